@@ -1,0 +1,110 @@
+//! The address of a value inside an object.
+
+use std::fmt;
+
+use serde_json::Value;
+
+/// A path that prints as Kubernetes writes it: `spec.topology.variables[region].value`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct FieldPath(Vec<Step>);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Step {
+    /// `.name`
+    Field(String),
+    /// `[3]`
+    Index(usize),
+    /// `[name]`: a key of a map, or the item of a list that goes by that name.
+    Key(String),
+}
+
+/// The fields by which a list item is known, in the order they are tried.
+pub(crate) const ITEM_NAME_FIELDS: [&str; 3] = ["name", "class", "path"];
+
+impl FieldPath {
+    pub fn root() -> Self {
+        Self::default()
+    }
+
+    /// A path of plain fields, written with dots.
+    pub fn of(dotted: &str) -> Self {
+        Self::root().fields(dotted)
+    }
+
+    pub fn fields(&self, dotted: &str) -> Self {
+        let steps = dotted.split('.').filter(|name| !name.is_empty()).map(|name| Step::Field(name.into()));
+        Self(self.0.iter().cloned().chain(steps).collect())
+    }
+
+    pub fn field(&self, name: &str) -> Self {
+        self.with(Step::Field(name.into()))
+    }
+
+    pub fn index(&self, index: usize) -> Self {
+        self.with(Step::Index(index))
+    }
+
+    pub fn key(&self, key: &str) -> Self {
+        self.with(Step::Key(key.into()))
+    }
+
+    pub fn join(&self, rest: &FieldPath) -> Self {
+        Self([self.steps(), rest.steps()].concat())
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.0
+    }
+
+    pub fn starts_with(&self, prefix: &FieldPath) -> bool {
+        self.0.starts_with(&prefix.0)
+    }
+
+    pub fn strip_prefix(&self, prefix: &FieldPath) -> Option<Self> {
+        self.0.strip_prefix(prefix.steps()).map(|rest| Self(rest.to_vec()))
+    }
+
+    pub fn get<'a>(&self, root: &'a Value) -> Option<&'a Value> {
+        self.0.iter().try_fold(root, |value, step| step.get(value))
+    }
+
+    fn with(&self, step: Step) -> Self {
+        Self(self.0.iter().cloned().chain([step]).collect())
+    }
+}
+
+impl FromIterator<Step> for FieldPath {
+    fn from_iter<I: IntoIterator<Item = Step>>(steps: I) -> Self {
+        Self(steps.into_iter().collect())
+    }
+}
+
+impl Step {
+    pub fn get<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        match (self, value) {
+            (Step::Field(name) | Step::Key(name), Value::Object(map)) => map.get(name),
+            (Step::Index(index), Value::Array(items)) => items.get(*index),
+            (Step::Key(name), Value::Array(items)) => items.iter().find(|item| item_name(item) == Some(name)),
+            _ => None,
+        }
+    }
+}
+
+/// The name by which `[name]` finds this list item.
+pub(crate) fn item_name(item: &Value) -> Option<&str> {
+    ITEM_NAME_FIELDS.iter().find_map(|field| item.get(field)?.as_str())
+}
+
+impl fmt::Display for FieldPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, step) in self.0.iter().enumerate() {
+            match step {
+                Step::Field(name) if position == 0 => f.write_str(name)?,
+                Step::Field(name) => write!(f, ".{name}")?,
+                Step::Index(index) => write!(f, "[{index}]")?,
+                Step::Key(key) => write!(f, "[{key}]")?,
+            }
+        }
+        Ok(())
+    }
+}

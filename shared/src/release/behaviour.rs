@@ -1,0 +1,54 @@
+//! The table of behaviours by release. Rules ask for a behaviour and never compare versions themselves.
+
+/// A span of releases as `(minor, patch)`: the start is included and the end is not.
+type Span = std::ops::Range<(u64, u64)>;
+
+const fn since(minor: u64, patch: u64) -> Span {
+    (minor, patch)..(u64::MAX, 0)
+}
+
+const fn before(minor: u64, patch: u64) -> Span {
+    (0, 0)..(minor, patch)
+}
+
+macro_rules! behaviours {
+    ($($(#[$doc:meta])* $name:ident: $($span:expr),+;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Behaviour { $($(#[$doc])* $name),* }
+
+        impl Behaviour {
+            pub(super) fn holds_in(self, minor: u64, patch: u64) -> bool {
+                match self { $(Self::$name => $(($span).contains(&(minor, patch)))||+),* }
+            }
+        }
+    };
+}
+
+behaviours! {
+    // API
+
+    /// Objects are stored as v1beta2, and controllers and webhooks work on those types.
+    StoresV1Beta2: since(11, 0);
+
+    // KubeadmControlPlane
+
+    // MachineDeployments and MachineSets
+
+    // Variables
+
+    /// `definitionFrom` picks one of several definitions, which may conflict.
+    DefinitionFromSelects: before(8, 0);
+    /// A set `definitionFrom` is refused. Later releases lose the field in conversion.
+    DefinitionFromRefused: (8, 0)..(11, 0);
+    ControlPlaneVariableOverrides: since(7, 3);
+    /// `x-kubernetes-validations`, `minProperties`, `maxProperties` and `x-metadata` in a variable's schema.
+    VariableCelRules: since(8, 0);
+    /// Whole numbers in a variable's value are validated as int64 rather than float64.
+    VariableIntegersExact: since(8, 0);
+    /// `allOf`, `anyOf`, `oneOf`, `not`, `x-kubernetes-int-or-string` and nodes without a type.
+    VariableSchemaCombinators: since(9, 0);
+
+    // Cluster and ClusterClass admission
+
+    // Topology controller
+}

@@ -1,0 +1,126 @@
+//! The typed form of an `openAPIV3Schema`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Number, Value};
+
+/// One level of a structural schema. Keywords that Kubernetes does not know are dropped on reading.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Node {
+    #[serde(rename = "type")]
+    pub kind: Option<Type>,
+    pub format: Option<String>,
+    pub default: Option<Value>,
+    pub example: Option<Value>,
+    #[serde(rename = "enum")]
+    pub allowed: Vec<Value>,
+    pub nullable: bool,
+
+    pub properties: BTreeMap<String, Node>,
+    pub additional_properties: Option<AdditionalProperties>,
+    pub required: Vec<String>,
+    pub min_properties: Option<i64>,
+    pub max_properties: Option<i64>,
+
+    pub items: Option<Box<Node>>,
+    pub min_items: Option<i64>,
+    pub max_items: Option<i64>,
+    pub unique_items: bool,
+
+    pub min_length: Option<i64>,
+    pub max_length: Option<i64>,
+    pub pattern: Option<String>,
+
+    pub minimum: Option<Number>,
+    pub maximum: Option<Number>,
+    pub exclusive_minimum: bool,
+    pub exclusive_maximum: bool,
+    pub multiple_of: Option<Number>,
+
+    pub all_of: Vec<Node>,
+    pub any_of: Vec<Node>,
+    pub one_of: Vec<Node>,
+    pub not: Option<Box<Node>>,
+
+    #[serde(rename = "x-kubernetes-preserve-unknown-fields")]
+    pub preserve_unknown_fields: bool,
+    #[serde(rename = "x-kubernetes-int-or-string")]
+    pub int_or_string: bool,
+    #[serde(rename = "x-kubernetes-embedded-resource")]
+    pub embedded_resource: bool,
+    #[serde(rename = "x-kubernetes-list-type")]
+    pub list_type: ListType,
+    #[serde(rename = "x-kubernetes-list-map-keys")]
+    pub list_map_keys: Vec<String>,
+    #[serde(rename = "x-kubernetes-map-type")]
+    pub map_type: MapType,
+    #[serde(rename = "x-kubernetes-validations")]
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Type {
+    Object,
+    Array,
+    String,
+    Number,
+    Integer,
+    Boolean,
+    /// Kept so that the check of a definition can name it.
+    #[serde(untagged)]
+    Unknown(String),
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(untagged)]
+pub(crate) enum AdditionalProperties {
+    Allowed(bool),
+    Schema(Box<Node>),
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ListType {
+    #[default]
+    Atomic,
+    Set,
+    Map,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum MapType {
+    #[default]
+    Granular,
+    Atomic,
+}
+
+/// One entry of `x-kubernetes-validations`.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Rule {
+    pub rule: String,
+    pub message: String,
+    pub message_expression: String,
+    pub reason: Option<String>,
+    pub field_path: String,
+    pub optional_old_self: bool,
+}
+
+impl Node {
+    /// The schema of a map's values.
+    pub fn values(&self) -> Option<&Node> {
+        match &self.additional_properties {
+            Some(AdditionalProperties::Schema(node)) => Some(node),
+            _ => None,
+        }
+    }
+
+    /// The schema of the value under `key`, whether that is a declared property or a map entry.
+    pub fn child(&self, key: &str) -> Option<&Node> {
+        self.properties.get(key).or_else(|| self.values())
+    }
+}
