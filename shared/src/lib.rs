@@ -2,5 +2,7 @@
 
 mod gotemplate;
 mod path;
+mod re2;
 mod release;
 mod schema;
+mod syntax;
