@@ -1,8 +1,35 @@
 //! Predicts what Cluster API and Open Cluster Management do with a change.
+//!
+//! Objects, options and a time go in, and a [`report::Report`] comes out:
+//!
+//! ```
+//! use capi_check::{Inputs, Manifests, Options};
+//!
+//! let mut inputs = Inputs::at("2030-01-01T00:00:00Z".parse()?);
+//! inputs.files = Manifests::read("broken.yaml", b"kind: [".to_vec());
+//! let report = capi_check::validate(&inputs, &Options::default())?;
+//! assert_eq!(report.findings[0].code, "unreadable-document");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod commands;
 mod gotemplate;
+mod installation;
+mod issue;
+mod json;
+mod kinds;
+mod labels;
+mod manifest;
 mod path;
 mod re2;
 mod release;
+pub mod report;
+mod request;
 mod schema;
+mod secrets;
+mod state;
 mod syntax;
+
+pub use commands::{plan, render, rollout, validate};
+pub use manifest::{MAX_FILE_BYTES, Manifests, Object};
+pub use request::{Error, Inputs, Options};

@@ -29,6 +29,17 @@ behaviours! {
 
     /// Objects are stored as v1beta2, and controllers and webhooks work on those types.
     StoresV1Beta2: since(11, 0);
+    HasImagePullSerial: since(8, 0);
+    /// Machines have an `UpToDate` condition, and owners count them.
+    PublishesUpToDate: since(9, 0);
+    HasBootCommands: since(10, 0);
+    HasEncryptionAlgorithm: since(12, 0);
+    HasDiskLayout: since(13, 0);
+    HasContentFormat: since(14, 0);
+
+    // Conversion and defaults
+
+    // Admission of control planes, MachineDeployments and templates
 
     // KubeadmControlPlane
 

@@ -1,0 +1,67 @@
+//! The API groups and kinds that the rules know by name.
+
+/// A kind within its API group, whatever the version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Kind<'a> {
+    pub name: &'a str,
+    pub group: &'a str,
+}
+
+pub(crate) const CORE_GROUP: &str = "cluster.x-k8s.io";
+pub(crate) const BOOTSTRAP_GROUP: &str = "bootstrap.cluster.x-k8s.io";
+pub(crate) const CONTROL_PLANE_GROUP: &str = "controlplane.cluster.x-k8s.io";
+
+pub(crate) const CLUSTER: Kind = Kind::new(CORE_GROUP, "Cluster");
+pub(crate) const CLUSTER_CLASS: Kind = Kind::new(CORE_GROUP, "ClusterClass");
+pub(crate) const MACHINE: Kind = Kind::new(CORE_GROUP, "Machine");
+pub(crate) const MACHINE_DEPLOYMENT: Kind = Kind::new(CORE_GROUP, "MachineDeployment");
+pub(crate) const MACHINE_HEALTH_CHECK: Kind = Kind::new(CORE_GROUP, "MachineHealthCheck");
+pub(crate) const MACHINE_POOL: Kind = Kind::new(CORE_GROUP, "MachinePool");
+pub(crate) const MACHINE_SET: Kind = Kind::new(CORE_GROUP, "MachineSet");
+pub(crate) const KUBEADM_CONFIG: Kind = Kind::new(BOOTSTRAP_GROUP, "KubeadmConfig");
+pub(crate) const KUBEADM_CONFIG_TEMPLATE: Kind = Kind::new(BOOTSTRAP_GROUP, "KubeadmConfigTemplate");
+pub(crate) const KUBEADM_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "KubeadmControlPlane");
+pub(crate) const KUBEADM_CONTROL_PLANE_TEMPLATE: Kind = Kind::new(CONTROL_PLANE_GROUP, "KubeadmControlPlaneTemplate");
+pub(crate) const EXTENSION_CONFIG: Kind = Kind::new("runtime.cluster.x-k8s.io", "ExtensionConfig");
+pub(crate) const PROVIDER: Kind = Kind::new("clusterctl.cluster.x-k8s.io", "Provider");
+pub(crate) const CRD: Kind = Kind::new("apiextensions.k8s.io", "CustomResourceDefinition");
+pub(crate) const DEPLOYMENT: Kind = Kind::new("apps", "Deployment");
+pub(crate) const SECRET: Kind = Kind::new("", "Secret");
+
+/// Kinds that have no namespace, and so must not be given the default one.
+const CLUSTER_SCOPED: [&str; 14] = [
+    "APIService",
+    "ClusterManagementAddOn",
+    "ClusterManager",
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "CustomResourceDefinition",
+    "ExtensionConfig",
+    "Klusterlet",
+    "ManagedCluster",
+    "MutatingWebhookConfiguration",
+    "Namespace",
+    "Node",
+    "PriorityClass",
+    "ValidatingWebhookConfiguration",
+];
+
+impl<'a> Kind<'a> {
+    pub const fn new(group: &'a str, name: &'a str) -> Self {
+        Self { name, group }
+    }
+
+    /// The kind that an `apiVersion` and a `kind` field name.
+    pub fn of(api_version: &'a str, name: &'a str) -> Self {
+        Self::new(api_version.split_once('/').map_or("", |(group, _)| group), name)
+    }
+
+    pub fn is_cluster_scoped(self) -> bool {
+        CLUSTER_SCOPED.contains(&self.name)
+    }
+
+    /// Whether the kind belongs to Cluster API or one of its providers.
+    pub fn is_cluster_api(self) -> bool {
+        self.group.ends_with(CORE_GROUP)
+    }
+}

@@ -1,0 +1,15 @@
+//! The labels and annotations that Cluster API gives a meaning.
+
+pub(crate) const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";
+pub(crate) const CLONED_FROM_NAME: &str = "cluster.x-k8s.io/cloned-from-name";
+pub(crate) const CLONED_FROM_GROUP_KIND: &str = "cluster.x-k8s.io/cloned-from-groupkind";
+pub(crate) const CONVERSION_DATA: &str = "cluster.x-k8s.io/conversion-data";
+pub(crate) const DELETE_MACHINE: &str = "cluster.x-k8s.io/delete-machine";
+pub(crate) const PAUSED: &str = "cluster.x-k8s.io/paused";
+pub(crate) const PROVIDER: &str = "cluster.x-k8s.io/provider";
+pub(crate) const AUTOSCALER_MIN_SIZE: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
+pub(crate) const AUTOSCALER_MAX_SIZE: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
+pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+pub(crate) const TOPOLOGY_OWNED: &str = "topology.cluster.x-k8s.io/owned";
+pub(crate) const TOPOLOGY_DEPLOYMENT_NAME: &str = "topology.cluster.x-k8s.io/deployment-name";
+pub(crate) const TOPOLOGY_POOL_NAME: &str = "topology.cluster.x-k8s.io/pool-name";

@@ -1,0 +1,103 @@
+//! A file's text, and the way from a byte offset to a line and column.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use super::yaml::Converted;
+use crate::report::{Snippet, Source};
+
+/// Positions are counted from the nearest checkpoint, so a file of one huge line costs no more than any other.
+const CHECKPOINT_BYTES: usize = 4096;
+/// Longer lines are machine-written, and showing one helps nobody.
+const MAX_SNIPPET_BYTES: usize = 240;
+
+#[derive(Debug)]
+pub(super) struct File {
+    pub name: String,
+    pub text: String,
+    checkpoints: OnceLock<Vec<Position>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Position {
+    line: usize,
+    column: usize,
+}
+
+/// JSON text and where it came from: a whole JSON file, or one converted YAML document.
+#[derive(Debug)]
+pub(super) struct Document {
+    pub file: Arc<File>,
+    pub yaml: Option<Converted>,
+}
+
+impl File {
+    pub fn new(name: &str, text: String) -> Self {
+        Self { name: name.into(), text, checkpoints: OnceLock::new() }
+    }
+
+    /// The place of a byte offset, without the text there.
+    pub fn place(&self, offset: usize) -> Source {
+        let bytes = self.text.as_bytes();
+        let offset = offset.min(bytes.len());
+        let checkpoints = self.checkpoints.get_or_init(|| {
+            let mut positions = vec![Position { line: 1, column: 1 }];
+            for chunk in bytes.chunks(CHECKPOINT_BYTES) {
+                positions.push(positions[positions.len() - 1].after(chunk));
+            }
+            positions
+        });
+        let nearest = offset / CHECKPOINT_BYTES;
+        let Position { line, column } = checkpoints[nearest].after(&bytes[nearest * CHECKPOINT_BYTES..offset]);
+        Source { file: self.name.clone(), line, column, snippet: None }
+    }
+
+    /// The place of a span, with the line that it starts on.
+    pub fn quote(&self, span: Range<usize>) -> Source {
+        Source { snippet: self.snippet(&span), ..self.place(span.start) }
+    }
+
+    fn snippet(&self, span: &Range<usize>) -> Option<Snippet> {
+        let bytes = self.text.as_bytes();
+        let from = span.start.saturating_sub(MAX_SNIPPET_BYTES + 1);
+        let to = bytes.len().min(span.start + MAX_SNIPPET_BYTES + 1);
+        let start = memchr::memrchr(b'\n', bytes.get(from..span.start)?).map_or(from, |at| from + at + 1);
+        let end = memchr::memchr2(b'\n', b'\r', &bytes[span.start..to]).map_or(to, |at| span.start + at);
+        if end - start > MAX_SNIPPET_BYTES {
+            return None;
+        }
+        let length = self.text.get(span.start..span.end.min(end))?.trim_end().chars().count();
+        Some(Snippet { text: self.text.get(start..end)?.into(), length })
+    }
+}
+
+impl Position {
+    fn after(self, bytes: &[u8]) -> Self {
+        let characters = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
+        match memchr::memrchr(b'\n', bytes) {
+            Some(last) => Self {
+                line: self.line + memchr::memchr_iter(b'\n', bytes).count(),
+                column: 1 + characters(&bytes[last + 1..]),
+            },
+            None => Self { line: self.line, column: self.column + characters(bytes) },
+        }
+    }
+}
+
+impl Document {
+    pub fn json(&self) -> &str {
+        self.yaml.as_ref().map_or(&self.file.text, |converted| &converted.json)
+    }
+
+    /// Where a slice of [`Self::json`] lies within it.
+    pub fn range_of(&self, token: &str) -> Range<usize> {
+        let start = token.as_ptr().addr() - self.json().as_ptr().addr();
+        start..start + token.len()
+    }
+
+    /// The bytes of the file that a JSON key or value was read from.
+    pub fn span_of(&self, token: &str) -> Range<usize> {
+        let range = self.range_of(token);
+        self.yaml.as_ref().map_or(range.clone(), |converted| converted.span_at(range.start))
+    }
+}

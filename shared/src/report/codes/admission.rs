@@ -1,0 +1,3 @@
+//! Codes about what the API server and the webhooks refuse.
+
+super::codes! {}

@@ -1,0 +1,18 @@
+//! Codes about the input itself.
+
+super::codes! {
+    UNREADABLE_DOCUMENT = "unreadable-document", Error {
+        title: "A document is not a readable Kubernetes object",
+        explanation: "kubectl would stop at this document. The other documents are still checked, but the report says \
+            nothing about this one. Render Helm and Kustomize sources first, and check their output.",
+        wrong: "metadata:\n  name: shop\n namespace: retail",
+        corrected: "metadata:\n  name: shop\n  namespace: retail",
+    }
+    LIMIT_EXCEEDED = "limit-exceeded", Error {
+        title: "The input is past a limit of size or nesting",
+        explanation: "The limits lie far above real use, so this is usually a generator gone wrong or an anchor that \
+            multiplies itself. The message names the limit.",
+        wrong: "a: &a [x, x, x]\nb: &b [*a, *a, *a]\nc: &c [*b, *b, *b]  # and so on",
+        corrected: "a: &a [x, x, x]\nb: *a",
+    }
+}

@@ -1,0 +1,3 @@
+//! Codes about variables and schemas.
+
+super::codes! {}

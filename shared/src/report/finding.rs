@@ -1,0 +1,113 @@
+//! Findings, and the places that they point at.
+
+use super::{Code, wire};
+
+wire! {
+    /// Something that is wrong or worth knowing.
+    #[derive(Eq)]
+    pub struct Finding {
+        /// A stable name for the kind of problem. `explain CODE` says more.
+        pub code: String,
+        /// How much it matters.
+        pub severity: Severity,
+        /// What is wrong.
+        pub message: String,
+        /// What to do about it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub help: Option<String>,
+        /// The object that it is about.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub object: Option<ObjectRef>,
+        /// The field, as Kubernetes writes it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub path: Option<String>,
+        /// Where the field was written.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub source: Option<Source>,
+        /// Other places that bear on it, such as the schema rule that a value breaks.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub related: Vec<Related>,
+    }
+
+    /// How much a finding matters.
+    #[derive(Copy, Eq, PartialOrd, Ord, Hash)]
+    pub enum Severity {
+        /// The change is refused, breaks reconciliation, or could not be read.
+        Error,
+        /// The change goes through, but probably not as meant, or a part of it was not checked.
+        Warning,
+        /// Worth knowing.
+        Note,
+    }
+
+    /// Names a Kubernetes object.
+    #[derive(Eq, PartialOrd, Ord, Hash)]
+    pub struct ObjectRef {
+        /// Its `apiVersion`.
+        pub api_version: String,
+        /// Its `kind`.
+        pub kind: String,
+        /// Empty when it has none.
+        #[serde(default)]
+        pub namespace: String,
+        /// Its name.
+        pub name: String,
+    }
+
+    /// A place in a file.
+    #[derive(Eq, PartialOrd, Ord, Hash)]
+    pub struct Source {
+        /// The file, as the caller named it.
+        pub file: String,
+        /// Counted from 1.
+        pub line: usize,
+        /// Counted from 1, in characters.
+        pub column: usize,
+        /// The text there. Absent when the line is very long or may hold a secret.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub snippet: Option<Snippet>,
+    }
+
+    /// A line of a file.
+    #[derive(Eq, PartialOrd, Ord, Hash)]
+    pub struct Snippet {
+        /// The whole line.
+        pub text: String,
+        /// How many characters are meant, from the source's column on.
+        pub length: usize,
+    }
+
+    /// A second place that bears on a finding.
+    #[derive(Eq)]
+    pub struct Related {
+        /// What it is.
+        pub message: String,
+        /// The field, in its own object.
+        pub path: String,
+        /// Where it was written.
+        pub source: Source,
+    }
+}
+
+impl Finding {
+    pub(crate) fn new(code: &Code, message: impl Into<String>) -> Self {
+        Self {
+            code: code.name.into(),
+            severity: code.severity,
+            message: message.into(),
+            help: None,
+            object: None,
+            path: None,
+            source: None,
+            related: Vec::new(),
+        }
+    }
+
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub(super) fn order(&self) -> impl Ord {
+        (self.severity, &self.source, &self.object, &self.path, &self.code, &self.message)
+    }
+}

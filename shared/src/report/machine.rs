@@ -1,0 +1,131 @@
+//! What becomes of Machines, and why.
+
+use serde_json::Value;
+
+use super::{Code, Source, wire};
+
+wire! {
+    /// A Machine and its settled outcome.
+    pub struct Machine {
+        /// Its namespace.
+        pub namespace: String,
+        /// Its name. A plan between manifests has no real Machines, and numbers them after their owner.
+        pub name: String,
+        /// The name of its Cluster.
+        pub cluster: String,
+        /// The control plane, MachineDeployment or other object that decides over it.
+        pub owner: OwnerRef,
+        /// What becomes of it.
+        pub action: Action,
+        /// Why. Every action but `keep` has a reason.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub reasons: Vec<Reason>,
+    }
+
+    /// Names an owner within a namespace.
+    #[derive(Eq, PartialOrd, Ord, Hash)]
+    pub struct OwnerRef {
+        /// Its `kind`.
+        pub kind: String,
+        /// Its name.
+        pub name: String,
+    }
+
+    /// The settled outcome for a Machine.
+    #[derive(Copy, Eq, PartialOrd, Ord, Hash)]
+    pub enum Action {
+        /// It stays.
+        Keep,
+        /// It is deleted and another takes its place.
+        Replace,
+        /// It is deleted.
+        Delete,
+        /// It is outdated, but nothing will move it.
+        Held,
+        /// The outcome hinges on something that we cannot see.
+        Unknown,
+    }
+
+    /// One reason for an action.
+    pub struct Reason {
+        /// A stable name for the kind of reason. `explain CODE` says more.
+        pub code: String,
+        /// The reason in words.
+        pub message: String,
+        /// True for drift: this held before the change, which is not its cause.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub preexisting: bool,
+        /// The fields that differ.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub changes: Vec<Change>,
+    }
+
+    /// A field with its old and its new value.
+    pub struct Change {
+        /// The field, as Kubernetes writes it.
+        pub path: String,
+        /// Absent when the field is added.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub from: Option<Value>,
+        /// Absent when the field is removed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub to: Option<Value>,
+        /// Who wrote the field.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub cause: Option<Cause>,
+    }
+
+    /// Who wrote a field.
+    #[derive(Default, Eq)]
+    pub struct Cause {
+        /// The class's template that the object is made from, as `Kind/name`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub template: Option<String>,
+        /// The class's patch that wrote the field, or used to.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub patch: Option<String>,
+        /// The variables that the patch read.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub variables: Vec<String>,
+        /// The line to look at: the edited variable, patch or field.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub source: Option<Source>,
+    }
+
+    /// A control plane, MachineDeployment or other owner of Machines.
+    pub struct Owner {
+        /// Its namespace.
+        pub namespace: String,
+        /// The name of its Cluster.
+        pub cluster: String,
+        /// Its `kind`.
+        pub kind: String,
+        /// Its name.
+        pub name: String,
+        /// `controlPlane` for any control plane; `machineDeployment/NAME` or `machinePool/NAME` in a managed topology.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub role: Option<String>,
+        /// New Machines, not counting replacements.
+        pub create: usize,
+        /// How its rollout proceeds. Absent when nothing is replaced.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub pace: Option<Pace>,
+    }
+
+    /// How a rollout proceeds.
+    #[derive(Copy, Eq, Hash)]
+    pub struct Pace {
+        /// The most Machines that are being replaced at once.
+        pub at_a_time: usize,
+        /// The hosts needed beyond the replica count, for Machines made before old ones go.
+        pub spare_hosts: usize,
+        /// The most by which the available Machines fall below the replica count.
+        pub unavailable: usize,
+    }
+}
+
+impl Reason {
+    pub(crate) fn new(code: &Code, message: impl Into<String>) -> Self {
+        Self { code: code.name.into(), message: message.into(), preexisting: false, changes: Vec::new() }
+    }
+}

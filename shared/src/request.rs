@@ -1,0 +1,79 @@
+//! What goes into a check.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use jiff::Timestamp;
+
+use crate::manifest::Manifests;
+use crate::report::wire;
+
+/// The objects and the time that a check works on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Inputs {
+    /// The manifests to apply.
+    pub files: Manifests,
+    /// The objects of the management cluster.
+    pub state: Manifests,
+    /// The manifests applied last, taken as fully rolled out. `state` then only supplies what they lack, such as CRDs.
+    pub base: Option<Manifests>,
+    /// The time of the check.
+    pub now: Timestamp,
+    /// Set this from another thread to make the check give up early.
+    pub cancelled: Arc<AtomicBool>,
+}
+
+impl Inputs {
+    /// No objects, at the given time.
+    pub fn at(now: Timestamp) -> Self {
+        Self { files: Manifests::default(), state: Manifests::default(), base: None, now, cancelled: Arc::default() }
+    }
+}
+
+wire! {
+    /// How to check.
+    #[derive(Default)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct Options {
+        /// Use the rules of this Cluster API release, such as `v1.12`, whatever the state says.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub capi_version: Option<String>,
+        /// Check this namespace only, and put manifests that name none in it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub namespace: Option<String>,
+        /// Where manifests that name no namespace go when `namespace` is not set. Otherwise `default`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub default_namespace: Option<String>,
+        /// Report on the Cluster of this name only.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub cluster: Option<String>,
+        /// Predict `kubectl apply --server-side`.
+        pub server_side: bool,
+        /// The field manager of a server-side apply. Otherwise `kubectl`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub field_manager: Option<String>,
+        /// Take over fields that other managers own, in a server-side apply.
+        pub force_conflicts: bool,
+        /// Treat objects of the base that are absent from the files as deleted.
+        pub prune: bool,
+    }
+}
+
+/// Why a check could not run at all.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An option has a value that cannot be used.
+    #[error("{0}")]
+    BadOption(String),
+    /// The input gives nothing to work on, or is of a format that this release cannot read.
+    #[error("{0}")]
+    BadInput(String),
+    /// What the options name is not in the input.
+    #[error("{0}")]
+    NotFound(String),
+    /// [`Inputs::cancelled`] was set.
+    #[error("the check was cancelled")]
+    Cancelled,
+}
