@@ -29,6 +29,7 @@ mod schema;
 mod secrets;
 mod state;
 mod syntax;
+mod variables;
 
 pub use commands::{plan, render, rollout, validate};
 pub use manifest::{MAX_FILE_BYTES, Manifests, Object};

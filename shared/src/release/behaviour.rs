@@ -58,6 +58,12 @@ behaviours! {
     VariableIntegersExact: since(8, 0);
     /// `allOf`, `anyOf`, `oneOf`, `not`, `x-kubernetes-int-or-string` and nodes without a type.
     VariableSchemaCombinators: since(9, 0);
+    /// `k8s-short-name` and `k8s-long-name` are enforced on the defaults in a class.
+    VariableNameFormatsInDefaults: since(12, 0);
+    /// `k8s-short-name` and `k8s-long-name` are enforced on a variable's value.
+    VariableNameFormats: since(13, 0);
+    /// `int32` and `float` bound a variable's numbers.
+    VariableNumberFormats: since(14, 0);
 
     // Cluster and ClusterClass admission
 

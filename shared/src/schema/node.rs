@@ -5,6 +5,12 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Number, Value};
 
+use super::defaults::{self, MAX_DEFAULTED_VALUES};
+use super::keywords::Compiled;
+
+/// Real schemas reach about 25 levels. Every walk over a schema recurses, so this bounds the stack.
+pub(crate) const MAX_DEPTH: usize = 48;
+
 /// One level of a structural schema. Keywords that Kubernetes does not know are dropped on reading.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
@@ -58,6 +64,9 @@ pub(crate) struct Node {
     pub map_type: MapType,
     #[serde(rename = "x-kubernetes-validations")]
     pub rules: Vec<Rule>,
+
+    #[serde(skip)]
+    pub(super) compiled: Compiled,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
@@ -111,6 +120,18 @@ pub(crate) struct Rule {
 }
 
 impl Node {
+    /// Reads an `openAPIV3Schema`. The error is a clause that follows "the schema".
+    pub fn read(schema: &Value) -> Result<Node, String> {
+        if is_deeper_than(schema, MAX_DEPTH) {
+            return Err(format!("is nested deeper than the limit of {MAX_DEPTH} levels"));
+        }
+        let node = Node::deserialize(schema).map_err(|error| format!("is malformed: {error}"))?;
+        if !defaults::are_bounded(&node) {
+            return Err(format!("has defaults that grow past the limit of {MAX_DEFAULTED_VALUES} values"));
+        }
+        Ok(node)
+    }
+
     /// The schema of a map's values.
     pub fn values(&self) -> Option<&Node> {
         match &self.additional_properties {
@@ -123,4 +144,16 @@ impl Node {
     pub fn child(&self, key: &str) -> Option<&Node> {
         self.properties.get(key).or_else(|| self.values())
     }
+}
+
+fn is_deeper_than(schema: &Value, levels: usize) -> bool {
+    let Some(below) = levels.checked_sub(1) else { return true };
+    schema.as_object().into_iter().flatten().any(|(keyword, content)| match (keyword.as_str(), content) {
+        ("properties", Value::Object(children)) => children.values().any(|child| is_deeper_than(child, below)),
+        ("allOf" | "anyOf" | "oneOf", Value::Array(branches)) => {
+            branches.iter().any(|child| is_deeper_than(child, below))
+        }
+        ("items" | "additionalProperties" | "not", child) => is_deeper_than(child, below),
+        _ => false,
+    })
 }

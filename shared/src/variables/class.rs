@@ -1,0 +1,93 @@
+//! The ClusterClass webhook's checks of `spec.variables`.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::definitions::{METADATA_FIELDS, SCHEMA};
+use super::keywords::decode;
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::path::FieldPath;
+use crate::release::Release;
+use crate::report::codes::variables as codes;
+use crate::schema::{Node, Places, check_definition};
+use crate::syntax::label_faults;
+
+const VARIABLES: &str = "spec.variables";
+
+/// `old` is the stored class, whose CEL expressions may use libraries that new ones may not yet.
+///
+/// The related places of these issues are in the class itself.
+pub(crate) fn check_class_variables(class: &Value, old: Option<&Value>, release: Release) -> Vec<Issue> {
+    let old_variables = old.map(|old| old.items_at(VARIABLES)).unwrap_or_default();
+    let old_schemas: HashMap<&str, &Value> =
+        old_variables.iter().map(|old| (old.str_at("name"), old.at(SCHEMA))).collect();
+    let mut names = HashSet::new();
+    let mut issues = Vec::new();
+    for (index, variable) in class.items_at(VARIABLES).iter().enumerate() {
+        let name = variable.str_at("name");
+        let is_repeat = !names.insert(name);
+        let list = FieldPath::of(VARIABLES);
+        let path = if is_repeat || name.is_empty() { list.index(index) } else { list.key(name) };
+        if is_repeat {
+            let message = format!("variable {name:?} is defined more than once");
+            issues.push(Issue::new(&codes::DUPLICATE_VARIABLE, path.field("name"), message));
+        }
+        issues
+            .extend(name_fault(name).map(|fault| Issue::new(&codes::INVALID_VARIABLE_NAME, path.field("name"), fault)));
+        for field in METADATA_FIELDS {
+            issues.extend(check_metadata(&variable[field], &path.field(field)));
+        }
+        let old_schema = old_schemas.get(name).and_then(|schema| decode(schema, release).ok()).map(|old| old.node);
+        issues.extend(check_schema(variable.at(SCHEMA), old_schema.as_ref(), &path.fields(SCHEMA), release));
+    }
+    issues
+}
+
+fn name_fault(name: &str) -> Option<&'static str> {
+    match name {
+        "" => Some("a variable needs a name"),
+        "builtin" => Some("the name \"builtin\" is reserved for Cluster API's own variables"),
+        _ if name.contains('.') => Some("a variable's name cannot hold a dot, which patches use to reach into a value"),
+        _ => None,
+    }
+}
+
+fn check_metadata(metadata: &Value, at: &FieldPath) -> Vec<Issue> {
+    let issue =
+        |(path, fault)| Issue::new(&codes::INVALID_VARIABLE_METADATA, at.join(&path), format!("{path} {fault}"));
+    label_faults(metadata).into_iter().map(issue).collect()
+}
+
+fn check_schema(written: &Value, old: Option<&Node>, at: &FieldPath, release: Release) -> Vec<Issue> {
+    let decoded = match decode(written, release) {
+        Ok(decoded) => decoded,
+        Err(malformed) => {
+            let subject = FieldPath::of("schema").join(&malformed.path);
+            let message = format!("{subject} {}", malformed.message);
+            return vec![Issue::new(&codes::INVALID_SCHEMA, at.join(&malformed.path), message)];
+        }
+    };
+    let places = Places { name: "schema", value: at.clone(), schema: at.clone() };
+    let violations = check_definition(&decoded.node, old, release);
+    let mut issues: Vec<Issue> =
+        violations.into_iter().map(|violation| Issue::from_violation(violation, written, &places)).collect();
+    issues.extend(check_nested_metadata(&decoded.json, at));
+    issues.extend(decoded.ignored.iter().map(|keyword| {
+        let message = format!("{keyword} is not a keyword in Cluster API {release}, so nothing enforces it");
+        Issue::new(&codes::IGNORED_KEYWORD, at.join(keyword), message)
+    }));
+    issues
+}
+
+fn check_nested_metadata(schema: &Value, at: &FieldPath) -> Vec<Issue> {
+    let mut issues = check_metadata(&schema["x-metadata"], &at.field("x-metadata"));
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        issues.extend(check_nested_metadata(property, &at.field("properties").key(name)));
+    }
+    for keyword in ["items", "additionalProperties"].into_iter().filter(|keyword| schema.has(keyword)) {
+        issues.extend(check_nested_metadata(&schema[keyword], &at.field(keyword)));
+    }
+    issues
+}
