@@ -1,0 +1,143 @@
+//! The command line. Doc comments here are the help text.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use jiff::Timestamp;
+
+use crate::output::OutputArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  kubectl capi-check plan -f clusters/                  Plan against the current cluster
+  kubectl capi-check plan --base old/ -f new/           Plan between two sets of manifests
+  kubectl capi-check rollout -A --capi-version v1.13    What would upgrading Cluster API replace?
+
+Exit status: 0 passed, 1 an error finding or a crossed gate, 2 could not run.";
+
+const PLAN_EXAMPLES: &str = "\
+Examples:
+  kubectl capi-check plan -f clusters/
+  kubectl capi-check plan -f clusters/ --state snapshot.json --cluster shop
+  kubectl capi-check plan -f clusters/ --base-ref origin/main --max-replace 10% -o markdown
+  kustomize build prod | kubectl capi-check plan -f - --server-side";
+
+const ROLLOUT_EXAMPLES: &str = "\
+Examples:
+  kubectl capi-check rollout shop -n retail
+  kubectl capi-check rollout -A --capi-version v1.13
+  kubectl capi-check rollout --state snapshot.json --at 2031-01-01T00:00:00Z";
+
+const VALIDATE_EXAMPLES: &str = "\
+Examples:
+  kubectl capi-check validate -f clusters/
+  kubectl capi-check validate -f clusters/shop.yaml --live";
+
+const RENDER_EXAMPLES: &str = "\
+Examples:
+  kubectl capi-check render -f classes/ -f clusters/shop.yaml
+  kubectl capi-check render -f clusters/ --live --cluster shop";
+
+/// Says whether a Cluster API change will be admitted, which Machines it replaces, and why
+#[derive(Debug, Parser)]
+#[command(name = "capi-check", bin_name = "kubectl capi-check", version, after_help = EXAMPLES)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Show what happens to every Machine if the manifests are applied
+    #[command(after_help = PLAN_EXAMPLES)]
+    Plan(PlanArgs),
+    /// Show which Machines are outdated now, and why
+    #[command(after_help = ROLLOUT_EXAMPLES)]
+    Rollout(RolloutArgs),
+    /// Check whether the manifests will be admitted
+    #[command(after_help = VALIDATE_EXAMPLES)]
+    Validate(ManifestArgs),
+    /// Print the objects that each Cluster's class generates
+    #[command(after_help = RENDER_EXAMPLES)]
+    Render(ManifestArgs),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct PlanArgs {
+    #[command(flatten)]
+    pub change: ChangeArgs,
+    /// The manifests applied last, taken as fully rolled out. No cluster is read
+    #[arg(long, value_name = "PATH", help_heading = "Input")]
+    pub base: Vec<PathBuf>,
+    /// Treat objects of the base that the manifests lack as deleted
+    #[arg(long, requires = "base", help_heading = "Apply")]
+    pub prune: bool,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct RolloutArgs {
+    /// Report on this Cluster only
+    #[arg(value_name = "CLUSTER", conflicts_with = "cluster")]
+    pub name: Option<String>,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+/// The arguments of `validate` and `render`, which need no current objects.
+#[derive(Debug, Args)]
+pub(crate) struct ManifestArgs {
+    #[command(flatten)]
+    pub change: ChangeArgs,
+    /// Read classes, CRDs and current objects from the cluster
+    #[arg(long, conflicts_with = "state", help_heading = "Input")]
+    pub live: bool,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+/// What is applied, and how.
+#[derive(Debug, Args)]
+pub(crate) struct ChangeArgs {
+    /// The manifests: a YAML or JSON file, a folder, or - for stdin. Repeats
+    #[arg(short, long = "filename", value_name = "PATH", required = true, help_heading = "Input")]
+    pub files: Vec<PathBuf>,
+    /// Accepted as in kubectl: folders are always searched recursively
+    #[arg(short = 'R', long = "recursive", hide = true)]
+    _recursive: bool,
+    /// Predict `kubectl apply --server-side`
+    #[arg(long, help_heading = "Apply")]
+    pub server_side: bool,
+    /// The field manager of the server-side apply [default: kubectl]
+    #[arg(long, value_name = "NAME", requires = "server_side", help_heading = "Apply")]
+    pub field_manager: Option<String>,
+    /// Take over fields that other managers own
+    #[arg(long, requires = "server_side", help_heading = "Apply")]
+    pub force_conflicts: bool,
+}
+
+/// What every check takes.
+#[derive(Debug, Args)]
+pub(crate) struct CommonArgs {
+    /// Read current objects from a snapshot or `kubectl get` output, not from the cluster. Repeats
+    #[arg(long, value_name = "PATH", help_heading = "Input")]
+    pub state: Vec<PathBuf>,
+    /// Use the rules of this Cluster API release, such as v1.12 [default: detected]
+    #[arg(long, value_name = "VERSION", help_heading = "Input")]
+    pub capi_version: Option<String>,
+    /// The time of the check, such as 2031-01-01T00:00:00Z [default: now]
+    #[arg(long, value_name = "TIME", help_heading = "Input")]
+    pub at: Option<Timestamp>,
+    /// Check this namespace only [default: all in files, the context's in a cluster]
+    #[arg(short, long, value_name = "NAME", help_heading = "Scope")]
+    pub namespace: Option<String>,
+    /// Check every namespace
+    #[arg(short = 'A', long, help_heading = "Scope")]
+    pub all_namespaces: bool,
+    /// Report on this Cluster only, in full detail
+    #[arg(long, value_name = "NAME", help_heading = "Scope")]
+    pub cluster: Option<String>,
+    #[command(flatten)]
+    pub output: OutputArgs,
+}

@@ -1,0 +1,94 @@
+//! `plan`, `rollout`, `validate` and `render`: gather the inputs, ask the core, print the report.
+
+use anyhow::{Result, bail};
+use capi_check::report::Report;
+use capi_check::{Inputs, Options};
+use jiff::Timestamp;
+
+use crate::args::{ChangeArgs, CommonArgs, ManifestArgs, PlanArgs, RolloutArgs};
+use crate::{Status, files};
+
+/// One of the core's commands.
+type Question = fn(&Inputs, &Options) -> Result<Report, capi_check::Error>;
+
+/// A check whose inputs are being gathered.
+struct Check {
+    inputs: Inputs,
+    options: Options,
+    args: CommonArgs,
+}
+
+pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
+    let mut check = Check::of_change(args.change, args.common)?;
+    check.options.prune = args.prune;
+    if !args.base.is_empty() {
+        check.inputs.base = Some(files::read(&args.base)?);
+    } else if check.args.state.is_empty() {
+        check.read_cluster()?;
+    }
+    check.answer(capi_check::plan)
+}
+
+pub(crate) fn rollout(args: RolloutArgs) -> Result<Status> {
+    let mut check = Check::new(args.common)?;
+    check.options.cluster = args.name.or(check.options.cluster);
+    if check.args.state.is_empty() {
+        check.read_cluster()?;
+    }
+    check.answer(capi_check::rollout)
+}
+
+pub(crate) fn validate(args: ManifestArgs) -> Result<Status> {
+    Check::of_manifests(args)?.answer(capi_check::validate)
+}
+
+pub(crate) fn render(args: ManifestArgs) -> Result<Status> {
+    Check::of_manifests(args)?.answer(capi_check::render)
+}
+
+impl Check {
+    fn new(args: CommonArgs) -> Result<Self> {
+        let mut inputs = Inputs::at(args.at.unwrap_or_else(Timestamp::now));
+        inputs.state = files::read(&args.state)?;
+        let mut options = Options::default();
+        options.capi_version = args.capi_version.clone();
+        options.cluster = args.cluster.clone();
+        // As in kubectl, -A wins over -n.
+        if args.all_namespaces {
+            options.default_namespace = args.namespace.clone();
+        } else {
+            options.namespace = args.namespace.clone();
+        }
+        Ok(Self { inputs, options, args })
+    }
+
+    fn of_change(change: ChangeArgs, args: CommonArgs) -> Result<Self> {
+        let manifests = files::read(&change.files)?;
+        let mut check = Self::new(args)?;
+        check.inputs.files = manifests;
+        check.options.server_side = change.server_side;
+        check.options.field_manager = change.field_manager;
+        check.options.force_conflicts = change.force_conflicts;
+        Ok(check)
+    }
+
+    fn of_manifests(args: ManifestArgs) -> Result<Self> {
+        let mut check = Self::of_change(args.change, args.common)?;
+        if args.live {
+            check.read_cluster()?;
+        }
+        Ok(check)
+    }
+
+    /// Fills `inputs.state` from the management cluster. Nothing else may read a kubeconfig.
+    fn read_cluster(&mut self) -> Result<()> {
+        bail!("this build cannot read a cluster: pass --state")
+    }
+
+    fn answer(self, question: Question) -> Result<Status> {
+        let report = question(&self.inputs, &self.options)?;
+        // The process is about to end, and freeing a fleet's objects one by one only delays that.
+        std::mem::forget(self.inputs);
+        self.args.output.print(report)
+    }
+}
