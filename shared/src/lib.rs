@@ -20,6 +20,7 @@ mod json;
 mod kinds;
 mod labels;
 mod manifest;
+mod model;
 mod path;
 mod re2;
 mod release;

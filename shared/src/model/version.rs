@@ -1,0 +1,79 @@
+//! Kubernetes versions, and the ways in which Cluster API orders them.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use semver::Version;
+
+/// Equal only when the pre-release and build parts are too.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct KubernetesVersion(Version);
+
+impl KubernetesVersion {
+    /// A `v` and then a strict semantic version.
+    pub fn parse(text: &str) -> Option<Self> {
+        text.strip_prefix('v')?.parse().ok().map(Self)
+    }
+
+    /// Also reads surrounding space, no `v`, leading zeros, and `1.31` or `1` for `1.31.0` or `1.0.0`.
+    pub fn parse_tolerant(text: &str) -> Option<Self> {
+        let text = text.trim();
+        let text = text.strip_prefix('v').unwrap_or(text);
+        let (numbers, suffix) = text.split_at(text.find(['-', '+']).unwrap_or(text.len()));
+        let numbers: Vec<u64> = numbers.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+        match (numbers.as_slice(), suffix) {
+            (&[major], "") => Some(Version::new(major, 0, 0)),
+            (&[major, minor], "") => Some(Version::new(major, minor, 0)),
+            (&[major, minor, patch], _) => format!("{major}.{minor}.{patch}{suffix}").parse().ok(),
+            _ => None,
+        }
+        .map(Self)
+    }
+
+    pub fn minor(&self) -> u64 {
+        self.0.minor
+    }
+
+    /// Major, minor and patch: the order that leaves out pre-release and build parts.
+    pub fn numbers(&self) -> (u64, u64, u64) {
+        (self.0.major, self.0.minor, self.0.patch)
+    }
+
+    /// The order of semantic versioning: a pre-release comes before its release, and build parts do not count.
+    pub fn precedence(&self, other: &Self) -> Ordering {
+        self.0.cmp_precedence(&other.0)
+    }
+
+    /// As [`Self::precedence`], with ties broken by the build parts. `None` when those differ in a word, since words
+    /// have no order. Cluster API takes that for an upgrade, in either direction.
+    pub fn precedence_with_build(&self, other: &Self) -> Option<Ordering> {
+        let precedence = self.precedence(other);
+        if precedence.is_ne() {
+            return Some(precedence);
+        }
+        let (ours, theirs) = (self.0.build.split_terminator('.'), other.0.build.split_terminator('.'));
+        for (our, their) in ours.clone().zip(theirs.clone()) {
+            let order = match (our.parse::<u64>(), their.parse::<u64>()) {
+                (Ok(our), Ok(their)) => our.cmp(&their),
+                (Ok(_), Err(_)) => Ordering::Less,
+                (Err(_), Ok(_)) => Ordering::Greater,
+                (Err(_), Err(_)) => (our == their).then_some(Ordering::Equal)?,
+            };
+            if order.is_ne() {
+                return Some(order);
+            }
+        }
+        Some(ours.count().cmp(&theirs.count()))
+    }
+
+    /// The lowest version that is more than one minor step away.
+    pub fn two_minors_up(&self) -> Self {
+        Self(Version::new(self.0.major, self.0.minor.saturating_add(2), 0))
+    }
+}
+
+impl fmt::Display for KubernetesVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "v{}", self.0)
+    }
+}
