@@ -108,7 +108,7 @@ fn email_pattern() -> String {
     let remark = r"(?:[^()\\]|\\.)";
     let comments = format!(r"(?:\((?:{remark}|\({remark}*\))*\){space})*");
     let address = format!(r#"{space}(?:{dotted}|"{quoted}+")@{space}(?:{dotted}|\[([^\]]*)\])"#);
-    let name = format!(r#"(?:(?:{atom}|\.|"{quoted}*"){space})+"#);
+    let name = format!(r#"(?:(?:{atom}|\.|"{quoted}*"){space})+{comments}"#);
     let mailbox = format!("{space}(?:{address}|(?:{name})?<{address}>){space}{comments}");
     format!("^(?:{mailbox}|{space}{name}:{mailbox};{space}{comments})$")
 }
