@@ -1,7 +1,7 @@
 //! "Did you mean".
 
 /// Comparing takes quadratic time, and nobody mistypes a word this long.
-const MAX_WORD_BYTES: usize = 256;
+const MAX_WORD_BYTES: usize = 80;
 
 /// The candidate that `word` is most likely a misspelling of: at most one edit in three letters away, case aside.
 pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

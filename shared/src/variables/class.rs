@@ -74,11 +74,18 @@ fn check_schema(written: &Value, old: Option<&Node>, at: &FieldPath, release: Re
     let mut issues: Vec<Issue> =
         violations.into_iter().map(|violation| Issue::from_violation(violation, written, &places)).collect();
     issues.extend(check_nested_metadata(&decoded.json, at));
-    issues.extend(decoded.ignored.iter().map(|keyword| {
-        let message = format!("{keyword} is not a keyword in Cluster API {release}, so nothing enforces it");
-        Issue::new(&codes::IGNORED_KEYWORD, at.join(keyword), message)
-    }));
+    issues.extend(decoded.ignored.iter().map(|keyword| unknown_keyword(keyword, at, release)));
     issues
+}
+
+/// The ClusterClass CRD declares the root of a schema and its rules, and takes anything in nested schemas.
+fn unknown_keyword(keyword: &FieldPath, at: &FieldPath, release: Release) -> Issue {
+    let message = format!("{keyword} is not a keyword in Cluster API {release}");
+    if keyword.steps().len() == 1 || keyword.starts_with(&FieldPath::of("x-kubernetes-validations")) {
+        Issue::new(&codes::UNKNOWN_FIELD, at.join(keyword), message)
+    } else {
+        Issue::new(&codes::IGNORED_KEYWORD, at.join(keyword), format!("{message}, so nothing enforces it"))
+    }
 }
 
 fn check_nested_metadata(schema: &Value, at: &FieldPath) -> Vec<Issue> {

@@ -36,6 +36,11 @@ fn definitions_are_checked() {
             "name: v, schema: {type: array, items: {type: string, nullable: 1}}",
             "ignored-keyword variables[v]~.items.nullable",
         ),
+        (
+            "which the root refuses",
+            "name: v, schema: {type: string, nullable: true}",
+            "unknown-field variables[v]~.nullable",
+        ),
         ("absurd depth", &deep, "invalid-schema variables[v]~"),
         ("a huge pattern", &long, "invalid-schema variables[v]~.pattern"),
     ] {
