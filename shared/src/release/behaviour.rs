@@ -39,6 +39,20 @@ behaviours! {
 
     // Conversion and defaults
 
+    /// Server-side apply merges a topology's variables and workers by name, where before it replaced the lists.
+    TopologyListsMerge: since(8, 0);
+    HasExtraEnvs: since(8, 0);
+    /// `readinessGates` on Machines, and `availabilityGates` on Clusters.
+    HasMachineReadinessGates: since(9, 0);
+    HasClassNamespace: since(9, 5);
+    /// `readinessGates` on control planes, topologies and classes, and `availabilityGates` on classes.
+    HasOwnerReadinessGates: since(10, 0);
+    HasMachineTaints: since(12, 0);
+    HasUnhealthyMachineConditions: since(12, 0);
+    /// `kubernetesVersions` and `upgrade` in a class.
+    HasUpgradePlans: since(12, 0);
+    HasTopologyRolloutAfter: since(13, 0);
+
     // Admission of control planes, MachineDeployments and templates
 
     // KubeadmControlPlane

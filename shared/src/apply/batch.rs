@@ -1,0 +1,199 @@
+//! Applying a set of manifests, so that the order of the files never matters.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::convert;
+use super::endpoint::Endpoint;
+use super::metadata::last_applied;
+use super::server::{ApiServer, Mode, Write};
+use crate::admission;
+use crate::crds::Crds;
+use crate::installation::Installation;
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::kinds::{CLUSTER, CLUSTER_CLASS, CRD};
+use crate::manifest::Object;
+use crate::path::FieldPath;
+use crate::report::Finding;
+use crate::report::codes::apply::{CRD_MISSING, DUPLICATE_OBJECT, FIELD_NOT_REMOVED, STALE_MANIFEST};
+use crate::state::State;
+
+/// Fields of a Cluster's or an infrastructure cluster's spec that controllers fill in.
+const SET_BY_CONTROLLERS: [&str; 3] = ["controlPlaneEndpoint", "controlPlaneRef", "infrastructureRef"];
+
+pub(crate) struct Applied {
+    pub after: State,
+    /// One for each object, by phase and then by kind, namespace and name.
+    pub writes: Vec<AppliedObject>,
+    pub findings: Vec<Finding>,
+}
+
+pub(crate) struct AppliedObject {
+    pub manifest: Arc<Object>,
+    pub before: Option<Arc<Object>>,
+    /// `None` when the write is refused.
+    pub after: Option<Arc<Object>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Phase {
+    Crds,
+    Others,
+    Classes,
+    Clusters,
+}
+
+/// Applies `files`, whose namespaces have been defaulted. A refused object changes nothing.
+pub(crate) fn all(
+    files: &[Arc<Object>],
+    before: &State,
+    installation: &Installation,
+    crds: &Crds,
+    mode: &Mode,
+) -> Applied {
+    let mut applied = in_phases(files, before, installation, crds, |server, copies, current| {
+        let duplicates = duplicates(copies);
+        if !duplicates.is_empty() {
+            return (None, duplicates);
+        }
+        let manifest = &copies[0];
+        let value = manifest.parse_intent();
+        let mut write = server.write(&value, current, mode);
+        write.issues.extend(sends_managed_fields(manifest, mode));
+        write.issues.extend(current.and_then(|current| unremoved_field(server, &value, current, &write, mode)));
+        let is_refused = write.is_refused();
+        let findings = write.issues.into_iter().map(|issue| server.finding(issue, manifest, &write.stored)).collect();
+        ((!is_refused).then_some(write.stored), findings)
+    });
+    applied.findings.extend(missing_crds(&applied.writes, installation, crds));
+    applied
+}
+
+/// The state once `files` have been applied with plain `kubectl apply`, taking it that none was refused.
+pub(crate) fn assume(files: &[Arc<Object>], before: &State, installation: &Installation, crds: &Crds) -> State {
+    let applied = in_phases(files, before, installation, crds, |server, copies, current| {
+        (Some(server.dry_merge(&copies[0].parse_intent(), current, &Mode::ClientSide)), Vec::new())
+    });
+    applied.after
+}
+
+/// `write` gets every copy of one object that the files have, and gives what is stored.
+fn in_phases(
+    files: &[Arc<Object>],
+    before: &State,
+    installation: &Installation,
+    crds: &Crds,
+    write: impl Fn(&ApiServer, &[Arc<Object>], Option<&Object>) -> (Option<Value>, Vec<Finding>) + Sync,
+) -> Applied {
+    let mut phases: BTreeMap<Phase, BTreeMap<_, Vec<Arc<Object>>>> = BTreeMap::new();
+    for (position, file) in files.iter().enumerate() {
+        // Objects without a name are not copies of each other.
+        let identity = (file.group_kind(), file.namespace(), file.name(), file.name().is_empty().then_some(position));
+        phases.entry(Phase::of(file)).or_default().entry(identity).or_default().push(file.clone());
+    }
+    let pending = State::new(files.iter().cloned());
+    let mut applied = Applied { after: before.clone(), writes: Vec::new(), findings: Vec::new() };
+    for objects in phases.into_values() {
+        let state = &applied.after;
+        let server = ApiServer { installation, crds, admission: admission::Context::new(installation, state, &pending) };
+        let apply = |copies: Vec<Arc<Object>>| {
+            let manifest = copies[0].clone();
+            let before = state.counterpart(&manifest).cloned();
+            let (stored, findings) = write(&server, &copies, before.as_deref());
+            let after = stored.map(|stored| stored_object(stored, before.as_deref(), &manifest, crds));
+            (AppliedObject { manifest, before, after }, findings)
+        };
+        let objects: Vec<_> = objects.into_values().collect();
+        let (writes, findings): (Vec<_>, Vec<_>) = objects.into_par_iter().map(apply).unzip();
+        drop(server);
+        applied.after = state.with(writes.iter().filter_map(|write| write.after.clone()));
+        applied.writes.extend(writes);
+        applied.findings.extend(findings.into_iter().flatten());
+    }
+    applied
+}
+
+impl Phase {
+    fn of(object: &Object) -> Self {
+        match object.group_kind() {
+            CRD => Self::Crds,
+            CLUSTER_CLASS => Self::Classes,
+            CLUSTER => Self::Clusters,
+            _ => Self::Others,
+        }
+    }
+}
+
+/// Gives a stored value the status and the managers of the object that it replaces, and its generation.
+fn stored_object(mut stored: Value, before: Option<&Object>, manifest: &Arc<Object>, crds: &Crds) -> Arc<Object> {
+    let mut old = before.map(Object::parse).unwrap_or_default();
+    if let Some(version) = convert::ApiVersion::of(stored.str_at("apiVersion")) {
+        old = convert::to(old, version, crds);
+    }
+    if before.is_none() || old["spec"] != stored["spec"] {
+        let generation = old.at("metadata.generation").as_i64().unwrap_or(before.is_some().into());
+        stored.set_at("metadata.generation", generation.saturating_add(1).into());
+    }
+    if let Some(status) = old.take_at("status") {
+        stored.set_at("status", status);
+    }
+    if let Some(managers) = before.and_then(|before| serde_json::from_str(before.managed_fields_json()?).ok()) {
+        stored.set_at("metadata.managedFields", managers);
+    }
+    Object::derive(&stored, Some(manifest))
+}
+
+fn duplicates(copies: &[Arc<Object>]) -> Vec<Finding> {
+    let Some((first, rest)) = copies.split_first().filter(|(_, rest)| !rest.is_empty()) else { return Vec::new() };
+    let content = first.parse_intent();
+    let name = FieldPath::of("metadata.name");
+    let message = format!("{} {} is given twice, with different content", first.kind(), first.name());
+    let issue = Issue::new(&DUPLICATE_OBJECT, name.clone(), message).related(name, "the other one");
+    let differing = rest.iter().filter(|copy| copy.parse_intent() != content);
+    differing.map(|copy| issue.clone().help("remove or rename one of them").between(copy, Some(first))).collect()
+}
+
+fn sends_managed_fields(manifest: &Object, mode: &Mode) -> Option<Issue> {
+    let is_refused = matches!(mode, Mode::ServerSide { .. }) && manifest.managed_fields_json().is_some();
+    let message = "a manifest for server-side apply cannot have managedFields";
+    is_refused.then(|| Issue::new(&STALE_MANIFEST, FieldPath::of("metadata.managedFields"), message))
+}
+
+/// Warns when nothing says what was applied last, and that keeps a field which the manifest leaves out.
+fn unremoved_field(server: &ApiServer, manifest: &Value, current: &Object, write: &Write, mode: &Mode) -> Option<Issue> {
+    let has_managers = matches!(mode, Mode::ServerSide { .. }) && current.managed_fields_json().is_some();
+    if has_managers || write.is_refused() || !current.group_kind().is_cluster_api() {
+        return None;
+    }
+    if last_applied(&serde_json::json!({ "metadata": current.metadata() })).is_some() {
+        return None;
+    }
+    let mut spec = write.stored["spec"].clone();
+    spec.as_object_mut()?.retain(|name, _| !SET_BY_CONTROLLERS.contains(&name.as_str()));
+    let path = FieldPath::of("spec").join(&first_extra(&spec, &server.dry_merge(manifest, None, mode)["spec"])?);
+    let message = format!("{path} stays although the manifest leaves it out: the object has no record of an earlier apply");
+    Some(Issue::new(&FIELD_NOT_REMOVED, path, message))
+}
+
+/// A field that `value` has and `other` lacks.
+fn first_extra(value: &Value, other: &Value) -> Option<FieldPath> {
+    value.as_object()?.iter().find_map(|(name, field)| {
+        let below = if field.is_object() || other.get(name).is_some() { first_extra(field, &other[name])? } else { FieldPath::root() };
+        Some(FieldPath::root().field(name).join(&below))
+    })
+}
+
+fn missing_crds(writes: &[AppliedObject], installation: &Installation, crds: &Crds) -> Option<Finding> {
+    let types: BTreeSet<_> = writes.iter().map(|write| (write.manifest.kind(), write.manifest.api_version())).collect();
+    let lacks_crd = |(kind, api_version): &(&str, &str)| Endpoint::new(api_version, kind, installation, crds).lacks_crd();
+    let kinds: BTreeSet<_> = types.into_iter().filter(lacks_crd).map(|(kind, _)| kind).collect();
+    (!kinds.is_empty()).then(|| {
+        let kinds = Vec::from_iter(kinds).join(", ");
+        let message = format!("there is no CRD at hand for {kinds}, so their schemas were not checked in full");
+        Finding::new(&CRD_MISSING, message).with_help("add the output of `kubectl get crds -o json` with --state")
+    })
+}
