@@ -13,6 +13,7 @@
 //! ```
 
 mod commands;
+mod diff;
 mod gotemplate;
 mod installation;
 mod issue;
