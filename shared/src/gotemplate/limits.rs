@@ -12,10 +12,10 @@ pub(super) const NESTING: usize = 100;
 /// Distinct variable names in scope at once.
 pub(super) const VARIABLES: usize = 1000;
 /// Blocks, parentheses and `template` calls in progress at once.
-pub(super) const CALL_DEPTH: usize = 250;
+pub(super) const CALL_DEPTH: usize = 150;
 /// The width or precision of a `printf` verb.
 pub(super) const FIELD_WIDTH: usize = 10_000;
-const VALUE_DEPTH: usize = 200;
+const VALUE_DEPTH: usize = 100;
 const TEXT_BYTES: usize = 4 * MIB;
 const LIST_ITEMS: usize = 100_000;
 const STEPS: usize = 1_000_000;

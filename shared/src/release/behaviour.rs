@@ -81,5 +81,12 @@ behaviours! {
 
     // Cluster and ClusterClass admission
 
+    // Templates
+
+    /// Patch templates run on Sprig 3.3 rather than 3.2.
+    TemplatesUseSprig33: since(9, 0);
+    /// Sprig is built with semver 3.4 and cast 1.10.
+    TemplatesUseSemver34: since(12, 0);
+
     // Topology controller
 }

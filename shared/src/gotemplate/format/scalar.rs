@@ -58,9 +58,13 @@ impl Directive {
         if self.zero && !self.minus { self.width.saturating_sub(sign.len()) } else { 0 }
     }
 
+    /// As many characters as the precision allows.
+    pub(super) fn cut(self, text: &str) -> &str {
+        self.precision.and_then(|count| text.char_indices().nth(count)).map_or(text, |(at, _)| &text[..at])
+    }
+
     pub(super) fn text(self, text: &str) -> Option<String> {
-        let cut = self.precision.and_then(|count| text.char_indices().nth(count));
-        let shown = cut.map_or(text, |(at, _)| &text[..at]);
+        let shown = self.cut(text);
         let needs_escape = |c: char| c == '`' || c == '\u{feff}' || (c.is_ascii_control() && c != '\t');
         Some(self.pad(match self.verb {
             'v' if self.go_syntax => quote(shown),

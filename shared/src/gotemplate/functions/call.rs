@@ -3,14 +3,12 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::Arc;
-
-use regex::Regex;
 
 use super::Implementation;
+use super::patterns::Compiled;
 use crate::gotemplate::error::{Fault, Outcome};
 use crate::gotemplate::limits::{Budget, check_list, check_text};
-use crate::gotemplate::value::{Dict, List, Value};
+use crate::gotemplate::value::{Dict, Element, List, Value};
 use crate::gotemplate::{Libraries, Template, format};
 
 /// The state that functions share during one execution.
@@ -18,7 +16,7 @@ pub(crate) struct Context<'a> {
     pub(super) template: &'a Template,
     budget: &'a Budget,
     /// The patterns that this execution has paid for.
-    pub(super) patterns: RefCell<HashMap<String, Option<Arc<Regex>>>>,
+    pub(super) patterns: RefCell<HashMap<String, Compiled>>,
     /// The dicts that may now contain themselves, by address.
     changed: RefCell<HashMap<*const Dict, Rc<Dict>>>,
 }
@@ -44,6 +42,7 @@ impl<'a> Context<'a> {
             Value::List(list) if !list.is_shared() => {
                 check_list(list.len())?;
                 self.budget.items(list.len())?;
+                self.budget.steps(if list.element() == Element::Text { list.len() } else { 0 })?;
             }
             Value::Dict(dict) if Rc::strong_count(dict) == 1 => self.budget.items(4 * dict.len())?,
             _ => {}

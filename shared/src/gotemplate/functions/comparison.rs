@@ -1,5 +1,7 @@
 //! Go's comparisons. Integers of any type compare with each other, but never with floats.
 
+use std::rc::Rc;
+
 use super::Parameter::Any;
 use super::{Call, Function, fixed, variadic};
 use crate::gotemplate::error::{Fault, Outcome};
@@ -34,7 +36,7 @@ fn equal(left: &Value, right: &Value) -> Outcome<bool> {
         (Value::Text(a), Value::Text(b)) => Ok(a == b),
         (Value::Nil, _) | (_, Value::Nil) => Ok(both_nil),
         (Value::List(_), Value::List(_)) | (Value::Dict(_), Value::Dict(_)) if has_nil => Ok(both_nil),
-        (Value::Version(a), Value::Version(b)) if a.is_pointer && b.is_pointer => Ok(std::rc::Rc::ptr_eq(a, b)),
+        (Value::Version(a), Value::Version(b)) if a.is_pointer && b.is_pointer => Ok(Rc::ptr_eq(a, b)),
         (Value::Version(a), Value::Version(b)) if !a.is_pointer && !b.is_pointer => Ok(a.original == b.original),
         _ => Err(incomparable(left, right)),
     }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::Parameter::{Any, Map, Text};
 use super::{Call, Function, fixed, variadic};
+use crate::gotemplate::Libraries;
 use crate::gotemplate::error::{Fault, Outcome};
 use crate::gotemplate::value::{Dict, Element, List, Order, Value};
 
@@ -133,6 +134,8 @@ fn merge_into(call: &Call, target: &Rc<Dict>, source: &Dict, winner: Winner, dep
             (Value::Version(_), _) | (Value::Dict(_), Value::Version(_)) => {
                 return Err(Fault::unpredictable("we cannot merge a version as Go does"));
             }
+            // Sprig 3.2 never puts a dict in the place of a value.
+            (_, Value::Dict(_)) if call.libraries() == Libraries::Sprig32 => !existing.is_true(),
             _ => winner == Winner::Source || (!existing.is_true() && !incoming.is_nil()),
         };
         if replaces {

@@ -1,6 +1,7 @@
 //! Sprig's durations. Both take only a string or an `int64`, and treat anything else as zero.
 
 use super::Parameter::Any;
+use super::math::decimal_or_zero;
 use super::{Call, Function, fixed};
 use crate::gotemplate::error::Outcome;
 use crate::gotemplate::value::{IntegerType, Value};
@@ -23,7 +24,7 @@ fn amount(value: &Value, parse: fn(&str) -> i64) -> i64 {
 }
 
 fn duration(call: &Call) -> Outcome<Value> {
-    let seconds = amount(call.any(0), super::math::decimal_or_zero);
+    let seconds = amount(call.any(0), decimal_or_zero);
     Ok(format_duration(seconds.wrapping_mul(SECOND as i64)).into())
 }
 

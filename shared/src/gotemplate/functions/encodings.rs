@@ -19,7 +19,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     fixed("adler32sum", &[Text], |call| Ok(adler2::adler32_slice(call.text(0)?.as_bytes()).to_string().into())),
     fixed("b64enc", &[Text], |call| Ok(BASE64.encode(call.text(0)?.as_bytes()).into())),
     fixed("b32enc", &[Text], |call| Ok(BASE32.encode(call.text(0)?.as_bytes()).into())),
-    fixed("b64dec", &[Text], |call| decode(&GO_BASE64, call.text(0)?)),
+    fixed("b64dec", &[Text], |call| match base64_fault(call.text(0)?) {
+        // Sprig returns Go's error text as if it were the decoded value.
+        Some(offset) => Ok(format!("illegal base64 data at input byte {offset}").into()),
+        None => decode(&GO_BASE64, call.text(0)?),
+    }),
     fixed("b32dec", &[Text], |call| decode(&GO_BASE32, call.text(0)?)),
 ];
 
@@ -36,6 +40,18 @@ fn as_in_go(encoding: &Encoding) -> Encoding {
 
 fn digest<Hash: Digest>(call: &Call) -> Outcome<Value> {
     Ok(HEXLOWER.encode(&Hash::digest(call.text(0)?)).into())
+}
+
+/// Where Go reports a stray character or missing padding. It does not cover misplaced padding.
+fn base64_fault(text: &str) -> Option<usize> {
+    let is_symbol = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
+    match text.bytes().position(|byte| !is_symbol(&byte) && !b"\r\n".contains(&byte)) {
+        Some(stray) => (text.as_bytes()[stray] != b'=').then_some(stray),
+        None => match text.bytes().filter(is_symbol).count() % 4 {
+            0 => None,
+            unpadded => Some(text.len() - unpadded),
+        },
+    }
 }
 
 fn decode(encoding: &Encoding, text: &str) -> Outcome<Value> {

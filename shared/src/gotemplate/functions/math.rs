@@ -1,6 +1,6 @@
 //! Sprig's conversions, integer arithmetic and sequences. What is not a number counts as zero.
 
-use std::num::IntErrorKind;
+use std::num::{IntErrorKind, ParseIntError};
 
 use super::Parameter::{Any, Float, Int, Text};
 use super::{Call, Function, fixed, variadic};
@@ -36,7 +36,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 /// Go's `Atoi` with its error ignored, which saturates.
 pub(super) fn decimal_or_zero(text: &str) -> i64 {
-    text.parse().unwrap_or_else(|error: std::num::ParseIntError| match error.kind() {
+    text.parse().unwrap_or_else(|error: ParseIntError| match error.kind() {
         IntErrorKind::PosOverflow => i64::MAX,
         IntErrorKind::NegOverflow => i64::MIN,
         _ => 0,

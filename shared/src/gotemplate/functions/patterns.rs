@@ -34,16 +34,19 @@ pub(super) const FUNCTIONS: &[Function] = &[
 const COMPILE_STEPS: usize = 10_000;
 const CACHED_PATTERNS: usize = 64;
 
-/// A template's compiled patterns, shared by its executions. An invalid one is `None`.
+/// A pattern, or why there is none. The reason may quote the pattern, which may be data, so it is never shown.
+pub(super) type Compiled = Result<Arc<Regex>, String>;
+
+/// A template's compiled patterns, shared by its executions.
 #[derive(Debug, Default)]
-pub(crate) struct PatternCache(RwLock<HashMap<String, Option<Arc<Regex>>>>);
+pub(crate) struct PatternCache(RwLock<HashMap<String, Compiled>>);
 
 impl PatternCache {
-    fn get(&self, source: &str) -> Option<Arc<Regex>> {
+    fn get(&self, source: &str) -> Compiled {
         if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(source) {
             return known.clone();
         }
-        let compiled = crate::re2::compile(source).ok().map(Arc::new);
+        let compiled = crate::re2::compile(source).map(Arc::new);
         let mut cache = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if cache.len() < CACHED_PATTERNS {
             cache.insert(source.to_owned(), compiled.clone());
@@ -52,15 +55,22 @@ impl PatternCache {
     }
 }
 
+/// `None` when Go would refuse the pattern.
 fn pattern(call: &Call) -> Outcome<Option<Arc<Regex>>> {
     let source = call.text(0)?;
     call.budget.bytes(source.len().saturating_mul(call.text(1)?.len()) / 8)?;
     let mut paid = call.context.patterns.borrow_mut();
-    if let Some(known) = paid.get(source) {
-        return Ok(known.clone());
+    if !paid.contains_key(source) {
+        call.budget.steps(COMPILE_STEPS + source.len())?;
+        paid.insert(source.to_owned(), call.context.template.patterns.get(source));
     }
-    call.budget.steps(COMPILE_STEPS + source.len())?;
-    Ok(paid.entry(source.to_owned()).or_insert(call.context.template.patterns.get(source)).clone())
+    match &paid[source] {
+        Ok(pattern) => Ok(Some(Arc::clone(pattern))),
+        Err(reason) if reason.contains("the limit") || reason.contains("too large") => {
+            Err(Fault::limit("the regular expression is too large or too deeply nested"))
+        }
+        Err(_) => Ok(None),
+    }
 }
 
 fn valid_pattern(call: &Call) -> Outcome<Arc<Regex>> {

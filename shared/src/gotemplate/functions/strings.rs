@@ -1,5 +1,7 @@
 //! Sprig's plain string functions. Positions and lengths count bytes.
 
+use std::collections::HashSet;
+
 use super::Parameter::{Any, Int, Text};
 use super::{Call, Function, fixed, variadic};
 use crate::gotemplate::error::{Fault, Outcome};
@@ -18,7 +20,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     fixed("hasSuffix", &[Text, Text], |call| Ok(call.text(1)?.ends_with(call.text(0)?).into())),
     fixed("trim", &[Text], |call| Ok(call.text(0)?.trim().into())),
     fixed("trimAll trimall", &[Text, Text], |call| {
-        let unwanted: std::collections::HashSet<char> = call.text(0)?.chars().collect();
+        let unwanted: HashSet<char> = call.text(0)?.chars().collect();
         Ok(call.text(1)?.trim_matches(|character| unwanted.contains(&character)).into())
     }),
     fixed("trimPrefix", &[Text, Text], |call| {
@@ -72,7 +74,8 @@ fn abbreviate(text: &str, offset: i64, width: i64) -> Outcome<String> {
         return Ok(text.to_owned());
     }
     let room = width - 3;
-    Ok(match offset.min(length - room) {
+    let offset = if length.wrapping_sub(offset) < room { length - room } else { offset };
+    Ok(match offset {
         ..=4 => format!("{}...", substring(text, 0, room)?),
         start if start + room < length => format!("...{}...", substring(text, start, start + room - 3)?),
         start => format!("...{}", substring(text, start, length)?),

@@ -100,7 +100,8 @@ fn host_name<'h>(host: &'h str, scheme: &str) -> Outcome<&'h str> {
     let is_valid = match bracketed {
         Some(address) => address.parse::<Ipv6Addr>().is_ok(),
         None if host.ends_with(']') && host.contains(':') => false,
-        None => !name.contains('[') && !(name.contains(':') && matches!(scheme, "http" | "https")),
+        None if matches!(scheme, "http" | "https") => !name.contains(['[', ':']),
+        None => !name.contains('['),
     };
     let is_clean = name.bytes().all(|byte| !byte.is_ascii() || is_plain(byte, IN_HOST));
     if is_valid && is_clean && port.bytes().all(|byte| byte.is_ascii_digit()) {

@@ -98,7 +98,9 @@ impl List {
     fn require_order(&self) -> Outcome<()> {
         match self.order() {
             Order::Known => Ok(()),
-            Order::Random => Err(Fault::unpredictable("`keys` and `values` give a random order: add `| sortAlpha`")),
+            Order::Random => {
+                Err(Fault::unpredictable("`keys` and `values` give a random order, until `sortAlpha` sorts it"))
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! Masterminds' constraints, such as `>= 1.29, < 1.31 || ~2`. They differ from Cargo's, so the `semver` crate's won't do.
+//! Masterminds' constraints, such as `>= 1.29, < 1.31 || ~2`. The `semver` crate reads only Cargo's.
 
 use std::sync::LazyLock;
 
