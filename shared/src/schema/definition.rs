@@ -1,7 +1,10 @@
 //! The checks of a variable's schema itself: its structure, its rules and the sample values in it.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
+use super::cel::{self, Rules};
 use super::keywords::{Enforced, Strictness};
 use super::prune::{Leniency, prune};
 use super::{Dialect, Node, Violation, structure, walk};
@@ -9,33 +12,43 @@ use crate::path::FieldPath;
 use crate::release::{Behaviour, Release};
 
 /// What the ClusterClass webhook would refuse in this schema. Every path starts at the root of the schema.
-pub(crate) fn check_definition(root: &Node, _old: Option<&Node>, release: Release) -> Vec<Violation> {
-    let mut found = structure::faults(root, release.has(Behaviour::VariableSchemaCombinators));
-    if found.is_empty() {
-        found.extend(Samples { release }.check(root, true));
+pub(crate) fn check_definition(root: &Node, old: Option<&Node>, release: Release) -> Vec<Violation> {
+    let faults = structure::faults(root, release.has(Behaviour::VariableSchemaCombinators));
+    if !faults.is_empty() {
+        return faults;
     }
+    let existing = old.map(cel::expressions).unwrap_or_default();
+    let mut found = cel::check_rules(root, Dialect::Variable(release).rule_options(), &existing);
+    let runs_rules = !found.iter().any(Violation::is_refusal);
+    found.extend(Samples { release, runs_rules }.check(root, true));
     found
 }
 
 /// Checks each default, example and enum member against the level that holds it.
 struct Samples {
     release: Release,
+    runs_rules: bool,
 }
 
 impl Samples {
     fn check(&self, node: &Node, checks_defaults: bool) -> Vec<Violation> {
+        let default = node.default.as_ref().filter(|_| checks_defaults);
+        let rules = (self.runs_rules && (default.is_some() || !node.rules.is_empty()))
+            .then(|| Rules::new(Arc::new(node.clone()), Dialect::Variable(self.release).rule_options()));
         let mut found = Vec::new();
         let mut report = |at: FieldPath, violations: Vec<Violation>| {
             found.extend(violations.into_iter().map(|violation| violation.under(&at, &FieldPath::root())));
         };
-        if let Some(default) = node.default.as_ref().filter(|_| checks_defaults) {
-            report(FieldPath::of("default"), self.check_default(node, default));
+        if let Some(default) = default {
+            report(FieldPath::of("default"), self.check_default(node, default, rules.as_ref()));
         }
+        // Examples and enum members meet the rules below them only where their own level has one.
+        let rules = rules.filter(|_| !node.rules.is_empty());
         if let Some(example) = &node.example {
-            report(FieldPath::of("example"), self.check_example(node, example));
+            report(FieldPath::of("example"), self.check_example(node, example, rules.as_ref()));
         }
         for (index, member) in node.allowed.iter().enumerate().filter(|(_, member)| !member.is_null()) {
-            report(FieldPath::of("enum").index(index), self.check_example(node, member));
+            report(FieldPath::of("enum").index(index), self.check_example(node, member, rules.as_ref()));
         }
         for (path, inner) in node.members().chain(node.branches()) {
             // Kubernetes' check of defaults does not look inside maps.
@@ -45,8 +58,8 @@ impl Samples {
         found
     }
 
-    /// Defaults go through another validator than values do, and are not defaulted first.
-    fn check_default(&self, node: &Node, default: &Value) -> Vec<Violation> {
+    /// A default goes through another validator than values do, is not defaulted first, and is its own `oldSelf`.
+    fn check_default(&self, node: &Node, default: &Value, rules: Option<&Rules>) -> Vec<Violation> {
         let strictness = Strictness {
             kubernetes_names: Enforced::when(self.release.has(Behaviour::VariableNameFormatsInDefaults)),
             int_or_string: false,
@@ -54,10 +67,18 @@ impl Samples {
         };
         let mut found = walk::check(node, default, None, strictness);
         found.extend(prune(node, &mut default.clone(), Leniency::default()));
-        found
+        then_rules(found, rules, default, Some(default))
     }
 
-    fn check_example(&self, node: &Node, example: &Value) -> Vec<Violation> {
-        walk::check(node, example, None, Dialect::Variable(self.release).strictness())
+    fn check_example(&self, node: &Node, example: &Value, rules: Option<&Rules>) -> Vec<Violation> {
+        let found = walk::check(node, example, None, Dialect::Variable(self.release).strictness());
+        then_rules(found, rules, example, None)
     }
+}
+
+fn then_rules(mut found: Vec<Violation>, rules: Option<&Rules>, sample: &Value, old: Option<&Value>) -> Vec<Violation> {
+    if let Some(rules) = rules.filter(|_| !found.iter().any(Violation::is_refusal)) {
+        found.extend(rules.validate(sample, old));
+    }
+    found
 }

@@ -1,13 +1,20 @@
 //! A schema ready for use, and the order in which its checks run.
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::cel::{Options, Rules};
 use super::keywords::{Enforced, Strictness};
 use super::prune::{Leniency, prune};
 use super::{Node, Violation, defaults, resource, walk};
+use crate::path::Step;
 use crate::release::{Behaviour, Release};
+
+/// Rules count on types, required fields and sizes, so they do not run once one of these is broken.
+const KEYWORDS_BEFORE_RULES: [&str; 8] =
+    ["type", "x-kubernetes-int-or-string", "format", "enum", "required", "maxLength", "maxItems", "maxProperties"];
 
 /// Whose reading of a schema to follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,13 +26,21 @@ pub(crate) enum Dialect {
 }
 
 /// A schema that any number of threads may use. Each part is compiled once, when a value first reaches it.
-#[derive(Debug)]
 pub(crate) struct Schema {
     root: Arc<Node>,
+    rules: Rules,
     dialect: Dialect,
 }
 
 impl Dialect {
+    pub(super) fn rule_options(self) -> Options {
+        match self {
+            // A server that serves the CRD has every library that its rules use.
+            Self::Resource => Options { libraries: Release::NEWEST.kubernetes_libraries(), resource_root: true },
+            Self::Variable(release) => Options { libraries: release.kubernetes_libraries(), resource_root: false },
+        }
+    }
+
     pub(super) fn strictness(self) -> Strictness {
         match self {
             Self::Resource => Strictness {
@@ -44,7 +59,8 @@ impl Dialect {
 
 impl Schema {
     pub fn new(node: Node, dialect: Dialect) -> Self {
-        Self { root: Arc::new(node), dialect }
+        let root = Arc::new(node);
+        Self { rules: Rules::new(Arc::clone(&root), dialect.rule_options()), root, dialect }
     }
 
     pub fn root(&self) -> &Node {
@@ -76,6 +92,9 @@ impl Schema {
             found.extend(resource::check_each(&self.root, value, resource::embedded_faults));
             found.extend(self.new_repeats(value, old));
         }
+        if !found.iter().any(stops_rules) {
+            found.extend(self.rules.validate(value, old));
+        }
         found
     }
 
@@ -84,5 +103,17 @@ impl Schema {
         let repeats = |value| resource::check_each(&self.root, value, resource::repeated_items);
         let found = repeats(value);
         if !found.is_empty() && old.is_some_and(|old| !repeats(old).is_empty()) { Vec::new() } else { found }
+    }
+}
+
+fn stops_rules(violation: &Violation) -> bool {
+    let keyword = violation.keyword.steps().last();
+    violation.is_refusal()
+        && matches!(keyword, Some(Step::Field(name)) if KEYWORDS_BEFORE_RULES.contains(&name.as_str()))
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Schema").field("dialect", &self.dialect).finish_non_exhaustive()
     }
 }

@@ -41,7 +41,7 @@ pub(super) fn check(node: &Node, value: &Value, old: Option<&Value>, strictness:
     found
 }
 
-/// Only the items of a map list can be followed through an update.
+/// Only the items of a map list that have all their keys can be followed through an update.
 struct OldItems<'a> {
     list: &'a Node,
     by_identity: Option<HashMap<Vec<Option<&'a Value>>, &'a Value>>,
@@ -57,7 +57,9 @@ impl<'a> OldItems<'a> {
     }
 
     fn matching(&self, item: &'a Value) -> Option<&'a Value> {
-        self.by_identity.as_ref()?.get(&resource::identity(self.list, item)).copied()
+        let by_identity = self.by_identity.as_ref()?;
+        let identity = Some(resource::identity(self.list, item)).filter(|keys| !keys.contains(&None))?;
+        by_identity.get(&identity).copied()
     }
 }
 

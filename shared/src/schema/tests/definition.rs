@@ -66,3 +66,42 @@ fn samples_must_fit_their_schema() {
     check("v1.11", &[("a young format", name, "")]);
     check("v1.12", &[("reaches defaults before values", name, "default")]);
 }
+
+#[test]
+fn rules_must_compile_and_hold_for_the_samples() {
+    let rule = |text| format!("x-kubernetes-validations: [{{rule: '{text}'}}]");
+    let (large, grows) = (rule("self > 5"), rule("self > oldSelf"));
+    check(
+        "v1.13",
+        &[
+            (
+                "said once, not for each sample",
+                &format!("{{type: integer, default: 1, {}}}", rule("self + 1")),
+                "x-kubernetes-validations[0].rule",
+            ),
+            (
+                "samples",
+                &format!("{{type: integer, default: 1, example: 6, enum: [1, 6], {large}}}"),
+                "default enum[0]",
+            ),
+            (
+                "a default is its own old value",
+                &format!("{{type: integer, default: 1, example: 1, {grows}}}"),
+                "default",
+            ),
+            (
+                "an example meets nested rules only below a rule",
+                &format!("{{type: array, maxItems: 1, default: [1], example: [1], items: {{type: integer, {large}}}}}"),
+                "default[0]",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn only_a_stored_rule_may_use_the_newest_library() {
+    let root =
+        Node::read(&yaml("{type: string, maxLength: 50, x-kubernetes-validations: [{rule: isIP(self)}]}")).unwrap();
+    let faults = |old, release: &str| check_definition(&root, old, release.parse().unwrap()).len();
+    assert_eq!([faults(None, "v1.8"), faults(Some(&root), "v1.8"), faults(None, "v1.9")], [1, 0, 0]);
+}

@@ -137,3 +137,15 @@ fn defaults_that_multiply_are_refused() {
     let bomb = (0..30).fold(json!({"type": "integer", "default": 1}), |inner, _| level(inner));
     assert!(Node::read(&bomb).unwrap_err().contains("grow past the limit"));
 }
+
+#[test]
+fn rules_run_unless_the_shape_is_wrong() {
+    let text = "{type: integer, minimum: 3, x-kubernetes-validations: [{rule: self % 2 == 1}]}";
+    check(
+        variable("v1.13"),
+        &[
+            ("beside a bound", text, "2", "@minimum @x-kubernetes-validations[0]"),
+            ("not on another type", text, "a", "@type"),
+        ],
+    );
+}

@@ -221,3 +221,30 @@ fn issues_lead_to_the_place_in_the_class() {
     assert_eq!(issues[0].message, "proxy.port must be at most 9");
     assert_eq!(issues[2].help.as_deref(), Some(r#"did you mean "region"?"#));
 }
+
+#[test]
+fn old_self_is_the_value_in_the_same_list() {
+    let list = "[{name: v, schema: {type: integer, default: 1, x-kubernetes-validations: [{rule: self >= oldSelf}]}}]";
+    let topology = |value, worker, overridden| {
+        let workers = format!(
+            "machineDeployments: [{{name: {worker}, variables: {{overrides: [{{name: v, value: {overridden}}}]}}}}]"
+        );
+        cluster(&format!("{{variables: [{{name: v, value: {value}}}], workers: {{{workers}}}}}"))
+    };
+    let old = topology(5, "a", 3);
+    for (label, release, mut new, expected) in [
+        ("an override is not held to the Cluster's value", "v1.8", topology(6, "a", 4), ""),
+        ("the value shrinks", "v1.8", topology(4, "a", 3), "failed-rule variables[v].value"),
+        (
+            "the override shrinks",
+            "v1.8",
+            topology(5, "a", 2),
+            "failed-rule workers.machineDeployments[a].variables.overrides[v].value",
+        ),
+        ("another worker has no old value", "v1.8", topology(5, "b", 2), ""),
+        ("removing it brings the default back", "v1.8", cluster("{}"), "failed-rule variables[v].value"),
+        ("rules are dropped", "v1.7", topology(4, "a", 2), ""),
+    ] {
+        assert_eq!(summary(&definitions(release, list).admit(&mut new, Some(&old))), expected, "{label}");
+    }
+}
