@@ -12,8 +12,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod apply;
 mod commands;
 mod diff;
+mod crds;
 mod gotemplate;
 mod installation;
 mod issue;

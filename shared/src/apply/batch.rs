@@ -35,8 +35,14 @@ pub(crate) struct Applied {
 pub(crate) struct AppliedObject {
     pub manifest: Arc<Object>,
     pub before: Option<Arc<Object>>,
-    /// `None` when the write is refused.
+    /// `None` when the write is refused, and the very same object as `before` when it changes nothing.
     pub after: Option<Arc<Object>>,
+}
+
+enum Outcome {
+    Refused,
+    Unchanged,
+    Stored(Value),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,7 +64,7 @@ pub(crate) fn all(
     let mut applied = in_phases(files, before, installation, crds, |server, copies, current| {
         let duplicates = duplicates(copies);
         if !duplicates.is_empty() {
-            return (None, duplicates);
+            return (Outcome::Refused, duplicates);
         }
         let manifest = &copies[0];
         let value = manifest.parse_intent();
@@ -67,7 +73,12 @@ pub(crate) fn all(
         write.issues.extend(current.and_then(|current| unremoved_field(server, &value, current, &write, mode)));
         let is_refused = write.is_refused();
         let findings = write.issues.into_iter().map(|issue| server.finding(issue, manifest, &write.stored)).collect();
-        ((!is_refused).then_some(write.stored), findings)
+        let outcome = match write.changes_nothing {
+            _ if is_refused => Outcome::Refused,
+            true => Outcome::Unchanged,
+            false => Outcome::Stored(write.stored),
+        };
+        (outcome, findings)
     });
     applied.findings.extend(missing_crds(&applied.writes, installation, crds));
     applied
@@ -76,7 +87,7 @@ pub(crate) fn all(
 /// The state once `files` have been applied with plain `kubectl apply`, taking it that none was refused.
 pub(crate) fn assume(files: &[Arc<Object>], before: &State, installation: &Installation, crds: &Crds) -> State {
     let applied = in_phases(files, before, installation, crds, |server, copies, current| {
-        (Some(server.dry_merge(&copies[0].parse_intent(), current, &Mode::ClientSide)), Vec::new())
+        (Outcome::Stored(server.dry_merge(&copies[0].parse_intent(), current, &Mode::ClientSide)), Vec::new())
     });
     applied.after
 }
@@ -87,7 +98,7 @@ fn in_phases(
     before: &State,
     installation: &Installation,
     crds: &Crds,
-    write: impl Fn(&ApiServer, &[Arc<Object>], Option<&Object>) -> (Option<Value>, Vec<Finding>) + Sync,
+    write: impl Fn(&ApiServer, &[Arc<Object>], Option<&Object>) -> (Outcome, Vec<Finding>) + Sync,
 ) -> Applied {
     let mut phases: BTreeMap<Phase, BTreeMap<_, Vec<Arc<Object>>>> = BTreeMap::new();
     for (position, file) in files.iter().enumerate() {
@@ -99,22 +110,34 @@ fn in_phases(
     let mut applied = Applied { after: before.clone(), writes: Vec::new(), findings: Vec::new() };
     for objects in phases.into_values() {
         let state = &applied.after;
-        let server = ApiServer { installation, crds, admission: admission::Context::new(installation, state, &pending) };
+        let server =
+            ApiServer { installation, crds, admission: admission::Context::new(installation, state, &pending) };
         let apply = |copies: Vec<Arc<Object>>| {
             let manifest = copies[0].clone();
             let before = state.counterpart(&manifest).cloned();
-            let (stored, findings) = write(&server, &copies, before.as_deref());
-            let after = stored.map(|stored| stored_object(stored, before.as_deref(), &manifest, crds));
+            let (outcome, findings) = write(&server, &copies, before.as_deref());
+            let after = match outcome {
+                Outcome::Refused => None,
+                Outcome::Unchanged => before.clone(),
+                Outcome::Stored(stored) => Some(stored_object(stored, before.as_deref(), &manifest, crds)),
+            };
             (AppliedObject { manifest, before, after }, findings)
         };
         let objects: Vec<_> = objects.into_values().collect();
         let (writes, findings): (Vec<_>, Vec<_>) = objects.into_par_iter().map(apply).unzip();
         drop(server);
-        applied.after = state.with(writes.iter().filter_map(|write| write.after.clone()));
+        applied.after = state.with(writes.iter().filter_map(AppliedObject::edited).cloned());
         applied.writes.extend(writes);
         applied.findings.extend(findings.into_iter().flatten());
     }
     applied
+}
+
+impl AppliedObject {
+    /// The stored object, when the write created or changed it.
+    pub fn edited(&self) -> Option<&Arc<Object>> {
+        self.after.as_ref().filter(|after| self.before.as_ref().is_none_or(|before| !Arc::ptr_eq(before, after)))
+    }
 }
 
 impl Phase {
@@ -164,7 +187,13 @@ fn sends_managed_fields(manifest: &Object, mode: &Mode) -> Option<Issue> {
 }
 
 /// Warns when nothing says what was applied last, and that keeps a field which the manifest leaves out.
-fn unremoved_field(server: &ApiServer, manifest: &Value, current: &Object, write: &Write, mode: &Mode) -> Option<Issue> {
+fn unremoved_field(
+    server: &ApiServer,
+    manifest: &Value,
+    current: &Object,
+    write: &Write,
+    mode: &Mode,
+) -> Option<Issue> {
     let has_managers = matches!(mode, Mode::ServerSide { .. }) && current.managed_fields_json().is_some();
     if has_managers || write.is_refused() || !current.group_kind().is_cluster_api() {
         return None;
@@ -175,21 +204,27 @@ fn unremoved_field(server: &ApiServer, manifest: &Value, current: &Object, write
     let mut spec = write.stored["spec"].clone();
     spec.as_object_mut()?.retain(|name, _| !SET_BY_CONTROLLERS.contains(&name.as_str()));
     let path = FieldPath::of("spec").join(&first_extra(&spec, &server.dry_merge(manifest, None, mode)["spec"])?);
-    let message = format!("{path} stays although the manifest leaves it out: the object has no record of an earlier apply");
+    let message =
+        format!("{path} stays although the manifest leaves it out: the object has no record of an earlier apply");
     Some(Issue::new(&FIELD_NOT_REMOVED, path, message))
 }
 
 /// A field that `value` has and `other` lacks.
 fn first_extra(value: &Value, other: &Value) -> Option<FieldPath> {
     value.as_object()?.iter().find_map(|(name, field)| {
-        let below = if field.is_object() || other.get(name).is_some() { first_extra(field, &other[name])? } else { FieldPath::root() };
+        let below = if field.is_object() || other.get(name).is_some() {
+            first_extra(field, &other[name])?
+        } else {
+            FieldPath::root()
+        };
         Some(FieldPath::root().field(name).join(&below))
     })
 }
 
 fn missing_crds(writes: &[AppliedObject], installation: &Installation, crds: &Crds) -> Option<Finding> {
     let types: BTreeSet<_> = writes.iter().map(|write| (write.manifest.kind(), write.manifest.api_version())).collect();
-    let lacks_crd = |(kind, api_version): &(&str, &str)| Endpoint::new(api_version, kind, installation, crds).lacks_crd();
+    let lacks_crd =
+        |(kind, api_version): &(&str, &str)| Endpoint::new(api_version, kind, installation, crds).lacks_crd();
     let kinds: BTreeSet<_> = types.into_iter().filter(lacks_crd).map(|(kind, _)| kind).collect();
     (!kinds.is_empty()).then(|| {
         let kinds = Vec::from_iter(kinds).join(", ");

@@ -99,7 +99,11 @@ impl<'a> Endpoint<'a> {
             // The chosen release may differ from the one that the CRD came with.
             (_, Some(_)) if version.is_none_or(|it| it.served) && self.release.is_supported() => {
                 let up_to_stored = |version: &ApiVersion| *version <= ApiVersion::stored_by(self.release);
-                [ApiVersion::V1Beta1, ApiVersion::V1Beta2].into_iter().filter(up_to_stored).map(ApiVersion::as_str).collect()
+                [ApiVersion::V1Beta1, ApiVersion::V1Beta2]
+                    .into_iter()
+                    .filter(up_to_stored)
+                    .map(ApiVersion::as_str)
+                    .collect()
             }
             (None, Some(_)) => return None,
             (Some(crd), _) => crd.versions().iter().filter(|it| it.served).map(|it| it.name.as_str()).collect(),
@@ -107,7 +111,8 @@ impl<'a> Endpoint<'a> {
         let requested = self.api_version.rsplit('/').next().unwrap_or_default();
         (!served.contains(&requested)).then(|| {
             let message = format!("{name} is not served as {requested:?}");
-            Issue::new(&KIND_NOT_SERVED, FieldPath::of("apiVersion"), message).help(format!("use {}", served.join(" or ")))
+            Issue::new(&KIND_NOT_SERVED, FieldPath::of("apiVersion"), message)
+                .help(format!("use {}", served.join(" or ")))
         })
     }
 
@@ -118,7 +123,10 @@ impl<'a> Endpoint<'a> {
             let help = format!("{} is in the group {}", meant.name, meant.group);
             return Some(Issue::new(&KIND_NOT_SERVED, FieldPath::of("apiVersion"), message).help(help));
         }
-        let is_near = |name: &str| name.len().abs_diff(self.kind.name.len()) <= MAX_TYPOS && strsim::osa_distance(name, self.kind.name) <= MAX_TYPOS;
+        let is_near = |name: &str| {
+            name.len().abs_diff(self.kind.name.len()) <= MAX_TYPOS
+                && strsim::osa_distance(name, self.kind.name) <= MAX_TYPOS
+        };
         let meant = known.find(|kind| kind.group == self.kind.group && is_near(kind.name))?;
         Some(Issue::new(&KIND_NOT_SERVED, FieldPath::of("kind"), message).did_you_mean(Some(meant.name)))
     }

@@ -46,6 +46,17 @@ pub(super) fn last_applied(object: &Value) -> Option<Value> {
     serde_json::from_str(object.at("metadata.annotations")[LAST_APPLIED].as_str()?).ok().filter(Value::is_object)
 }
 
+/// Whether two objects are equal apart from kubectl's record of the last applied manifest.
+pub(super) fn is_same_but_for_record(a: &Value, b: &Value) -> bool {
+    fn without<'a>(value: &'a Value, skipped: &'a str) -> impl Iterator<Item = (&'a String, &'a Value)> {
+        value.as_object().into_iter().flatten().filter(move |(name, _)| *name != skipped)
+    }
+    let (ours, theirs) = (&a["metadata"], &b["metadata"]);
+    without(a, "metadata").eq(without(b, "metadata"))
+        && without(ours, "annotations").eq(without(theirs, "annotations"))
+        && without(&ours["annotations"], LAST_APPLIED).eq(without(&theirs["annotations"], LAST_APPLIED))
+}
+
 /// What is wrong with the metadata of a manifest, whatever is stored.
 pub(super) fn faults(manifest: &Value) -> Vec<Issue> {
     let metadata = &manifest["metadata"];
@@ -107,7 +118,8 @@ pub(super) fn merged_faults(merged: &Value, old: Option<&Value>) -> Vec<Issue> {
 pub(super) fn settle(merged: &mut Value, old: Option<&Value>) {
     let Some(metadata) = merged.get_mut("metadata").and_then(Value::as_object_mut) else { return };
     metadata.retain(|name, value| {
-        let is_empty = value.is_null() || value.as_object().is_some_and(|it| it.is_empty()) || *value == Value::Array(vec![]);
+        let is_empty =
+            value.is_null() || value.as_object().is_some_and(|it| it.is_empty()) || *value == Value::Array(vec![]);
         !is_empty && !SERVER_SET.contains(&name.as_str())
     });
     let stored = SERVER_SET.iter().filter_map(|name| Some((name.to_string(), old?["metadata"].get(name)?.clone())));

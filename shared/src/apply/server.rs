@@ -41,9 +41,15 @@ pub(crate) struct Write {
     pub stored: Value,
     /// Their paths are in the manifest's API version.
     pub issues: Vec<Issue>,
+    /// Whether `stored` is the current object over again, but for kubectl's record of the manifest.
+    pub changes_nothing: bool,
 }
 
 impl Write {
+    fn new(stored: Value, issues: Vec<Issue>, old: Option<&Value>) -> Self {
+        Self { changes_nothing: old.is_some_and(|old| metadata::is_same_but_for_record(old, &stored)), stored, issues }
+    }
+
     pub fn is_refused(&self) -> bool {
         self.issues.iter().any(Issue::is_error)
     }
@@ -66,10 +72,10 @@ impl ApiServer<'_> {
     pub fn write(&self, manifest: &Value, current: Option<&Object>, mode: &Mode) -> Write {
         let request = self.receive(manifest, current, mode);
         if request.endpoint.is_unrelated() {
-            return Write { stored: self.store(&request), issues: Vec::new() };
+            return Write::new(self.store(&request), Vec::new(), request.old.as_ref());
         }
         if let Some(refusal) = request.endpoint.refusal() {
-            return Write { stored: request.manifest, issues: vec![refusal] };
+            return Write::new(request.manifest, vec![refusal], None);
         }
         let mut write = self.submit(&request, false);
         // kubectl then takes over the fields of a plain `kubectl apply` and applies again. It only warns if that fails.
@@ -102,7 +108,8 @@ impl ApiServer<'_> {
     }
 
     fn receive<'r>(&'r self, manifest: &'r Value, current: Option<&'r Object>, mode: &Mode<'r>) -> Request<'r> {
-        let endpoint = Endpoint::new(manifest.str_at("apiVersion"), manifest.str_at("kind"), self.installation, self.crds);
+        let endpoint =
+            Endpoint::new(manifest.str_at("apiVersion"), manifest.str_at("kind"), self.installation, self.crds);
         let is_client_side = matches!(mode, Mode::ClientSide);
         let mut known = manifest.clone();
         known.take_at("status");
@@ -126,13 +133,13 @@ impl ApiServer<'_> {
 
     fn store(&self, request: &Request) -> Value {
         match request.merge(request.live().as_deref(), false) {
-            Some(merged) => self.default(request, merged).stored,
+            Some(merged) => self.default(request, merged).0,
             None => request.old.clone().unwrap_or_default(),
         }
     }
 
     /// The issues are the mutating webhook's, in the controller's API version.
-    fn default(&self, request: &Request, mut merged: Value) -> Write {
+    fn default(&self, request: &Request, mut merged: Value) -> (Value, Vec<Issue>) {
         metadata::settle(&mut merged, request.old.as_ref());
         if let Some(schema) = request.endpoint.schema() {
             schema.apply_defaults(&mut merged);
@@ -140,7 +147,7 @@ impl ApiServer<'_> {
         }
         let mut stored = request.endpoint.to_stored(merged);
         let issues = self.admission.mutate(&mut stored, request.old.as_ref());
-        Write { stored, issues }
+        (stored, issues)
     }
 
     fn submit(&self, request: &Request, has_migrated: bool) -> Write {
@@ -148,7 +155,7 @@ impl ApiServer<'_> {
         let live = request.live();
         let mut issues = request.unknown_fields.clone();
         let Some(merged) = request.merge(live.as_deref(), has_migrated) else {
-            return Write { stored: old.clone().unwrap_or_default(), issues };
+            return Write { stored: old.clone().unwrap_or_default(), issues, changes_nothing: true };
         };
         issues.extend(metadata::faults(manifest));
         issues.extend(metadata::merged_faults(&merged, old.as_ref()));
@@ -161,15 +168,20 @@ impl ApiServer<'_> {
         if endpoint.converts() {
             issues.extend(endpoint.type_faults(&merged));
         }
-        let Write { stored, issues: mut of_webhooks } = self.default(request, merged);
-        let view = if endpoint.converts() { Cow::Owned(endpoint.to_requested(stored.clone())) } else { Cow::Borrowed(&stored) };
+        let (stored, mut of_webhooks) = self.default(request, merged);
+        let view = if endpoint.converts() {
+            Cow::Owned(endpoint.to_requested(stored.clone()))
+        } else {
+            Cow::Borrowed(&stored)
+        };
         issues.extend(endpoint.validate(&view, live.as_deref()));
         of_webhooks.extend(self.admission.validate(&stored, old.as_ref()));
 
-        let refused: HashSet<_> = issues.iter().filter(|issue| issue.is_error()).map(|issue| issue.path.clone()).collect();
+        let refused: HashSet<_> =
+            issues.iter().filter(|issue| issue.is_error()).map(|issue| issue.path.clone()).collect();
         let of_webhooks = of_webhooks.into_iter().map(|issue| request.in_manifest_version(issue));
         issues.extend(of_webhooks.filter(|issue| !refused.contains(&issue.path)));
-        Write { stored, issues }
+        Write::new(stored, issues, old.as_ref())
     }
 }
 
@@ -208,7 +220,9 @@ impl Request<'_> {
 fn with_placeholder_hint(issue: Issue, manifest: &Value) -> Issue {
     let text = issue.path.get(manifest).and_then(Value::as_str).unwrap_or_default();
     if issue.is_error() && text.split_once("${").is_some_and(|(_, rest)| rest.contains('}')) {
-        return issue.help("this looks like a ${VARIABLE} that was never substituted: run clusterctl generate or envsubst first");
+        return issue.help(
+            "this looks like a ${VARIABLE} that was never substituted: run clusterctl generate or envsubst first",
+        );
     }
     issue
 }
