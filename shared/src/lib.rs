@@ -14,8 +14,8 @@
 
 mod apply;
 mod commands;
-mod diff;
 mod crds;
+mod diff;
 mod gotemplate;
 mod installation;
 mod issue;
