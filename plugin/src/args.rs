@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use clap_complete::Shell;
 use jiff::Timestamp;
 
+use crate::explain::ExplainArgs;
 use crate::output::OutputArgs;
 
 const EXAMPLES: &str = "\
@@ -60,6 +62,13 @@ pub(crate) enum Command {
     /// Print the objects that each Cluster's class generates
     #[command(after_help = RENDER_EXAMPLES)]
     Render(ManifestArgs),
+    /// Say what a code means and how to fix it, or list all codes
+    Explain(ExplainArgs),
+    /// Print a shell's completion script for running kubectl-capi-check without kubectl
+    Completion {
+        /// The shell
+        shell: Shell,
+    },
 }
 
 #[derive(Debug, Args)]
@@ -67,10 +76,13 @@ pub(crate) struct PlanArgs {
     #[command(flatten)]
     pub change: ChangeArgs,
     /// The manifests applied last, taken as fully rolled out. No cluster is read
-    #[arg(long, value_name = "PATH", help_heading = "Input")]
+    #[arg(long, value_name = "PATH", group = "past", help_heading = "Input")]
     pub base: Vec<PathBuf>,
+    /// Take the base from the same -f paths at this git commit
+    #[arg(long, value_name = "GIT_REF", group = "past", help_heading = "Input")]
+    pub base_ref: Option<String>,
     /// Treat objects of the base that the manifests lack as deleted
-    #[arg(long, requires = "base", help_heading = "Apply")]
+    #[arg(long, requires = "past", help_heading = "Apply")]
     pub prune: bool,
     #[command(flatten)]
     pub common: CommonArgs,

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use capi_check::report::Report;
-use capi_check::{Inputs, Options};
+use capi_check::{Inputs, Manifests, Options};
 use jiff::Timestamp;
 
 use crate::args::{ChangeArgs, CommonArgs, ManifestArgs, PlanArgs, RolloutArgs};
@@ -19,11 +19,15 @@ struct Check {
 }
 
 pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
-    let mut check = Check::of_change(args.change, args.common)?;
+    let (manifests, base) = match &args.base_ref {
+        Some(revision) => files::git::read(&args.change.files, revision).map(|read| (read.files, Some(read.base)))?,
+        None if args.base.is_empty() => (files::read(&args.change.files)?, None),
+        None => (files::read(&args.change.files)?, Some(files::read(&args.base)?)),
+    };
+    let mut check = Check::of_change(manifests, args.change, args.common)?;
     check.options.prune = args.prune;
-    if !args.base.is_empty() {
-        check.inputs.base = Some(files::read(&args.base)?);
-    } else if check.args.state.is_empty() {
+    check.inputs.base = base;
+    if check.inputs.base.is_none() && check.args.state.is_empty() {
         check.read_cluster()?;
     }
     check.answer(capi_check::plan)
@@ -62,8 +66,7 @@ impl Check {
         Ok(Self { inputs, options, args })
     }
 
-    fn of_change(change: ChangeArgs, args: CommonArgs) -> Result<Self> {
-        let manifests = files::read(&change.files)?;
+    fn of_change(manifests: Manifests, change: ChangeArgs, args: CommonArgs) -> Result<Self> {
         let mut check = Self::new(args)?;
         check.inputs.files = manifests;
         check.options.server_side = change.server_side;
@@ -73,7 +76,7 @@ impl Check {
     }
 
     fn of_manifests(args: ManifestArgs) -> Result<Self> {
-        let mut check = Self::of_change(args.change, args.common)?;
+        let mut check = Self::of_change(files::read(&args.change.files)?, args.change, args.common)?;
         if args.live {
             check.read_cluster()?;
         }
@@ -85,10 +88,11 @@ impl Check {
         bail!("this build cannot read a cluster: pass --state")
     }
 
-    fn answer(self, question: Question) -> Result<Status> {
+    fn answer(mut self, question: Question) -> Result<Status> {
         let report = question(&self.inputs, &self.options)?;
         // The process is about to end, and freeing a fleet's objects one by one only delays that.
         std::mem::forget(self.inputs);
+        self.args.output.verbose |= self.options.cluster.is_some();
         self.args.output.print(report)
     }
 }

@@ -2,7 +2,10 @@
 
 mod args;
 mod check;
+mod completion;
+mod explain;
 mod files;
+mod names;
 mod output;
 
 use std::process::ExitCode;
@@ -31,11 +34,20 @@ pub fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
+/// Answers kubectl's request to complete the words on this process's command line.
+pub fn complete() {
+    let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    // kubectl wants exit status 0 whatever happens.
+    let _ = output::print(&completion::for_kubectl(&words));
+}
+
 fn run(command: Command) -> anyhow::Result<Status> {
     match command {
         Command::Plan(args) => check::plan(args),
         Command::Rollout(args) => check::rollout(args),
         Command::Validate(args) => check::validate(args),
         Command::Render(args) => check::render(args),
+        Command::Explain(args) => explain::run(&args),
+        Command::Completion { shell } => completion::script(shell),
     }
 }

@@ -83,7 +83,9 @@ fn compare_lists(path: &FieldPath, old: &[Value], new: &[Value], found: &mut Vec
     for name in removed.chain(new.iter().filter_map(item_name)) {
         let [old, new] = [&old_items, &new_items].map(|items| items.get(name).copied().unwrap_or(&Value::Null));
         // The `value` of a `{name, value}` pair says nothing that the name does not.
-        let is_pair = |item: &Value| item.is_null() || (item.as_object().is_some_and(|it| it.len() == 2) && !item["value"].is_null());
+        let is_pair = |item: &Value| {
+            item.is_null() || (item.as_object().is_some_and(|it| it.len() == 2) && !item["value"].is_null())
+        };
         if is_pair(old) && is_pair(new) {
             compare(&path.key(name), &old["value"], &new["value"], found);
         } else {
@@ -134,7 +136,8 @@ mod tests {
             (json!([a, a]), json!([a]), json!([["[1]", a, null]])),
             (json!([null]), json!([]), json!([["[0]", null, null]])),
         ] {
-            let found: Value = between(&old, &new).into_iter().map(|d| json!([d.path.to_string(), d.from, d.to])).collect();
+            let found: Value =
+                between(&old, &new).into_iter().map(|d| json!([d.path.to_string(), d.from, d.to])).collect();
             assert_eq!(found, expected, "{old} to {new}");
         }
     }

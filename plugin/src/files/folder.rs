@@ -7,8 +7,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
-/// The manifests under `root`, sorted, each once however many links lead to it.
+/// As [`search`], but a folder without manifests is a mistake.
 pub(super) fn manifests_in(root: &Path) -> Result<Vec<PathBuf>> {
+    let files = search(root)?;
+    ensure!(!files.is_empty(), "the folder {} holds no .yaml, .yml or .json file", root.display());
+    Ok(files)
+}
+
+/// The manifests under `root`, sorted, each once however many links lead to it.
+pub(super) fn search(root: &Path) -> Result<Vec<PathBuf>> {
     let mut seen = HashSet::new();
     let wanted = |entry: &DirEntry| {
         let is_candidate = if entry.file_type().is_dir() {
@@ -27,7 +34,6 @@ pub(super) fn manifests_in(root: &Path) -> Result<Vec<PathBuf>> {
             Err(error) => return Err(error).with_context(|| format!("cannot search {}", root.display())),
         }
     }
-    ensure!(!files.is_empty(), "the folder {} holds no .yaml, .yml or .json file", root.display());
     Ok(files)
 }
 

@@ -124,6 +124,13 @@ wire! {
     }
 }
 
+impl Owner {
+    /// True for a control plane of any provider.
+    pub fn is_control_plane(&self) -> bool {
+        self.role.as_deref() == Some("controlPlane")
+    }
+}
+
 impl Reason {
     pub(crate) fn new(code: &Code, message: impl Into<String>) -> Self {
         Self { code: code.name.into(), message: message.into(), preexisting: false, changes: Vec::new() }

@@ -1,0 +1,139 @@
+//! What becomes of one owner's Machines, and why.
+
+use capi_check::report::{Action, Machine, Owner, OwnerRef, Pace, Reason};
+
+use super::{Detail, alike, changes, more};
+use crate::output::line::{Line, Tone, count};
+
+const MOST_REASONS: usize = 6;
+const INDENT: usize = 2;
+
+/// An owner, as far as the report describes it, and its Machines.
+pub(super) struct Pool<'a> {
+    pub kind: &'a str,
+    pub name: &'a str,
+    pub owner: Option<&'a Owner>,
+    pub machines: Vec<&'a Machine>,
+}
+
+/// The word and the colour of each action but `keep`.
+const ACTIONS: [(Action, &str, Tone); 4] = [
+    (Action::Replace, "replace", Tone::Changed),
+    (Action::Delete, "delete", Tone::Removed),
+    (Action::Held, "hold", Tone::Waiting),
+    (Action::Unknown, "unknown", Tone::Unsure),
+];
+
+impl<'a> Pool<'a> {
+    pub fn of_owner(owner: &'a Owner) -> Self {
+        Self { kind: &owner.kind, name: &owner.name, owner: Some(owner), machines: Vec::new() }
+    }
+
+    pub fn named(owner: &'a OwnerRef) -> Self {
+        Self { kind: &owner.kind, name: &owner.name, owner: None, machines: Vec::new() }
+    }
+
+    pub fn role(&self) -> Option<&'a str> {
+        self.owner?.role.as_deref()
+    }
+
+    /// The control plane comes first, as it does in a rollout.
+    pub fn order(&self) -> impl Ord + use<'a> {
+        (!self.owner.is_some_and(Owner::is_control_plane), self.role(), self.kind, self.name)
+    }
+
+    pub fn created(&self) -> usize {
+        self.owner.map_or(0, |owner| owner.create)
+    }
+
+    pub fn is_affected(&self) -> bool {
+        self.created() > 0 || self.machines.iter().any(|machine| machine.action != Action::Keep)
+    }
+
+    pub fn label_width(&self) -> usize {
+        self.kind.chars().count() + 1 + self.name.chars().count()
+    }
+
+    /// A line for each action, with its reasons under it. The actions start after `label_width` columns.
+    pub fn lines(&self, label_width: usize, detail: Detail) -> Vec<Line> {
+        let padding = " ".repeat(label_width - self.label_width() + 3);
+        let label = Line::at(INDENT).plain(self.kind).plain(" ").incidental(Tone::Strong, self.name);
+        let label = label.incidental(Tone::Plain, padding);
+
+        let mut lines = Vec::new();
+        for (action, word, tone) in ACTIONS {
+            let machines: Vec<_> = self.machines.iter().copied().filter(|machine| machine.action == action).collect();
+            if machines.is_empty() {
+                continue;
+            }
+            let mut line =
+                label.clone().toned(tone, format_args!("{word} {} of {}", machines.len(), self.machines.len()));
+            if let Some(pace) = self.owner.and_then(|owner| owner.pace).filter(|_| action == Action::Replace) {
+                line = line.plain(describe(pace, machines.len()));
+            }
+            lines.push(line);
+            lines.extend(reasons(&machines, detail));
+            if detail == Detail::Full {
+                let name = |machine: &&Machine| {
+                    Line::at(INDENT + 2).incidental(Tone::Quiet, format_args!("Machine {}", machine.name))
+                };
+                lines.extend(machines.iter().map(name));
+            }
+        }
+        if self.created() > 0 {
+            lines.push(label.toned(Tone::Added, format_args!("create {}", self.created())));
+        } else if lines.is_empty() {
+            lines.push(label.toned(Tone::Quiet, format_args!("keep {0} of {0}", self.machines.len())));
+        }
+        lines
+    }
+}
+
+fn describe(pace: Pace, replaced: usize) -> String {
+    let mut words = match pace.at_a_time {
+        _ if replaced == 1 => String::new(),
+        0 | 1 => ", one at a time".into(),
+        many if many >= replaced => ", all at once".into(),
+        many => format!(", {many} at a time"),
+    };
+    if pace.spare_hosts > 0 {
+        words += &format!(", {}", count(pace.spare_hosts, "spare host"));
+    }
+    if pace.unavailable > 0 {
+        words += &format!(", {} unavailable", pace.unavailable);
+    }
+    words
+}
+
+/// Each distinct reason once: first what the change causes, then the drift that was there before it.
+fn reasons(machines: &[&Machine], detail: Detail) -> Vec<Line> {
+    let all = machines.iter().flat_map(|machine| &machine.reasons);
+    let distinct = alike::group(all.map(|reason| (identity(reason), reason)));
+    let (drift, caused): (Vec<_>, Vec<_>) = distinct.into_iter().partition(|same| same[0].preexisting);
+
+    let list = |reasons: &[Vec<&Reason>], indent| {
+        let (shown, hidden) = detail.first(MOST_REASONS, reasons);
+        let lines = shown.iter().flat_map(|same| reason(same[0], same.len(), machines.len(), indent, detail));
+        lines.chain(more(indent, hidden, "reasons")).collect::<Vec<_>>()
+    };
+    let mut lines = list(&caused, INDENT + 2);
+    if !drift.is_empty() {
+        lines.push(Line::at(INDENT + 2).toned(Tone::Waiting, "already so before this change:"));
+        lines.extend(list(&drift, INDENT + 4));
+    }
+    lines
+}
+
+fn identity(reason: &Reason) -> impl Eq + std::hash::Hash {
+    let changes: Vec<_> = reason.changes.iter().map(|change| (&change.path, &change.from, &change.to)).collect();
+    (&reason.code, &reason.message, reason.preexisting, changes)
+}
+
+fn reason(reason: &Reason, machines: usize, out_of: usize, indent: usize, detail: Detail) -> Vec<Line> {
+    let mut line = Line::at(indent).plain(&reason.message);
+    if machines < out_of {
+        line = line.plain(format_args!(" ({machines} of the {out_of})"));
+    }
+    let line = line.toned(Tone::Quiet, format_args!(" [{}]", reason.code));
+    [line].into_iter().chain(changes::lines(&reason.changes, indent, detail)).collect()
+}

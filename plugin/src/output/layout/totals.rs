@@ -1,0 +1,90 @@
+//! The lines that open and close a report.
+
+use capi_check::report::{Command, Gate, ReleaseSource, Report};
+
+use crate::output::line::{Line, Section, Tone, count};
+
+pub(super) fn opening(report: &Report, affected: usize) -> Vec<Line> {
+    let Some(release) = &report.capi_version else { return Vec::new() };
+    let mut line = Line::at(0).toned(Tone::Strong, format_args!("Cluster API {release}"));
+    if let Some(source) = report.capi_version_source {
+        line = line.toned(Tone::Quiet, format_args!(" ({})", found_by(source)));
+    }
+    line = line.plain(format_args!(" · {} checked", count(report.clusters.len(), "cluster")));
+    if !matches!(report.command, Command::Plan | Command::Rollout) {
+        return vec![line];
+    }
+    let mut lines = vec![line.plain(format_args!(", {affected} affected"))];
+    if !report.machines.is_empty() {
+        let summary = report.summary;
+        let shares = [
+            (summary.replace, "replaced", Tone::Changed),
+            (summary.delete, "deleted", Tone::Removed),
+            (summary.held, "held", Tone::Waiting),
+            (summary.unknown, "unknown", Tone::Unsure),
+            (summary.keep, "kept", Tone::Plain),
+        ];
+        let start = Line::at(0).plain(format_args!("{}: ", count(report.machines.len(), "Machine")));
+        lines.push(numbers(start, shares.into_iter().filter(|(number, ..)| *number > 0)));
+    }
+    lines
+}
+
+fn found_by(source: ReleaseSource) -> &'static str {
+    match source {
+        ReleaseSource::Flag => "from --capi-version",
+        ReleaseSource::ControllerImage => "from its controller's image",
+        ReleaseSource::ProviderObject => "from its Provider object",
+        ReleaseSource::Crds => "from its CRDs",
+        _ => "assumed",
+    }
+}
+
+pub(super) fn assumptions(report: &Report) -> Option<Section> {
+    let lines: Vec<_> = report.assumptions.iter().map(|text| Line::at(2).toned(Tone::Quiet, text)).collect();
+    (!lines.is_empty()).then(|| Section { heading: Line::at(0).toned(Tone::Quiet, "Assumed"), lines })
+}
+
+pub(super) fn gate(gate: &Gate) -> Line {
+    let (tone, verdict) = if gate.crossed { (Tone::Removed, "Gate crossed") } else { (Tone::Added, "Gate passed") };
+    Line::at(0).toned(tone, verdict).plain(format_args!(" ({}): {}", gate.gate, gate.message))
+}
+
+pub(super) fn closing(report: &Report) -> Line {
+    let summary = report.summary;
+    let title = |title| Line::at(0).toned(Tone::Strong, title);
+    let machines = [
+        (summary.replace, "to replace", Tone::Changed),
+        (summary.create, "to create", Tone::Added),
+        (summary.delete, "to delete", Tone::Removed),
+        (summary.held, "held", Tone::Waiting),
+        (summary.unknown, "unknown", Tone::Unsure),
+    ];
+    let mut line = match report.command {
+        Command::Plan => numbers(title("Plan: "), machines),
+        Command::Rollout => numbers(title("Rollout: "), machines),
+        Command::Render => title("Render: ").plain(count(report.objects.len(), "object")),
+        _ if report.passed() => title("Result: ").toned(Tone::Added, "passed"),
+        _ => title("Result: ").toned(Tone::Removed, "failed"),
+    };
+    line = line.plain(".");
+    if !report.admitted {
+        line = line.toned(Tone::Removed, " Not admitted.");
+    }
+    let findings = [(summary.errors, "error", Tone::Removed), (summary.warnings, "warning", Tone::Changed)];
+    for (number, noun, tone) in findings.into_iter().chain([(report.ignored, "ignored finding", Tone::Quiet)]) {
+        if number > 0 {
+            line = line.toned(tone, format_args!(" {}.", count(number, noun)));
+        }
+    }
+    line
+}
+
+/// `3 to replace, 0 to create`, with colour on what is not zero.
+fn numbers(mut line: Line, parts: impl IntoIterator<Item = (usize, &'static str, Tone)>) -> Line {
+    for (position, (number, words, tone)) in parts.into_iter().enumerate() {
+        line = line.plain(if position == 0 { "" } else { ", " });
+        line = line.toned(if number == 0 { Tone::Plain } else { tone }, format_args!("{number} {words}"));
+    }
+    line
+}

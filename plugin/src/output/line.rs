@@ -1,0 +1,139 @@
+//! Lines of toned text. Whatever is put in one is escaped, so no format can forget to.
+
+use std::fmt::{Display, Write};
+
+use anstream::adapter::strip_str;
+use anstyle::{AnsiColor, Style};
+
+use super::escape::visible;
+
+/// What a piece of text means, which decides its colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tone {
+    Plain,
+    Strong,
+    Quiet,
+    Added,
+    Changed,
+    Removed,
+    Waiting,
+    Unsure,
+}
+
+/// One line of a report.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Line {
+    indent: usize,
+    spans: Vec<Span>,
+    /// True for a line whose colours and columns were set elsewhere.
+    verbatim: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Span {
+    tone: Tone,
+    text: String,
+    /// True for names and file positions, in which results that are otherwise the same may differ.
+    incidental: bool,
+}
+
+/// A heading and its lines: a paragraph on a terminal, a fold in Markdown.
+#[derive(Clone, Debug)]
+pub(crate) struct Section {
+    pub heading: Line,
+    pub lines: Vec<Line>,
+}
+
+impl Tone {
+    fn style(self) -> Style {
+        match self {
+            Self::Plain => Style::new(),
+            Self::Strong => Style::new().bold(),
+            Self::Quiet => Style::new().dimmed(),
+            Self::Added => AnsiColor::Green.on_default(),
+            Self::Changed => AnsiColor::Yellow.on_default(),
+            Self::Removed => AnsiColor::Red.on_default(),
+            Self::Waiting => AnsiColor::Cyan.on_default(),
+            Self::Unsure => AnsiColor::Magenta.on_default(),
+        }
+    }
+}
+
+impl Line {
+    /// An empty line that starts `indent` columns in.
+    pub(crate) fn at(indent: usize) -> Self {
+        Self { indent, ..Self::default() }
+    }
+
+    /// A line that is coloured already. The caller has escaped the users' text in it.
+    pub(super) fn verbatim(coloured: &str) -> Self {
+        Self {
+            indent: 0,
+            spans: vec![Span { tone: Tone::Plain, text: coloured.into(), incidental: false }],
+            verbatim: true,
+        }
+    }
+
+    pub(crate) fn plain(self, text: impl Display) -> Self {
+        self.toned(Tone::Plain, text)
+    }
+
+    pub(crate) fn toned(self, tone: Tone, text: impl Display) -> Self {
+        self.with(tone, text, false)
+    }
+
+    /// Adds text that is left out of [`Self::essence`].
+    pub(super) fn incidental(self, tone: Tone, text: impl Display) -> Self {
+        self.with(tone, text, true)
+    }
+
+    fn with(mut self, tone: Tone, text: impl Display, incidental: bool) -> Self {
+        self.spans.push(Span { tone, text: visible(&text.to_string()).into_owned(), incidental });
+        self
+    }
+
+    /// The text by which results are compared.
+    pub(super) fn essence(&self) -> impl Iterator<Item = &str> {
+        self.spans.iter().filter(|span| !span.incidental).map(|span| span.text.as_str())
+    }
+
+    /// The text with colour codes, broken at spaces to fit `width` where it can be.
+    pub(super) fn coloured(&self, width: usize) -> String {
+        let mut text = " ".repeat(self.indent);
+        let hanging_indent = if self.indent == 0 { 0 } else { self.indent + 2 };
+        let mut column = self.indent;
+        for span in &self.spans {
+            let style = span.tone.style();
+            let _ = write!(text, "{style}");
+            for word in span.text.split_inclusive(' ') {
+                let length = word.trim_end().chars().count();
+                if !self.verbatim && length > 0 && column > hanging_indent && column + length > width {
+                    text.truncate(text.trim_end_matches(' ').len());
+                    let _ = write!(text, "\n{:hanging_indent$}", "");
+                    column = hanging_indent;
+                }
+                text += word;
+                column += word.chars().count();
+            }
+            let _ = write!(text, "{style:#}");
+        }
+        text
+    }
+
+    /// The text alone, on one line.
+    pub(super) fn text(&self) -> String {
+        strip_str(&self.coloured(usize::MAX)).to_string()
+    }
+}
+
+impl Section {
+    /// The lines under the heading, without colour.
+    pub(super) fn body(&self) -> String {
+        self.lines.iter().map(Line::text).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// `1 cluster`, `2 clusters`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
