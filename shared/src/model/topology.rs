@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Cursor, Metadata, WorkerKind};
+use super::{Class, Cursor, Metadata, WorkerKind};
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::path::FieldPath;
@@ -83,6 +83,10 @@ impl Topology {
             |fields: [&str; 2]| fields.map(|field| topology.str_at(field)).into_iter().find(|it| !it.is_empty());
         let namespace = first_set(["classRef.namespace", "classNamespace"]);
         Some((namespace.unwrap_or(cluster.str_at("metadata.namespace")), first_set(["classRef.name", "class"])?))
+    }
+
+    pub fn is_of(&self, class: &Class) -> bool {
+        self.class_namespace == class.namespace && self.class_name == class.name
     }
 
     pub fn workers(&self, kind: WorkerKind) -> &[Worker] {

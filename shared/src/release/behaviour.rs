@@ -55,6 +55,38 @@ behaviours! {
 
     // Admission of control planes, MachineDeployments and templates
 
+    /// Mutating webhooks write the object back from its Go types: what those omit is lost, and what they always write
+    /// appears.
+    WebhooksReserialise: before(11, 0);
+    /// A version is `v` and a strict semantic version. Earlier releases allow almost any suffix.
+    VersionsAreStrictSemver: since(14, 0);
+    /// A control plane may not move to Kubernetes 1.19.0, nor to a patch that pulls from the old registry.
+    RefusesBrokenKubernetesVersions: before(11, 0);
+    SkipCoreDnsLiftsStepCheck: since(8, 5);
+    /// The Corefile migration library knows the versions of CoreDNS up to this one.
+    MigratesCoreDns1_11_3: since(7, 9);
+    MigratesCoreDns1_12_0: (8, 9)..(9, 0), since(9, 4);
+    MigratesCoreDns1_12_1: (8, 12)..(9, 0), since(9, 7);
+    MigratesCoreDns1_12_3: (9, 11)..(10, 0), since(10, 5);
+    MigratesCoreDns1_12_4: (10, 7)..(11, 0), since(11, 2);
+    MigratesCoreDns1_13_1: (10, 8)..(11, 0), since(11, 3);
+    MigratesCoreDns1_14_1: (11, 6)..(12, 0), since(12, 3);
+    MigratesCoreDns1_14_2: since(12, 5);
+    /// The library is newer than our list of CoreDNS versions.
+    MigratesUnlistedCoreDns: (12, 8)..(13, 0), since(13, 2);
+    /// The namespace of a MachineDeployment's and a MachineSet's references is filled in.
+    DefaultsWorkerRefNamespaces: (9, 0)..(11, 0);
+    /// A MachinePool's replicas follow the autoscaler's annotations, and its node deletion timeout has a default.
+    DefaultsPoolLikeDeployment: since(8, 0);
+    /// MachineDeployments and MachineSets need a bootstrap source, and all workers one `clusterName` in both places.
+    ChecksWorkerTemplates: since(11, 0);
+    /// `maxSurge` and `maxUnavailable` may not both be 0, and are checked in classes and topologies too.
+    RefusesStalledRollouts: since(11, 0);
+    /// The annotation that skips preflight checks is checked unless their gate is turned off.
+    ChecksPreflightSkipsByDefault: since(9, 0);
+    CanSkipControlPlaneVersionSkew: since(10, 0);
+    HealthCheckNeedsConditions: before(8, 0);
+
     // KubeadmControlPlane
 
     // MachineDeployments and MachineSets
@@ -80,6 +112,35 @@ behaviours! {
     VariableNumberFormats: since(14, 0);
 
     // Cluster and ClusterClass admission
+
+    /// The namespace of a remediation template in a class or a topology is filled in.
+    DefaultsRemediationNamespace: (8, 0)..(11, 0);
+    ClusterRefsCannotBeRemoved: since(10, 0);
+    /// A Cluster needs a topology or one of its two references.
+    ClusterNeedsTopologyOrRef: since(11, 0);
+    /// A worker's name in a topology is a DNS subdomain. Earlier releases ask for a label value.
+    WorkerNamesAreSubdomains: since(11, 0);
+    RefusesReplicasWithAutoscaler: since(8, 0);
+    /// An upgrade under way blocks every change of version, and not only one to the next minor.
+    UpgradeBlocksPatchVersions: since(9, 6);
+    /// Version steps are judged by major, minor and patch, and versions are equal only as text.
+    VersionStepsIgnoreSuffixes: since(11, 0);
+    PendingUpgradeHookBlocksVersion: since(12, 0);
+    /// A Machine whose kubelet reports another version is still upgrading.
+    KubeletVersionBlocksUpgrade: since(14, 0);
+    /// A Cluster is checked against its class, and may move to or from it, even when that has not reconciled.
+    ChecksAgainstUnreconciledClass: since(12, 0);
+    /// Adding or removing the control plane's `machineInfrastructure` makes two classes incompatible.
+    MachineInfrastructureIsFixed: since(13, 0);
+    /// A patch's path starts with `/spec`. Earlier releases ask for `/spec/`.
+    PatchPathMayBeSpec: (11, 5)..(12, 0), since(12, 2);
+    /// Patches may name `builtin.cluster.uid`, and the metadata of the control plane and of workers.
+    AdmitsUidAndMetadataBuiltins: since(7, 4);
+    /// Patches may name the Cluster's metadata and `classNamespace`.
+    AdmitsClusterMetadataBuiltins: since(10, 0);
+    /// Patches may name the fields of `builtin.cluster.topology.classRef`.
+    AdmitsClassRefBuiltins: since(11, 0);
+    AdmitsIpFamilyBuiltin: before(11, 0);
 
     // Templates
 
