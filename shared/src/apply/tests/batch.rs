@@ -1,0 +1,120 @@
+use std::sync::Arc;
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use super::{Mode::ClientSide, SERVER_SIDE, Store, read, widget};
+use crate::apply::assume;
+use crate::apply::convert::ApiVersion::{V1Beta1, V1Beta2};
+use crate::apply::go_types::samples;
+use crate::crds::Crds;
+use crate::json::Json;
+use crate::manifest::Object;
+use crate::state::State;
+
+fn random_widget(name: usize, rng: &mut Rng) -> Value {
+    let mut names = ["a", "b", "c"];
+    rng.shuffle(&mut names);
+    let names = &names[..rng.usize(..=3)];
+    let mut object = widget("{}");
+    object["metadata"]["name"] = format!("w{name}").into();
+    object["spec"] = json!({
+        "size": rng.u8(..9), "disk": {"size": rng.u8(..9)}, "groups": names, "commands": names,
+        "tags": names.iter().map(|name| (*name, "x")).collect::<Value>(),
+        "ports": names.iter().map(|name| json!({"name": name, "port": rng.u8(..2)})).collect::<Value>(),
+    });
+    object["spec"].as_object_mut().unwrap().retain(|_, _| rng.bool());
+    object
+}
+
+fn list(items: &[Value]) -> Value {
+    json!({"apiVersion": "v1", "kind": "List", "items": items})
+}
+
+#[test]
+fn applying_again_keeps_the_very_same_objects() {
+    let mut rng = Rng::with_seed(1);
+    for mode in [ClientSide, SERVER_SIDE] {
+        let mut store = Store::with_widgets(&[]);
+        for _ in 0..4 {
+            let files = list(&Vec::from_iter((0..30).map(|name| random_widget(name, &mut rng))));
+            let first = store.apply(&files, mode);
+            assert!(first.writes.iter().any(|write| write.edited().is_some()));
+            let again = store.apply(&files, mode);
+            assert!(first.after.all().iter().zip(again.after.all()).all(|(a, b)| Arc::ptr_eq(a, b)), "{mode:?}");
+            assert!(again.writes.iter().all(|write| write.after.is_some()));
+        }
+    }
+}
+
+#[test]
+fn applying_one_of_cluster_apis_kinds_again_changes_no_spec() {
+    for (release, version) in [("v1.10", V1Beta1), ("v1.14", V1Beta1), ("v1.14", V1Beta2)] {
+        let (installation, crds) = (Store::new(release, "").installation, Crds::default());
+        for (_, object) in samples::objects(version, 4) {
+            let files = [Object::derive(&object, None)];
+            let once = assume(&files, &State::default(), &installation, &crds);
+            let twice = assume(&files, &once, &installation, &crds);
+            let changes = crate::diff::between(&once.all()[0].spec(), &twice.all()[0].spec());
+            assert!(changes.is_empty(), "{} {version:?} on {release}: {changes:?}", object["kind"]);
+        }
+    }
+}
+
+#[test]
+fn the_order_of_the_files_does_not_matter() {
+    let mut rng = Rng::with_seed(2);
+    let mut files: Vec<_> = (0..20).map(|name| random_widget(name, &mut rng)).collect();
+    let stored = |files: &[Value]| {
+        let applied = Store::with_widgets(&[]).apply(&list(files), ClientSide);
+        applied.writes.iter().map(|write| write.after.as_ref().unwrap().parse()).collect::<Vec<_>>()
+    };
+    let before = stored(&files);
+    rng.shuffle(&mut files);
+    assert_eq!(stored(&files), before);
+}
+
+#[test]
+fn an_object_given_twice_is_refused_only_when_the_copies_differ() {
+    let apply = |other| Store::with_widgets(&[]).apply(&list(&[widget("{size: 1}"), widget(other)]), ClientSide);
+    assert_eq!(apply("{size: 1}").spec()["size"], 1);
+    let refused = apply("{size: 2}");
+    assert_eq!(refused.complaints(), "duplicate-object@metadata.name");
+    assert!(refused.writes[0].after.is_none());
+}
+
+#[test]
+fn a_write_keeps_the_status_and_counts_a_generation_only_for_a_new_spec() {
+    let mut live = widget("{size: 1}");
+    live["metadata"]["generation"] = 4.into();
+    live["status"] = json!({"ready": true});
+    let mut labelled = widget("{size: 1}");
+    labelled["metadata"]["labels"] = json!({"a": "b"});
+    for (manifest, generation) in [(labelled, 4), (widget("{size: 2}"), 5)] {
+        let applied = Store::with_widgets(std::slice::from_ref(&live)).apply(&manifest, ClientSide);
+        let stored = applied.writes[0].edited().unwrap().parse();
+        assert_eq!((stored.at("metadata.generation"), &stored["status"]), (&generation.into(), &live["status"]));
+    }
+}
+
+#[test]
+fn the_webhooks_defaults_are_stored_in_the_version_that_the_controller_reads() {
+    let manifest = "
+apiVersion: controlplane.cluster.x-k8s.io/v1beta1
+kind: KubeadmControlPlane
+metadata: {name: a, namespace: ns}
+spec: {version: 1.33.1, machineTemplate: {infrastructureRef: {apiVersion: a.io/v1, kind: T, name: t}}}";
+    for (release, surge) in [("v1.10", "rolloutStrategy"), ("v1.13", "rollout.strategy")] {
+        let spec = Store::new(release, "").apply(manifest, ClientSide).spec();
+        let defaults = json!([spec["version"], spec["replicas"], spec.at(surge).at("rollingUpdate.maxSurge")]);
+        assert_eq!(defaults, json!(["v1.33.1", 1, 1]), "{release}");
+    }
+}
+
+#[test]
+fn a_base_is_taken_as_stored_even_where_it_would_be_refused() {
+    let store = Store::with_widgets(&[]);
+    let files = read(&widget("{size: 10}").to_string());
+    let after = assume(&files, &store.state, &store.installation, &Crds::new(&store.state));
+    assert_eq!(after.counterpart(&files[0]).unwrap().spec()["size"], 10);
+}
