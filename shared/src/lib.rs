@@ -30,6 +30,7 @@ mod re2;
 mod release;
 pub mod report;
 mod request;
+pub mod rest;
 mod schema;
 mod secrets;
 mod state;

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# What the scripts that drive the REST server share. Source it from the root of the repository.
+
+# build PROFILE: builds with $PROFILE, or else that profile, and sets $bin to the programs' folder.
+# Set BIN to use programs that are already built.
+build() {
+  local profile=${PROFILE:-$1}
+  bin=${BIN:-${CARGO_TARGET_DIR:-$PWD/target}/${profile/#dev/debug}}
+  [[ -n ${BIN:-} ]] || cargo build --workspace --bins --profile "$profile"
+}
+
+# Serves on a free loopback port until the script ends. Sets $url, $server and $scratch.
+start_server() {
+  scratch=$(mktemp -d)
+  touch "$scratch/server.log"
+  "$bin/capi-check-server" --listen 127.0.0.1:0 2>>"$scratch/server.log" &
+  server=$!
+  trap 'kill "$server" 2>/dev/null && wait "$server"; rm -rf "$scratch"' EXIT
+  until url=$(grep -o -m 1 'http://127.0.0.1:[0-9]*' "$scratch/server.log"); do
+    if ! kill -0 "$server" 2>/dev/null; then
+      cat "$scratch/server.log" >&2
+      exit 2
+    fi
+    sleep 0.1
+  done
+  export url
+}
+
+# Installs the Python tools of the REST tests, and sets $python_bin to their folder.
+install_python_tools() {
+  python_bin=$PWD/target/python/bin
+  [[ -x $python_bin/pip ]] || python3 -m venv "$PWD/target/python"
+  "$python_bin/pip" install --quiet --disable-pip-version-check --requirement tests/rest/requirements.txt
+}

@@ -1,0 +1,126 @@
+//! Receiving request bodies, within the limits of size, time and memory.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use actix_web::http::header::{CONTENT_ENCODING, ContentLength};
+use actix_web::web::{Bytes, Payload};
+use actix_web::{HttpMessage, HttpRequest};
+use flate2::read::MultiGzDecoder;
+use futures::StreamExt;
+use serde::de::DeserializeOwned;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::args::Limits;
+use crate::refusal::Refusal;
+
+/// All bodies that are arriving or waiting share the memory of this many of the largest.
+const LARGEST_BODIES_HELD: usize = 4;
+
+pub(crate) struct Bodies {
+    limits: Limits,
+    /// One permit a byte.
+    memory: Arc<Semaphore>,
+}
+
+/// A body as it was sent.
+pub(crate) struct Body {
+    pub format: Format,
+    is_gzip: bool,
+    bytes: Vec<u8>,
+    max_bytes: usize,
+    memory: OwnedSemaphorePermit,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Format {
+    /// A JSON request, with files and options.
+    Request,
+    /// The text of one file.
+    Manifests,
+}
+
+impl Bodies {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, memory: Arc::new(Semaphore::new(LARGEST_BODIES_HELD * limits.max_body_bytes())) }
+    }
+
+    pub async fn receive(&self, request: &HttpRequest, payload: Payload) -> Result<Body, Refusal> {
+        let max_bytes = self.limits.max_body_bytes();
+        if request.get_header::<ContentLength>().is_some_and(|length| length.0 > max_bytes) {
+            return Err(too_large(max_bytes));
+        }
+        let (format, is_gzip) = (format_of(request)?, is_gzip(request)?);
+        let body = Body { format, is_gzip, bytes: Vec::new(), max_bytes, memory: self.reserve(0)? };
+        let timeout = self.limits.timeout();
+        tokio::time::timeout(timeout, self.fill(body, payload)).await.or(Err(Refusal::SlowUpload(timeout.as_secs())))?
+    }
+
+    /// Reads on when memory runs out, since a client that is cut off while it sends may never see the 429.
+    async fn fill(&self, body: Body, mut payload: Payload) -> Result<Body, Refusal> {
+        let (max_bytes, mut received) = (body.max_bytes, 0);
+        let mut outcome = Ok(body);
+        while let Some(chunk) = payload.next().await {
+            let chunk = chunk.map_err(|error| Refusal::Malformed(format!("the body broke off: {error}")))?;
+            received += chunk.len();
+            if received > max_bytes {
+                return Err(too_large(max_bytes));
+            }
+            outcome = outcome.and_then(|body| self.append(body, &chunk));
+        }
+        outcome
+    }
+
+    fn append(&self, mut body: Body, chunk: &Bytes) -> Result<Body, Refusal> {
+        body.memory.merge(self.reserve(chunk.len())?);
+        body.bytes.extend_from_slice(chunk);
+        Ok(body)
+    }
+
+    fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Refusal> {
+        let permit = u32::try_from(bytes).ok().and_then(|bytes| self.memory.clone().try_acquire_many_owned(bytes).ok());
+        permit.ok_or(Refusal::Busy)
+    }
+}
+
+impl Body {
+    pub fn into_request<T: DeserializeOwned>(self) -> Result<T, Refusal> {
+        serde_json::from_slice(&self.into_bytes()?).map_err(|error| {
+            let hint = "Send plain manifests, in YAML or JSON, as application/yaml";
+            Refusal::Malformed(format!("the body is not a request: {error}. {hint}"))
+        })
+    }
+
+    /// Decompresses, which is work for a worker.
+    pub fn into_bytes(self) -> Result<Vec<u8>, Refusal> {
+        if !self.is_gzip {
+            return Ok(self.bytes);
+        }
+        let mut plain = Vec::new();
+        (MultiGzDecoder::new(&*self.bytes).take(self.max_bytes as u64 + 1).read_to_end(&mut plain))
+            .map_err(|error| Refusal::Malformed(format!("the body is not valid gzip: {error}")))?;
+        if plain.len() > self.max_bytes { Err(too_large(self.max_bytes)) } else { Ok(plain) }
+    }
+}
+
+fn too_large(max_bytes: usize) -> Refusal {
+    Refusal::TooLarge(max_bytes >> 20)
+}
+
+fn format_of(request: &HttpRequest) -> Result<Format, Refusal> {
+    match &*request.content_type().to_ascii_lowercase() {
+        "application/json" => Ok(Format::Request),
+        "application/yaml" | "application/x-yaml" | "text/yaml" | "text/x-yaml" => Ok(Format::Manifests),
+        _ => Err(Refusal::UnsupportedMedia(
+            "set Content-Type to application/yaml for plain manifests, or to application/json for a full request",
+        )),
+    }
+}
+
+fn is_gzip(request: &HttpRequest) -> Result<bool, Refusal> {
+    match request.headers().get(CONTENT_ENCODING).map(|value| value.as_bytes().to_ascii_lowercase()).as_deref() {
+        None | Some(b"identity") => Ok(false),
+        Some(b"gzip" | b"x-gzip") => Ok(true),
+        Some(_) => Err(Refusal::UnsupportedMedia("the only Content-Encoding that is accepted is gzip")),
+    }
+}

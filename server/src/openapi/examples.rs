@@ -1,0 +1,27 @@
+//! The request of each operation that "Try it out" sends.
+
+use serde_json::{Value, json};
+
+const CLASS: &str = include_str!("../../../openapi/examples/class.yaml");
+const CLUSTER: &str = include_str!("../../../openapi/examples/cluster.yaml");
+pub(crate) const STATE: &str = include_str!("../../../openapi/examples/state.yaml");
+
+fn files(cluster: &str) -> Value {
+    json!([{"name": "class.yaml", "content": CLASS}, {"name": "cluster.yaml", "content": cluster}])
+}
+
+pub(crate) fn plan() -> Value {
+    json!({"base": files(CLUSTER), "files": files(&CLUSTER.replace("small", "large"))})
+}
+
+pub(crate) fn rollout() -> Value {
+    json!({"state": [{"name": "state.yaml", "content": STATE}]})
+}
+
+pub(crate) fn class_and_cluster() -> Value {
+    json!({"files": files(CLUSTER)})
+}
+
+pub(crate) fn manifests() -> String {
+    format!("{CLUSTER}---\n{CLASS}")
+}

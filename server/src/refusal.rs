@@ -1,0 +1,75 @@
+//! Every way in which a request gets no answer, with its status.
+
+use actix_web::http::StatusCode;
+use actix_web::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
+use actix_web::{HttpResponse, ResponseError};
+
+const RETRY_SECONDS: u32 = 2;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error("{0}")]
+    Malformed(String),
+    #[error("{0}")]
+    Unauthenticated(&'static str),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    NotFound(String),
+    #[error("the body did not arrive within the limit of {0} s")]
+    SlowUpload(u64),
+    #[error("the body is larger than the limit of {0} MiB, which also holds after decompression")]
+    TooLarge(usize),
+    #[error("{0}")]
+    UnsupportedMedia(&'static str),
+    #[error("{0}")]
+    Unusable(String),
+    #[error("the server has all the work that it can take: try again shortly")]
+    Busy,
+    #[error("the check failed through a fault of the server")]
+    Crashed,
+    #[error("the check did not finish within the limit of {0} s")]
+    TimedOut(u64),
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+impl From<capi_check::Error> for Refusal {
+    fn from(error: capi_check::Error) -> Self {
+        match error {
+            capi_check::Error::NotFound(message) => Self::NotFound(message),
+            other => Self::Unusable(other.to_string()),
+        }
+    }
+}
+
+impl ResponseError for Refusal {
+    fn status_code(&self) -> StatusCode {
+        match self {
+            Self::Malformed(_) => StatusCode::BAD_REQUEST,
+            Self::Unauthenticated(_) => StatusCode::UNAUTHORIZED,
+            Self::Forbidden(_) => StatusCode::FORBIDDEN,
+            Self::NotFound(_) => StatusCode::NOT_FOUND,
+            Self::SlowUpload(_) => StatusCode::REQUEST_TIMEOUT,
+            Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::UnsupportedMedia(_) => StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            Self::Unusable(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::Busy => StatusCode::TOO_MANY_REQUESTS,
+            Self::Crashed => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::TimedOut(_) | Self::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
+        }
+    }
+
+    /// The status and headers. [`crate::middleware::problem_documents`] writes the body, as for the framework's errors.
+    fn error_response(&self) -> HttpResponse {
+        let mut response = HttpResponse::build(self.status_code());
+        match self {
+            Self::Unauthenticated(_) => response.insert_header((WWW_AUTHENTICATE, "Bearer")),
+            Self::Busy | Self::TimedOut(_) | Self::Unavailable(_) => {
+                response.insert_header((RETRY_AFTER, RETRY_SECONDS))
+            }
+            _ => &mut response,
+        }
+        .finish()
+    }
+}

@@ -1,0 +1,138 @@
+//! `plan`, `rollout`, `validate` and `render`. Doc comments on routes are their text in the specification.
+
+use actix_web::web::{Data, Payload, Query};
+use actix_web::{HttpRequest, HttpResponse};
+use capi_check::report::{Command, Report};
+use capi_check::rest::CheckRequest;
+use capi_check::{Inputs, Manifests, Options};
+use jiff::Timestamp;
+
+use super::query::CheckQuery;
+use super::{Serialised, Server};
+use crate::body::{Body, Format};
+use crate::openapi::{CheckRefusals, examples};
+use crate::refusal::Refusal;
+
+type Call = (Data<Server>, HttpRequest, Query<CheckQuery>, Payload);
+type Question = fn(&Inputs, &Options) -> Result<Report, capi_check::Error>;
+
+/// What happens if I apply this?
+///
+/// Plans `files` against `state`, against `base`, or else against the server's cluster.
+#[utoipa::path(
+    post, path = "/v1/plan", tag = "checks", params(CheckQuery),
+    request_body(content(
+        (CheckRequest = "application/json", example = json!(examples::plan())),
+        (String = "application/yaml", example = json!(examples::manifests())),
+    )),
+    responses((status = OK, description = "What becomes of every Machine", body = Report), CheckRefusals),
+)]
+pub(crate) async fn plan(call: Call) -> Result<HttpResponse, Refusal> {
+    answer(call, Command::Plan, capi_check::plan).await
+}
+
+/// Which Machines are outdated now, and why?
+///
+/// Reads `state`, or else the server's cluster. A body of plain YAML is the state.
+#[utoipa::path(
+    post, path = "/v1/rollout", tag = "checks", params(CheckQuery),
+    request_body(content(
+        (CheckRequest = "application/json", example = json!(examples::rollout())),
+        (String = "application/yaml", example = json!(examples::STATE)),
+    )),
+    responses((status = OK, description = "Every Machine, with the reasons", body = Report), CheckRefusals),
+)]
+pub(crate) async fn rollout(call: Call) -> Result<HttpResponse, Refusal> {
+    answer(call, Command::Rollout, capi_check::rollout).await
+}
+
+/// Will this be admitted?
+///
+/// Checks `files` as the API server and the webhooks would. `state` or `live` adds classes, CRDs and old objects.
+#[utoipa::path(
+    post, path = "/v1/validate", tag = "checks", params(CheckQuery),
+    request_body(content(
+        (CheckRequest = "application/json", example = json!(examples::class_and_cluster())),
+        (String = "application/yaml", example = json!(examples::manifests())),
+    )),
+    responses((status = OK, description = "The verdict and the findings", body = Report), CheckRefusals),
+)]
+pub(crate) async fn validate(call: Call) -> Result<HttpResponse, Refusal> {
+    answer(call, Command::Validate, capi_check::validate).await
+}
+
+/// Which objects does this Cluster's class generate?
+///
+/// Renders each Cluster of `files`. Its class may be in `files`, in `state` or, with `live`, in the server's cluster.
+#[utoipa::path(
+    post, path = "/v1/render", tag = "checks", params(CheckQuery),
+    request_body(content(
+        (CheckRequest = "application/json", example = json!(examples::class_and_cluster())),
+        (String = "application/yaml", example = json!(examples::manifests())),
+    )),
+    responses((status = OK, description = "The generated objects, in `objects`", body = Report), CheckRefusals),
+)]
+pub(crate) async fn render(call: Call) -> Result<HttpResponse, Refusal> {
+    answer(call, Command::Render, capi_check::render).await
+}
+
+/// A request that has been read.
+struct Check {
+    inputs: Inputs,
+    options: Options,
+    is_live: bool,
+}
+
+async fn answer(call: Call, command: Command, question: Question) -> Result<HttpResponse, Refusal> {
+    let (server, request, Query(query), payload) = call;
+    let body = server.bodies.receive(&request, payload).await?;
+    let report = server.workers.in_turn(async |turn| {
+        let Check { mut inputs, options, is_live } = turn.run(move || read(command, body, query)).await?;
+        if is_live {
+            return Err(Refusal::Unusable("this server has no cluster: send state or base".into()));
+        }
+        inputs.cancelled = turn.cancelled();
+        turn.run(move || Serialised::of(&question(&inputs, &options)?)).await
+    });
+    Ok(report.await?.respond())
+}
+
+fn read(command: Command, body: Body, mut query: CheckQuery) -> Result<Check, Refusal> {
+    let (mut request, plain) = match body.format {
+        Format::Request => (body.into_request()?, None),
+        Format::Manifests => {
+            let name = query.filename.take().unwrap_or_default();
+            (CheckRequest::default(), Some(Manifests::read(label(&name), body.into_bytes()?)))
+        }
+    };
+    query.override_in(&mut request);
+
+    let (has_files, has_state) = match command {
+        Command::Rollout => (!request.files.is_empty(), plain.is_some() || !request.state.is_empty()),
+        _ => (plain.is_some() || !request.files.is_empty(), !request.state.is_empty()),
+    };
+    let has_base = request.base.is_some();
+    let conflicts = [
+        (command != Command::Rollout && !has_files, "files is empty: there is nothing to check"),
+        (command == Command::Rollout && has_files, "rollout takes no files: send state, or ask for a plan"),
+        (command != Command::Plan && has_base, "only plan takes a base"),
+        (request.live && (has_state || has_base), "live cannot be combined with state or base"),
+    ];
+    if let Some((_, message)) = conflicts.into_iter().find(|(holds, _)| *holds) {
+        return Err(Refusal::Unusable(message.into()));
+    }
+    let needs_state = matches!(command, Command::Plan | Command::Rollout);
+    let is_live = request.live || (needs_state && !has_state && !has_base);
+
+    let (mut inputs, options) = request.into_inputs(Timestamp::now());
+    match (plain, command) {
+        (Some(state), Command::Rollout) => inputs.state = state,
+        (Some(files), _) => inputs.files = files,
+        (None, _) => {}
+    }
+    Ok(Check { inputs, options, is_live })
+}
+
+fn label(filename: &str) -> &str {
+    if filename.is_empty() { "<body>" } else { filename }
+}

@@ -1,0 +1,40 @@
+//! Options in the URL, which is the only place for them when the body is plain manifests.
+
+use capi_check::rest::CheckRequest;
+use jiff::Timestamp;
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct CheckQuery {
+    /// What findings call a body of plain manifests. Only a label: nothing is read from it.
+    pub filename: Option<String>,
+    /// Take the current objects from the server's cluster.
+    live: Option<bool>,
+    /// The time of the check.
+    #[param(value_type = Option<String>, format = DateTime)]
+    at: Option<Timestamp>,
+    /// Use the rules of this Cluster API release, such as `v1.12`.
+    capi_version: Option<String>,
+    /// Check this namespace only, and put manifests that name none in it.
+    namespace: Option<String>,
+    /// Report on the Cluster of this name only.
+    cluster: Option<String>,
+    /// Predict `kubectl apply --server-side`.
+    server_side: Option<bool>,
+}
+
+impl CheckQuery {
+    /// The URL wins over the body.
+    pub fn override_in(self, request: &mut CheckRequest) {
+        request.live = self.live.unwrap_or(request.live);
+        request.at = self.at.or(request.at);
+        let options = &mut request.options;
+        options.capi_version = self.capi_version.or(options.capi_version.take());
+        options.namespace = self.namespace.or(options.namespace.take());
+        options.cluster = self.cluster.or(options.cluster.take());
+        options.server_side = self.server_side.unwrap_or(options.server_side);
+    }
+}

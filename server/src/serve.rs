@@ -1,0 +1,65 @@
+//! Putting the server together and listening.
+
+use std::path::Path;
+
+use actix_web::http::header;
+use actix_web::middleware::{Compress, Condition, DefaultHeaders, from_fn};
+use actix_web::web::Data;
+use actix_web::{App, HttpServer};
+use anyhow::{Context, Result};
+use rustls::ServerConfig;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+
+use crate::args::Args;
+use crate::body::Bodies;
+use crate::metrics::Metrics;
+use crate::routes::Server;
+use crate::workers::Workers;
+use crate::{middleware, openapi, routes};
+
+/// Serves until SIGTERM, and then until the requests in progress have their answers.
+pub(crate) async fn until_stopped(args: Args) -> Result<()> {
+    let tls = args.tls_cert.as_deref().zip(args.tls_key.as_deref()).map(|(chain, key)| tls(chain, key)).transpose()?;
+    let server = Data::new(Server { bodies: Bodies::new(args.limits), workers: Workers::new(args.limits)? });
+    let metrics = Data::new(Metrics::new());
+    let specification = openapi::stateless();
+
+    let app = move || {
+        let headers = DefaultHeaders::new()
+            .add((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+            .add((header::CACHE_CONTROL, "no-store"));
+        App::new()
+            .app_data(server.clone())
+            .app_data(metrics.clone())
+            .configure(|app| routes::register(app, specification.clone()))
+            .wrap(Condition::new(!args.cors_origin.is_empty(), middleware::cors(&args.cors_origin)))
+            .wrap(from_fn(middleware::problem_documents))
+            .wrap(headers)
+            .wrap(Compress::default())
+            .wrap(from_fn(middleware::observe))
+    };
+    // A client that hangs up cancels its check. One that stays may need the time limit twice: to send, and to be checked.
+    let http = HttpServer::new(app)
+        .h1_allow_half_closed(false)
+        .tcp_nodelay(true)
+        .shutdown_timeout(2 * args.limits.timeout().as_secs());
+    let http = match tls {
+        Some(tls) => http.bind_rustls_0_23(&args.listen, tls),
+        None => http.bind(&args.listen),
+    };
+    let http = http.with_context(|| format!("cannot listen on {}", args.listen))?;
+    for (address, scheme) in http.addrs_with_scheme() {
+        tracing::info!(url = format!("{scheme}://{address}"), "listening");
+    }
+    Ok(http.run().await?)
+}
+
+fn tls(chain: &Path, key: &Path) -> Result<ServerConfig> {
+    let certificates = CertificateDer::pem_file_iter(chain).and_then(Iterator::collect);
+    let certificates = certificates.with_context(|| format!("cannot read the certificate {}", chain.display()))?;
+    let private =
+        PrivateKeyDer::from_pem_file(key).with_context(|| format!("cannot read the key {}", key.display()))?;
+    (ServerConfig::builder().with_no_client_auth().with_single_cert(certificates, private))
+        .with_context(|| format!("cannot serve with {} and {}", chain.display(), key.display()))
+}

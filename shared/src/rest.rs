@@ -1,0 +1,81 @@
+//! What travels to the REST API, and its errors. The plugin and the server both use these types.
+
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use crate::manifest::Manifests;
+use crate::report::wire;
+use crate::request::{Inputs, Options};
+
+wire! {
+    /// The files, state and options of a check.
+    #[derive(Default)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct CheckRequest {
+        /// The manifests to apply, as `-f` gives them.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub files: Vec<InputFile>,
+        /// The current objects and CRDs, as `--state` gives them.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub state: Vec<InputFile>,
+        /// The manifests applied last, as `--base` gives them.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub base: Option<Vec<InputFile>>,
+        /// Take the current objects from the server's cluster. `plan` and `rollout` do so whenever they have neither
+        /// `state` nor `base`. Needs a bearer token.
+        pub live: bool,
+        /// The time of the check. Otherwise now.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
+        pub at: Option<Timestamp>,
+        /// How to check.
+        pub options: Options,
+    }
+
+    /// A file, given by its text.
+    #[serde(deny_unknown_fields)]
+    pub struct InputFile {
+        /// What findings call the file. Only a label: nothing is read from it.
+        pub name: String,
+        /// YAML or JSON, of any number of objects.
+        pub content: String,
+    }
+
+    /// Why a request got no report: a problem document of RFC 9457.
+    pub struct Problem {
+        /// Always `about:blank`: the status says which kind of problem it is.
+        pub r#type: String,
+        /// The name of the status.
+        pub title: String,
+        /// The HTTP status.
+        pub status: u16,
+        /// What is wrong, and what to do.
+        pub detail: String,
+    }
+}
+
+impl CheckRequest {
+    /// Reads the files. `now` is the time of the check unless the request names one.
+    pub fn into_inputs(self, now: Timestamp) -> (Inputs, Options) {
+        let mut inputs = Inputs::at(self.at.unwrap_or(now));
+        inputs.files = read(self.files);
+        inputs.state = read(self.state);
+        inputs.base = self.base.map(read);
+        (inputs, self.options)
+    }
+}
+
+fn read(files: Vec<InputFile>) -> Manifests {
+    let parts: Vec<_> = files.into_par_iter().map(|file| Manifests::read(&file.name, file.content.into())).collect();
+    parts.into_iter().collect()
+}
+
+impl Problem {
+    /// The media type of a problem document.
+    pub const MEDIA_TYPE: &str = "application/problem+json";
+
+    /// A problem of no more special type than its status.
+    pub fn new(status: u16, title: &str, detail: String) -> Self {
+        Self { r#type: "about:blank".into(), title: title.into(), status, detail }
+    }
+}

@@ -1,0 +1,53 @@
+"""docs_page.py URL SCREENSHOT: open /docs in headless Chromium and run every operation's example, unedited."""
+
+import json
+import os
+import shutil
+import sys
+from typing import Any
+
+from playwright.sync_api import Locator, Page, sync_playwright
+
+
+def try_out(operation: Locator) -> tuple[str, str]:
+    """The status and the body that the page shows."""
+    operation.locator(".opblock-summary-control").click()
+    operation.get_by_role("button", name="Try it out").click()
+    operation.get_by_role("button", name="Execute").click()
+    reply = operation.locator(".live-responses-table tr.response")
+    return reply.locator(".response-col_status").inner_text(), reply.locator(".highlight-code pre").inner_text()
+
+
+def run_examples(page: Page, specification: dict[str, Any], screenshot: str) -> None:
+    for path in specification["paths"]:
+        operation = page.locator(".opblock", has=page.locator(f'[data-path="{path}"]'))
+        status, body = try_out(operation)
+        print(status, path)
+        assert status == "200", f"{path}: {body}"
+        if "post" in specification["paths"][path]:
+            report = json.loads(body)
+            assert report["kind"] == "Report" and report["summary"]["errors"] == 0, f"{path}: {body}"
+        if path == "/v1/plan":
+            assert report["summary"]["replace"] == 3, body
+            page.screenshot(path=screenshot, full_page=True)
+        operation.locator(".opblock-summary-control").click()
+
+
+def main(url: str, screenshot: str) -> None:
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or sys.exit("Install chromium, or set CHROMIUM.")
+    requested: list[str] = []
+    errors: list[str] = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.set_default_timeout(120_000)
+        page.on("request", lambda request: requested.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error.message))
+        page.goto(f"{url}/docs")
+        run_examples(page, page.request.get(f"{url}/openapi.json").json(), screenshot)
+    elsewhere = [address for address in requested if not address.startswith((f"{url}/", "data:", "blob:"))]
+    assert not elsewhere, f"the page needs the internet: {elsewhere}"
+    assert not errors, errors
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
