@@ -31,11 +31,14 @@ mod release;
 pub mod report;
 mod request;
 pub mod rest;
+mod rollout;
 mod schema;
 mod secrets;
 mod state;
 mod syntax;
+mod topology;
 mod variables;
+mod world;
 
 pub use commands::{plan, render, rollout, validate};
 pub use manifest::{MAX_FILE_BYTES, Manifests, Object};

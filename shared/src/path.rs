@@ -60,6 +60,14 @@ impl FieldPath {
         self.0.starts_with(&prefix.0)
     }
 
+    /// Whether one path leads into the other, however each writes the keys of maps.
+    pub fn overlaps(&self, other: &FieldPath) -> bool {
+        self.0.iter().zip(&other.0).all(|steps| match steps {
+            (Step::Field(a) | Step::Key(a), Step::Field(b) | Step::Key(b)) => a == b,
+            (a, b) => a == b,
+        })
+    }
+
     pub fn strip_prefix(&self, prefix: &FieldPath) -> Option<Self> {
         self.0.strip_prefix(prefix.steps()).map(|rest| Self(rest.to_vec()))
     }

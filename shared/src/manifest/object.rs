@@ -138,6 +138,11 @@ impl Object {
         Arc::new(Self { namespace: namespace.into(), text, value: OnceLock::new(), ..Self::clone(self) })
     }
 
+    /// Whether it is the outcome of applying a manifest, rather than a part of the state.
+    pub(crate) fn is_derived(&self) -> bool {
+        matches!(self.origin, Origin::Derived(_))
+    }
+
     pub(crate) fn group_kind(&self) -> Kind<'_> {
         Kind::of(&self.api_version, &self.kind)
     }

@@ -89,7 +89,34 @@ behaviours! {
 
     // KubeadmControlPlane
 
+    /// A Machine's cluster configuration is read from its annotation, not from its KubeadmConfig.
+    ClusterConfigurationFromAnnotation: before(12, 0);
+    /// An empty list differs from an absent one. The webhooks keep such a list from being stored.
+    EmptyListDiffers: before(11, 0);
+    HealthCheckTimeoutCompared: (11, 0)..(11, 4);
+    /// The kubelet's local mode is turned on by the controller, and a Machine without it is outdated.
+    KubeletLocalModeCompared: since(12, 0);
+    /// The local mode is left alone from the Kubernetes version in which it has no gate.
+    KubeletLocalModeEnds: since(12, 2);
+    /// Scale-down picks the failure domain with the most candidates, before the one with the most Machines.
+    DomainByCandidates: since(9, 2);
+    InPlaceUpdates: since(12, 0);
+
     // MachineDeployments and MachineSets
+
+    /// Every field of the Machine template counts, not only version, references and failure domain.
+    WholeTemplateCompared: before(9, 0);
+    /// `rolloutAfter` takes effect only once it is past, and spares a MachineSet made at that very time.
+    RolloutAfterExclusive: before(8, 0);
+    SetMadeAtRolloutAfterIsCurrent: (9, 11)..(10, 0), since(10, 5);
+    /// The `Random` deletion order does not put annotated Machines before unhealthy ones.
+    RandomOrderIgnoresAnnotationRank: before(9, 0);
+    PreflightChecksOnByDefault: since(9, 0);
+    /// Workers of a topology wait for the control plane's exact version.
+    PreflightControlPlaneVersionSkew: since(10, 0);
+    /// Before Kubernetes 1.28 a kubelet may lag two minors rather than three.
+    PreflightOldKubeletSkew: before(11, 0);
+    PreflightSkipOnBootstrapTemplate: since(14, 0);
 
     // Variables
 
@@ -150,4 +177,17 @@ behaviours! {
     TemplatesUseSemver34: since(12, 0);
 
     // Topology controller
+
+    /// `builtin.cluster.uid`, and `metadata` of the control plane and the workers.
+    BuiltinOwnerMetadata: since(7, 4);
+    /// `builtin.cluster.metadata` and `builtin.cluster.topology.classNamespace`.
+    BuiltinClusterMetadata: since(10, 0);
+    /// `builtin.cluster.topology.classRef`. `builtin.cluster.network.ipFamily` goes with it.
+    BuiltinClassRef: since(11, 0);
+    /// Patching fails for a template that has no `spec.template.spec`.
+    PatchNeedsTemplateSpec: before(11, 0);
+    PatchesReachMetadata: since(14, 0);
+    BeforeUpgradeAnnotation: since(10, 0);
+    ChainedUpgrades: since(12, 0);
+    TopologyTaintsAndRolloutAfter: since(13, 0);
 }

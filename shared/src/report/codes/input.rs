@@ -15,4 +15,26 @@ super::codes! {
         wrong: "a: &a [x, x, x]\nb: &b [*a, *a, *a]\nc: &c [*b, *b, *b]  # and so on",
         corrected: "a: &a [x, x, x]\nb: *a",
     }
+    NAMESPACE_DEFAULTED = "namespace-defaulted", Warning {
+        title: "A manifest goes to another namespace than its namesake",
+        explanation: "The manifest names no namespace, so it goes to the default one and creates an object there. An \
+            object of the same kind and name exists elsewhere. If that is the one you meant, this report does not \
+            show what the edit does to it.",
+        wrong: "metadata:\n  name: shop",
+        corrected: "metadata:\n  name: shop\n  namespace: retail",
+    }
+    OUTSIDE_SCOPE = "outside-scope", Warning {
+        title: "The change affects Clusters that the report leaves out",
+        explanation: "The report was narrowed to a namespace or a Cluster, but the files reach further, as an edit to \
+            a shared class does. The totals and the gates count only what is in the report.",
+        wrong: "kubectl capi-check plan -f class.yaml -n retail",
+        corrected: "kubectl capi-check plan -f class.yaml -A",
+    }
+    UNSUPPORTED_RELEASE = "unsupported-release", Warning {
+        title: "The Cluster API release is outside those that have rules",
+        explanation: "The rules of the nearest supported release were used. A release may compare Machines \
+            differently, so a \"keep\" is less sure than usual. If the release was detected wrongly, name it.",
+        wrong: "kubectl capi-check plan -f . --capi-version v1.3",
+        corrected: "kubectl capi-check plan -f . --capi-version v1.13",
+    }
 }

@@ -1,3 +1,3 @@
-//! Codes about what the topology controller does with a class and a Cluster.
+//! Codes about what a ClusterClass generates.
 
 super::codes! {}

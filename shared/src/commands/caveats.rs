@@ -1,0 +1,58 @@
+//! What a report rests on: the input that could not be read, and what was taken for granted.
+
+use super::change::Change;
+use crate::installation::Provider;
+use crate::kinds::{CLUSTER_CLASS, KUBEADM_CONTROL_PLANE, MACHINE_DEPLOYMENT};
+use crate::manifest::Manifests;
+use crate::release::Release;
+use crate::report::codes::input::UNSUPPORTED_RELEASE;
+use crate::report::{Command, Finding, ReleaseSource, Report};
+use crate::request::Inputs;
+
+pub(super) fn add(change: &Change, inputs: &Inputs, report: &mut Report) {
+    let given = [&inputs.files, &inputs.state].into_iter().chain(&inputs.base);
+    report.findings.extend(given.flat_map(Manifests::faults).cloned());
+    report.findings.extend(change.files.all().iter().chain(change.before.all()).filter_map(|object| object.fault()));
+    report.findings.extend([change.installation.core, change.installation.kubeadm].into_iter().filter_map(unsupported));
+    report.assumptions.extend(assumptions(change, inputs, report.command));
+    report.assumptions.sort();
+    report.assumptions.dedup();
+}
+
+fn unsupported(release: Release) -> Option<Finding> {
+    (!release.is_supported()).then(|| {
+        let (oldest, newest) = (Release::OLDEST, Release::NEWEST);
+        let message = format!("there are rules for {oldest} to {newest}; the nearest were used for {release}");
+        Finding::new(&UNSUPPORTED_RELEASE, message).with_help("check the answer against that release's notes")
+    })
+}
+
+fn assumptions(change: &Change, inputs: &Inputs, command: Command) -> impl Iterator<Item = String> {
+    let installation = &change.installation;
+    let has = |kind| !change.after.of_kind(kind).is_empty();
+    let has_classes = has(CLUSTER_CLASS);
+    let has_unreconciled_class = change.after.of_kind(CLUSTER_CLASS).iter().any(|class| class.status().is_null());
+    let judges = matches!(command, Command::Plan | Command::Rollout);
+    [
+        (
+            installation.source == ReleaseSource::Assumed,
+            "Nothing shows the Cluster API release, so it is the newest that stores the API version in use.",
+        ),
+        (
+            !installation.kubeadm_is_known && has(KUBEADM_CONTROL_PLANE),
+            "The kubeadm providers are at the core provider's version.",
+        ),
+        (
+            has_classes && installation.gate(Provider::Core, "ClusterTopology").is_none(),
+            "Feature gates that the input needs, such as ClusterTopology, are on.",
+        ),
+        (has_unreconciled_class, "A class with no status is reconciled from its spec."),
+        (
+            judges && (has_classes || has(KUBEADM_CONTROL_PLANE) || has(MACHINE_DEPLOYMENT)),
+            "Providers store their templates as written.",
+        ),
+        (inputs.base.is_some(), "The base is fully rolled out, and nothing else has edited its objects."),
+    ]
+    .into_iter()
+    .filter_map(|(holds, text)| holds.then(|| text.to_owned()))
+}

@@ -1,0 +1,113 @@
+//! From the inputs to the management cluster before and after the apply.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{namespaces, prune};
+use crate::apply::{self, AppliedObject, Mode};
+use crate::crds::Crds;
+use crate::installation::Installation;
+use crate::kinds::{CLUSTER, CRD};
+use crate::manifest::{Manifests, Object};
+use crate::release::Release;
+use crate::report::{Command, Finding};
+use crate::request::{Error, Inputs, Options};
+use crate::state::State;
+use crate::topology;
+use crate::world::World;
+
+pub(super) struct Change {
+    pub installation: Installation,
+    pub crds: Crds,
+    /// The manifests as they were written.
+    pub files: State,
+    pub before: State,
+    pub after: State,
+    pub writes: Vec<AppliedObject>,
+    pub deletions: Vec<prune::Deletion>,
+    pub findings: Vec<Finding>,
+    pub is_admitted: bool,
+    now: Timestamp,
+    is_from_manifests: bool,
+}
+
+impl Change {
+    pub fn apply(command: Command, inputs: &Inputs, options: &Options) -> Result<Self, Error> {
+        check_request(command, inputs, options)?;
+        let chosen = options.capi_version.as_deref().map(str::parse::<Release>).transpose().map_err(Error::BadOption)?;
+        let place = |manifests: &Manifests| namespaces::defaulted(manifests, options);
+        let written = if command == Command::Rollout { Vec::new() } else { place(&inputs.files) };
+        let base = inputs.base.as_ref().map(place);
+        let state = State::new(place(&inputs.state));
+        let files = State::new(written.iter().cloned());
+
+        let manifests = State::new(base.iter().flatten().chain(&written).cloned());
+        let installation = Installation::detect(&state, &manifests, chosen);
+        let crds = Crds::new(&State::new(state.of_kind(CRD).iter().chain(manifests.of_kind(CRD)).cloned()));
+        let before = match &base {
+            Some(base) => rolled_out(base, &state, &installation, &crds, inputs.now),
+            None => state,
+        };
+
+        let manager = options.field_manager.as_deref().unwrap_or("kubectl");
+        let server_side = Mode::ServerSide { manager, force: options.force_conflicts, previous: None };
+        let mode = if options.server_side { server_side } else { Mode::ClientSide };
+        let applied = apply::all(&written, &before, &installation, &crds, &mode);
+        // A document that cannot be read may be the very object that seems to be gone.
+        let prunable = base.as_deref().filter(|_| options.prune && inputs.files.faults().is_empty());
+        let (after, deletions) = prune::absent(prunable.unwrap_or_default(), &files, applied.after);
+
+        let mut findings = applied.findings;
+        findings.extend(deletions.iter().filter_map(|deletion| deletion.refusal.clone()));
+        findings.extend(namespaces::misplaced(&inputs.files, &applied.writes, &before));
+        let is_admitted = inputs.files.faults().is_empty()
+            && applied.writes.iter().all(|write| write.after.is_some())
+            && deletions.iter().all(|deletion| deletion.refusal.is_none());
+        Ok(Self {
+            installation,
+            crds,
+            files,
+            before,
+            after,
+            writes: applied.writes,
+            deletions,
+            findings,
+            is_admitted,
+            now: inputs.now,
+            is_from_manifests: base.is_some(),
+        })
+    }
+
+    pub fn world(&self) -> World<'_> {
+        let Self { installation, crds, before, after, now, is_from_manifests, .. } = self;
+        World { installation, crds, before, after, now: *now, is_from_manifests: *is_from_manifests }
+    }
+}
+
+fn check_request(command: Command, inputs: &Inputs, options: &Options) -> Result<(), Error> {
+    if options.prune && inputs.base.is_none() {
+        return Err(Error::BadOption("pruning needs a base: the manifests that were applied last".into()));
+    }
+    let is_empty = inputs.files.objects().is_empty() && inputs.files.faults().is_empty();
+    if is_empty && command != Command::Rollout && !options.prune {
+        return Err(Error::BadInput("the files hold no Kubernetes object".into()));
+    }
+    Ok(())
+}
+
+/// The state once `base` has been applied and every controller is done. Of `state`, only what `base` lacks counts.
+fn rolled_out(base: &[Arc<Object>], state: &State, installation: &Installation, crds: &Crds, now: Timestamp) -> State {
+    let given = State::new(base.iter().cloned());
+    let clusters: BTreeSet<_> = (given.of_kind(CLUSTER).iter().map(|cluster| (cluster.namespace(), cluster.name())))
+        .chain(base.iter().map(|object| (object.namespace(), object.cluster())).filter(|(_, name)| !name.is_empty()))
+        .collect();
+    let is_superseded = |object: &Object| {
+        given.counterpart(object).is_some() || clusters.contains(&(object.namespace(), object.cluster()))
+    };
+    let rest = State::new(state.all().iter().filter(|object| !is_superseded(object)).cloned());
+    let stored = apply::assume(given.all(), &rest, installation, crds);
+    let world = World { installation, crds, before: &stored, after: &stored, now, is_from_manifests: true };
+    stored.with(topology::assume_generated(world, given.of_kind(CLUSTER)))
+}

@@ -1,0 +1,38 @@
+//! What the apply itself does to Cluster API's objects.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::change::Change;
+use crate::apply::AppliedObject;
+use crate::manifest::Object;
+use crate::report::{Update, UpdateAction};
+use crate::world::World;
+
+pub(super) fn of_manifests(change: &Change) -> Vec<Update> {
+    let is_listed = |object: &Object| object.group_kind().is_cluster_api();
+    let writes = change.writes.par_iter().filter(|write| is_listed(&write.manifest));
+    let mut updates: Vec<_> = writes.filter_map(|write| of_write(change.world(), write)).collect();
+    for deletion in change.deletions.iter().filter(|deletion| is_listed(&deletion.manifest)) {
+        let action = if deletion.refusal.is_some() { UpdateAction::Refused } else { UpdateAction::Delete };
+        updates.push(update(&deletion.manifest, action));
+    }
+    updates
+}
+
+fn of_write(world: World, write: &AppliedObject) -> Option<Update> {
+    match (&write.before, &write.after) {
+        (_, None) => Some(update(&write.manifest, UpdateAction::Refused)),
+        (None, Some(_)) => Some(update(&write.manifest, UpdateAction::Create)),
+        (Some(before), Some(after)) if Arc::ptr_eq(before, after) => None,
+        (Some(before), Some(after)) => {
+            let changes = world.read(after).changes_from(&world.read(before).value);
+            (!changes.is_empty()).then(|| Update { changes, ..update(&write.manifest, UpdateAction::Update) })
+        }
+    }
+}
+
+fn update(manifest: &Object, action: UpdateAction) -> Update {
+    Update { object: manifest.reference(), action, cluster: None, role: None, changes: Vec::new() }
+}

@@ -1,0 +1,143 @@
+//! The reasons for which a Machine is outdated, with their changes and causes.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::machine::Machine;
+use super::scene::Scene;
+use super::target::{Target, rollout_after};
+use crate::diff::{self, Difference};
+use crate::model::Reference;
+use crate::path::FieldPath;
+use crate::report::codes::rollout::{INPUT_MISSING, MACHINE_AGE_UNKNOWN, ROLLOUT_AFTER_PASSED, VERSION_CHANGED};
+use crate::report::{Change, Code, Reason};
+use crate::world::Resource;
+
+/// One Machine, or one MachineSet, against one version of its owner.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Comparison {
+    /// Each is enough for a replacement.
+    pub outdated: Vec<Reason>,
+    /// Each may hide such a reason.
+    pub doubts: Vec<Reason>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Assessment {
+    pub machine: Machine,
+    pub against: Comparison,
+    /// Why it would be outdated if the topology were not holding its owner back.
+    pub waiting: Vec<Reason>,
+}
+
+impl Comparison {
+    pub fn is_current(&self) -> bool {
+        self.outdated.is_empty() && self.doubts.is_empty()
+    }
+
+    pub fn missing(&mut self, what: impl AsRef<str>) {
+        let message = format!("{} is not in the input; add it to settle this", what.as_ref());
+        self.doubts.push(Reason::new(&INPUT_MISSING, message));
+    }
+
+    /// Turns a certain replacement into a possible one.
+    pub fn cast_doubt(&mut self, doubt: Reason) {
+        self.doubts = [vec![doubt], std::mem::take(&mut self.outdated), std::mem::take(&mut self.doubts)].concat();
+    }
+
+    /// `created` is unknown for a Machine that is only assumed. It is then no older than the base's own rollout time.
+    pub fn check_rollout_after(&mut self, owner: &Resource, target: &Target, rule: impl Fn(Timestamp) -> Option<bool>) {
+        let Some((path, after)) = rollout_after(owner) else { return };
+        let old = target.before.as_ref().and_then(rollout_after).map(|(_, old)| old);
+        let text = |time: Option<Timestamp>| time.map_or(Value::Null, |time| time.to_string().into());
+        let edit = (old != Some(after)).then(|| Difference::new(path.clone(), &text(old), &text(Some(after))));
+        let changes = edit.into_iter().map(|edit| explain(owner, &FieldPath::root(), edit)).collect();
+        match rule(after) {
+            Some(true) => {
+                let message = format!("it was made before {path}, {after}");
+                self.outdated.push(Reason { changes, ..Reason::new(&ROLLOUT_AFTER_PASSED, message) });
+            }
+            None if old.is_none_or(|old| old < after) => {
+                let message = format!("it is replaced if it was made before {after}; plan against the cluster to see");
+                self.doubts.push(Reason { changes, ..Reason::new(&MACHINE_AGE_UNKNOWN, message) });
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Compares with each version of the owner, so that drift and held changes are told from what the change causes.
+pub(super) fn assess(target: &Target, compare: impl Fn(&Resource) -> Comparison) -> (Comparison, Vec<Reason>) {
+    let Some(after) = &target.after else { return Default::default() };
+    let mut against = compare(after);
+    if !against.outdated.is_empty() {
+        let drift = match &target.before {
+            _ if target.is_unchanged() || target.is_overdue => against.outdated.clone(),
+            Some(before) => compare(before).outdated,
+            None => Vec::new(),
+        };
+        against.outdated = against.outdated.into_iter().flat_map(|reason| split_off_drift(reason, &drift)).collect();
+    }
+    let mut waiting = target.waiting.as_ref().map(|(wanted, _)| compare(wanted).outdated).unwrap_or_default();
+    waiting.iter_mut().for_each(|reason| reason.preexisting = target.is_overdue);
+    (against, waiting)
+}
+
+fn split_off_drift(reason: Reason, drift: &[Reason]) -> Vec<Reason> {
+    let Some(old) = drift.iter().find(|old| old.code == reason.code) else { return vec![reason] };
+    if reason.changes.is_empty() {
+        return vec![Reason { preexisting: true, ..reason }];
+    }
+    let is_old = |new: &Change| old.changes.iter().any(|old| (&old.path, &old.to) == (&new.path, &new.to));
+    let (mut drifted, caused): (Vec<_>, Vec<_>) = reason.changes.iter().cloned().partition(is_old);
+    drifted.iter_mut().for_each(|change| change.cause = None);
+    let parts = [(caused, false), (drifted, true)].into_iter().filter(|(changes, _)| !changes.is_empty());
+    parts.map(|(changes, preexisting)| Reason { changes, preexisting, ..reason.clone() }).collect()
+}
+
+/// `difference` is counted from `within` in `written`.
+pub(super) fn explain(written: &Resource, within: &FieldPath, difference: Difference) -> Change {
+    Change { cause: written.cause_of(&within.join(&difference.path)), ..difference.into() }
+}
+
+pub(super) fn field_reason(code: &Code, message: &str, owner: &Resource, field: &str, had: &Value) -> Reason {
+    let path = FieldPath::of(field);
+    let difference = Difference::new(path.clone(), had, path.get(&owner.value).unwrap_or(&Value::Null));
+    Reason { changes: vec![explain(owner, &FieldPath::root(), difference)], ..Reason::new(code, message) }
+}
+
+pub(super) fn version_reason(owner: &Resource, field: &str, had: &Value) -> Reason {
+    field_reason(&VERSION_CHANGED, "the Kubernetes version changes", owner, field, had)
+}
+
+/// A reference that names another template. What the two hold is shown, though only the name decides.
+pub(super) fn template_reason(scene: &Scene, code: &Code, owner: &Resource, path: &FieldPath, had: &Value) -> Reason {
+    let wanted = path.get(&owner.value).unwrap_or(&Value::Null);
+    let (old, new) = (Reference::read(had), Reference::read(wanted));
+    let old_template = old.as_ref().and_then(|old| Some(scene.world.read(scene.stored_before(old)?)));
+    let new_template = new.as_ref().and_then(|new| scene.settled(new));
+    let within = FieldPath::of("spec.template.spec");
+    let content: Option<Vec<_>> = old_template.zip(new_template).map(|(old, new)| {
+        let [from, to] = [&old, &new].map(|template| within.get(&template.value).unwrap_or(&Value::Null));
+        diff::between(from, to).into_iter().map(|difference| explain(&new, &within, difference)).collect()
+    });
+
+    let kind = new.as_ref().map_or("template", |new| new.kind().name);
+    let is_generated = new.as_ref().is_some_and(|new| scene.written(new).is_some());
+    let message = match &content {
+        _ if is_generated => format!("the {kind} is rotated"),
+        Some(changes) if changes.is_empty() => format!("it needs another {kind}, though the two hold the same"),
+        _ => format!("it needs another {kind}"),
+    };
+    let mut changes = content.unwrap_or_default();
+    if !is_generated || changes.is_empty() {
+        let renamed = match (&old, &new) {
+            (Some(old), Some(new)) if old.kind() == new.kind() && old.name != new.name => {
+                Difference::new(path.field("name"), &old.name.clone().into(), &new.name.clone().into())
+            }
+            _ => Difference::new(path.clone(), had, wanted),
+        };
+        changes.insert(0, explain(owner, &FieldPath::root(), renamed));
+    }
+    Reason { changes, ..Reason::new(code, message) }
+}

@@ -1,0 +1,47 @@
+//! In-place updates: an extension may update an outdated Machine rather than let it be replaced.
+
+use serde_json::Value;
+
+use super::assessment::Comparison;
+use super::machine::Machine;
+use super::scene::Scene;
+use crate::installation::Provider;
+use crate::json::Json;
+use crate::kinds;
+use crate::release::Behaviour;
+use crate::report::Reason;
+use crate::report::codes::rollout::{CERTIFICATES_EXPIRING, MAY_UPDATE_IN_PLACE, ROLLOUT_AFTER_PASSED};
+
+#[derive(Clone, Copy)]
+pub(super) enum Owner {
+    ControlPlane,
+    Deployment,
+}
+
+pub(super) fn is_under_way(machine: &Machine) -> bool {
+    machine.annotation("in-place-updates.internal.cluster.x-k8s.io/update-in-progress").is_some()
+}
+
+/// Casts doubt on a replacement that an extension gets a say in. `can_stay` is false when the owner never asks.
+pub(super) fn consider(scene: &Scene, owner: Owner, can_stay: bool, comparison: &mut Comparison) {
+    let installation = scene.world.installation;
+    let (provider, release, hook) = match owner {
+        Owner::ControlPlane => (Provider::KubeadmControlPlane, installation.kubeadm, "CanUpdateMachine"),
+        Owner::Deployment => (Provider::Core, installation.core, "CanUpdateMachineSet"),
+    };
+    let is_by_time = |reason: &Reason| [CERTIFICATES_EXPIRING.name, ROLLOUT_AFTER_PASSED.name].contains(&&*reason.code);
+    if comparison.outdated.is_empty()
+        || comparison.outdated.iter().any(is_by_time)
+        || !can_stay
+        || !release.has(Behaviour::InPlaceUpdates)
+        || installation.gate(provider, "InPlaceUpdates") == Some(false)
+    {
+        return;
+    }
+    let handles = |handler: &Value| handler.str_at("requestHook.hook") == hook;
+    let mut extensions = scene.world.after.of_kind(kinds::EXTENSION_CONFIG).iter();
+    if let Some(extension) = extensions.find(|it| it.value().items_at("status.handlers").iter().any(handles)) {
+        let message = format!("extension {} decides whether it is updated in place or replaced", extension.name());
+        comparison.cast_doubt(Reason::new(&MAY_UPDATE_IN_PLACE, message));
+    }
+}

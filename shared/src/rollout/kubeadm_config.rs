@@ -1,0 +1,204 @@
+//! Whether a control-plane Machine has the kubeadm configuration that its KubeadmControlPlane asks for.
+
+use serde_json::{Value, json};
+
+use crate::apply::convert::{self, ApiVersion};
+use crate::apply::kubeadm_spec;
+use crate::diff::{self, Difference};
+use crate::json::Json;
+use crate::model::KubernetesVersion;
+use crate::path::FieldPath;
+use crate::release::{Behaviour, Release};
+
+pub(super) const ANNOTATION: &str = "controlplane.cluster.x-k8s.io/kubeadm-cluster-configuration";
+
+const CLUSTER: &str = "clusterConfiguration";
+const INIT: &str = "initConfiguration";
+const JOIN: &str = "joinConfiguration";
+const JOINS_CONTROL_PLANE: &str = "joinConfiguration.controlPlane";
+
+/// The `kubeadmConfigSpec` of a KubeadmControlPlane.
+pub(super) struct Wanted {
+    spec: Value,
+    release: Release,
+}
+
+/// What a Machine was made from. What is absent counts as a match, as it does for the controller.
+#[derive(Clone, Default)]
+pub(super) struct Had {
+    /// The spec of its KubeadmConfig.
+    pub spec: Option<Value>,
+    pub annotation: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    First,
+    Joiner,
+}
+
+impl Wanted {
+    pub fn new(control_plane_spec: &Value, release: Release) -> Self {
+        let mut spec = as_go_reads(&control_plane_spec["kubeadmConfigSpec"], release);
+        let version = KubernetesVersion::parse_tolerant(control_plane_spec.str_at("version"));
+        let has_gate = version.is_some_and(|version| {
+            version.minor() >= 31 && (version.minor() < 36 || !release.has(Behaviour::KubeletLocalModeEnds))
+        });
+        if has_gate && release.has(Behaviour::KubeletLocalModeCompared) {
+            spec.set_if_absent("clusterConfiguration.featureGates.ControlPlaneKubeletLocalMode", true.into());
+        }
+        Self { spec, release }
+    }
+
+    /// What the controller would have made a Machine from.
+    pub fn as_made(&self, role: Role) -> Had {
+        let mut spec = self.spec.clone();
+        match role {
+            Role::First => drop(spec.take_at(JOIN)),
+            Role::Joiner => {
+                spec.take_at(INIT);
+                spec.set_if_absent(JOINS_CONTROL_PLANE, json!({}));
+            }
+        }
+        let mut recorded = self.spec[CLUSTER].clone();
+        if self.release.has(Behaviour::StoresV1Beta2) {
+            recorded.set_at("marshalVersion", "v1beta2".into());
+        }
+        Had { spec: Some(spec), annotation: Some(recorded.to_string()) }
+    }
+
+    /// Empty when the Machine is up to date. Paths are counted from the `kubeadmConfigSpec`.
+    pub fn differences(&self, had: &Had) -> Vec<Difference> {
+        let spec = had.spec.as_ref().map(|spec| as_go_reads(spec, self.release));
+        if !self.release.has(Behaviour::ClusterConfigurationFromAnnotation) {
+            return spec.map(|spec| self.whole_differences(spec)).unwrap_or_default();
+        }
+        let cluster = had.annotation.as_deref().map(|annotation| self.cluster_differences(annotation));
+        let node = spec.map(|spec| self.node_differences(spec));
+        cluster.into_iter().chain(node).flatten().collect()
+    }
+
+    fn cluster_differences(&self, annotation: &str) -> Vec<Difference> {
+        let recorded = serde_json::from_str::<Value>(annotation).ok().filter(|it| it.is_object() || it.is_null());
+        let Some(mut recorded) = recorded else {
+            let path = FieldPath::of(CLUSTER);
+            return vec![Difference::new(path, &"(an annotation that cannot be decoded)".into(), &self.spec[CLUSTER])];
+        };
+        let is_v1beta2 = recorded.take_at("marshalVersion").is_some_and(|version| version == "v1beta2");
+        if self.release.has(Behaviour::StoresV1Beta2) && !is_v1beta2 && recorded.is_object() {
+            recorded = convert::cluster_configuration_to_v1beta2(recorded);
+        }
+        let [had, wanted] = [recorded, self.spec[CLUSTER].clone()].map(|configuration| {
+            let mut spec = json!({ CLUSTER: configuration });
+            spec.take_at("clusterConfiguration.dns");
+            spec = as_go_reads(&spec, self.release);
+            spec.set_if_absent(CLUSTER, json!({}));
+            spec
+        });
+        diff::between(&had, &wanted)
+    }
+
+    /// Everything but the cluster configuration.
+    fn node_differences(&self, mut had: Value) -> Vec<Difference> {
+        if !self.release.has(Behaviour::HealthCheckTimeoutCompared) {
+            had = without_health_check_timeout(had, self.release);
+        }
+        let mut wanted = for_role_of(&had, self.spec.clone(), self.release);
+        if !self.release.has(Behaviour::HealthCheckTimeoutCompared) {
+            wanted = without_health_check_timeout(wanted, self.release);
+        }
+        apply_defaults(&mut had, self.release);
+        apply_defaults(&mut wanted, self.release);
+        ignore_unrelated(&mut had, &mut wanted);
+        diff::between(&as_go_reads(&had, self.release), &as_go_reads(&wanted, self.release))
+    }
+
+    /// The first Machine may match as the joiner that would replace it, or as what it is.
+    fn whole_differences(&self, had: Value) -> Vec<Difference> {
+        let compare = |had: Value, role| {
+            let [had, wanted] = [had, self.as_made(role).spec.unwrap_or_default()].map(|mut spec| {
+                for field in ["clusterConfiguration.controlPlaneEndpoint", "clusterConfiguration.dns", "joinConfiguration.discovery"] {
+                    spec.take_at(field);
+                }
+                apply_defaults(&mut spec, self.release);
+                without_health_check_timeout(spec, self.release)
+            });
+            diff::between(&had, &wanted)
+        };
+        if had.has(JOINS_CONTROL_PLANE) {
+            return compare(had, Role::Joiner);
+        }
+        let as_joiner = compare(self.as_joiner(had.clone()), Role::Joiner);
+        if as_joiner.is_empty() {
+            return as_joiner;
+        }
+        let as_first = compare(had, Role::First);
+        if as_first.len() < as_joiner.len() { as_first } else { as_joiner }
+    }
+
+    fn as_joiner(&self, mut first: Value) -> Value {
+        let mut init = first.take_at(INIT).unwrap_or_default();
+        let mut join = json!({"controlPlane": {}, "caCertPath": self.spec[JOIN]["caCertPath"]});
+        for field in ["timeouts", "patches", "skipPhases", "nodeRegistration"] {
+            join[field] = init.take_at(field).unwrap_or_default();
+        }
+        join["controlPlane"]["localAPIEndpoint"] = init.take_at("localAPIEndpoint").unwrap_or_default();
+        first.set_at(JOIN, join);
+        first
+    }
+}
+
+fn as_go_reads(spec: &Value, release: Release) -> Value {
+    let mut read = if spec.is_object() { spec.clone() } else { json!({}) };
+    kubeadm_spec::as_go_reads(&mut read, ApiVersion::stored_by(release));
+    if release.has(Behaviour::EmptyListDiffers) {
+        for (field, value) in spec.as_object().into_iter().flatten().filter(|(_, value)| **value == json!([])) {
+            read[field] = value.clone();
+        }
+    }
+    read
+}
+
+/// Drops the half of `wanted` that does not apply to the Machine.
+pub(super) fn for_role_of(had: &Value, mut wanted: Value, release: Release) -> Value {
+    let (is_first, is_joiner) =
+        if release.has(Behaviour::StoresV1Beta2) { (!had.has(JOIN), had.has(JOIN)) } else { (had.has(INIT), had.has(JOIN)) };
+    for (half, applies) in [(INIT, is_first), (JOIN, is_joiner)] {
+        if !applies {
+            wanted.take_at(half);
+        }
+    }
+    wanted
+}
+
+fn apply_defaults(spec: &mut Value, release: Release) {
+    spec.set_if_absent("format", "cloud-config".into());
+    for half in [INIT, JOIN] {
+        if spec.has(half) || release.has(Behaviour::StoresV1Beta2) {
+            spec[half].set_if_absent("nodeRegistration.imagePullPolicy", "IfNotPresent".into());
+        }
+    }
+}
+
+/// Removes what the bootstrap controller adds to a Machine's configuration, and what is compared elsewhere.
+pub(super) fn ignore_unrelated(had: &mut Value, wanted: &mut Value) {
+    for only_if_wanted in [JOIN, JOINS_CONTROL_PLANE, "joinConfiguration.nodeRegistration"] {
+        if !wanted.has(only_if_wanted) {
+            had.take_at(only_if_wanted);
+        }
+    }
+    for spec in [had, wanted] {
+        spec.take_at(CLUSTER);
+        spec.take_at("joinConfiguration.discovery");
+        for half in [INIT, JOIN] {
+            spec.take_at(&format!("{half}.apiVersion"));
+            spec.take_at(&format!("{half}.kind"));
+        }
+    }
+}
+
+fn without_health_check_timeout(mut spec: Value, release: Release) -> Value {
+    spec.take_at("initConfiguration.timeouts.controlPlaneComponentHealthCheckSeconds");
+    spec.take_at("joinConfiguration.timeouts.controlPlaneComponentHealthCheckSeconds");
+    as_go_reads(&spec, release)
+}

@@ -1,0 +1,123 @@
+//! What the rules need to know of a Machine.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use crate::labels;
+use crate::manifest::Object;
+
+/// The most Machines that are imagined for one owner. No control plane or pool comes near.
+const MAX_ASSUMED: usize = 10_000;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Machine {
+    pub metadata: Metadata,
+    pub spec: Spec,
+    pub status: Status,
+    #[serde(skip)]
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Origin {
+    #[default]
+    State,
+    /// In the state, but with fields that cannot be read.
+    Unreadable,
+    /// Stands for a replica of an owner that is taken as rolled out.
+    Assumed { index: usize },
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Metadata {
+    pub name: String,
+    pub creation_timestamp: Option<Timestamp>,
+    pub deletion_timestamp: Option<Timestamp>,
+    pub annotations: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Spec {
+    pub version: String,
+    pub failure_domain: String,
+    pub bootstrap: Value,
+    pub infrastructure_ref: Value,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Status {
+    pub node_ref: Option<IgnoredAny>,
+    pub certificates_expiry_date: Option<Timestamp>,
+    pub failure_reason: Option<IgnoredAny>,
+    conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Condition {
+    #[serde(rename = "type")]
+    name: String,
+    status: Truth,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+pub(super) enum Truth {
+    True,
+    False,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+impl Machine {
+    pub fn read(object: &Arc<Object>) -> Self {
+        object.view().unwrap_or_else(|| Self::named(object.name().into(), Origin::Unreadable))
+    }
+
+    pub fn assumed(owner: &str, replicas: usize) -> Vec<Self> {
+        let machine = |index| Self::named(format!("{owner}#{}", index + 1), Origin::Assumed { index });
+        (0..replicas.min(MAX_ASSUMED)).map(machine).collect()
+    }
+
+    fn named(name: String, origin: Origin) -> Self {
+        Self { metadata: Metadata { name, ..Metadata::default() }, origin, ..Self::default() }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.metadata.name
+    }
+
+    pub fn is_assumed(&self) -> bool {
+        matches!(self.origin, Origin::Assumed { .. })
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        self.metadata.deletion_timestamp.is_some()
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.metadata.annotations.get(key).map(String::as_str)
+    }
+
+    pub fn is_marked_for_deletion(&self) -> bool {
+        self.annotation(labels::DELETE_MACHINE).is_some()
+    }
+
+    pub fn condition(&self, name: &str) -> Option<Truth> {
+        self.status.conditions.iter().find(|condition| condition.name == name).map(|condition| condition.status)
+    }
+
+    /// Oldest first. Kubernetes' timestamps have whole seconds, so ties are common and go by name.
+    pub fn age_order(&self) -> (Option<Timestamp>, &str) {
+        (self.metadata.creation_timestamp, self.name())
+    }
+}

@@ -1,0 +1,102 @@
+//! The management cluster before and after an apply, as the controllers' rules see it.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::apply::convert::{self, ApiVersion};
+use crate::crds::Crds;
+use crate::installation::Installation;
+use crate::json::Json;
+use crate::kinds::Kind;
+use crate::manifest::Object;
+use crate::path::FieldPath;
+use crate::report::{Cause, Change, Source};
+use crate::state::State;
+use crate::{diff, labels};
+
+#[derive(Clone, Copy)]
+pub(crate) struct World<'a> {
+    pub installation: &'a Installation,
+    pub crds: &'a Crds,
+    pub before: &'a State,
+    /// With the manifests stored, but before any controller has acted on them.
+    pub after: &'a State,
+    pub now: Timestamp,
+    /// True when `before` is manifests taken as rolled out, and so has no Machines.
+    pub is_from_manifests: bool,
+}
+
+/// An object in the API version that its controller works on, without its status.
+#[derive(Clone, Debug)]
+pub(crate) struct Resource {
+    pub value: Arc<Value>,
+    /// What it was read from. An object that a topology is yet to write has none.
+    pub object: Option<Arc<Object>>,
+    /// Who wrote each field that a topology changed.
+    pub causes: Vec<(FieldPath, Cause)>,
+}
+
+impl World<'_> {
+    pub fn read(&self, object: &Arc<Object>) -> Resource {
+        Resource { object: Some(object.clone()), ..Resource::new(self.in_controller_version(object.parse_intent())) }
+    }
+
+    pub fn in_controller_version(&self, object: Value) -> Value {
+        let group = Kind::of(object.str_at("apiVersion"), "").group;
+        let version = ApiVersion::stored_by(self.installation.release_for(group));
+        convert::to(object, version, self.crds)
+    }
+
+    /// Whether the apply created this object of `after`, or changed what is stored of it.
+    pub fn is_edited(&self, object: &Arc<Object>) -> bool {
+        self.before.counterpart(object).is_none_or(|old| !Arc::ptr_eq(old, object))
+    }
+}
+
+impl Resource {
+    pub fn new(value: Value) -> Self {
+        Self { value: Arc::new(value), object: None, causes: Vec::new() }
+    }
+
+    pub fn kind(&self) -> Kind<'_> {
+        Kind::of(self.value.str_at("apiVersion"), self.value.str_at("kind"))
+    }
+
+    pub fn name(&self) -> &str {
+        self.value.str_at("metadata.name")
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.value.at("metadata.annotations")[key].as_str()
+    }
+
+    /// The first of the given fields that is set, for those that moved between API versions. Otherwise the first.
+    pub fn either(&self, fields: [&str; 2]) -> (FieldPath, &Value) {
+        let field = fields.into_iter().find(|field| self.value.has(field)).unwrap_or(fields[0]);
+        (FieldPath::of(field), self.value.at(field))
+    }
+
+    /// Who wrote the value at `path`: a part of the class, or else the line of the manifest.
+    pub fn cause_of(&self, path: &FieldPath) -> Option<Cause> {
+        let written = self.causes.iter().find(|(changed, _)| changed.overlaps(path));
+        let in_manifest = || Some(Cause { source: Some(self.locate(path)?), ..Cause::default() });
+        written.map(|(_, cause)| cause.clone()).or_else(in_manifest)
+    }
+
+    /// How it differs from `old` in what people write: the spec, labels and annotations.
+    pub fn changes_from(&self, old: &Value) -> Vec<Change> {
+        let [old, new] = [old, &self.value].map(|object| {
+            let mut annotations = object.at("metadata.annotations").as_object().cloned().unwrap_or_default();
+            annotations.retain(|key, _| !labels::RECORDS.contains(&&**key));
+            let labels = object.at("metadata.labels").as_object().cloned().unwrap_or_default();
+            json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": object["spec"]})
+        });
+        diff::between(&old, &new).into_iter().map(|it| Change { cause: self.cause_of(&it.path), ..it.into() }).collect()
+    }
+
+    fn locate(&self, path: &FieldPath) -> Option<Source> {
+        self.object.as_ref().filter(|object| object.is_derived())?.locate(path)
+    }
+}
