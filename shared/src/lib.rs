@@ -14,6 +14,8 @@
 
 mod admission;
 mod apply;
+#[cfg(feature = "cluster")]
+pub mod cluster;
 mod commands;
 mod crds;
 mod diff;
@@ -33,7 +35,8 @@ mod request;
 pub mod rest;
 mod rollout;
 mod schema;
-mod secrets;
+pub mod secrets;
+pub mod snapshot;
 mod state;
 mod syntax;
 mod topology;

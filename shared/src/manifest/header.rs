@@ -25,6 +25,9 @@ pub(super) struct Metadata<'a> {
     pub labels: Option<&'a str>,
     pub owner_references: Option<&'a str>,
     pub managed_fields: Option<&'a str>,
+    pub resource_version: Option<&'a str>,
+    pub continue_token: Option<&'a str>,
+    pub remaining: Option<&'a str>,
 }
 
 #[derive(Default)]
@@ -93,6 +96,9 @@ lenient!(Metadata {
                 "labels" => self.labels = value,
                 "ownerReferences" => self.owner_references = value,
                 "managedFields" => self.managed_fields = value,
+                "resourceVersion" => self.resource_version = value,
+                "continue" => self.continue_token = value,
+                "remainingItemCount" => self.remaining = value,
                 _ => {}
             }
         }

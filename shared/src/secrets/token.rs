@@ -1,28 +1,83 @@
 //! What stands in place of a secret: `withheld:sha256:SALT:DIGEST`.
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
 use data_encoding::HEXLOWER;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 const PREFIX: &str = "withheld:sha256:";
 const DIGEST_BYTES: usize = 16;
+/// How many ends are tried for a secret in the middle of a text.
+const MAX_GUESSES: usize = 64;
 
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!("{PREFIX}[0-9a-f]+:[0-9a-f]{{{}}}", 2 * DIGEST_BYTES)).expect("it is valid"));
+
+/// Makes the digests of one snapshot or upload differ from those of every other. It is not itself secret.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Salt(String);
+
+impl Salt {
+    /// From a random number.
+    pub fn new(random: u64) -> Self {
+        Self(format!("{random:016x}"))
+    }
+
+    pub(super) fn of(token: &str) -> Option<Self> {
+        Some(Self(token.strip_prefix(PREFIX)?.split_once(':')?.0.into()))
+    }
+
+    pub(super) fn token(&self, plain: &str) -> String {
+        format!("{PREFIX}{}:{}", self.0, HEXLOWER.encode(&self.digest(plain)[..DIGEST_BYTES]))
+    }
+
+    /// What stands for a number, which must stay one for its schema to judge it alike.
+    pub(super) fn number(&self, plain: &str) -> u64 {
+        self.digest(plain)[..6].iter().fold(0, |number, byte| number << 8 | u64::from(*byte))
+    }
+
+    fn digest(&self, plain: &str) -> [u8; 32] {
+        Sha256::new().chain_update(&self.0).chain_update(":").chain_update(plain).finalize().into()
+    }
+}
+
+/// Whether the text, or a part of it, is withheld.
 pub(crate) fn is_withheld(text: &str) -> bool {
-    text.starts_with(PREFIX)
+    text.contains(PREFIX)
 }
 
-/// Whether two strings are equal, when either may be withheld. Tokens of different salts count as different.
-pub(crate) fn same(a: &str, b: &str) -> bool {
-    a == b || stands_for(a, b) || stands_for(b, a)
+pub(super) fn tokens_in(text: &str) -> impl Iterator<Item = Range<usize>> {
+    is_withheld(text).then(|| TOKEN.find_iter(text)).into_iter().flatten().map(|token| token.range())
 }
 
-fn stands_for(token: &str, plain: &str) -> bool {
-    parts(token).is_some_and(|(salt, expected)| digest(salt, plain) == expected)
+/// Whether two strings are equal, when either may hold tokens. Tokens of different salts count as different.
+pub(crate) fn same(mut a: &str, mut b: &str) -> bool {
+    while a != b {
+        let rests = match (tokens_in(a).next(), tokens_in(b).next()) {
+            (Some(first), Some(second)) if second.start < first.start => past_token(b, second, a),
+            (Some(token), _) => past_token(a, token, b),
+            (None, Some(token)) => past_token(b, token, a),
+            (None, None) => None,
+        };
+        let Some(rests) = rests else { return false };
+        (a, b) = rests;
+    }
+    true
 }
 
-fn parts(token: &str) -> Option<(&str, &str)> {
-    token.strip_prefix(PREFIX)?.split_once(':')
-}
-
-fn digest(salt: &str, plain: &str) -> String {
-    HEXLOWER.encode(&Sha256::new().chain_update(salt).chain_update(":").chain_update(plain).finalize()[..DIGEST_BYTES])
+/// What follows a token in `text`, and what follows the same token or its secret in `other`.
+fn past_token<'a>(text: &'a str, token: Range<usize>, other: &'a str) -> Option<(&'a str, &'a str)> {
+    let other = other.strip_prefix(&text[..token.start])?;
+    let (rest, token) = (&text[token.end..], &text[token]);
+    if let Some(other) = other.strip_prefix(token) {
+        return Some((rest, other));
+    }
+    let salt = Salt::of(token)?;
+    let literal = &rest[..tokens_in(rest).next().map_or(rest.len(), |next| next.start)];
+    let inner_ends = other.match_indices(literal).map(|(end, _)| end).take(MAX_GUESSES);
+    let mut ends = other.strip_suffix(rest).map(str::len).into_iter().chain(inner_ends);
+    ends.find(|&end| salt.token(&other[..end]) == token).map(|end| (rest, &other[end..]))
 }

@@ -37,4 +37,26 @@ super::codes! {
         wrong: "kubectl capi-check plan -f . --capi-version v1.3",
         corrected: "kubectl capi-check plan -f . --capi-version v1.13",
     }
+    NOT_READ = "not-read", Warning {
+        title: "Objects that bear on the check were not read from the cluster",
+        explanation: "The API server refused them, or they lie outside what was asked for. They are not taken to be \
+            absent: the message says what went unchecked without them.",
+        wrong: "rules:\n- apiGroups: [cluster.x-k8s.io]\n  resources: [\"*\"]\n  verbs: [get, list]",
+        corrected: "rules:\n- apiGroups: [cluster.x-k8s.io]\n  resources: [\"*\"]\n  verbs: [get, list]\n\
+            - apiGroups: [apiextensions.k8s.io]\n  resources: [customresourcedefinitions]\n  verbs: [get]",
+    }
+    OUTSIDE_SNAPSHOT = "outside-snapshot", Error {
+        title: "The check reaches into a namespace that the snapshot does not hold",
+        explanation: "Objects there would look new, and their Machines would be missing from the report. Take the \
+            snapshot of all namespaces, or give one --state for each.",
+        wrong: "kubectl capi-check snapshot -n retail state.json  # the manifests are in logistics",
+        corrected: "kubectl capi-check snapshot -A state.json",
+    }
+    KIND_NOT_SERVED = "kind-not-served", Error {
+        title: "The cluster has no CRD for a manifest's kind",
+        explanation: "kubectl would stop with \"no matches for kind\". Either the kind or its group is misspelt, or its \
+            provider is not installed on this management cluster.",
+        wrong: "apiVersion: cluster.x-k8s.io/v1beta2\nkind: KubeadmControlPlane",
+        corrected: "apiVersion: controlplane.cluster.x-k8s.io/v1beta2\nkind: KubeadmControlPlane",
+    }
 }

@@ -1,0 +1,149 @@
+//! The fields that hold secrets by their definition.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::json::Json;
+use crate::kinds::{self, Kind};
+use crate::manifest::Object;
+use crate::model::Topology;
+use crate::variables::{class_passwords, cluster_passwords};
+
+/// Without its class, only the name of a variable or a field can tell that it is a password.
+const PASSWORD_NAMES: [&str; 3] = ["password", "passphrase", "passwd"];
+
+/// How a field holds its secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Holds {
+    /// A password or a token, which patches and people copy into other fields.
+    Credential,
+    /// An entry of a Secret. These are often ordinary words, so their copies are not sought.
+    Data,
+    /// The same, in base64.
+    EncodedData,
+}
+
+/// Gets each string or number that is secret.
+pub(super) type Visitor<'a> = &'a mut dyn FnMut(&mut Value, Holds);
+
+/// The classes that mark passwords, by name. Every version of a class counts, whichever namespace it is in.
+#[derive(Default)]
+pub(super) struct Classes(HashMap<String, Vec<Arc<Object>>>);
+
+impl Classes {
+    pub fn among<'a>(objects: impl Iterator<Item = &'a Arc<Object>>) -> Self {
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        for class in objects.filter(|object| object.is(kinds::CLUSTER_CLASS)) {
+            let versions = by_name.entry(class.name().into()).or_default();
+            versions.extend(Some(class).filter(|class| class.json().contains("\"password\"")).cloned());
+        }
+        Self(by_name)
+    }
+
+    /// A quick test, which errs on the side of yes.
+    pub fn may_mark(&self, cluster_spec: &str) -> bool {
+        let has_password_name = || {
+            let spec = cluster_spec.to_ascii_lowercase();
+            PASSWORD_NAMES.iter().any(|name| spec.contains(name))
+        };
+        self.0.values().any(|versions| !versions.is_empty()) || has_password_name()
+    }
+
+    /// Visits the secrets in any value: an object, a part of one, or one that holds others.
+    pub fn visit(&self, value: &mut Value, visitor: Visitor) {
+        self.visit_under("", value, visitor);
+    }
+
+    /// As [`Self::visit`], for the value of the field `name`.
+    pub fn visit_under(&self, name: &str, value: &mut Value, visitor: Visitor) {
+        if value["kind"].is_string() {
+            self.visit_by_kind(value, visitor);
+        }
+        let patches_secret = value["op"].is_string() && is_secret_path(value.str_at("path").split('/'));
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.visit_under(name, item, visitor)),
+            Value::Object(fields) => {
+                for (field, content) in fields {
+                    let is_secret = is_secret_path([name, field]) || (patches_secret && field == "value");
+                    match content {
+                        Value::String(_) | Value::Number(_) if is_secret => visitor(content, Holds::Credential),
+                        Value::String(text) if name == "annotations" => edit_json(text, |it| self.visit(it, visitor)),
+                        _ => self.visit_under(field, content, visitor),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn visit_by_kind(&self, object: &mut Value, visitor: Visitor) {
+        match Kind::of(object.str_at("apiVersion"), object.str_at("kind")) {
+            kinds::SECRET => {
+                for (field, holds) in [("data", Holds::EncodedData), ("stringData", Holds::Data)] {
+                    object.get_mut(field).into_iter().for_each(|entries| visit_all(entries, holds, visitor));
+                }
+            }
+            kinds::CLUSTER_CLASS => class_passwords(object, &mut |it| visit_all(it, Holds::Credential, visitor)),
+            kinds::CLUSTER => match Topology::class_key(object).and_then(|(_, name)| self.0.get(name)) {
+                Some(versions) => versions.iter().for_each(|class| {
+                    cluster_passwords(object, class.value(), &mut |it| visit_all(it, Holds::Credential, visitor));
+                }),
+                None => object.at_mut("spec.topology").into_iter().for_each(|it| visit_by_name(it, visitor)),
+            },
+            _ => {}
+        }
+    }
+}
+
+/// Whether the field at the end of these steps is a user's password or a bootstrap token.
+pub(super) fn is_secret_path<'a>(steps: impl IntoIterator<Item = &'a str>) -> bool {
+    let mut is_in_token = false;
+    let is_secret = |step: &str| {
+        is_in_token |= step.starts_with("bootstrapToken");
+        step == "passwd" || step == "tlsBootstrapToken" || (is_in_token && step == "token")
+    };
+    steps.into_iter().map(is_secret).last().unwrap_or(false)
+}
+
+pub(super) fn visit_all(value: &mut Value, holds: Holds, visitor: Visitor) {
+    match value {
+        Value::String(_) | Value::Number(_) => visitor(value, holds),
+        Value::Array(items) => items.iter_mut().for_each(|item| visit_all(item, holds, visitor)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| visit_all(field, holds, visitor)),
+        Value::Null | Value::Bool(_) => {}
+    }
+}
+
+/// Edits the JSON object in an annotation, such as the last applied manifest. Other text is left alone.
+pub(super) fn edit_json(text: &mut String, edit: impl FnOnce(&mut Value)) {
+    let Some(original) = json_in(text) else { return };
+    let mut edited = original.clone();
+    edit(&mut edited);
+    if edited != original {
+        *text = edited.to_string() + &text[text.trim_end().len()..];
+    }
+}
+
+pub(super) fn json_in(text: &str) -> Option<Value> {
+    text.trim_start().starts_with('{').then(|| serde_json::from_str(text).ok())?
+}
+
+fn visit_by_name(value: &mut Value, visitor: Visitor) {
+    let is_password = |name: &str| PASSWORD_NAMES.iter().any(|end| name.to_ascii_lowercase().ends_with(end));
+    let is_password_variable = is_password(value.str_at("name"));
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| visit_by_name(item, visitor)),
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                if (is_password_variable && name == "value") || (is_password(name) && !field.is_object()) {
+                    visit_all(field, Holds::Credential, visitor);
+                } else {
+                    visit_by_name(field, visitor);
+                }
+            }
+        }
+        _ => {}
+    }
+}

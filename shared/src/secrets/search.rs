@@ -1,0 +1,170 @@
+//! Finding secrets inside text: known ones in the forms that templates give them, and any by their shape.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use data_encoding::{BASE32, BASE64};
+use regex::Regex;
+use url::form_urlencoded::byte_serialize;
+
+use super::token::tokens_in;
+
+const MIN_ENCODED_BYTES: usize = 8;
+const MAX_ENCODING_DEPTH: usize = 2;
+/// A secret shorter than this is sought only as a whole value, or in quotes.
+const MIN_WORD_BYTES: usize = 4;
+
+/// A bootstrap token, or a password hash of crypt(3).
+static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\b[a-z0-9]{6}\.[a-z0-9]{16}\b|\$(?:[1567y]|2[abxy]|gy)\$[./0-9A-Za-z$=,]{16,}").expect("it is valid")
+});
+
+/// Which secrets to seek in a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Seek {
+    All,
+    /// Only those that cannot be there by chance. A password such as `admin` says nothing about a user of that name.
+    Distinctive,
+}
+
+impl Seek {
+    /// Fields that hold objects together must stay as they are when a weak password happens to equal them.
+    pub fn for_field(name: &str) -> Self {
+        const STRUCTURAL: [&str; 14] = [
+            "apiGroup", "apiVersion", "class", "classNamespace", "clusterName", "format", "kind", "name", "namespace",
+            "path", "reason", "status", "type", "version",
+        ];
+        if STRUCTURAL.contains(&name) { Self::Distinctive } else { Self::All }
+    }
+}
+
+/// A secret, or a token, in a text.
+pub(super) struct Hit {
+    pub range: Range<usize>,
+    /// Set when the range is base64: the text in it, which has hits of its own.
+    pub decoded: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Search {
+    forms: Vec<String>,
+    automaton: Option<AhoCorasick>,
+}
+
+impl Search {
+    pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
+        let is_shaped = |secret: &str| shapes_in(secret).next() == Some(0..secret.len());
+        let mut forms: Vec<_> = secrets.into_iter().filter(|secret| !is_shaped(secret)).flat_map(forms_of).collect();
+        forms.retain(|form| form.chars().any(char::is_alphanumeric));
+        forms.sort();
+        forms.dedup();
+        let automaton = (!forms.is_empty()).then(|| AhoCorasick::new(&forms).expect("inputs are far below its limits"));
+        Self { forms, automaton }
+    }
+
+    /// In order, and without overlaps.
+    pub fn hits(&self, text: &str, seek: Seek) -> Vec<Hit> {
+        self.hits_within(text, seek, MAX_ENCODING_DEPTH)
+    }
+
+    /// Whether a known secret is there as it was written, which is much quicker to tell.
+    pub fn occurs_in(&self, text: &str) -> bool {
+        self.known_in(text, Seek::Distinctive).next().is_some()
+    }
+
+    /// The text with what `replace` gives for each hit. `None` when there is no hit.
+    pub fn replace(&self, text: &str, seek: Seek, mut replace: impl FnMut(&str, Option<&str>) -> String) -> Option<String> {
+        let hits = Some(self.hits(text, seek)).filter(|hits| !hits.is_empty())?;
+        let (mut replaced, mut done) = (String::new(), 0);
+        for Hit { range, decoded } in hits {
+            replaced.extend([&text[done..range.start], &replace(&text[range.clone()], decoded.as_deref())]);
+            done = range.end;
+        }
+        Some(replaced + &text[done..])
+    }
+
+    /// As [`Self::replace`], but base64 is opened and closed again. A template that encodes a token then gives the
+    /// same text as withholding what it gave for the secret.
+    pub fn substitute(&self, text: &str, seek: Seek, substitute: &dyn Fn(&str) -> String) -> Option<String> {
+        self.replace(text, seek, |found, decoded| match decoded {
+            Some(inner) => BASE64.encode(self.substitute(inner, seek, substitute).as_deref().unwrap_or(inner).as_bytes()),
+            None => substitute(found),
+        })
+    }
+
+    fn hits_within(&self, text: &str, seek: Seek, depth: usize) -> Vec<Hit> {
+        let tokens: Vec<_> = tokens_in(text).collect();
+        let is_in_token = |range: &Range<usize>| {
+            let next = tokens.partition_point(|token| token.end <= range.start);
+            tokens.get(next).is_some_and(|token| token.start < range.end)
+        };
+        let encoded = encoded_runs(text).filter(|_| depth > 0);
+        let encoded = encoded.filter(|(_, inner)| !self.hits_within(inner, seek, depth - 1).is_empty());
+        let plain = self.known_in(text, seek).chain(shapes_in(text)).map(|range| Hit { range, decoded: None });
+        let mut hits: Vec<_> = encoded.map(|(range, inner)| Hit { range, decoded: Some(inner) }).chain(plain).collect();
+        hits.retain(|hit| !is_in_token(&hit.range));
+        hits.extend(tokens.iter().map(|range| Hit { range: range.clone(), decoded: None }));
+
+        hits.sort_by_key(|hit| (hit.range.start, usize::MAX - hit.range.end));
+        hits.dedup_by(|next, kept| {
+            let overlaps = next.range.start < kept.range.end;
+            if overlaps && next.range.end > kept.range.end {
+                *kept = Hit { range: kept.range.start..next.range.end, decoded: None };
+            }
+            overlaps
+        });
+        hits
+    }
+
+    fn known_in(&self, text: &str, seek: Seek) -> impl Iterator<Item = Range<usize>> {
+        let found = self.automaton.iter().flat_map(move |automaton| automaton.find_overlapping_iter(text));
+        let counts = move |found: &aho_corasick::Match| {
+            is_distinctive(&self.forms[found.pattern()]) || (seek == Seek::All && is_a_word(text, found.range()))
+        };
+        found.filter(counts).map(|found| found.range())
+    }
+}
+
+/// The secret as it is, and as quoting, encoding or indenting in a template or a message leaves it.
+pub(super) fn forms_of(secret: &str) -> Vec<String> {
+    let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
+    let json = unquoted(serde_json::Value::from(secret).to_string());
+    let html_safe_json = json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+    let mut forms = vec![secret.into(), json, html_safe_json, unquoted(format!("{secret:?}")), secret.replace('\'', "''")];
+    forms.push(byte_serialize(secret.as_bytes()).collect::<String>().replace('*', "%2A").replace("%7E", "~"));
+    forms.push(secret.trim().into());
+    if is_distinctive(secret) {
+        forms.extend([secret.to_uppercase(), secret.to_lowercase()]);
+        forms.extend([BASE64.encode(secret.as_bytes()), BASE32.encode(secret.as_bytes())]);
+        forms.extend(secret.lines().map(str::trim).filter(|line| is_distinctive(line)).map(Into::into));
+    }
+    forms
+}
+
+pub(super) fn is_distinctive(secret: &str) -> bool {
+    secret.len() >= 16 || (secret.len() >= 8 && !secret.chars().all(|c| c.is_ascii_alphabetic() || c == '-'))
+}
+
+fn is_a_word(text: &str, range: Range<usize>) -> bool {
+    let neighbours = [text[..range.start].chars().next_back(), text[range.end..].chars().next()];
+    let is_edge = |c: char| if range.len() < MIN_WORD_BYTES { c == '"' || c == '\'' } else { !c.is_alphanumeric() };
+    neighbours.into_iter().flatten().all(is_edge)
+}
+
+fn shapes_in(text: &str) -> impl Iterator<Item = Range<usize>> {
+    // Both shapes are this long, and most values are shorter.
+    let found = (text.len() >= 19).then(|| SHAPES.find_iter(text)).into_iter().flatten();
+    found.filter(|found| found.as_str().contains(|c: char| c.is_ascii_digit() || c == '$')).map(|found| found.range())
+}
+
+/// Each stretch of base64 that holds text, with that text.
+fn encoded_runs(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
+    let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/');
+    runs.filter(|run| run.len() + 2 >= MIN_ENCODED_BYTES).filter_map(move |run| {
+        let start = run.as_ptr().addr() - text.as_ptr().addr();
+        let range = start..start + run.len().next_multiple_of(4);
+        let decoded = BASE64.decode(text.as_bytes().get(range.clone())?).ok()?;
+        Some((range, String::from_utf8(decoded).ok()?))
+    })
+}

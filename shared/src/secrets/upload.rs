@@ -1,0 +1,127 @@
+//! Inputs made fit to send to a server, and the way from the server's report back to the user's files.
+//!
+//! Objects are sent as JSON, one a line. No comment and no unreadable document leaves, since either may hold anything.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde_json::value::RawValue;
+
+use super::{Known, Salt, Withholder, mask, reveal};
+use crate::manifest::{Manifests, Object};
+use crate::path::FieldPath;
+use crate::report::codes::input::UNREADABLE_DOCUMENT;
+use crate::report::{Finding, Report, Source};
+use crate::request::Inputs;
+
+/// A check's objects with their secrets withheld.
+pub struct Upload {
+    /// The manifests to apply.
+    pub files: UploadedFile,
+    /// The current objects.
+    pub state: UploadedFile,
+    /// The manifests applied last.
+    pub base: Option<UploadedFile>,
+    known: Known,
+}
+
+/// A file to send.
+pub struct UploadedFile {
+    /// What the server must call it.
+    pub name: &'static str,
+    /// A stream of JSON objects. Empty when there are none.
+    pub text: String,
+    /// The object of each line, and where the line starts.
+    lines: Vec<(Arc<Object>, usize)>,
+    /// What could not be read, and so is not sent.
+    faults: Vec<Finding>,
+}
+
+impl Upload {
+    /// Withholds the secrets of `inputs`.
+    pub fn new(inputs: &Inputs, salt: Salt) -> Self {
+        let known = Known::of(inputs);
+        // A snapshot's tokens have another salt, and would differ from the manifests' for the same secret.
+        let inputs = reveal(inputs, &known);
+        let sets: Vec<_> = [&inputs.files, &inputs.state].into_iter().chain(&inputs.base).collect();
+        let withholder = Withholder::for_objects(&known, &sets, salt);
+        let files = UploadedFile::new("files.json", &inputs.files, &withholder);
+        let state = UploadedFile::new("state.json", &inputs.state, &withholder);
+        let base = inputs.base.as_ref().map(|base| UploadedFile::new("base.json", base, &withholder));
+        Self { files, state, base, known }
+    }
+
+    /// Makes the server's report point into the user's own files, and adds the documents that could not be sent.
+    pub fn restore(&self, mut report: Report) -> Report {
+        for finding in &mut report.findings {
+            finding.source = finding.source.take().and_then(|source| self.locate(source));
+            if let Some(source) = finding.source.as_mut().filter(|_| finding.code == UNREADABLE_DOCUMENT.name) {
+                source.snippet = None;
+            }
+            finding.related.retain_mut(|it| self.locate(it.source.clone()).map(|source| it.source = source).is_some());
+        }
+        let of_machines = report.machines.iter_mut().flat_map(|it| &mut it.reasons).flat_map(|it| &mut it.changes);
+        for change in of_machines.chain(report.updates.iter_mut().flat_map(|update| &mut update.changes)) {
+            if let Some(cause) = &mut change.cause {
+                cause.source = cause.source.take().and_then(|source| self.locate(source));
+            }
+            change.cause.take_if(|cause| *cause == Default::default());
+        }
+        report.findings.extend(self.parts().flat_map(|part| part.faults.clone()));
+        mask(&mut report, &self.known);
+        report.tally();
+        report
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &UploadedFile> {
+        [&self.files, &self.state].into_iter().chain(&self.base)
+    }
+
+    fn locate(&self, source: Source) -> Option<Source> {
+        let file = self.parts().find(|file| file.name == source.file)?;
+        let (object, start) = file.lines.get(source.line.checked_sub(1)?)?;
+        let json = file.text[*start..].lines().next()?;
+        let (offset, _) = json.char_indices().nth(source.column.checked_sub(1)?)?;
+        object.locate(&path_to(FieldPath::root(), json, offset))
+    }
+}
+
+impl UploadedFile {
+    fn new(name: &'static str, set: &Manifests, withholder: &Withholder) -> Self {
+        let mut file = Self { name, text: String::new(), lines: Vec::new(), faults: set.faults().to_vec() };
+        let lines: Vec<_> = set.objects().par_iter().map(|object| withholder.json(object)).collect();
+        for (object, json) in set.objects().iter().zip(lines) {
+            let Some(json) = json else {
+                // Parsing is what records the fault.
+                object.parse();
+                file.faults.extend(object.fault());
+                continue;
+            };
+            file.lines.push((object.clone(), file.text.len()));
+            file.text.extend([&json, "\n"]);
+        }
+        file
+    }
+}
+
+/// The path of the key or the list item that starts at `offset`.
+fn path_to(path: FieldPath, json: &str, offset: usize) -> FieldPath {
+    let children: Vec<(FieldPath, &RawValue)> = match json.as_bytes().first() {
+        _ if offset == 0 => return path,
+        Some(b'{') => {
+            let fields: BTreeMap<String, _> = serde_json::from_str(json).unwrap_or_default();
+            fields.into_iter().map(|(name, value)| (path.field(&name), value)).collect()
+        }
+        _ => {
+            let items: Vec<_> = serde_json::from_str(json).unwrap_or_default();
+            items.into_iter().enumerate().map(|(index, item)| (path.index(index), item)).collect()
+        }
+    };
+    let start = |child: &RawValue| child.get().as_ptr().addr() - json.as_ptr().addr();
+    let reaching = children.into_iter().filter(|(_, child)| start(child) + child.get().len() > offset);
+    match reaching.min_by_key(|(_, child)| start(child)) {
+        Some((path, child)) => path_to(path, child.get(), offset.saturating_sub(start(child))),
+        None => path,
+    }
+}
