@@ -26,6 +26,8 @@ pub(crate) const EXTENSION_CONFIG: Kind = Kind::new("runtime.cluster.x-k8s.io", 
 pub(crate) const PROVIDER: Kind = Kind::new("clusterctl.cluster.x-k8s.io", "Provider");
 pub(crate) const CRD: Kind = Kind::new("apiextensions.k8s.io", "CustomResourceDefinition");
 pub(crate) const DEPLOYMENT: Kind = Kind::new("apps", "Deployment");
+/// The first item of a snapshot.
+pub(crate) const SNAPSHOT: Kind = Kind::new("capi-check", "Snapshot");
 pub(crate) const SECRET: Kind = Kind::new("", "Secret");
 
 /// Kinds that have no namespace, and so must not be given the default one.

@@ -51,6 +51,8 @@ enum Origin {
     File,
     /// Computed from this object, whose text stands for it in findings.
     Derived(Arc<Object>),
+    /// This object of a file, with some values replaced.
+    Rewritten(Arc<Object>),
     /// Read from an API server, or generated: there is no line to point at.
     Nowhere,
 }
@@ -127,6 +129,21 @@ impl Object {
         let object = (read(&serde_json::from_str(json).unwrap_or_default()).or_else(|| read(&Header::default())))
             .expect("an empty header has no name to refuse");
         Arc::new(Self { origin: origin.map_or(Origin::Nowhere, |origin| Origin::Derived(origin.clone())), ..object })
+    }
+
+    /// Other content in the place of this object.
+    pub(crate) fn rewritten(self: &Arc<Self>, value: &Value) -> Arc<Self> {
+        Arc::new(Self { origin: Origin::Rewritten(self.clone()), ..Arc::unwrap_or_clone(Self::derive(value, None)) })
+    }
+
+    /// Makes findings point at no line, as they do for an object that was read from an API server.
+    pub(super) fn forget_file(&mut self) {
+        self.origin = Origin::Nowhere;
+    }
+
+    /// Empty unless the object was read from a file.
+    pub(crate) fn file_name(&self) -> &str {
+        &self.text.document.file.name
     }
 
     /// The object as kubectl would send it when its default namespace is `namespace`.
@@ -226,7 +243,7 @@ impl Object {
     pub(crate) fn locate(&self, path: &FieldPath) -> Option<Source> {
         match &self.origin {
             Origin::Nowhere => None,
-            Origin::Derived(origin) => origin.locate(path),
+            Origin::Derived(origin) | Origin::Rewritten(origin) => origin.locate(path),
             Origin::File => {
                 let document = &self.text.document;
                 let found = raw::nearest(self.written(), path);

@@ -7,12 +7,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::kinds::{self, Kind};
+use crate::kinds::{self, Kind, SNAPSHOT};
 use crate::manifest::{Manifests, Object};
 use crate::request::Error;
 use crate::secrets::Salt;
 
-const HEADER: Kind = Kind::new("capi-check", "Snapshot");
 const FORMAT_VERSION: u64 = 1;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -62,10 +61,6 @@ pub(crate) enum Need {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct KindName(String);
 
-pub(crate) fn is_header(object: &Object) -> bool {
-    object.is(HEADER)
-}
-
 /// Whether applying this may change a class, and so reach Clusters in other namespaces.
 pub(crate) fn bears_on_classes(object: &Object) -> bool {
     object.is(kinds::CLUSTER_CLASS) || (object.group_kind().is_cluster_api() && object.kind().ends_with("Template"))
@@ -74,7 +69,7 @@ pub(crate) fn bears_on_classes(object: &Object) -> bool {
 impl Coverage {
     /// One for each snapshot in the state. Objects from anywhere else come with none.
     pub fn all_in(state: &Manifests) -> Result<Vec<Self>, Error> {
-        state.objects().iter().filter(|object| is_header(object)).map(|header| Self::read(header)).collect()
+        state.objects().iter().filter(|object| object.is(SNAPSHOT)).map(|header| Self::read(header)).collect()
     }
 
     pub fn read(header: &Object) -> Result<Self, Error> {
@@ -92,8 +87,8 @@ impl Coverage {
     pub fn to_object(&self) -> Arc<Object> {
         let mut spec = json!(self);
         spec["formatVersion"] = FORMAT_VERSION.into();
-        let api_version = format!("{}/v1", HEADER.group);
-        let header = json!({"apiVersion": api_version, "kind": HEADER.name, "metadata": {"name": "state"}, "spec": spec});
+        let api_version = format!("{}/v1", SNAPSHOT.group);
+        let header = json!({"apiVersion": api_version, "kind": SNAPSHOT.name, "metadata": {"name": "state"}, "spec": spec});
         Object::derive(&header, None)
     }
 
