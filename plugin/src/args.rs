@@ -6,8 +6,10 @@ use clap::{Args, Parser, Subcommand};
 use clap_complete::Shell;
 use jiff::Timestamp;
 
+use crate::connection::ConnectionArgs;
 use crate::explain::ExplainArgs;
 use crate::output::OutputArgs;
+use crate::snapshot::SnapshotArgs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,6 +42,11 @@ Examples:
   kubectl capi-check render -f classes/ -f clusters/shop.yaml
   kubectl capi-check render -f clusters/ --live --cluster shop";
 
+const SNAPSHOT_EXAMPLES: &str = "\
+Examples:
+  kubectl capi-check snapshot -A state.json
+  kubectl capi-check snapshot -n retail --context prod | gzip > retail.json.gz";
+
 /// Says whether a Cluster API change will be admitted, which Machines it replaces, and why
 #[derive(Debug, Parser)]
 #[command(name = "capi-check", bin_name = "kubectl capi-check", version, after_help = EXAMPLES)]
@@ -62,6 +69,9 @@ pub(crate) enum Command {
     /// Print the objects that each Cluster's class generates
     #[command(after_help = RENDER_EXAMPLES)]
     Render(ManifestArgs),
+    /// Save what the other commands read from the cluster, without its secrets, for --state
+    #[command(after_help = SNAPSHOT_EXAMPLES)]
+    Snapshot(SnapshotArgs),
     /// Say what a code means and how to fix it, or list all codes
     Explain(ExplainArgs),
     /// Print a shell's completion script for running kubectl-capi-check without kubectl
@@ -152,4 +162,6 @@ pub(crate) struct CommonArgs {
     pub cluster: Option<String>,
     #[command(flatten)]
     pub output: OutputArgs,
+    #[command(flatten)]
+    pub connection: ConnectionArgs,
 }

@@ -1,11 +1,13 @@
 //! `plan`, `rollout`, `validate` and `render`: gather the inputs, ask the core, print the report.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use capi_check::cluster::{Namespaces, Purpose, Scope};
 use capi_check::report::Report;
 use capi_check::{Inputs, Manifests, Options};
 use jiff::Timestamp;
 
 use crate::args::{ChangeArgs, CommonArgs, ManifestArgs, PlanArgs, RolloutArgs};
+use crate::connection::Session;
 use crate::{Status, files};
 
 /// One of the core's commands.
@@ -28,7 +30,7 @@ pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
     check.options.prune = args.prune;
     check.inputs.base = base;
     if check.inputs.base.is_none() && check.args.state.is_empty() {
-        check.read_cluster()?;
+        check.read_cluster(Purpose::Machines)?;
     }
     check.answer(capi_check::plan)
 }
@@ -37,7 +39,7 @@ pub(crate) fn rollout(args: RolloutArgs) -> Result<Status> {
     let mut check = Check::new(args.common)?;
     check.options.cluster = args.name.or(check.options.cluster);
     if check.args.state.is_empty() {
-        check.read_cluster()?;
+        check.read_cluster(Purpose::Machines)?;
     }
     check.answer(capi_check::rollout)
 }
@@ -78,14 +80,28 @@ impl Check {
     fn of_manifests(args: ManifestArgs) -> Result<Self> {
         let mut check = Self::of_change(files::read(&args.change.files)?, args.change, args.common)?;
         if args.live {
-            check.read_cluster()?;
+            check.read_cluster(Purpose::Admission)?;
         }
         Ok(check)
     }
 
-    /// Fills `inputs.state` from the management cluster. Nothing else may read a kubeconfig.
-    fn read_cluster(&mut self) -> Result<()> {
-        bail!("this build cannot read a cluster: pass --state")
+    /// Fills `inputs.state` from the management cluster.
+    fn read_cluster(&mut self, purpose: Purpose) -> Result<()> {
+        let session = Session::open(&self.args.connection.access())?;
+        let default_namespace = self.args.namespace.as_deref().unwrap_or(session.connection.namespace());
+        let files = &self.inputs.files;
+        let namespaces = if self.args.all_namespaces {
+            Namespaces::All
+        } else if self.args.namespace.is_some() || files.objects().is_empty() {
+            self.options.namespace = Some(default_namespace.into());
+            Namespaces::Only(default_namespace)
+        } else {
+            Namespaces::Affected
+        };
+        self.options.default_namespace = Some(default_namespace.into());
+        let scope = Scope { namespaces, default_namespace, files, purpose };
+        self.inputs.state = session.wait(session.connection.read_state(scope))?;
+        Ok(())
     }
 
     fn answer(mut self, question: Question) -> Result<Status> {

@@ -3,10 +3,12 @@
 mod args;
 mod check;
 mod completion;
+mod connection;
 mod explain;
 mod files;
 mod names;
 mod output;
+mod snapshot;
 
 use std::process::ExitCode;
 
@@ -47,6 +49,7 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Rollout(args) => check::rollout(args),
         Command::Validate(args) => check::validate(args),
         Command::Render(args) => check::render(args),
+        Command::Snapshot(args) => snapshot::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Completion { shell } => completion::script(shell),
     }

@@ -64,9 +64,10 @@ fn built(name: &str) -> PathBuf {
 }
 
 fn build_folder() -> PathBuf {
-    let test_binary = env::current_exe().expect("the test binary has a path");
-    let folder = test_binary.ancestors().skip(1).find(|folder| folder.join("deps").is_dir());
-    folder.expect("the test binary is in Cargo's target folder").into()
+    let program = env::current_exe().expect("this program has a path");
+    // Cargo keeps test binaries below the programs, and a benchmark is among them.
+    let is_build_folder = |folder: &&Path| folder.join("deps").is_dir() || folder.join("kubectl-capi_check").exists();
+    program.ancestors().skip(1).find(is_build_folder).expect("this program is in Cargo's target folder").into()
 }
 
 /// Runs a command to its end.

@@ -26,7 +26,7 @@ pub struct Connection {
     timeout: Option<Duration>,
     slots: Semaphore,
     pub(super) discovery: Discovery,
-    pub(super) progress: Arc<Progress>,
+    pub(super) progress: Progress,
 }
 
 #[derive(Default, Deserialize)]
@@ -49,7 +49,7 @@ impl Connection {
             timeout: access.request_timeout.0,
             slots: Semaphore::new(REQUESTS_AT_ONCE),
             discovery: Discovery::default(),
-            progress: Arc::default(),
+            progress: Progress::default(),
         })
     }
 
@@ -69,8 +69,8 @@ impl Connection {
     }
 
     /// How far the lists of this connection have come.
-    pub fn progress(&self) -> Arc<Progress> {
-        self.progress.clone()
+    pub fn progress(&self) -> &Progress {
+        &self.progress
     }
 
     /// One object, as it is stored. `None` only when the server says that there is none.

@@ -75,8 +75,8 @@ fn finds_in(object: &Arc<Object>, classes: &Classes, [passwd, token]: &[memmem::
         kinds::SECRET | kinds::CLUSTER_CLASS => true,
         kinds::CLUSTER if classes.may_mark(spec) => true,
         kinds::CRD | kinds::MACHINE | kinds::MACHINE_SET | kinds::MACHINE_DEPLOYMENT => return None,
-        // Every worker has one, with a token that the controller made and that its shape gives away.
-        kinds::KUBEADM_CONFIG if object.controller().is_some() => false,
+        // A fleet is mostly these. They are copies of templates, plus a token that its shape gives away.
+        _ if object.controller().is_some_and(|(kind, _)| kind == kinds::MACHINE.name) => return None,
         _ => token.find(spec.as_bytes()).is_some(),
     };
     let mut finds = Finds::default();

@@ -54,7 +54,7 @@ pub(super) fn tokens_in(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Whether two strings are equal, when either may hold tokens. Tokens of different salts count as different.
-pub(crate) fn same(mut a: &str, mut b: &str) -> bool {
+pub(crate) fn same<'a>(mut a: &'a str, mut b: &'a str) -> bool {
     while a != b {
         let rests = match (tokens_in(a).next(), tokens_in(b).next()) {
             (Some(first), Some(second)) if second.start < first.start => past_token(b, second, a),

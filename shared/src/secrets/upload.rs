@@ -8,7 +8,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
-use super::{Known, Salt, Withholder, mask, reveal};
+use super::mask::mask;
+use super::reveal::reveal;
+use super::{Known, Salt, Withholder};
 use crate::manifest::{Manifests, Object};
 use crate::path::FieldPath;
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
