@@ -3,6 +3,7 @@
 pub(crate) const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";
 pub(crate) const CLONED_FROM_NAME: &str = "cluster.x-k8s.io/cloned-from-name";
 pub(crate) const CLONED_FROM_GROUP_KIND: &str = "cluster.x-k8s.io/cloned-from-groupkind";
+pub(crate) const CONTROL_PLANE: &str = "cluster.x-k8s.io/control-plane";
 pub(crate) const CONVERSION_DATA: &str = "cluster.x-k8s.io/conversion-data";
 pub(crate) const DELETE_MACHINE: &str = "cluster.x-k8s.io/delete-machine";
 pub(crate) const PAUSED: &str = "cluster.x-k8s.io/paused";
@@ -13,6 +14,10 @@ pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-config
 pub(crate) const TOPOLOGY_OWNED: &str = "topology.cluster.x-k8s.io/owned";
 pub(crate) const TOPOLOGY_DEPLOYMENT_NAME: &str = "topology.cluster.x-k8s.io/deployment-name";
 pub(crate) const TOPOLOGY_POOL_NAME: &str = "topology.cluster.x-k8s.io/pool-name";
+pub(crate) const DEFER_UPGRADE: &str = "topology.cluster.x-k8s.io/defer-upgrade";
+pub(crate) const HOLD_UPGRADE: &str = "topology.cluster.x-k8s.io/hold-upgrade-sequence";
+pub(crate) const UPGRADE_CONCURRENCY: &str = "topology.cluster.x-k8s.io/upgrade-concurrency";
+pub(crate) const BEFORE_UPGRADE_PREFIX: &str = "before-upgrade.hook.cluster.cluster.x-k8s.io";
 
 /// Annotations in which tools keep a copy of the object.
 pub(crate) const RECORDS: [&str; 2] = [LAST_APPLIED, CONVERSION_DATA];

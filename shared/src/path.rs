@@ -56,6 +56,11 @@ impl FieldPath {
         &self.0
     }
 
+    /// The root is its own parent.
+    pub fn parent(&self) -> Self {
+        Self(self.0[..self.0.len().saturating_sub(1)].to_vec())
+    }
+
     pub fn starts_with(&self, prefix: &FieldPath) -> bool {
         self.0.starts_with(&prefix.0)
     }
@@ -76,9 +81,46 @@ impl FieldPath {
         self.0.iter().try_fold(root, |value, step| step.get(value))
     }
 
+    /// Writes or removes the value, making the maps and lists on the way. An item that is not there is appended.
+    pub fn put(&self, root: &mut Value, value: Option<Value>) {
+        put(root, &self.0, value);
+    }
+
     fn with(&self, step: Step) -> Self {
         Self(self.0.iter().cloned().chain([step]).collect())
     }
+}
+
+fn put(holder: &mut Value, steps: &[Step], value: Option<Value>) {
+    let Some((step, rest)) = steps.split_first() else { return *holder = value.unwrap_or_default() };
+    if value.is_none() && step.get(holder).is_none() {
+        return;
+    }
+    let is_removal = value.is_none() && rest.is_empty();
+    let index = match (step, &*holder) {
+        (Step::Index(index), _) => *index,
+        (Step::Key(name), Value::Array(items)) => {
+            items.iter().position(|item| item_name(item) == Some(name)).unwrap_or(items.len())
+        }
+        (Step::Field(name) | Step::Key(name), _) => {
+            let mut fields = if let Value::Object(fields) = holder.take() { fields } else { Default::default() };
+            if is_removal {
+                fields.remove(name);
+            } else {
+                put(fields.entry(name).or_insert(Value::Null), rest, value);
+            }
+            return *holder = fields.into();
+        }
+    };
+    let mut items = if let Value::Array(items) = holder.take() { items } else { Vec::new() };
+    let index = index.min(items.len());
+    if is_removal {
+        items.remove(index);
+    } else {
+        items.resize(items.len().max(index + 1), Value::Null);
+        put(&mut items[index], rest, value);
+    }
+    *holder = items.into();
 }
 
 impl FromIterator<Step> for FieldPath {

@@ -85,15 +85,20 @@ impl Resource {
         written.map(|(_, cause)| cause.clone()).or_else(in_manifest)
     }
 
-    /// How it differs from `old` in what people write: the spec, labels and annotations.
+    /// As [`Self::differences_from`], each with its cause.
     pub fn changes_from(&self, old: &Value) -> Vec<Change> {
+        self.differences_from(old).into_iter().map(|it| Change { cause: self.cause_of(&it.path), ..it.into() }).collect()
+    }
+
+    /// How it differs from `old` in what people write: the spec, labels and annotations.
+    pub fn differences_from(&self, old: &Value) -> Vec<diff::Difference> {
         let [old, new] = [old, &self.value].map(|object| {
             let mut annotations = object.at("metadata.annotations").as_object().cloned().unwrap_or_default();
             annotations.retain(|key, _| !labels::RECORDS.contains(&&**key));
             let labels = object.at("metadata.labels").as_object().cloned().unwrap_or_default();
             json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": object["spec"]})
         });
-        diff::between(&old, &new).into_iter().map(|it| Change { cause: self.cause_of(&it.path), ..it.into() }).collect()
+        diff::between(&old, &new)
     }
 
     fn locate(&self, path: &FieldPath) -> Option<Source> {

@@ -16,6 +16,7 @@ use crate::issue::Issue;
 use crate::json::Json;
 use crate::manifest::Object;
 use crate::report::Finding;
+use crate::schema::Node;
 
 pub(crate) struct ApiServer<'a> {
     pub installation: &'a Installation,
@@ -95,6 +96,11 @@ impl ApiServer<'_> {
     /// else anything. With neither, nothing is removed.
     pub fn dry_merge(&self, manifest: &Value, current: Option<&Object>, mode: &Mode) -> Value {
         self.store(&self.receive(manifest, current, mode))
+    }
+
+    /// Looks at the schema of a kind in one API version, if we have one.
+    pub fn with_schema<T>(&self, api_version: &str, kind: &str, look: impl FnOnce(&Node) -> Option<T>) -> Option<T> {
+        look(Endpoint::new(api_version, kind, self.installation, self.crds).schema()?.root())
     }
 
     /// Places an issue of a write in the text of `manifest`, beside the rule in the CRD or the class that it breaks.

@@ -22,7 +22,7 @@ struct Checked<'a> {
 
 pub(super) fn check(change: &Change, inputs: &Inputs, options: &Options, report: &mut Report) -> Result<(), Error> {
     let (world, command) = (change.world(), report.command);
-    let controller = Controller::new(world, command);
+    let controller = Controller::new(world, &change.files, command);
     let is_in_scope = |key: &ClusterKey| {
         options.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace)
             && options.cluster.as_ref().is_none_or(|name| *name == key.name)
@@ -36,7 +36,7 @@ pub(super) fn check(change: &Change, inputs: &Inputs, options: &Options, report:
         // A class in scope may have Clusters outside it, and those must not go unmentioned.
         Command::Plan => {}
         Command::Rollout => keys.retain(is_in_scope),
-        Command::Validate | Command::Render => keys.retain(|key| controller.depends_on(key, &change.files)),
+        Command::Validate | Command::Render => keys.retain(|key| controller.depends_on(key)),
     }
 
     let check_one = |key| {
@@ -50,6 +50,8 @@ pub(super) fn check(change: &Change, inputs: &Inputs, options: &Options, report:
     };
     let checked = keys.par_iter().map(check_one).collect::<Result<Vec<_>, _>>()?;
     let (inside, outside): (Vec<_>, Vec<_>) = checked.into_iter().partition(|it| is_in_scope(it.key));
+    report.findings.extend(controller.lint_classes());
+    report.findings.extend(change.writes.iter().filter_map(|it| rollout::contested_replicas(&it.manifest, it.after.as_ref()?)));
     report.findings.extend(affected_outside(&outside));
     report.findings.extend(unreached_edits(change, inside.iter().chain(&outside)));
     inside.into_iter().for_each(|checked| checked.add_to(report));
@@ -67,7 +69,6 @@ impl Checked<'_> {
         let (namespace, name) = (key.namespace.clone(), key.name.clone());
         report.clusters.push(report::Cluster { namespace, name, variables: reconciled.variables });
         report.findings.extend(reconciled.findings.into_iter().chain(outcome.findings));
-        report.assumptions.extend(reconciled.assumptions);
         report.updates.extend(reconciled.updates);
         report.objects.extend(reconciled.objects);
         report.owners.extend(outcome.owners);

@@ -74,6 +74,15 @@ pub(crate) enum Op {
     Remove,
 }
 
+impl<'a> Target<'a> {
+    pub fn worker(kind: WorkerKind, class: &'a str) -> Self {
+        match kind {
+            WorkerKind::Deployment => Self::Deployment(class),
+            WorkerKind::Pool => Self::Pool(class),
+        }
+    }
+}
+
 impl Patch {
     pub(super) fn read(patch: Cursor) -> Result<Self, Issue> {
         let external = patch.object("external")?;

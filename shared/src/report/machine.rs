@@ -84,7 +84,7 @@ wire! {
         /// The class's patch that wrote the field, or used to.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub patch: Option<String>,
-        /// The variables that the patch read.
+        /// The variables that the patch read: those that changed, if any did.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub variables: Vec<String>,
         /// The line to look at: the edited variable, patch or field.

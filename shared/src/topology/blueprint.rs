@@ -1,0 +1,166 @@
+//! A class with its templates, read and compiled once for all its Clusters.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::admission::{ClassEntry, Context};
+use crate::apply::convert::{self, ApiVersion};
+use crate::gotemplate::{Dialect, Libraries, Template, TemplateError};
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::labels;
+use crate::manifest::Object;
+use crate::model::{Class, Patch, Target, TemplateRef, WorkerKind};
+use crate::release::{Behaviour, Release};
+use crate::state::State;
+use crate::world::World;
+
+pub(super) struct Blueprint {
+    /// As the state has it.
+    pub object: Arc<Object>,
+    /// In the controller's API version.
+    pub stored: Arc<Object>,
+    pub entry: Arc<ClassEntry>,
+    release: Release,
+    slots: Vec<Slot>,
+    /// By their text.
+    go_templates: HashMap<String, OnceLock<Result<Template, TemplateError>>>,
+}
+
+/// What the class holds for one [`Target`].
+struct Slot {
+    target: SlotKey,
+    templates: Vec<ClassTemplate>,
+    /// Everything in the class that bears on the target's objects. Equal digests give equal objects.
+    digest: [u8; 32],
+}
+
+#[derive(PartialEq)]
+enum SlotKey {
+    InfrastructureCluster,
+    ControlPlane,
+    Worker(WorkerKind, String),
+}
+
+pub(super) struct ClassTemplate {
+    pub reference: TemplateRef,
+    pub object: Arc<Object>,
+    /// In the API version of the reference, with no metadata but labels and annotations.
+    pub value: Value,
+    /// True when the state has it in another API version, which only its provider can convert.
+    pub is_unconverted: bool,
+}
+
+impl Blueprint {
+    pub fn new(world: World, state: &State, admission: &Context, object: &Arc<Object>) -> Result<Self, Issue> {
+        let converted = world.in_controller_version(object.parse());
+        let is_stored = converted["apiVersion"] == object.api_version();
+        let stored = if is_stored { object.clone() } else { Object::derive(&converted, Some(object)) };
+        let entry = admission.class(&stored)?;
+        let class = &entry.class;
+
+        let slot = |target: Target, raw: &Value, references: &[Option<&TemplateRef>]| {
+            let read = |reference: &&TemplateRef| ClassTemplate::read(world, state, reference);
+            let templates: Vec<_> = references.iter().flatten().filter_map(read).collect();
+            let reaches = |patch: &&Patch| patch.external.is_some() || templates.iter().any(|it| it.is_selected(patch, target));
+            let patches: Vec<_> = class.patches.iter().filter(reaches).map(|patch| patch.path.get(&converted)).collect();
+            let contents: Vec<_> = templates.iter().map(|template| &template.value).collect();
+            let digest = json!([class.namespace, class.name, raw, contents, patches, converted.at("spec.variables")]);
+            Slot { target: target.into(), templates, digest: Sha256::digest(digest.to_string()).into() }
+        };
+        let infrastructure = json!([converted.at("spec.infrastructure"), converted.at("spec.infrastructureNamingStrategy")]);
+        let plane = &class.control_plane;
+        let mut slots = vec![
+            slot(Target::InfrastructureCluster, &infrastructure, &[Some(&class.infrastructure.template)]),
+            slot(Target::ControlPlane, &plane.raw, &[Some(&plane.template), plane.machine_infrastructure.as_ref()]),
+        ];
+        for kind in WorkerKind::ALL {
+            slots.extend(class.workers(kind).iter().map(|worker| {
+                let references = [Some(&worker.bootstrap), Some(&worker.infrastructure)];
+                slot(Target::worker(kind, &worker.name), &worker.raw, &references)
+            }));
+        }
+
+        let operations = class.patches.iter().flat_map(|it| &it.definitions).flat_map(|it| &it.json_patches);
+        let conditions = class.patches.iter().map(|patch| &patch.enabled_if);
+        let texts = operations.map(|operation| &operation.template).chain(conditions).flatten();
+        let go_templates = texts.map(|text| (text.clone(), OnceLock::new())).collect();
+        let release = world.installation.core;
+        Ok(Self { object: object.clone(), stored, entry: entry.clone(), release, slots, go_templates })
+    }
+
+    pub fn class(&self) -> &Class {
+        &self.entry.class
+    }
+
+    pub fn templates(&self) -> impl Iterator<Item = &ClassTemplate> {
+        self.slots.iter().flat_map(|slot| &slot.templates)
+    }
+
+    pub fn template(&self, reference: &TemplateRef) -> Option<&ClassTemplate> {
+        self.templates().find(|template| template.reference == *reference)
+    }
+
+    /// `text` is that of one of the class's patches.
+    pub fn go_template(&self, text: &str) -> &Result<Template, TemplateError> {
+        let libraries = match () {
+            () if self.release.has(Behaviour::TemplatesUseSemver34) => Libraries::Sprig33Semver34,
+            () if self.release.has(Behaviour::TemplatesUseSprig33) => Libraries::Sprig33,
+            () => Libraries::Sprig32,
+        };
+        self.go_templates[text].get_or_init(|| Template::parse_with(text, Dialect::Patch, libraries))
+    }
+
+    /// Whether both give the same objects for this target to any one Cluster.
+    pub fn agrees_on(&self, other: &Self, target: Target) -> bool {
+        let key = SlotKey::from(target);
+        let [ours, theirs] = [self, other].map(|it| it.slots.iter().find(|slot| slot.target == key));
+        ours.map(|slot| &slot.digest) == theirs.map(|slot| &slot.digest)
+    }
+
+    pub fn has_same_variables(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.object, &other.object)
+            || self.stored.value().at("spec.variables") == other.stored.value().at("spec.variables")
+    }
+}
+
+impl ClassTemplate {
+    fn read(world: World, state: &State, reference: &TemplateRef) -> Option<Self> {
+        let object = state.get(reference.group_kind(), &reference.namespace, &reference.name)?;
+        let mut value = object.parse_intent();
+        if let Some(version) = ApiVersion::of(&reference.api_version) {
+            value = convert::to(value, version, world.crds);
+        }
+        let is_unconverted = value["apiVersion"] != *reference.api_version;
+        let mut metadata = json!({"name": reference.name, "namespace": reference.namespace});
+        for section in ["labels", "annotations"] {
+            let mut entries = value["metadata"][section].as_object().cloned().unwrap_or_default();
+            entries.retain(|key, _| !labels::RECORDS.contains(&&**key));
+            if !entries.is_empty() {
+                metadata[section] = entries.into();
+            }
+        }
+        let spec = value.take_at("spec").unwrap_or_else(|| json!({}));
+        let value = json!({"apiVersion": reference.api_version, "kind": reference.kind, "metadata": metadata, "spec": spec});
+        Some(Self { reference: reference.clone(), object: object.clone(), value, is_unconverted })
+    }
+
+    pub fn is_selected(&self, patch: &Patch, target: Target) -> bool {
+        let TemplateRef { api_version, kind, .. } = &self.reference;
+        patch.definitions.iter().any(|definition| definition.selector.matches(api_version, kind, target))
+    }
+}
+
+impl From<Target<'_>> for SlotKey {
+    fn from(target: Target) -> Self {
+        match target {
+            Target::InfrastructureCluster => Self::InfrastructureCluster,
+            Target::ControlPlane => Self::ControlPlane,
+            Target::Deployment(class) => Self::Worker(WorkerKind::Deployment, class.into()),
+            Target::Pool(class) => Self::Worker(WorkerKind::Pool, class.into()),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The objects that the controller has generated for a Cluster so far.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::recipe::Cluster;
+use super::role::{Group, Part};
+use crate::json::Json;
+use crate::kinds::MACHINE_HEALTH_CHECK;
+use crate::labels;
+use crate::manifest::Object;
+use crate::model::{Reference, WorkerKind};
+use crate::world::{Resource, World};
+
+/// A group's owner, by which its other objects are found.
+#[derive(Clone)]
+pub(super) struct Existing {
+    /// As the apply left it.
+    pub owner: Resource,
+    /// As it was before the apply.
+    pub before: Option<Resource>,
+}
+
+pub(super) struct Inventory {
+    infrastructure_cluster: Option<Existing>,
+    control_plane: Option<Existing>,
+    workers: BTreeMap<(WorkerKind, String), Existing>,
+}
+
+impl Inventory {
+    pub fn of(world: World, cluster: &Cluster) -> Self {
+        let namespace = cluster.object.namespace();
+        let referenced = |field: &str| {
+            let reference = Reference::read(cluster.value.at(field))?;
+            Some(Existing::read(world, world.after.get(reference.kind(), namespace, &reference.name)?))
+        };
+        let worker = |object: &Arc<Object>| {
+            let kind = WorkerKind::ALL.into_iter().find(|kind| object.is(kind.kind()))?;
+            let existing = Existing::read(world, object);
+            let labels = existing.owner.value.at("metadata.labels");
+            let name = labels[name_label(kind)].as_str().filter(|_| labels.get(labels::TOPOLOGY_OWNED).is_some())?;
+            Some(((kind, name.to_owned()), existing))
+        };
+        Self {
+            infrastructure_cluster: referenced("spec.infrastructureRef"),
+            control_plane: referenced("spec.controlPlaneRef"),
+            workers: world.after.of_cluster(namespace, cluster.name()).iter().filter_map(worker).collect(),
+        }
+    }
+
+    pub fn get(&self, group: Group) -> Option<&Existing> {
+        match group {
+            Group::InfrastructureCluster => self.infrastructure_cluster.as_ref(),
+            Group::ControlPlane => self.control_plane.as_ref(),
+            Group::Worker(kind, name) => self.workers.get(&(kind, name.to_owned())),
+        }
+    }
+
+    pub fn workers(&self) -> impl Iterator<Item = (Group<'_>, &Existing)> {
+        self.workers.iter().map(|((kind, name), existing)| (Group::Worker(*kind, name), existing))
+    }
+}
+
+/// The label that ties a worker's objects to its entry in the topology.
+pub(super) fn name_label(kind: WorkerKind) -> &'static str {
+    match kind {
+        WorkerKind::Deployment => labels::TOPOLOGY_DEPLOYMENT_NAME,
+        WorkerKind::Pool => labels::TOPOLOGY_POOL_NAME,
+    }
+}
+
+impl Existing {
+    fn read(world: World, object: &Arc<Object>) -> Self {
+        let owner = world.read(object);
+        let old = world.before.counterpart(object);
+        let before = old.map(|old| if Arc::ptr_eq(old, object) { owner.clone() } else { world.read(old) });
+        Self { owner, before }
+    }
+
+    pub fn version(&self) -> &str {
+        self.owner.either(["spec.template.spec.version", "spec.version"]).1.as_str().unwrap_or_default()
+    }
+
+    pub fn reference(&self, part: Part) -> Option<Reference> {
+        part.reference_fields().iter().find_map(|field| Reference::read(self.owner.value.at(field)))
+    }
+
+    /// `None` when it does not exist, or the input lacks it.
+    pub fn object<'a>(&'a self, world: World<'a>, part: Part) -> Option<&'a Arc<Object>> {
+        let namespace = self.owner.value.str_at("metadata.namespace");
+        match part {
+            Part::Owner => self.owner.object.as_ref(),
+            Part::HealthCheck => world.after.get(MACHINE_HEALTH_CHECK, namespace, self.owner.name()),
+            _ => self.reference(part).and_then(|it| world.after.get(it.kind(), namespace, &it.name)),
+        }
+    }
+
+    /// Whether the apply itself wrote to one of the group's objects.
+    pub fn is_edited(&self, world: World) -> bool {
+        let parts = [Part::Owner, Part::Infrastructure, Part::Bootstrap, Part::HealthCheck];
+        parts.into_iter().filter_map(|part| self.object(world, part)).any(|object| world.is_edited(object))
+    }
+}

@@ -1,0 +1,144 @@
+//! Objects made from a class's templates, and what of a patched template reaches them.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{Desired, Failure, Order};
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::labels;
+use crate::model::TemplateRef;
+use crate::release::Behaviour;
+use crate::report::codes::topology::PATCH_FAILED;
+use crate::topology::role::{Group, Part};
+
+/// What the controller sets on a control plane, and puts back after patching.
+const KEPT_ON_CONTROL_PLANE: [&str; 16] = [
+    "spec.version",
+    "spec.replicas",
+    "spec.rollout.after",
+    "spec.machineTemplate.metadata",
+    "spec.machineTemplate.infrastructureRef",
+    "spec.machineTemplate.readinessGates",
+    "spec.machineTemplate.taints",
+    "spec.machineTemplate.nodeDrainTimeout",
+    "spec.machineTemplate.nodeVolumeDetachTimeout",
+    "spec.machineTemplate.nodeDeletionTimeout",
+    "spec.machineTemplate.spec.infrastructureRef",
+    "spec.machineTemplate.spec.readinessGates",
+    "spec.machineTemplate.spec.taints",
+    "spec.machineTemplate.spec.deletion.nodeDrainTimeoutSeconds",
+    "spec.machineTemplate.spec.deletion.nodeVolumeDetachTimeoutSeconds",
+    "spec.machineTemplate.spec.deletion.nodeDeletionTimeoutSeconds",
+];
+
+const KEPT_METADATA: [&str; 6] = [
+    labels::CLUSTER_NAME,
+    labels::TOPOLOGY_OWNED,
+    labels::TOPOLOGY_DEPLOYMENT_NAME,
+    labels::TOPOLOGY_POOL_NAME,
+    labels::CLONED_FROM_NAME,
+    labels::CLONED_FROM_GROUP_KIND,
+];
+
+impl<'r> Order<'r, '_> {
+    /// The object that the template's `spec.template` describes.
+    pub(super) fn object_from(self, reference: &TemplateRef, part: Part, name: String) -> Result<Desired<'r>, Failure> {
+        let template = self.template(reference)?;
+        let inner = template.value.at("spec.template");
+        let kind = reference.kind.strip_suffix("Template").unwrap_or(&reference.kind);
+        let mut value = json!({"apiVersion": reference.api_version, "kind": kind});
+        for field in ["metadata.labels", "metadata.annotations", "spec"].into_iter().filter(|field| inner.has(field)) {
+            value.set_at(field, inner.at(field).clone());
+        }
+        self.stamp(&mut value, reference, name);
+        Ok(Desired { template: Some(template), ..Desired::new(part, value) })
+    }
+
+    /// The bootstrap or infrastructure object of a group.
+    pub(super) fn child_from(self, reference: &TemplateRef, part: Part) -> Result<Desired<'r>, Failure> {
+        let name = self.child_name(part);
+        if !self.group.rotates(part) {
+            return self.object_from(reference, part, name);
+        }
+        let template = self.template(reference)?;
+        let mut value = template.value.clone();
+        self.stamp(&mut value, reference, name);
+        Ok(Desired { template: Some(template), ..Desired::new(part, value) })
+    }
+
+    fn stamp(self, object: &mut Value, reference: &TemplateRef, name: String) {
+        object.set_at("metadata.name", name.into());
+        object.set_at("metadata.namespace", self.recipe.cluster.object.namespace().into());
+        merge_into(object, "metadata.labels", &self.own_labels());
+        let group_kind = format!("{}.{}", reference.kind, reference.group_kind().group);
+        let origin = [(labels::CLONED_FROM_NAME, reference.name.clone()), (labels::CLONED_FROM_GROUP_KIND, group_kind)];
+        merge_into(object, "metadata.annotations", &origin.map(|(key, value)| (key.into(), value)).into());
+    }
+
+    /// The labels by which the controller knows the group's objects.
+    pub(super) fn own_labels(self) -> BTreeMap<String, String> {
+        let worker = match self.group {
+            Group::Worker(kind, name) => Some((crate::topology::existing::name_label(kind), name)),
+            _ => None,
+        };
+        let all = [(labels::CLUSTER_NAME, self.recipe.cluster.name()), (labels::TOPOLOGY_OWNED, "")];
+        all.into_iter().chain(worker).map(|(key, value)| (key.into(), value.into())).collect()
+    }
+
+    /// How an owner refers to one of its objects.
+    pub fn reference_to(self, object: &Value, is_v1beta2: bool) -> Value {
+        let (api_version, kind, name) = (object.str_at("apiVersion"), object.str_at("kind"), object.str_at("metadata.name"));
+        if is_v1beta2 {
+            return json!({"apiGroup": crate::kinds::Kind::of(api_version, kind).group, "kind": kind, "name": name});
+        }
+        json!({"apiVersion": api_version, "kind": kind, "name": name, "namespace": self.recipe.cluster.object.namespace()})
+    }
+
+    pub(super) fn carry_over(self, object: &mut Desired, mut patched: Value) -> Result<(), Failure> {
+        let is_copy = object.is_copy();
+        let is_control_plane = self.group == Group::ControlPlane && object.part == Part::Owner;
+        let kept = KEPT_ON_CONTROL_PLANE.into_iter().filter(|field| is_control_plane && object.value.has(field));
+        let kept: Vec<_> = kept.map(|field| (field, object.value.at(field).clone())).collect();
+        match (patched.take_at("spec.template.spec"), object.template) {
+            (Some(spec), _) => object.value.set_at(if is_copy { "spec.template.spec" } else { "spec" }, spec),
+            (None, Some(template)) if self.needs_template_spec() => {
+                let message = format!("{} {} has no spec.template.spec", template.reference.kind, template.reference.name);
+                let issue = Issue::new(&PATCH_FAILED, template.reference.path.clone(), message);
+                return Err(Failure::InClass(issue.help("a class with patches needs it, even if empty"), Vec::new()));
+            }
+            (None, _) => {}
+        }
+        kept.into_iter().for_each(|(field, value)| object.value.set_at(field, value));
+
+        if self.release().has(Behaviour::PatchesReachMetadata) && !self.recipe.blueprint.class().patches.is_empty() {
+            let moves: &[_] = if is_copy {
+                &[("metadata", "metadata"), ("spec.template.metadata", "spec.template.metadata")]
+            } else {
+                &[("spec.template.metadata", "metadata")]
+            };
+            for ((from, to), section) in moves.iter().flat_map(|pair| [(pair, "labels"), (pair, "annotations")]) {
+                let Some(Value::Object(mut entries)) = patched.take_at(&format!("{from}.{section}")) else { continue };
+                let field = format!("{to}.{section}");
+                let current = object.value.at(&field);
+                entries.extend(KEPT_METADATA.iter().filter_map(|key| Some((key.to_string(), current.get(key)?.clone()))));
+                object.value.set_at(&field, entries.into());
+            }
+        }
+        Ok(())
+    }
+
+    fn needs_template_spec(self) -> bool {
+        self.release().has(Behaviour::PatchNeedsTemplateSpec) && !self.recipe.blueprint.class().patches.is_empty()
+    }
+}
+
+/// Adds labels or annotations, which win over those that are there.
+pub(super) fn merge_into(object: &mut Value, field: &str, entries: &BTreeMap<String, String>) {
+    if !entries.is_empty() {
+        let mut merged = object.take_at(field).and_then(|it| serde_json::from_value(it).ok()).unwrap_or(serde_json::Map::new());
+        merged.extend(entries.iter().map(|(key, value)| (key.clone(), value.as_str().into())));
+        object.set_at(field, merged.into());
+    }
+}

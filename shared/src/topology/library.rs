@@ -1,0 +1,38 @@
+//! The classes of one state, each compiled when its first Cluster asks for it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use super::blueprint::Blueprint;
+use crate::admission::Context;
+use crate::apply::ApiServer;
+use crate::kinds::CLUSTER_CLASS;
+use crate::state::State;
+use crate::world::World;
+
+/// A class's namespace and name.
+type Key<'a> = (&'a str, &'a str);
+
+pub(super) struct Library<'a> {
+    /// Takes the controller's writes.
+    pub server: ApiServer<'a>,
+    world: World<'a>,
+    state: &'a State,
+    blueprints: BTreeMap<Key<'a>, OnceLock<Option<Arc<Blueprint>>>>,
+}
+
+impl<'a> Library<'a> {
+    pub fn new(world: World<'a>, state: &'a State, files: &'a State) -> Self {
+        let World { installation, crds, .. } = world;
+        let server = ApiServer { installation, crds, admission: Context::new(installation, state, files) };
+        let keys = state.of_kind(CLUSTER_CLASS).iter().map(|class| (class.namespace(), class.name()));
+        Self { server, world, state, blueprints: keys.map(|key| (key, OnceLock::new())).collect() }
+    }
+
+    /// `None` when the class is absent or cannot be read.
+    pub fn blueprint(&self, (namespace, name): Key) -> Option<Arc<Blueprint>> {
+        let class = self.state.get(CLUSTER_CLASS, namespace, name)?;
+        let compile = || Blueprint::new(self.world, self.state, &self.server.admission, class).ok().map(Arc::new);
+        self.blueprints[&(class.namespace(), class.name())].get_or_init(compile).clone()
+    }
+}

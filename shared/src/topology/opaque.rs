@@ -1,0 +1,119 @@
+//! Objects that we cannot generate as the controller does, since an extension or a provider has a hand in them.
+//!
+//! The current object is taken to be what the old inputs gave. Only the differences that nobody can write over are
+//! carried onto it, and the rest become doubts.
+
+use serde_json::Value;
+
+use super::causes::Origin;
+use super::generate::Desired;
+use super::sync::Revision;
+use crate::apply::go_types::is_own_kind;
+use crate::diff::{self, Difference};
+use crate::json::Json;
+use crate::manifest::Object;
+use crate::model::Patch;
+use crate::path::FieldPath;
+use crate::report::codes::topology::{EXTERNAL_PATCH, PATCH_UNPREDICTABLE, PROVIDER_MAY_DEFAULT};
+use crate::report::{Change, Reason};
+use crate::world::Resource;
+
+/// Whether the controller is sure to get the same object from both.
+pub(super) fn is_same(previous: &Desired, desired: &Desired) -> bool {
+    diff::equal(&previous.value, &desired.value)
+        && changed_call(Some(previous), desired).is_none()
+        && previous.trace.unpredictable.is_empty()
+        && desired.trace.unpredictable.is_empty()
+}
+
+/// Whether the desired object can be applied to `current` as it is.
+pub(super) fn is_comparable(origin: &Origin, current: &Object) -> bool {
+    let Origin { desired, previous, .. } = origin;
+    let is_exact = |it: &Desired| it.trace.is_exact() && it.template.is_none_or(|template| !template.is_unconverted);
+    let is_readable = is_own_kind(&desired.value)
+        || desired.value["apiVersion"] == current.api_version()
+        || desired.value["kind"] != current.kind();
+    is_exact(desired) && is_readable && (current.managed_fields_json().is_some() || previous.is_none_or(is_exact))
+}
+
+pub(super) fn transplant(origin: &Origin, current: Value, is_edited: bool) -> Revision {
+    let Origin { pass, desired, previous, .. } = *origin;
+    let in_stored_version = |it: &Desired| pass.world.in_controller_version(it.value.clone());
+    let wanted = Resource::new(in_stored_version(desired));
+    let differences = wanted.differences_from(&previous.map_or_else(|| current.clone(), in_stored_version));
+    let is_sure = |it: &Difference| is_certain(origin, &it.path) && (previous.is_some() || it.to.is_some());
+    let (certain, possible): (Vec<_>, Vec<_>) = differences.into_iter().partition(is_sure);
+    let mut new = current.clone();
+    // Backwards, so that removing an item of a list leaves the other indexes right.
+    let (removals, writes): (Vec<_>, Vec<_>) = certain.into_iter().partition(|it| it.to.is_none());
+    writes.into_iter().chain(removals.into_iter().rev()).for_each(|it| it.path.put(&mut new, it.to));
+
+    let kind = desired.value.str_at("kind");
+    let unpredictable = previous.into_iter().chain([desired]).find_map(|it| it.trace.unpredictable.first());
+    let call = changed_call(previous, desired).or_else(|| Some(desired.trace.calls.first().filter(|_| is_edited)?.0));
+    let doubt = match (call, unpredictable) {
+        (Some(patch), _) => Some(Reason::new(
+            &EXTERNAL_PATCH,
+            format!("the external patch {:?} gets other inputs for the {kind}; only its extension can say what it writes", patch.name),
+        )),
+        (_, Some((patch, _, why))) => {
+            Some(Reason::new(&PATCH_UNPREDICTABLE, format!("the patch {:?} cannot be predicted: {why}", patch.name)))
+        }
+        _ if is_edited || previous.is_none_or(|it| it.value["apiVersion"] != desired.value["apiVersion"]) => {
+            let message = format!("the {kind} cannot be compared with the one in the input; give both in one API version");
+            Some(Reason::new(&PROVIDER_MAY_DEFAULT, message))
+        }
+        _ => None,
+    };
+    let known = possible.into_iter().filter(|it| previous.is_some() && it.path.starts_with(&FieldPath::of("spec")));
+    let doubts = doubt.map(|doubt| Reason { changes: explained(origin, known), ..doubt });
+    Revision { values: Some((current, new)), issues: Vec::new(), doubts: doubts.into_iter().collect() }
+}
+
+/// Turns the rotation of a provider's template into a doubt when it only loses fields that a webhook may put back.
+pub(super) fn doubt_provider(origin: &Origin, revision: &mut Revision) {
+    let Origin { pass, group, desired, .. } = *origin;
+    let Some((old, new)) = revision.values.as_mut().filter(|_| group.rotates(desired.part)) else { return };
+    let kind = desired.value.str_at("kind");
+    if is_own_kind(new) || old["kind"] != kind || pass.world.crds.schema(desired.value.str_at("apiVersion"), kind).is_some() {
+        return;
+    }
+    let in_spec = |it: Difference| Difference { path: FieldPath::of("spec").join(&it.path), ..it };
+    let dropped: Vec<_> = diff::between(&old["spec"], &new["spec"]).into_iter().map(in_spec).collect();
+    let is_dropped_field = |it: &Difference| it.to.is_none() && !it.path.parent().get(old).is_some_and(Value::is_array);
+    if !dropped.is_empty() && dropped.iter().all(is_dropped_field) {
+        let message = format!("the {kind} loses fields, and is rotated unless its provider defaults them to the same; add its CRD to settle this");
+        revision.doubts.push(Reason { changes: explained(origin, dropped), ..Reason::new(&PROVIDER_MAY_DEFAULT, message) });
+        new["spec"] = old["spec"].clone();
+    }
+}
+
+fn explained(origin: &Origin, differences: impl IntoIterator<Item = Difference>) -> Vec<Change> {
+    differences.into_iter().map(|it| Change { cause: Some(origin.cause_of(&it.path)), ..it.into() }).collect()
+}
+
+/// An external patch that is added, removed or given something new.
+fn changed_call<'d>(previous: Option<&'d Desired>, desired: &'d Desired) -> Option<&'d Patch> {
+    let old = previous.map_or(&[][..], |previous| &previous.trace.calls);
+    let new = &desired.trace.calls;
+    let differs = |index: &usize| old.get(*index).zip(new.get(*index)).is_none_or(|(a, b)| !diff::equal(&a.1, &b.1));
+    let index = (0..old.len().max(new.len())).find(differs)?;
+    new.get(index).or(old.get(index)).map(|(patch, _)| *patch)
+}
+
+/// Whether the desired value at `path` is the one that the controller gets.
+fn is_certain(origin: &Origin, path: &FieldPath) -> bool {
+    let Origin { desired, previous, .. } = *origin;
+    let path = origin.in_desired_version(path);
+    if desired.setter_of(&path).is_some() || path.starts_with(&FieldPath::of("metadata")) {
+        return true;
+    }
+    if previous.is_some_and(|previous| previous.value["apiVersion"] != desired.value["apiVersion"] && !is_own_kind(&desired.value)) {
+        return false;
+    }
+    let in_template = desired.path_in_template(&path);
+    let is_final_in = |it: &Desired| it.trace.writes.iter().rfind(|write| write.path.overlaps(&in_template)).map(|write| write.is_final);
+    is_final_in(desired).unwrap_or_else(|| {
+        previous.into_iter().chain([desired]).all(|it| it.trace.calls.is_empty() && is_final_in(it).unwrap_or(true))
+    })
+}

@@ -1,0 +1,65 @@
+//! Why a patch fails, in words that say what to change.
+
+use std::collections::BTreeSet;
+
+use super::Scope;
+use super::pointer::Missing;
+use super::values::{Fault, variable_name};
+use crate::gotemplate::ErrorKind;
+use crate::issue::Issue;
+use crate::model::{Op, Operation, Patch};
+use crate::path::FieldPath;
+use crate::report::codes::input::LIMIT_EXCEEDED;
+use crate::report::codes::topology::PATCH_FAILED;
+use crate::syntax::closest;
+use crate::topology::blueprint::ClassTemplate;
+use crate::topology::generate::Failure;
+
+fn subject(scope: &Scope, patch: &Patch) -> String {
+    format!("patch {:?} of class {}", patch.name, scope.recipe.blueprint.class().name)
+}
+
+pub(super) fn of_value(scope: &Scope, patch: &Patch, place: FieldPath, template: Option<&str>, fault: Fault) -> Failure {
+    let subject = subject(scope, patch);
+    let code = if fault.kind() == ErrorKind::Limit { &LIMIT_EXCEEDED } else { &PATCH_FAILED };
+    let mut suspects: Vec<_> = scope.data.keys().filter(|name| template.is_some_and(|it| it.contains(*name))).cloned().collect();
+    let issue = match fault {
+        Fault::Template(error) => {
+            Issue::new(code, place, format!("{subject} fails in line {} of its template: {}", error.line, error.message))
+        }
+        Fault::NotYaml(why) => Issue::new(code, place, format!("{subject} writes text that is not YAML: {why}"))
+            .help("pass text that may hold `:`, `#` or a line break through `quote` or `toJson`"),
+        Fault::NoSuchVariable(path) => {
+            suspects.push(variable_name(&path).into());
+            let help = if path.starts_with("builtin.") {
+                "a template sees only its own owner's builtins, and an empty one is absent"
+            } else {
+                "give the variable a default, or guard the patch with enabledIf"
+            };
+            Issue::new(code, place, format!("{subject} needs {path}, which has no value")).help(help)
+        }
+    };
+    Failure::InClass(issue, suspects)
+}
+
+pub(super) fn of_pointer(
+    scope: &Scope,
+    template: &ClassTemplate,
+    patch: &Patch,
+    operation: &Operation,
+    missing: Missing,
+    reads: BTreeSet<String>,
+) -> Failure {
+    let reference = &template.reference;
+    let message = format!("{} fails: {} {} has no {}", subject(scope, patch), reference.kind, reference.name, missing.pointer);
+    let help = match operation.op {
+        _ if missing.is_parent => "a patch creates no parents: give the template that field, or add it in an earlier patch",
+        Op::Add => "the list is shorter than that",
+        Op::Replace => "replace needs the field to exist; add works either way",
+        Op::Remove => "remove needs the field to exist",
+    };
+    let name = missing.pointer.rsplit('/').next().unwrap_or_default();
+    let meant = closest(name, missing.siblings.iter().map(String::as_str).filter(|sibling| *sibling != name));
+    let issue = Issue::new(&PATCH_FAILED, operation.path.field("path"), message).help(help).did_you_mean(meant);
+    Failure::InClass(issue, reads.into_iter().collect())
+}

@@ -1,0 +1,135 @@
+//! A Cluster and its class at one moment: all that the generated objects depend on.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::blueprint::Blueprint;
+use super::role::Group;
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::manifest::Object;
+use crate::model::{Target, Topology, Variable, Worker, WorkerKind};
+use crate::path::FieldPath;
+use crate::world::World;
+
+#[derive(Clone)]
+pub(super) struct Recipe {
+    pub blueprint: Arc<Blueprint>,
+    pub cluster: Arc<Cluster>,
+}
+
+/// A Cluster that has a topology, in the controller's API version.
+pub(super) struct Cluster {
+    pub object: Arc<Object>,
+    pub value: Value,
+    pub topology: Topology,
+    /// Whether its status says that the controller has caught up with it.
+    pub is_reconciled: bool,
+}
+
+/// Where a setting of a generated object was written.
+#[derive(Clone, Debug)]
+pub(super) enum Place {
+    Cluster(FieldPath),
+    Class(FieldPath),
+}
+
+impl Cluster {
+    pub fn read(world: World, object: &Arc<Object>) -> Result<Option<Self>, Issue> {
+        let mut value = object.parse();
+        let is_reconciled = is_reconciled(&value.take_at("status").unwrap_or_default(), &value["metadata"]);
+        // The status of a paused Cluster says nothing of what has happened to its class since.
+        let is_reconciled = is_reconciled && !is_paused(&value);
+        let value = world.in_controller_version(value);
+        Ok(Topology::read(&value)?.map(|topology| Self { object: object.clone(), value, topology, is_reconciled }))
+    }
+
+    /// The same Cluster with the defaults that the controller fills in, and what is wrong with its variables.
+    pub fn defaulted(self: &Arc<Self>, blueprint: &Blueprint) -> (Arc<Self>, Vec<Issue>) {
+        let mut value = self.value.clone();
+        let issues = blueprint.entry.definitions.admit(&mut value, None);
+        let topology = Topology::read(&value).ok().flatten().filter(|_| value != self.value);
+        let with = |topology| Arc::new(Self { object: self.object.clone(), value, topology, ..**self });
+        (topology.map_or_else(|| self.clone(), with), issues)
+    }
+
+    pub fn name(&self) -> &str {
+        self.object.name()
+    }
+
+    pub fn class_key(&self) -> (&str, &str) {
+        (&self.topology.class_namespace, &self.topology.class_name)
+    }
+
+    pub fn is_paused(&self) -> bool {
+        is_paused(&self.value)
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.value.at("metadata.annotations")[key].as_str()
+    }
+
+    /// In the order of the topology.
+    pub fn groups(&self) -> impl Iterator<Item = Group<'_>> {
+        let workers = |kind| self.topology.workers(kind).iter().map(move |worker| Group::Worker(kind, &worker.name));
+        [Group::InfrastructureCluster, Group::ControlPlane].into_iter().chain(WorkerKind::ALL.into_iter().flat_map(workers))
+    }
+
+    pub fn worker(&self, group: Group) -> Option<&Worker> {
+        let Group::Worker(kind, name) = group else { return None };
+        self.topology.workers(kind).iter().find(|worker| worker.name == name)
+    }
+
+    /// What the class's selectors take the group for. `None` for a worker that the topology lacks.
+    pub fn target(&self, group: Group) -> Option<Target<'_>> {
+        match group {
+            Group::InfrastructureCluster => Some(Target::InfrastructureCluster),
+            Group::ControlPlane => Some(Target::ControlPlane),
+            Group::Worker(kind, _) => Some(Target::worker(kind, &self.worker(group)?.class)),
+        }
+    }
+
+    /// The group's variables. Of two with one name, the later counts.
+    pub fn variables(&self, group: Group) -> impl DoubleEndedIterator<Item = &Variable> {
+        let overrides = match group {
+            Group::ControlPlane => &self.topology.control_plane.overrides[..],
+            _ => self.worker(group).map_or(&[][..], |worker| &worker.overrides),
+        };
+        self.topology.variables.iter().chain(overrides)
+    }
+
+    pub fn variable(&self, group: Group, name: &str) -> Option<&Variable> {
+        self.variables(group).rfind(|variable| variable.name == name)
+    }
+
+    /// Whether the parts that the controller reads are the same.
+    pub fn reads_like(&self, other: &Self) -> bool {
+        let fields = ["spec.topology", "spec.clusterNetwork", "spec.paused", "metadata.labels"];
+        let annotations = |cluster: &Self| {
+            let mut all = cluster.value.at("metadata.annotations").as_object().cloned().unwrap_or_default();
+            all.retain(|key, _| !crate::labels::RECORDS.contains(&&**key));
+            all
+        };
+        std::ptr::eq(self, other)
+            || (fields.iter().all(|field| crate::diff::equal(self.value.at(field), other.value.at(field)))
+                && annotations(self) == annotations(other))
+    }
+}
+
+fn is_paused(cluster: &Value) -> bool {
+    cluster["spec"]["paused"] == true || cluster.at("metadata.annotations").get(crate::labels::PAUSED).is_some()
+}
+
+fn is_reconciled(status: &Value, metadata: &Value) -> bool {
+    let is_done = |condition: &Value| condition["type"] == "TopologyReconciled" && condition["status"] == "True";
+    status["observedGeneration"] == metadata["generation"] && status.items_at("conditions").iter().any(is_done)
+}
+
+impl Recipe {
+    /// Whether the two are sure to give the same objects for this group.
+    pub fn agrees_on(&self, other: &Self, group: Group) -> bool {
+        self.cluster.reads_like(&other.cluster)
+            && self.cluster.target(group).is_some_and(|target| self.blueprint.agrees_on(&other.blueprint, target))
+    }
+}

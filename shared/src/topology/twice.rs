@@ -1,0 +1,52 @@
+//! A commit that edits a class and its Cluster is acted on twice: the class is stored first.
+
+use serde_json::Value;
+
+use super::generate::Desired;
+use super::pass::{Pass, Step};
+use super::recipe::Recipe;
+use super::role::{Group, Part};
+use crate::diff;
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::path::FieldPath;
+use crate::report::codes::topology::DOUBLE_ROLLOUT;
+use crate::report::{Finding, Reason};
+
+/// The fields of an owner that replace its Machines.
+const ROLLING: [&str; 4] =
+    ["spec.version", "spec.kubeadmConfigSpec", "spec.template.spec.version", "spec.template.spec.failureDomain"];
+
+/// The doubt is for Machines whose second rollout only undoes the first: whether they go is a race.
+pub(super) fn check(pass: &Pass, step: &Step, previous: &[Desired], desired: &[Desired]) -> Option<(Finding, Option<Reason>)> {
+    let (old, new, group) = (pass.old?, pass.new, step.group);
+    let is_split = old.cluster.class_key() == new.cluster.class_key() && !old.cluster.reads_like(&new.cluster);
+    let is_class_edited = !old.blueprint.agrees_on(&new.blueprint, old.cluster.target(group)?);
+    if !is_split || !is_class_edited || old.cluster.is_paused() || group == Group::InfrastructureCluster {
+        return None;
+    }
+    let (cluster, faults) = old.cluster.defaulted(&new.blueprint);
+    let halfway = Some(Recipe { blueprint: new.blueprint.clone(), cluster }).filter(|_| !faults.iter().any(Issue::is_error))?;
+    let between = pass.generate(&halfway, group, step.version()?).ok()?;
+    if !rolls(group, previous, &between) || !rolls(group, &between, desired) {
+        return None;
+    }
+    let is_undone = !rolls(group, previous, desired);
+    let message = match is_undone {
+        true => format!("the class's edit starts a rollout of {group} before this Cluster's edit undoes it"),
+        false => format!("{group} is rolled out twice: for the class's edit, and then for this Cluster's"),
+    };
+    let doubt = is_undone.then(|| Reason::new(&DOUBLE_ROLLOUT, &message));
+    let issue = Issue::new(&DOUBLE_ROLLOUT, FieldPath::of("spec.topology"), message)
+        .help("edit a copy of the class and move the Cluster to it in the same edit, or pause the Cluster first");
+    Some((issue.on(&new.cluster.object), doubt))
+}
+
+fn rolls(group: Group, from: &[Desired], to: &[Desired]) -> bool {
+    let differs = |part, field| {
+        let [old, new] = [from, to].map(|all| all.iter().find(|it| it.part == part).map_or(&Value::Null, |it| it.value.at(field)));
+        !diff::equal(old, new)
+    };
+    [Part::Infrastructure, Part::Bootstrap].into_iter().any(|part| group.rotates(part) && differs(part, "spec"))
+        || ROLLING.into_iter().any(|field| differs(Part::Owner, field))
+}

@@ -1,0 +1,108 @@
+//! Clusters whose class or generated objects the input lacks. Their Machines are unknown where an edit may reach them.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::existing::Inventory;
+use super::outcome::untouched;
+use super::pass::{Pass, Step};
+use super::recipe::Cluster;
+use super::role::Group;
+use super::{Controller, Reconciled, variables_of};
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::kinds::{CLUSTER_CLASS, MACHINE};
+use crate::manifest::Object;
+use crate::report::codes::admission::CLASS_NOT_FOUND;
+use crate::report::codes::rollout::INPUT_MISSING;
+use crate::report::{Command, Finding, Reason, Severity};
+use crate::rollout::{Settlement, Target};
+use crate::world::{Resource, World};
+
+pub(super) fn unreadable(cluster: &Arc<Object>, issue: Issue) -> (Settlement, Reconciled) {
+    let doubt = Some(Reason::new(&INPUT_MISSING, "the topology of its Cluster cannot be read"));
+    (Settlement { doubt, ..Settlement::default() }, Reconciled { findings: vec![issue.on(cluster)], ..Reconciled::default() })
+}
+
+pub(super) fn without_class(
+    controller: &Controller,
+    cluster: &Cluster,
+    old: Option<&Cluster>,
+    inventory: &Inventory,
+) -> (Settlement, Reconciled) {
+    let (world, (namespace, name)) = (controller.world, cluster.class_key());
+    // Any template beside the class may be one of its own.
+    let may_be_of_class = |file: &Arc<Object>| {
+        let is_candidate = file.namespace() == namespace && (file.kind().ends_with("Template") || file.is(CLUSTER_CLASS) && file.name() == name);
+        is_candidate && world.after.counterpart(file).is_some_and(|stored| world.is_edited(stored))
+    };
+    let is_touched = old.is_none_or(|old| !old.reads_like(cluster))
+        || controller.files.all().iter().any(may_be_of_class)
+        || cluster.groups().filter_map(|group| inventory.get(group)).any(|existing| existing.is_edited(world));
+    let message = format!("ClusterClass {namespace}/{name} is not in the input, or cannot be read");
+    let doubt = is_touched.then(|| Reason::new(&INPUT_MISSING, format!("{message}; add it to settle this")));
+
+    let is_given = controller.files.get(CLUSTER_CLASS, namespace, name).is_some();
+    let issue = Issue::new(&CLASS_NOT_FOUND, cluster.topology.class_path.clone(), message);
+    let finding = || issue.help("add it with -f or --state, or read it from the cluster with --live").on(&cluster.object);
+    let finding = match controller.command {
+        Command::Render if !is_given => Some(Finding { severity: Severity::Error, ..finding() }),
+        // The webhook has said so already of a Cluster that is applied.
+        Command::Plan if is_touched && controller.files.counterpart(&cluster.object).is_none() => Some(finding()),
+        _ => None,
+    };
+    let reconciled = Reconciled { variables: variables_of(cluster), findings: finding.into_iter().collect(), ..Reconciled::default() };
+    (as_it_is(world, cluster, old, inventory, doubt), reconciled)
+}
+
+/// The Cluster's owners with nothing written to them.
+pub(super) fn as_it_is(world: World, cluster: &Cluster, old: Option<&Cluster>, inventory: &Inventory, doubt: Option<Reason>) -> Settlement {
+    let plane = inventory.get(Group::ControlPlane).map(|existing| (Group::ControlPlane, existing));
+    let mut targets: Vec<_> = plane.into_iter().chain(inventory.workers()).map(|(group, it)| untouched(group, it)).collect();
+    if let Some(old) = old.filter(|_| doubt.is_some() && !has_machines(world, cluster)) {
+        let missing = old.groups().filter(|group| *group != Group::InfrastructureCluster && inventory.get(*group).is_none());
+        targets.extend(missing.map(|group| skeleton(old, group)));
+    }
+    Settlement { targets, written: Vec::new(), doubt }
+}
+
+/// Whether the group's objects must exist although the input lacks them.
+pub(super) fn is_missing(pass: &Pass, group: Group) -> bool {
+    let Some(old) = pass.old_cluster.filter(|old| old.target(group).is_some() && pass.inventory.get(group).is_none()) else {
+        return false;
+    };
+    // A Cluster that has never got as far as its control plane has a status, but no reference to one.
+    let has_never_started = !old.value.has("spec.controlPlaneRef") && old.object.status().is_object();
+    pass.is_settled || (!has_never_started && pass.inventory.get(Group::ControlPlane).is_none())
+}
+
+/// Carries the doubt for a missing owner whose inputs change.
+pub(super) fn stand_in(pass: &Pass, step: &Step) -> Option<Target> {
+    let old = pass.old_cluster.filter(|old| !step.is_overdue && step.hold.is_none() && !has_machines(pass.world, old))?;
+    let message = format!("the objects of {} are not in the input; plan against the cluster, a snapshot or --base", step.group);
+    Some(Target { doubts: vec![Reason::new(&INPUT_MISSING, message)], ..skeleton(old, step.group) })
+}
+
+/// The workers that leave the topology, of those that are missing from the input.
+pub(super) fn dropped_workers(pass: &Pass) -> Vec<Target> {
+    let Some(old) = pass.old_cluster.filter(|old| !has_machines(pass.world, old)) else { return Vec::new() };
+    let dropped = old.groups().filter(|group| pass.new.cluster.target(*group).is_none() && is_missing(pass, *group));
+    dropped.map(|group| Target { after: None, ..skeleton(old, group) }).collect()
+}
+
+/// Machines without their owner are unknown anyway, and need no stand-in.
+fn has_machines(world: World, cluster: &Cluster) -> bool {
+    world.before.of_cluster(cluster.object.namespace(), cluster.name()).iter().any(|member| member.is(MACHINE))
+}
+
+/// An owner of which only the replicas are known. It has no API group, so no kind's rules apply to it.
+fn skeleton(cluster: &Cluster, group: Group) -> Target {
+    let (kind, name, replicas) = match (group, cluster.worker(group)) {
+        (Group::Worker(kind, name), Some(worker)) => (kind.kind().name, format!("{}-{name}", cluster.name()), worker.replicas),
+        _ => ("ControlPlane", cluster.name().into(), cluster.topology.control_plane.replicas),
+    };
+    let spec = json!({"replicas": replicas, "machineTemplate": {}});
+    let owner = Resource::new(json!({"kind": kind, "metadata": {"name": name}, "spec": spec}));
+    Target { role: Some(group.to_string()), ..Target::new(Some(owner.clone()), Some(owner)) }
+}

@@ -1,0 +1,128 @@
+//! The order of an upgrade, and what keeps the controller from writing a group.
+
+use super::pass::{Pass, Step};
+use super::role::Group;
+use crate::installation::Provider;
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::labels::{BEFORE_UPGRADE_PREFIX, DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
+use crate::model::{KubernetesVersion, WorkerKind};
+use crate::path::FieldPath;
+use crate::release::Behaviour;
+use crate::report::codes::rollout::PAUSED;
+use crate::report::codes::topology::{CHAINED_UPGRADE, TOPOLOGY_BLOCKED, UPGRADE_HELD};
+use crate::report::{Finding, Reason};
+
+/// How many minor releases a kubelet may lag behind its control plane.
+const MAX_SKEW: u64 = 3;
+
+/// The versions that the control plane passes through.
+pub(super) struct Route {
+    /// The topology's version, unless a deferred worker stops the control plane short of it.
+    pub reachable: String,
+    /// Whether the controller splits the upgrade into steps that the control plane accepts.
+    pub is_chained: bool,
+    /// Those before `reachable`, when the class lists them.
+    stops: Vec<String>,
+}
+
+impl Route {
+    pub fn of(pass: &Pass) -> Self {
+        let (class, target) = (pass.new.blueprint.class(), &pass.new.cluster.topology.version);
+        let is_chained = pass.world.installation.core.has(Behaviour::ChainedUpgrades)
+            && (!class.kubernetes_versions.is_empty() || class.upgrade_extension.is_some());
+        let mut route = Self { reachable: target.clone(), is_chained, stops: Vec::new() };
+        let minor_of = |group| minor(pass.inventory.get(group)?.version());
+        let Some((from, to)) = minor_of(Group::ControlPlane).zip(minor(target)).filter(|_| is_chained) else { return route };
+
+        let deferred = pass.new.cluster.groups().filter(|group| deferral(pass, *group).is_some());
+        let end = deferred.filter_map(minor_of).min().map_or(to, |oldest| to.min(oldest + MAX_SKEW));
+        let last_of = |wanted| class.kubernetes_versions.iter().rfind(|version| minor(version) == Some(wanted)).cloned();
+        route.stops = (from + 1..end).map_while(last_of).collect();
+        route.reachable = last_of(end).filter(|_| end < to).unwrap_or(route.reachable);
+        route
+    }
+
+    pub fn note(&self, pass: &Pass) -> Option<Finding> {
+        let cluster = &pass.new.cluster;
+        let stops = [&self.stops[..], std::slice::from_ref(&self.reachable)].concat().join(", ");
+        let message = match self.reachable == cluster.topology.version {
+            true if self.stops.is_empty() => return None,
+            true => format!("the control plane is replaced {} times, for {stops}", self.stops.len() + 1),
+            false => format!("the control plane goes to {stops}, and waits there for a worker whose upgrade is deferred"),
+        };
+        Some(Issue::new(&CHAINED_UPGRADE, FieldPath::of("spec.topology.version"), message).on(&cluster.object))
+    }
+}
+
+fn minor(version: &str) -> Option<u64> {
+    KubernetesVersion::parse_tolerant(version).map(|version| version.minor())
+}
+
+/// Gives a reason to every step that the controller does not get to.
+pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
+    if pass.new.cluster.is_paused() {
+        return steps.iter_mut().for_each(|step| step.hold = Some(Reason::new(&PAUSED, "the Cluster is paused")));
+    }
+    let is_pending = |step: &Step| step.version().is_some_and(|version| version != route.reachable);
+    let plane_is_pending = steps.iter().any(|step| step.group == Group::ControlPlane && is_pending(step));
+    let hook = blocking_hook(pass).filter(|_| plane_is_pending);
+    let concurrency = pass.new.cluster.annotation(UPGRADE_CONCURRENCY).and_then(|it| it.parse().ok()).unwrap_or(1);
+    let mut stuck = Vec::new();
+    for step in steps.iter_mut().filter(|step| step.group != Group::InfrastructureCluster) {
+        let is_deployment = matches!(step.group, Group::Worker(WorkerKind::Deployment, _));
+        let why = match () {
+            () if step.existing.is_none() => hook.clone(),
+            () if !is_pending(step) => None,
+            () if is_deployment && stuck.len() >= concurrency => {
+                Some(format!("it waits for {}, whose strategy is OnDelete", stuck.join(", ")))
+            }
+            () => hook.clone().or_else(|| deferral(pass, step.group)),
+        };
+        step.hold = why.map(|why| Reason::new(&UPGRADE_HELD, why));
+        if is_deployment && is_pending(step) && step.hold.is_none() && never_finishes(step) {
+            stuck.push(step.group.to_string());
+        }
+    }
+    block_after_refusal(steps);
+}
+
+/// The controller creates a kind's workers before it updates them, and stops at the first error.
+fn block_after_refusal(steps: &mut [Step]) {
+    let mut in_order: Vec<_> = steps.iter_mut().filter(|step| step.hold.is_none()).collect();
+    in_order.sort_by_key(|step| match step.group {
+        Group::Worker(kind, _) => Some((kind, step.existing.is_some())),
+        _ => None,
+    });
+    let Some(first) = in_order.iter().position(|step| !step.refusals.is_empty()) else { return };
+    let reason = Reason::new(&TOPOLOGY_BLOCKED, format!("an object of {} is refused", in_order[first].group));
+    in_order[first..].iter_mut().for_each(|step| step.hold = Some(reason.clone()));
+}
+
+fn blocking_hook(pass: &Pass) -> Option<String> {
+    let installation = pass.world.installation;
+    let counts = installation.core.has(Behaviour::BeforeUpgradeAnnotation)
+        && installation.gate(Provider::Core, "RuntimeSDK") != Some(false);
+    let annotations = pass.new.cluster.value.at("metadata.annotations").as_object().filter(|_| counts)?;
+    let hook = annotations.keys().find(|key| key.starts_with(BEFORE_UPGRADE_PREFIX))?;
+    Some(format!("the Cluster has the annotation {hook}, which holds its upgrade if the gate RuntimeSDK is on"))
+}
+
+fn deferral(pass: &Pass, group: Group) -> Option<String> {
+    let Group::Worker(kind, name) = group else { return None };
+    let workers = pass.new.cluster.topology.workers(kind);
+    let position = workers.iter().position(|worker| worker.name == name)?;
+    if workers[position].metadata.annotations.contains_key(DEFER_UPGRADE) {
+        return Some(format!("its upgrade is deferred by the annotation {DEFER_UPGRADE}"));
+    }
+    let holder = workers[..=position].iter().find(|worker| worker.metadata.annotations.contains_key(HOLD_UPGRADE))?;
+    Some(format!("its upgrade is held by the annotation {HOLD_UPGRADE} on {}", holder.name))
+}
+
+/// Such a worker keeps its place among those that are upgrading until somebody deletes its Machines.
+fn never_finishes(step: &Step) -> bool {
+    step.owner().is_some_and(|owner| {
+        let (_, strategy) = owner.resource.either(["spec.rollout.strategy.type", "spec.strategy.type"]);
+        strategy == "OnDelete" && owner.resource.value["spec"]["replicas"] != 0
+    })
+}
