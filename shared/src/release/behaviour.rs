@@ -189,5 +189,4 @@ behaviours! {
     PatchesReachMetadata: since(14, 0);
     BeforeUpgradeAnnotation: since(10, 0);
     ChainedUpgrades: since(12, 0);
-    TopologyTaintsAndRolloutAfter: since(13, 0);
 }

@@ -10,7 +10,6 @@ use super::role::{Group, Part};
 use crate::apply::ApiServer;
 use crate::diff;
 use crate::issue::Issue;
-use crate::json::Json;
 use crate::model::Op;
 use crate::path::{FieldPath, item_name};
 use crate::release::Behaviour;
