@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::json::Json;
@@ -28,27 +29,48 @@ pub(super) enum Holds {
 /// Gets each string or number that is secret.
 pub(super) type Visitor<'a> = &'a mut dyn FnMut(&mut Value, Holds);
 
-/// The classes that mark passwords, by name. Every version of a class counts, whichever namespace it is in.
+/// Every version of each class, by name.
 #[derive(Default)]
-pub(super) struct Classes(HashMap<String, Vec<Arc<Object>>>);
+pub(super) struct Classes(HashMap<String, Vec<Version>>);
+
+struct Version {
+    class: Arc<Object>,
+    has_passwords: bool,
+}
+
+/// The part of a Cluster's `spec` that names its class, in either API version.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ClassKey {
+    topology: Option<Box<Self>>,
+    class_ref: Option<Box<Self>>,
+    #[serde(alias = "class")]
+    name: String,
+    #[serde(alias = "classNamespace")]
+    namespace: String,
+}
 
 impl Classes {
     pub fn among<'a>(objects: impl Iterator<Item = &'a Arc<Object>>) -> Self {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for class in objects.filter(|object| object.is(kinds::CLUSTER_CLASS)) {
-            let versions = by_name.entry(class.name().into()).or_default();
-            versions.extend(Some(class).filter(|class| class.json().contains("\"password\"")).cloned());
+            let has_passwords = class.json().contains("\"password\"");
+            by_name.entry(class.name().into()).or_default().push(Version { class: class.clone(), has_passwords });
         }
         Self(by_name)
     }
 
-    /// A quick test, which errs on the side of yes.
-    pub fn may_mark(&self, cluster_spec: &str) -> bool {
-        let has_password_name = || {
-            let spec = cluster_spec.to_ascii_lowercase();
-            PASSWORD_NAMES.iter().any(|name| spec.contains(name))
-        };
-        self.0.values().any(|versions| !versions.is_empty()) || has_password_name()
+    /// The versions of a Cluster's class that are in the input. `None` when it is sure to have no password, which is
+    /// told without building the Cluster's value.
+    pub fn unless_harmless(&self, cluster: &Object) -> Option<Vec<Arc<Object>>> {
+        let Ok(spec) = serde_json::from_str::<ClassKey>(cluster.spec_json()?) else { return Some(Vec::new()) };
+        let topology = spec.topology?;
+        let key = topology.class_ref.as_ref().unwrap_or(&topology);
+        let home = if key.namespace.is_empty() { cluster.namespace() } else { &key.namespace };
+        let is_there = |it: &&Version| home.is_empty() || ["", home].contains(&it.class.namespace());
+        let versions: Vec<_> = self.0.get(&key.name).into_iter().flatten().filter(is_there).collect();
+        let may_have = versions.is_empty() || versions.iter().any(|version| version.has_passwords);
+        may_have.then(|| versions.iter().map(|version| version.class.clone()).collect())
     }
 
     /// Visits the secrets in any value: an object, a part of one, or one that holds others.
@@ -87,8 +109,8 @@ impl Classes {
             }
             kinds::CLUSTER_CLASS => class_passwords(object, &mut |it| visit_all(it, Holds::Credential, visitor)),
             kinds::CLUSTER => match Topology::class_key(object).and_then(|(_, name)| self.0.get(name)) {
-                Some(versions) => versions.iter().for_each(|class| {
-                    cluster_passwords(object, class.value(), &mut |it| visit_all(it, Holds::Credential, visitor));
+                Some(versions) => versions.iter().filter(|it| it.has_passwords).for_each(|version| {
+                    cluster_passwords(object, version.class.value(), &mut |it| visit_all(it, Holds::Credential, visitor));
                 }),
                 None => object.at_mut("spec.topology").into_iter().for_each(|it| visit_by_name(it, visitor)),
             },

@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::fields::{Classes, Holds};
 use super::search::is_distinctive;
 use super::token::is_withheld;
+use super::undefined::Undefined;
 use crate::json::Json;
 use crate::kinds;
 use crate::manifest::{Manifests, Object};
@@ -31,12 +32,14 @@ pub(crate) struct Known {
     pub(super) data: BTreeSet<String>,
     /// The objects that were parsed and had a secret, withheld or not.
     pub(super) holders: Vec<Arc<Object>>,
+    pub(super) undefined: Vec<Undefined>,
 }
 
 #[derive(Default)]
 struct Finds {
     secrets: Vec<(String, Holds)>,
     holder: Option<Arc<Object>>,
+    undefined: Option<Undefined>,
 }
 
 impl Known {
@@ -49,7 +52,8 @@ impl Known {
         let mut known = Self { classes: Classes::among(objects.iter().copied()), ..Self::default() };
         let finders = ["\"passwd\"", "oken\""].map(memmem::Finder::new);
         let finds: Vec<_> = objects.par_iter().filter_map(|object| finds_in(object, &known.classes, &finders)).collect();
-        for Finds { secrets, holder } in finds {
+        for Finds { secrets, holder, undefined } in finds {
+            known.undefined.extend(undefined);
             known.holders.extend(holder);
             for (secret, holds) in secrets.into_iter().filter(|(secret, _)| !secret.is_empty() && !is_withheld(secret)) {
                 (if holds == Holds::Credential { &mut known.credentials } else { &mut known.data }).insert(secret);
@@ -71,9 +75,13 @@ pub(super) fn decoded(base64: &str) -> Option<String> {
 
 fn finds_in(object: &Arc<Object>, classes: &Classes, [passwd, token]: &[memmem::Finder; 2]) -> Option<Finds> {
     let spec = object.spec_json().unwrap_or_default();
+    let mut own_classes = None;
     let needs_parsing = match object.group_kind() {
         kinds::SECRET | kinds::CLUSTER_CLASS => true,
-        kinds::CLUSTER if classes.may_mark(spec) => true,
+        kinds::CLUSTER => {
+            own_classes = classes.unless_harmless(object);
+            own_classes.is_some() || token.find(spec.as_bytes()).is_some()
+        }
         kinds::CRD | kinds::MACHINE | kinds::MACHINE_SET | kinds::MACHINE_DEPLOYMENT => return None,
         // A fleet is mostly these. They are copies of templates, plus a token that its shape gives away.
         _ if object.controller().is_some_and(|(kind, _)| kind == kinds::MACHINE.name) => return None,
@@ -84,13 +92,14 @@ fn finds_in(object: &Arc<Object>, classes: &Classes, [passwd, token]: &[memmem::
         let mut value = object.parse();
         classes.visit(&mut value, &mut |value, holds| finds.secrets.push((text_of(value, holds), holds)));
         finds.secrets.extend(passwords_in_templates(&value).map(|password| (password.into(), Holds::Credential)));
+        finds.undefined = own_classes.and_then(|classes| Undefined::of(object, &mut value, &classes));
         finds.holder = (!finds.secrets.is_empty()).then(|| object.clone());
     } else {
         // A whole fleet may have users, so their passwords are picked out of the text.
         let values = passwd.find_iter(spec.as_bytes()).filter_map(|at| value_after_key(&spec[at + passwd.needle().len()..]));
         finds.secrets.extend(values.map(|value| (text_of(&value, Holds::Credential), Holds::Credential)));
     }
-    Some(finds).filter(|finds| !finds.secrets.is_empty())
+    Some(finds).filter(|finds| !finds.secrets.is_empty() || finds.undefined.is_some())
 }
 
 fn value_after_key(json: &str) -> Option<Value> {

@@ -2,7 +2,7 @@
 //!
 //! A report is pasted into pull requests, so it holds no digest that guesses could be tried against.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{LazyLock, OnceLock};
 
 use rayon::prelude::*;
@@ -14,6 +14,7 @@ use super::former::former_secrets;
 use super::known::Known;
 use super::search::{Search, Seek};
 use super::token::{Salt, is_withheld};
+use super::undefined::{Undefined, visit_variables};
 use super::withhold::{Withholder, rewrite};
 use crate::kinds::{self, Kind};
 use crate::manifest::Object;
@@ -28,8 +29,7 @@ static SECRET_LINE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?-u:\b)(?:passwd|token|tlsBootstrapToken)["']? *: *[^ ]"#).expect("it is valid"));
 
 pub(crate) fn mask(report: &mut Report, known: &Known) {
-    // These tokens only tell equal secrets from different ones, and never leave this file.
-    let salt = Salt::new(0);
+    let salt = Salt::for_masks();
     let mut withholder = Withholder::new(known, &[], salt.clone());
     if known.holders.iter().any(|object| object.is(kinds::CLUSTER)) {
         let former = former_in_changes(report, &withholder.search);
@@ -37,13 +37,17 @@ pub(crate) fn mask(report: &mut Report, known: &Known) {
             withholder = Withholder::new(known, &former, salt);
         }
     }
-    let mask = Mask { withholder, known, secret_lines: OnceLock::new() };
+    let mut mask = Mask { withholder, known, cleared: HashSet::new(), secret_lines: OnceLock::new() };
 
-    report.findings.par_iter_mut().for_each(|finding| mask.finding(finding));
-    report.assumptions.iter_mut().for_each(|text| mask.text(text, Seek::Distinctive));
     report.clusters.par_iter_mut().flat_map_iter(|cluster| &mut cluster.variables).for_each(|variable| {
         mask.value(&variable.name, &mut variable.value);
     });
+    for cluster in report.clusters.iter().filter(|_| !known.undefined.is_empty()) {
+        let shown = cluster.variables.iter().filter(|variable| !variable.value.to_string().contains(MASK));
+        mask.cleared.extend(shown.map(|variable| (cluster.name.clone(), variable.name.clone())));
+    }
+    report.findings.par_iter_mut().for_each(|finding| mask.finding(finding));
+    report.assumptions.iter_mut().for_each(|text| mask.text(text, Seek::Distinctive));
     report.objects.par_iter_mut().for_each(|generated| mask.value("", &mut generated.object));
     report.machines.par_iter_mut().flat_map_iter(|machine| &mut machine.reasons).for_each(|reason| {
         mask.text(&mut reason.message, Seek::Distinctive);
@@ -65,8 +69,17 @@ fn former_in_changes(report: &Report, search: &Search) -> Vec<String> {
 struct Mask<'a> {
     withholder: Withholder<'a>,
     known: &'a Known,
+    /// The Clusters and variables that the report shows in full. A server may have had a class that we lack.
+    cleared: HashSet<(String, String)>,
     /// By file, and worked out only for the files that the report quotes.
-    secret_lines: OnceLock<HashMap<&'a str, (Vec<&'a Object>, OnceLock<BTreeSet<usize>>)>>,
+    secret_lines: OnceLock<HashMap<&'a str, SecretLines<'a>>>,
+}
+
+#[derive(Default)]
+struct SecretLines<'a> {
+    holders: Vec<&'a Object>,
+    undefined: Vec<&'a Undefined>,
+    lines: OnceLock<BTreeSet<usize>>,
 }
 
 impl Mask<'_> {
@@ -145,23 +158,38 @@ impl Mask<'_> {
 
     fn is_secret_line(&self, file: &str, line: usize) -> bool {
         let by_file = self.secret_lines.get_or_init(|| {
-            let mut by_file: HashMap<_, (Vec<_>, _)> = HashMap::new();
-            self.known.holders.iter().for_each(|it| by_file.entry(it.file_name()).or_default().0.push(&**it));
+            let mut by_file: HashMap<_, SecretLines> = HashMap::new();
+            self.known.holders.iter().for_each(|it| by_file.entry(it.file_name()).or_default().holders.push(it));
+            self.known.undefined.iter().for_each(|it| by_file.entry(it.cluster.file_name()).or_default().undefined.push(it));
             by_file
         });
-        by_file.get(file).is_some_and(|(holders, lines)| {
-            lines.get_or_init(|| holders.iter().flat_map(|holder| self.lines_of(holder)).collect()).contains(&line)
-        })
+        by_file.get(file).is_some_and(|file| file.lines.get_or_init(|| self.lines_in(file)).contains(&line))
     }
 
-    fn lines_of(&self, holder: &Object) -> Vec<usize> {
-        let mut marked = holder.parse();
-        let original = marked.clone();
-        self.known.classes.visit(&mut marked, &mut |value, _| *value = Value::Null);
-        let mut paths = Vec::new();
-        differing_leaves(FieldPath::root(), &original, &marked, &mut paths);
-        paths.iter().filter_map(|path| Some(holder.locate(path)?.line)).collect()
+    fn lines_in(&self, file: &SecretLines) -> BTreeSet<usize> {
+        let secrets = |value: &mut Value| self.known.classes.visit(value, &mut |value, _| *value = Value::Null);
+        let of_undefined = file.undefined.iter().flat_map(|Undefined { cluster, names }| {
+            let is_hidden = |name: &str| names.contains(name) && !self.cleared.contains(&(cluster.name().into(), name.into()));
+            lines_of(cluster, |value| {
+                visit_variables("", value, &mut |name, value| {
+                    if is_hidden(name) {
+                        *value = Value::Null;
+                    }
+                });
+            })
+        });
+        file.holders.iter().flat_map(|holder| lines_of(holder, secrets)).chain(of_undefined).collect()
     }
+}
+
+/// The lines of the values that `erase` takes out of the object.
+fn lines_of(object: &Object, erase: impl FnOnce(&mut Value)) -> Vec<usize> {
+    let original = object.parse();
+    let mut erased = original.clone();
+    erase(&mut erased);
+    let mut paths = Vec::new();
+    differing_leaves(FieldPath::root(), &original, &erased, &mut paths);
+    paths.iter().filter_map(|path| Some(object.locate(path)?.line)).collect()
 }
 
 /// Puts a mask for each token, and gives the tokens. When `old` has some, the others are marked as changed.

@@ -1,1 +1,116 @@
-//! Tests.
+use data_encoding::BASE64;
+use serde_json::{Value, json};
+
+use super::{Salt, Upload, same};
+use crate::report::Report;
+use crate::{Inputs, Manifests, Options, plan, snapshot, validate};
+
+const CLASS: &str = "
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: ClusterClass
+metadata: {name: standard, namespace: retail}
+spec:
+  variables:
+  - {name: login, schema: {openAPIV3Schema: {type: string, format: password}}}
+  - {name: size, schema: {openAPIV3Schema: {type: string}}}
+";
+
+fn read(text: &str) -> Manifests {
+    Manifests::read("in.yaml", text.into())
+}
+
+fn cluster(login: &str) -> String {
+    let variables = json!([{"name": "login", "value": login}, {"name": "size", "value": "large"}]);
+    let topology = json!({"classRef": {"name": "standard"}, "version": "v1.33.1", "variables": variables});
+    let metadata = json!({"name": "shop", "namespace": "retail"});
+    json!({"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "metadata": metadata, "spec": {"topology": topology}})
+        .to_string()
+}
+
+fn config(name: &str, spec: Value) -> String {
+    let metadata = json!({"name": name, "namespace": "retail", "labels": {"cluster.x-k8s.io/cluster-name": "shop"}});
+    json!({"apiVersion": "bootstrap.cluster.x-k8s.io/v1beta2", "kind": "KubeadmConfig", "metadata": metadata, "spec": spec})
+        .to_string()
+}
+
+fn saved(documents: &[&str]) -> String {
+    snapshot::text(&read(&documents.join("\n---\n")), &Manifests::default(), Salt::new(7)).unwrap()
+}
+
+fn inputs(files: &str) -> Inputs {
+    Inputs { files: read(files), ..Inputs::at(jiff::Timestamp::UNIX_EPOCH) }
+}
+
+fn text(report: &Report) -> String {
+    serde_json::to_string(report).unwrap()
+}
+
+#[test]
+fn a_token_equals_its_secret_and_nothing_else() {
+    let [a, b] = ["first", "second"].map(|secret| Salt::new(1).token(secret));
+    let line = format!("login {a}, then {b}");
+    assert!(same(&line, "login first, then second") && same("login first, then second", &line));
+    assert!(same(&line, &format!("login first, then {b}")));
+    for other in ["login first, then third", "login second, then first", "login first, then second ", "login first"] {
+        assert!(!same(&line, other), "{other}");
+    }
+    assert!(!same(&a, &b) && !same(&a, &Salt::new(2).token("first")));
+}
+
+#[test]
+fn copies_of_a_password_are_found_in_the_forms_that_templates_give_them() {
+    let password = "it's <7> \"long\"&odd";
+    let copies = [
+        format!("--password={password}"),
+        json!(password).to_string(),
+        password.replace('\'', "''"),
+        password.to_uppercase(),
+        "https://me:it%27s+%3C7%3E+%22long%22%26odd@proxy".into(),
+        BASE64.encode(format!("me:{password}").as_bytes()),
+        BASE64.encode(format!("auth: {}", BASE64.encode(format!("me:{password}").as_bytes())).as_bytes()),
+    ];
+    let snapshot = saved(&[CLASS, &cluster(password), &config("a", json!({"preKubeadmCommands": copies}))]);
+    let list: Value = serde_json::from_str(&snapshot).unwrap();
+    let withheld = list["items"][3]["spec"]["preKubeadmCommands"].as_array().unwrap();
+    assert_eq!(withheld.len(), copies.len());
+    copies.iter().zip(withheld).for_each(|(copy, withheld)| assert_ne!(withheld, copy));
+    assert!(!snapshot.to_lowercase().contains("odd"), "{snapshot}");
+}
+
+#[test]
+fn a_weak_password_takes_no_name_with_it() {
+    let spec = json!({"users": [{"name": "shop"}], "preKubeadmCommands": ["login shop", "workshop"]});
+    let snapshot = saved(&[CLASS, &cluster("shop"), &config("shop", spec)]);
+    assert_eq!(snapshot.matches("\"name\":\"shop\"").count(), 3);
+    assert!(snapshot.contains("workshop") && !snapshot.contains("login shop") && !snapshot.contains("\"value\":\"shop\""));
+}
+
+#[test]
+fn the_password_before_the_last_rotation_is_found_by_its_place() {
+    let with = |password: &str| json!({"files": [{"path": "/etc/login", "content": format!("user=me\nkey={password}\n")}]});
+    let snapshot = saved(&[CLASS, &cluster("new-42"), &config("a", with("old-41")), &config("b", with("new-42"))]);
+    assert!(snapshot.contains("user=me") && !snapshot.contains("old-41") && !snapshot.contains("new-42"), "{snapshot}");
+}
+
+#[test]
+fn without_its_class_no_variable_is_shown_but_a_change_is() {
+    let inputs = Inputs { base: Some(read(&cluster("old-41"))), ..inputs(&cluster("new-42")) };
+    let report = text(&plan(&inputs, &Options::default()).unwrap());
+    assert!(report.contains(r#""from":"(withheld)","to":"(withheld, changed)""#), "{report}");
+    assert!(!report.contains("old-41") && !report.contains("new-42"), "{report}");
+}
+
+#[test]
+fn an_upload_holds_no_secret_and_gives_the_local_report() {
+    let user = "users:\n  - name: me\n    passwd: open-sesame-9\n    passwdFrom: {secret: {name: a, key: b}}";
+    let header = "apiVersion: bootstrap.cluster.x-k8s.io/v1beta2\nkind: KubeadmConfig\nmetadata: {name: a}";
+    let local = inputs(&format!("# was open-sesame-8\n{header}\nspec:\n  {user}\n---\npasswd: 'open-sesame-7\n"));
+    let upload = Upload::new(&local, Salt::new(7));
+    assert!(!upload.files.text.contains("sesame"), "{}", upload.files.text);
+
+    let remote = Inputs { files: Manifests::read(upload.files.name, upload.files.text.clone().into()), ..local.clone() };
+    let [local, remote] = [local, remote].map(|inputs| validate(&inputs, &Options::default()).unwrap());
+    assert_eq!(local.summary.errors, 2);
+    assert_eq!(upload.restore(remote), local);
+    assert!(!text(&local).contains("sesame"));
+}

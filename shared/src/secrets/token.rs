@@ -26,6 +26,11 @@ impl Salt {
         Self(format!("{random:016x}"))
     }
 
+    /// For tokens that only tell equal secrets from different ones, and are masked before the report leaves.
+    pub(super) fn for_masks() -> Self {
+        Self::new(0)
+    }
+
     pub(super) fn of(token: &str) -> Option<Self> {
         Some(Self(token.strip_prefix(PREFIX)?.split_once(':')?.0.into()))
     }

@@ -11,13 +11,14 @@ use super::*;
 const FORMATS: [&str; 6] = ["text", "json", "yaml", "markdown", "sarif", "junit"];
 
 /// Each makes a finding that is about a secret, or stands on a line with one.
-const MISTAKES: [(&str, &str); 11] = [
+const MISTAKES: [(&str, &str); 12] = [
     ("value: PLANTED-login-1", "value: PLANTED-login-1!"),
     ("value: PLANTED-login-1", "value: PLANTED-login-1-and-far-too-long-for-its-schema"),
     ("value: PLANTED-login-1", "value: PLANTED-login-weak"),
     ("value: PLANTED-login-1", "value: [PLANTED-login-1]"),
     ("value: PLANTED-login-1", "value: 'PLANTED-login-1"),
     ("name: login, value: PLANTED-login-1", "name: fallback, value: PLANTED-login-1"),
+    ("name: login, value: PLANTED-login-1", "name: logni, value: PLANTED-login-1"),
     ("classRef: {name: vault}", "classRef: {name: absent}"),
     ("default: PLANTED-default-1", "default: PLANTED-other-1"),
     ("{{ .login }}", "{{ fail .login }}"),
