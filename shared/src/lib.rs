@@ -27,6 +27,7 @@ mod kinds;
 mod labels;
 mod manifest;
 mod model;
+pub mod ocm;
 mod path;
 mod re2;
 mod release;

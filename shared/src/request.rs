@@ -57,6 +57,9 @@ wire! {
         pub force_conflicts: bool,
         /// Treat objects of the base that are absent from the files as deleted.
         pub prune: bool,
+        /// How to check a Klusterlet or ClusterManager among the files.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub ocm: Option<crate::ocm::CheckOptions>,
     }
 }
 

@@ -1,0 +1,76 @@
+//! A manifest through `kubectl apply` and the CRD, to the resource that the operator sees.
+
+use std::slice;
+use std::sync::Arc;
+
+use super::operator::Operators;
+use crate::apply::{self, Mode};
+use crate::crds::Crds;
+use crate::installation::Installation;
+use crate::issue::Issue;
+use crate::manifest::Object;
+use crate::ocm::resource::{Resource, Role};
+use crate::ocm::schema::stand_in;
+use crate::ocm::view::{Seen, View, unreadable};
+use crate::path::FieldPath;
+use crate::report::Report;
+use crate::report::codes::apply::KIND_NOT_SERVED;
+use crate::state::State;
+
+pub(super) struct Admitted {
+    pub old: Option<Resource>,
+    pub new: Resource,
+}
+
+/// `copies` are the manifests of one resource. `None` when it is refused or cannot be read.
+pub(super) fn admit(
+    role: Role,
+    copies: &[Arc<Object>],
+    operators: &Operators,
+    view: &View,
+    mode: &Mode,
+    report: &mut Report,
+) -> Option<Admitted> {
+    let (of, manifest) = (role.of_type(), copies.first()?);
+    let crd = match view.after(&of.crd()) {
+        Seen::Found(crd) => crd.clone(),
+        Seen::Absent if view.is_live() => {
+            let message = format!("the cluster has no CRD for {}", of.kind);
+            let issue = Issue::new(&KIND_NOT_SERVED, FieldPath::of("kind"), message);
+            report.findings.push(issue.help("install the OCM operator first").on(manifest));
+            report.admitted = false;
+            return None;
+        }
+        _ => stand_in(role, operators.new.version.rules),
+    };
+    let crds = Crds::new(&State::new([crd]));
+    let nothing = State::default();
+    let installation = Installation::detect(&nothing, &nothing, None);
+
+    let address = of.at("", manifest.name());
+    let (before, is_from_base) = match view.stored(&address) {
+        Seen::Found(old) if view.is_in_base(old) => {
+            (apply::assume(slice::from_ref(old), &nothing, &installation, &crds), true)
+        }
+        Seen::Found(old) => (State::new([old.clone()]), false),
+        Seen::Absent => (nothing, false),
+        Seen::Unreadable(cause) => {
+            report.findings.push(unreadable(&address, cause));
+            return None;
+        }
+    };
+    let applied = apply::all(copies, &before, &installation, &crds, mode);
+    report.findings.extend(applied.findings);
+    let write = applied.writes.first()?;
+    report.admitted &= write.after.is_some();
+
+    let resource = |stored: &Object, object: &Arc<Object>, release, is_from_base| {
+        let mut value = stored.parse();
+        if let Some(schema) = crds.schema(of.api_version, of.kind) {
+            schema.apply_defaults(&mut value);
+        }
+        Resource { role, release, value, object: object.clone(), is_from_base }
+    };
+    let old = write.before.as_ref().map(|old| resource(old, old, operators.old.version.rules, is_from_base));
+    Some(Admitted { old, new: resource(write.after.as_ref()?, manifest, operators.new.version.rules, false) })
+}

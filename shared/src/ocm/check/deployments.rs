@@ -1,0 +1,153 @@
+//! The Deployments that are there against those that the operator wants.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::pod::Pod;
+use super::scene::Scene;
+use crate::diff;
+use crate::json::Json;
+use crate::ocm::inventory::{generations_of, is_untouched};
+use crate::ocm::resource::Resource;
+use crate::ocm::types::{Address, DEPLOYMENT};
+use crate::ocm::view::{Seen, unreadable};
+use crate::report::codes::ocm::DEPLOYMENT_LEFT_BEHIND;
+use crate::report::{Deployment, DeploymentAction, OwnerRef, Report};
+
+/// What one pass of the operator does.
+#[derive(Default)]
+pub(super) struct Pass {
+    pub pods: Vec<Pod>,
+    /// Whether it gets as far as deleting what it no longer wants.
+    pub cleans_up: bool,
+    /// A namespace that it then deletes.
+    pub deleted_namespace: Option<String>,
+}
+
+/// A Deployment before the change.
+struct Existing {
+    pod: Pod,
+    /// Why its pod template cannot be taken to stay, even if we see no difference.
+    doubt: Option<&'static str>,
+}
+
+/// `old_pods` gives what the old resource made, each with the given replicas if there are any.
+pub(super) fn compare(
+    scene: &Scene,
+    suffixes: &[&'static str],
+    old_pods: impl Fn(&Resource, Option<u32>) -> Vec<Pod>,
+    pass: &Pass,
+    report: &mut Report,
+) {
+    let (name, home) = (scene.new.name(), scene.new.pod_namespace());
+    let namespaces: BTreeSet<_> = scene.old.iter().map(Resource::pod_namespace).chain([home]).collect();
+    for namespace in namespaces {
+        for suffix in suffixes {
+            let address = DEPLOYMENT.at(namespace, &format!("{name}-{suffix}"));
+            let existing = match existing(scene, &address, suffix, &old_pods) {
+                Ok(existing) => existing,
+                Err(cause) => {
+                    report.findings.push(unreadable(&address, cause));
+                    continue;
+                }
+            };
+            let wanted = pass.pods.iter().find(|pod| pod.suffix == *suffix && namespace == home);
+            let deployment = match (existing, wanted) {
+                (existing, Some(pod)) if pod.has_image() => written(scene, &address, existing, pod),
+                (Some(existing), wanted) => {
+                    let cleans_up = pass.cleans_up && wanted.is_none();
+                    unwanted(scene, &address, &existing.pod, cleans_up.then_some(pass), report)
+                }
+                (None, _) => continue,
+            };
+            report.deployments.push(deployment);
+        }
+    }
+}
+
+fn existing<'a>(
+    scene: &Scene<'a>,
+    address: &Address,
+    suffix: &'static str,
+    old_pods: impl Fn(&Resource, Option<u32>) -> Vec<Pod>,
+) -> Result<Option<Existing>, &'a str> {
+    let view = scene.view;
+    let old = scene.old.as_ref().filter(|old| old.pod_namespace() == address.namespace);
+    let made = |replicas| old_pods(old?, replicas).into_iter().find(|pod| pod.suffix == suffix && pod.has_image());
+    let is_upgrade = scene.operators.old.version.rules != scene.operators.new.version.rules;
+    let doubt = is_upgrade.then_some("another release of the operator writes it, and its templates may differ");
+    let is_shown = view.is_live() || view.shows(DEPLOYMENT, |it| it.namespace() == address.namespace);
+
+    let stored = match view.stored(address) {
+        _ if old.is_some_and(|old| old.is_from_base || !is_shown) => return Ok(made(None).map(|pod| Existing { pod, doubt })),
+        Seen::Found(stored) => stored.parse(),
+        Seen::Absent => return Ok(None),
+        Seen::Unreadable(cause) => return Err(cause),
+    };
+    let replicas = stored.at("spec.replicas").as_u64().and_then(|count| count.try_into().ok()).unwrap_or(1);
+    let (mut pod, doubt) = match (old, made(Some(replicas))) {
+        (Some(old), Some(pod)) if is_settled(&old.value, address, &stored) => return Ok(Some(Existing { pod, doubt })),
+        (_, Some(pod)) => (pod, doubt),
+        _ => {
+            let pod = Pod { suffix, replicas, note: None, template: json!({"args": {}}) };
+            (pod, Some("no resource in the input made it, so its pod template cannot be compared"))
+        }
+    };
+    pod.observe(&stored);
+    Ok(Some(Existing { pod, doubt }))
+}
+
+/// Whether the Deployment is as the operator wrote it for this very resource.
+fn is_settled(resource: &Value, address: &Address, deployment: &Value) -> bool {
+    resource.at("status.observedGeneration") == resource.at("metadata.generation")
+        && is_untouched(&generations_of(resource), address, deployment)
+}
+
+fn written(scene: &Scene, address: &Address, existing: Option<Existing>, pod: &Pod) -> Deployment {
+    let Some(Existing { pod: old, doubt }) = existing else {
+        return describe(scene, address, pod, DeploymentAction::Create, pod.note);
+    };
+    let differences = diff::between(&old.template, &pod.template);
+    let stays = differences.is_empty() && doubt.is_none();
+    let action = if stays { DeploymentAction::Keep } else { DeploymentAction::Restart };
+    // A template that was pieced together from the stored object lacks most arguments.
+    let is_comparable = old.template.has("labels");
+    Deployment {
+        previous_replicas: Some(old.replicas).filter(|old| *old != pod.replicas),
+        changes: differences.into_iter().filter(|_| is_comparable).map(Into::into).collect(),
+        ..describe(scene, address, pod, action, doubt.or(pod.note))
+    }
+}
+
+/// `clean_up` is the pass, if it gets to deleting this Deployment.
+fn unwanted(scene: &Scene, address: &Address, pod: &Pod, clean_up: Option<&Pass>, report: &mut Report) -> Deployment {
+    let (action, reason) = match clean_up {
+        None => (DeploymentAction::Keep, "the operator cannot apply the change, so it stays as it is"),
+        Some(_) if address.namespace == scene.new.pod_namespace() => (DeploymentAction::Delete, "it is no longer used"),
+        Some(pass) if pass.deleted_namespace.as_ref() == Some(&address.namespace) => {
+            (DeploymentAction::Delete, "its namespace is deleted")
+        }
+        Some(_) => {
+            let message = format!("{address} keeps running, although the pods move to {}", scene.new.pod_namespace());
+            scene.say(report, &DEPLOYMENT_LEFT_BEHIND, crate::ocm::resource::MODE, message);
+            (DeploymentAction::Keep, "the operator leaves it behind")
+        }
+    };
+    describe(scene, address, pod, action, Some(reason))
+}
+
+fn describe(scene: &Scene, address: &Address, pod: &Pod, action: DeploymentAction, reason: Option<&str>) -> Deployment {
+    Deployment {
+        namespace: address.namespace.clone(),
+        name: address.name.clone(),
+        owner: OwnerRef { kind: scene.new.object.kind().into(), name: scene.new.name().into() },
+        action,
+        replicas: pod.replicas,
+        previous_replicas: None,
+        feature_gates: pod.gates(),
+        priority_class_name: pod.template["priorityClassName"].as_str().map(String::from),
+        reason: reason.map(String::from),
+        changes: Vec::new(),
+    }
+}

@@ -1,0 +1,98 @@
+//! The parts of a pod template that a resource decides. Whatever else the operator writes never varies.
+
+use serde_json::{Value, json};
+
+use super::operator::{Container, Operator};
+use crate::json::Json;
+use crate::ocm::resource::Resource;
+
+const GATES: &str = "--feature-gates";
+pub(super) const SYNC_INTERVAL: &str = "--status-sync-interval";
+
+/// One Deployment as the operator wants it.
+#[derive(Clone)]
+pub(super) struct Pod {
+    /// What follows the resource's name in the Deployment's.
+    pub suffix: &'static str,
+    pub replicas: u32,
+    /// Why the replicas are not what the nodes give.
+    pub note: Option<&'static str>,
+    pub template: Value,
+}
+
+impl Pod {
+    pub fn new(suffix: &'static str, image: &str, replicas: u32, resource: &Resource, operator: &Operator) -> Self {
+        let spec = &resource.value["spec"];
+        let resources = match spec.str_at("resourceRequirement.type") {
+            "BestEffort" => json!("BestEffort"),
+            "ResourceRequirement" => json!({"custom": spec.at("resourceRequirement.resourceRequirements")}),
+            _ => Value::Null,
+        };
+        let mut pod = Self { suffix, replicas, note: None, template: json!({"args": {}, "labels": {}}) };
+        pod.set("image", image);
+        pod.set("labels", Value::from_iter(resource.pod_labels(operator.syncs_labels)));
+        pod.set("resources", resources);
+        pod.set("hosted", resource.mode().is_hosted());
+        pod.set_placement(&spec["nodePlacement"]);
+        pod
+    }
+
+    /// An empty value gives no field, as it gives none in the operator's templates.
+    pub fn set(&mut self, field: &str, value: impl Into<Value>) {
+        let value = value.into();
+        if [json!(null), json!(false), json!(0), json!(""), json!([]), json!({})].contains(&value) {
+            self.template.take_at(field);
+        } else {
+            self.template.set_at(field, value);
+        }
+    }
+
+    pub fn flag(&mut self, name: &str, value: impl Into<Value>) {
+        self.set(&format!("args.{name}"), value);
+    }
+
+    /// Flags whose values are fields of `block`. A list becomes one value, and a negative number none.
+    pub fn flags_from(&mut self, block: &Value, flags: &[(&str, &str)]) {
+        for (name, field) in flags {
+            match block.at(field) {
+                Value::Array(items) => self.flag(name, joined(items.iter().filter_map(Value::as_str))),
+                value if value.as_i64().is_some_and(i64::is_negative) => {}
+                value => self.flag(name, value.clone()),
+            }
+        }
+    }
+
+    pub fn set_gates(&mut self, gates: &[impl AsRef<str>]) {
+        self.flag(GATES, joined(gates.iter().map(AsRef::as_ref)));
+    }
+
+    pub fn gates(&self) -> Vec<String> {
+        self.template["args"].str_at(GATES).split_terminator(',').map(String::from).collect()
+    }
+
+    pub fn has_image(&self) -> bool {
+        self.template.has("image")
+    }
+
+    /// Takes over what a stored Deployment shows, for one that the operator has not written last.
+    pub fn observe(&mut self, deployment: &Value) {
+        let (container, spec) = (Container::of(deployment), deployment.at("spec.template.spec"));
+        if !spec.is_null() {
+            self.set("image", container.image());
+            self.set("priorityClassName", spec.str_at("priorityClassName"));
+            self.set_placement(spec);
+            self.set_gates(&container.values(GATES));
+            self.flag(SYNC_INTERVAL, container.value(SYNC_INTERVAL));
+        }
+    }
+
+    fn set_placement(&mut self, holder: &Value) {
+        for field in ["nodeSelector", "tolerations"] {
+            self.set(field, holder[field].clone());
+        }
+    }
+}
+
+pub(super) fn joined<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    words.collect::<Vec<_>>().join(",")
+}

@@ -1,0 +1,127 @@
+//! How an agent finds its hub, whether it has registered, and what makes it register again.
+
+use super::agent::REGISTRATION;
+use super::scene::Scene;
+use super::secrets;
+use crate::json::Json;
+use crate::ocm::gates::{AGENT_REGISTRATION, Gates};
+use crate::ocm::kubeconfig::{Outline, about};
+use crate::ocm::resource::{MODE, Resource, condition};
+use crate::ocm::secret::same_data;
+use crate::ocm::types::SECRET;
+use crate::ocm::view::{Seen, View};
+use crate::report::codes::ocm::{BOOTSTRAP_SECRET_CHANGED, REREGISTRATION};
+use crate::report::{Kubeconfig, Report};
+
+pub(super) const LOCAL_SECRETS: &str = "spec.registrationConfiguration.bootstrapKubeConfigs.localSecretsConfig";
+const HUB_SECRET: &str = "hub-kubeconfig-secret";
+
+#[derive(Default)]
+pub(super) struct Registration {
+    pub is_registered: bool,
+    /// What the agent has stored, where we can see it.
+    outline: Option<Outline>,
+}
+
+impl Registration {
+    pub fn before(old: &Resource, view: &View) -> Self {
+        Self::in_namespace(old.pod_namespace(), Some(old), view)
+    }
+
+    /// The Secret decides. Where we cannot see it, the status of the resource that ran there does.
+    fn in_namespace(namespace: &str, old: Option<&Resource>, view: &View) -> Self {
+        match view.after(&SECRET.at(namespace, HUB_SECRET)) {
+            Seen::Found(secret) => Self { is_registered: true, outline: Outline::of(&secret.parse()) },
+            Seen::Absent if view.is_live() => Self::default(),
+            _ => {
+                let is_registered = old.is_some_and(|old| old.pod_namespace() == namespace && says_registered(old));
+                Self { is_registered, outline: None }
+            }
+        }
+    }
+
+    pub fn cluster_name(&self) -> Option<&str> {
+        match &self.outline {
+            Some(outline) => outline.cluster_name.as_deref(),
+            None => self.is_registered.then_some("(the stored name)"),
+        }
+    }
+}
+
+fn says_registered(resource: &Resource) -> bool {
+    let lacks_secret = |it: &serde_json::Value| it["status"] == "True" && it.str_at("reason").contains("HubKubeConfigSecretMissing");
+    resource.is_from_base || condition(&resource.value, "HubConnectionDegraded").is_some_and(|it| !lacks_secret(it))
+}
+
+pub(super) fn has_multiple_hubs(resource: &Resource) -> bool {
+    Gates::of(&AGENT_REGISTRATION, resource).is_on("MultipleHubs")
+}
+
+pub(super) fn bootstrap_secrets(resource: &Resource) -> Vec<&str> {
+    if !has_multiple_hubs(resource) {
+        return vec!["bootstrap-hub-kubeconfig"];
+    }
+    let is_local = resource.value.at(REGISTRATION).str_at("bootstrapKubeConfigs.type") == "LocalSecrets";
+    let listed = resource.value.at(LOCAL_SECRETS).items_at("kubeConfigSecrets");
+    listed.iter().filter(|_| is_local).map(|secret| secret.str_at("name")).collect()
+}
+
+/// Checks the bootstrap Secrets, and gives the registration in the namespace where the agent will run.
+pub(super) fn check(scene: &Scene, report: &mut Report) -> Registration {
+    let (new, view) = (&scene.new, scene.view);
+    let uses_grpc = new.value.at(REGISTRATION).str_at("registrationDriver.authType") == "grpc";
+    let mut hubs = Vec::new();
+    for name in bootstrap_secrets(new) {
+        let address = SECRET.at(new.pod_namespace(), name);
+        if uses_grpc && !has_multiple_hubs(new) {
+            secrets::require_key(scene, &address, "config.yaml", report);
+        } else {
+            hubs.push(secrets::kubeconfig(scene, &address, report).ok());
+        }
+        let versions = view.stored(&address).found().zip(view.manifest(&address));
+        if scene.old.is_some() && versions.is_some_and(|(old, new)| !same_data(&old.parse(), &new.parse())) {
+            report.findings.push(about(&address, &BOOTSTRAP_SECRET_CHANGED, "changes, which makes the agent exit and start again"));
+        }
+    }
+    let registration = Registration::in_namespace(new.pod_namespace(), scene.old.as_ref(), view);
+    let hubs: Option<Vec<_>> = hubs.into_iter().collect();
+    if let Some((field, cause)) = cause_to_register(scene, &registration, &hubs.unwrap_or_default()) {
+        scene.say(report, &REREGISTRATION, field, format!("the agent has to register again: {cause}"));
+    }
+    registration
+}
+
+/// The field at fault, and the cause.
+fn cause_to_register(scene: &Scene, registration: &Registration, hubs: &[Kubeconfig]) -> Option<(&'static str, String)> {
+    const NAME: &str = "spec.clusterName";
+    let (old, new) = (scene.old.as_ref(), &scene.new);
+    if !registration.is_registered {
+        let old = old.filter(|old| says_registered(old) || Registration::before(old, scene.view).is_registered)?;
+        let field = if old.mode().is_hosted() == new.mode().is_hosted() { "spec.namespace" } else { MODE };
+        return Some((field, format!("there is no {HUB_SECRET} in {}", new.pod_namespace())));
+    }
+    let stored_name = registration.outline.as_ref().and_then(|outline| outline.cluster_name.as_deref());
+    let (was, is) = (stored_name.or(old.map(|old| old.value.str_at(NAME))).unwrap_or_default(), new.value.str_at(NAME));
+    if !was.is_empty() && !is.is_empty() && was != is {
+        return Some((NAME, format!("it is registered as {was}, not as {is}")));
+    }
+    if new.mode().is_singleton() && old.is_none_or(|old| !old.mode().is_singleton()) {
+        return Some((MODE, "a singleton agent takes the Klusterlet's UID as its name".into()));
+    }
+    let stored = registration.outline.as_ref()?.kubeconfig.as_ref().ok()?;
+    if let Some(expiry) = stored.credentials.iter().filter_map(|it| it.expires).find(|time| *time < scene.now) {
+        return Some(("kind", format!("its certificate expired at {expiry}")));
+    }
+    let differences: Option<Vec<_>> = hubs.iter().map(|hub| difference(hub, stored)).collect();
+    Some(("kind", format!("the bootstrap kubeconfig has another {} than {HUB_SECRET}", differences?.first()?)))
+}
+
+fn difference(a: &Kubeconfig, b: &Kubeconfig) -> Option<&'static str> {
+    let parts = [
+        (a.server != b.server, "server"),
+        (a.proxy != b.proxy, "proxy"),
+        (a.authority_digest != b.authority_digest, "certificate authority"),
+        (a.cluster != b.cluster, "cluster name"),
+    ];
+    parts.into_iter().find_map(|(differs, part)| differs.then_some(part))
+}

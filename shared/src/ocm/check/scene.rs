@@ -1,0 +1,74 @@
+//! One resource before and after the change, with all that its rules look at.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::operator::Operators;
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::ocm::gates::{Component, Gates};
+use crate::ocm::resource::Resource;
+use crate::ocm::view::View;
+use crate::path::FieldPath;
+use crate::report::codes::ocm::IGNORED_SETTING;
+use crate::report::codes::variables::NOT_CHECKED;
+use crate::report::{Code, Derived, Report};
+
+pub(super) struct Scene<'a> {
+    pub view: &'a View,
+    pub now: Timestamp,
+    /// Major and minor.
+    pub kube_version: Option<(u64, u64)>,
+    pub operators: Operators,
+    pub old: Option<Resource>,
+    pub new: Resource,
+}
+
+impl Scene<'_> {
+    /// Reports something about a field of the new resource.
+    pub fn say(&self, report: &mut Report, code: &'static Code, field: &str, message: impl Into<String>) {
+        self.raise(report, Issue::new(code, FieldPath::of(field), message));
+    }
+
+    pub fn raise(&self, report: &mut Report, issue: Issue) {
+        report.findings.push(issue.on(&self.new.object));
+    }
+
+    pub fn could_not_read(&self, report: &mut Report, what: impl std::fmt::Display, cause: &str) {
+        self.say(report, &NOT_CHECKED, "kind", format!("{what} could not be read, and so was not checked: {cause}"));
+    }
+
+    pub fn report_gates(&self, report: &mut Report, components: &[&'static Component]) {
+        for gates in components.iter().map(|component| Gates::of(component, &self.new)) {
+            gates.issues().into_iter().for_each(|issue| self.raise(report, issue));
+            if let Some(resource) = report.operator_resources.last_mut() {
+                resource.feature_gates.extend(gates.effective());
+            }
+        }
+    }
+
+    pub fn report_labels(&self, report: &mut Report, name: &str) {
+        let syncs = self.operators.new.syncs_labels;
+        let origin = match syncs {
+            true => "the operator's own label and metadata.labels, since it runs with --enable-sync-labels",
+            false => "the operator's own label only, since it runs without --enable-sync-labels",
+        };
+        derive(report, name, Value::from_iter(self.new.pod_labels(syncs)), origin);
+    }
+
+    /// Whether the resource is on its way out, which it reports.
+    pub fn is_being_deleted(&self, report: &mut Report) -> bool {
+        let is_going = self.new.value.has("metadata.deletionTimestamp");
+        if is_going {
+            self.say(report, &IGNORED_SETTING, "spec", "the resource is being deleted, so the operator applies no change");
+        }
+        is_going
+    }
+}
+
+/// Adds a derived value to the resource at hand.
+pub(super) fn derive(report: &mut Report, name: &str, value: impl Into<Value>, origin: impl Into<String>) {
+    if let Some(resource) = report.operator_resources.last_mut() {
+        resource.values.push(Derived { name: name.into(), value: value.into(), origin: origin.into() });
+    }
+}

@@ -1,0 +1,95 @@
+//! The Secrets that the user has to supply, and whether they are where they are looked for.
+
+use std::sync::Arc;
+
+use super::scene::Scene;
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::manifest::Object;
+use crate::ocm::kubeconfig::{Lack, about, inspect};
+use crate::ocm::resource::{DEFAULT_AGENT_NAMESPACE, MODE};
+use crate::ocm::secret::has_key;
+use crate::ocm::types::{Address, KLUSTERLET, NODE, SECRET};
+use crate::ocm::view::{Seen, View};
+use crate::path::FieldPath;
+use crate::report::codes::ocm::{MISSING_SECRET, PULL_SECRET_DELETED, UNUSABLE_SECRET};
+use crate::report::codes::variables::NOT_CHECKED;
+use crate::report::{Kubeconfig, Report};
+
+pub(super) const PULL_SECRET: &str = "open-cluster-management-image-pull-credentials";
+
+/// Loads a kubeconfig that the operator or an agent needs, and lists it in the report.
+pub(super) fn kubeconfig(scene: &Scene, address: &Address, report: &mut Report) -> Result<Kubeconfig, Lack> {
+    let loaded = inspect(require(scene, address, report)?, scene.now, &mut report.findings)?;
+    if !report.kubeconfigs.contains(&loaded) {
+        report.kubeconfigs.push(loaded.clone());
+    }
+    Ok(loaded)
+}
+
+pub(super) fn require_key(scene: &Scene, address: &Address, key: &str, report: &mut Report) {
+    if require(scene, address, report).is_ok_and(|secret| !has_key(&secret.parse(), key)) {
+        report.findings.push(about(address, &UNUSABLE_SECRET, &format!("has no key {key:?}")));
+    }
+}
+
+/// Warns of a copy of the pull secret in `namespace` that has no source.
+pub(super) fn check_pull_secret(scene: &Scene, namespace: &str, report: &mut Report) {
+    let [source, copy] = [&scene.operators.new.namespace, namespace].map(|it| SECRET.at(it, PULL_SECRET));
+    let is_shown = scene.view.manifest(&copy).is_some() || shows_secrets(scene.view, &source);
+    if scene.view.after(&copy).found().is_some() && is_shown && matches!(scene.view.after(&source), Seen::Absent) {
+        let clause = format!("is deleted unless the namespace {} has one of that name", source.namespace);
+        report.findings.push(about(&copy, &PULL_SECRET_DELETED, &clause));
+    }
+}
+
+fn require<'a>(scene: &Scene<'a>, address: &Address, report: &mut Report) -> Result<&'a Arc<Object>, Lack> {
+    let view = scene.view;
+    match view.after(address) {
+        Seen::Found(secret) => return Ok(secret),
+        Seen::Unreadable(cause) => {
+            scene.could_not_read(report, address, cause);
+            return Err(Lack::Unknown);
+        }
+        Seen::Absent => {}
+    }
+    let field = if scene.new.mode().is_hosted() { MODE } else { "spec.namespace" };
+    let stray = stray(scene, address);
+    if stray.is_some() || shows_secrets(view, address) {
+        let issue = Issue::new(&MISSING_SECRET, FieldPath::of(field), format!("{address} does not exist"));
+        let help = stray.map(|namespace| format!("there is one in {namespace}, where it is not looked for"));
+        scene.raise(report, Issue { help, ..issue });
+        return Err(Lack::Unusable);
+    }
+    if view.covers(NODE) {
+        let message = format!("{address} must exist, and the state has no Secret of OCM's to show that it does");
+        let issue = Issue::new(&NOT_CHECKED, FieldPath::of(field), message);
+        scene.raise(report, issue.help(format!("add `kubectl get secrets -n {} -o json` with --state", address.namespace)));
+    } else {
+        report.assumptions.push(format!("{address} exists and is usable."));
+    }
+    Err(Lack::Unknown)
+}
+
+/// Whether the state would hold the Secret if it existed. A state of other things may have Secrets of its own.
+fn shows_secrets(view: &View, sought: &Address) -> bool {
+    let is_near = |secret: &Object| {
+        let namespace = secret.namespace();
+        secret.name() == sought.name || namespace == sought.namespace || namespace.starts_with("open-cluster-management")
+    };
+    view.is_live() || view.shows(SECRET, is_near)
+}
+
+/// The namespace of a Secret of this name that no other Klusterlet would use.
+fn stray<'a>(scene: &Scene<'a>, sought: &Address) -> Option<&'a str> {
+    let view = scene.view;
+    let all = |of| view.manifests(of).iter().chain(view.at_hand(of));
+    let uses = |klusterlet: &Object, namespace: &str| {
+        let spec = klusterlet.spec();
+        let is_hosted = spec.str_at("deployOption.mode").ends_with("Hosted");
+        namespace == if is_hosted { klusterlet.name() } else { spec["namespace"].as_str().unwrap_or(DEFAULT_AGENT_NAMESPACE) }
+    };
+    let is_used = |namespace: &str| all(KLUSTERLET).any(|it| it.name() != scene.new.name() && uses(it, namespace));
+    let namesakes = all(SECRET).filter(|secret| secret.name() == sought.name);
+    namesakes.map(|secret| secret.namespace()).find(|namespace| !is_used(namespace))
+}

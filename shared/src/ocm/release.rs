@@ -1,0 +1,87 @@
+//! OCM's releases, and the table of behaviours by release. Patch releases behave as their minor.
+
+use crate::model::KubernetesVersion;
+use crate::request::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Release {
+    V0_16,
+    V1_0,
+    V1_1,
+    V1_2,
+    V1_3,
+    /// What had been merged and not released when these rules were written.
+    Main,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Behaviour {
+    /// The hub's Deployments get the ClusterManager's labels.
+    LabelsHub,
+    /// Synced labels are filtered, and the operator's own has a prefix.
+    FiltersLabels,
+    /// MultipleHubs without `localSecretsConfig` crashes the operator.
+    NeedsLocalSecrets,
+    HasGrpcServer,
+    /// The importer takes chart values from a Secret unless told otherwise.
+    ImportsFromConfigSecret,
+    AppliesNetworkPolicies,
+    HasAddonWebhook,
+    SortsClusterAnnotations,
+    CleansUpNetworkPolicies,
+}
+
+/// A release as it was named, and the rules that stand for it.
+#[derive(Clone, Debug)]
+pub(super) struct Version {
+    pub name: String,
+    pub rules: Release,
+    /// False when the release lies outside those that the rules cover.
+    pub is_covered: bool,
+}
+
+impl Release {
+    pub fn has(self, behaviour: Behaviour) -> bool {
+        use Behaviour::*;
+        self >= match behaviour {
+            LabelsHub | NeedsLocalSecrets => Self::V1_0,
+            FiltersLabels | HasGrpcServer | ImportsFromConfigSecret | AppliesNetworkPolicies => Self::V1_1,
+            HasAddonWebhook => Self::V1_2,
+            SortsClusterAnnotations | CleansUpNetworkPolicies => Self::Main,
+        }
+    }
+}
+
+impl Version {
+    pub fn newest() -> Self {
+        Self { name: "v1.3".into(), rules: Release::V1_3, is_covered: true }
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        if text == "main" {
+            return Some(Self { name: text.into(), rules: Release::Main, is_covered: true });
+        }
+        let (major, minor, _) = KubernetesVersion::parse_tolerant(text)?.numbers();
+        let (rules, is_covered) = match (major, minor) {
+            (0, _) => (Release::V0_16, minor == 16),
+            (1, 0) => (Release::V1_0, true),
+            (1, 1) => (Release::V1_1, true),
+            (1, 2) => (Release::V1_2, true),
+            (1, 3) => (Release::V1_3, true),
+            _ => (Release::Main, false),
+        };
+        Some(Self { name: format!("v{}", text.trim().trim_start_matches('v')), rules, is_covered })
+    }
+
+    /// The version that an option names, if it is set.
+    pub fn chosen(option: Option<&str>) -> Result<Option<Self>, Error> {
+        let bad = |text| Error::BadOption(format!("{text:?} is not an OCM version such as v1.3 or v1.3.1"));
+        option.map(|text| Self::parse(text).ok_or_else(|| bad(text))).transpose()
+    }
+
+    /// What to tell the user about a release that the rules do not cover.
+    pub fn caveat(&self) -> Option<String> {
+        let name = &self.name;
+        (!self.is_covered).then(|| format!("the rules cover OCM v0.16 to v1.3, so the nearest stand in for {name}"))
+    }
+}

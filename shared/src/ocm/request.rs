@@ -1,0 +1,174 @@
+//! How the `ocm` commands are to run.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use serde_json::Value;
+
+use super::types::{Address, SECRET};
+use super::{Inventory, is_operator_resource};
+use crate::json::Json;
+use crate::manifest::Manifests;
+use crate::report::wire;
+use crate::request::Error;
+
+wire! {
+    /// How to check a Klusterlet or ClusterManager. What is not set is read from the operator's Deployment, if the
+    /// state has it.
+    #[derive(Default)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct CheckOptions {
+        /// Use the rules of this OCM release, such as `v1.2`, or `main`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub ocm_version: Option<String>,
+        /// The Kubernetes version of the operator's cluster.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub kube_version: Option<String>,
+        /// Where the operator runs. Otherwise `open-cluster-management`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub operator_namespace: Option<String>,
+        /// The operator's flag: the nodes that it counts.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub control_plane_node_label_selector: Option<String>,
+        /// The operator's flag: a replica count that overrides the nodes when it is above zero.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub deployment_replicas: Option<u32>,
+        /// The operator's flag: copy the resource's labels to what it creates.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub enable_sync_labels: Option<bool>,
+        /// The operator's flag: make no namespace for add-ons.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub disable_default_addon_namespace: Option<bool>,
+        /// Where Secrets that name no namespace go. Otherwise `default`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub namespace: Option<String>,
+        /// Set when the state was read from a cluster for this request.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub reading: Option<Reading>,
+    }
+
+    /// How to apply manifests under the operator's rules.
+    #[derive(Default)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct ApplyOptions {
+        /// Use the rules of this OCM release. Otherwise the newest.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub ocm_version: Option<String>,
+        /// Where manifests that name no namespace go. Otherwise `default`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub namespace: Option<String>,
+        /// The Klusterlet or ClusterManager that gives node placement, generations and the labels of CRDs.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub owner: Option<Value>,
+        /// Labels to add to every object.
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+        pub labels: BTreeMap<String, String>,
+        /// What was applied before. When set, the report has the inventory afterwards.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub inventory: Option<Inventory>,
+        /// Refuse CRDs, as for a user with no rights to them.
+        pub no_crds: bool,
+        /// Set when the state was read from a cluster for this request.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub reading: Option<Reading>,
+    }
+
+    /// How to delete the objects that manifests name.
+    #[derive(Default)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct CleanupOptions {
+        /// Use the rules of this OCM release. Otherwise the newest.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub ocm_version: Option<String>,
+        /// Where manifests that name no namespace are looked for. Otherwise `default`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub namespace: Option<String>,
+        /// What was applied before. When set, the report has the inventory afterwards.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub inventory: Option<Inventory>,
+        /// Refuse CRDs and APIServices, as for a user with no rights to them.
+        pub no_crds: bool,
+        /// Set when the state was read from a cluster for this request.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub reading: Option<Reading>,
+    }
+
+    /// Says that a state was read from a cluster, so that what it lacks and is not listed here does not exist.
+    #[derive(Default)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct Reading {
+        /// The reads that failed.
+        pub unreadable: Vec<Unreadable>,
+    }
+
+    /// A read that failed.
+    pub struct Unreadable {
+        /// The path of the object or the list.
+        pub path: String,
+        /// Why.
+        pub cause: String,
+    }
+}
+
+impl ApplyOptions {
+    /// Takes the one Klusterlet or ClusterManager in `manifests` as the owner.
+    pub fn set_owner(&mut self, manifests: &Manifests) -> Result<(), Error> {
+        if let Some(fault) = manifests.faults().first() {
+            let place = fault.source.as_ref().map(|it| format!(" ({}:{})", it.file, it.line)).unwrap_or_default();
+            return Err(Error::BadInput(format!("the owner cannot be read: {}{place}", fault.message)));
+        }
+        let mut owners = manifests.objects().iter().filter(|object| is_operator_resource(object));
+        let (Some(owner), None) = (owners.next(), owners.next()) else {
+            return Err(Error::BadInput("the owner must be exactly one Klusterlet or ClusterManager".into()));
+        };
+        let mut owner = owner.parse();
+        owner.take_at("metadata.annotations");
+        self.owner = Some(owner);
+        Ok(())
+    }
+}
+
+/// Which Secret to copy, and where to.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SyncOptions {
+    /// The Secret to copy.
+    pub source: SecretName,
+    /// The copy.
+    pub target: SecretName,
+    /// The labels of the copy. The source's own are not copied.
+    pub labels: BTreeMap<String, String>,
+}
+
+impl SyncOptions {
+    /// A copy with no labels.
+    pub fn new(source: SecretName, target: SecretName) -> Self {
+        Self { source, target, labels: BTreeMap::new() }
+    }
+}
+
+/// `NAMESPACE/NAME`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SecretName {
+    namespace: String,
+    name: String,
+}
+
+impl SecretName {
+    pub(super) fn address(&self) -> Address {
+        SECRET.at(&self.namespace, &self.name)
+    }
+}
+
+impl FromStr for SecretName {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match *text.split('/').collect::<Vec<_>>() {
+            [namespace, name] if SECRET.at(namespace, name).is_one_object() => {
+                Ok(Self { namespace: namespace.into(), name: name.into() })
+            }
+            _ => Err(Error::BadOption("a Secret is named as NAMESPACE/NAME".into())),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The types of object that OCM's rules read or write, and where an API server keeps them.
+
+use std::fmt::{self, Write};
+
+use crate::kinds::Kind;
+use crate::report::{ObjectRef, RelatedResource};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Type {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    plural: &'static str,
+    pub is_namespaced: bool,
+}
+
+pub(super) const OPERATOR_API: &str = "operator.open-cluster-management.io/v1";
+
+pub(super) const KLUSTERLET: Type = Type::global(OPERATOR_API, "Klusterlet", "klusterlets");
+pub(super) const CLUSTER_MANAGER: Type = Type::global(OPERATOR_API, "ClusterManager", "clustermanagers");
+pub(super) const MANAGED_CLUSTER: Type =
+    Type::global("cluster.open-cluster-management.io/v1", "ManagedCluster", "managedclusters");
+pub(super) const CLUSTER: Type = Type::namespaced("cluster.x-k8s.io/v1beta1", "Cluster", "clusters");
+pub(super) const CRD: Type =
+    Type::global("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
+pub(super) const DEPLOYMENT: Type = Type::namespaced("apps/v1", "Deployment", "deployments");
+pub(super) const NAMESPACE: Type = Type::global("v1", "Namespace", "namespaces");
+pub(super) const NODE: Type = Type::global("v1", "Node", "nodes");
+pub(super) const PRIORITY_CLASS: Type = Type::global("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses");
+pub(super) const SECRET: Type = Type::namespaced("v1", "Secret", "secrets");
+pub(super) const SERVICE: Type = Type::namespaced("v1", "Service", "services");
+
+/// One object's place.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Address {
+    pub of: Type,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Type {
+    pub const fn global(api_version: &'static str, kind: &'static str, plural: &'static str) -> Self {
+        Self { api_version, kind, plural, is_namespaced: false }
+    }
+
+    pub const fn namespaced(api_version: &'static str, kind: &'static str, plural: &'static str) -> Self {
+        Self { api_version, kind, plural, is_namespaced: true }
+    }
+
+    pub const fn in_version(self, api_version: &'static str) -> Self {
+        Self { api_version, ..self }
+    }
+
+    pub fn group_kind(self) -> Kind<'static> {
+        Kind::of(self.api_version, self.kind)
+    }
+
+    /// The namespace is dropped for a type that has none.
+    pub fn at(self, namespace: &str, name: &str) -> Address {
+        Address { of: self, namespace: if self.is_namespaced { namespace } else { "" }.into(), name: name.into() }
+    }
+
+    pub fn crd(self) -> Address {
+        CRD.at("", &format!("{}.{}", self.plural, self.group_kind().group))
+    }
+
+    /// The path of the objects in one namespace, or in all when it is empty.
+    pub fn collection(self, namespace: &str) -> String {
+        let root = if self.api_version.contains('/') { "apis" } else { "api" };
+        let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{}", escaped(namespace)) };
+        format!("/{root}/{}{scope}/{}", self.api_version, self.plural)
+    }
+}
+
+impl Address {
+    pub fn path(&self) -> String {
+        format!("{}/{}", self.of.collection(&self.namespace), escaped(&self.name))
+    }
+
+    /// Whether [`Self::path`] leads to one object. With an empty name, a DELETE there would take the whole collection.
+    pub fn is_one_object(&self) -> bool {
+        let is_segment = |text: &str| !["", ".", ".."].contains(&text) && !text.contains(['/', '%']);
+        is_segment(&self.name) && (!self.of.is_namespaced || is_segment(&self.namespace))
+    }
+
+    pub fn reference(&self) -> ObjectRef {
+        let (api_version, kind) = (self.of.api_version.into(), self.of.kind.into());
+        ObjectRef { api_version, kind, namespace: self.namespace.clone(), name: self.name.clone() }
+    }
+
+    pub fn related(&self) -> RelatedResource {
+        let (group, version) = self.of.api_version.split_once('/').unwrap_or(("", self.of.api_version));
+        RelatedResource {
+            group: group.into(),
+            version: version.into(),
+            resource: self.of.plural.into(),
+            namespace: self.namespace.clone(),
+            name: self.name.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.of.kind, self.namespace, self.name)
+    }
+}
+
+/// Text as one segment of a URL's path, or one value of its query.
+pub(super) fn escaped(text: &str) -> String {
+    let mut escaped = String::new();
+    for byte in text.bytes() {
+        if byte.is_ascii_alphanumeric() || b"-._:".contains(&byte) {
+            escaped.push(byte.into());
+        } else {
+            let _ = write!(escaped, "%{byte:02X}");
+        }
+    }
+    escaped
+}
