@@ -51,10 +51,7 @@ impl Change {
             None => state,
         };
 
-        let manager = options.field_manager.as_deref().unwrap_or("kubectl");
-        let server_side = Mode::ServerSide { manager, force: options.force_conflicts, previous: None };
-        let mode = if options.server_side { server_side } else { Mode::ClientSide };
-        let applied = apply::all(&written, &before, &installation, &crds, &mode);
+        let applied = apply::all(&written, &before, &installation, &crds, &mode(options));
         // A document that cannot be read may be the very object that seems to be gone.
         let prunable = base.as_deref().filter(|_| options.prune && inputs.files.faults().is_empty());
         let (after, deletions) = prune::absent(prunable.unwrap_or_default(), &files, applied.after);
@@ -84,6 +81,12 @@ impl Change {
         let Self { installation, crds, before, after, now, is_from_manifests, .. } = self;
         World { installation, crds, before, after, now: *now, is_from_manifests: *is_from_manifests }
     }
+}
+
+pub(super) fn mode(options: &Options) -> Mode<'_> {
+        let manager = options.field_manager.as_deref().unwrap_or("kubectl");
+        let server_side = Mode::ServerSide { manager, force: options.force_conflicts, previous: None };
+        if options.server_side { server_side } else { Mode::ClientSide }
 }
 
 fn check_request(command: Command, inputs: &Inputs, options: &Options) -> Result<(), Error> {

@@ -114,8 +114,7 @@ impl ApplyOptions {
     /// Takes the one Klusterlet or ClusterManager in `manifests` as the owner.
     pub fn set_owner(&mut self, manifests: &Manifests) -> Result<(), Error> {
         if let Some(fault) = manifests.faults().first() {
-            let place = fault.source.as_ref().map(|it| format!(" ({}:{})", it.file, it.line)).unwrap_or_default();
-            return Err(Error::BadInput(format!("the owner cannot be read: {}{place}", fault.message)));
+            return Err(Error::BadInput(format!("the owner cannot be read: {}", super::placed(fault))));
         }
         let mut owners = manifests.objects().iter().filter(|object| is_operator_resource(object));
         let (Some(owner), None) = (owners.next(), owners.next()) else {

@@ -57,6 +57,10 @@ pub(crate) fn mask(report: &mut Report, known: &Known) {
         let is_secret = Kind::of(&update.object.api_version, &update.object.kind) == kinds::SECRET;
         update.changes.iter_mut().for_each(|change| mask.change(change, is_secret));
     });
+    for operation in &mut report.operations {
+        let is_secret = Kind::of(&operation.object.api_version, &operation.object.kind) == kinds::SECRET;
+        operation.changes.iter_mut().for_each(|change| mask.change(change, is_secret));
+    }
 }
 
 fn former_in_changes(report: &Report, search: &Search) -> Vec<String> {

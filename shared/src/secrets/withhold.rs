@@ -55,6 +55,9 @@ impl<'a> Withholder<'a> {
     /// The JSON of any object, written afresh: the text of a file may hold values that later keys override.
     pub(super) fn json(&self, object: &Object) -> Option<String> {
         let mut value = serde_json::from_str(&object.json()).ok()?;
+        if object.is(kinds::SECRET) {
+            crate::ocm::keep_outline(&mut value);
+        }
         self.withhold("", &mut value);
         Some(value.to_string())
     }

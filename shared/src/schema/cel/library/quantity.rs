@@ -28,6 +28,11 @@ enum Suffix {
     PowerOfTwo(i64),
 }
 
+/// Whether both texts are quantities of one amount, such as `0.5` and `500m`.
+pub(crate) fn same_quantity(a: &str, b: &str) -> bool {
+    matches!((Quantity::parse(a), Quantity::parse(b)), (Ok(a), Ok(b)) if a.order(&b).is_eq())
+}
+
 pub(super) fn declare() -> Vec<Overload> {
     let one = &[Type::Quantity];
     let mut all = vec![

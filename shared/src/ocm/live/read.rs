@@ -1,0 +1,147 @@
+//! Fetching just the objects that the rules look at.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Api, Call, Failure, Method};
+use crate::apply::Mode;
+use crate::manifest::{Manifests, Object, Page};
+use crate::ocm::request::{ApplyOptions, CheckOptions, CleanupOptions, Reading, SecretName, SyncOptions, Unreadable};
+use crate::ocm::types::{Address, SECRET, Type, escaped};
+use crate::ocm::view::{Look, View};
+use crate::ocm::{check, finish, objects};
+use crate::report::Report;
+use crate::request::{Error, Inputs};
+use crate::secrets::guard;
+
+const PAGE_SIZE: usize = 500;
+const GARBLED: &str = "the answer is not what Kubernetes sends";
+
+/// Adds what [`crate::ocm::check`] needs to `inputs.state` and `options`.
+pub fn read_for_check(api: &dyn Api, inputs: &mut Inputs, options: &mut CheckOptions) -> Result<(), Error> {
+    let reading = gather(api, inputs, |inputs, reading| {
+        let view = View::of_change(inputs, options.namespace.as_deref(), Some(reading));
+        check::evaluate(inputs, options, &view, &Mode::ClientSide).map(|_| view)
+    })?;
+    options.reading = Some(reading);
+    Ok(())
+}
+
+/// Adds what [`crate::ocm::apply`] needs to `inputs.state` and `options`.
+pub fn read_for_apply(api: &dyn Api, inputs: &mut Inputs, options: &mut ApplyOptions) -> Result<(), Error> {
+    options.reading = Some(gather_state(api, inputs, |inputs, view| objects::preview_apply(inputs, options, view))?);
+    Ok(())
+}
+
+/// Adds what [`crate::ocm::cleanup`] needs to `inputs.state` and `options`.
+pub fn read_for_cleanup(api: &dyn Api, inputs: &mut Inputs, options: &mut CleanupOptions) -> Result<(), Error> {
+    options.reading = Some(gather_state(api, inputs, |inputs, view| objects::preview_cleanup(inputs, options, view))?);
+    Ok(())
+}
+
+/// [`crate::ocm::kubeconfig`], with the Secrets of a cluster.
+pub fn kubeconfig(api: &dyn Api, inputs: &Inputs, secret: Option<&SecretName>) -> Result<Report, Error> {
+    let mut inputs = inputs.clone();
+    let report = |inputs: &Inputs, view: &View| crate::ocm::kubeconfig::report(inputs, secret, Some(api.server()), view);
+    let reading = gather_state(api, &mut inputs, report)?;
+    guard(&inputs, |inputs| report(inputs, &View::of_change(inputs, None, Some(&reading))))
+}
+
+/// What [`super::sync_secret`] would do. It only reads.
+pub fn preview_sync_secret(source: &dyn Api, target: &dyn Api, inputs: &Inputs, options: &SyncOptions) -> Result<Report, Error> {
+    let source = view_of(source, &options.source.address());
+    let mut inputs = inputs.clone();
+    let reading = gather_state(target, &mut inputs, |_, view| Ok(objects::preview_sync(options, &source, view)))?;
+    let target = View::of_state(&inputs.state, Some(&reading));
+    guard(&inputs, |inputs| Ok(finish(objects::preview_sync(options, &source, &target), inputs)))
+}
+
+/// A view of one object.
+pub(super) fn view_of(api: &dyn Api, address: &Address) -> View {
+    let mut reading = Reading::default();
+    let found = get(api, address).unwrap_or_else(|failure| {
+        reading.unreadable.push(Unreadable { path: address.path(), cause: failure.message });
+        None
+    });
+    View::of_state(&found.into_iter().collect(), Some(&reading))
+}
+
+/// `None` only when the server says that there is no such object.
+pub(super) fn get(api: &dyn Api, address: &Address) -> Result<Option<Arc<Object>>, Failure> {
+    if !address.is_one_object() {
+        return Ok(None);
+    }
+    match api.send(&Call { method: Method::Get, path: address.path(), body: None }) {
+        Ok(body) => {
+            let read = Manifests::read("", body);
+            let found = read.objects().iter().find(|it| it.is(address.of.group_kind()) && it.name() == address.name);
+            found.cloned().map(Some).ok_or_else(garbled)
+        }
+        // A proxy's 404 does not name the Secret, and must not get its copies deleted.
+        Err(failure) if address.of == SECRET && !failure.message.contains(&format!("{:?}", address.name)) => Err(failure),
+        Err(failure) if failure.status == Some(404) => Ok(None),
+        Err(failure) => Err(failure),
+    }
+}
+
+fn gather_state(
+    api: &dyn Api,
+    inputs: &mut Inputs,
+    rules: impl Fn(&Inputs, &View) -> Result<Report, Error>,
+) -> Result<Reading, Error> {
+    gather(api, inputs, |inputs, reading| {
+        let view = View::of_state(&inputs.state, Some(reading));
+        rules(inputs, &view).map(|_| view)
+    })
+}
+
+/// Runs the rules and fetches what they looked for, until they look for nothing new.
+fn gather(
+    api: &dyn Api,
+    inputs: &mut Inputs,
+    rules: impl Fn(&Inputs, &Reading) -> Result<View, Error>,
+) -> Result<Reading, Error> {
+    let (mut reading, mut done) = (Reading::default(), BTreeSet::new());
+    loop {
+        let looks: Vec<_> = rules(inputs, &reading)?.into_looks().into_iter().filter(|look| done.insert(look.clone())).collect();
+        if looks.is_empty() {
+            return Ok(reading);
+        }
+        let fetch = |look: &Look| match look {
+            Look::Get(address) => (address.path(), get(api, address).map(Vec::from_iter)),
+            Look::List(of) => (of.collection(""), list(api, *of)),
+        };
+        let mut fetched = Vec::new();
+        for (path, answer) in looks.par_iter().map(fetch).collect::<Vec<_>>() {
+            match answer {
+                Ok(objects) => fetched.extend(objects),
+                Err(failure) => reading.unreadable.push(Unreadable { path, cause: failure.message }),
+            }
+        }
+        // Of two versions the later counts, and what the caller has read already must stay.
+        inputs.state = [Manifests::from_iter(fetched), std::mem::take(&mut inputs.state)].into_iter().collect();
+    }
+}
+
+/// A type that is not served has no objects.
+fn list(api: &dyn Api, of: Type) -> Result<Vec<Arc<Object>>, Failure> {
+    let (mut objects, mut token) = (Vec::new(), String::new());
+    loop {
+        let path = format!("{}?limit={PAGE_SIZE}&continue={}", of.collection(""), escaped(&token));
+        let page = match api.send(&Call { method: Method::Get, path, body: None }) {
+            Err(failure) if failure.status == Some(404) && token.is_empty() => return Ok(objects),
+            answer => Page::read(answer?).ok_or_else(garbled)?,
+        };
+        objects.extend(page.objects);
+        if page.continue_token.is_empty() {
+            return Ok(objects);
+        }
+        token = page.continue_token;
+    }
+}
+
+fn garbled() -> Failure {
+    Failure { status: None, message: GARBLED.into() }
+}

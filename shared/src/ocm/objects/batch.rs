@@ -1,0 +1,215 @@
+//! The manifests of one `apply` or `cleanup` as tasks, in order, and what their steps do to the inventory.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::kinds::{API_SERVICE, ENDPOINTS, Handled, Rule};
+use super::task::{Step, Task};
+use super::wanted::Additions;
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::manifest::Object;
+use crate::ocm::inventory::{Inventory, generations_of};
+use crate::ocm::release::Version;
+use crate::ocm::request::{ApplyOptions, CleanupOptions};
+use crate::ocm::types::{Address, CLUSTER_MANAGER, CRD, DEPLOYMENT, KLUSTERLET, NAMESPACE};
+use crate::path::FieldPath;
+use crate::report::codes::apply::DUPLICATE_OBJECT;
+use crate::report::codes::input::UNSUPPORTED_RELEASE;
+use crate::report::codes::ocm::{NOT_IN_INVENTORY, UNHANDLED_KIND};
+use crate::report::{Command, Finding, OperationAction, Report};
+use crate::request::{Error, Inputs};
+
+pub(in crate::ocm) struct Batch {
+    tasks: Vec<Task>,
+    inventory: Option<Inventory>,
+    /// Holds the manifests that gave no task.
+    report: Report,
+}
+
+/// The options that `apply` and `cleanup` share.
+struct Settings<'a> {
+    command: Command,
+    ocm_version: Option<&'a str>,
+    namespace: Option<&'a str>,
+    inventory: Option<&'a Inventory>,
+    no_crds: bool,
+}
+
+impl Batch {
+    /// `stored_owner` gives the stored version of the owner, whose status has the generations.
+    pub fn apply(
+        inputs: &Inputs,
+        options: &ApplyOptions,
+        stored_owner: impl FnOnce(&Address) -> Option<Value>,
+    ) -> Result<Self, Error> {
+        let ApplyOptions { ocm_version, namespace, owner, labels, inventory, no_crds, reading: _ } = options;
+        let mut generations = inventory.as_ref().map(|it| it.generations.clone()).unwrap_or_default();
+        if let Some(owner) = owner {
+            let of = [KLUSTERLET, CLUSTER_MANAGER].into_iter().find(|of| owner["kind"] == of.kind);
+            let of = of.ok_or_else(|| Error::BadOption("the owner must be a Klusterlet or a ClusterManager".into()))?;
+            let stored = stored_owner(&of.at("", owner.str_at("metadata.name")));
+            generations.extend(stored.iter().chain([owner]).flat_map(generations_of));
+        }
+        let settings = Settings::new(Command::OcmApply, ocm_version, namespace, inventory, *no_crds);
+        let additions = Additions { labels, owner: owner.as_ref() };
+        let mut batch = Self::new(inputs, &settings, |task, manifest, handled| {
+            let Some(rule) = handled.rule else { return Err(unhandled(manifest, "apply")) };
+            let (object, mut warnings) = additions.to(manifest.parse_intent(), &task.address, rule)?;
+            task.wanted = Some((object, rule));
+            if rule == Rule::Deployment {
+                let related = task.address.related();
+                task.generations = generations.iter().filter(|it| it.object == related).cloned().collect();
+            }
+            if inventory.is_some() && !task.is_recorded {
+                let message = format!("{} is not recorded in the inventory", task.address);
+                warnings.push(Issue::new(&NOT_IN_INVENTORY, FieldPath::of("kind"), message));
+            }
+            Ok(warnings)
+        })?;
+        batch.put_in_order();
+        Ok(batch)
+    }
+
+    pub fn cleanup(inputs: &Inputs, options: &CleanupOptions) -> Result<Self, Error> {
+        let CleanupOptions { ocm_version, namespace, inventory, no_crds, reading: _ } = options;
+        let settings = Settings::new(Command::OcmCleanup, ocm_version, namespace, inventory, *no_crds);
+        Self::new(inputs, &settings, |_, manifest, handled| {
+            if handled.is_cleaned_up { Ok(Vec::new()) } else { Err(unhandled(manifest, "clean up")) }
+        })
+    }
+
+    /// `complete` fills in a task, and gives warnings about it.
+    fn new(
+        inputs: &Inputs,
+        settings: &Settings,
+        complete: impl Fn(&mut Task, &Object, Handled) -> Result<Vec<Issue>, Issue>,
+    ) -> Result<Self, Error> {
+        if inputs.files.objects().is_empty() && inputs.files.faults().is_empty() {
+            return Err(Error::BadInput("the files hold no Kubernetes object".into()));
+        }
+        let version = Version::chosen(settings.ocm_version)?.unwrap_or_else(Version::newest);
+        let mut report = Report::new(settings.command);
+        report.findings.extend(version.caveat().map(|caveat| Finding::new(&UNSUPPORTED_RELEASE, caveat)));
+        report.ocm_version = Some(version.name.clone());
+        let mut tasks: Vec<Task> = Vec::new();
+        let mut positions = BTreeMap::new();
+        for manifest in inputs.files.objects() {
+            let prepared = settings.task(manifest, &version).and_then(|(mut task, handled)| {
+                let warnings = complete(&mut task, manifest, handled)?;
+                report.findings.extend(warnings.into_iter().map(|issue| task.finding(issue)));
+                // Objects without a name are not copies of each other.
+                let first = positions.get(&task.address).filter(|_| task.address.is_one_object());
+                match first.map(|first: &usize| tasks[*first].wanted == task.wanted) {
+                    None => Ok(Some(task)),
+                    Some(true) => Ok(None),
+                    Some(false) => {
+                        let message = format!("{} is given twice, with different content", task.address);
+                        Err(Issue::new(&DUPLICATE_OBJECT, FieldPath::of("metadata.name"), message))
+                    }
+                }
+            });
+            match prepared {
+                // It reads as empty, and must not be taken for an object with no content.
+                _ if manifest.fault().is_some() => {}
+                Ok(Some(task)) => {
+                    positions.insert(task.address.clone(), tasks.len());
+                    tasks.push(task);
+                }
+                Ok(None) => {}
+                Err(issue) => add(&mut report, Step::failed(manifest.reference(), issue.on(manifest))),
+            }
+        }
+        Ok(Self { tasks, inventory: settings.inventory.cloned(), report })
+    }
+
+    /// Webhook configurations and Endpoints go first. Nothing goes before its Namespace, though: the operator gets
+    /// there by failing and trying again.
+    fn put_in_order(&mut self) {
+        self.tasks.sort_by_key(|task| !(task.address.of == ENDPOINTS || matches!(task.wanted, Some((_, Rule::Webhooks)))));
+        let namespaces = self.tasks.iter().enumerate().filter(|(_, task)| task.address.of == NAMESPACE);
+        let namespaces: HashMap<_, _> = namespaces.map(|(position, task)| (task.address.name.clone(), position)).collect();
+        let mut tasks: Vec<_> = self.tasks.drain(..).enumerate().collect();
+        tasks.sort_by_key(|(position, task)| match namespaces.get(&task.address.namespace) {
+            Some(namespace) if namespace > position => (*namespace, true),
+            _ => (*position, false),
+        });
+        self.tasks = tasks.into_iter().map(|(_, task)| task).collect();
+    }
+
+    pub fn makes_namespace(&self, name: &str) -> bool {
+        self.tasks.iter().any(|task| task.address.of == NAMESPACE && task.address.name == name)
+    }
+
+    /// The inventory with all that the batch may create, and nothing taken out yet.
+    pub fn inventory_ahead(&self) -> Option<Inventory> {
+        let mut inventory = self.inventory.clone()?;
+        let stored = self.tasks.iter().filter(|task| task.wanted.is_some() && task.is_recorded);
+        stored.filter(|task| task.address.is_one_object()).for_each(|task| inventory.add(&task.address));
+        Some(inventory)
+    }
+
+    /// Takes each task's step. One failure does not stop the others.
+    pub fn run(&self, mut perform: impl FnMut(&Task) -> Step) -> (Report, Option<Inventory>) {
+        let (mut report, mut inventory) = (self.report.clone(), self.inventory.clone());
+        for task in &self.tasks {
+            let step = perform(task);
+            if let Some(inventory) = inventory.as_mut().filter(|_| task.is_recorded) {
+                record(inventory, task, &step);
+            }
+            add(&mut report, step);
+        }
+        report.inventory = inventory.as_ref().map(|inventory| inventory.related_resources.clone());
+        (report, inventory)
+    }
+}
+
+impl<'a> Settings<'a> {
+    fn new(
+        command: Command,
+        ocm_version: &'a Option<String>,
+        namespace: &'a Option<String>,
+        inventory: &'a Option<Inventory>,
+        no_crds: bool,
+    ) -> Self {
+        Self { command, ocm_version: ocm_version.as_deref(), namespace: namespace.as_deref(), inventory: inventory.as_ref(), no_crds }
+    }
+
+    fn task(&self, manifest: &Arc<Object>, version: &Version) -> Result<(Task, Handled), Issue> {
+        let handled = Handled::find(manifest.api_version(), manifest.kind(), version.rules);
+        let handled = handled.ok_or_else(|| unhandled(manifest, "handle"))?;
+        if self.no_crds && [CRD, API_SERVICE].contains(&handled.of) {
+            let message = format!("{} {} is refused, because of --no-crds", manifest.kind(), manifest.name());
+            return Err(Issue::new(&UNHANDLED_KIND, FieldPath::of("kind"), message));
+        }
+        let namespace = Some(manifest.namespace()).filter(|it| !it.is_empty()).or(self.namespace).unwrap_or("default");
+        let address = handled.of.at(namespace, manifest.name());
+        let (manifest, is_recorded) = (Some(manifest.clone()), handled.is_recorded());
+        Ok((Task { address, manifest, wanted: None, is_recorded, generations: Vec::new() }, handled))
+    }
+}
+
+fn unhandled(manifest: &Object, verb: &str) -> Issue {
+    let message = format!("the operator does not {verb} the kind {} of {}", manifest.kind(), manifest.api_version());
+    Issue::new(&UNHANDLED_KIND, FieldPath::of("kind"), message)
+}
+
+/// An object that may exist is never left out.
+fn record(inventory: &mut Inventory, task: &Task, step: &Step) {
+    let has_failed = step.operation.action == OperationAction::Failed;
+    match task.wanted {
+        Some(_) if !has_failed || step.is_uncertain => inventory.add(&task.address),
+        None if !has_failed => inventory.remove(&task.address),
+        _ => {}
+    }
+    if let Some(generation) = step.generation.filter(|_| task.address.of == DEPLOYMENT && task.wanted.is_some()) {
+        inventory.set_generation(&task.address, generation);
+    }
+}
+
+pub(in crate::ocm) fn add(report: &mut Report, step: Step) {
+    report.operations.push(step.operation);
+    report.findings.extend(step.findings);
+}

@@ -1,0 +1,151 @@
+//! One object to store or remove, and the calls that it takes from a given state.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::kinds::{ENDPOINTS, Rule};
+use super::update::update;
+use super::wanted::{SPEC_HASH, check_metadata, forget_origin};
+use super::{compare, metadata};
+use crate::diff::Difference;
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::manifest::Object;
+use crate::ocm::inventory::{Generation, is_untouched};
+use crate::ocm::live::{Call, Method};
+use crate::ocm::types::{Address, NAMESPACE};
+use crate::path::FieldPath;
+use crate::report::codes::ocm::{NAMESPACE_DELETED, WRITE_FAILED};
+use crate::report::{Finding, ObjectRef, Operation, OperationAction as Action};
+
+pub(in crate::ocm) struct Task {
+    pub address: Address,
+    /// The text that findings point into.
+    pub(super) manifest: Option<Arc<Object>>,
+    /// The object and its rule. `None` to remove it.
+    pub(super) wanted: Option<(Value, Rule)>,
+    /// Whether it belongs in the inventory.
+    pub(super) is_recorded: bool,
+    /// The generations that earlier writes left it at.
+    pub(super) generations: Vec<Generation>,
+}
+
+/// A decision about one object.
+pub(in crate::ocm) struct Step {
+    pub operation: Operation,
+    pub calls: Vec<Call>,
+    pub findings: Vec<Finding>,
+    /// Whether a write may have gone through, although it seemed to fail.
+    pub is_uncertain: bool,
+    /// The generation that the object has once the calls have been answered.
+    pub generation: Option<i64>,
+}
+
+impl Task {
+    pub fn wanted(&self) -> Option<&Value> {
+        self.wanted.as_ref().map(|(object, _)| object)
+    }
+
+    pub fn decide(&self, stored: Option<&Value>) -> Step {
+        let is_going = stored.is_some_and(|stored| stored.has("metadata.deletionTimestamp"));
+        let step = match (&self.wanted, stored) {
+            (Some(_), _) if is_going => return self.fail("it is being deleted, and can be made anew once it is gone"),
+            (Some((wanted, rule)), None) => self.create(wanted, *rule),
+            (Some((wanted, rule)), Some(stored)) => self.update(stored, wanted, *rule),
+            (None, None) => Ok(self.step(Action::Absent, Vec::new())),
+            (None, Some(_)) if is_going => Ok(self.step(Action::Absent, Vec::new()).because(Some("it is being deleted already"))),
+            (None, Some(stored)) => Ok(self.delete(stored)),
+        };
+        step.unwrap_or_else(|issue| Step::failed(self.address.reference(), self.finding(issue)))
+    }
+
+    pub fn fail(&self, cause: &str) -> Step {
+        let verb = if self.wanted.is_some() { "written" } else { "deleted" };
+        let message = format!("{} cannot be {verb}: {cause}", self.address);
+        Step::failed(self.address.reference(), self.finding(Issue::new(&WRITE_FAILED, FieldPath::root(), message)))
+    }
+
+    pub(super) fn finding(&self, issue: Issue) -> Finding {
+        let finding = match &self.manifest {
+            Some(manifest) => issue.on(manifest),
+            None => Finding { help: issue.help, ..Finding::new(issue.code, issue.message) },
+        };
+        Finding { object: Some(self.address.reference()), ..finding }
+    }
+
+    fn create(&self, wanted: &Value, rule: Rule) -> Result<Step, Issue> {
+        // For these kinds the operator sends the keys that end in `-`, and the API server refuses them.
+        if matches!(rule, Rule::Webhooks | Rule::Deployment) || self.address.of == ENDPOINTS {
+            check_metadata(wanted)?;
+        }
+        let object = metadata::without_removals(wanted);
+        Ok(self.step(Action::Create, vec![self.post(&object)]).with(compare::content(&object)))
+    }
+
+    fn update(&self, stored: &Value, wanted: &Value, rule: Rule) -> Result<Step, Issue> {
+        let mut update = update(rule, stored, wanted, is_untouched(&self.generations, &self.address, stored))?;
+        let changes = compare::differences(stored, &update.object);
+        let is_rehash = matches!(&*changes, [only] if only.path == FieldPath::of("metadata.annotations").key(SPEC_HASH));
+        let mut step = if changes.is_empty() {
+            let mut step = self.step(Action::Keep, Vec::new()).because(update.reason.filter(|_| rule == Rule::Service));
+            step.operation.changed = rule == Rule::Webhooks && !update.warnings.is_empty();
+            Step { generation: stored.at("metadata.generation").as_i64(), ..step }
+        } else if update.recreates {
+            forget_origin(&mut update.object);
+            self.step(Action::Recreate, vec![self.delete_call(stored), self.post(&update.object)]).because(update.reason)
+        } else {
+            let call = Call { method: Method::Put, path: self.address.path(), body: Some(compare::trimmed(&update.object)) };
+            let rehash = is_rehash.then_some("only the hash differs, which the operator and this tool work out differently");
+            self.step(Action::Update, vec![call]).because(update.reason.or(rehash))
+        };
+        step.findings.extend(update.warnings.into_iter().map(|issue| self.finding(issue)));
+        Ok(step.with(changes))
+    }
+
+    fn delete(&self, stored: &Value) -> Step {
+        let mut step = self.step(Action::Delete, vec![self.delete_call(stored)]);
+        if self.address.of == NAMESPACE {
+            let message = format!("everything in the namespace {} is deleted with it", self.address.name);
+            step.findings.push(self.finding(Issue::new(&NAMESPACE_DELETED, FieldPath::of("metadata.name"), message)));
+        }
+        step
+    }
+
+    fn post(&self, object: &Value) -> Call {
+        let path = self.address.of.collection(&self.address.namespace);
+        Call { method: Method::Post, path, body: Some(compare::trimmed(object)) }
+    }
+
+    /// Of the very object that was looked at, and not one that has taken its name since.
+    fn delete_call(&self, stored: &Value) -> Call {
+        let options = json!({"preconditions": {"uid": stored["metadata"]["uid"]}});
+        Call { method: Method::Delete, path: self.address.path(), body: Some(options) }
+    }
+
+    fn step(&self, action: Action, calls: Vec<Call>) -> Step {
+        Step::new(self.address.reference(), action, calls)
+    }
+}
+
+impl Step {
+    fn new(object: ObjectRef, action: Action, calls: Vec<Call>) -> Self {
+        let named = calls.iter().map(|call| format!("{} {}", call.method.as_str(), call.path)).collect();
+        let operation = Operation { object, action, changed: !calls.is_empty(), reason: None, changes: Vec::new(), calls: named };
+        Self { operation, calls, findings: Vec::new(), is_uncertain: false, generation: None }
+    }
+
+    pub fn failed(object: ObjectRef, finding: Finding) -> Self {
+        Self { findings: vec![finding], ..Self::new(object, Action::Failed, Vec::new()) }
+    }
+
+    pub fn because(mut self, reason: Option<&str>) -> Self {
+        self.operation.reason = reason.map(String::from);
+        self
+    }
+
+    fn with(mut self, changes: Vec<Difference>) -> Self {
+        self.operation.changes = changes.into_iter().map(Into::into).collect();
+        self
+    }
+}
