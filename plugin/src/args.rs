@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use crate::connection::ConnectionArgs;
 use crate::explain::ExplainArgs;
+use crate::ocm::OcmCommand;
 use crate::output::OutputArgs;
 use crate::snapshot::SnapshotArgs;
 
@@ -72,6 +73,9 @@ pub(crate) enum Command {
     /// Save what the other commands read from the cluster, without its secrets, for --state
     #[command(after_help = SNAPSHOT_EXAMPLES)]
     Snapshot(SnapshotArgs),
+    /// Check and preview the resources of Open Cluster Management's operator
+    #[command(subcommand)]
+    Ocm(OcmCommand),
     /// Say what a code means and how to fix it, or list all codes
     Explain(ExplainArgs),
     /// Print a shell's completion script for running kubectl-capi-check without kubectl

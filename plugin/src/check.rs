@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use crate::args::{ChangeArgs, CommonArgs, ManifestArgs, PlanArgs, RolloutArgs};
 use crate::connection::Session;
-use crate::{Status, files};
+use crate::{Status, files, ocm};
 
 /// One of the core's commands.
 type Question = fn(&Inputs, &Options) -> Result<Report, capi_check::Error>;
@@ -101,6 +101,7 @@ impl Check {
         self.options.default_namespace = Some(default_namespace.into());
         let scope = Scope { namespaces, default_namespace, files, purpose };
         self.inputs.state = session.wait(session.connection.read_state(scope))?;
+        self.options.ocm = ocm::read_for_plan(&session, &mut self.inputs, default_namespace)?;
         Ok(())
     }
 

@@ -53,6 +53,11 @@ impl Session {
         Ok(Self { connection: runtime.block_on(Connection::open(access))?, runtime })
     }
 
+    /// For one of many small requests, which may come from several threads.
+    pub(crate) fn wait_quietly<T>(&self, request: impl Future<Output = T>) -> T {
+        self.runtime.block_on(request)
+    }
+
     /// Runs requests to their end. When that takes long, a terminal shows how far the lists have come.
     pub(crate) fn wait<T>(&self, requests: impl Future<Output = T>) -> T {
         self.runtime.block_on(async {

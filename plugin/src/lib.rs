@@ -7,6 +7,7 @@ mod connection;
 mod explain;
 mod files;
 mod names;
+mod ocm;
 mod output;
 mod snapshot;
 
@@ -50,6 +51,7 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Validate(args) => check::validate(args),
         Command::Render(args) => check::render(args),
         Command::Snapshot(args) => snapshot::run(&args),
+        Command::Ocm(command) => ocm::run(command),
         Command::Explain(args) => explain::run(&args),
         Command::Completion { shell } => completion::script(shell),
     }

@@ -36,7 +36,7 @@ pub(super) fn check(change: &Change, inputs: &Inputs, options: &Options, report:
         // A class in scope may have Clusters outside it, and those must not go unmentioned.
         Command::Plan => {}
         Command::Rollout => keys.retain(is_in_scope),
-        Command::Validate | Command::Render => keys.retain(|key| controller.depends_on(key)),
+        _ => keys.retain(|key| controller.depends_on(key)),
     }
 
     let check_one = |key| {

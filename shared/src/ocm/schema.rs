@@ -99,7 +99,10 @@ impl Fields {
             ("clientCertExpirationSeconds", number()),
             ("clusterAnnotations", map()),
             ("clusterLabels", self.since(V1_1, map())),
-            ("bootstrapKubeConfigs", object([("type", choice(&["None", "LocalSecrets"])), ("localSecretsConfig", secrets)])),
+            (
+                "bootstrapKubeConfigs",
+                object([("type", choice(&["None", "LocalSecrets"])), ("localSecretsConfig", secrets)]),
+            ),
             ("clusterClaimConfiguration", self.since(V1_0, claims)),
             ("registrationDriver", object([("authType", self.driver()), ("awsIrsa", arns)])),
             ("addOnKubeClientRegistrationDriver", self.since(V1_2, addon_driver)),
@@ -146,7 +149,8 @@ impl Fields {
             let fields = ports.into_iter().chain([("hostNetwork", json!({"type": "boolean"}))]);
             ("bindConfiguration", self.since(V1_1, object(fields)))
         };
-        let hosted = with(object([("address", matching(HOST)), ("port", port(443)), bind()]), json!({"required": ["address"]}));
+        let hosted =
+            with(object([("address", matching(HOST)), ("port", port(443)), bind()]), json!({"required": ["address"]}));
         let default = object([
             ("registrationWebhookConfiguration", object([bind()])),
             ("workWebhookConfiguration", object([bind()])),
@@ -155,7 +159,10 @@ impl Fields {
         object([
             ("mode", choice(&["Default", "Hosted"])),
             ("default", self.since(V1_1, default)),
-            ("hosted", object([("registrationWebhookConfiguration", hosted.clone()), ("workWebhookConfiguration", hosted)])),
+            (
+                "hosted",
+                object([("registrationWebhookConfiguration", hosted.clone()), ("workWebhookConfiguration", hosted)]),
+            ),
         ])
     }
 
@@ -193,7 +200,10 @@ impl Fields {
 }
 
 fn gates() -> Value {
-    list(with(object([("feature", text()), ("mode", choice(&["Disable", "Enable"]))]), json!({"required": ["feature"]})))
+    list(with(
+        object([("feature", text()), ("mode", choice(&["Disable", "Enable"]))]),
+        json!({"required": ["feature"]}),
+    ))
 }
 
 fn placement() -> Value {

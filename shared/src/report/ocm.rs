@@ -100,7 +100,7 @@ wire! {
     }
 
     /// Whether a Cluster is imported.
-    #[derive(Copy, Eq, PartialOrd, Ord)]
+    #[derive(Copy, Eq, PartialOrd, Ord, Hash)]
     pub enum ImportOutcome {
         /// The importer tries and fails.
         Blocked,

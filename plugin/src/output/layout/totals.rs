@@ -60,13 +60,13 @@ pub(super) fn closing(report: &Report) -> Line {
         (summary.held, "held", Tone::Waiting),
         (summary.unknown, "unknown", Tone::Unsure),
     ];
-    let mut line = match report.command {
+    let mut line = super::ocm::closing(report).unwrap_or_else(|| match report.command {
         Command::Plan => numbers(title("Plan: "), machines),
         Command::Rollout => numbers(title("Rollout: "), machines),
         Command::Render => title("Render: ").plain(count(report.objects.len(), "object")),
         _ if report.passed() => title("Result: ").toned(Tone::Added, "passed"),
         _ => title("Result: ").toned(Tone::Removed, "failed"),
-    };
+    });
     line = line.plain(".");
     if !report.admitted {
         line = line.toned(Tone::Removed, " Not admitted.");
@@ -81,7 +81,7 @@ pub(super) fn closing(report: &Report) -> Line {
 }
 
 /// `3 to replace, 0 to create`, with colour on what is not zero.
-fn numbers(mut line: Line, parts: impl IntoIterator<Item = (usize, &'static str, Tone)>) -> Line {
+pub(super) fn numbers(mut line: Line, parts: impl IntoIterator<Item = (usize, &'static str, Tone)>) -> Line {
     for (position, (number, words, tone)) in parts.into_iter().enumerate() {
         line = line.plain(if position == 0 { "" } else { ", " });
         line = line.toned(if number == 0 { Tone::Plain } else { tone }, format_args!("{number} {words}"));

@@ -46,7 +46,8 @@ pub(super) fn check(scene: &Scene, report: &mut Report) {
     let mut pass = Pass::default();
     if can_reconcile && !scene.is_being_deleted(report) {
         let work_replicas = if registration.is_registered { replicas } else { 0 };
-        pass = reconcile(scene, pods(scene, new, &scene.operators.new, &registration, [replicas, work_replicas]), report);
+        pass =
+            reconcile(scene, pods(scene, new, &scene.operators.new, &registration, [replicas, work_replicas]), report);
     }
     let old_pods = |old: &Resource, stored: Option<u32>| {
         let registration = Registration::before(old, scene.view);
@@ -63,7 +64,8 @@ fn report_namespaces(scene: &Scene, report: &mut Report) {
     derive(report, "mode", format!("{:?}", new.mode()), mode_origin);
     let origin = if new.value.str_at("spec.namespace").is_empty() { "the default" } else { "spec.namespace" };
     derive(report, "klusterletNamespace", new.klusterlet_namespace(), origin);
-    let origin = if new.mode().is_hosted() { "the Klusterlet's name, in a hosted mode" } else { "the klusterlet namespace" };
+    let origin =
+        if new.mode().is_hosted() { "the Klusterlet's name, in a hosted mode" } else { "the klusterlet namespace" };
     derive(report, "agentNamespace", new.pod_namespace(), origin);
     match scene.operators.new.skips_addon_namespace {
         true => derive(report, "addonNamespace", Value::Null, "the operator's --disable-default-addon-namespace"),
@@ -124,13 +126,17 @@ fn pods(
         pod.set("priorityClassName", priority_class(scene, resource).0);
         pod.set("hostAliases", spec["hubApiServerHostAlias"].clone());
         pod.flag("--spoke-cluster-name", spec.str_at("clusterName"));
-        pod.flag("--registration-auth", Some(of_registration.str_at("registrationDriver.authType")).filter(|it| *it != "csr"));
+        pod.flag(
+            "--registration-auth",
+            Some(of_registration.str_at("registrationDriver.authType")).filter(|it| *it != "csr"),
+        );
         for (flag, field) in [("--kube-api-qps", "kubeAPIQPS"), ("--kube-api-burst", "kubeAPIBurst")] {
             pod.flag(flag, blocks.iter().filter_map(|block| block[field].as_u64()).max());
         }
         pod
     };
-    let [registration_gates, work_gates] = [&AGENT_REGISTRATION, &AGENT_WORK].map(|it| Gates::of(it, resource).arguments());
+    let [registration_gates, work_gates] =
+        [&AGENT_REGISTRATION, &AGENT_WORK].map(|it| Gates::of(it, resource).arguments());
     if resource.mode().is_singleton() {
         let mut pod = start(SINGLETON, replicas, &[of_registration, of_work]);
         pod.set_gates(&[work_gates, registration_gates].concat());
@@ -161,13 +167,16 @@ fn add_registration_flags(pod: &mut Pod, resource: &Resource) {
     let annotations = strings(&block["clusterAnnotations"]).filter(|(key, _)| key.starts_with(ANNOTATION_PREFIX));
     let annotations: Vec<_> = annotations.map(|(key, value)| format!("{key}={value}")).collect();
     pod.flag("--cluster-annotations", annotations.join(","));
-    pod.flags_from(block, &[
-        ("--client-cert-expiration-seconds", "clientCertExpirationSeconds"),
-        ("--max-custom-cluster-claims", "clusterClaimConfiguration.maxCustomClusterClaims"),
-        ("--reserved-cluster-claim-suffixes", "clusterClaimConfiguration.reservedClusterClaimSuffixes"),
-        ("--addon-kubeclient-registration-auth", "addOnKubeClientRegistrationDriver.authType"),
-        ("--addon-token-expiration-seconds", "addOnKubeClientRegistrationDriver.token.expirationSeconds"),
-    ]);
+    pod.flags_from(
+        block,
+        &[
+            ("--client-cert-expiration-seconds", "clientCertExpirationSeconds"),
+            ("--max-custom-cluster-claims", "clusterClaimConfiguration.maxCustomClusterClaims"),
+            ("--reserved-cluster-claim-suffixes", "clusterClaimConfiguration.reservedClusterClaimSuffixes"),
+            ("--addon-kubeclient-registration-auth", "addOnKubeClientRegistrationDriver.authType"),
+            ("--addon-token-expiration-seconds", "addOnKubeClientRegistrationDriver.token.expirationSeconds"),
+        ],
+    );
     if block["registrationDriver"]["authType"] == "awsirsa" {
         let flags = [("--hub-cluster-arn", "hubClusterArn"), ("--managed-cluster-arn", "managedClusterArn")];
         pod.flags_from(block.at("registrationDriver.awsIrsa"), &flags);

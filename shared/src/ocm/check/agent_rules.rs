@@ -31,7 +31,8 @@ pub(super) fn check(scene: &Scene, priority_class: Option<&str>, report: &mut Re
     check_priority_class(scene, priority_class, report);
     let lifetime = format!("{REGISTRATION}.clientCertExpirationSeconds");
     if let Some(seconds @ 1..SHORTEST_CERTIFICATE_SECONDS) = new.value.at(&lifetime).as_i64() {
-        let message = format!("the agent exits: a certificate must last {SHORTEST_CERTIFICATE_SECONDS} seconds, not {seconds}");
+        let message =
+            format!("the agent exits: a certificate must last {SHORTEST_CERTIFICATE_SECONDS} seconds, not {seconds}");
         scene.say(report, &AGENT_CANNOT_START, &lifetime, message);
     }
     let has_addon_copy = !scene.operators.new.skips_addon_namespace && !new.mode().is_hosted();
@@ -39,7 +40,8 @@ pub(super) fn check(scene: &Scene, priority_class: Option<&str>, report: &mut Re
         secrets::check_pull_secret(scene, namespace, report);
     }
     let external = SECRET.at(new.name(), "external-managed-kubeconfig");
-    let reaches_cluster = !new.mode().is_hosted() || secrets::kubeconfig(scene, &external, report) != Err(Lack::Unusable);
+    let reaches_cluster =
+        !new.mode().is_hosted() || secrets::kubeconfig(scene, &external, report) != Err(Lack::Unusable);
     is_complete(scene, report) && reaches_cluster
 }
 
@@ -56,8 +58,12 @@ fn check_urls(scene: &Scene, report: &mut Report) {
     const SERVERS: &str = "spec.externalServerURLs";
     for (index, server) in scene.new.value.items_at(SERVERS).iter().enumerate() {
         if !is_https(server.str_at("url")) {
-            let message = format!("the agent exits, since {:?} is not https", without_credentials(server.str_at("url")));
-            scene.raise(report, Issue::new(&INSECURE_SERVER_URL, FieldPath::of(SERVERS).index(index).field("url"), message));
+            let message =
+                format!("the agent exits, since {:?} is not https", without_credentials(server.str_at("url")));
+            scene.raise(
+                report,
+                Issue::new(&INSECURE_SERVER_URL, FieldPath::of(SERVERS).index(index).field("url"), message),
+            );
         }
     }
 }
@@ -71,7 +77,8 @@ fn check_annotations(scene: &Scene, report: &mut Report) {
         scene.raise(report, Issue::new(&IGNORED_SETTING, FieldPath::of(&field).key(key), message));
     }
     if accepted.len() > 1 && !scene.new.release.has(Behaviour::SortsClusterAnnotations) {
-        let message = format!("{} annotations are passed in random order, so the agent keeps restarting", accepted.len());
+        let message =
+            format!("{} annotations are passed in random order, so the agent keeps restarting", accepted.len());
         scene.say(report, &ENDLESS_ROLLOUT, &field, message);
     }
 }
@@ -80,14 +87,20 @@ fn check_priority_class(scene: &Scene, class: Option<&str>, report: &mut Report)
     const FIELD: &str = "spec.priorityClassName";
     let is_named = scene.old.iter().chain([&scene.new]).any(|resource| !resource.value.str_at(FIELD).is_empty());
     if is_named && scene.kube_version.is_none() {
-        let message = "the priority class is left out, and so is any restart that it causes: the Kubernetes version is not known";
+        let message =
+            "the priority class is left out, and so is any restart that it causes: the Kubernetes version is not known";
         scene.raise(report, Issue::new(&NOT_CHECKED, FieldPath::of(FIELD), message).help("pass --kube-version"));
     }
     let Some(class) = class.filter(|class| !BUILT_IN_CLASSES.contains(class)) else { return };
     let address = PRIORITY_CLASS.at("", class);
     match scene.view.after(&address) {
         Seen::Absent if scene.view.covers(PRIORITY_CLASS) => {
-            scene.say(report, &AGENT_CANNOT_START, FIELD, format!("no pod can be made, since {address} does not exist"));
+            scene.say(
+                report,
+                &AGENT_CANNOT_START,
+                FIELD,
+                format!("no pod can be made, since {address} does not exist"),
+            );
         }
         Seen::Unreadable(cause) => scene.could_not_read(report, &address, cause),
         _ => {}
@@ -100,7 +113,12 @@ fn is_complete(scene: &Scene, report: &mut Report) -> bool {
     let driver = format!("{REGISTRATION}.registrationDriver");
     let lacks_arns = new.value.at(&driver)["authType"] == "awsirsa" && !new.value.at(&driver).has("awsIrsa");
     if lacks_arns {
-        scene.say(report, &INCOMPLETE_CONFIGURATION, &driver, "the driver awsirsa without awsIrsa crashes the operator");
+        scene.say(
+            report,
+            &INCOMPLETE_CONFIGURATION,
+            &driver,
+            "the driver awsirsa without awsIrsa crashes the operator",
+        );
     }
     let has_hubs = has_multiple_hubs(new);
     let lacks_secrets = has_hubs && !new.value.has(LOCAL_SECRETS) && new.release.has(Behaviour::NeedsLocalSecrets);

@@ -80,7 +80,9 @@ fn existing<'a>(
     let is_shown = view.is_live() || view.shows(DEPLOYMENT, |it| it.namespace() == address.namespace);
 
     let stored = match view.stored(address) {
-        _ if old.is_some_and(|old| old.is_from_base || !is_shown) => return Ok(made(None).map(|pod| Existing { pod, doubt })),
+        _ if old.is_some_and(|old| old.is_from_base || !is_shown) => {
+            return Ok(made(None).map(|pod| Existing { pod, doubt }));
+        }
         Seen::Found(stored) => stored.parse(),
         Seen::Absent => return Ok(None),
         Seen::Unreadable(cause) => return Err(cause),

@@ -80,13 +80,15 @@ fn reaches_hub(scene: &Scene, report: &mut Report) -> bool {
     if !new.mode().is_hosted() {
         return true;
     }
-    let address = |webhook| new.value.str_at(&format!("spec.deployOption.hosted.{webhook}WebhookConfiguration.address"));
+    let address =
+        |webhook| new.value.str_at(&format!("spec.deployOption.hosted.{webhook}WebhookConfiguration.address"));
     let has_addresses = ["registration", "work"].into_iter().all(|webhook| !address(webhook).is_empty());
     if !has_addresses {
         let message = "the hosted mode needs the addresses of the registration and work webhooks";
         scene.say(report, &INCOMPLETE_CONFIGURATION, "spec.deployOption.hosted", message);
     }
-    secrets::kubeconfig(scene, &SECRET.at(new.name(), EXTERNAL_HUB_SECRET), report) != Err(Lack::Unusable) && has_addresses
+    secrets::kubeconfig(scene, &SECRET.at(new.name(), EXTERNAL_HUB_SECRET), report) != Err(Lack::Unusable)
+        && has_addresses
 }
 
 /// The driver, when the gate that makes it count is on.
@@ -110,7 +112,9 @@ impl Part {
     fn exists(self, resource: &Resource) -> bool {
         let work = Gates::of(&HUB_WORK, resource);
         match self {
-            Self::WorkController => work.is_on("ManifestWorkReplicaSet") || work.is_on_if_known("CleanUpCompletedManifestWork"),
+            Self::WorkController => {
+                work.is_on("ManifestWorkReplicaSet") || work.is_on_if_known("CleanUpCompletedManifestWork")
+            }
             Self::AddonManager => Gates::of(&HUB_ADDON, resource).is_on("AddonManagement"),
             Self::AddonWebhook => resource.release.has(Behaviour::HasAddonWebhook),
             Self::GrpcServer => grpc::is_enabled(resource),
@@ -179,7 +183,11 @@ fn configure_registration(pod: &mut Pod, resource: &Resource, operator: &Operato
 fn bind(pod: &mut Pod, resource: &Resource, webhook: &str) {
     let mode = if resource.mode().is_hosted() { "hosted" } else { "default" };
     let block = resource.value.at(&format!("spec.deployOption.{mode}.{webhook}WebhookConfiguration.bindConfiguration"));
-    let ports = [("--port", "port", 9443), ("--health-probe-port", "healthProbePort", 8000), ("--metrics-port", "metricsPort", 8080)];
+    let ports = [
+        ("--port", "port", 9443),
+        ("--health-probe-port", "healthProbePort", 8000),
+        ("--metrics-port", "metricsPort", 8080),
+    ];
     for (flag, field, default) in ports {
         pod.flag(flag, block.get(field).cloned().unwrap_or(Value::from(default)));
     }

@@ -39,7 +39,8 @@ pub(super) struct Operator {
 
 impl Operators {
     pub fn find(role: Role, options: &CheckOptions, view: &View, report: &mut Report) -> Result<Self, Error> {
-        let (usual_name, verb) = if role == Role::Agent { ("klusterlet", "klusterlet") } else { ("cluster-manager", "hub") };
+        let (usual_name, verb) =
+            if role == Role::Agent { ("klusterlet", "klusterlet") } else { ("cluster-manager", "hub") };
         let namespace = options.operator_namespace.as_deref();
         let usual = DEPLOYMENT.at(namespace.unwrap_or(DEFAULT_NAMESPACE), usual_name);
         if let Seen::Unreadable(cause) = view.stored(&usual) {

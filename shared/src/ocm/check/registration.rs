@@ -49,7 +49,8 @@ impl Registration {
 }
 
 fn says_registered(resource: &Resource) -> bool {
-    let lacks_secret = |it: &serde_json::Value| it["status"] == "True" && it.str_at("reason").contains("HubKubeConfigSecretMissing");
+    let lacks_secret =
+        |it: &serde_json::Value| it["status"] == "True" && it.str_at("reason").contains("HubKubeConfigSecretMissing");
     resource.is_from_base || condition(&resource.value, "HubConnectionDegraded").is_some_and(|it| !lacks_secret(it))
 }
 
@@ -80,7 +81,11 @@ pub(super) fn check(scene: &Scene, report: &mut Report) -> Registration {
         }
         let versions = view.stored(&address).found().zip(view.manifest(&address));
         if scene.old.is_some() && versions.is_some_and(|(old, new)| !same_data(&old.parse(), &new.parse())) {
-            report.findings.push(about(&address, &BOOTSTRAP_SECRET_CHANGED, "changes, which makes the agent exit and start again"));
+            report.findings.push(about(
+                &address,
+                &BOOTSTRAP_SECRET_CHANGED,
+                "changes, which makes the agent exit and start again",
+            ));
         }
     }
     let registration = Registration::in_namespace(new.pod_namespace(), scene.old.as_ref(), view);
@@ -92,7 +97,11 @@ pub(super) fn check(scene: &Scene, report: &mut Report) -> Registration {
 }
 
 /// The field at fault, and the cause.
-fn cause_to_register(scene: &Scene, registration: &Registration, hubs: &[Kubeconfig]) -> Option<(&'static str, String)> {
+fn cause_to_register(
+    scene: &Scene,
+    registration: &Registration,
+    hubs: &[Kubeconfig],
+) -> Option<(&'static str, String)> {
     const NAME: &str = "spec.clusterName";
     let (old, new) = (scene.old.as_ref(), &scene.new);
     if !registration.is_registered {

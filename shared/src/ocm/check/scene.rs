@@ -60,7 +60,12 @@ impl Scene<'_> {
     pub fn is_being_deleted(&self, report: &mut Report) -> bool {
         let is_going = self.new.value.has("metadata.deletionTimestamp");
         if is_going {
-            self.say(report, &IGNORED_SETTING, "spec", "the resource is being deleted, so the operator applies no change");
+            self.say(
+                report,
+                &IGNORED_SETTING,
+                "spec",
+                "the resource is being deleted, so the operator applies no change",
+            );
         }
         is_going
     }

@@ -64,7 +64,10 @@ fn require<'a>(scene: &Scene<'a>, address: &Address, report: &mut Report) -> Res
     if view.covers(NODE) {
         let message = format!("{address} must exist, and the state has no Secret of OCM's to show that it does");
         let issue = Issue::new(&NOT_CHECKED, FieldPath::of(field), message);
-        scene.raise(report, issue.help(format!("add `kubectl get secrets -n {} -o json` with --state", address.namespace)));
+        scene.raise(
+            report,
+            issue.help(format!("add `kubectl get secrets -n {} -o json` with --state", address.namespace)),
+        );
     } else {
         report.assumptions.push(format!("{address} exists and is usable."));
     }
@@ -75,7 +78,9 @@ fn require<'a>(scene: &Scene<'a>, address: &Address, report: &mut Report) -> Res
 fn shows_secrets(view: &View, sought: &Address) -> bool {
     let is_near = |secret: &Object| {
         let namespace = secret.namespace();
-        secret.name() == sought.name || namespace == sought.namespace || namespace.starts_with("open-cluster-management")
+        secret.name() == sought.name
+            || namespace == sought.namespace
+            || namespace.starts_with("open-cluster-management")
     };
     view.is_live() || view.shows(SECRET, is_near)
 }
@@ -87,7 +92,8 @@ fn stray<'a>(scene: &Scene<'a>, sought: &Address) -> Option<&'a str> {
     let uses = |klusterlet: &Object, namespace: &str| {
         let spec = klusterlet.spec();
         let is_hosted = spec.str_at("deployOption.mode").ends_with("Hosted");
-        namespace == if is_hosted { klusterlet.name() } else { spec["namespace"].as_str().unwrap_or(DEFAULT_AGENT_NAMESPACE) }
+        namespace
+            == if is_hosted { klusterlet.name() } else { spec["namespace"].as_str().unwrap_or(DEFAULT_AGENT_NAMESPACE) }
     };
     let is_used = |namespace: &str| all(KLUSTERLET).any(|it| it.name() != scene.new.name() && uses(it, namespace));
     let namesakes = all(SECRET).filter(|secret| secret.name() == sought.name);

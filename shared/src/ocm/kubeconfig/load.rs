@@ -53,7 +53,11 @@ pub(in crate::ocm) fn is_https(url: &str) -> bool {
     url.get(.."https://".len()).is_some_and(|scheme| scheme.eq_ignore_ascii_case("https://"))
 }
 
-fn credentials(user: &Value, data: &BTreeMap<&str, String>, files: &mut Vec<String>) -> Result<Vec<Credential>, String> {
+fn credentials(
+    user: &Value,
+    data: &BTreeMap<&str, String>,
+    files: &mut Vec<String>,
+) -> Result<Vec<Credential>, String> {
     let certificate = key_material(user, CredentialKind::Certificate, data, files)?;
     let key = key_material(user, CredentialKind::Key, data, files)?;
     if certificate.is_some() && key.is_none() {
@@ -71,7 +75,8 @@ fn credentials(user: &Value, data: &BTreeMap<&str, String>, files: &mut Vec<Stri
     let password = has_password.then(|| credential(CredentialKind::Password, EMBEDDED, text(user, "username")));
     let program = text(user, "exec.command").inspect(|command| files.push(command.to_string()));
     let plugin = program.or(text(user, "auth-provider.name"));
-    let plugin = plugin.map(|name| credential(CredentialKind::Plugin, "named in the kubeconfig, and not run", Some(name)));
+    let plugin =
+        plugin.map(|name| credential(CredentialKind::Plugin, "named in the kubeconfig, and not run", Some(name)));
     Ok([certificate, key, token, password, plugin].into_iter().flatten().collect())
 }
 
@@ -102,7 +107,9 @@ fn key_material(
 fn embedded(parent: &Value, field: &str, files: &mut Vec<String>) -> Result<Option<Vec<u8>>, String> {
     match (text(parent, &format!("{field}-data")), text(parent, field)) {
         (Some(_), Some(_)) => Err(format!("has a kubeconfig with both {field} and {field}-data")),
-        (Some(data), None) => decode(data).map(Some).ok_or(format!("has a kubeconfig whose {field}-data is not base64")),
+        (Some(data), None) => {
+            decode(data).map(Some).ok_or(format!("has a kubeconfig whose {field}-data is not base64"))
+        }
         (None, file) => {
             files.extend(file.map(String::from));
             Ok(None)

@@ -44,13 +44,19 @@ pub fn read_for_cleanup(api: &dyn Api, inputs: &mut Inputs, options: &mut Cleanu
 /// [`crate::ocm::kubeconfig`], with the Secrets of a cluster.
 pub fn kubeconfig(api: &dyn Api, inputs: &Inputs, secret: Option<&SecretName>) -> Result<Report, Error> {
     let mut inputs = inputs.clone();
-    let report = |inputs: &Inputs, view: &View| crate::ocm::kubeconfig::report(inputs, secret, Some(api.server()), view);
+    let report =
+        |inputs: &Inputs, view: &View| crate::ocm::kubeconfig::report(inputs, secret, Some(api.server()), view);
     let reading = gather_state(api, &mut inputs, report)?;
     guard(&inputs, |inputs| report(inputs, &View::of_change(inputs, None, Some(&reading))))
 }
 
 /// What [`super::sync_secret`] would do. It only reads.
-pub fn preview_sync_secret(source: &dyn Api, target: &dyn Api, inputs: &Inputs, options: &SyncOptions) -> Result<Report, Error> {
+pub fn preview_sync_secret(
+    source: &dyn Api,
+    target: &dyn Api,
+    inputs: &Inputs,
+    options: &SyncOptions,
+) -> Result<Report, Error> {
     let source = view_of(source, &options.source.address());
     let mut inputs = inputs.clone();
     let reading = gather_state(target, &mut inputs, |_, view| Ok(objects::preview_sync(options, &source, view)))?;
@@ -80,7 +86,9 @@ pub(super) fn get(api: &dyn Api, address: &Address) -> Result<Option<Arc<Object>
             found.cloned().map(Some).ok_or_else(garbled)
         }
         // A proxy's 404 does not name the Secret, and must not get its copies deleted.
-        Err(failure) if address.of == SECRET && !failure.message.contains(&format!("{:?}", address.name)) => Err(failure),
+        Err(failure) if address.of == SECRET && !failure.message.contains(&format!("{:?}", address.name)) => {
+            Err(failure)
+        }
         Err(failure) if failure.status == Some(404) => Ok(None),
         Err(failure) => Err(failure),
     }
@@ -105,7 +113,8 @@ fn gather(
 ) -> Result<Reading, Error> {
     let (mut reading, mut done) = (Reading::default(), BTreeSet::new());
     loop {
-        let looks: Vec<_> = rules(inputs, &reading)?.into_looks().into_iter().filter(|look| done.insert(look.clone())).collect();
+        let looks: Vec<_> =
+            rules(inputs, &reading)?.into_looks().into_iter().filter(|look| done.insert(look.clone())).collect();
         if looks.is_empty() {
             return Ok(reading);
         }

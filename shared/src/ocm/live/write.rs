@@ -37,7 +37,12 @@ pub fn cleanup(api: &dyn Api, inputs: &Inputs, options: &CleanupOptions) -> Resu
 }
 
 /// Copies a Secret, or deletes the copy when the source's server says that there is no source.
-pub fn sync_secret(source: &dyn Api, target: &dyn Api, inputs: &Inputs, options: &SyncOptions) -> Result<Report, Error> {
+pub fn sync_secret(
+    source: &dyn Api,
+    target: &dyn Api,
+    inputs: &Inputs,
+    options: &SyncOptions,
+) -> Result<Report, Error> {
     let address = options.source.address();
     written(sync(options, view_of(source, &address).stored(&address), |task| perform(target, task)), inputs)
 }
@@ -56,7 +61,8 @@ fn perform(api: &dyn Api, task: &Task) -> Step {
     if !address.is_one_object() {
         return task.fail(NO_NAME);
     }
-    let withholds_data = |it: &Value| address.of == SECRET && secret::encoded(it).values().any(|it| secret::is_withheld_entry(it));
+    let withholds_data =
+        |it: &Value| address.of == SECRET && secret::encoded(it).values().any(|it| secret::is_withheld_entry(it));
     if task.wanted().is_some_and(|wanted| withholds_data(wanted) || is_withheld(&wanted.to_string())) {
         return task.fail("it holds a digest in place of a secret");
     }
@@ -78,7 +84,10 @@ fn perform(api: &dyn Api, task: &Task) -> Step {
         }
         let has_moved = failure.status == CONFLICT || (failure.status == NOT_FOUND && method != Method::Post);
         if !has_moved || attempt == ATTEMPTS {
-            return Step { is_uncertain: failure.status.is_none_or(|status| status >= 500), ..task.fail(&failure.message) };
+            return Step {
+                is_uncertain: failure.status.is_none_or(|status| status >= 500),
+                ..task.fail(&failure.message)
+            };
         }
         attempt += 1;
     }
@@ -89,11 +98,13 @@ fn send(api: &dyn Api, calls: &[Call]) -> Result<Value, (Method, Failure)> {
     let send = |call: &Call, query: &str| {
         // A field that the server drops would be a difference at every run.
         let strict = if call.method == Method::Delete { "" } else { "?fieldManager=capi-check&fieldValidation=Strict" };
-        api.send(&Call { path: format!("{}{strict}{query}", call.path), ..call.clone() }).map_err(|it| (call.method, it))
+        api.send(&Call { path: format!("{}{strict}{query}", call.path), ..call.clone() })
+            .map_err(|it| (call.method, it))
     };
     // Nothing is deleted for a successor that would be refused. A valid one fails only on the name being taken.
     if let [_, create] = calls {
-        send(create, "&dryRun=All").or_else(|failed| if failed.1.status == CONFLICT { Ok(Vec::new()) } else { Err(failed) })?;
+        send(create, "&dryRun=All")
+            .or_else(|failed| if failed.1.status == CONFLICT { Ok(Vec::new()) } else { Err(failed) })?;
     }
     let mut answer = Vec::new();
     for call in calls {

@@ -128,9 +128,11 @@ impl Batch {
     /// Webhook configurations and Endpoints go first. Nothing goes before its Namespace, though: the operator gets
     /// there by failing and trying again.
     fn put_in_order(&mut self) {
-        self.tasks.sort_by_key(|task| !(task.address.of == ENDPOINTS || matches!(task.wanted, Some((_, Rule::Webhooks)))));
+        self.tasks
+            .sort_by_key(|task| !(task.address.of == ENDPOINTS || matches!(task.wanted, Some((_, Rule::Webhooks)))));
         let namespaces = self.tasks.iter().enumerate().filter(|(_, task)| task.address.of == NAMESPACE);
-        let namespaces: HashMap<_, _> = namespaces.map(|(position, task)| (task.address.name.clone(), position)).collect();
+        let namespaces: HashMap<_, _> =
+            namespaces.map(|(position, task)| (task.address.name.clone(), position)).collect();
         let mut tasks: Vec<_> = self.tasks.drain(..).enumerate().collect();
         tasks.sort_by_key(|(position, task)| match namespaces.get(&task.address.namespace) {
             Some(namespace) if namespace > position => (*namespace, true),
@@ -174,7 +176,13 @@ impl<'a> Settings<'a> {
         inventory: &'a Option<Inventory>,
         no_crds: bool,
     ) -> Self {
-        Self { command, ocm_version: ocm_version.as_deref(), namespace: namespace.as_deref(), inventory: inventory.as_ref(), no_crds }
+        Self {
+            command,
+            ocm_version: ocm_version.as_deref(),
+            namespace: namespace.as_deref(),
+            inventory: inventory.as_ref(),
+            no_crds,
+        }
     }
 
     fn task(&self, manifest: &Arc<Object>, version: &Version) -> Result<(Task, Handled), Issue> {

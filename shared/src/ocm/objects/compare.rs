@@ -9,15 +9,37 @@ use crate::path::Step;
 use crate::schema::same_quantity;
 
 /// Maps of the user's own keys, in which an empty string is a value.
-const STRING_MAPS: [&str; 7] = ["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector", "parameters"];
+const STRING_MAPS: [&str; 7] =
+    ["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector", "parameters"];
 /// Fields of a CRD's schema that hold any JSON.
 const VERBATIM: [&str; 3] = ["default", "example", "enum"];
 /// Fields that Go cannot tell from absent when they are `{}`, `false` or `0`. In all others these mean something.
 const PLAIN: [&str; 25] = [
-    "metadata", "resources", "limits", "requests", "strategy", "properties", "readOnly", "hostNetwork", "hostPID",
-    "hostIPC", "hostPort", "nodePort", "stdin", "stdinOnce", "tty", "paused", "minReadySeconds", "initialDelaySeconds",
-    "publishNotReadyAddresses", "preserveUnknownFields", "deprecated", "nullable", "exclusiveMinimum",
-    "exclusiveMaximum", "priority",
+    "metadata",
+    "resources",
+    "limits",
+    "requests",
+    "strategy",
+    "properties",
+    "readOnly",
+    "hostNetwork",
+    "hostPID",
+    "hostIPC",
+    "hostPort",
+    "nodePort",
+    "stdin",
+    "stdinOnce",
+    "tty",
+    "paused",
+    "minReadySeconds",
+    "initialDelaySeconds",
+    "publishNotReadyAddresses",
+    "preserveUnknownFields",
+    "deprecated",
+    "nullable",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "priority",
 ];
 
 /// Empty when writing `new` over `old` would change nothing.
@@ -86,7 +108,8 @@ fn trim_field(name: &str, field: &mut Value) -> bool {
 
 /// The server stores `0.5` as `500m`.
 fn is_same_amount(difference: &Difference) -> bool {
-    let is_amount = |step: &Step| matches!(step, Step::Field(name) if ["resources", "sizeLimit", "divisor"].contains(&&**name));
+    let is_amount =
+        |step: &Step| matches!(step, Step::Field(name) if ["resources", "sizeLimit", "divisor"].contains(&&**name));
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     let amounts = difference.from.as_ref().zip(difference.to.as_ref());
     difference.path.steps().iter().any(is_amount) && amounts.is_some_and(|(a, b)| same_quantity(&text(a), &text(b)))

@@ -32,10 +32,14 @@ pub(super) fn fill(object: &mut Value) {
         "CustomResourceDefinition" => each(object, "spec", &definition),
         "NetworkPolicy" => each(object, "spec", &network_policy),
         "StorageClass" => put(object, "", json!({"reclaimPolicy": "Delete", "volumeBindingMode": "Immediate"})),
-        "CSIDriver" => put(object, "spec", json!({
-            "attachRequired": true, "podInfoOnMount": false, "storageCapacity": false, "requiresRepublish": false,
-            "seLinuxMount": false, "fsGroupPolicy": "ReadWriteOnceWithFSType", "volumeLifecycleModes": ["Persistent"],
-        })),
+        "CSIDriver" => put(
+            object,
+            "spec",
+            json!({
+                "attachRequired": true, "podInfoOnMount": false, "storageCapacity": false, "requiresRepublish": false,
+                "seLinuxMount": false, "fsGroupPolicy": "ReadWriteOnceWithFSType", "volumeLifecycleModes": ["Persistent"],
+            }),
+        ),
         "Deployment" => each(object, "spec", &deployment),
         _ => {}
     }
@@ -106,7 +110,11 @@ fn network_policy(spec: &mut Value) {
 }
 
 fn deployment(spec: &mut Value) {
-    put(spec, "", json!({"replicas": 1, "revisionHistoryLimit": 10, "progressDeadlineSeconds": 600, "strategy.type": "RollingUpdate"}));
+    put(
+        spec,
+        "",
+        json!({"replicas": 1, "revisionHistoryLimit": 10, "progressDeadlineSeconds": 600, "strategy.type": "RollingUpdate"}),
+    );
     if spec["strategy"]["type"] == "RollingUpdate" {
         put(spec, "strategy", json!({"rollingUpdate.maxSurge": "25%", "rollingUpdate.maxUnavailable": "25%"}));
     }
@@ -114,10 +122,14 @@ fn deployment(spec: &mut Value) {
 }
 
 fn pod(spec: &mut Value) {
-    put(spec, "", json!({
-        "dnsPolicy": "ClusterFirst", "restartPolicy": "Always", "schedulerName": "default-scheduler",
-        "terminationGracePeriodSeconds": 30, "securityContext": {},
-    }));
+    put(
+        spec,
+        "",
+        json!({
+            "dnsPolicy": "ClusterFirst", "restartPolicy": "Always", "schedulerName": "default-scheduler",
+            "terminationGracePeriodSeconds": 30, "securityContext": {},
+        }),
+    );
     // The old name of the field is kept as a copy of the new one.
     if let Some(account) = spec.take_at("serviceAccount") {
         spec.set_if_absent("serviceAccountName", account);
@@ -131,14 +143,22 @@ fn container(container: &mut Value) {
     let image = container.str_at("image");
     let name = image.split('@').next().and_then(|it| it.rsplit('/').next()).unwrap_or_default();
     let is_latest = name.split_once(':').map_or(!image.contains('@'), |(_, tag)| tag == "latest");
-    put(container, "", json!({
-        "imagePullPolicy": if is_latest { "Always" } else { "IfNotPresent" },
-        "terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File",
-    }));
+    put(
+        container,
+        "",
+        json!({
+            "imagePullPolicy": if is_latest { "Always" } else { "IfNotPresent" },
+            "terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File",
+        }),
+    );
     put(container, "ports.*", json!({"protocol": "TCP"}));
     each(container, "env.*.valueFrom", &field_source);
     for probe in ["livenessProbe", "readinessProbe", "startupProbe"] {
-        put(container, probe, json!({"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}));
+        put(
+            container,
+            probe,
+            json!({"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}),
+        );
     }
     for request in ["*.httpGet", "lifecycle.*.httpGet"] {
         put(container, request, json!({"path": "/", "scheme": "HTTP"}));

@@ -37,7 +37,8 @@ pub(super) const API_SERVICE: Type = Type::global("apiregistration.k8s.io/v1", "
 const POD: Type = Type::namespaced("v1", "Pod", "pods");
 const NETWORK_POLICY: Type = Type::namespaced("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies");
 const POLICY: Type = Type::global(ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies");
-const POLICY_BINDING: Type = Type::global(ADMISSION, "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings");
+const POLICY_BINDING: Type =
+    Type::global(ADMISSION, "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings");
 
 const METADATA: Rule = Rule::Fields(&[]);
 const SPEC: Rule = Rule::Fields(&["spec"]);

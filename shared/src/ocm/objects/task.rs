@@ -54,7 +54,9 @@ impl Task {
             (Some((wanted, rule)), None) => self.create(wanted, *rule),
             (Some((wanted, rule)), Some(stored)) => self.update(stored, wanted, *rule),
             (None, None) => Ok(self.step(Action::Absent, Vec::new())),
-            (None, Some(_)) if is_going => Ok(self.step(Action::Absent, Vec::new()).because(Some("it is being deleted already"))),
+            (None, Some(_)) if is_going => {
+                Ok(self.step(Action::Absent, Vec::new()).because(Some("it is being deleted already")))
+            }
             (None, Some(stored)) => Ok(self.delete(stored)),
         };
         step.unwrap_or_else(|issue| Step::failed(self.address.reference(), self.finding(issue)))
@@ -86,17 +88,21 @@ impl Task {
     fn update(&self, stored: &Value, wanted: &Value, rule: Rule) -> Result<Step, Issue> {
         let mut update = update(rule, stored, wanted, is_untouched(&self.generations, &self.address, stored))?;
         let changes = compare::differences(stored, &update.object);
-        let is_rehash = matches!(&*changes, [only] if only.path == FieldPath::of("metadata.annotations").key(SPEC_HASH));
+        let is_rehash =
+            matches!(&*changes, [only] if only.path == FieldPath::of("metadata.annotations").key(SPEC_HASH));
         let mut step = if changes.is_empty() {
             let mut step = self.step(Action::Keep, Vec::new()).because(update.reason.filter(|_| rule == Rule::Service));
             step.operation.changed = rule == Rule::Webhooks && !update.warnings.is_empty();
             Step { generation: stored.at("metadata.generation").as_i64(), ..step }
         } else if update.recreates {
             forget_origin(&mut update.object);
-            self.step(Action::Recreate, vec![self.delete_call(stored), self.post(&update.object)]).because(update.reason)
+            self.step(Action::Recreate, vec![self.delete_call(stored), self.post(&update.object)])
+                .because(update.reason)
         } else {
-            let call = Call { method: Method::Put, path: self.address.path(), body: Some(compare::trimmed(&update.object)) };
-            let rehash = is_rehash.then_some("only the hash differs, which the operator and this tool work out differently");
+            let call =
+                Call { method: Method::Put, path: self.address.path(), body: Some(compare::trimmed(&update.object)) };
+            let rehash =
+                is_rehash.then_some("only the hash differs, which the operator and this tool work out differently");
             self.step(Action::Update, vec![call]).because(update.reason.or(rehash))
         };
         step.findings.extend(update.warnings.into_iter().map(|issue| self.finding(issue)));
@@ -131,7 +137,8 @@ impl Task {
 impl Step {
     fn new(object: ObjectRef, action: Action, calls: Vec<Call>) -> Self {
         let named = calls.iter().map(|call| format!("{} {}", call.method.as_str(), call.path)).collect();
-        let operation = Operation { object, action, changed: !calls.is_empty(), reason: None, changes: Vec::new(), calls: named };
+        let operation =
+            Operation { object, action, changed: !calls.is_empty(), reason: None, changes: Vec::new(), calls: named };
         Self { operation, calls, findings: Vec::new(), is_uncertain: false, generation: None }
     }
 

@@ -38,7 +38,9 @@ pub(super) fn update(rule: Rule, stored: &Value, wanted: &Value, is_untouched: b
     let has_new_metadata = differs_at("metadata", stored, &update.object);
     let differs = |field| differs_at(field, stored, wanted);
     match rule {
-        Rule::Fields([]) => update.warn_of_unsent(&["imagePullSecrets", "automountServiceAccountToken"], stored, wanted),
+        Rule::Fields([]) => {
+            update.warn_of_unsent(&["imagePullSecrets", "automountServiceAccountToken"], stored, wanted)
+        }
         Rule::Fields(fields) => update.take(fields, wanted),
         Rule::Webhooks => {
             update.object = stored.clone();
@@ -50,13 +52,19 @@ pub(super) fn update(rule: Rule, stored: &Value, wanted: &Value, is_untouched: b
         Rule::Deployment if has_new_metadata || !is_untouched => {
             refuse_if(differs("spec.selector"), "spec.selector")?;
             update.take(&["spec"], wanted);
-            update.reason = (!has_new_metadata).then_some("it was edited since it was applied, and the edit is reverted");
+            update.reason =
+                (!has_new_metadata).then_some("it was edited since it was applied, and the edit is reverted");
         }
         Rule::Deployment => {}
-        Rule::Service => update.service(stored, wanted, has_new_metadata || differs("spec.selector") || differs("spec.type")),
+        Rule::Service => {
+            update.service(stored, wanted, has_new_metadata || differs("spec.selector") || differs("spec.type"))
+        }
         Rule::ConfigMap => update.config_map(stored, wanted)?,
         Rule::Secret => update.secret(stored, wanted),
-        Rule::Role => update.take(if wanted.has("aggregationRule") { &["aggregationRule"] } else { &["aggregationRule", "rules"] }, wanted),
+        Rule::Role => update.take(
+            if wanted.has("aggregationRule") { &["aggregationRule"] } else { &["aggregationRule", "rules"] },
+            wanted,
+        ),
         Rule::Binding => {
             refuse_if(differs("roleRef"), "roleRef")?;
             update.take(&["subjects"], wanted);
@@ -69,7 +77,9 @@ pub(super) fn update(rule: Rule, stored: &Value, wanted: &Value, is_untouched: b
             let default = stored.at("metadata.annotations")[DEFAULT_CLASS].as_str();
             metadata::add(&mut update.object, "annotations", default.map(|value| (DEFAULT_CLASS, value)));
         }
-        Rule::CsiDriver if stored.at("metadata.annotations")[SPEC_HASH] != wanted.at("metadata.annotations")[SPEC_HASH] => {
+        Rule::CsiDriver
+            if stored.at("metadata.annotations")[SPEC_HASH] != wanted.at("metadata.annotations")[SPEC_HASH] =>
+        {
             update.take(&["spec"], wanted);
             update.recreates = true;
         }
@@ -138,9 +148,15 @@ impl Update {
         let kept = old.iter().filter(|_| wanted["type"] == TOKEN_TYPE);
         let mut data: Map<_, _> = kept.map(|(key, value)| (key.to_string(), value.as_str().into())).collect();
         for (key, value) in encoded(wanted) {
-            data.insert(key.into(), old.get(key).filter(|old| same_entry(old, &value)).unwrap_or(&value).as_str().into());
+            data.insert(
+                key.into(),
+                old.get(key).filter(|old| same_entry(old, &value)).unwrap_or(&value).as_str().into(),
+            );
         }
-        let has_new_data = !data.iter().map(|(key, value)| (&**key, value.as_str())).eq(old.iter().map(|(key, value)| (*key, Some(&**value))));
+        let has_new_data = !data
+            .iter()
+            .map(|(key, value)| (&**key, value.as_str()))
+            .eq(old.iter().map(|(key, value)| (*key, Some(&**value))));
         if has_new_data {
             self.object.take_at("stringData");
             self.object.set_at("data", data.into());

@@ -22,7 +22,8 @@ use crate::syntax::label_faults;
 
 pub(super) const SPEC_HASH: &str = "operator.openshift.io/spec-hash";
 const CSI_PROFILE: &str = "security.openshift.io/csi-ephemeral-volume-profile";
-const SET_BY_SERVER: [&str; 6] = ["uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "selfLink"];
+const SET_BY_SERVER: [&str; 6] =
+    ["uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "selfLink"];
 
 /// What is added to every manifest.
 pub(super) struct Additions<'a> {
@@ -78,7 +79,8 @@ fn check_maps(object: &Value, rule: Rule) -> Result<(), Issue> {
         _ => &[],
     };
     for &(field, is_encoded) in [("metadata.labels", false), ("metadata.annotations", false)].iter().chain(data) {
-        let fault = |path: FieldPath, clause| Err(Issue::new(&INVALID_VALUE, path.clone(), format!("{path} must be {clause}")));
+        let fault =
+            |path: FieldPath, clause| Err(Issue::new(&INVALID_VALUE, path.clone(), format!("{path} must be {clause}")));
         if object.has(field) && !object.at(field).is_object() {
             return fault(FieldPath::of(field), "a map of strings");
         }
@@ -113,7 +115,8 @@ fn place(deployment: &mut Value, placement: &Value) -> Vec<Issue> {
 fn fold_string_data(object: &mut Value) -> Result<(), Issue> {
     let (data, text) = (json!({"data": object["data"]}), json!({"stringData": object["stringData"]}));
     let (data, text) = (secret::encoded(&data), secret::encoded(&text));
-    let clashes = |(key, value): &(&&str, &String)| data.get(*key).is_some_and(|other| !secret::same_entry(other, value));
+    let clashes =
+        |(key, value): &(&&str, &String)| data.get(*key).is_some_and(|other| !secret::same_entry(other, value));
     if let Some((key, _)) = text.iter().find(clashes) {
         let message = format!("data and stringData give the key {key:?} different values");
         return Err(Issue::new(&INVALID_VALUE, FieldPath::of("stringData").key(key), message));
@@ -125,7 +128,9 @@ fn fold_string_data(object: &mut Value) -> Result<(), Issue> {
 
 fn check_csi_profile(driver: &Value) -> Result<(), Issue> {
     const MODES: &str = "spec.volumeLifecycleModes";
-    if driver.items_at(MODES).iter().any(|mode| mode == "Ephemeral") && driver.at("metadata.labels").get(CSI_PROFILE).is_none() {
+    if driver.items_at(MODES).iter().any(|mode| mode == "Ephemeral")
+        && driver.at("metadata.labels").get(CSI_PROFILE).is_none()
+    {
         let message = format!("the operator applies an ephemeral CSI driver only with the label {CSI_PROFILE}");
         return Err(Issue::new(&WRITE_FAILED, FieldPath::of(MODES), message));
     }
