@@ -1,6 +1,6 @@
 //! The fields that hold secrets by their definition.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -73,6 +73,14 @@ impl Classes {
         may_have.then(|| versions.iter().map(|version| version.class.clone()).collect())
     }
 
+    /// The names of the variables that are passwords or have some in them.
+    pub fn password_variables(&self) -> BTreeSet<&str> {
+        let marking = self.0.values().flatten().filter(|version| version.has_passwords);
+        let definitions = marking.flat_map(|version| definitions(&version.class));
+        let passwords = definitions.filter(|definition| definition.to_string().contains(r#""format":"password""#));
+        passwords.map(|definition| definition.str_at("name")).collect()
+    }
+
     /// Visits the secrets in any value: an object, a part of one, or one that holds others.
     pub fn visit(&self, value: &mut Value, visitor: Visitor) {
         self.visit_under("", value, visitor);
@@ -117,6 +125,11 @@ impl Classes {
             _ => {}
         }
     }
+}
+
+/// A class's own variables, and those that its extensions have declared.
+pub(super) fn definitions(class: &Object) -> impl Iterator<Item = &Value> {
+    ["spec.variables", "status.variables"].into_iter().flat_map(|list| class.value().items_at(list))
 }
 
 /// Whether the field at the end of these steps is a user's password or a bootstrap token.

@@ -37,7 +37,8 @@ pub(crate) fn mask(report: &mut Report, known: &Known) {
             withholder = Withholder::new(known, &former, salt);
         }
     }
-    let mut mask = Mask { withholder, known, cleared: HashSet::new(), secret_lines: OnceLock::new() };
+    let password_variables = known.classes.password_variables();
+    let mut mask = Mask { withholder, known, password_variables, cleared: HashSet::new(), secret_lines: OnceLock::new() };
 
     report.clusters.par_iter_mut().flat_map_iter(|cluster| &mut cluster.variables).for_each(|variable| {
         mask.value(&variable.name, &mut variable.value);
@@ -73,6 +74,7 @@ fn former_in_changes(report: &Report, search: &Search) -> Vec<String> {
 struct Mask<'a> {
     withholder: Withholder<'a>,
     known: &'a Known,
+    password_variables: BTreeSet<&'a str>,
     /// The Clusters and variables that the report shows in full. A server may have had a class that we lack.
     cleared: HashSet<(String, String)>,
     /// By file, and worked out only for the files that the report quotes.
@@ -101,7 +103,7 @@ impl Mask<'_> {
         let is_data = is_of_secret && steps().next().is_some_and(|first| first == "data" || first == "stringData");
         // These annotations hold a whole object.
         let is_copy = change.path.ends_with("last-applied-configuration]") || change.path.ends_with("conversion-data]");
-        let is_secret = is_data || is_copy || is_secret_path(steps());
+        let is_secret = is_data || is_copy || is_secret_path(steps()) || self.is_computed_from_password(change);
         let field = steps().rfind(|step| step.parse::<usize>().is_err()).unwrap_or_default().to_owned();
 
         for value in change.from.iter_mut().chain(&mut change.to) {
@@ -116,6 +118,13 @@ impl Mask<'_> {
 
         self.text(&mut change.path, Seek::Distinctive);
         change.cause.iter_mut().flat_map(|cause| &mut cause.source).for_each(|source| self.source(source));
+    }
+
+    /// Whether a patch made the value from a password that cannot be recognised in it, as a hash or a part is.
+    fn is_computed_from_password(&self, change: &Change) -> bool {
+        let mut read = change.cause.iter().flat_map(|cause| &cause.variables);
+        let shows_password = |value: &Value| !self.withholder.search.hits(&value.to_string(), Seek::All).is_empty();
+        read.any(|name| self.password_variables.contains(&**name)) && !change.from.iter().chain(&change.to).any(shows_password)
     }
 
     fn value(&self, field: &str, value: &mut Value) {

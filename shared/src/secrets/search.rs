@@ -8,9 +8,11 @@ use data_encoding::{BASE32, BASE64};
 use regex::Regex;
 use url::form_urlencoded::byte_serialize;
 
+use super::known::decoded;
 use super::token::tokens_in;
 
 const MIN_ENCODED_BYTES: usize = 8;
+const MIN_FRAGMENT_BYTES: usize = 12;
 const MAX_ENCODING_DEPTH: usize = 2;
 /// A secret shorter than this is sought only as a whole value, or in quotes.
 const MIN_WORD_BYTES: usize = 4;
@@ -138,6 +140,9 @@ pub(super) fn forms_of(secret: &str) -> Vec<String> {
         forms.extend([secret.to_uppercase(), secret.to_lowercase()]);
         forms.extend([BASE64.encode(secret.as_bytes()), BASE32.encode(secret.as_bytes())]);
         forms.extend(secret.lines().map(str::trim).filter(|line| is_distinctive(line)).map(Into::into));
+        // What is left when a template splits or escapes it, or decodes it.
+        let runs = secret.split(|c: char| !c.is_alphanumeric()).filter(|run| run.len() >= MIN_FRAGMENT_BYTES);
+        forms.extend(runs.map(Into::into).chain(decoded(secret)).filter(|part: &String| is_distinctive(part)));
     }
     forms
 }

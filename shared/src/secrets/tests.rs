@@ -93,8 +93,17 @@ fn the_password_before_the_last_rotation_is_found_by_its_place() {
 }
 
 #[test]
-fn without_its_class_no_variable_is_shown_but_a_change_is() {
-    let inputs = Inputs { base: Some(read(&cluster("old-41"))), ..inputs(&cluster("new-42")) };
+fn a_password_is_found_decoded_or_in_parts() {
+    let commands = config("a", json!({"preKubeadmCommands": ["login me:s3cr3t", "key=a1b2c3d4e5f6g7 $$ x"]}));
+    assert!(!saved(&[CLASS, &cluster(&BASE64.encode(b"me:s3cr3t")), &commands]).contains("s3cr3t"));
+    assert!(!saved(&[CLASS, &cluster("a1b2c3d4e5f6g7 $ x"), &commands]).contains("a1b2"));
+}
+
+#[test]
+fn a_variable_that_only_an_extension_defines_is_not_shown_but_its_change_is() {
+    let class = format!("{CLASS}  patches: [{{name: a, external: {{discoverVariablesExtension: b.c}}}}]");
+    let with = |key: &str| cluster("open-sesame-9").replace("size", "key").replace("large", key);
+    let inputs = Inputs { base: Some(read(&format!("{class}\n---\n{}", with("old-41")))), ..inputs(&with("new-42")) };
     let report = text(&plan(&inputs, &Options::default()).unwrap());
     assert!(report.contains(r#""from":"(withheld)","to":"(withheld, changed)""#), "{report}");
     assert!(!report.contains("old-41") && !report.contains("new-42"), "{report}");

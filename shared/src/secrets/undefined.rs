@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::fields::{Holds, visit_all};
+use super::fields::{Holds, definitions, visit_all};
 use super::token::Salt;
 use crate::json::Json;
 use crate::kinds::{self, Kind};
@@ -25,8 +25,7 @@ pub(super) struct Undefined {
 impl Undefined {
     /// `classes` are the versions of the Cluster's class.
     pub fn of(cluster: &Arc<Object>, value: &mut Value, classes: &[Arc<Object>]) -> Option<Self> {
-        let lists = classes.iter().flat_map(|class| ["spec.variables", "status.variables"].map(|at| class.value().items_at(at)));
-        let defined: BTreeSet<_> = lists.flatten().map(|definition| definition.str_at("name")).collect();
+        let defined: BTreeSet<_> = classes.iter().flat_map(|class| definitions(class)).map(|definition| definition.str_at("name")).collect();
         let mut names = BTreeSet::new();
         visit_variables("", value.at_mut("spec.topology")?, &mut |name, _| {
             names.extend((!defined.contains(name)).then(|| name.to_owned()));

@@ -32,7 +32,7 @@ fn planted(namespace: &str) -> String {
 
 /// The same manifests with other secrets.
 fn rotated(manifests: &str) -> String {
-    let edits = [("-1\n", "-2\n"), ("-1}", "-2}"), ("-1]", "-2]"), ("-1,", "-2,"), ("-1\"", "-2\""), ("0001", "0002")];
+    let edits = [("-1\n", "-2\n"), ("-1}", "-2}"), ("-1]", "-2]"), ("-1,", "-2,"), ("-1 ", "-2 "), ("-1\"", "-2\""), ("0001", "0002")];
     edits.iter().fold(manifests.into(), |text, (old, new)| text.replace(old, new))
 }
 
@@ -79,6 +79,16 @@ fn no_report_on_files_shows_a_secret() {
     let rotation = plan("a rotation", &other_secrets);
     assert_eq!(totals(&rotation), [1, 3, 0]);
     assert_says(&rotation["machines"].to_string(), &["(withheld, changed)"]);
+}
+
+#[test]
+fn a_change_that_is_computed_from_a_password_is_not_shown() {
+    let manifests = planted("retail").replace("{variable: login}", "{template: '{{ .login | trunc 12 }}'}");
+    let base = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&base, &manifests).unwrap();
+    let edited = manifests.replace("PLANTED-override-1", "PLANTED-another-1");
+    let report = clean_report("plan", plugin().args(["plan", "-f", "-", "--base"]).arg(base.path()), &edited);
+    assert_eq!(totals(&report), [3, 1, 0]);
 }
 
 #[test]
