@@ -48,6 +48,10 @@ behaviours! {
     /// `readinessGates` on control planes, topologies and classes, and `availabilityGates` on classes.
     HasOwnerReadinessGates: since(10, 0);
     HasMachineTaints: since(12, 0);
+    /// `taints` on control planes, topologies and classes.
+    HasOwnerTaints: since(13, 0);
+    /// v1beta1 gets the fields that only v1beta2 had.
+    V1Beta1CatchesUp: since(13, 0);
     HasUnhealthyMachineConditions: since(12, 0);
     /// `kubernetesVersions` and `upgrade` in a class.
     HasUpgradePlans: since(12, 0);

@@ -31,9 +31,9 @@ structs! {
     TEMPLATE_MACHINE_TEMPLATE includes MACHINE_SETTINGS { spec: TEMPLATE_MACHINE_SPEC => only(V1Beta2) }
     MACHINE_SETTINGS includes NODE_TIMEOUTS {
         metadata: METADATA,
-        taints: TAINTS => only(V1Beta1) since(HasMachineTaints),
+        taints: TAINTS => only(V1Beta1) since(HasOwnerTaints),
     }
-    TEMPLATE_MACHINE_SPEC { deletion: NODE_DELETION, taints: TAINTS => since(HasMachineTaints) }
+    TEMPLATE_MACHINE_SPEC { deletion: NODE_DELETION, taints: TAINTS => since(HasOwnerTaints) }
 
     CONTROL_PLANE_SETTINGS includes MACHINE_NAMING {
         kubeadmConfigSpec: KUBEADM_CONFIG,
@@ -87,9 +87,9 @@ structs! {
         certificatesDir: Text,
         imageRepository: Text,
         featureGates: Map(&Flag),
-        certificateValidityPeriodDays: Integer => since(StoresV1Beta2),
-        caCertificateValidityPeriodDays: Integer => since(StoresV1Beta2),
-        encryptionAlgorithm: Text => since(HasEncryptionAlgorithm),
+        certificateValidityPeriodDays: Integer => since(StoresV1Beta2) backported,
+        caCertificateValidityPeriodDays: Integer => since(StoresV1Beta2) backported,
+        encryptionAlgorithm: Text => since(HasEncryptionAlgorithm) backported,
         networking: NETWORKING => only(V1Beta1),
         kubernetesVersion: Text => only(V1Beta1),
         clusterName: Text => only(V1Beta1),

@@ -21,7 +21,7 @@ structs! {
         minReadySeconds: Integer => only(V1Beta2) pointer,
         readinessGates: GATES => since(HasMachineReadinessGates),
         deletion: NODE_DELETION => only(V1Beta2),
-        taints: TAINTS => since(HasMachineTaints),
+        taints: TAINTS => since(HasMachineTaints) backported,
     }
     BOOTSTRAP {
         configRef: OBJECT_REF => only(V1Beta1) pointer atomic,
@@ -92,7 +92,7 @@ structs! {
     }
     pub(super) HEALTH_CHECK {
         unhealthyConditions: List(&UNHEALTHY) => only(V1Beta1),
-        unhealthyMachineConditions: List(&UNHEALTHY) => only(V1Beta1) since(HasUnhealthyMachineConditions),
+        unhealthyMachineConditions: List(&UNHEALTHY) => only(V1Beta1) since(V1Beta1CatchesUp),
         maxUnhealthy: IntOrText => only(V1Beta1) pointer,
         unhealthyRange: Text => only(V1Beta1) pointer,
         nodeStartupTimeout: Duration => only(V1Beta1) pointer,

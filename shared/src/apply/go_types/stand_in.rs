@@ -52,7 +52,7 @@ fn node(shape: Shape, version: ApiVersion, release: Release) -> Node {
             made.list_map_keys = keys.iter().map(|key| key.to_string()).collect();
         }
         Shape::Struct(_) => shape.for_each_field(version, &mut |field| {
-            if field.since.is_none_or(|behaviour| release.has(behaviour)) {
+            if field.is_served(version, release) {
                 made.properties.insert(field.name.into(), property(field, version, release));
             }
         }),

@@ -13,7 +13,7 @@ const VARIABLES: Shape = Keyed(&VARIABLE, &["name"]);
 
 structs! {
     // What a class and a topology may both say about a group of Machines.
-    MACHINE_SETTINGS includes NODE_TIMEOUTS { taints: TAINTS => since(HasMachineTaints) }
+    MACHINE_SETTINGS includes NODE_TIMEOUTS { taints: TAINTS => since(HasOwnerTaints) }
     CONTROL_PLANE_SETTINGS includes MACHINE_SETTINGS {
         metadata: METADATA,
         readinessGates: GATES => since(HasOwnerReadinessGates),
@@ -109,8 +109,8 @@ structs! {
         workers: WORKER_CLASSES,
         variables: List(&VARIABLE_DEFINITION),
         patches: List(&PATCH),
-        upgrade: UPGRADE => since(HasUpgradePlans),
-        kubernetesVersions: TEXTS => since(HasUpgradePlans),
+        upgrade: UPGRADE => since(HasUpgradePlans) backported,
+        kubernetesVersions: TEXTS => since(HasUpgradePlans) backported,
     }
     TEMPLATE { ref: OBJECT_REF => only(V1Beta1) pointer atomic, templateRef: TEMPLATE_REF => only(V1Beta2) }
     NAMING { template: Text => pointer_in(V1Beta1) }

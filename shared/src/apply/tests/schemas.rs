@@ -42,12 +42,16 @@ fn a_crds_defaults_are_stored_and_a_manifests_status_is_not() {
 
 #[test]
 fn cluster_apis_own_kinds_are_checked_without_their_crds() {
+    const ENCRYPTED: &str = "{clusterConfiguration: {encryptionAlgorithm: RSA-4096}}";
     let rows = [
         ("v1.13", "v1beta2", "KubeadmConfig", "{file: []}", "unknown-field@spec.file"),
         ("v1.13", "v1beta2", "KubeadmConfig", "{verbosity: high}", "invalid-value@spec.verbosity"),
         ("v1.13", "v1beta1", "KubeadmConfig", "{verbosity: high}", "invalid-value@spec.verbosity"),
         ("v1.9", "v1beta1", "KubeadmConfig", "{bootCommands: [a]}", "unknown-field@spec.bootCommands"),
         ("v1.10", "v1beta1", "KubeadmConfig", "{bootCommands: [a]}", ""),
+        ("v1.12", "v1beta1", "KubeadmConfig", ENCRYPTED, "unknown-field@spec.clusterConfiguration.encryptionAlgorithm"),
+        ("v1.12", "v1beta2", "KubeadmConfig", ENCRYPTED, ""),
+        ("v1.13", "v1beta1", "KubeadmConfig", ENCRYPTED, ""),
         ("v1.99", "v1beta2", "KubeadmConfig", "{novelty: 1}", "not-checked@spec.novelty"),
         ("v1.10", "v1beta2", "KubeadmConfig", "{}", "kind-not-served@apiVersion"),
         ("v1.13", "v1alpha4", "KubeadmConfig", "{}", "kind-not-served@apiVersion"),
