@@ -53,7 +53,7 @@ pub(super) fn repeated_items(node: &Node, value: &Value) -> Vec<Violation> {
 }
 
 /// What tells an item of a set or a map list from the others.
-pub(super) fn identity<'a>(list: &Node, item: &'a Value) -> Vec<Option<&'a Value>> {
+fn identity<'a>(list: &Node, item: &'a Value) -> Vec<Option<&'a Value>> {
     match list.list_type {
         ListType::Map => list.list_map_keys.iter().map(|key| item.get(key)).collect(),
         _ => vec![Some(item)],

@@ -1,12 +1,11 @@
 //! A whole value against a whole schema's keywords.
 
-use std::collections::HashMap;
-
 use serde_json::Value;
 
+use super::correlation::{OldItems, is_unchanged};
 use super::keywords::{self, Strictness};
 use super::violation::{Violation, under_field, under_item};
-use super::{AdditionalProperties, ListType, Node, resource};
+use super::{AdditionalProperties, Node};
 use crate::path::FieldPath;
 
 /// With `old`, a part that is unchanged is forgiven what it breaks, which Kubernetes calls ratcheting.
@@ -28,9 +27,9 @@ pub(super) fn check(node: &Node, value: &Value, old: Option<&Value>, strictness:
             }
         }
         (Value::Array(items), Some(child)) => {
-            let old_items = OldItems::of(node, old);
+            let old_items = OldItems::new(node, old);
             for (index, item) in items.iter().enumerate() {
-                found.extend(under_item(index, check(child, item, old_items.matching(item), strictness)));
+                found.extend(under_item(index, check(child, item, old_items.find(item), strictness)));
             }
         }
         _ => {}
@@ -39,46 +38,6 @@ pub(super) fn check(node: &Node, value: &Value, old: Option<&Value>, strictness:
         found.clear();
     }
     found
-}
-
-/// Only the items of a map list that have all their keys can be followed through an update.
-struct OldItems<'a> {
-    list: &'a Node,
-    by_identity: Option<HashMap<Vec<Option<&'a Value>>, &'a Value>>,
-}
-
-impl<'a> OldItems<'a> {
-    fn of(list: &'a Node, old: Option<&'a Value>) -> Self {
-        let items = old.and_then(Value::as_array).filter(|_| list.list_type == ListType::Map);
-        // Of two items with the same keys, the first counts.
-        let index =
-            |items: &'a Vec<Value>| items.iter().rev().map(|item| (resource::identity(list, item), item)).collect();
-        Self { list, by_identity: items.map(index) }
-    }
-
-    fn matching(&self, item: &'a Value) -> Option<&'a Value> {
-        let by_identity = self.by_identity.as_ref()?;
-        let identity = Some(resource::identity(self.list, item)).filter(|keys| !keys.contains(&None))?;
-        by_identity.get(&identity).copied()
-    }
-}
-
-/// The order of a map list does not count. A field with no schema always counts as changed.
-fn is_unchanged(node: &Node, value: &Value, old: &Value) -> bool {
-    match (value, old, &node.items) {
-        (Value::Object(fields), Value::Object(old_fields), _) => {
-            let is_same = |(name, field): (&String, &Value)| {
-                node.child(name).zip(old_fields.get(name)).is_some_and(|(child, old)| is_unchanged(child, field, old))
-            };
-            fields.len() == old_fields.len() && fields.iter().all(is_same)
-        }
-        (Value::Array(items), Value::Array(earlier), Some(child)) if node.list_type == ListType::Map => {
-            let old_items = OldItems::of(node, Some(old));
-            let is_same = |item| old_items.matching(item).is_some_and(|old| is_unchanged(child, item, old));
-            items.len() == earlier.len() && items.iter().all(is_same)
-        }
-        _ => value == old,
-    }
 }
 
 /// How a value fares against each of several schemas.

@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use super::cost::Meter;
-use super::value::{Fault, Identity, Key, List, Map, NO_OVERLOAD, Outcome, Val};
+use super::value::{Fault, Identity, Key, List, Map, NO_OVERLOAD, Outcome, Val, WITHHELD};
+use crate::secrets::same;
 
 /// The left operand's list type decides whether order matters.
 pub(super) fn equal(left: &Val, right: &Val, meter: &Meter) -> Outcome<bool> {
@@ -22,6 +23,10 @@ pub(super) fn equal(left: &Val, right: &Val, meter: &Meter) -> Outcome<bool> {
         (Val::Ip(left), Val::Ip(right)) => left == right,
         (Val::Cidr(left), Val::Cidr(right)) => left == right,
         (Val::Untyped(left), Val::Untyped(right)) => meter.equal_json(left, right)?,
+        (Val::Withheld(token), Val::String(text)) | (Val::String(text), Val::Withheld(token)) => same(token, text),
+        // Two tokens of one secret differ when their salts do.
+        (Val::Withheld(left), Val::Withheld(right)) if left == right => true,
+        (Val::Withheld(_), _) | (_, Val::Withheld(_)) => return Err(WITHHELD),
         _ => order(left, right) == Ok(Ordering::Equal),
     })
 }

@@ -12,6 +12,7 @@ use super::library::Time;
 use super::shape::properties;
 use super::value::{Identity, Key, Val};
 use crate::schema::{ListType, Node, Type};
+use crate::secrets::is_withheld;
 use crate::syntax::parse_duration;
 
 /// The API server validates `format: byte` in the standard alphabet, but decodes it for rules in the URL alphabet.
@@ -24,6 +25,7 @@ static BYTES: LazyLock<Encoding> = LazyLock::new(|| {
 pub(super) fn to_val(value: &Value, node: &Node, is_resource: bool) -> Val {
     let converted = match (value, &node.kind) {
         (Value::Null, _) => node.nullable.then_some(Val::Null),
+        (Value::String(text), _) if is_withheld(text) => Some(Val::Withheld(text.as_str().into())),
         (Value::String(text), _) if node.int_or_string => Some(Val::text(text.as_str())),
         _ if node.int_or_string => integer(value),
         (_, Some(Type::Integer)) => integer(value),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::ast::{Access, Call, Element, Expr, Kind, Loop, LoopKind, OptionalMap, Select};
 use super::cost::{self, LIST_COST, MAP_COST, Meter};
-use super::library::{Args, Body, sort_by_keys};
+use super::library::{Args, Body, Role, sort_by_keys};
 use super::value::{Fault, Key, NO_OVERLOAD, Outcome, Val};
 
 /// Comparing, printing and dropping a value all recurse.
@@ -78,7 +78,7 @@ impl Evaluator<'_> {
 
     /// `None` when the key is absent and the access is plain. An optional operand makes any access optional.
     fn access(&self, operand: &Val, key: &Val, access: Access) -> Outcome<Option<Val>> {
-        self.meter.inspect(key)?;
+        self.meter.inspect(key.in_clear()?)?;
         let found = match operand.content().unwrap_or(Some(operand)) {
             Some(Val::Map(map)) => map.find(key),
             Some(Val::List(list)) => {
@@ -129,7 +129,7 @@ impl Evaluator<'_> {
         let mut values = Vec::with_capacity(call.args.len());
         for argument in &call.args {
             let value = self.eval(argument)?;
-            self.meter.inspect(&value)?;
+            self.meter.inspect(if call.function().role == Role::Equality { &value } else { value.in_clear()? })?;
             values.push(value);
         }
         let overload = call.overloads.iter().find(|overload| overload.takes(&values)).ok_or(NO_OVERLOAD)?;

@@ -23,7 +23,7 @@ pub(super) fn fold(expr: &mut Expr) -> Compiled<()> {
             match call.function().role {
                 Role::TakesPattern => compile_pattern(&mut call.args[1])?,
                 Role::Membership => call.is_free = is_table_lookup(call),
-                Role::Conversion | Role::Ordinary => {}
+                Role::Conversion | Role::Equality | Role::Ordinary => {}
             }
             call.function().role == Role::Conversion
         }

@@ -8,7 +8,6 @@ use serde_json::Value;
 
 use super::check::Environment;
 use super::convert::to_val;
-use super::correlation::{OldItems, Ratchet};
 use super::cost::{EXPRESSION_LIMIT, Meter, VALUE_LIMIT};
 use super::library::Libraries;
 use super::program::{CompileError, Compiled, Program};
@@ -17,8 +16,10 @@ use super::types::Type;
 use super::value::{Fault, Val};
 use super::{Options, RULES_KEYWORD, field_path};
 use crate::path::{FieldPath, Step};
+use crate::schema::correlation::{OldItems, Ratchet};
 use crate::schema::node::Rule;
 use crate::schema::{Node, Violation, ViolationKind};
+use crate::secrets::is_withheld;
 
 const MAX_COMPUTED_MESSAGE_BYTES: usize = 5 * 1024;
 
@@ -204,6 +205,10 @@ impl Walk {
                     if message.is_empty() { format!("breaks {quoted}") } else { format!("breaks a rule: {message}") };
                 Some((ViolationKind::Rule, below, message))
             }
+            // A function on lists finds a token where it wants a string.
+            Err(Fault::Error(_)) if [subject.value].into_iter().chain(subject.old).any(holds_withheld) => {
+                unchecked("it may read a withheld secret")
+            }
             Err(Fault::Error(reason)) => refused(format!("makes {quoted} fail: {reason}")),
             Err(Fault::Unsupported(reason)) => unchecked(reason),
             Err(Fault::TooCostly) => {
@@ -234,6 +239,15 @@ impl Walk {
         let libraries = Libraries::for_stored(self.options.libraries);
         let environment = Environment { shape: inputs.shape, optional_old_self: rule.optional_old_self, libraries };
         Program::compile(text, &environment, result)
+    }
+}
+
+fn holds_withheld(value: &Value) -> bool {
+    match value {
+        Value::String(text) => is_withheld(text),
+        Value::Array(items) => items.iter().any(holds_withheld),
+        Value::Object(fields) => fields.values().any(holds_withheld),
+        _ => false,
     }
 }
 

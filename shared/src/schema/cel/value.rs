@@ -26,6 +26,7 @@ pub(super) enum Fault {
 pub(super) type Outcome<T = Val> = Result<T, Fault>;
 
 pub(super) const NO_OVERLOAD: Fault = Fault::error("an operator or function got a value of the wrong type");
+pub(super) const WITHHELD: Fault = Fault::Unsupported("it reads a withheld secret");
 pub(super) const OVERFLOW: Fault = Fault::error("a number, duration or timestamp is out of range");
 
 impl Fault {
@@ -60,6 +61,8 @@ pub(super) enum Val {
     Pattern(Arc<(String, Regex)>),
     /// Data whose schema has no type. It can only be compared.
     Untyped(Arc<Value>),
+    /// The token that stands for a secret. It can only be compared.
+    Withheld(Arc<str>),
     /// Data that does not fit its schema. Reading it is an error.
     Invalid,
 }
@@ -143,6 +146,10 @@ impl Val {
         }
     }
 
+    pub fn in_clear(&self) -> Outcome<&Val> {
+        if let Val::Withheld(_) = self { Err(WITHHELD) } else { Ok(self) }
+    }
+
     pub fn truth(&self) -> Outcome<bool> {
         match self {
             Val::Bool(truth) => Ok(*truth),
@@ -200,7 +207,7 @@ impl Val {
             Val::Format(_) => &Type::Format,
             Val::Ip(_) => &Type::Ip,
             Val::Cidr(_) => &Type::Cidr,
-            Val::Untyped(_) | Val::Invalid => &Type::Dyn,
+            Val::Untyped(_) | Val::Withheld(_) | Val::Invalid => &Type::Dyn,
             Val::List(_) => return Generic::List.name(),
             Val::Map(_) => return Generic::Map.name(),
             Val::Optional(_) => return Generic::Optional.name(),
@@ -216,6 +223,7 @@ impl Val {
             Val::Uint(number) => Ok(Key::Uint(*number)),
             Val::Double(number) => Ok(Key::DoubleBits(number.to_bits())),
             Val::String(text) => Ok(Key::String(text.clone())),
+            Val::Withheld(_) => Err(WITHHELD),
             _ => Err(Fault::Unsupported("a map key or set member is not a string, number or boolean")),
         }
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::schema::{ListType, Node};
+use super::{ListType, Node};
 
 /// The old items of a keyed list. Items of any other list have no earlier self.
 pub(super) struct OldItems<'a> {
@@ -48,8 +48,8 @@ impl<'a> Ratchet<'a> {
     }
 }
 
-/// A field with no schema cannot be paired, so its object counts as changed.
-fn is_unchanged(node: &Node, new: &Value, old: &Value) -> bool {
+/// The order of a keyed list does not count. A field with no schema cannot be paired, so it counts as changed.
+pub(super) fn is_unchanged(node: &Node, new: &Value, old: &Value) -> bool {
     match (new, old) {
         (Value::Object(fields), Value::Object(old_fields)) => {
             let same = |(name, value): (&String, _)| {
