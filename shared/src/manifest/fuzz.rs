@@ -113,6 +113,8 @@ fn damage_gives_objects_or_faults_that_lead_back_to_the_file() {
         }
         for object in read.objects() {
             let value = object.parse();
+            // Only JSON is taken on trust until a rule reads it.
+            assert!(object.fault().is_none() || text.trim_start().starts_with('{'), "{text:?}");
             if object.fault().is_none() {
                 assert_eq!((&value["kind"], &value["spec"]), (&object.kind().into(), &object.spec()), "{text:?}");
                 assert_eq!(value["metadata"]["name"].as_str().unwrap_or_default(), object.name(), "{text:?}");

@@ -134,27 +134,3 @@ fn json_too_deep_to_parse_is_a_fault_of_the_object() {
     assert_eq!(read.objects()[0].spec(), Value::Null);
     assert!(read.objects()[0].fault().unwrap().message.contains("recursion limit"));
 }
-
-#[test]
-fn mangled_yaml_gives_valid_json_or_a_fault() {
-    let seed = format!(
-        "{HEAD}a: &a {{b: [1, 'é', ~], c: !!int 0x1}}\nspec:\n  <<: [*a, {{d: \"\\n\"}}]\n  e: >-\n    f\n  ? g\n  : *a\n"
-    );
-    let pieces =
-        ["&a ", "*a", "<<: ", "- ", ": ", "\n", "  ", "{", "}", "[", "]", ",", "\"", "|", "---\n", "? ", "é", "#"];
-    let mut random = fastrand::Rng::with_seed(7);
-    for _ in 0..5000 {
-        let mut text = seed.clone();
-        for _ in 0..random.usize(1..4) {
-            let start = text.floor_char_boundary(random.usize(..text.len()));
-            let end = text.floor_char_boundary(start + random.usize(..4));
-            text.replace_range(start..end, pieces[random.usize(..pieces.len())]);
-        }
-        let read = read(&text);
-        assert!(read.faults().iter().all(|fault| !fault.message.contains("cannot be read")), "{text}");
-        for object in read.objects() {
-            assert!(object.parse().is_object() && object.fault().is_none(), "{text}");
-            assert!(object.locate(&FieldPath::of("spec.b").index(1)).is_some(), "{text}");
-        }
-    }
-}

@@ -71,7 +71,7 @@ fn younger_formats_arrive_by_release() {
 
 #[test]
 fn a_withheld_secret_neither_passes_nor_fails() {
-    let secret = "withheld:0123";
+    let secret = "withheld:sha256:01:23";
     check(
         Dialect::Resource,
         &[

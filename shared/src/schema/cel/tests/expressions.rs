@@ -55,7 +55,7 @@ fn what_we_cannot_evaluate_is_neither_passed_nor_refused() {
     check(
         VARIABLE,
         [
-            ("unchecked", "type(self.wait) == google.protobuf.Duration"),
+            ("unchecked", "google.protobuf.Int64Value{value: 1} == 1"),
             ("unchecked", "self.since.getHours('Local') == 1"),
             ("unchecked", "'%e'.format([self.ratio]) == ''"),
             ("unchecked", "quantity('1e40').isInteger()"),
