@@ -134,3 +134,20 @@ fn json_too_deep_to_parse_is_a_fault_of_the_object() {
     assert_eq!(read.objects()[0].spec(), Value::Null);
     assert!(read.objects()[0].fault().unwrap().message.contains("recursion limit"));
 }
+
+#[test]
+fn what_kubectl_would_read_otherwise_is_refused() {
+    for (yaml, column, cause) in [
+        ("spec: 1 # hidden\u{2028}spec: 2", 17, "U+2028"),
+        ("spec: 'a\u{85}b'", 9, "U+0085"),
+        ("spec: &my.name 1", 7, "anchor"),
+        ("spec: [fd00::, a]", 8, "quotes"),
+        ("spec: {a:[1]}", 8, "quotes"),
+    ] {
+        let read = read(&format!("{HEAD}{yaml}"));
+        let [fault] = read.faults() else { panic!("{yaml}: {:?}", read.faults()) };
+        assert!(fault.message.contains(cause), "{yaml}: {}", fault.message);
+        assert_eq!(fault.source.as_ref().map(|at| (at.line, at.column)), Some((5, column)), "{yaml}");
+    }
+    assert_eq!(spec("spec: [&a_b-1 \"\\u2028 §…\", {\"a\":[b:c]}]"), json!(["\u{2028} §…", {"a": ["b:c"]}]));
+}

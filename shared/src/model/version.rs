@@ -77,3 +77,39 @@ impl fmt::Display for KubernetesVersion {
         write!(f, "v{}", self.0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    fn near_version(random: &mut Rng) -> String {
+        let strays = ["v", " ", "0", ".", "-", "+", "-rc.1", "+2", "+b.10", "+b.02", "é", "18446744073709551615"];
+        let mut text = format!("v1.{}.0", random.u8(..2));
+        for _ in 0..random.u8(..4) {
+            let at = if random.bool() { text.len() } else { text.floor_char_boundary(random.usize(..text.len())) };
+            text.insert_str(at, random.choice(strays).unwrap());
+        }
+        text
+    }
+
+    #[test]
+    fn any_text_is_refused_or_has_one_form_and_one_order() {
+        let mut random = Rng::with_seed(1);
+        let mut read = Vec::new();
+        for text in (0..20_000).map(|_| near_version(&mut random)) {
+            let tolerant = KubernetesVersion::parse_tolerant(&text);
+            if let Some(strict) = KubernetesVersion::parse(&text) {
+                assert_eq!((strict.to_string(), Some(strict)), (text, tolerant.clone()));
+            }
+            read.extend(tolerant);
+        }
+        assert!((5000..15_000).contains(&read.len()), "{}", read.len());
+        for (one, other) in read.iter().zip(&read[1..]) {
+            assert_eq!(KubernetesVersion::parse(&one.to_string()).as_ref(), Some(one));
+            assert_eq!(one.precedence_with_build(other), other.precedence_with_build(one).map(Ordering::reverse));
+            assert!(one.minor() == u64::MAX || one.precedence(&one.two_minors_up()).is_lt(), "{one}");
+        }
+    }
+}

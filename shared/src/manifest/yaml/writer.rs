@@ -9,7 +9,7 @@ use std::ops::Range;
 use granit_parser::{Event, Parser, ScalarStyle, Span};
 
 use super::scalar::Scalar;
-use super::{AliasBudget, Converted, Mark, YamlError};
+use super::{AliasBudget, Converted, Mark, YamlError, dialect};
 use crate::manifest::raw;
 
 /// Below the depth at which serde_json gives up, and twice that of the deepest CRD we know.
@@ -65,8 +65,12 @@ impl<'a> Writer<'a> {
     }
 
     pub fn run(mut self, text: &str, source: Source) -> Result<Converted, YamlError> {
+        if let Some((offset, cause)) = dialect::unusual_line_break(text) {
+            return Err(YamlError::broken(self.base + offset, cause));
+        }
         let options = granit_parser::options! {
             emit_comments: false,
+            emit_anchor_events: true,
             block_scalar_eof_without_line_feed: source == Source::Value,
             block_scalar_indent_at_least_one: true,
         };
@@ -77,6 +81,9 @@ impl<'a> Writer<'a> {
                 YamlError::broken(self.base + offset, error.info())
             })?;
             let span = self.in_file(&span);
+            if let Some(cause) = dialect::misreading(&event, text.get(span.end - self.base..).unwrap_or_default()) {
+                return Err(YamlError::broken(span.start, cause));
+            }
             match event {
                 Event::DocumentEnd { .. } if source == Source::Value => break,
                 Event::DocumentEnd { .. } => is_done = true,
