@@ -1,1 +1,201 @@
+//! Layouts and formats, on reports that are written out here.
 
+use serde_json::{Value, from_value, json};
+
+use super::escape::is_hazard;
+use super::*;
+
+/// Everything that could end a quote, a tag, a fence or a line, or act on a terminal.
+const HOSTILE: &str = "x\u{1b}[2J\u{9b}1m\u{7}\r\n```\n</details><script>]]>|`@all [a](b) {0}&amp;\u{202e}\0\t'\"y";
+
+fn report(fields: Value) -> Report {
+    let summary = json!({"keep": 0, "replace": 0, "delete": 0, "held": 0, "unknown": 0, "create": 0,
+        "errors": 0, "warnings": 0});
+    let mut report = json!({"apiVersion": "capi-check/v1", "kind": "Report", "command": "plan", "admitted": true,
+        "capiVersion": "v1.13.4", "summary": summary});
+    report.as_object_mut().unwrap().extend(from_value::<serde_json::Map<_, _>>(fields).unwrap());
+    from_value(report).unwrap()
+}
+
+fn replaced(cluster: &str, owner: &str, from: Value, to: Value) -> Value {
+    json!({"namespace": "ns", "name": format!("{owner}-0"), "cluster": cluster, "action": "replace",
+        "owner": {"kind": "MachineDeployment", "name": owner},
+        "reasons": [{"code": "version-changed", "message": "it differs", "changes": [{"path": "field", "from": from,
+            "to": to, "cause": {"patch": "audit", "variables": ["backups"],
+                "source": {"file": format!("{cluster}.yaml"), "line": 3, "column": 1}}}]}]})
+}
+
+fn shown(format: Format, report: &Report) -> String {
+    format.for_file(report, Detail::Brief).unwrap()
+}
+
+fn change(from: Value, to: Value) -> String {
+    shown(Format::Text, &report(json!({"machines": [replaced("shop", "web", from, to)]})))
+}
+
+/// A report with `text` in every place that a user's text can reach.
+fn saturated(text: &str) -> Report {
+    let source = json!({"file": text, "line": 1, "column": 2, "snippet": {"text": text, "length": 9}});
+    let object = json!({"apiVersion": text, "kind": text, "namespace": text, "name": text});
+    let cause = json!({"template": text, "patch": text, "variables": [text], "source": source});
+    let changes =
+        json!([{"path": text, "from": text, "to": {text: [text]}, "cause": cause}, {"path": text, "to": text}]);
+    let finding = json!({"code": "not-checked", "severity": "error", "message": text, "help": text, "object": object,
+        "path": text, "source": source, "related": [{"message": text, "path": text, "source": source}]});
+    report(json!({
+        "capiVersion": text,
+        "assumptions": [text, "```"],
+        "gates": [{"gate": text, "crossed": true, "message": text}],
+        "findings": [finding, finding],
+        "clusters": [{"namespace": text, "name": text}],
+        "machines": [{"namespace": text, "name": text, "cluster": text, "owner": {"kind": text, "name": text},
+            "action": "held", "reasons": [{"code": text, "message": text, "changes": changes}]}],
+        "updates": [{"object": object, "action": "update", "changes": changes},
+            {"object": object, "action": "create", "cluster": text, "role": text}],
+        "objects": [{"cluster": text, "role": text, "object": {"apiVersion": "v1", "kind": "Any",
+            "metadata": {"name": text}, "data": {text: text}}}],
+    }))
+}
+
+#[test]
+fn clusters_that_differ_only_in_names_are_told_once() {
+    let machine = |cluster: &str, suffix: &str, to| {
+        replaced(cluster, &format!("{cluster}-web-{suffix}"), json!(format!("{cluster}-{suffix}")), json!(to))
+    };
+    let machines = [machine("east", "x7k2p", "20"), machine("north", "b4cd5", "30"), machine("west", "zz9qq", "20")];
+    let report = report(json!({"machines": machines}));
+    let expected = r#"
+ns/east, and 1 cluster with the same result
+  MachineDeployment east-web-x7k2p   replace 1 of 1
+    it differs [version-changed]
+    ~ field: "east-x7k2p" → "20"
+      from patch "audit" ← variable backups (east.yaml:3)
+  also ns/west
+
+ns/north
+"#;
+    let text = shown(Format::Text, &report);
+    assert!(text.contains(expected), "{text}");
+
+    let verbose = Format::Text.for_file(&report, Detail::Full).unwrap();
+    assert!(verbose.contains("\nns/west\n") && verbose.contains("Machine west-web-zz9qq-0"), "{verbose}");
+}
+
+#[test]
+fn values_that_differ_past_the_cut_are_not_the_same_result() {
+    let machine = |cluster, end| replaced(cluster, "web", json!("a"), json!(format!("{}{end}", "long ".repeat(50))));
+    let text = shown(Format::Text, &report(json!({"machines": [machine("east", 1), machine("west", 2)]})));
+    assert!(text.contains("\nns/east\n") && text.contains("\nns/west\n"), "{text}");
+}
+
+#[test]
+fn a_change_shows_where_its_values_differ() {
+    let long = |end| json!(format!("{}{end}", "-".repeat(200)));
+    let cases = [
+        ("types", json!("10"), json!(10), "~ field: \"10\" → 10\n"),
+        ("added", Value::Null, json!(true), "+ field: true\n"),
+        ("removed", json!([]), Value::Null, "- field: []\n"),
+        ("the end of a long string", long("old"), long("new"), "--old\" → …--"),
+        ("one line of many", json!("a\nb\nc\n"), json!("a\nB\nc\n"), "  2 - b\n        2 + B\n"),
+        ("a final newline", json!("a\nb\n"), json!("a\nb"), "  2 - b\\n\n        2 + b\n"),
+        ("line endings", json!("a\nb\n"), json!("a\r\nb\n"), "  1 - a\n        1 + a\\r\n"),
+        ("a long list", json!([long("a"), "kept"]), json!([long("a"), "new", "kept"]), "field:\n      + - new\n"),
+    ];
+    for (label, from, to, expected) in cases {
+        let text = change(from, to);
+        assert!(text.contains(expected), "{label}:\n{text}");
+    }
+}
+
+#[test]
+fn no_format_lets_users_text_act_on_a_terminal() {
+    let mut report = saturated(HOSTILE);
+    for command in [Command::Plan, Command::Render] {
+        report.command = command;
+        for format in Format::value_variants() {
+            for detail in [Detail::Brief, Detail::Full] {
+                let text = format.for_file(&report, detail).unwrap();
+                assert_eq!(text.chars().find(|it| *it != '\n' && is_hazard(*it)), None, "{format:?}:\n{text}");
+                assert!(text.contains("script"), "{format:?} drops the text");
+            }
+        }
+    }
+    // Taking our colours out would take the user's out too, so this looks before that happens.
+    let coloured = Format::Text.show(&saturated(HOSTILE), Detail::Full, 80).unwrap();
+    assert!(coloured.contains("\u{1b}[1m") && !coloured.contains("\u{1b}[2J") && !coloured.contains('\u{9b}'));
+}
+
+#[test]
+fn json_and_yaml_read_back_as_the_report() {
+    let tricky = ["on", "N", "0644", "1e3", "1_000", "~", "", " a ", "a\n", "a\n\n", " a\nb", "- a", "a: b", "#", "<<"];
+    for text in tricky.into_iter().chain([HOSTILE, "\u{85}", "2031-01-01", "0x1F", ".inf", "a\n---\nb"]) {
+        let report = saturated(text);
+        let expected = serde_json::to_value(&report).unwrap();
+        assert_eq!(serde_json::from_str::<Value>(&shown(Format::Json, &report)).unwrap(), expected, "{text:?}");
+        assert_eq!(serde_saphyr::from_str::<Value>(&shown(Format::Yaml, &report)).unwrap(), expected, "{text:?}");
+
+        // The core reads YAML as kubectl does.
+        let stream = text::objects(&report).unwrap();
+        let read = capi_check::Manifests::read("rendered", stream.clone().into());
+        assert_eq!(read.objects().first().map(|object| object.name()), Some(text), "{stream}");
+    }
+}
+
+#[test]
+fn markdown_keeps_users_text_inside_code() {
+    let markdown = shown(Format::Markdown, &saturated(HOSTILE));
+    let mut fence = None;
+    for line in markdown.lines() {
+        let summary = line.strip_prefix("<details><summary><code>").and_then(|it| it.strip_suffix("</code></summary>"));
+        match (fence, summary) {
+            (Some(open), _) if line.trim().starts_with(open) && line.trim().trim_matches('`').is_empty() => fence = None,
+            (Some(_), _) => {}
+            (None, Some(summary)) => assert!(!summary.contains(['<', '>']), "{line}"),
+            (None, None) if line.starts_with("```") => fence = Some(line.strip_suffix("text").expect(&markdown)),
+            (None, None) => assert!(!line.contains("script"), "{line}"),
+        }
+    }
+    assert_eq!(fence, None);
+}
+
+#[test]
+fn markdown_fits_a_comment_and_keeps_both_findings_and_machines() {
+    for (clusters, letters) in [(1, 200_000), (600, 1), (40, 3_000)] {
+        let text = |number: usize| format!("{number}{}", "界<".repeat(letters));
+        let machines: Vec<_> = (0..clusters).map(|at| replaced(&text(at), "web", json!(1), json!(at))).collect();
+        let finding = |at| json!({"code": "not-checked", "severity": "warning", "message": text(at), "help": text(at)});
+        let report = report(json!({"machines": machines, "findings": (0..clusters).map(finding).collect::<Vec<_>>()}));
+        for detail in [Detail::Brief, Detail::Full] {
+            let markdown = Format::Markdown.for_file(&report, detail).unwrap();
+            assert!(markdown.len() < 65_400, "{clusters} clusters take {} bytes", markdown.len());
+            assert!(markdown.contains("<code>warning[") && markdown.contains("<code>ns/"), "{clusters} clusters");
+            assert_eq!(markdown.matches("<details>").count(), markdown.matches("</details>").count());
+        }
+    }
+}
+
+#[test]
+fn sarif_points_at_the_place_and_describes_every_rule() {
+    let sarif: Value = serde_json::from_str(&shown(Format::Sarif, &saturated("a b/{0}#.yaml"))).unwrap();
+    let run = &sarif["runs"][0];
+    let ids = |list: &Value, key: &str| list.as_array().unwrap().iter().map(|it| it[key].clone()).collect::<Value>();
+    assert_eq!(ids(&run["results"], "ruleId"), json!(["gate-crossed", "not-checked", "not-checked", "cluster-affected"]));
+    assert_eq!(ids(&run["tool"]["driver"]["rules"], "id"), json!(["cluster-affected", "gate-crossed", "not-checked"]));
+    let finding = &run["results"][1];
+    let place = json!({"artifactLocation": {"uri": "a%20b/%7B0%7D%23.yaml"},
+        "region": {"startLine": 1, "startColumn": 2, "endColumn": 11}});
+    assert_eq!(finding["locations"][0]["physicalLocation"], place);
+    assert!(finding["message"]["text"].as_str().unwrap().starts_with("a b/{{0}}#.yaml\n"));
+}
+
+#[test]
+fn junit_fails_for_errors_and_crossed_gates_only() {
+    let xml = shown(Format::Junit, &saturated(HOSTILE));
+    assert_eq!(xml.matches("<failure").count(), 3, "{xml}");
+    assert!(!xml.contains("<script") && !xml.contains("]]>"), "{xml}");
+
+    let warning = json!({"code": "not-checked", "severity": "warning", "message": "m"});
+    let passing = report(json!({"findings": [warning], "machines": [replaced("shop", "web", json!(1), json!(2))]}));
+    let xml = shown(Format::Junit, &passing);
+    assert_eq!((xml.matches("<testcase").count(), xml.matches("<failure").count()), (3, 0), "{xml}");
+}

@@ -1,0 +1,20 @@
+# Both hooks run the installed plugin: pre-commit cannot build a Cargo workspace.
+# They take folders in `args`, not the changed files, since a Cluster is checked against a class in another file.
+- id: capi-check-validate
+  name: capi-check validate
+  description: Check that the Cluster API manifests will be admitted
+  language: system
+  entry: kubectl-capi_check validate
+  args: [--filename=.]
+  files: \.(ya?ml|json)$
+  pass_filenames: false
+- id: capi-check-plan
+  name: capi-check plan
+  description: Show which Machines the commit replaces, and stop it when a gate is crossed
+  language: system
+  entry: kubectl-capi_check plan --base-ref=HEAD
+  args: [--filename=.]
+  # pre-commit does not count a deleted file as a change.
+  always_run: true
+  pass_filenames: false
+  verbose: true
