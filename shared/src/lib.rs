@@ -40,6 +40,8 @@ pub mod secrets;
 pub mod snapshot;
 mod state;
 mod syntax;
+#[cfg(test)]
+mod testing;
 mod topology;
 mod variables;
 mod world;

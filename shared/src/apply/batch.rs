@@ -228,7 +228,7 @@ fn missing_crds(writes: &[AppliedObject], installation: &Installation, crds: &Cr
     let kinds: BTreeSet<_> = types.into_iter().filter(lacks_crd).map(|(kind, _)| kind).collect();
     (!kinds.is_empty()).then(|| {
         let kinds = Vec::from_iter(kinds).join(", ");
-        let message = format!("there is no CRD at hand for {kinds}, so their schemas were not checked in full");
+        let message = format!("there is no CRD at hand for {kinds}, so not every field was checked");
         Finding::new(&CRD_MISSING, message).with_help("add the output of `kubectl get crds -o json` with --state")
     })
 }

@@ -27,7 +27,9 @@ fn of_write(world: World, write: &AppliedObject) -> Option<Update> {
         (None, Some(_)) => Some(update(&write.manifest, UpdateAction::Create)),
         (Some(before), Some(after)) if Arc::ptr_eq(before, after) => None,
         (Some(before), Some(after)) => {
-            let changes = world.read(after).changes_from(&world.read(before).value);
+            let mut changes = world.read(after).changes_from(&world.read(before).value);
+            // The webhook puts variables in an order of its own, which means nothing.
+            changes.retain(|change| change.path != "spec.topology.variables" || change.from.is_none() || change.to.is_none());
             (!changes.is_empty()).then(|| Update { changes, ..update(&write.manifest, UpdateAction::Update) })
         }
     }

@@ -46,7 +46,8 @@ pub(super) fn transplant(origin: &Origin, current: Value, is_edited: bool) -> Re
     let mut new = current.clone();
     // Backwards, so that removing an item of a list leaves the other indexes right.
     let (removals, writes): (Vec<_>, Vec<_>) = certain.into_iter().partition(|it| it.to.is_none());
-    writes.into_iter().chain(removals.into_iter().rev()).for_each(|it| it.path.put(&mut new, it.to));
+    writes.iter().for_each(|it| it.path.put(&mut new, it.path.get(&wanted.value).cloned()));
+    removals.iter().rev().for_each(|it| it.path.put(&mut new, None));
 
     let kind = desired.value.str_at("kind");
     let unpredictable = previous.into_iter().chain([desired]).find_map(|it| it.trace.unpredictable.first());

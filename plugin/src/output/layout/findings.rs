@@ -56,7 +56,9 @@ pub(in crate::output) fn section(finding: &Finding, others: &[&Finding]) -> Sect
         group = group.element(remark(Level::HELP, help));
     }
     let rendered = Renderer::styled().render(&[group]);
-    let mut lines = rendered.lines().map(Line::verbatim);
+    let mut lines = (rendered.lines())
+        .filter(|line| finding.source.is_some() || anstream::adapter::strip_str(line).to_string().trim() != "|")
+        .map(Line::verbatim);
     Section { heading: lines.next().unwrap_or_default(), lines: lines.collect() }
 }
 

@@ -46,7 +46,7 @@ pub(super) fn applied(report: &Report, detail: Detail) -> Option<Section> {
             lines.push(line);
             lines.extend(changes::lines(&same[0].changes, 4, detail));
         } else {
-            lines.push(line.toned(Tone::Quiet, format_args!(": {}", detail.list(MOST_PATHS, &paths(same[0])))));
+            lines.push(line.toned(Tone::Quiet, format_args!(": {}", detail.list(MOST_PATHS, &entries(same[0])))));
         }
     }
     lines.extend(more(2, hidden, "edits"));
@@ -55,6 +55,14 @@ pub(super) fn applied(report: &Report, detail: Detail) -> Option<Section> {
 
 fn paths(update: &Update) -> Vec<String> {
     update.changes.iter().map(|change| change.path.clone()).collect()
+}
+
+/// The paths, each up to the first entry of a list or a map that it names.
+fn entries(update: &Update) -> Vec<String> {
+    let mut entries = paths(update);
+    entries.iter_mut().for_each(|path| path.truncate(path.find(']').map_or(path.len(), |end| end + 1)));
+    entries.dedup();
+    entries
 }
 
 fn start(update: &Update) -> Line {

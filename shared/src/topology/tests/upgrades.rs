@@ -1,0 +1,66 @@
+use super::*;
+use crate::labels::{DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
+
+fn annotated(fleet: &Objects, worker: usize, annotation: &str) -> Objects {
+    fleet.set(CLUSTER, &format!("{WORKERS}.{worker}.metadata.annotations"), json!({annotation: ""}))
+}
+
+#[test]
+fn annotations_hold_one_worker_or_all_later_ones() {
+    let upgraded = fleet().upgraded("v1.34.0");
+    let hook = json!({"before-upgrade.hook.cluster.cluster.x-k8s.io/backup": ""});
+    let cases = [
+        (upgraded.clone(), "batch replace 1; controlPlane replace 3; web replace 2"),
+        (annotated(&upgraded, 0, DEFER_UPGRADE), "batch replace 1; controlPlane replace 3; web held 2"),
+        (annotated(&upgraded, 0, HOLD_UPGRADE), "batch held 1; controlPlane replace 3; web held 2"),
+        (annotated(&upgraded, 1, HOLD_UPGRADE), "batch held 1; controlPlane replace 3; web replace 2"),
+        (upgraded.set(CLUSTER, "metadata.annotations", hook), "batch held 1; controlPlane held 3; web held 2"),
+    ];
+    for (files, expected) in cases {
+        assert_eq!(moves(&plan(&fleet(), &files)), expected);
+    }
+}
+
+#[test]
+fn scaling_waits_with_a_deferred_upgrade() {
+    let files = annotated(&fleet().upgraded("v1.34.0"), 0, DEFER_UPGRADE).set(CLUSTER, &format!("{WORKERS}.0.replicas"), json!(9));
+    let report = plan(&fleet(), &files);
+    assert_eq!((report.summary.create, complaints(&report)), (0, vec!["change-waits"]));
+}
+
+#[test]
+fn a_worker_that_rolls_on_delete_keeps_the_next_from_its_turn() {
+    let fleet = fleet().set(CLUSTER, &format!("{WORKERS}.0.rollout.strategy.type"), json!("OnDelete"));
+    let upgraded = fleet.upgraded("v1.34.0");
+    assert_eq!(moves(&plan(&fleet, &upgraded)), "batch held 1; controlPlane replace 3; web held 2");
+    let two_at_once = upgraded.set(CLUSTER, "metadata.annotations", json!({UPGRADE_CONCURRENCY: "2"}));
+    assert_eq!(moves(&plan(&fleet, &two_at_once)), "batch replace 1; controlPlane replace 3; web held 2");
+}
+
+#[test]
+fn a_chained_upgrade_lists_its_stops_and_waits_for_a_deferred_worker() {
+    let versions = json!(["v1.33.4", "v1.34.0", "v1.34.2", "v1.35.1", "v1.36.0", "v1.37.0"]);
+    let fleet = fleet().set(CLASS, "spec.kubernetesVersions", versions);
+    let note = |report: &Report| report.findings.iter().find(|it| it.code == "chained-upgrade").unwrap().message.clone();
+    let report = plan(&fleet, &fleet.upgraded("v1.36.0"));
+    assert_eq!((report.summary.replace, report.summary.errors), (6, 0));
+    assert_eq!(note(&report), "the control plane is replaced 3 times, for v1.34.2, v1.35.1, v1.36.0");
+    let stalled = plan(&fleet, &annotated(&fleet.upgraded("v1.37.0"), 1, DEFER_UPGRADE));
+    assert_eq!(first_change(&stalled).to, Some(json!("v1.36.0")));
+}
+
+#[test]
+fn a_version_and_a_template_in_one_commit_roll_twice() {
+    let both = fleet().upgraded("v1.34.0").with_worker_command("swap", "swapoff -a");
+    assert_eq!(complaints(&plan(&fleet(), &both)), ["double-rollout"]);
+    let in_the_cluster_alone = fleet().upgraded("v1.34.0").with_variable("instanceType", json!("m6i.2xlarge"));
+    assert_eq!(complaints(&plan(&fleet(), &in_the_cluster_alone)), [""; 0]);
+}
+
+#[test]
+fn a_class_edit_that_the_cluster_undoes_is_not_called_no_change() {
+    let files = fleet().set(CLASS, "spec.patches.0.definitions.0.jsonPatches.0.valueFrom.template",
+        json!(r#"{name: audit-log-maxbackup, value: "{{ add .auditBackups 1 }}"}"#));
+    let report = plan(&fleet(), &files.with_variable("auditBackups", json!(9)));
+    assert_eq!((&*moves(&report), complaints(&report)), ("controlPlane unknown 3", vec!["double-rollout"]));
+}
