@@ -33,7 +33,8 @@ impl Objects {
     /// A number in `path` is an index, and null removes.
     pub fn set(&self, which: &str, path: &str, value: Value) -> Self {
         self.edit(which, |object| {
-            let step = |name: &str| name.parse().map_or(crate::path::Step::Field(name.into()), crate::path::Step::Index);
+            let step =
+                |name: &str| name.parse().map_or(crate::path::Step::Field(name.into()), crate::path::Step::Index);
             let path: crate::path::FieldPath = path.split('.').map(step).collect();
             path.put(object, Some(value.clone()).filter(|value| !value.is_null()));
         })
@@ -124,10 +125,12 @@ fn made_by(owner: &Value) -> Vec<Value> {
             joiner.set_if_absent("joinConfiguration.controlPlane", json!({}));
             joiner.set_at("clusterConfiguration.featureGates.ControlPlaneKubeletLocalMode", true.into());
             let config = member("bootstrap.cluster.x-k8s.io/v1beta2", "KubeadmConfig", &name, &Value::Null, joiner);
-            let mut host = member("infrastructure.cluster.x-k8s.io/v1beta2", "AWSMachine", &name, &Value::Null, json!({}));
+            let mut host =
+                member("infrastructure.cluster.x-k8s.io/v1beta2", "AWSMachine", &name, &Value::Null, json!({}));
             let template = spec.at("machineTemplate.spec.infrastructureRef");
             let group_kind = format!("{}.{}", template.str_at("kind"), template.str_at("apiGroup"));
-            host["metadata"]["annotations"] = json!({CLONED_FROM_NAME: template["name"], CLONED_FROM_GROUP_KIND: group_kind});
+            host["metadata"]["annotations"] =
+                json!({CLONED_FROM_NAME: template["name"], CLONED_FROM_GROUP_KIND: group_kind});
             let parts = json!({"version": spec["version"], "bootstrap": {"configRef": reference(&config)},
                 "infrastructureRef": reference(&host)});
             [machine(&name, owner, parts), config, host]
@@ -159,7 +162,9 @@ pub fn moves(report: &Report) -> String {
     for owner in &report.owners {
         let name = owner.role.as_deref().and_then(|role| role.rsplit('/').next()).unwrap_or(&owner.name);
         let own = report.machines.iter().filter(|it| it.owner.name == owner.name && it.action != Action::Keep);
-        for action in own.map(|it| format!("{:?}", it.action).to_lowercase()).chain((0..owner.create).map(|_| "create".into())) {
+        for action in
+            own.map(|it| format!("{:?}", it.action).to_lowercase()).chain((0..owner.create).map(|_| "create".into()))
+        {
             *counts.entry((name, action)).or_insert(0) += 1;
         }
     }
@@ -168,7 +173,8 @@ pub fn moves(report: &Report) -> String {
 
 /// The distinct codes of the errors and warnings.
 pub fn complaints(report: &Report) -> Vec<&str> {
-    let mut codes: Vec<_> = report.findings.iter().filter(|it| it.severity != Severity::Note).map(|it| &*it.code).collect();
+    let mut codes: Vec<_> =
+        report.findings.iter().filter(|it| it.severity != Severity::Note).map(|it| &*it.code).collect();
     codes.dedup();
     codes
 }

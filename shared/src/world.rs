@@ -87,7 +87,10 @@ impl Resource {
 
     /// As [`Self::differences_from`], each with its cause.
     pub fn changes_from(&self, old: &Value) -> Vec<Change> {
-        self.differences_from(old).into_iter().map(|it| Change { cause: self.cause_of(&it.path), ..it.into() }).collect()
+        self.differences_from(old)
+            .into_iter()
+            .map(|it| Change { cause: self.cause_of(&it.path), ..it.into() })
+            .collect()
     }
 
     /// How it differs from `old` in what people write: the spec, labels and annotations.

@@ -148,7 +148,9 @@ fn markdown_keeps_users_text_inside_code() {
     for line in markdown.lines() {
         let summary = line.strip_prefix("<details><summary><code>").and_then(|it| it.strip_suffix("</code></summary>"));
         match (fence, summary) {
-            (Some(open), _) if line.trim().starts_with(open) && line.trim().trim_matches('`').is_empty() => fence = None,
+            (Some(open), _) if line.trim().starts_with(open) && line.trim().trim_matches('`').is_empty() => {
+                fence = None
+            }
             (Some(_), _) => {}
             (None, Some(summary)) => assert!(!summary.contains(['<', '>']), "{line}"),
             (None, None) if line.starts_with("```") => fence = Some(line.strip_suffix("text").expect(&markdown)),
@@ -179,7 +181,10 @@ fn sarif_points_at_the_place_and_describes_every_rule() {
     let sarif: Value = serde_json::from_str(&shown(Format::Sarif, &saturated("a b/{0}#.yaml"))).unwrap();
     let run = &sarif["runs"][0];
     let ids = |list: &Value, key: &str| list.as_array().unwrap().iter().map(|it| it[key].clone()).collect::<Value>();
-    assert_eq!(ids(&run["results"], "ruleId"), json!(["gate-crossed", "not-checked", "not-checked", "cluster-affected"]));
+    assert_eq!(
+        ids(&run["results"], "ruleId"),
+        json!(["gate-crossed", "not-checked", "not-checked", "cluster-affected"])
+    );
     assert_eq!(ids(&run["tool"]["driver"]["rules"], "id"), json!(["cluster-affected", "gate-crossed", "not-checked"]));
     let finding = &run["results"][1];
     let place = json!({"artifactLocation": {"uri": "a%20b/%7B0%7D%23.yaml"},

@@ -84,7 +84,9 @@ impl Access {
                 }
                 KubeconfigError::LoadContext(name) => match closest(&name, contexts.iter().map(String::as_str)) {
                     Some(near) => format!("the kubeconfig has no context {name:?}\nDid you mean {near:?}?"),
-                    None => format!("the kubeconfig has no context {name:?}\n`kubectl config get-contexts` lists them."),
+                    None => {
+                        format!("the kubeconfig has no context {name:?}\n`kubectl config get-contexts` lists them.")
+                    }
                 },
                 error => format!("the kubeconfig cannot be used: {error}"),
             })

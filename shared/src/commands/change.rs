@@ -36,7 +36,8 @@ pub(super) struct Change {
 impl Change {
     pub fn apply(command: Command, inputs: &Inputs, options: &Options) -> Result<Self, Error> {
         check_request(command, inputs, options)?;
-        let chosen = options.capi_version.as_deref().map(str::parse::<Release>).transpose().map_err(Error::BadOption)?;
+        let chosen =
+            options.capi_version.as_deref().map(str::parse::<Release>).transpose().map_err(Error::BadOption)?;
         let place = |manifests: &Manifests| namespaces::defaulted(manifests, options);
         let written = if command == Command::Rollout { Vec::new() } else { place(&inputs.files) };
         let base = inputs.base.as_ref().map(place);
@@ -84,9 +85,9 @@ impl Change {
 }
 
 pub(super) fn mode(options: &Options) -> Mode<'_> {
-        let manager = options.field_manager.as_deref().unwrap_or("kubectl");
-        let server_side = Mode::ServerSide { manager, force: options.force_conflicts, previous: None };
-        if options.server_side { server_side } else { Mode::ClientSide }
+    let manager = options.field_manager.as_deref().unwrap_or("kubectl");
+    let server_side = Mode::ServerSide { manager, force: options.force_conflicts, previous: None };
+    if options.server_side { server_side } else { Mode::ClientSide }
 }
 
 fn check_request(command: Command, inputs: &Inputs, options: &Options) -> Result<(), Error> {

@@ -51,7 +51,9 @@ pub(super) fn check(change: &Change, inputs: &Inputs, options: &Options, report:
     let checked = keys.par_iter().map(check_one).collect::<Result<Vec<_>, _>>()?;
     let (inside, outside): (Vec<_>, Vec<_>) = checked.into_iter().partition(|it| is_in_scope(it.key));
     report.findings.extend(controller.lint_classes());
-    report.findings.extend(change.writes.iter().filter_map(|it| rollout::contested_replicas(&it.manifest, it.after.as_ref()?)));
+    report
+        .findings
+        .extend(change.writes.iter().filter_map(|it| rollout::contested_replicas(&it.manifest, it.after.as_ref()?)));
     report.findings.extend(affected_outside(&outside));
     report.findings.extend(unreached_edits(change, inside.iter().chain(&outside)));
     inside.into_iter().for_each(|checked| checked.add_to(report));

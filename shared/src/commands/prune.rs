@@ -35,7 +35,8 @@ pub(super) fn absent(base: &[Arc<Object>], files: &State, after: State) -> (Stat
         let issue = Issue::new(&CLASS_IN_USE, FieldPath::of("metadata.name"), message);
         Some(issue.help("move its Clusters to another class in one change, and delete it in the next").on(class))
     };
-    let deletions: Vec<_> = gone.all().iter().map(|it| Deletion { refusal: refusal(it), manifest: it.clone() }).collect();
+    let deletions: Vec<_> =
+        gone.all().iter().map(|it| Deletion { refusal: refusal(it), manifest: it.clone() }).collect();
     let deleted = State::new(deletions.iter().filter(|it| it.refusal.is_none()).map(|it| it.manifest.clone()));
     (State::new(after.all().iter().filter(|object| deleted.counterpart(object).is_none()).cloned()), deletions)
 }

@@ -29,7 +29,9 @@ fn of_write(world: World, write: &AppliedObject) -> Option<Update> {
         (Some(before), Some(after)) => {
             let mut changes = world.read(after).changes_from(&world.read(before).value);
             // The webhook puts variables in an order of its own, which means nothing.
-            changes.retain(|change| change.path != "spec.topology.variables" || change.from.is_none() || change.to.is_none());
+            changes.retain(|change| {
+                change.path != "spec.topology.variables" || change.from.is_none() || change.to.is_none()
+            });
             (!changes.is_empty()).then(|| Update { changes, ..update(&write.manifest, UpdateAction::Update) })
         }
     }

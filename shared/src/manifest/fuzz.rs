@@ -59,10 +59,15 @@ impl Author {
                 return text.lines().fold(" |\n".into(), |block, line| format!("{block}{margin}{line}\n"));
             }
             Value::String(text) => return format!(" '{}'\n", text.replace('\'', "''")),
-            Value::Array(items) => lines.extend(items.iter().map(|item| format!("{margin}-{}", self.node(item, inner)))),
-            Value::Object(_) if self.random.u8(..4) == 0 => lines.push(format!("{margin}<<:{}", self.node(value, inner))),
-            Value::Object(fields) => lines
-                .extend(fields.iter().map(|(key, field)| format!("{margin}{}:{}", json!(key), self.node(field, inner)))),
+            Value::Array(items) => {
+                lines.extend(items.iter().map(|item| format!("{margin}-{}", self.node(item, inner))))
+            }
+            Value::Object(_) if self.random.u8(..4) == 0 => {
+                lines.push(format!("{margin}<<:{}", self.node(value, inner)))
+            }
+            Value::Object(fields) => lines.extend(
+                fields.iter().map(|(key, field)| format!("{margin}{}:{}", json!(key), self.node(field, inner))),
+            ),
             _ => {}
         }
         if lines.is_empty() { format!(" {value} # note\n") } else { format!("\n{}", lines.concat()) }
@@ -96,7 +101,8 @@ fn damaged(random: &mut Rng) -> String {
 
 fn paths_in(value: &Value, at: FieldPath) -> Vec<FieldPath> {
     let fields = value.as_object().into_iter().flatten().flat_map(|(name, field)| paths_in(field, at.field(name)));
-    let items = value.as_array().into_iter().flatten().zip(0..).flat_map(|(item, index)| paths_in(item, at.index(index)));
+    let items =
+        value.as_array().into_iter().flatten().zip(0..).flat_map(|(item, index)| paths_in(item, at.index(index)));
     fields.chain(items).chain([at.clone()]).collect()
 }
 

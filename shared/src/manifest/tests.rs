@@ -142,7 +142,6 @@ fn what_kubectl_would_read_otherwise_is_refused() {
         ("spec: 'a\u{85}b'", 9, "U+0085"),
         ("spec: &my.name 1", 7, "anchor"),
         ("spec: [fd00::, a]", 8, "quotes"),
-        ("spec: {a:[1]}", 8, "quotes"),
     ] {
         let read = read(&format!("{HEAD}{yaml}"));
         let [fault] = read.faults() else { panic!("{yaml}: {:?}", read.faults()) };

@@ -20,11 +20,17 @@ use crate::report::Reason;
 use crate::report::codes::rollout::*;
 use crate::world::Resource;
 
-pub(super) const HEALTH_CONDITIONS: [&str; 5] =
-    ["APIServerPodHealthy", "ControllerManagerPodHealthy", "SchedulerPodHealthy", "EtcdPodHealthy", "EtcdMemberHealthy"];
+pub(super) const HEALTH_CONDITIONS: [&str; 5] = [
+    "APIServerPodHealthy",
+    "ControllerManagerPodHealthy",
+    "SchedulerPodHealthy",
+    "EtcdPodHealthy",
+    "EtcdMemberHealthy",
+];
 
 const CERTIFICATES_EXPIRY: &str = "machine.cluster.x-k8s.io/certificates-expiry";
-const TEMPLATE_FIELDS: [&str; 2] = ["spec.machineTemplate.spec.infrastructureRef", "spec.machineTemplate.infrastructureRef"];
+const TEMPLATE_FIELDS: [&str; 2] =
+    ["spec.machineTemplate.spec.infrastructureRef", "spec.machineTemplate.infrastructureRef"];
 
 /// A Machine without a Node is taken to be on its way for this long.
 const PROVISIONING_TIME: SignedDuration = SignedDuration::from_hours(1);
@@ -82,7 +88,8 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
 }
 
 fn max_surge(owner: &Resource) -> usize {
-    let (_, surge) = owner.either(["spec.rollout.strategy.rollingUpdate.maxSurge", "spec.rolloutStrategy.rollingUpdate.maxSurge"]);
+    let (_, surge) =
+        owner.either(["spec.rollout.strategy.rollingUpdate.maxSurge", "spec.rolloutStrategy.rollingUpdate.maxSurge"]);
     usize::from(*surge != 0 && *surge != "0")
 }
 
@@ -113,7 +120,13 @@ fn group_kind(reference: &Reference) -> String {
     format!("{}.{}", reference.kind().name, reference.kind().group)
 }
 
-fn check_configuration(scene: &Scene, target: &Target, owner: &Resource, made: &Provenance, comparison: &mut Comparison) {
+fn check_configuration(
+    scene: &Scene,
+    target: &Target,
+    owner: &Resource,
+    made: &Provenance,
+    comparison: &mut Comparison,
+) {
     let release = scene.world.installation.kubeadm;
     let wanted = Wanted::new(&owner.value["spec"], release);
     let reason = |differences: Vec<Difference>| {
@@ -139,9 +152,18 @@ fn check_configuration(scene: &Scene, target: &Target, owner: &Resource, made: &
     }
 }
 
-fn check_certificates(owner: &Resource, target: &Target, machine: &Machine, now: Timestamp, comparison: &mut Comparison) {
+fn check_certificates(
+    owner: &Resource,
+    target: &Target,
+    machine: &Machine,
+    now: Timestamp,
+    comparison: &mut Comparison,
+) {
     let days_of = |owner: &Resource| {
-        owner.either(["spec.rollout.before.certificatesExpiryDays", "spec.rolloutBefore.certificatesExpiryDays"]).1.as_i64()
+        owner
+            .either(["spec.rollout.before.certificatesExpiryDays", "spec.rolloutBefore.certificatesExpiryDays"])
+            .1
+            .as_i64()
     };
     let Some(days) = days_of(owner) else { return };
     let annotated = machine.annotation(CERTIFICATES_EXPIRY).and_then(|time| time.parse().ok());
@@ -151,7 +173,9 @@ fn check_certificates(owner: &Resource, target: &Target, machine: &Machine, now:
             comparison.outdated.push(Reason::new(&CERTIFICATES_EXPIRING, message));
         }
         None if machine.is_assumed() && target.before.as_ref().and_then(days_of) < Some(days) => {
-            let message = format!("it is replaced if its certificates expire within {days} days; plan against the cluster to see");
+            let message = format!(
+                "it is replaced if its certificates expire within {days} days; plan against the cluster to see"
+            );
             comparison.doubts.push(Reason::new(&MACHINE_AGE_UNKNOWN, message));
         }
         _ => {}
@@ -215,7 +239,9 @@ fn failed_preflight(scene: &Scene, owner: &Resource, all: &[Assessment], deletes
         Some(format!("is not {failing}"))
     };
     // A Machine that failed its health check is remediated, and then the rollout goes on.
-    let stays = |it: &&Assessment| !it.machine.is_deleting() && it.machine.condition("HealthCheckSucceeded") != Some(Truth::False);
+    let stays = |it: &&Assessment| {
+        !it.machine.is_deleting() && it.machine.condition("HealthCheckSucceeded") != Some(Truth::False)
+    };
     let faults: Vec<_> = all.iter().filter(stays).filter_map(|it| Some((it, fault_of(&it.machine)?))).collect();
     let (first, fault) = faults.first()?;
     let goes_first = faults.len() == 1 && deletes_first && !first.against.outdated.is_empty();

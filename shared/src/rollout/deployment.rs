@@ -73,14 +73,18 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
         is_on_delete.then(|| Reason::new(&ON_DELETE, "the strategy is OnDelete"))
     };
     let no_creation = needs_machines.then(|| preflight::failed_check(scene, owner)).flatten();
-    let limits = if no_rollout.is_some() { Limits::default() } else { limits(&strategy["rollingUpdate"], replicas(owner)) };
+    let limits =
+        if no_rollout.is_some() { Limits::default() } else { limits(&strategy["rollingUpdate"], replicas(owner)) };
     let halt = match (scene.pause_of(owner), no_rollout, no_creation) {
         (Some(pause), ..) => Some(Halt::Everything(pause)),
         (_, Some(reason), None) => Some(Halt::Rollout(reason)),
         (_, _, reason) => reason.map(Halt::Creation),
     };
     Ruling {
-        surplus: Surplus { chosen: (0..assessments.len().saturating_sub(replicas(owner))).collect(), ..Surplus::default() },
+        surplus: Surplus {
+            chosen: (0..assessments.len().saturating_sub(replicas(owner))).collect(),
+            ..Surplus::default()
+        },
         assessments,
         halt,
         limits,
@@ -102,8 +106,11 @@ fn sets_of(scene: &Scene, target: &Target) -> Vec<Set> {
         .collect();
     sets.sort_by_key(|set| (Reverse(replicas(&set.resource)), set.created));
 
-    let stand_in = |machines, missing| {
-        Set { resource: target.before.as_ref().unwrap_or(owner).clone(), created: None, machines, missing }
+    let stand_in = |machines, missing| Set {
+        resource: target.before.as_ref().unwrap_or(owner).clone(),
+        created: None,
+        machines,
+        missing,
     };
     for (_, name) in scene.controllers().filter(|(kind, _)| *kind == set_kind) {
         if other::deployment_of_missing_set(scene, name).as_deref() == Some(owner.name()) {
@@ -151,14 +158,17 @@ fn is_expired(created: Option<Timestamp>, after: Timestamp, now: Timestamp, rele
 fn template_differences(scene: &Scene, owner: &Resource, set: &Resource) -> Vec<Reason> {
     let release = scene.world.installation.core;
     let differs = |field: &str| match (set.value.at(field), owner.value.at(field)) {
-        (Value::Null, other) | (other, Value::Null) if other == "" && field != DATA_SECRET => !release.has(Behaviour::StoresV1Beta2),
+        (Value::Null, other) | (other, Value::Null) if other == "" && field != DATA_SECRET => {
+            !release.has(Behaviour::StoresV1Beta2)
+        }
         (had, wanted) => had != wanted,
     };
     let mut reasons = Vec::new();
     if differs(VERSION) {
         reasons.push(version_reason(owner, VERSION, set.value.at(VERSION)));
     }
-    for (field, code) in [(BOOTSTRAP, &BOOTSTRAP_TEMPLATE_CHANGED), (INFRASTRUCTURE, &INFRASTRUCTURE_TEMPLATE_CHANGED)] {
+    for (field, code) in [(BOOTSTRAP, &BOOTSTRAP_TEMPLATE_CHANGED), (INFRASTRUCTURE, &INFRASTRUCTURE_TEMPLATE_CHANGED)]
+    {
         let had = set.value.at(field);
         if compared_parts(had, release) != compared_parts(owner.value.at(field), release) {
             reasons.push(template_reason(scene, code, owner, &FieldPath::of(field), had));
@@ -197,7 +207,8 @@ fn other_differences(owner: &Resource, set: &Resource) -> Option<Reason> {
         rest
     });
     let changes: Vec<_> = diff::between(&had, &wanted).into_iter().map(|it| explain(owner, &within, it)).collect();
-    (!changes.is_empty()).then(|| Reason { changes, ..Reason::new(&MACHINE_TEMPLATE_CHANGED, "the Machine template changes") })
+    (!changes.is_empty())
+        .then(|| Reason { changes, ..Reason::new(&MACHINE_TEMPLATE_CHANGED, "the Machine template changes") })
 }
 
 fn limits(rolling_update: &Value, replicas: usize) -> Limits {

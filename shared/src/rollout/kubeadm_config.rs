@@ -117,7 +117,11 @@ impl Wanted {
     fn whole_differences(&self, had: Value) -> Vec<Difference> {
         let compare = |had: Value, role| {
             let [had, wanted] = [had, self.as_made(role).spec.unwrap_or_default()].map(|mut spec| {
-                for field in ["clusterConfiguration.controlPlaneEndpoint", "clusterConfiguration.dns", "joinConfiguration.discovery"] {
+                for field in [
+                    "clusterConfiguration.controlPlaneEndpoint",
+                    "clusterConfiguration.dns",
+                    "joinConfiguration.discovery",
+                ] {
                     spec.take_at(field);
                 }
                 apply_defaults(&mut spec, self.release);
@@ -161,8 +165,11 @@ fn as_go_reads(spec: &Value, release: Release) -> Value {
 
 /// Drops the half of `wanted` that does not apply to the Machine.
 pub(super) fn for_role_of(had: &Value, mut wanted: Value, release: Release) -> Value {
-    let (is_first, is_joiner) =
-        if release.has(Behaviour::StoresV1Beta2) { (!had.has(JOIN), had.has(JOIN)) } else { (had.has(INIT), had.has(JOIN)) };
+    let (is_first, is_joiner) = if release.has(Behaviour::StoresV1Beta2) {
+        (!had.has(JOIN), had.has(JOIN))
+    } else {
+        (had.has(INIT), had.has(JOIN))
+    };
     for (half, applies) in [(INIT, is_first), (JOIN, is_joiner)] {
         if !applies {
             wanted.take_at(half);

@@ -27,7 +27,8 @@ pub(super) enum DeletionOrder {
 
 impl DeletionOrder {
     pub fn of(spec: &Value) -> Self {
-        let written = [&spec["deletion"]["order"], &spec["strategy"]["rollingUpdate"]["deletePolicy"], &spec["deletePolicy"]];
+        let written =
+            [&spec["deletion"]["order"], &spec["strategy"]["rollingUpdate"]["deletePolicy"], &spec["deletePolicy"]];
         written.into_iter().find_map(|order| serde::Deserialize::deserialize(order).ok()).unwrap_or_default()
     }
 

@@ -53,7 +53,9 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
         if !changes.is_empty() && machines.is_empty() {
             ruling.issues.push(Issue::new(&PROVIDER_ROLLOUT, FieldPath::of("spec"), &message));
         }
-        against.doubts.extend((!changes.is_empty()).then(|| Reason { changes, ..Reason::new(&PROVIDER_DECIDES, message) }));
+        against
+            .doubts
+            .extend((!changes.is_empty()).then(|| Reason { changes, ..Reason::new(&PROVIDER_DECIDES, message) }));
         if surplus > 0 && target.before.as_ref().is_some_and(|old| replicas(old) > replicas(owner)) {
             ruling.surplus = Surplus { chosen: (0..surplus).collect(), ..Surplus::default() };
             if !machines.iter().all(Machine::is_assumed) && replicas(owner) > 0 {
@@ -70,7 +72,9 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
 }
 
 fn has_machine_template(owner: &Resource) -> bool {
-    ["spec.machineTemplate", "spec.infrastructureTemplate", "spec.infrastructureRef"].iter().any(|it| owner.value.has(it))
+    ["spec.machineTemplate", "spec.infrastructureTemplate", "spec.infrastructureRef"]
+        .iter()
+        .any(|it| owner.value.has(it))
 }
 
 /// The edits to the owner and, for a pool, to the two objects that say what its nodes are.

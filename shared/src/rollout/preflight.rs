@@ -46,7 +46,8 @@ pub(super) fn failed_check(scene: &Scene, workers: &Resource) -> Option<Reason> 
         ("ControlPlaneVersionSkew", is_managed && own.is_some_and(|own| own != plane), "the versions differ"),
     ];
     let on_template = || {
-        let template = scene.settled(bootstrap.as_ref().filter(|_| release.has(Behaviour::PreflightSkipOnBootstrapTemplate))?)?;
+        let template =
+            scene.settled(bootstrap.as_ref().filter(|_| release.has(Behaviour::PreflightSkipOnBootstrapTemplate))?)?;
         template.annotation(SKIP).map(String::from)
     };
     let is_skipped = |name: &str| {

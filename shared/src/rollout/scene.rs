@@ -136,7 +136,8 @@ impl<'a> Scene<'a> {
             }
             let [old, new] = [world.before, world.after].map(|state| state.get(kind, &key.namespace, name));
             let before = old.map(|old| world.read(old));
-            let after = new.map(|new| before.clone().filter(|_| !world.is_edited(new)).unwrap_or_else(|| world.read(new)));
+            let after =
+                new.map(|new| before.clone().filter(|_| !world.is_edited(new)).unwrap_or_else(|| world.read(new)));
             if before.is_some() || after.is_some() {
                 let role = (!WORKER_OWNERS.contains(&kind)).then(|| CONTROL_PLANE_ROLE.into());
                 self.targets.push(Target { role, ..Target::new(before, after) });

@@ -21,15 +21,21 @@ use crate::report::Finding;
 use crate::report::codes::rollout::EDIT_REACHES_NO_MACHINE;
 use crate::world::{Resource, World};
 
-const TEMPLATE_FIELDS: [&str; 4] =
-    [BOOTSTRAP, INFRASTRUCTURE, "spec.machineTemplate.spec.infrastructureRef", "spec.machineTemplate.infrastructureRef"];
+const TEMPLATE_FIELDS: [&str; 4] = [
+    BOOTSTRAP,
+    INFRASTRUCTURE,
+    "spec.machineTemplate.spec.infrastructureRef",
+    "spec.machineTemplate.infrastructureRef",
+];
 
 /// For an owner none of whose Machines is outdated.
 pub(super) fn owner_edit(target: &Target) -> Option<Issue> {
     let (before, after) = target.before.as_ref().zip(target.after.as_ref()).filter(|_| !target.is_unchanged())?;
     let first_edit = |field: &str, read: &dyn Fn(&Resource, &mut Value)| {
         let [old, new] = [before, after].map(|owner| {
-            let mut part = Some(owner.value.at(field).clone()).filter(Value::is_object).unwrap_or(Value::Object(Default::default()));
+            let mut part = Some(owner.value.at(field).clone())
+                .filter(Value::is_object)
+                .unwrap_or(Value::Object(Default::default()));
             read(owner, &mut part);
             part
         });
@@ -40,7 +46,11 @@ pub(super) fn owner_edit(target: &Target) -> Option<Issue> {
 
     if after.kind() == kinds::MACHINE_SET {
         let path = first_edit("spec.template.spec", &|_, _| ())?;
-        return Some(warn(path, "a MachineSet's template shapes only future Machines", "delete the Machines, or use a MachineDeployment"));
+        return Some(warn(
+            path,
+            "a MachineSet's template shapes only future Machines",
+            "delete the Machines, or use a MachineDeployment",
+        ));
     }
     let configuration = first_edit("spec.kubeadmConfigSpec", &|owner, spec| {
         // CoreDNS is updated in the workload cluster, and a default that is spelled out is no edit.
@@ -49,12 +59,16 @@ pub(super) fn owner_edit(target: &Target) -> Option<Issue> {
         for half in ["initConfiguration", "joinConfiguration"] {
             spec[half].set_if_absent("nodeRegistration.imagePullPolicy", "IfNotPresent".into());
         }
-        kubeadm_spec::as_go_reads(spec, ApiVersion::of(owner.value.str_at("apiVersion")).unwrap_or(ApiVersion::V1Beta2));
+        kubeadm_spec::as_go_reads(
+            spec,
+            ApiVersion::of(owner.value.str_at("apiVersion")).unwrap_or(ApiVersion::V1Beta2),
+        );
     });
     if let Some(path) = configuration.filter(|_| after.kind() == kinds::KUBEADM_CONTROL_PLANE) {
         return Some(warn(path, "no running Machine is compared on this field, or each has the value already", &roll));
     }
-    let fields = ["spec.template.metadata.annotations", "spec.machineTemplate.metadata.annotations", "metadata.annotations"];
+    let fields =
+        ["spec.template.metadata.annotations", "spec.machineTemplate.metadata.annotations", "metadata.annotations"];
     let path = fields.into_iter().find_map(|field| {
         first_edit(field, &|_, annotations| {
             let is_read_by_controllers = |key: &str| key.contains("x-k8s.io/") || key == labels::LAST_APPLIED;
@@ -70,7 +84,11 @@ fn rollout_field(api_version: &str) -> &'static str {
 }
 
 /// Templates and Secrets that are edited under their old name while an owner that does not roll goes on using them.
-pub(crate) fn edits_in_place(world: World, edited: &[Arc<Object>], is_rolled: impl Fn(&Object) -> bool) -> Vec<Finding> {
+pub(crate) fn edits_in_place(
+    world: World,
+    edited: &[Arc<Object>],
+    is_rolled: impl Fn(&Object) -> bool,
+) -> Vec<Finding> {
     let edits: Vec<_> = edited.iter().filter_map(|object| Some((object, content_edit(world, object)?))).collect();
     let namespaces: BTreeSet<_> = edits.iter().map(|(object, _)| object.namespace()).collect();
     let owners = [kinds::KUBEADM_CONTROL_PLANE, kinds::MACHINE_DEPLOYMENT, kinds::MACHINE_SET]
@@ -134,5 +152,9 @@ fn used_by(world: World, owner: &Object) -> BTreeSet<(String, String)> {
         .chain(kubeadm.items_at("users").iter().map(|user| user.str_at("passwdFrom.secret.name")))
         .chain([value.str_at("spec.template.spec.bootstrap.dataSecretName")]);
     let entry = |kind: Kind, name: &str| (kind.name.to_owned(), name.to_owned());
-    templates.iter().map(|it| entry(it.kind(), &it.name)).chain(secrets.map(|name| entry(kinds::SECRET, name))).collect()
+    templates
+        .iter()
+        .map(|it| entry(it.kind(), &it.name))
+        .chain(secrets.map(|name| entry(kinds::SECRET, name)))
+        .collect()
 }

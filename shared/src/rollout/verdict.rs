@@ -110,7 +110,13 @@ pub(super) fn settle(scene: &Scene, target: &Target, mut ruling: Ruling, outcome
     }
 }
 
-pub(super) fn entry(scene: &Scene, owner: &OwnerRef, name: &str, action: Action, reasons: Vec<Reason>) -> report::Machine {
+pub(super) fn entry(
+    scene: &Scene,
+    owner: &OwnerRef,
+    name: &str,
+    action: Action,
+    reasons: Vec<Reason>,
+) -> report::Machine {
     let (namespace, cluster) = (scene.key.namespace.clone(), scene.key.name.clone());
     report::Machine { namespace, name: name.into(), cluster, owner: owner.clone(), action, reasons }
 }
@@ -194,7 +200,8 @@ fn note_gaps(scene: &Scene, target: &Target, ruling: &mut Ruling, create: usize)
         let issue = Issue::new(&REFERENCE_NOT_FOUND, path.field("name"), format!("{what} is not in the input"));
         ruling.issues.push(issue.help("add it, or correct the name: no Machine can be made while it does not exist"));
         let doubt = Reason::new(&INPUT_MISSING, format!("it is replaced only if {what} exists, which the input lacks"));
-        for assessment in ruling.assessments.iter_mut().filter(|it| needs_templates && !it.against.outdated.is_empty()) {
+        for assessment in ruling.assessments.iter_mut().filter(|it| needs_templates && !it.against.outdated.is_empty())
+        {
             assessment.against.cast_doubt(doubt.clone());
         }
     }

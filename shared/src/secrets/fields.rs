@@ -118,7 +118,9 @@ impl Classes {
             kinds::CLUSTER_CLASS => class_passwords(object, &mut |it| visit_all(it, Holds::Credential, visitor)),
             kinds::CLUSTER => match Topology::class_key(object).and_then(|(_, name)| self.0.get(name)) {
                 Some(versions) => versions.iter().filter(|it| it.has_passwords).for_each(|version| {
-                    cluster_passwords(object, version.class.value(), &mut |it| visit_all(it, Holds::Credential, visitor));
+                    cluster_passwords(object, version.class.value(), &mut |it| {
+                        visit_all(it, Holds::Credential, visitor)
+                    });
                 }),
                 None => object.at_mut("spec.topology").into_iter().for_each(|it| visit_by_name(it, visitor)),
             },

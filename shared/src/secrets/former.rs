@@ -41,7 +41,9 @@ pub(super) fn former_secrets(relatives: &[&Value], search: &Search) -> Vec<Strin
     let lines: Vec<_> = relatives.iter().map(|value| lines_of(value)).collect();
     let spans: Vec<Vec<_>> = lines.iter().map(|it| it.iter().map(|line| secret_span(line, search)).collect()).collect();
     let contexts: Vec<BTreeSet<_>> = (lines.iter().zip(&spans))
-        .map(|(lines, spans)| lines.iter().zip(spans).filter_map(|(line, span)| Context::around(line, (*span)?)).collect())
+        .map(|(lines, spans)| {
+            lines.iter().zip(spans).filter_map(|(line, span)| Context::around(line, (*span)?)).collect()
+        })
         .collect();
     let all: BTreeSet<_> = contexts.iter().flatten().copied().collect();
 

@@ -51,11 +51,13 @@ impl Known {
         let objects: Vec<_> = sets.into_iter().flat_map(Manifests::objects).collect();
         let mut known = Self { classes: Classes::among(objects.iter().copied()), ..Self::default() };
         let finders = ["\"passwd\"", "oken\""].map(memmem::Finder::new);
-        let finds: Vec<_> = objects.par_iter().filter_map(|object| finds_in(object, &known.classes, &finders)).collect();
+        let finds: Vec<_> =
+            objects.par_iter().filter_map(|object| finds_in(object, &known.classes, &finders)).collect();
         for Finds { secrets, holder, undefined } in finds {
             known.undefined.extend(undefined);
             known.holders.extend(holder);
-            for (secret, holds) in secrets.into_iter().filter(|(secret, _)| !secret.is_empty() && !is_withheld(secret)) {
+            for (secret, holds) in secrets.into_iter().filter(|(secret, _)| !secret.is_empty() && !is_withheld(secret))
+            {
                 (if holds == Holds::Credential { &mut known.credentials } else { &mut known.data }).insert(secret);
             }
         }
@@ -96,7 +98,8 @@ fn finds_in(object: &Arc<Object>, classes: &Classes, [passwd, token]: &[memmem::
         finds.holder = (!finds.secrets.is_empty()).then(|| object.clone());
     } else {
         // A whole fleet may have users, so their passwords are picked out of the text.
-        let values = passwd.find_iter(spec.as_bytes()).filter_map(|at| value_after_key(&spec[at + passwd.needle().len()..]));
+        let values =
+            passwd.find_iter(spec.as_bytes()).filter_map(|at| value_after_key(&spec[at + passwd.needle().len()..]));
         finds.secrets.extend(values.map(|value| (text_of(&value, Holds::Credential), Holds::Credential)));
     }
     Some(finds).filter(|finds| !finds.secrets.is_empty() || finds.undefined.is_some())
@@ -111,6 +114,7 @@ fn value_after_key(json: &str) -> Option<Value> {
 fn passwords_in_templates(class: &Value) -> impl Iterator<Item = &str> {
     let definitions = class.items_at("spec.patches").iter().flat_map(|patch| patch.items_at("definitions"));
     let templates = definitions.flat_map(|it| it.items_at("jsonPatches")).map(|it| it.str_at("valueFrom.template"));
-    let found = templates.filter(|text| text.contains("passwd")).flat_map(|text| PASSWD_IN_TEMPLATE.captures_iter(text));
+    let found =
+        templates.filter(|text| text.contains("passwd")).flat_map(|text| PASSWD_IN_TEMPLATE.captures_iter(text));
     found.filter_map(|found| Some(found.get(1)?.as_str())).filter(|password| is_distinctive(password))
 }

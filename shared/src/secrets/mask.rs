@@ -38,7 +38,8 @@ pub(crate) fn mask(report: &mut Report, known: &Known) {
         }
     }
     let password_variables = known.classes.password_variables();
-    let mut mask = Mask { withholder, known, password_variables, cleared: HashSet::new(), secret_lines: OnceLock::new() };
+    let mut mask =
+        Mask { withholder, known, password_variables, cleared: HashSet::new(), secret_lines: OnceLock::new() };
 
     report.clusters.par_iter_mut().flat_map_iter(|cluster| &mut cluster.variables).for_each(|variable| {
         mask.value(&variable.name, &mut variable.value);
@@ -124,7 +125,8 @@ impl Mask<'_> {
     fn is_computed_from_password(&self, change: &Change) -> bool {
         let mut read = change.cause.iter().flat_map(|cause| &cause.variables);
         let shows_password = |value: &Value| !self.withholder.search.hits(&value.to_string(), Seek::All).is_empty();
-        read.any(|name| self.password_variables.contains(&**name)) && !change.from.iter().chain(&change.to).any(shows_password)
+        read.any(|name| self.password_variables.contains(&**name))
+            && !change.from.iter().chain(&change.to).any(shows_password)
     }
 
     fn value(&self, field: &str, value: &mut Value) {
@@ -162,7 +164,8 @@ impl Mask<'_> {
     fn source(&self, source: &mut Source) {
         let Some(snippet) = &source.snippet else { return };
         if !self.withholder.search.hits(&snippet.text, Seek::Distinctive).is_empty()
-            || ((snippet.text.contains("passwd") || snippet.text.contains("oken")) && SECRET_LINE.is_match(&snippet.text))
+            || ((snippet.text.contains("passwd") || snippet.text.contains("oken"))
+                && SECRET_LINE.is_match(&snippet.text))
             || self.is_secret_line(&source.file, source.line)
         {
             source.snippet = None;
@@ -173,7 +176,10 @@ impl Mask<'_> {
         let by_file = self.secret_lines.get_or_init(|| {
             let mut by_file: HashMap<_, SecretLines> = HashMap::new();
             self.known.holders.iter().for_each(|it| by_file.entry(it.file_name()).or_default().holders.push(it));
-            self.known.undefined.iter().for_each(|it| by_file.entry(it.cluster.file_name()).or_default().undefined.push(it));
+            self.known
+                .undefined
+                .iter()
+                .for_each(|it| by_file.entry(it.cluster.file_name()).or_default().undefined.push(it));
             by_file
         });
         by_file.get(file).is_some_and(|file| file.lines.get_or_init(|| self.lines_in(file)).contains(&line))
@@ -182,7 +188,8 @@ impl Mask<'_> {
     fn lines_in(&self, file: &SecretLines) -> BTreeSet<usize> {
         let secrets = |value: &mut Value| self.known.classes.visit(value, &mut |value, _| *value = Value::Null);
         let of_undefined = file.undefined.iter().flat_map(|Undefined { cluster, names }| {
-            let is_hidden = |name: &str| names.contains(name) && !self.cleared.contains(&(cluster.name().into(), name.into()));
+            let is_hidden =
+                |name: &str| names.contains(name) && !self.cleared.contains(&(cluster.name().into(), name.into()));
             lines_of(cluster, |value| {
                 visit_variables("", value, &mut |name, value| {
                     if is_hidden(name) {
@@ -221,8 +228,12 @@ fn hide(value: &mut Value, old: &BTreeSet<String>) -> BTreeSet<String> {
 fn differing_leaves(path: FieldPath, a: &Value, b: &Value, found: &mut Vec<FieldPath>) {
     match a {
         _ if a == b => {}
-        Value::Object(fields) => fields.iter().for_each(|(name, a)| differing_leaves(path.field(name), a, &b[name], found)),
-        Value::Array(items) => (items.iter().enumerate()).for_each(|(at, a)| differing_leaves(path.index(at), a, &b[at], found)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, a)| differing_leaves(path.field(name), a, &b[name], found))
+        }
+        Value::Array(items) => {
+            (items.iter().enumerate()).for_each(|(at, a)| differing_leaves(path.index(at), a, &b[at], found))
+        }
         _ => found.push(path),
     }
 }

@@ -38,7 +38,8 @@ pub(crate) fn reveal<'a>(inputs: &'a Inputs, known: &Known) -> Cow<'a, Inputs> {
 
 /// A snapshot names its salt, since it is too large to search. Uploaded manifests are not.
 fn salts(inputs: &Inputs) -> BTreeSet<Salt> {
-    let mut salts: BTreeSet<_> = Coverage::all_in(&inputs.state).into_iter().flatten().filter_map(|it| it.salt).collect();
+    let mut salts: BTreeSet<_> =
+        Coverage::all_in(&inputs.state).into_iter().flatten().filter_map(|it| it.salt).collect();
     for object in inputs.files.objects() {
         let json = if object.is(kinds::SECRET) { object.json() } else { object.spec_json().unwrap_or_default().into() };
         if object.is(kinds::SECRET) || is_withheld(&json) {
@@ -60,7 +61,8 @@ struct Revealer {
 
 impl Revealer {
     fn new(known: &Known, salts: &BTreeSet<Salt>) -> Self {
-        let forms: BTreeSet<_> = known.credentials.iter().flat_map(|it| forms_of(it)).chain(known.data.clone()).collect();
+        let forms: BTreeSet<_> =
+            known.credentials.iter().flat_map(|it| forms_of(it)).chain(known.data.clone()).collect();
         let salted = || salts.iter().flat_map(|salt| forms.iter().map(move |form| (salt, form)));
         let texts: HashMap<_, _> = salted().map(|(salt, form)| (salt.token(form), form.clone())).collect();
         let number = |(salt, form): (&Salt, &String)| Some((salt.number(form), Value::Number(form.parse().ok()?)));

@@ -19,7 +19,8 @@ const MIN_WORD_BYTES: usize = 4;
 
 /// A bootstrap token, or a password hash of crypt(3).
 static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\b[a-z0-9]{6}\.[a-z0-9]{16}\b|\$(?:[1567y]|2[abxy]|gy)\$[./0-9A-Za-z$=,]{16,}").expect("it is valid")
+    Regex::new(r"(?-u)\b[a-z0-9]{6}\.[a-z0-9]{16}\b|\$(?:[1567y]|2[abxy]|gy)\$[./0-9A-Za-z$=,]{16,}")
+        .expect("it is valid")
 });
 
 /// Which secrets to seek in a text.
@@ -34,8 +35,20 @@ impl Seek {
     /// Fields that hold objects together must stay as they are when a weak password happens to equal them.
     pub fn for_field(name: &str) -> Self {
         const STRUCTURAL: [&str; 14] = [
-            "apiGroup", "apiVersion", "class", "classNamespace", "clusterName", "format", "kind", "name", "namespace",
-            "path", "reason", "status", "type", "version",
+            "apiGroup",
+            "apiVersion",
+            "class",
+            "classNamespace",
+            "clusterName",
+            "format",
+            "kind",
+            "name",
+            "namespace",
+            "path",
+            "reason",
+            "status",
+            "type",
+            "version",
         ];
         if STRUCTURAL.contains(&name) { Self::Distinctive } else { Self::All }
     }
@@ -76,7 +89,12 @@ impl Search {
     }
 
     /// The text with what `replace` gives for each hit. `None` when there is no hit.
-    pub fn replace(&self, text: &str, seek: Seek, mut replace: impl FnMut(&str, Option<&str>) -> String) -> Option<String> {
+    pub fn replace(
+        &self,
+        text: &str,
+        seek: Seek,
+        mut replace: impl FnMut(&str, Option<&str>) -> String,
+    ) -> Option<String> {
         let hits = Some(self.hits(text, seek)).filter(|hits| !hits.is_empty())?;
         let (mut replaced, mut done) = (String::new(), 0);
         for Hit { range, decoded } in hits {
@@ -90,7 +108,9 @@ impl Search {
     /// same text as withholding what it gave for the secret.
     pub fn substitute(&self, text: &str, seek: Seek, substitute: &dyn Fn(&str) -> String) -> Option<String> {
         self.replace(text, seek, |found, decoded| match decoded {
-            Some(inner) => BASE64.encode(self.substitute(inner, seek, substitute).as_deref().unwrap_or(inner).as_bytes()),
+            Some(inner) => {
+                BASE64.encode(self.substitute(inner, seek, substitute).as_deref().unwrap_or(inner).as_bytes())
+            }
             None => substitute(found),
         })
     }
@@ -133,7 +153,8 @@ pub(super) fn forms_of(secret: &str) -> Vec<String> {
     let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
     let json = unquoted(serde_json::Value::from(secret).to_string());
     let html_safe_json = json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
-    let mut forms = vec![secret.into(), json, html_safe_json, unquoted(format!("{secret:?}")), secret.replace('\'', "''")];
+    let mut forms =
+        vec![secret.into(), json, html_safe_json, unquoted(format!("{secret:?}")), secret.replace('\'', "''")];
     forms.push(byte_serialize(secret.as_bytes()).collect::<String>().replace('*', "%2A").replace("%7E", "~"));
     forms.push(secret.trim().into());
     if is_distinctive(secret) {

@@ -82,12 +82,15 @@ fn a_weak_password_takes_no_name_with_it() {
     let spec = json!({"users": [{"name": "shop"}], "preKubeadmCommands": ["login shop", "workshop"]});
     let snapshot = saved(&[CLASS, &cluster("shop"), &config("shop", spec)]);
     assert_eq!(snapshot.matches("\"name\":\"shop\"").count(), 3);
-    assert!(snapshot.contains("workshop") && !snapshot.contains("login shop") && !snapshot.contains("\"value\":\"shop\""));
+    assert!(
+        snapshot.contains("workshop") && !snapshot.contains("login shop") && !snapshot.contains("\"value\":\"shop\"")
+    );
 }
 
 #[test]
 fn the_password_before_the_last_rotation_is_found_by_its_place() {
-    let with = |password: &str| json!({"files": [{"path": "/etc/login", "content": format!("user=me\nkey={password}\n")}]});
+    let with =
+        |password: &str| json!({"files": [{"path": "/etc/login", "content": format!("user=me\nkey={password}\n")}]});
     let snapshot = saved(&[CLASS, &cluster("new-42"), &config("a", with("old-41")), &config("b", with("new-42"))]);
     assert!(snapshot.contains("user=me") && !snapshot.contains("old-41") && !snapshot.contains("new-42"), "{snapshot}");
 }
@@ -117,7 +120,8 @@ fn an_upload_holds_no_secret_and_gives_the_local_report() {
     let upload = Upload::new(&local, Salt::new(7));
     assert!(!upload.files.text.contains("sesame"), "{}", upload.files.text);
 
-    let remote = Inputs { files: Manifests::read(upload.files.name, upload.files.text.clone().into()), ..local.clone() };
+    let remote =
+        Inputs { files: Manifests::read(upload.files.name, upload.files.text.clone().into()), ..local.clone() };
     let [local, remote] = [local, remote].map(|inputs| validate(&inputs, &Options::default()).unwrap());
     assert_eq!(local.summary.errors, 2);
     assert_eq!(upload.restore(remote), local);

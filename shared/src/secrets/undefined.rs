@@ -25,7 +25,8 @@ pub(super) struct Undefined {
 impl Undefined {
     /// `classes` are the versions of the Cluster's class.
     pub fn of(cluster: &Arc<Object>, value: &mut Value, classes: &[Arc<Object>]) -> Option<Self> {
-        let defined: BTreeSet<_> = classes.iter().flat_map(|class| definitions(class)).map(|definition| definition.str_at("name")).collect();
+        let defined: BTreeSet<_> =
+            classes.iter().flat_map(|class| definitions(class)).map(|definition| definition.str_at("name")).collect();
         let mut names = BTreeSet::new();
         visit_variables("", value.at_mut("spec.topology")?, &mut |name, _| {
             names.extend((!defined.contains(name)).then(|| name.to_owned()));
@@ -43,7 +44,11 @@ pub(super) fn withhold(report: &mut Report, undefined: &[Undefined]) {
     }
     for cluster in &mut report.clusters {
         let Some(names) = by_cluster.get(&*cluster.name) else { continue };
-        cluster.variables.iter_mut().filter(|it| names.contains(&*it.name)).for_each(|it| withhold_texts(&mut it.value));
+        cluster
+            .variables
+            .iter_mut()
+            .filter(|it| names.contains(&*it.name))
+            .for_each(|it| withhold_texts(&mut it.value));
     }
     for update in &mut report.updates {
         let is_cluster = Kind::of(&update.object.api_version, &update.object.kind) == kinds::CLUSTER;

@@ -80,7 +80,8 @@ impl<'a> Withholder<'a> {
     }
 
     pub(super) fn text(&self, text: &str, seek: Seek) -> Option<String> {
-        self.search.substitute(text, seek, &|found| if is_withheld(found) { found.into() } else { self.salt.token(found) })
+        self.search
+            .substitute(text, seek, &|found| if is_withheld(found) { found.into() } else { self.salt.token(found) })
     }
 }
 
@@ -111,7 +112,9 @@ pub(super) fn rewrite(field: &str, value: &mut Value, seek: Seek, edit: Rewrite)
                     Value::String(text) if field == "annotations" && json_in(text).is_some() => {
                         edit_json(text, |inner| rewrite("", inner, seek, edit));
                     }
-                    _ if field == "annotations" && name.contains("x-k8s.io/") => rewrite(name, content, Seek::Distinctive, edit),
+                    _ if field == "annotations" && name.contains("x-k8s.io/") => {
+                        rewrite(name, content, Seek::Distinctive, edit)
+                    }
                     _ => rewrite(name, content, seek, edit),
                 }
             }

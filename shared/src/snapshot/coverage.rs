@@ -79,8 +79,9 @@ impl Coverage {
                 "the snapshot has format version {version}, and this capi-check reads up to version {FORMAT_VERSION}\n\
                  Upgrade capi-check, or take the snapshot again with this one."
             ))),
-            version => (version.and_then(|_| Self::deserialize(&spec).ok()))
-                .ok_or_else(|| Error::BadInput("the snapshot's first item is damaged\nTake the snapshot again.".into())),
+            version => (version.and_then(|_| Self::deserialize(&spec).ok())).ok_or_else(|| {
+                Error::BadInput("the snapshot's first item is damaged\nTake the snapshot again.".into())
+            }),
         }
     }
 
@@ -88,7 +89,8 @@ impl Coverage {
         let mut spec = json!(self);
         spec["formatVersion"] = FORMAT_VERSION.into();
         let api_version = format!("{}/v1", SNAPSHOT.group);
-        let header = json!({"apiVersion": api_version, "kind": SNAPSHOT.name, "metadata": {"name": "state"}, "spec": spec});
+        let header =
+            json!({"apiVersion": api_version, "kind": SNAPSHOT.name, "metadata": {"name": "state"}, "spec": spec});
         Object::derive(&header, None)
     }
 

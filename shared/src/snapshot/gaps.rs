@@ -9,7 +9,8 @@ use crate::json::Json;
 use crate::kinds;
 use crate::manifest::Object;
 use crate::path::FieldPath;
-use crate::report::codes::input::{KIND_NOT_SERVED, NOT_READ, OUTSIDE_SNAPSHOT};
+use crate::report::codes::apply::KIND_NOT_SERVED;
+use crate::report::codes::input::{NOT_READ, OUTSIDE_SNAPSHOT};
 use crate::report::{Command, Finding, ReleaseSource, Report};
 use crate::request::{Inputs, Options};
 use crate::state::State;
@@ -165,7 +166,9 @@ impl Sight<'_> {
                 "the exact Cluster API release is not known",
                 "pass --capi-version, or ask for the right to list them",
             ),
-            Need::FeatureGates => Assumption("The controllers' Deployments, and so their feature gates, could not be read."),
+            Need::FeatureGates => {
+                Assumption("The controllers' Deployments, and so their feature gates, could not be read.")
+            }
             Need::Extensions => Assumption("ExtensionConfigs could not be read, and are taken to be absent."),
             _ => return None,
         })

@@ -65,13 +65,16 @@ impl Blueprint {
         let slot = |target: Target, raw: &Value, references: &[Option<&TemplateRef>]| {
             let read = |reference: &&TemplateRef| ClassTemplate::read(world, state, reference);
             let templates: Vec<_> = references.iter().flatten().filter_map(read).collect();
-            let reaches = |patch: &&Patch| patch.external.is_some() || templates.iter().any(|it| it.is_selected(patch, target));
-            let patches: Vec<_> = class.patches.iter().filter(reaches).map(|patch| patch.path.get(&converted)).collect();
+            let reaches =
+                |patch: &&Patch| patch.external.is_some() || templates.iter().any(|it| it.is_selected(patch, target));
+            let patches: Vec<_> =
+                class.patches.iter().filter(reaches).map(|patch| patch.path.get(&converted)).collect();
             let contents: Vec<_> = templates.iter().map(|template| &template.value).collect();
             let digest = json!([class.namespace, class.name, raw, contents, patches, converted.at("spec.variables")]);
             Slot { target: target.into(), templates, digest: Sha256::digest(digest.to_string()).into() }
         };
-        let infrastructure = json!([converted.at("spec.infrastructure"), converted.at("spec.infrastructureNamingStrategy")]);
+        let infrastructure =
+            json!([converted.at("spec.infrastructure"), converted.at("spec.infrastructureNamingStrategy")]);
         let plane = &class.control_plane;
         let mut slots = vec![
             slot(Target::InfrastructureCluster, &infrastructure, &[Some(&class.infrastructure.template)]),
@@ -144,7 +147,8 @@ impl ClassTemplate {
             }
         }
         let spec = value.take_at("spec").unwrap_or_else(|| json!({}));
-        let value = json!({"apiVersion": reference.api_version, "kind": reference.kind, "metadata": metadata, "spec": spec});
+        let value =
+            json!({"apiVersion": reference.api_version, "kind": reference.kind, "metadata": metadata, "spec": spec});
         Some(Self { reference: reference.clone(), object: object.clone(), value, is_unconverted })
     }
 

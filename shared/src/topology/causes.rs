@@ -153,14 +153,22 @@ impl<'o> Origin<'o> {
         let (Recipe { blueprint, cluster }, world) = (self.pass.new, self.pass.world);
         match place {
             Place::Cluster(path) if world.is_edited(&cluster.object) => cluster.object.locate(path),
-            Place::Class(path) if world.is_edited(&blueprint.object) => self.pass.controller.locator.find(&blueprint.object, path),
+            Place::Class(path) if world.is_edited(&blueprint.object) => {
+                self.pass.controller.locator.find(&blueprint.object, path)
+            }
             _ => None,
         }
     }
 }
 
 /// The last of the chosen writes to reach `path`, or else the list that it is in, since items shift.
-fn last_write<'w, 'r>(writes: &'w [Write<'r>], path: &FieldPath, is_chosen: impl Fn(&Write) -> bool) -> Option<&'w Write<'r>> {
+fn last_write<'w, 'r>(
+    writes: &'w [Write<'r>],
+    path: &FieldPath,
+    is_chosen: impl Fn(&Write) -> bool,
+) -> Option<&'w Write<'r>> {
     let list: FieldPath = path.steps().iter().take_while(|step| !matches!(step, Step::Index(_))).cloned().collect();
-    [path, &list].into_iter().find_map(|path| writes.iter().rfind(|write| write.path.overlaps(path) && is_chosen(write)))
+    [path, &list]
+        .into_iter()
+        .find_map(|path| writes.iter().rfind(|write| write.path.overlaps(path) && is_chosen(write)))
 }

@@ -20,7 +20,8 @@ use crate::syntax::closest;
 
 /// A plan reports only those that the change brings about.
 pub(super) fn of_group(pass: &Pass, group: Group, desired: &[Desired], previous: Option<&[Desired]>) -> Vec<Finding> {
-    let issues_of = |objects: &[Desired]| objects.iter().flat_map(|object| of_object(pass, group, object)).collect::<Vec<_>>();
+    let issues_of =
+        |objects: &[Desired]| objects.iter().flat_map(|object| of_object(pass, group, object)).collect::<Vec<_>>();
     let mut issues = if pass.command() == Command::Rollout { Vec::new() } else { issues_of(desired) };
     if pass.command() == Command::Plan && !issues.is_empty() {
         let known = previous.map(issues_of).unwrap_or_default();
@@ -68,47 +69,67 @@ fn without_effect(pass: &Pass, object: &Desired, write: &Write) -> Option<Issue>
 }
 
 fn lost_entries(write: &Write, earlier: &[Write]) -> Option<Issue> {
-    let displaced = write.displaced.as_ref().filter(|it| write.operation.op != Op::Remove && (it.is_array() || it.is_object()))?;
+    let displaced =
+        write.displaced.as_ref().filter(|it| write.operation.op != Op::Remove && (it.is_array() || it.is_object()))?;
     let (name, pointer, place) = (&write.patch.name, &write.operation.pointer, write.operation.path.field("path"));
     let is_erased = |other: &&Write| {
         other.path.strip_prefix(&write.path).is_some_and(|within| match &other.value {
             _ if other.patch.name == *name || other.operation.op == Op::Remove => false,
             // An appended item counts only while it is still in the list.
-            item if displaced.is_array() && within.steps().len() == 1 => holds(displaced, item) && !holds(&write.value, item),
-            Value::Array(items) if within.steps().is_empty() => items.iter().any(|item| holds(displaced, item) && !holds(&write.value, item)),
-            Value::Object(fields) if within.steps().is_empty() => fields.keys().any(|key| displaced.get(key).is_some() && write.value.get(key).is_none()),
+            item if displaced.is_array() && within.steps().len() == 1 => {
+                holds(displaced, item) && !holds(&write.value, item)
+            }
+            Value::Array(items) if within.steps().is_empty() => {
+                items.iter().any(|item| holds(displaced, item) && !holds(&write.value, item))
+            }
+            Value::Object(fields) if within.steps().is_empty() => {
+                fields.keys().any(|key| displaced.get(key).is_some() && write.value.get(key).is_none())
+            }
             _ => within.get(displaced).is_some() && within.get(&write.value).is_none(),
         })
     };
     if let Some(other) = earlier.iter().rfind(is_erased) {
-        let message = format!("patch {name:?} writes all of {pointer}, and erases what patch {:?} put there", other.patch.name);
-        return Some(Issue::new(&PATCH_ERASES_PATCH, place, message).help("add to it instead, or change the order of the patches"));
+        let message =
+            format!("patch {name:?} writes all of {pointer}, and erases what patch {:?} put there", other.patch.name);
+        return Some(
+            Issue::new(&PATCH_ERASES_PATCH, place, message)
+                .help("add to it instead, or change the order of the patches"),
+        );
     }
     let lost: Vec<_> = displaced.as_array()?.iter().filter(|item| !holds(&write.value, item)).collect();
     let first = item_name(lost.first()?).map(|name| format!(", such as {name:?}")).unwrap_or_default();
     // A list of one entry that is replaced by another is a plain override.
     (write.operation.op == Op::Add || lost.len() > write.value.as_array().map_or(0, Vec::len)).then(|| {
-        let message = format!("patch {name:?} overwrites the list {pointer}, and drops {} of its entries{first}", lost.len());
+        let message =
+            format!("patch {name:?} overwrites the list {pointer}, and drops {} of its entries{first}", lost.len());
         Issue::new(&PATCH_OVERWRITES_LIST, place, message).help(format!("to keep them, add each entry at {pointer}/-"))
     })
 }
 
 /// Whether the list has the item, or another of its name.
 fn holds(list: &Value, item: &Value) -> bool {
-    let is_it = |entry: &Value| diff::equal(entry, item) || item_name(item).is_some_and(|name| item_name(entry) == Some(name));
+    let is_it =
+        |entry: &Value| diff::equal(entry, item) || item_name(item).is_some_and(|name| item_name(entry) == Some(name));
     list.as_array().is_some_and(|entries| entries.iter().any(is_it))
 }
 
 fn own_name(group: Group, part: Part, write: &Write) -> Option<Issue> {
     let builtin = if part == Part::Bootstrap { ".bootstrap.configRef.name" } else { ".infrastructureRef.name" };
-    let read = write.reads.iter().find(|read| group.rotates(part) && read.starts_with("builtin.") && read.ends_with(builtin))?;
-    let message = format!("patch {:?} writes {read} into the template of that name, which is then rotated without end", write.patch.name);
+    let read = write
+        .reads
+        .iter()
+        .find(|read| group.rotates(part) && read.starts_with("builtin.") && read.ends_with(builtin))?;
+    let message = format!(
+        "patch {:?} writes {read} into the template of that name, which is then rotated without end",
+        write.patch.name
+    );
     Some(Issue::new(&ENDLESS_ROTATION, write.operation.path.field("valueFrom"), message))
 }
 
 /// Needs no Cluster, and so covers the patches that none has enabled yet.
 pub(super) fn unknown_paths(server: &ApiServer, blueprint: &Blueprint) -> Vec<Issue> {
-    let definitions = blueprint.class().patches.iter().flat_map(|patch| patch.definitions.iter().map(move |it| (patch, it)));
+    let definitions =
+        blueprint.class().patches.iter().flat_map(|patch| patch.definitions.iter().map(move |it| (patch, it)));
     let mut issues = Vec::new();
     for (patch, definition) in definitions {
         let (api_version, kind) = (&definition.selector.api_version, &definition.selector.kind);
@@ -121,8 +142,12 @@ pub(super) fn unknown_paths(server: &ApiServer, blueprint: &Blueprint) -> Vec<Is
             };
             let unknown = server.with_schema(api_version, kind, |schema| undeclared(schema, &operation.pointer));
             if let Some((field, meant)) = unknown.filter(|_| of_made() != Some(true)) {
-                let message = format!("patch {:?} names the field {field:?}, which {kind} lacks in {api_version}", patch.name);
-                issues.push(Issue::new(&PATCH_PATH_UNKNOWN, operation.path.field("path"), message).did_you_mean(meant.as_deref()));
+                let message =
+                    format!("patch {:?} names the field {field:?}, which {kind} lacks in {api_version}", patch.name);
+                issues.push(
+                    Issue::new(&PATCH_PATH_UNKNOWN, operation.path.field("path"), message)
+                        .did_you_mean(meant.as_deref()),
+                );
             }
         }
     }
@@ -139,7 +164,12 @@ fn undeclared(schema: &Node, pointer: &str) -> Option<(String, Option<String>)> 
             (_, Some(AdditionalProperties::Schema(entry)), _) => entry,
             (.., Some(item)) if is_index => item,
             _ if node.items.is_none() && (node.preserve_unknown_fields || node.properties.is_empty()) => return None,
-            _ => return Some((segment.into(), closest(segment, node.properties.keys().map(String::as_str)).map(String::from))),
+            _ => {
+                return Some((
+                    segment.into(),
+                    closest(segment, node.properties.keys().map(String::as_str)).map(String::from),
+                ));
+            }
         };
     }
     None

@@ -55,13 +55,17 @@ pub(super) fn transplant(origin: &Origin, current: Value, is_edited: bool) -> Re
     let doubt = match (call, unpredictable) {
         (Some(patch), _) => Some(Reason::new(
             &EXTERNAL_PATCH,
-            format!("the external patch {:?} gets other inputs for the {kind}; only its extension can say what it writes", patch.name),
+            format!(
+                "the external patch {:?} gets other inputs for the {kind}; only its extension can say what it writes",
+                patch.name
+            ),
         )),
         (_, Some((patch, _, why))) => {
             Some(Reason::new(&PATCH_UNPREDICTABLE, format!("the patch {:?} cannot be predicted: {why}", patch.name)))
         }
         _ if is_edited || previous.is_none_or(|it| it.value["apiVersion"] != desired.value["apiVersion"]) => {
-            let message = format!("the {kind} cannot be compared with the one in the input; give both in one API version");
+            let message =
+                format!("the {kind} cannot be compared with the one in the input; give both in one API version");
             Some(Reason::new(&PROVIDER_MAY_DEFAULT, message))
         }
         _ => None,
@@ -76,15 +80,22 @@ pub(super) fn doubt_provider(origin: &Origin, revision: &mut Revision) {
     let Origin { pass, group, desired, .. } = *origin;
     let Some((old, new)) = revision.values.as_mut().filter(|_| group.rotates(desired.part)) else { return };
     let kind = desired.value.str_at("kind");
-    if is_own_kind(new) || old["kind"] != kind || pass.world.crds.schema(desired.value.str_at("apiVersion"), kind).is_some() {
+    if is_own_kind(new)
+        || old["kind"] != kind
+        || pass.world.crds.schema(desired.value.str_at("apiVersion"), kind).is_some()
+    {
         return;
     }
     let in_spec = |it: Difference| Difference { path: FieldPath::of("spec").join(&it.path), ..it };
     let dropped: Vec<_> = diff::between(&old["spec"], &new["spec"]).into_iter().map(in_spec).collect();
     let is_dropped_field = |it: &Difference| it.to.is_none() && !it.path.parent().get(old).is_some_and(Value::is_array);
     if !dropped.is_empty() && dropped.iter().all(is_dropped_field) {
-        let message = format!("the {kind} loses fields, and is rotated unless its provider defaults them to the same; add its CRD to settle this");
-        revision.doubts.push(Reason { changes: explained(origin, dropped), ..Reason::new(&PROVIDER_MAY_DEFAULT, message) });
+        let message = format!(
+            "the {kind} loses fields, and is rotated unless its provider defaults them to the same; add its CRD to settle this"
+        );
+        revision
+            .doubts
+            .push(Reason { changes: explained(origin, dropped), ..Reason::new(&PROVIDER_MAY_DEFAULT, message) });
         new["spec"] = old["spec"].clone();
     }
 }
@@ -109,11 +120,15 @@ fn is_certain(origin: &Origin, path: &FieldPath) -> bool {
     if desired.setter_of(&path).is_some() || path.starts_with(&FieldPath::of("metadata")) {
         return true;
     }
-    if previous.is_some_and(|previous| previous.value["apiVersion"] != desired.value["apiVersion"] && !is_own_kind(&desired.value)) {
+    if previous.is_some_and(|previous| {
+        previous.value["apiVersion"] != desired.value["apiVersion"] && !is_own_kind(&desired.value)
+    }) {
         return false;
     }
     let in_template = desired.path_in_template(&path);
-    let is_final_in = |it: &Desired| it.trace.writes.iter().rfind(|write| write.path.overlaps(&in_template)).map(|write| write.is_final);
+    let is_final_in = |it: &Desired| {
+        it.trace.writes.iter().rfind(|write| write.path.overlaps(&in_template)).map(|write| write.is_final)
+    };
     is_final_in(desired).unwrap_or_else(|| {
         previous.into_iter().chain([desired]).all(|it| it.trace.calls.is_empty() && is_final_in(it).unwrap_or(true))
     })

@@ -26,7 +26,12 @@ pub(super) fn of(pass: &Pass, steps: Vec<Step>) -> (Settlement, Reconciled) {
             continue;
         }
         settlement.targets.push(Target { after: None, ..untouched(group, existing) });
-        let gone = Synced { part: Part::Owner, action: UpdateAction::Delete, resource: existing.owner.clone(), changes: Vec::new() };
+        let gone = Synced {
+            part: Part::Owner,
+            action: UpdateAction::Delete,
+            resource: existing.owner.clone(),
+            changes: Vec::new(),
+        };
         reconciled.updates.push(update(pass, group, &gone));
     }
     settlement.targets.extend(unseen::dropped_workers(pass));
@@ -55,9 +60,13 @@ fn add_step(pass: &Pass, mut step: Step, (settlement, reconciled): &mut (Settlem
         None => reconciled.updates.extend(step.written.iter().map(|it| update(pass, group, it))),
         Some(_) if is_blocked => {
             let refused = step.written.last().filter(|_| is_refused);
-            reconciled.updates.extend(refused.map(|it| Update { action: UpdateAction::Refused, ..update(pass, group, it) }));
+            reconciled
+                .updates
+                .extend(refused.map(|it| Update { action: UpdateAction::Refused, ..update(pass, group, it) }));
         }
-        Some(hold) if has_more_than_a_version(&step) && !step.is_overdue => reconciled.findings.push(waits(pass, group, &hold.message)),
+        Some(hold) if has_more_than_a_version(&step) && !step.is_overdue => {
+            reconciled.findings.push(waits(pass, group, &hold.message))
+        }
         Some(_) => {}
     }
     if group != Group::InfrastructureCluster {
@@ -90,7 +99,9 @@ fn target(pass: &Pass, step: &Step) -> Option<Target> {
 
 /// A deferred version is what its annotation asks for. Anything else that waits with it may be a surprise.
 fn has_more_than_a_version(step: &Step) -> bool {
-    let is_more = |it: &Synced| it.action != UpdateAction::Update || it.changes.iter().any(|change| !change.path.ends_with(".version"));
+    let is_more = |it: &Synced| {
+        it.action != UpdateAction::Update || it.changes.iter().any(|change| !change.path.ends_with(".version"))
+    };
     step.written.iter().filter(|it| it.part != Part::HealthCheck).any(is_more)
 }
 
@@ -104,7 +115,8 @@ fn contested_replicas(pass: &Pass, step: &Step) -> Option<Finding> {
     let cluster = &pass.new.cluster;
     let worker = cluster.worker(step.group).filter(|worker| worker.replicas.is_some() && !step.is_overdue)?;
     let owner = step.owner().map(|owner| &owner.resource).or(step.existing.map(|existing| &existing.owner))?;
-    rollout::is_autoscaled(&owner.value["metadata"]).then(|| rollout::replicas_issue(worker.path.field("replicas")).on(&cluster.object))
+    rollout::is_autoscaled(&owner.value["metadata"])
+        .then(|| rollout::replicas_issue(worker.path.field("replicas")).on(&cluster.object))
 }
 
 fn update(pass: &Pass, group: Group, synced: &Synced) -> Update {

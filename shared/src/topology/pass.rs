@@ -81,7 +81,12 @@ impl<'p> Pass<'p> {
             && self.inventory.get(group).is_none_or(|existing| !existing.is_edited(self.world))
     }
 
-    pub fn generate<'r>(&'r self, recipe: &'r Recipe, group: Group, version: &str) -> Result<Vec<Desired<'r>>, Failure> {
+    pub fn generate<'r>(
+        &'r self,
+        recipe: &'r Recipe,
+        group: Group,
+        version: &str,
+    ) -> Result<Vec<Desired<'r>>, Failure> {
         Order { world: self.world, recipe, group, existing: self.inventory.get(group), version }.generate()
     }
 
@@ -93,7 +98,8 @@ impl<'p> Pass<'p> {
         }
         let mut desired = self.generate(self.new, group, &route.reachable)?;
         let old = self.old.filter(|old| old.cluster.target(group).is_some());
-        let previous = old.and_then(|old| self.generate(old, group, step.version().unwrap_or(&old.cluster.topology.version)).ok());
+        let previous =
+            old.and_then(|old| self.generate(old, group, step.version().unwrap_or(&old.cluster.topology.version)).ok());
         let previous = previous.as_deref();
 
         step.findings = lints::of_group(self, group, &desired, previous);
@@ -126,7 +132,9 @@ impl<'p> Step<'p> {
 
     /// The Kubernetes version that its owner has now.
     pub fn version(&self) -> Option<&'p str> {
-        self.existing.map(Existing::version).filter(|version| !version.is_empty() && self.group != Group::InfrastructureCluster)
+        self.existing
+            .map(Existing::version)
+            .filter(|version| !version.is_empty() && self.group != Group::InfrastructureCluster)
     }
 
     pub fn owner(&self) -> Option<&Synced> {

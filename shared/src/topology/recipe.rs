@@ -73,7 +73,9 @@ impl Cluster {
     /// In the order of the topology.
     pub fn groups(&self) -> impl Iterator<Item = Group<'_>> {
         let workers = |kind| self.topology.workers(kind).iter().map(move |worker| Group::Worker(kind, &worker.name));
-        [Group::InfrastructureCluster, Group::ControlPlane].into_iter().chain(WorkerKind::ALL.into_iter().flat_map(workers))
+        [Group::InfrastructureCluster, Group::ControlPlane]
+            .into_iter()
+            .chain(WorkerKind::ALL.into_iter().flat_map(workers))
     }
 
     pub fn worker(&self, group: Group) -> Option<&Worker> {

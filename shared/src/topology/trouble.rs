@@ -22,10 +22,12 @@ pub(super) fn stopped(pass: &Pass, mut findings: Vec<Finding>) -> (Settlement, R
     let cluster = &pass.new.cluster;
     let is_untouched = cluster.groups().all(|group| pass.is_untouched(group));
     let is_ours = |finding: &Finding| {
-        finding.code == LIMIT_EXCEEDED.name || (finding.code == TEMPLATE_NOT_FOUND.name && finding.severity != Severity::Error)
+        finding.code == LIMIT_EXCEEDED.name
+            || (finding.code == TEMPLATE_NOT_FOUND.name && finding.severity != Severity::Error)
     };
     let is_blind = findings.iter().all(is_ours) && !(is_untouched && pass.is_settled);
-    let doubt = is_blind.then(|| Reason::new(&INPUT_MISSING, format!("its class cannot be applied: {}", findings[0].message)));
+    let doubt =
+        is_blind.then(|| Reason::new(&INPUT_MISSING, format!("its class cannot be applied: {}", findings[0].message)));
     // A Cluster that is stuck already, or paused, must not fail the check of somebody else's change.
     if pass.command() != Command::Render && (is_untouched || cluster.is_paused()) {
         findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
@@ -68,8 +70,10 @@ pub(super) fn refusals(origin: &Origin, issues: Vec<Issue>) -> Vec<Finding> {
     let refusal = |issue: Issue| {
         let (write, source) = origin.author_of(&issue.path);
         let author = write.map(|write| format!(" after patch {:?}", write.patch.name)).unwrap_or_default();
-        let place = if issue.message.contains(&issue.path.to_string()) { String::new() } else { format!(" at {}", issue.path) };
-        let message = format!("the {} of {group} is refused{author}{place}: {}", desired.value.str_at("kind"), issue.message);
+        let place =
+            if issue.message.contains(&issue.path.to_string()) { String::new() } else { format!(" at {}", issue.path) };
+        let message =
+            format!("the {} of {group} is refused{author}{place}: {}", desired.value.str_at("kind"), issue.message);
         Finding {
             help: issue.help,
             object: Some(pass.new.cluster.object.reference()),
@@ -88,14 +92,22 @@ pub(super) fn undone_edit(pass: &Pass, current: &Arc<Object>, changes: &[Change]
     let edits = world.read(current).differences_from(&world.read(before).value);
     let undone = edits.into_iter().find(|edit| changes.iter().any(|change| change.path == edit.path.to_string()))?;
     let message = format!("the topology of Cluster {} sets this field, and undoes the edit", pass.new.cluster.name());
-    Some(Issue::new(&GENERATED_OBJECT_EDITED, undone.path, message).help("edit the Cluster or its class instead").on(current))
+    Some(
+        Issue::new(&GENERATED_OBJECT_EDITED, undone.path, message)
+            .help("edit the Cluster or its class instead")
+            .on(current),
+    )
 }
 
 fn places_of<'n>(pass: &Pass, group: Group, variables: impl Iterator<Item = &'n String>) -> Vec<Related> {
     let cluster = &pass.new.cluster;
     let related = |name: &String| {
         let path: FieldPath = cluster.variable(group, name)?.path.field("value");
-        Some(Related { message: format!("the variable {name}"), path: path.to_string(), source: cluster.object.locate(&path)? })
+        Some(Related {
+            message: format!("the variable {name}"),
+            path: path.to_string(),
+            source: cluster.object.locate(&path)?,
+        })
     };
     variables.filter_map(related).collect()
 }

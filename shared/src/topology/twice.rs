@@ -18,7 +18,12 @@ const ROLLING: [&str; 4] =
     ["spec.version", "spec.kubeadmConfigSpec", "spec.template.spec.version", "spec.template.spec.failureDomain"];
 
 /// The doubt is for Machines whose second rollout only undoes the first: whether they go is a race.
-pub(super) fn check(pass: &Pass, step: &Step, previous: &[Desired], desired: &[Desired]) -> Option<(Finding, Option<Reason>)> {
+pub(super) fn check(
+    pass: &Pass,
+    step: &Step,
+    previous: &[Desired],
+    desired: &[Desired],
+) -> Option<(Finding, Option<Reason>)> {
     let (old, new, group) = (pass.old?, pass.new, step.group);
     let is_split = old.cluster.class_key() == new.cluster.class_key() && !old.cluster.reads_like(&new.cluster);
     let is_class_edited = !old.blueprint.agrees_on(&new.blueprint, old.cluster.target(group)?);
@@ -26,7 +31,8 @@ pub(super) fn check(pass: &Pass, step: &Step, previous: &[Desired], desired: &[D
         return None;
     }
     let (cluster, faults) = old.cluster.defaulted(&new.blueprint);
-    let halfway = Some(Recipe { blueprint: new.blueprint.clone(), cluster }).filter(|_| !faults.iter().any(Issue::is_error))?;
+    let halfway =
+        Some(Recipe { blueprint: new.blueprint.clone(), cluster }).filter(|_| !faults.iter().any(Issue::is_error))?;
     let between = pass.generate(&halfway, group, step.version()?).ok()?;
     if !rolls(group, previous, &between) || !rolls(group, &between, desired) {
         return None;
@@ -44,7 +50,8 @@ pub(super) fn check(pass: &Pass, step: &Step, previous: &[Desired], desired: &[D
 
 fn rolls(group: Group, from: &[Desired], to: &[Desired]) -> bool {
     let differs = |part, field| {
-        let [old, new] = [from, to].map(|all| all.iter().find(|it| it.part == part).map_or(&Value::Null, |it| it.value.at(field)));
+        let [old, new] =
+            [from, to].map(|all| all.iter().find(|it| it.part == part).map_or(&Value::Null, |it| it.value.at(field)));
         !diff::equal(old, new)
     };
     [Part::Infrastructure, Part::Bootstrap].into_iter().any(|part| group.rotates(part) && differs(part, "spec"))

@@ -22,7 +22,10 @@ use crate::world::{Resource, World};
 
 pub(super) fn unreadable(cluster: &Arc<Object>, issue: Issue) -> (Settlement, Reconciled) {
     let doubt = Some(Reason::new(&INPUT_MISSING, "the topology of its Cluster cannot be read"));
-    (Settlement { doubt, ..Settlement::default() }, Reconciled { findings: vec![issue.on(cluster)], ..Reconciled::default() })
+    (
+        Settlement { doubt, ..Settlement::default() },
+        Reconciled { findings: vec![issue.on(cluster)], ..Reconciled::default() },
+    )
 }
 
 pub(super) fn without_class(
@@ -34,7 +37,8 @@ pub(super) fn without_class(
     let (world, (namespace, name)) = (controller.world, cluster.class_key());
     // Any template beside the class may be one of its own.
     let may_be_of_class = |file: &Arc<Object>| {
-        let is_candidate = file.namespace() == namespace && (file.kind().ends_with("Template") || file.is(CLUSTER_CLASS) && file.name() == name);
+        let is_candidate = file.namespace() == namespace
+            && (file.kind().ends_with("Template") || file.is(CLUSTER_CLASS) && file.name() == name);
         is_candidate && world.after.counterpart(file).is_some_and(|stored| world.is_edited(stored))
     };
     let is_touched = old.is_none_or(|old| !old.reads_like(cluster))
@@ -45,23 +49,36 @@ pub(super) fn without_class(
 
     let is_given = controller.files.get(CLUSTER_CLASS, namespace, name).is_some();
     let issue = Issue::new(&CLASS_NOT_FOUND, cluster.topology.class_path.clone(), message);
-    let finding = || issue.help("add it with -f or --state, or read it from the cluster with --live").on(&cluster.object);
+    let finding =
+        || issue.help("add it with -f or --state, or read it from the cluster with --live").on(&cluster.object);
     let finding = match controller.command {
         Command::Render if !is_given => Some(Finding { severity: Severity::Error, ..finding() }),
         // The webhook has said so already of a Cluster that is applied.
         Command::Plan if is_touched && controller.files.counterpart(&cluster.object).is_none() => Some(finding()),
         _ => None,
     };
-    let reconciled = Reconciled { variables: variables_of(cluster), findings: finding.into_iter().collect(), ..Reconciled::default() };
+    let reconciled = Reconciled {
+        variables: variables_of(cluster),
+        findings: finding.into_iter().collect(),
+        ..Reconciled::default()
+    };
     (as_it_is(world, cluster, old, inventory, doubt), reconciled)
 }
 
 /// The Cluster's owners with nothing written to them.
-pub(super) fn as_it_is(world: World, cluster: &Cluster, old: Option<&Cluster>, inventory: &Inventory, doubt: Option<Reason>) -> Settlement {
+pub(super) fn as_it_is(
+    world: World,
+    cluster: &Cluster,
+    old: Option<&Cluster>,
+    inventory: &Inventory,
+    doubt: Option<Reason>,
+) -> Settlement {
     let plane = inventory.get(Group::ControlPlane).map(|existing| (Group::ControlPlane, existing));
-    let mut targets: Vec<_> = plane.into_iter().chain(inventory.workers()).map(|(group, it)| untouched(group, it)).collect();
+    let mut targets: Vec<_> =
+        plane.into_iter().chain(inventory.workers()).map(|(group, it)| untouched(group, it)).collect();
     if let Some(old) = old.filter(|_| doubt.is_some() && !has_machines(world, cluster)) {
-        let missing = old.groups().filter(|group| *group != Group::InfrastructureCluster && inventory.get(*group).is_none());
+        let missing =
+            old.groups().filter(|group| *group != Group::InfrastructureCluster && inventory.get(*group).is_none());
         targets.extend(missing.map(|group| skeleton(old, group)));
     }
     Settlement { targets, written: Vec::new(), doubt }
@@ -69,7 +86,8 @@ pub(super) fn as_it_is(world: World, cluster: &Cluster, old: Option<&Cluster>, i
 
 /// Whether the group's objects must exist although the input lacks them.
 pub(super) fn is_missing(pass: &Pass, group: Group) -> bool {
-    let Some(old) = pass.old_cluster.filter(|old| old.target(group).is_some() && pass.inventory.get(group).is_none()) else {
+    let Some(old) = pass.old_cluster.filter(|old| old.target(group).is_some() && pass.inventory.get(group).is_none())
+    else {
         return false;
     };
     // A Cluster that has never got as far as its control plane has a status, but no reference to one.
@@ -79,8 +97,10 @@ pub(super) fn is_missing(pass: &Pass, group: Group) -> bool {
 
 /// Carries the doubt for a missing owner whose inputs change.
 pub(super) fn stand_in(pass: &Pass, step: &Step) -> Option<Target> {
-    let old = pass.old_cluster.filter(|old| !step.is_overdue && step.hold.is_none() && !has_machines(pass.world, old))?;
-    let message = format!("the objects of {} are not in the input; plan against the cluster, a snapshot or --base", step.group);
+    let old =
+        pass.old_cluster.filter(|old| !step.is_overdue && step.hold.is_none() && !has_machines(pass.world, old))?;
+    let message =
+        format!("the objects of {} are not in the input; plan against the cluster, a snapshot or --base", step.group);
     Some(Target { doubts: vec![Reason::new(&INPUT_MISSING, message)], ..skeleton(old, step.group) })
 }
 
@@ -99,7 +119,9 @@ fn has_machines(world: World, cluster: &Cluster) -> bool {
 /// An owner of which only the replicas are known. It has no API group, so no kind's rules apply to it.
 fn skeleton(cluster: &Cluster, group: Group) -> Target {
     let (kind, name, replicas) = match (group, cluster.worker(group)) {
-        (Group::Worker(kind, name), Some(worker)) => (kind.kind().name, format!("{}-{name}", cluster.name()), worker.replicas),
+        (Group::Worker(kind, name), Some(worker)) => {
+            (kind.kind().name, format!("{}-{name}", cluster.name()), worker.replicas)
+        }
         _ => ("ControlPlane", cluster.name().into(), cluster.topology.control_plane.replicas),
     };
     let spec = json!({"replicas": replicas, "machineTemplate": {}});

@@ -33,11 +33,14 @@ impl Route {
             && (!class.kubernetes_versions.is_empty() || class.upgrade_extension.is_some());
         let mut route = Self { reachable: target.clone(), is_chained, stops: Vec::new() };
         let minor_of = |group| minor(pass.inventory.get(group)?.version());
-        let Some((from, to)) = minor_of(Group::ControlPlane).zip(minor(target)).filter(|_| is_chained) else { return route };
+        let Some((from, to)) = minor_of(Group::ControlPlane).zip(minor(target)).filter(|_| is_chained) else {
+            return route;
+        };
 
         let deferred = pass.new.cluster.groups().filter(|group| deferral(pass, *group).is_some());
         let end = deferred.filter_map(minor_of).min().map_or(to, |oldest| to.min(oldest + MAX_SKEW));
-        let last_of = |wanted| class.kubernetes_versions.iter().rfind(|version| minor(version) == Some(wanted)).cloned();
+        let last_of =
+            |wanted| class.kubernetes_versions.iter().rfind(|version| minor(version) == Some(wanted)).cloned();
         route.stops = (from + 1..end).map_while(last_of).collect();
         route.reachable = last_of(end).filter(|_| end < to).unwrap_or(route.reachable);
         route
@@ -49,7 +52,9 @@ impl Route {
         let message = match self.reachable == cluster.topology.version {
             true if self.stops.is_empty() => return None,
             true => format!("the control plane is replaced {} times, for {stops}", self.stops.len() + 1),
-            false => format!("the control plane goes to {stops}, and waits there for a worker whose upgrade is deferred"),
+            false => {
+                format!("the control plane goes to {stops}, and waits there for a worker whose upgrade is deferred")
+            }
         };
         Some(Issue::new(&CHAINED_UPGRADE, FieldPath::of("spec.topology.version"), message).on(&cluster.object))
     }

@@ -29,7 +29,10 @@ fn kubeconfigs_are_merged_and_the_context_gives_the_namespace() {
 
     assert_eq!(totals(&rollout(&list, &[]).exits(0).json()), [1, 1, 0]);
     assert_eq!(totals(&rollout(&list, &["--context", "test"]).exits(0).json()), [0, 0, 0]);
-    assert_eq!(totals(&rollout(&list, &["--kubeconfig", user.kubeconfig.to_str().unwrap()]).exits(0).json()), [0, 0, 0]);
+    assert_eq!(
+        totals(&rollout(&list, &["--kubeconfig", user.kubeconfig.to_str().unwrap()]).exits(0).json()),
+        [0, 0, 0]
+    );
     assert_says(&rollout(&list, &["--context", "shpo"]).exits(2).stderr, &["no context \"shpo\""]);
     assert_says(&rollout(&list, &["--kubeconfig", "absent"]).exits(2).stderr, &["cannot read the kubeconfig absent"]);
     assert_says(&rollout(&list[..1], &[]).exits(2).stderr, &["no kubeconfig", "--state"]);

@@ -10,7 +10,8 @@ use super::*;
 /// A rollout in which the second page of Machines meets `fault`, so many times.
 fn rollout(times: usize, fault: fn() -> Fault, args: &[&str]) -> Outcome {
     let seen = AtomicUsize::new(0);
-    let stage = move |path: &str| (path.contains("continue=") && seen.fetch_add(1, Ordering::Relaxed) < times).then(fault);
+    let stage =
+        move |path: &str| (path.contains("continue=") && seen.fetch_add(1, Ordering::Relaxed) < times).then(fault);
     proxy::capi_check(server_with_large_shop(), stage).args(["rollout", "-n", LARGE, "-o", "json"]).args(args).run()
 }
 

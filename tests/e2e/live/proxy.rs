@@ -19,7 +19,10 @@ pub enum Fault {
 }
 
 /// `kubectl capi-check` through a proxy that asks `fault` about each request's path and query.
-pub fn capi_check(server: &'static ApiServer, fault: impl Fn(&str) -> Option<Fault> + Send + Sync + 'static) -> Command {
+pub fn capi_check(
+    server: &'static ApiServer,
+    fault: impl Fn(&str) -> Option<Fault> + Send + Sync + 'static,
+) -> Command {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     let fault = Arc::new(fault);

@@ -45,7 +45,10 @@ fn every_missing_right_is_named_at_once() {
         "list acmemachinetemplates.infrastructure.cluster.x-k8s.io in namespace live-denied",
     ];
     assert_says(&refused.stderr, &["403", &user.name, missing[0], missing[1]]);
-    assert_says(&user.capi_check(&["rollout", "-A"]).run().exits(2).stderr, &["list machines.cluster.x-k8s.io\n", "-n"]);
+    assert_says(
+        &user.capi_check(&["rollout", "-A"]).run().exits(2).stderr,
+        &["list machines.cluster.x-k8s.io\n", "-n"],
+    );
 }
 
 #[test]
@@ -64,7 +67,8 @@ fn validate_compares_with_the_cluster_only_when_asked_to() {
 #[test]
 fn a_kind_that_the_cluster_lacks_is_refused() {
     let user = reader(ApiServer::shared());
-    let manifest = "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: AcmeMachineTemplat, metadata: {name: a}}";
+    let manifest =
+        "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: AcmeMachineTemplat, metadata: {name: a}}";
     let report = user.capi_check(&["plan", "-f", "-", "-o", "json"]).run_with(manifest).exits(1).json();
     assert_eq!(report["admitted"], false);
     assert_says(messages(&report, "kind-not-served")[0], &["AcmeMachineTemplat."]);
@@ -74,7 +78,8 @@ fn a_kind_that_the_cluster_lacks_is_refused() {
 fn a_class_is_followed_into_its_namespace_and_an_edit_to_it_reaches_back() {
     let example = |name: &str, namespace: &str| fixture(&format!("../../openapi/examples/{name}"), namespace);
     let class = example("class.yaml", "live-classes");
-    let cluster = example("cluster.yaml", "live-member").replace("name: standard}", "name: standard, namespace: live-classes}");
+    let cluster =
+        example("cluster.yaml", "live-member").replace("name: standard}", "name: standard, namespace: live-classes}");
     let server = ApiServer::shared();
     server.load(objects_in(&class).into_iter().chain(objects_in(&cluster)));
     let user = reader(server);

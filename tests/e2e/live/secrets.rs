@@ -32,7 +32,15 @@ fn planted(namespace: &str) -> String {
 
 /// The same manifests with other secrets.
 fn rotated(manifests: &str) -> String {
-    let edits = [("-1\n", "-2\n"), ("-1}", "-2}"), ("-1]", "-2]"), ("-1,", "-2,"), ("-1 ", "-2 "), ("-1\"", "-2\""), ("0001", "0002")];
+    let edits = [
+        ("-1\n", "-2\n"),
+        ("-1}", "-2}"),
+        ("-1]", "-2]"),
+        ("-1,", "-2,"),
+        ("-1 ", "-2 "),
+        ("-1\"", "-2\""),
+        ("0001", "0002"),
+    ];
     edits.iter().fold(manifests.into(), |text, (old, new)| text.replace(old, new))
 }
 

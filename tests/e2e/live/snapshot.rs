@@ -44,7 +44,8 @@ fn a_snapshot_gives_the_reports_of_the_live_run() {
 
 #[test]
 fn a_snapshot_of_version_1_opens_whole() {
-    let plan = |manifests: &str| plugin().args(["plan", "-f", "-", "--state", VERSION_1, "-o", "json"]).run_with(manifests);
+    let plan =
+        |manifests: &str| plugin().args(["plan", "-f", "-", "--state", VERSION_1, "-o", "json"]).run_with(manifests);
     let manifests = fixture("live/manifests.yaml", "retail");
 
     // Its objects are all read, and its digests still match the secrets that they were made from.
@@ -58,7 +59,8 @@ fn a_snapshot_of_version_1_opens_whole() {
     // So is its record of what it holds.
     let elsewhere = plan(&fixture("live/manifests.yaml", "logistics")).exits(1).json();
     assert_says(messages(&elsewhere, "outside-snapshot")[0], &["namespace logistics"]);
-    let lacking = plan(&manifests.replace("kind: AcmeMachineTemplate\n", "kind: OtherMachineTemplate\n")).exits(1).json();
+    let lacking =
+        plan(&manifests.replace("kind: AcmeMachineTemplate\n", "kind: OtherMachineTemplate\n")).exits(1).json();
     assert_eq!(messages(&lacking, "kind-not-served").len(), 1);
 }
 

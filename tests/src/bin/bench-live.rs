@@ -17,7 +17,8 @@ fn main() -> io::Result<()> {
     let (state, change) = (Path::new(fleet).join("state.json"), Path::new(fleet).join("change.yaml"));
 
     let server = ApiServer::start();
-    let objects: Vec<Value> = serde_json::from_value(serde_json::from_slice::<Value>(&fs::read(&state)?)?["items"].take())?;
+    let objects: Vec<Value> =
+        serde_json::from_value(serde_json::from_slice::<Value>(&fs::read(&state)?)?["items"].take())?;
     server.load(crds_for(&objects).into_iter().chain(objects));
     let user = server.user(&[Grant::read_all()]);
 
@@ -44,8 +45,10 @@ fn main() -> io::Result<()> {
 /// An open CRD for each of Cluster API's kinds that the objects have and do not define.
 fn crds_for(objects: &[Value]) -> Vec<Value> {
     let defined: BTreeSet<_> = objects.iter().filter_map(|it| it["spec"]["names"]["kind"].as_str()).collect();
-    let types = objects.iter().filter_map(|it| Some((it["apiVersion"].as_str()?.split_once('/')?, it["kind"].as_str()?)));
-    let types: BTreeSet<_> = types.filter(|((group, _), kind)| group.ends_with("x-k8s.io") && !defined.contains(kind)).collect();
+    let types =
+        objects.iter().filter_map(|it| Some((it["apiVersion"].as_str()?.split_once('/')?, it["kind"].as_str()?)));
+    let types: BTreeSet<_> =
+        types.filter(|((group, _), kind)| group.ends_with("x-k8s.io") && !defined.contains(kind)).collect();
     types.into_iter().map(|((group, version), kind)| open_crd(group, kind, &[version], "Namespaced")).collect()
 }
 

@@ -8,7 +8,10 @@ fn in_worker(rows: &str) -> String {
 }
 
 fn patched(selector: &str, operation: &str) -> serde_json::Value {
-    edited(CLASS, &format!("patches = [{{name: p, definitions: [{{selector: {selector}, jsonPatches: [{operation}]}}]}}]"))
+    edited(
+        CLASS,
+        &format!("patches = [{{name: p, definitions: [{{selector: {selector}, jsonPatches: [{operation}]}}]}}]"),
+    )
 }
 
 #[test]
@@ -73,7 +76,8 @@ fn patch_selectors() {
         1.7 1.14 | v1 | {machineDeploymentClass: {names: ['g*l']}} | invalid-patch-selector [0]
         1.7 1.14 | v1 | {machinePoolClass: {names: ['*']}} | invalid-patch-selector [0]";
     table(rows, |site, cells| {
-        let selector = format!("{{apiVersion: infra.example/{}, kind: HostTemplate, matchResources: {}}}", cells[0], cells[1]);
+        let selector =
+            format!("{{apiVersion: infra.example/{}, kind: HostTemplate, matchResources: {}}}", cells[0], cells[1]);
         site.create(patched(&selector, "{op: remove, path: /spec/a}"))
     });
 }
@@ -118,8 +122,11 @@ fn an_edit_leaves_stored_clusters_what_they_use() {
 #[test]
 fn every_cluster_that_blocks_an_edit_is_named() {
     let names = ["a", "b", "c", "d", "e", "f", "g"];
-    let site = names.iter().fold(Site::new("1.13"), |site, name| site.storing(edited(CLUSTER, &format!("/metadata/name = {name}"))));
+    let site = names
+        .iter()
+        .fold(Site::new("1.13"), |site, name| site.storing(edited(CLUSTER, &format!("/metadata/name = {name}"))));
     let (_, issues) = site.submit(edited(CLASS, "workers = null"), Some(yaml(CLASS)));
-    let expected = names.map(|name| format!("the edit removes worker class \"general\", which Cluster retail/{name} relies on"));
+    let expected =
+        names.map(|name| format!("the edit removes worker class \"general\", which Cluster retail/{name} relies on"));
     assert_eq!(issues.into_iter().map(|issue| issue.message).collect::<Vec<_>>(), expected);
 }

@@ -143,6 +143,9 @@ fn a_version_waits_for_the_last_upgrade() {
         let others = [CONTROL_PLANE, DEPLOYMENT, MACHINE].into_iter().zip(&cells[1..]);
         let site = others.fold(site.storing(yaml(CLASS)), |site, (object, edits)| site.storing(edited(object, edits)));
         let reference = "controlPlaneRef = {apiGroup: control.example, kind: Plane, name: shop}";
-        site.update(edited(CLUSTER, reference), edited(CLUSTER, &format!("{reference}; topology/version = {}", cells[0])))
+        site.update(
+            edited(CLUSTER, reference),
+            edited(CLUSTER, &format!("{reference}; topology/version = {}", cells[0])),
+        )
     });
 }

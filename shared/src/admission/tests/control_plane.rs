@@ -45,7 +45,8 @@ fn defaults_follow_the_release() {
 #[test]
 fn v1beta1_webhooks_write_back_what_go_holds() {
     let object = edited(CONTROL_PLANE, "kubeadmConfigSpec/files = []; machineTemplate/nodeDrainTimeout = 90s");
-    let paths = ["kubeadmConfigSpec.files", "machineTemplate.nodeDrainTimeout", "kubeadmConfigSpec.clusterConfiguration.dns"];
+    let paths =
+        ["kubeadmConfigSpec.files", "machineTemplate.nodeDrainTimeout", "kubeadmConfigSpec.clusterConfiguration.dns"];
     assert_eq!(defaulted("1.10", object, &paths), yaml("[null, 1m30s, {}]"));
 }
 
@@ -113,7 +114,10 @@ fn a_control_plane_template_keeps_its_spec() {
         1.7 1.14 | template/spec/rolloutStrategy = {type: RollingUpdate, rollingUpdate: {maxSurge: 1}} | | admitted
         1.7 1.14 | | template/spec/kubeadmConfigSpec/preKubeadmCommands = [id] | immutable-field preKubeadmCommands";
     updates(TEMPLATE, rows);
-    creations(TEMPLATE, "1.7 1.14 | template/spec/rolloutStrategy = {type: RollingUpdate, rollingUpdate: {maxSurge: 0}} | admitted");
+    creations(
+        TEMPLATE,
+        "1.7 1.14 | template/spec/rolloutStrategy = {type: RollingUpdate, rollingUpdate: {maxSurge: 0}} | admitted",
+    );
 }
 
 #[test]

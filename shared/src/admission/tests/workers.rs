@@ -29,7 +29,8 @@ fn a_deployment_gets_a_selector_and_a_strategy() {
     let labels = "{cluster.x-k8s.io/cluster-name: shop, cluster.x-k8s.io/deployment-name: web}";
     let limits = "{maxSurge: 1, maxUnavailable: 0}";
     for (release, strategy) in [("1.7", "strategy.rollingUpdate"), ("1.14", "rollout.strategy.rollingUpdate")] {
-        let found = defaulted(release, yaml(DEPLOYMENT), &["selector.matchLabels", "template.metadata.labels", strategy]);
+        let found =
+            defaulted(release, yaml(DEPLOYMENT), &["selector.matchLabels", "template.metadata.labels", strategy]);
         assert_eq!(found, yaml(&format!("[{labels}, {labels}, {limits}]")));
     }
 }
@@ -76,7 +77,10 @@ fn deployments_and_sets() {
     for kind in ["MachineDeployment", "MachineSet"] {
         let object = DEPLOYMENT.replace("MachineDeployment", kind);
         creations(&object, &rows);
-        updates(&object, "1.7 1.14 | | clusterName = other; template/spec/clusterName = other | immutable-field clusterName");
+        updates(
+            &object,
+            "1.7 1.14 | | clusterName = other; template/spec/clusterName = other | immutable-field clusterName",
+        );
     }
 }
 

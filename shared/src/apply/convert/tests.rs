@@ -103,7 +103,10 @@ fn v1beta2_loses_what_it_has_no_field_for() {
         ("{initConfiguration: {apiVersion: a, kind: b}, ntp: {}}", "{}"),
         ("{files: [{path: a, append: false}]}", "{files: [{path: a}]}"),
         ("{diskSetup: {partitions: [{device: a}]}}", "{diskSetup: {partitions: [{device: a, layout: false}]}}"),
-        ("{joinConfiguration: {discovery: {timeout: 1.9s}}}", "{joinConfiguration: {timeouts: {tlsBootstrapSeconds: 1}}}"),
+        (
+            "{joinConfiguration: {discovery: {timeout: 1.9s}}}",
+            "{joinConfiguration: {timeouts: {tlsBootstrapSeconds: 1}}}",
+        ),
     ];
     for (old, new) in rows {
         assert_eq!(convert(object(kinds::KUBEADM_CONFIG, V1Beta1, old), V1Beta2)["spec"], yaml(new), "{old}");
@@ -125,7 +128,8 @@ fn a_status_moves_with_its_object() {
     let mut old = object(kinds::MACHINE_SET, V1Beta1, "{replicas: 2}");
     old["status"] = yaml("{readyReplicas: 2, conditions: [old], v1beta2: {readyReplicas: 1, conditions: [new]}}");
     let new = convert(old.clone(), V1Beta2);
-    let expected = "{readyReplicas: 1, conditions: [new], deprecated: {v1beta1: {readyReplicas: 2, conditions: [old]}}}";
+    let expected =
+        "{readyReplicas: 1, conditions: [new], deprecated: {v1beta1: {readyReplicas: 2, conditions: [old]}}}";
     assert_eq!(new["status"], yaml(expected));
     assert_eq!(convert(new, V1Beta1)["status"], old["status"]);
 }

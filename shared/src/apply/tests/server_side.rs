@@ -52,7 +52,10 @@ fn changing_another_managers_field_is_a_conflict_unless_forced() {
     assert_eq!(refused.complaints(), "field-conflict@spec.ports[1].port field-conflict@spec.size");
     assert!(refused.writes[0].after.is_none());
     assert_eq!(apply("{size: 1}", SERVER_SIDE).complaints(), "");
-    assert_eq!(apply(change, Mode::ServerSide { manager: "kubectl", force: true, previous: None }).spec(), yaml(change));
+    assert_eq!(
+        apply(change, Mode::ServerSide { manager: "kubectl", force: true, previous: None }).spec(),
+        yaml(change)
+    );
 }
 
 #[test]

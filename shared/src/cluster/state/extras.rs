@@ -36,7 +36,8 @@ pub(super) async fn crds(reader: &Reader<'_>) -> Result<Found, Error> {
     let Some(crds) = connection.resource(kinds::CRD.group, kinds::CRD.name).await? else { return Ok(Found::default()) };
     let in_use: BTreeSet<_> = reader.chosen().map(|resource| resource.kind.trim_end_matches("Template")).collect();
     let is_needed = |it: &&Resource| reader.scope.purpose == Purpose::Snapshot || in_use.contains(it.kind.as_str());
-    let names: BTreeSet<_> = reader.served.iter().filter(is_needed).chain(reader.chosen()).map(Resource::to_string).collect();
+    let names: BTreeSet<_> =
+        reader.served.iter().filter(is_needed).chain(reader.chosen()).map(Resource::to_string).collect();
 
     let foreign = reader.files.iter().map(|object| object.group_kind());
     let foreign: BTreeSet<_> = foreign.filter(|kind| kind.group.contains('.') && !kind.is_cluster_api()).collect();
@@ -80,7 +81,13 @@ pub(super) async fn secrets(reader: &Reader<'_>) -> Result<Found, Error> {
     gather(used.iter().map(|(namespace, name)| one(connection, &resource, namespace, name, Need::Counterparts))).await
 }
 
-async fn one(connection: &Connection, resource: &Resource, namespace: &str, name: &str, need: Need) -> Result<Found, Error> {
+async fn one(
+    connection: &Connection,
+    resource: &Resource,
+    namespace: &str,
+    name: &str,
+    need: Need,
+) -> Result<Found, Error> {
     let gap = Gap::new(need, resource.group_kind(), resource.scope(namespace));
     Found::unless_forbidden(connection.get(resource, namespace, name).await.map(Vec::from_iter), gap)
 }

@@ -55,7 +55,8 @@ fn collect(value: &Value, namespace: &str, wanted: &mut Vec<Wanted>) {
                 match Reference::read(field).filter(|_| REFERENCE_FIELDS.contains(&name.as_str())) {
                     Some(reference) => {
                         let namespace = Some(&*reference.namespace).filter(|it| !it.is_empty()).unwrap_or(namespace);
-                        wanted.push(Wanted::new(reference.kind(), Some(namespace), None).at(field.str_at("apiVersion")));
+                        wanted
+                            .push(Wanted::new(reference.kind(), Some(namespace), None).at(field.str_at("apiVersion")));
                     }
                     None => collect(field, namespace, wanted),
                 }

@@ -52,11 +52,4 @@ super::codes! {
         wrong: "kubectl capi-check snapshot -n retail state.json  # the manifests are in logistics",
         corrected: "kubectl capi-check snapshot -A state.json",
     }
-    KIND_NOT_SERVED = "kind-not-served", Error {
-        title: "The cluster has no CRD for a manifest's kind",
-        explanation: "kubectl would stop with \"no matches for kind\". Either the kind or its group is misspelt, or its \
-            provider is not installed on this management cluster.",
-        wrong: "apiVersion: cluster.x-k8s.io/v1beta2\nkind: KubeadmControlPlane",
-        corrected: "apiVersion: controlplane.cluster.x-k8s.io/v1beta2\nkind: KubeadmControlPlane",
-    }
 }

@@ -12,8 +12,18 @@ fn each_edit_has_the_same_outcome_against_a_state_and_between_manifests() {
         ("spec.version", json!("v1.33.5"), "controlPlane replace 3", "version-changed"),
         (COMMANDS, json!(["swapoff -a"]), "controlPlane replace 3", "kubeadm-config-changed"),
         (COMMANDS, json!(null), "controlPlane replace 3", "kubeadm-config-changed"),
-        ("spec.machineTemplate.spec.infrastructureRef.name", json!("large"), "controlPlane replace 3", "infrastructure-template-changed"),
-        ("spec.machineTemplate.spec.infrastructureRef.name", json!("absent"), "controlPlane unknown 3", "input-missing"),
+        (
+            "spec.machineTemplate.spec.infrastructureRef.name",
+            json!("large"),
+            "controlPlane replace 3",
+            "infrastructure-template-changed",
+        ),
+        (
+            "spec.machineTemplate.spec.infrastructureRef.name",
+            json!("absent"),
+            "controlPlane unknown 3",
+            "input-missing",
+        ),
         ("spec.replicas", json!(1), "controlPlane delete 2", "scaled-down"),
         ("spec.replicas", json!(5), "controlPlane create 2", ""),
         ("spec.kubeadmConfigSpec.format", json!("cloud-config"), "", ""),
@@ -24,7 +34,11 @@ fn each_edit_has_the_same_outcome_against_a_state_and_between_manifests() {
         let files = plain().set(KCP, path, value);
         for report in [against(&plain().running(), &files), between(&plain(), &files)] {
             assert!(report.admitted, "{path}: {:?}", report.findings);
-            assert_eq!((&*moves(&report), reasons(&report).first().copied().unwrap_or("")), (expected, reason), "{path}");
+            assert_eq!(
+                (&*moves(&report), reasons(&report).first().copied().unwrap_or("")),
+                (expected, reason),
+                "{path}"
+            );
         }
     }
 }
@@ -67,8 +81,10 @@ fn a_rollout_time_counts_once_it_has_passed_and_only_for_older_machines() {
 
 #[test]
 fn expiring_certificates_replace_only_their_machine() {
-    let state = plain().running().set("Machine/plane-1", "status.certificatesExpiryDate", json!("2030-06-10T00:00:00Z"));
-    let within = |days| moves(&against(&state, &plain().set(KCP, "spec.rollout.before.certificatesExpiryDays", json!(days))));
+    let state =
+        plain().running().set("Machine/plane-1", "status.certificatesExpiryDate", json!("2030-06-10T00:00:00Z"));
+    let within =
+        |days| moves(&against(&state, &plain().set(KCP, "spec.rollout.before.certificatesExpiryDays", json!(days))));
     assert_eq!((&*within(7), &*within(21)), ("", "controlPlane replace 1"));
 }
 
@@ -79,7 +95,10 @@ fn a_pause_or_an_unhealthy_member_holds_the_rollout() {
     assert_eq!(moves(&paused), "controlPlane held 3");
     let sick = json!([{"type": "EtcdMemberHealthy", "status": "False"}]);
     let report = against(&plain().running().set("Machine/plane-2", "status.conditions", sick), &files);
-    assert_eq!((&*moves(&report), reasons(&report)), ("controlPlane held 3", vec!["preflight-check-fails", "version-changed"]));
+    assert_eq!(
+        (&*moves(&report), reasons(&report)),
+        ("controlPlane held 3", vec!["preflight-check-fails", "version-changed"])
+    );
 }
 
 #[test]

@@ -57,7 +57,10 @@ fn going_back_to_the_running_template_keeps_the_machines() {
 
 #[test]
 fn an_edit_that_reaches_no_machine_is_warned_of() {
-    for (which, path) in [("KubeadmConfigTemplate/", "spec.template.spec.preKubeadmCommands.0"), (MD, "spec.template.metadata.annotations.restart")] {
+    for (which, path) in [
+        ("KubeadmConfigTemplate/", "spec.template.spec.preKubeadmCommands.0"),
+        (MD, "spec.template.metadata.annotations.restart"),
+    ] {
         let report = against(&plain().running(), &plain().set(which, path, json!("now")));
         assert_eq!((&*moves(&report), complaints(&report)), ("", vec!["edit-reaches-no-machine"]), "{path}");
     }

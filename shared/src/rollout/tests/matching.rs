@@ -79,7 +79,11 @@ fn the_cluster_configuration_is_compared_with_the_annotation() {
         (dns, Some(r#"{"dns": {"imageRepository": "mirror.example", "imageTag": "v1.9.3"}}"#), &[]),
     ];
     for (wanted, annotation, expected) in cases {
-        assert_eq!(differing(wanted, Had { spec: None, annotation: annotation.map(String::from) }), expected, "{annotation:?}");
+        assert_eq!(
+            differing(wanted, Had { spec: None, annotation: annotation.map(String::from) }),
+            expected,
+            "{annotation:?}"
+        );
     }
 }
 

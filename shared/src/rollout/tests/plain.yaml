@@ -18,6 +18,7 @@ spec:
       infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AWSMachineTemplate, name: small}
   kubeadmConfigSpec:
     preKubeadmCommands: [sysctl --system]
+    postKubeadmCommands: [sync]
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDeployment

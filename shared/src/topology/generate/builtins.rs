@@ -16,7 +16,8 @@ impl Order<'_, '_> {
     /// `objects` are the group's, before patching.
     pub(super) fn builtins(self, objects: &[Desired]) -> Value {
         let mut builtins = json!({"cluster": self.cluster_builtins()});
-        let find = |part| objects.iter().find(|object| object.part == part).map_or(&Value::Null, |object| &object.value);
+        let find =
+            |part| objects.iter().find(|object| object.part == part).map_or(&Value::Null, |object| &object.value);
         let name_of = |part| find(part).at("metadata.name").clone();
         let owner = find(Part::Owner);
         let mut own = json!({"name": name_of(Part::Owner), "version": self.version});
@@ -68,7 +69,8 @@ impl Order<'_, '_> {
             put(&mut builtins, field, (!blocks.is_empty()).then(|| blocks.to_vec()).into());
         }
         if release.has(Behaviour::BuiltinClassRef) {
-            builtins["topology"]["classRef"] = json!({"name": topology.class_name, "namespace": topology.class_namespace});
+            builtins["topology"]["classRef"] =
+                json!({"name": topology.class_name, "namespace": topology.class_namespace});
         } else if network.is_object() {
             builtins.set_at("network.ipFamily", ip_family(pods, services).into());
         }

@@ -50,9 +50,11 @@ impl<'r> Order<'r, '_> {
         let class = &self.recipe.blueprint.class().control_plane;
         let entries = self.control_plane_entries();
         let mut plane = self.object_from(&class.template, Part::Owner, self.owner_name(class.naming.as_ref())?)?;
-        let machines = class.machine_infrastructure.as_ref().map(|it| self.child_from(it, Part::Infrastructure)).transpose()?;
+        let machines =
+            class.machine_infrastructure.as_ref().map(|it| self.child_from(it, Part::Infrastructure)).transpose()?;
 
-        let holders = if machines.is_some() { &["metadata", "spec.machineTemplate.metadata"][..] } else { &["metadata"] };
+        let holders =
+            if machines.is_some() { &["metadata", "spec.machineTemplate.metadata"][..] } else { &["metadata"] };
         for section in Section::ALL {
             let mut merged = entries.merged(section, holders, &mut plane);
             merged.extend((section == Section::Labels).then(|| self.own_labels()).unwrap_or_default());
@@ -83,7 +85,8 @@ impl<'r> Order<'r, '_> {
     }
 
     pub(super) fn control_plane_entries(self) -> Entries<'r> {
-        let (topology, class) = (&self.recipe.cluster.topology.control_plane, &self.recipe.blueprint.class().control_plane);
+        let (topology, class) =
+            (&self.recipe.cluster.topology.control_plane, &self.recipe.blueprint.class().control_plane);
         Entries {
             topology: Entry { raw: &topology.raw, path: &topology.path, metadata: &topology.metadata },
             class: Entry { raw: &class.raw, path: &class.path, metadata: &class.metadata },
@@ -105,7 +108,8 @@ impl<'r> Order<'r, '_> {
         let is_preferred = || crds.preferred_api_version(kind).as_deref() == Some(api_version);
         let by_crd = crds.contract(kind).map(|newest| if is_preferred() { newest } else { ApiVersion::V1Beta1 });
         let by_layout = || {
-            let current = self.existing.map(|it| &it.owner.value).filter(|current| current["apiVersion"] == api_version)?;
+            let current =
+                self.existing.map(|it| &it.owner.value).filter(|current| current["apiVersion"] == api_version)?;
             let has = |field| FieldPath::of(field).get(current).is_some();
             let old = has("spec.machineTemplate.infrastructureRef").then_some(ApiVersion::V1Beta1);
             has("spec.machineTemplate.spec").then_some(ApiVersion::V1Beta2).or(old)

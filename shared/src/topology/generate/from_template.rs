@@ -89,7 +89,8 @@ impl<'r> Order<'r, '_> {
 
     /// How an owner refers to one of its objects.
     pub fn reference_to(self, object: &Value, is_v1beta2: bool) -> Value {
-        let (api_version, kind, name) = (object.str_at("apiVersion"), object.str_at("kind"), object.str_at("metadata.name"));
+        let (api_version, kind, name) =
+            (object.str_at("apiVersion"), object.str_at("kind"), object.str_at("metadata.name"));
         if is_v1beta2 {
             return json!({"apiGroup": crate::kinds::Kind::of(api_version, kind).group, "kind": kind, "name": name});
         }
@@ -104,7 +105,8 @@ impl<'r> Order<'r, '_> {
         match (patched.take_at("spec.template.spec"), object.template) {
             (Some(spec), _) => object.value.set_at(if is_copy { "spec.template.spec" } else { "spec" }, spec),
             (None, Some(template)) if self.needs_template_spec() => {
-                let message = format!("{} {} has no spec.template.spec", template.reference.kind, template.reference.name);
+                let message =
+                    format!("{} {} has no spec.template.spec", template.reference.kind, template.reference.name);
                 let issue = Issue::new(&PATCH_FAILED, template.reference.path.clone(), message);
                 return Err(Failure::InClass(issue.help("a class with patches needs it, even if empty"), Vec::new()));
             }
@@ -122,7 +124,8 @@ impl<'r> Order<'r, '_> {
                 let Some(Value::Object(mut entries)) = patched.take_at(&format!("{from}.{section}")) else { continue };
                 let field = format!("{to}.{section}");
                 let current = object.value.at(&field);
-                entries.extend(KEPT_METADATA.iter().filter_map(|key| Some((key.to_string(), current.get(key)?.clone()))));
+                entries
+                    .extend(KEPT_METADATA.iter().filter_map(|key| Some((key.to_string(), current.get(key)?.clone()))));
                 object.value.set_at(&field, entries.into());
             }
         }
@@ -137,7 +140,8 @@ impl<'r> Order<'r, '_> {
 /// Adds labels or annotations, which win over those that are there.
 pub(super) fn merge_into(object: &mut Value, field: &str, entries: &BTreeMap<String, String>) {
     if !entries.is_empty() {
-        let mut merged = object.take_at(field).and_then(|it| serde_json::from_value(it).ok()).unwrap_or(serde_json::Map::new());
+        let mut merged =
+            object.take_at(field).and_then(|it| serde_json::from_value(it).ok()).unwrap_or(serde_json::Map::new());
         merged.extend(entries.iter().map(|(key, value)| (key.clone(), value.as_str().into())));
         object.set_at(field, merged.into());
     }

@@ -35,7 +35,8 @@ impl Order<'_, '_> {
         match Template::parse(&naming.template, Dialect::Naming).and_then(|template| template.render(&data)) {
             Ok(rendered) => Ok(cut(rendered.text, &random)),
             Err(error) => {
-                let issue = Issue::new(&PATCH_FAILED, naming.path.clone(), format!("the naming template fails: {error}"));
+                let issue =
+                    Issue::new(&PATCH_FAILED, naming.path.clone(), format!("the naming template fails: {error}"));
                 Err(Failure::InClass(issue, Vec::new()))
             }
         }
@@ -43,7 +44,8 @@ impl Order<'_, '_> {
 
     pub(super) fn child_name(self, part: Part) -> String {
         let current = self.existing.and_then(|existing| existing.reference(part));
-        current.map_or_else(|| default_name(self.recipe.cluster.name(), self.group, part, ""), |reference| reference.name)
+        current
+            .map_or_else(|| default_name(self.recipe.cluster.name(), self.group, part, ""), |reference| reference.name)
     }
 }
 

@@ -65,7 +65,9 @@ impl<'r> Order<'r, '_> {
             let mut merged = entries.merged(section, &METADATA_HOLDERS, &mut owner);
             match section {
                 Section::Labels => merged.extend(self.own_labels()),
-                Section::Annotations => merged.retain(|key, _| ![labels::DEFER_UPGRADE, labels::HOLD_UPGRADE].contains(&&**key)),
+                Section::Annotations => {
+                    merged.retain(|key, _| ![labels::DEFER_UPGRADE, labels::HOLD_UPGRADE].contains(&&**key))
+                }
             }
             for holder in METADATA_HOLDERS {
                 merge_into(&mut owner.value, &format!("{holder}.{}", section.field()), &merged);

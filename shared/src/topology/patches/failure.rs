@@ -19,14 +19,23 @@ fn subject(scope: &Scope, patch: &Patch) -> String {
     format!("patch {:?} of class {}", patch.name, scope.recipe.blueprint.class().name)
 }
 
-pub(super) fn of_value(scope: &Scope, patch: &Patch, place: FieldPath, template: Option<&str>, fault: Fault) -> Failure {
+pub(super) fn of_value(
+    scope: &Scope,
+    patch: &Patch,
+    place: FieldPath,
+    template: Option<&str>,
+    fault: Fault,
+) -> Failure {
     let subject = subject(scope, patch);
     let code = if fault.kind() == ErrorKind::Limit { &LIMIT_EXCEEDED } else { &PATCH_FAILED };
-    let mut suspects: Vec<_> = scope.data.keys().filter(|name| template.is_some_and(|it| it.contains(*name))).cloned().collect();
+    let mut suspects: Vec<_> =
+        scope.data.keys().filter(|name| template.is_some_and(|it| it.contains(*name))).cloned().collect();
     let issue = match fault {
-        Fault::Template(error) => {
-            Issue::new(code, place, format!("{subject} fails in line {} of its template: {}", error.line, error.message))
-        }
+        Fault::Template(error) => Issue::new(
+            code,
+            place,
+            format!("{subject} fails in line {} of its template: {}", error.line, error.message),
+        ),
         Fault::NotYaml(why) => Issue::new(code, place, format!("{subject} writes text that is not YAML: {why}"))
             .help("pass text that may hold `:`, `#` or a line break through `quote` or `toJson`"),
         Fault::NoSuchVariable(path) => {
@@ -51,9 +60,12 @@ pub(super) fn of_pointer(
     reads: BTreeSet<String>,
 ) -> Failure {
     let reference = &template.reference;
-    let message = format!("{} fails: {} {} has no {}", subject(scope, patch), reference.kind, reference.name, missing.pointer);
+    let message =
+        format!("{} fails: {} {} has no {}", subject(scope, patch), reference.kind, reference.name, missing.pointer);
     let help = match operation.op {
-        _ if missing.is_parent => "a patch creates no parents: give the template that field, or add it in an earlier patch",
+        _ if missing.is_parent => {
+            "a patch creates no parents: give the template that field, or add it in an earlier patch"
+        }
         Op::Add => "the list is shorter than that",
         Op::Replace => "replace needs the field to exist; add works either way",
         Op::Remove => "remove needs the field to exist",

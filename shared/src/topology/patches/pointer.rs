@@ -54,10 +54,15 @@ pub(super) fn apply(document: &mut Value, op: Op, pointer: &str, value: Value) -
 
     let (step, displaced) = match (&mut *holder, op) {
         (Value::Object(fields), Op::Add) => (Step::Field(last.clone()), fields.insert(last.clone(), value)),
-        (Value::Object(fields), Op::Replace) if fields.contains_key(last) => (Step::Field(last.clone()), fields.insert(last.clone(), value)),
-        (Value::Object(fields), Op::Remove) if fields.contains_key(last) => (Step::Field(last.clone()), fields.remove(last)),
+        (Value::Object(fields), Op::Replace) if fields.contains_key(last) => {
+            (Step::Field(last.clone()), fields.insert(last.clone(), value))
+        }
+        (Value::Object(fields), Op::Remove) if fields.contains_key(last) => {
+            (Step::Field(last.clone()), fields.remove(last))
+        }
         (Value::Array(items), Op::Add) => {
-            let index = if last == "-" { Some(items.len()) } else { last.parse().ok().filter(|index| *index <= items.len()) };
+            let index =
+                if last == "-" { Some(items.len()) } else { last.parse().ok().filter(|index| *index <= items.len()) };
             let Some(index) = index else { return Err(missing(parents.len(), &Value::Null)) };
             items.insert(index, value);
             (step_to(&items[index], index), None)

@@ -48,7 +48,23 @@ fn a_variable_path_takes_one_index_a_segment() {
 
 #[test]
 fn fuzzed_pointers_either_write_their_value_or_change_nothing() {
-    let pieces = ["/", "/list", "/map", "/nothing", "/0", "/-", "/-1", "/99999999999999999999", "~", "~0", "~1", "é", "[", "]", "."];
+    let pieces = [
+        "/",
+        "/list",
+        "/map",
+        "/nothing",
+        "/0",
+        "/-",
+        "/-1",
+        "/99999999999999999999",
+        "~",
+        "~0",
+        "~1",
+        "é",
+        "[",
+        "]",
+        ".",
+    ];
     let mut rng = fastrand::Rng::with_seed(7);
     let mut written = 0;
     for _ in 0..20_000 {

@@ -44,7 +44,8 @@ impl Scope<'_> {
     }
 
     pub(super) fn render(&self, text: &str) -> Result<Computed, Fault> {
-        let template = self.recipe.blueprint.go_template(text).as_ref().map_err(|error| Fault::Template(error.clone()))?;
+        let template =
+            self.recipe.blueprint.go_template(text).as_ref().map_err(|error| Fault::Template(error.clone()))?;
         let rendered = template.render(&self.data).map_err(Fault::Template)?;
         Ok(Computed { value: parse_yaml(&rendered.text).map_err(Fault::NotYaml)?, reads: rendered.reads })
     }

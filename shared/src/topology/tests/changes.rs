@@ -26,7 +26,10 @@ fn a_template_edited_in_place_rotates_its_copies_in_every_namespace() {
 
 #[test]
 fn a_field_that_a_patch_no_longer_writes_is_dropped() {
-    let report = plan(&fleet().with_variable("registryMirror", json!("m.example")), &fleet().with_variable("auditBackups", json!(10)));
+    let report = plan(
+        &fleet().with_variable("registryMirror", json!("m.example")),
+        &fleet().with_variable("auditBackups", json!(10)),
+    );
     let change = first_change(&report);
     assert_eq!((&*moves(&report), &change.to), ("batch replace 1; web replace 2", &None));
     assert_eq!(change.cause.as_ref().unwrap().variables, ["registryMirror"]);
@@ -46,14 +49,22 @@ fn edits_of_the_topology_move_just_their_own_worker() {
         ("1.name", json!("night"), "batch delete 1; night create 1"),
     ];
     for (path, value, expected) in cases {
-        assert_eq!(moves(&plan(&fleet(), &fleet().set(CLUSTER, &format!("{WORKERS}.{path}"), value))), expected, "{path}");
+        assert_eq!(
+            moves(&plan(&fleet(), &fleet().set(CLUSTER, &format!("{WORKERS}.{path}"), value))),
+            expected,
+            "{path}"
+        );
     }
 }
 
 #[test]
 fn another_name_for_the_same_content_rotates_nothing() {
     let copy = fleet().only("KubeadmConfigTemplate/").set("KubeadmConfigTemplate/", "metadata.name", json!("worker-2"));
-    let files = fleet().and(&copy).set(CLASS, "spec.workers.machineDeployments.0.bootstrap.templateRef.name", json!("worker-2"));
+    let files = fleet().and(&copy).set(
+        CLASS,
+        "spec.workers.machineDeployments.0.bootstrap.templateRef.name",
+        json!("worker-2"),
+    );
     let report = plan(&fleet(), &files);
     let actions: Vec<_> = report.updates.iter().filter(|it| it.cluster.is_some()).map(|it| it.action).collect();
     assert_eq!((&*moves(&report), actions), ("", vec![UpdateAction::Update; 2]));
@@ -69,7 +80,10 @@ fn a_move_to_another_class_is_blamed_on_the_line_that_names_it() {
 
 #[test]
 fn a_new_cluster_creates_all_its_machines() {
-    assert_eq!(moves(&between(&fleet().without(CLUSTER), &fleet())), "batch create 1; controlPlane create 3; web create 2");
+    assert_eq!(
+        moves(&between(&fleet().without(CLUSTER), &fleet())),
+        "batch create 1; controlPlane create 3; web create 2"
+    );
 }
 
 #[test]
@@ -93,6 +107,7 @@ fn what_a_class_changed_during_a_pause_is_rolled_out_when_it_ends() {
 #[test]
 fn an_edit_to_a_generated_object_is_undone() {
     let state = fleet().running();
-    let report = against(&state, &state.only("MachineDeployment/shop-web").set("MachineDeployment/", "spec.replicas", json!(9)));
+    let report =
+        against(&state, &state.only("MachineDeployment/shop-web").set("MachineDeployment/", "spec.replicas", json!(9)));
     assert_eq!((&*moves(&report), complaints(&report)), ("", vec!["generated-object-edited"]));
 }

@@ -15,11 +15,21 @@ fn patches_that_do_not_do_what_was_meant_are_named() {
         (fleet().with_patch("all", BOOTSTRAP, add(WORKER_COMMANDS, json!(["one"]))), vec!["patch-overwrites-list"]),
         (fleet().with_patch("all", BOOTSTRAP, add(WORKER_COMMANDS, json!(["sysctl --system", "one"]))), vec![]),
         (
-            fleet().with_worker_command("first", "one").with_patch("all", BOOTSTRAP, add(WORKER_COMMANDS, json!(["sysctl --system"]))),
+            fleet().with_worker_command("first", "one").with_patch(
+                "all",
+                BOOTSTRAP,
+                add(WORKER_COMMANDS, json!(["sysctl --system"])),
+            ),
             vec!["patch-erases-patch"],
         ),
-        (fleet().with_patch("size2", PLANE, add("/spec/template/spec/replicas", json!(5))), vec!["patch-has-no-effect"]),
-        (fleet().with_patch("meta", BOOTSTRAP, add("/spec/template/metadata", json!({"labels": {"a": "b"}}))), vec!["patch-has-no-effect"]),
+        (
+            fleet().with_patch("size2", PLANE, add("/spec/template/spec/replicas", json!(5))),
+            vec!["patch-has-no-effect"],
+        ),
+        (
+            fleet().with_patch("meta", BOOTSTRAP, add("/spec/template/metadata", json!({"labels": {"a": "b"}}))),
+            vec!["patch-has-no-effect"],
+        ),
         (fleet().with_worker_command("loop", own_name), vec!["endless-rotation"]),
     ];
     for (files, expected) in cases {
@@ -31,7 +41,10 @@ fn patches_that_do_not_do_what_was_meant_are_named() {
 fn a_plan_leaves_out_the_lints_that_held_before() {
     let fleet = fleet().with_patch("all", BOOTSTRAP, add(WORKER_COMMANDS, json!(["one"])));
     assert_eq!(complaints(&plan(&fleet, &fleet.upgraded("v1.33.5"))), [""; 0]);
-    assert_eq!(complaints(&run(crate::validate, &fleet, &Objects::default(), None, "v1.13")), ["patch-overwrites-list"]);
+    assert_eq!(
+        complaints(&run(crate::validate, &fleet, &Objects::default(), None, "v1.13")),
+        ["patch-overwrites-list"]
+    );
 }
 
 #[test]
@@ -42,14 +55,26 @@ fn a_path_of_another_api_version_is_found_without_any_cluster() {
 
 #[test]
 fn a_failing_template_names_class_patch_line_and_cluster_and_spares_the_others() {
-    let other = fleet().with_variable("auditBackups", json!(99)).only(CLUSTER).set(CLUSTER, "metadata.name", json!("ledger"));
+    let other =
+        fleet().with_variable("auditBackups", json!(99)).only(CLUSTER).set(CLUSTER, "metadata.name", json!("ledger"));
     let fleet = fleet().and(&other);
     let picky = "echo\n{{ if gt (int .auditBackups) 50 }}{{ fail \"too many\" }}{{ end }}";
     let report = plan(&fleet, &fleet.with_worker_command("picky", picky));
-    let [finding] = &report.findings.iter().filter(|it| it.severity == Severity::Error).collect::<Vec<_>>()[..] else { panic!("{report:#?}") };
-    assert!(report.admitted && finding.message.starts_with(r#"patch "picky" of class standard fails in line 2"#), "{finding:?}");
-    assert_eq!((&*finding.object.as_ref().unwrap().name, &*finding.source.as_ref().unwrap().file), ("ledger", "ClusterClass/standard"));
-    assert_eq!((&*finding.related[0].message, &*moves(&report)), ("the variable auditBackups", "batch replace 1; web replace 2"));
+    let [finding] = &report.findings.iter().filter(|it| it.severity == Severity::Error).collect::<Vec<_>>()[..] else {
+        panic!("{report:#?}")
+    };
+    assert!(
+        report.admitted && finding.message.starts_with(r#"patch "picky" of class standard fails in line 2"#),
+        "{finding:?}"
+    );
+    assert_eq!(
+        (&*finding.object.as_ref().unwrap().name, &*finding.source.as_ref().unwrap().file),
+        ("ledger", "ClusterClass/standard")
+    );
+    assert_eq!(
+        (&*finding.related[0].message, &*moves(&report)),
+        ("the variable auditBackups", "batch replace 1; web replace 2")
+    );
 }
 
 #[test]

@@ -10,8 +10,16 @@ fn varied(rng: &mut Rng) -> Objects {
         let worker = format!("{WORKERS}.{}", rng.usize(0..2));
         let size = json!(rng.choice(["m6i.xlarge", "m6i.2xlarge", "r6i.4xlarge"]));
         match rng.usize(0..7) {
-            0 => fleet.set(CLUSTER, "spec.topology.variables", json!([{"name": "auditBackups", "value": rng.u8(1..100)}])),
-            1 => fleet.set(CLUSTER, &format!("{worker}.variables.overrides"), json!([{"name": "instanceType", "value": size}])),
+            0 => fleet.set(
+                CLUSTER,
+                "spec.topology.variables",
+                json!([{"name": "auditBackups", "value": rng.u8(1..100)}]),
+            ),
+            1 => fleet.set(
+                CLUSTER,
+                &format!("{worker}.variables.overrides"),
+                json!([{"name": "instanceType", "value": size}]),
+            ),
             2 => fleet.set(CLUSTER, &format!("{worker}.replicas"), json!(rng.u8(0..4))),
             3 => fleet.set(CLUSTER, &format!("{worker}.metadata.labels.team"), size),
             4 => fleet.set("AWSMachineTemplate/control-plane", "spec.template.spec.instanceType", size),

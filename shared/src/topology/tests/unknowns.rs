@@ -36,14 +36,21 @@ fn an_unknown_machine_still_shows_the_changes_that_we_know() {
 fn an_inline_patch_after_the_extension_is_certain_and_what_the_extension_wrote_is_no_drift() {
     let fleet = with_extension(&fleet(), 0);
     assert_eq!(moves(&plan(&fleet, &fleet.with_variable("auditBackups", json!(20)))), "controlPlane replace 3");
-    let state = fleet.running().set("KubeadmConfigTemplate/shop-", "spec.template.spec.preKubeadmCommands.0", json!("extension"));
+    let state = fleet.running().set(
+        "KubeadmConfigTemplate/shop-",
+        "spec.template.spec.preKubeadmCommands.0",
+        json!("extension"),
+    );
     assert_eq!(moves(&run(crate::rollout, &Objects::default(), &state, None, "v1.13")), "");
 }
 
 #[test]
 fn a_random_value_is_unknown() {
     let report = plan(&fleet(), &fleet().with_worker_command("dice", "echo {{ randInt 1 6 }}"));
-    assert_eq!((&*moves(&report), complaints(&report)), ("batch unknown 1; web unknown 2", vec!["patch-unpredictable"]));
+    assert_eq!(
+        (&*moves(&report), complaints(&report)),
+        ("batch unknown 1; web unknown 2", vec!["patch-unpredictable"])
+    );
 }
 
 #[test]
@@ -66,7 +73,10 @@ fn another_providers_control_plane_is_unknown_only_when_it_changes() {
         .set(CLASS, "spec.controlPlane.templateRef.kind", json!("RKE2ControlPlaneTemplate"))
         .set(CLASS, "spec.patches.0.definitions.0.selector.kind", json!("RKE2ControlPlaneTemplate"));
     assert_eq!(moves(&between(&fleet, &fleet.with_variable("auditBackups", json!(20)))), "controlPlane unknown 3");
-    assert_eq!(moves(&between(&fleet, &fleet.with_variable("instanceType", json!("m6i.2xlarge")))), "batch replace 1; web replace 2");
+    assert_eq!(
+        moves(&between(&fleet, &fleet.with_variable("instanceType", json!("m6i.2xlarge")))),
+        "batch replace 1; web replace 2"
+    );
 }
 
 #[test]
@@ -82,5 +92,8 @@ fn a_missing_class_or_template_is_never_no_change() {
 
 #[test]
 fn a_state_of_manifests_alone_is_unknown_where_the_edit_reaches() {
-    assert_eq!(moves(&against(&fleet(), &fleet().with_worker_command("swap", "swapoff -a"))), "batch unknown 1; web unknown 2");
+    assert_eq!(
+        moves(&against(&fleet(), &fleet().with_worker_command("swap", "swapoff -a"))),
+        "batch unknown 1; web unknown 2"
+    );
 }

@@ -23,7 +23,11 @@ fn annotations_hold_one_worker_or_all_later_ones() {
 
 #[test]
 fn scaling_waits_with_a_deferred_upgrade() {
-    let files = annotated(&fleet().upgraded("v1.34.0"), 0, DEFER_UPGRADE).set(CLUSTER, &format!("{WORKERS}.0.replicas"), json!(9));
+    let files = annotated(&fleet().upgraded("v1.34.0"), 0, DEFER_UPGRADE).set(
+        CLUSTER,
+        &format!("{WORKERS}.0.replicas"),
+        json!(9),
+    );
     let report = plan(&fleet(), &files);
     assert_eq!((report.summary.create, complaints(&report)), (0, vec!["change-waits"]));
 }
@@ -41,7 +45,8 @@ fn a_worker_that_rolls_on_delete_keeps_the_next_from_its_turn() {
 fn a_chained_upgrade_lists_its_stops_and_waits_for_a_deferred_worker() {
     let versions = json!(["v1.33.4", "v1.34.0", "v1.34.2", "v1.35.1", "v1.36.0", "v1.37.0"]);
     let fleet = fleet().set(CLASS, "spec.kubernetesVersions", versions);
-    let note = |report: &Report| report.findings.iter().find(|it| it.code == "chained-upgrade").unwrap().message.clone();
+    let note =
+        |report: &Report| report.findings.iter().find(|it| it.code == "chained-upgrade").unwrap().message.clone();
     let report = plan(&fleet, &fleet.upgraded("v1.36.0"));
     assert_eq!((report.summary.replace, report.summary.errors), (6, 0));
     assert_eq!(note(&report), "the control plane is replaced 3 times, for v1.34.2, v1.35.1, v1.36.0");
@@ -59,8 +64,11 @@ fn a_version_and_a_template_in_one_commit_roll_twice() {
 
 #[test]
 fn a_class_edit_that_the_cluster_undoes_is_not_called_no_change() {
-    let files = fleet().set(CLASS, "spec.patches.0.definitions.0.jsonPatches.0.valueFrom.template",
-        json!(r#"{name: audit-log-maxbackup, value: "{{ add .auditBackups 1 }}"}"#));
+    let files = fleet().set(
+        CLASS,
+        "spec.patches.0.definitions.0.jsonPatches.0.valueFrom.template",
+        json!(r#"{name: audit-log-maxbackup, value: "{{ add .auditBackups 1 }}"}"#),
+    );
     let report = plan(&fleet(), &files.with_variable("auditBackups", json!(9)));
     assert_eq!((&*moves(&report), complaints(&report)), ("controlPlane unknown 3", vec!["double-rollout"]));
 }

@@ -18,7 +18,9 @@ pub(super) fn declare() -> Vec<Overload> {
         special(op::LOGICAL_AND, &[Bool, Bool], Bool, Body::Logical { decisive: false }),
         special(op::LOGICAL_OR, &[Bool, Bool], Bool, Body::Logical { decisive: true }),
         function(op::LOGICAL_NOT, &[Bool], Bool, |args| Ok(Val::Bool(!args.values[0].truth()?))),
-        function(op::EQUALS, &[A, A], Bool, |args| are_equal(args).map(Val::Bool)).priced(Price::Equal).in_role(Role::Equality),
+        function(op::EQUALS, &[A, A], Bool, |args| are_equal(args).map(Val::Bool))
+            .priced(Price::Equal)
+            .in_role(Role::Equality),
         function(op::NOT_EQUALS, &[A, A], Bool, differ).priced(Price::Compare).in_role(Role::Equality),
         special(op::INDEX, &[list.clone(), Int], A, Body::Index(Access::Plain)).priced(Price::Element),
         special(op::INDEX, &[map.clone(), A], B, Body::Index(Access::Plain)).priced(Price::Element),

@@ -53,9 +53,7 @@ fn the_estimate_grows_with_what_the_schema_leaves_unbounded() {
 #[test]
 fn a_rule_is_priced_for_each_time_that_it_can_run() {
     // Reading `self` and comparing it cost 1 each.
-    let list = |items: u64| {
-        json!({"type": "array", "maxItems": items, "items": with_rule(&json!({"type": "integer"}), "self > 0")})
-    };
+    let list = |items: u64| json!({"type": "array", "maxItems": items, "items": with_rule(&json!({"type": "integer"}), "self > 0")});
     assert_eq!([5_000_000, 5_000_001].map(|items| review(&list(items), VARIABLE).len()), [0, 1]);
 
     let together = |lists: usize| {

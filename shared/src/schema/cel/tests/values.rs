@@ -122,7 +122,10 @@ fn the_message_is_the_first_that_is_usable() {
     for (fields, expected) in [
         (json!({}), ": breaks the rule `self < 5`"),
         (json!({"message": " too many "}), fixed),
-        (json!({"message": "too many", "messageExpression": "string(self) + ' is over '"}), ": breaks a rule: 7 is over"),
+        (
+            json!({"message": "too many", "messageExpression": "string(self) + ' is over '"}),
+            ": breaks a rule: 7 is over",
+        ),
         (json!({"message": "too many", "messageExpression": "string(self / 0)"}), fixed),
         (json!({"message": "too many", "messageExpression": "' '"}), fixed),
         (json!({"message": "too many", "messageExpression": "'a\\nb'"}), fixed),
