@@ -1,6 +1,6 @@
 //! What is read, and what the report says of what could not be.
 
-use capi_check_tests::{ApiServer, Grant, Run, cluster_api_crds, objects_in};
+use capi_check_tests::{ApiServer, Grant, Run, cluster_api_crds, objects_in, wait_for};
 
 use super::*;
 
@@ -112,4 +112,21 @@ fn a_server_is_followed_from_before_cluster_api_until_it_is_gone() {
 
     server.stop();
     assert_says(&rollout(&["-A"]).exits(2).stderr, &["cannot reach the API server", server.url(), "--state"]);
+}
+
+#[test]
+fn the_role_in_the_manual_leaves_only_secrets_unread() {
+    let manual = fs::read_to_string(repository().join("docs/live.md")).unwrap();
+    let role = manual.split("```yaml").nth(1).and_then(|rest| rest.split("```").next()).expect("the page has a role");
+    let server = server_with_shop("live-role");
+    let user = server.user(&[]);
+    server.load(objects_in(role));
+    let binding = ["create", "clusterrolebinding", "capi-check", "--clusterrole=capi-check", "--user", &user.name];
+    server.admin().kubectl().args(binding).run().exits(0);
+
+    let plan = || user.capi_check(&["plan", "-f", "-", "-o", "json"]).run_with(&edit("live-role"));
+    let report = wait_for("the role to take effect", || Some(plan()).filter(|outcome| outcome.code == Some(0))).json();
+    assert_eq!(totals(&report), [0, 2, 0]);
+    let unread = messages(&report, "not-read");
+    assert!(matches!(unread[..], [only] if only.contains("kind Secret")), "{unread:?}");
 }

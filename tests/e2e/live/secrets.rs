@@ -131,8 +131,7 @@ fn no_snapshot_and_no_live_report_shows_a_secret() {
             let live = ["--live"].into_iter().filter(|_| ["validate", "render"].contains(&args[0]));
             let from_cluster = clean_report(args[0], command().args(live), &manifests);
             let from_snapshot = clean_report(args[0], command().arg("--state").arg(&saved), &manifests);
-            assert_eq!(from_snapshot["machines"], from_cluster["machines"], "{args:?}");
-            assert_eq!(from_snapshot["objects"], from_cluster["objects"], "{args:?}");
+            assert_eq!(from_snapshot, from_cluster, "{args:?}");
         }
     }
 }
@@ -143,5 +142,16 @@ fn generated(manifests: &str) -> Vec<Value> {
     let disguised = disguises.iter().fold(manifests.to_owned(), |text, (real, mask)| text.replace(real, mask));
     let rendered = plugin().args(["render", "-f", "-"]).run_with(&disguised).exits(0).stdout;
     assert_says(&rendered, &["plain: PLANTED-control-plane-1"]);
-    objects_in(&disguises.iter().fold(rendered, |text, (real, mask)| text.replace(mask, real)))
+    let mut objects = objects_in(&disguises.iter().fold(rendered, |text, (real, mask)| text.replace(mask, real)));
+    // These fields have no other name to go by.
+    let tokens = [
+        ("/spec/template/spec/joinConfiguration/discovery/tlsBootstrapToken", "PLANTED-tls-1"),
+        ("/spec/template/spec/joinConfiguration/discovery/bootstrapToken/token", "plante.djoin00000000001"),
+        ("/spec/kubeadmConfigSpec/initConfiguration/bootstrapTokens/0/token", "plante.dinit00000000001"),
+    ];
+    for (pointer, token) in tokens {
+        objects.iter_mut().filter_map(|object| object.pointer_mut(pointer)).for_each(|field| *field = token.into());
+    }
+    assert!(!json!(objects).to_string().contains("(withheld)"));
+    objects
 }
