@@ -10,6 +10,7 @@ use crate::connection::ConnectionArgs;
 use crate::explain::ExplainArgs;
 use crate::ocm::OcmCommand;
 use crate::output::OutputArgs;
+use crate::remote::RemoteArgs;
 use crate::snapshot::SnapshotArgs;
 
 const EXAMPLES: &str = "\
@@ -168,4 +169,6 @@ pub(crate) struct CommonArgs {
     pub output: OutputArgs,
     #[command(flatten)]
     pub connection: ConnectionArgs,
+    #[command(flatten)]
+    pub remote: RemoteArgs,
 }

@@ -3,11 +3,13 @@
 use anyhow::Result;
 use capi_check::cluster::{Namespaces, Purpose, Scope};
 use capi_check::report::Report;
+use capi_check::rest::CheckRequest;
 use capi_check::{Inputs, Manifests, Options};
 use jiff::Timestamp;
 
 use crate::args::{ChangeArgs, CommonArgs, ManifestArgs, PlanArgs, RolloutArgs};
 use crate::connection::Session;
+use crate::remote::Remote;
 use crate::{Status, files, ocm};
 
 /// One of the core's commands.
@@ -18,6 +20,9 @@ struct Check {
     inputs: Inputs,
     options: Options,
     args: CommonArgs,
+    remote: Option<Remote>,
+    /// Whether the remote server is to read its cluster.
+    is_live: bool,
 }
 
 pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
@@ -32,7 +37,7 @@ pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
     if check.inputs.base.is_none() && check.args.state.is_empty() {
         check.read_cluster(Purpose::Machines)?;
     }
-    check.answer(capi_check::plan)
+    check.answer("v1/plan", capi_check::plan)
 }
 
 pub(crate) fn rollout(args: RolloutArgs) -> Result<Status> {
@@ -41,15 +46,15 @@ pub(crate) fn rollout(args: RolloutArgs) -> Result<Status> {
     if check.args.state.is_empty() {
         check.read_cluster(Purpose::Machines)?;
     }
-    check.answer(capi_check::rollout)
+    check.answer("v1/rollout", capi_check::rollout)
 }
 
 pub(crate) fn validate(args: ManifestArgs) -> Result<Status> {
-    Check::of_manifests(args)?.answer(capi_check::validate)
+    Check::of_manifests(args)?.answer("v1/validate", capi_check::validate)
 }
 
 pub(crate) fn render(args: ManifestArgs) -> Result<Status> {
-    Check::of_manifests(args)?.answer(capi_check::render)
+    Check::of_manifests(args)?.answer("v1/render", capi_check::render)
 }
 
 impl Check {
@@ -65,7 +70,7 @@ impl Check {
         } else {
             options.namespace = args.namespace.clone();
         }
-        Ok(Self { inputs, options, args })
+        Ok(Self { inputs, options, remote: args.remote.open()?, args, is_live: false })
     }
 
     fn of_change(manifests: Manifests, change: ChangeArgs, args: CommonArgs) -> Result<Self> {
@@ -85,8 +90,12 @@ impl Check {
         Ok(check)
     }
 
-    /// Fills `inputs.state` from the management cluster.
+    /// Fills `inputs.state` from the management cluster, or leaves that to the remote server.
     fn read_cluster(&mut self, purpose: Purpose) -> Result<()> {
+        if self.remote.is_some() {
+            self.is_live = true;
+            return Ok(());
+        }
         let session = Session::open(&self.args.connection.access())?;
         let default_namespace = self.args.namespace.as_deref().unwrap_or(session.connection.namespace());
         let files = &self.inputs.files;
@@ -105,8 +114,17 @@ impl Check {
         Ok(())
     }
 
-    fn answer(mut self, question: Question) -> Result<Status> {
-        let report = question(&self.inputs, &self.options)?;
+    fn answer(mut self, route: &str, question: Question) -> Result<Status> {
+        let report = match &self.remote {
+            None => question(&self.inputs, &self.options)?,
+            Some(remote) => {
+                let mut request = CheckRequest::default();
+                request.live = self.is_live;
+                request.all_namespaces = self.args.all_namespaces;
+                request.options = self.options.clone();
+                remote.check(route, &self.inputs, request)?
+            }
+        };
         // The process is about to end, and freeing a fleet's objects one by one only delays that.
         std::mem::forget(self.inputs);
         self.args.output.verbose |= self.options.cluster.is_some();

@@ -9,6 +9,7 @@ mod files;
 mod names;
 mod ocm;
 mod output;
+mod remote;
 mod snapshot;
 
 use std::process::ExitCode;

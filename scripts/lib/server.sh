@@ -25,10 +25,3 @@ start_server() {
   done
   export url
 }
-
-# Installs the Python tools of the REST tests, and sets $python_bin to their folder.
-install_python_tools() {
-  python_bin=$PWD/target/python/bin
-  [[ -x $python_bin/pip ]] || python3 -m venv "$PWD/target/python"
-  "$python_bin/pip" install --quiet --disable-pip-version-check --requirement tests/rest/requirements.txt
-}

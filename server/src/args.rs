@@ -31,7 +31,26 @@ pub(crate) struct Args {
     #[arg(long)]
     pub print_openapi: bool,
     #[command(flatten)]
+    pub cluster: LiveArgs,
+    #[command(flatten)]
     pub limits: Limits,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Management cluster")]
+pub(crate) struct LiveArgs {
+    /// Watch a management cluster, and check against it for callers who bring a Kubernetes token
+    #[arg(long)]
+    pub live: bool,
+    /// The kubeconfig to use [default: those in KUBECONFIG, ~/.kube/config, or the pod's ServiceAccount]
+    #[arg(long, value_name = "PATH", requires = "live")]
+    pub kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context to use [default: the current one]
+    #[arg(long, value_name = "NAME", requires = "live")]
+    pub context: Option<String>,
+    /// Accept only tokens issued for this audience. Repeats [default: the API server's]
+    #[arg(long, value_name = "NAME", requires = "live")]
+    pub token_audience: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, clap::Args)]

@@ -2,6 +2,8 @@
 
 mod args;
 mod body;
+mod gauges;
+mod live;
 mod metrics;
 mod middleware;
 mod openapi;
@@ -11,6 +13,7 @@ mod serve;
 mod workers;
 
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -20,11 +23,10 @@ use args::Args;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-#[actix_web::main]
-async fn main() -> ExitCode {
+fn main() -> ExitCode {
     let args = Args::parse();
     tracing_subscriber::fmt().json().flatten_event(true).with_max_level(args.log_level).with_writer(io::stderr).init();
-    let outcome = if args.print_openapi { print_openapi() } else { serve::until_stopped(args).await };
+    let outcome = if args.print_openapi { print_openapi() } else { serve(args) };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -32,6 +34,12 @@ async fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn serve(args: Args) -> anyhow::Result<()> {
+    // Never shut down, as the watches and the survey have nothing to save and would only see their runtime vanish.
+    let runtime = ManuallyDrop::new(tokio::runtime::Runtime::new()?);
+    runtime.block_on(serve::until_stopped(args))
 }
 
 fn print_openapi() -> anyhow::Result<()> {

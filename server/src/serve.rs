@@ -1,6 +1,7 @@
 //! Putting the server together and listening.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use actix_web::http::header;
 use actix_web::middleware::{Compress, Condition, DefaultHeaders, from_fn};
@@ -13,6 +14,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use crate::args::Args;
 use crate::body::Bodies;
+use crate::live::Live;
 use crate::metrics::Metrics;
 use crate::routes::Server;
 use crate::workers::Workers;
@@ -21,9 +23,11 @@ use crate::{middleware, openapi, routes};
 /// Serves until SIGTERM, and then until the requests in progress have their answers.
 pub(crate) async fn until_stopped(args: Args) -> Result<()> {
     let tls = args.tls_cert.as_deref().zip(args.tls_key.as_deref()).map(|(chain, key)| tls(chain, key)).transpose()?;
-    let server = Data::new(Server { bodies: Bodies::new(args.limits), workers: Workers::new(args.limits)? });
+    let is_live = args.cluster.live;
+    let live = if is_live { Some(Live::start(args.cluster).await?) } else { None };
+    let server = Data::new(Server { bodies: Bodies::new(args.limits), workers: Workers::new(args.limits)?, live });
     let metrics = Data::new(Metrics::new());
-    let specification = openapi::stateless();
+    let specification = if is_live { openapi::complete() } else { openapi::stateless() };
 
     let app = move || {
         let headers = DefaultHeaders::new()
@@ -51,6 +55,9 @@ pub(crate) async fn until_stopped(args: Args) -> Result<()> {
     let http = http.with_context(|| format!("cannot listen on {}", args.listen))?;
     for (address, scheme) in http.addrs_with_scheme() {
         tracing::info!(url = format!("{scheme}://{address}"), "listening");
+        if is_live && scheme == "http" && !address.ip().is_loopback() {
+            tracing::warn!("callers' tokens arrive unencrypted: pass --tls-cert, or put a TLS proxy in front");
+        }
     }
     Ok(http.run().await?)
 }
@@ -60,6 +67,7 @@ fn tls(chain: &Path, key: &Path) -> Result<ServerConfig> {
     let certificates = certificates.with_context(|| format!("cannot read the certificate {}", chain.display()))?;
     let private =
         PrivateKeyDer::from_pem_file(key).with_context(|| format!("cannot read the key {}", key.display()))?;
-    (ServerConfig::builder().with_no_client_auth().with_single_cert(certificates, private))
+    let builder = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
+    (builder.with_safe_default_protocol_versions()?.with_no_client_auth().with_single_cert(certificates, private))
         .with_context(|| format!("cannot serve with {} and {}", chain.display(), key.display()))
 }

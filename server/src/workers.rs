@@ -11,7 +11,7 @@ use crate::args::{Limits, cores};
 use crate::refusal::Refusal;
 
 /// A thread that waits for part of one check may take up another on the same stack.
-const STACK_BYTES: usize = 32 << 20;
+pub(crate) const STACK_BYTES: usize = 32 << 20;
 
 pub(crate) struct Workers {
     pool: ThreadPool,

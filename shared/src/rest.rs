@@ -24,6 +24,8 @@ wire! {
         /// Take the current objects from the server's cluster. `plan` and `rollout` do so whenever they have neither
         /// `state` nor `base`. Needs a bearer token.
         pub live: bool,
+        /// Read every namespace of the server's cluster, not just those that the manifests affect.
+        pub all_namespaces: bool,
         /// The time of the check. Otherwise now.
         #[serde(skip_serializing_if = "Option::is_none")]
         #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]

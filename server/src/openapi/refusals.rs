@@ -41,3 +41,21 @@ impl IntoResponses for CheckRefusals {
         problems(|_| true)
     }
 }
+
+/// Of an operation that reads the server's cluster and takes no body.
+pub(crate) struct ClusterRefusals;
+
+impl IntoResponses for ClusterRefusals {
+    fn responses() -> BTreeMap<String, RefOr<Response>> {
+        problems(|status| ![408, 413, 415].contains(&status))
+    }
+}
+
+/// Of an operation that only reviews the caller's token.
+pub(crate) struct TokenRefusals;
+
+impl IntoResponses for TokenRefusals {
+    fn responses() -> BTreeMap<String, RefOr<Response>> {
+        problems(|status| [401, 503].contains(&status))
+    }
+}

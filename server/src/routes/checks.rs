@@ -2,6 +2,7 @@
 
 use actix_web::web::{Data, Payload, Query};
 use actix_web::{HttpRequest, HttpResponse};
+use capi_check::cluster::Purpose;
 use capi_check::report::{Command, Report};
 use capi_check::rest::CheckRequest;
 use capi_check::{Inputs, Manifests, Options};
@@ -10,17 +11,19 @@ use jiff::Timestamp;
 use super::query::CheckQuery;
 use super::{Serialised, Server};
 use crate::body::{Body, Format};
+use crate::live::Wish;
 use crate::openapi::{CheckRefusals, examples};
 use crate::refusal::Refusal;
+use crate::workers::Turn;
 
 type Call = (Data<Server>, HttpRequest, Query<CheckQuery>, Payload);
-type Question = fn(&Inputs, &Options) -> Result<Report, capi_check::Error>;
+pub(super) type Question = fn(&Inputs, &Options) -> Result<Report, capi_check::Error>;
 
 /// What happens if I apply this?
 ///
 /// Plans `files` against `state`, against `base`, or else against the server's cluster.
 #[utoipa::path(
-    post, path = "/v1/plan", tag = "checks", params(CheckQuery),
+    post, path = "/v1/plan", tag = "checks", params(CheckQuery), security((), ("token" = [])),
     request_body(content(
         (CheckRequest = "application/json", example = json!(examples::plan())),
         (String = "application/yaml", example = json!(examples::manifests())),
@@ -35,7 +38,7 @@ pub(crate) async fn plan(call: Call) -> Result<HttpResponse, Refusal> {
 ///
 /// Reads `state`, or else the server's cluster. A body of plain YAML is the state.
 #[utoipa::path(
-    post, path = "/v1/rollout", tag = "checks", params(CheckQuery),
+    post, path = "/v1/rollout", tag = "checks", params(CheckQuery), security((), ("token" = [])),
     request_body(content(
         (CheckRequest = "application/json", example = json!(examples::rollout())),
         (String = "application/yaml", example = json!(examples::STATE)),
@@ -50,7 +53,7 @@ pub(crate) async fn rollout(call: Call) -> Result<HttpResponse, Refusal> {
 ///
 /// Checks `files` as the API server and the webhooks would. `state` or `live` adds classes, CRDs and old objects.
 #[utoipa::path(
-    post, path = "/v1/validate", tag = "checks", params(CheckQuery),
+    post, path = "/v1/validate", tag = "checks", params(CheckQuery), security((), ("token" = [])),
     request_body(content(
         (CheckRequest = "application/json", example = json!(examples::class_and_cluster())),
         (String = "application/yaml", example = json!(examples::manifests())),
@@ -65,7 +68,7 @@ pub(crate) async fn validate(call: Call) -> Result<HttpResponse, Refusal> {
 ///
 /// Renders each Cluster of `files`. Its class may be in `files`, in `state` or, with `live`, in the server's cluster.
 #[utoipa::path(
-    post, path = "/v1/render", tag = "checks", params(CheckQuery),
+    post, path = "/v1/render", tag = "checks", params(CheckQuery), security((), ("token" = [])),
     request_body(content(
         (CheckRequest = "application/json", example = json!(examples::class_and_cluster())),
         (String = "application/yaml", example = json!(examples::manifests())),
@@ -77,24 +80,20 @@ pub(crate) async fn render(call: Call) -> Result<HttpResponse, Refusal> {
 }
 
 /// A request that has been read.
-struct Check {
+pub(super) struct Check {
     inputs: Inputs,
     options: Options,
-    is_live: bool,
+    /// Absent when the request brings all that it needs.
+    wish: Option<Wish>,
 }
 
 async fn answer(call: Call, command: Command, question: Question) -> Result<HttpResponse, Refusal> {
     let (server, request, Query(query), payload) = call;
     let body = server.bodies.receive(&request, payload).await?;
-    let report = server.workers.in_turn(async |turn| {
-        let Check { mut inputs, options, is_live } = turn.run(move || read(command, body, query)).await?;
-        if is_live {
-            return Err(Refusal::Unusable("this server has no cluster: send state or base".into()));
-        }
-        inputs.cancelled = turn.cancelled();
-        turn.run(move || Serialised::of(&question(&inputs, &options)?)).await
+    let answer = server.workers.in_turn(async |turn| {
+        turn.run(move || read(command, body, query)).await?.answer(question, &server, &request, turn).await
     });
-    Ok(report.await?.respond())
+    answer.await
 }
 
 fn read(command: Command, body: Body, mut query: CheckQuery) -> Result<Check, Refusal> {
@@ -106,31 +105,70 @@ fn read(command: Command, body: Body, mut query: CheckQuery) -> Result<Check, Re
         }
     };
     query.override_in(&mut request);
+    Check::new(command, request, plain)
+}
 
-    let (has_files, has_state) = match command {
-        Command::Rollout => (!request.files.is_empty(), plain.is_some() || !request.state.is_empty()),
-        _ => (plain.is_some() || !request.files.is_empty(), !request.state.is_empty()),
-    };
-    let has_base = request.base.is_some();
-    let conflicts = [
-        (command != Command::Rollout && !has_files, "files is empty: there is nothing to check"),
-        (command == Command::Rollout && has_files, "rollout takes no files: send state, or ask for a plan"),
-        (command != Command::Plan && has_base, "only plan takes a base"),
-        (request.live && (has_state || has_base), "live cannot be combined with state or base"),
-    ];
-    if let Some((_, message)) = conflicts.into_iter().find(|(holds, _)| *holds) {
-        return Err(Refusal::Unusable(message.into()));
-    }
-    let needs_state = matches!(command, Command::Plan | Command::Rollout);
-    let is_live = request.live || (needs_state && !has_state && !has_base);
+impl Check {
+    /// `plain` is a body of manifests: the state for `rollout`, and the files for every other command.
+    pub fn new(command: Command, request: CheckRequest, plain: Option<Manifests>) -> Result<Self, Refusal> {
+        let (has_files, has_state) = match command {
+            Command::Rollout => (
+                request.files.iter().any(|file| !file.content.is_empty()),
+                plain.is_some() || !request.state.is_empty(),
+            ),
+            _ => (plain.is_some() || !request.files.is_empty(), !request.state.is_empty()),
+        };
+        let has_base = request.base.is_some();
+        let conflicts = [
+            (command != Command::Rollout && !has_files, "files is empty: there is nothing to check"),
+            (command == Command::Rollout && has_files, "rollout takes no files: send state, or ask for a plan"),
+            (command != Command::Plan && has_base, "only plan takes a base"),
+            (request.live && (has_state || has_base), "live cannot be combined with state or base"),
+        ];
+        if let Some((_, message)) = conflicts.into_iter().find(|(holds, _)| *holds) {
+            return Err(Refusal::Unusable(message.into()));
+        }
+        let needs_state = matches!(command, Command::Plan | Command::Rollout);
+        let is_live = request.live || (needs_state && !has_state && !has_base);
 
-    let (mut inputs, options) = request.into_inputs(Timestamp::now());
-    match (plain, command) {
-        (Some(state), Command::Rollout) => inputs.state = state,
-        (Some(files), _) => inputs.files = files,
-        (None, _) => {}
+        let wish = is_live.then_some(Wish {
+            purpose: if needs_state { Purpose::Machines } else { Purpose::Admission },
+            all_namespaces: request.all_namespaces || command == Command::Rollout,
+        });
+
+        let (mut inputs, options) = request.into_inputs(Timestamp::now());
+        match (plain, command) {
+            (Some(state), Command::Rollout) => inputs.state = state,
+            (Some(files), _) => inputs.files = files,
+            (None, _) => {}
+        }
+        Ok(Self { inputs, options, wish })
     }
-    Ok(Check { inputs, options, is_live })
+
+    pub async fn answer(
+        self,
+        question: Question,
+        server: &Server,
+        request: &HttpRequest,
+        turn: &Turn<'_>,
+    ) -> Result<HttpResponse, Refusal> {
+        let Self { mut inputs, options, wish } = self;
+        let mut is_narrowed = false;
+        if let Some(wish) = wish {
+            let live = server.live.as_ref();
+            let live =
+                live.ok_or_else(|| Refusal::Unusable("this server has no cluster: send state or base".into()))?;
+            let state = live.state(live.caller(request).await?, wish, &inputs.files, &options).await?;
+            (inputs.state, is_narrowed) = (state.objects, state.is_narrowed);
+        }
+        inputs.cancelled = turn.cancelled();
+        let report = turn.run(move || {
+            let mut report = question(&inputs, &options)?;
+            report.assumptions.extend(is_narrowed.then(|| "Only the namespaces that you may read count.".into()));
+            Serialised::of(&report)
+        });
+        Ok(report.await?.respond())
+    }
 }
 
 fn label(filename: &str) -> &str {

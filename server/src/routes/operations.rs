@@ -1,10 +1,15 @@
 //! Probes and metrics.
 
-use actix_web::HttpResponse;
+use actix_web::http::header::AUTHORIZATION;
 use actix_web::web::Data;
+use actix_web::{HttpRequest, HttpResponse};
+use capi_check::rest::Problem;
 
 use super::Server;
+use crate::gauges;
+use crate::live::Live;
 use crate::metrics::Metrics;
+use crate::openapi::TokenRefusals;
 use crate::refusal::Refusal;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -21,19 +26,41 @@ pub(crate) async fn health() -> &'static str {
 /// Can the server answer every check?
 #[utoipa::path(
     get, path = "/readyz", tag = "operations",
-    responses((status = OK, description = "It can", body = String, content_type = "text/plain")),
+    responses(
+        (status = OK, description = "It can", body = String, content_type = "text/plain"),
+        (status = 503, description = "Its view of its cluster is stale", body = Problem, content_type = "application/problem+json"),
+    ),
 )]
-pub(crate) async fn readiness() -> &'static str {
-    "ok\n"
+pub(crate) async fn readiness(server: Data<Server>) -> Result<&'static str, Refusal> {
+    server.live.as_ref().map(Live::survey).transpose()?;
+    Ok("ok\n")
 }
 
 /// Metrics for Prometheus
+///
+/// With a token, a server that has a cluster adds gauges of the Clusters that the caller may see.
 #[utoipa::path(
-    get, path = "/metrics", tag = "operations",
-    responses((status = OK, description = "OpenMetrics text", body = String, content_type = "application/openmetrics-text")),
+    get, path = "/metrics", tag = "operations", security((), ("token" = [])),
+    responses(
+        (status = OK, description = "OpenMetrics text", body = String, content_type = "application/openmetrics-text"),
+        TokenRefusals,
+    ),
 )]
-pub(crate) async fn metrics(server: Data<Server>, metrics: Data<Metrics>) -> Result<HttpResponse, Refusal> {
-    let registry = metrics.registry(&server.workers);
+pub(crate) async fn metrics(
+    server: Data<Server>,
+    metrics: Data<Metrics>,
+    request: HttpRequest,
+) -> Result<HttpResponse, Refusal> {
+    let mut registry = metrics.registry(&server.workers);
+    if let Some(live) = &server.live {
+        let survey = live.survey().ok();
+        gauges::of_cache(&mut registry, survey.is_none(), live.stale_watches());
+        // A stale server says so to a scraper with a token too, although it may be unable to review that token.
+        if let Some(survey) = survey.filter(|_| request.headers().contains_key(AUTHORIZATION)) {
+            let namespaces = live.caller(&request).await?.readable(survey.namespaces()).await?;
+            gauges::of_clusters(&mut registry, namespaces.iter().flat_map(|namespace| &survey.clusters[namespace]));
+        }
+    }
     let mut text = String::new();
     prometheus_client::encoding::text::encode(&mut text, &registry).or(Err(Refusal::Crashed))?;
     Ok(HttpResponse::Ok().content_type(OPEN_METRICS).body(text))

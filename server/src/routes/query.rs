@@ -20,6 +20,8 @@ pub(crate) struct CheckQuery {
     capi_version: Option<String>,
     /// Check this namespace only, and put manifests that name none in it.
     namespace: Option<String>,
+    /// Read every namespace of the server's cluster, not just those that the manifests affect.
+    all_namespaces: Option<bool>,
     /// Report on the Cluster of this name only.
     cluster: Option<String>,
     /// Predict `kubectl apply --server-side`.
@@ -30,6 +32,7 @@ impl CheckQuery {
     /// The URL wins over the body.
     pub fn override_in(self, request: &mut CheckRequest) {
         request.live = self.live.unwrap_or(request.live);
+        request.all_namespaces = self.all_namespaces.unwrap_or(request.all_namespaces);
         request.at = self.at.or(request.at);
         let options = &mut request.options;
         options.capi_version = self.capi_version.or(options.capi_version.take());

@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 
 use super::discovery::Discovery;
 use super::error::cause_of;
-use super::{Access, Denial, Error, Progress, Resource};
+use super::{Access, Denial, Error, Lookup, Mirror, Progress, Resource};
 use crate::manifest::{Manifests, Object};
 
 /// Enough to keep a distant server busy, and few enough for its fairness queues.
@@ -24,8 +24,9 @@ pub struct Connection {
     client: kube::Client,
     server: String,
     timeout: Option<Duration>,
-    slots: Semaphore,
-    pub(super) discovery: Discovery,
+    slots: Arc<Semaphore>,
+    pub(super) discovery: Arc<Discovery>,
+    pub(super) mirror: Option<Arc<dyn Mirror>>,
     pub(super) progress: Progress,
 }
 
@@ -47,10 +48,29 @@ impl Connection {
             client,
             server,
             timeout: access.request_timeout.0,
-            slots: Semaphore::new(REQUESTS_AT_ONCE),
-            discovery: Discovery::default(),
+            slots: Arc::new(Semaphore::new(REQUESTS_AT_ONCE)),
+            discovery: Arc::default(),
+            mirror: None,
             progress: Progress::default(),
         })
+    }
+
+    /// This connection with its lists and gets answered by `mirror`. Discovery still asks the server.
+    pub fn through(&self, mirror: Arc<dyn Mirror>) -> Self {
+        Self { discovery: self.discovery.clone(), mirror: Some(mirror), ..self.rediscovering() }
+    }
+
+    /// This connection without what it has learnt about the kinds that are served.
+    pub fn rediscovering(&self) -> Self {
+        Self {
+            client: self.client.clone(),
+            server: self.server.clone(),
+            timeout: self.timeout,
+            slots: self.slots.clone(),
+            discovery: Arc::default(),
+            mirror: self.mirror.clone(),
+            progress: Progress::default(),
+        }
     }
 
     /// The context's namespace, or else `default`.
@@ -75,6 +95,10 @@ impl Connection {
 
     /// One object, as it is stored. `None` only when the server says that there is none.
     pub async fn get(&self, resource: &Resource, namespace: &str, name: &str) -> Result<Option<Arc<Object>>, Error> {
+        if let Some(mirror) = &self.mirror {
+            let lookup = Lookup { resource, namespace: resource.scope(namespace), labels: None, name: Some(name) };
+            return Ok(mirror.find(lookup).await?.pop());
+        }
         let path = resource.object_path(namespace, name);
         let body = match self.send(Method::GET, &path, None).await {
             Err(error) if error.status() == Some(404) => return Ok(None),

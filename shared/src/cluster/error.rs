@@ -62,6 +62,9 @@ pub enum Error {
         /// The server's own words.
         message: String,
     },
+    /// A mirror cannot answer for now.
+    #[error("{0}")]
+    Unavailable(String),
     /// The answer is not what Kubernetes sends.
     #[error("the answer to GET {path} cannot be read\nCheck that the kubeconfig's server is a Kubernetes API server.")]
     Garbled {
@@ -83,6 +86,11 @@ pub struct Denial {
 }
 
 impl Error {
+    /// A mirror's 403. The message says which right is missing.
+    pub fn forbidden(message: String) -> Self {
+        Self::Forbidden(vec![Denial { action: String::new(), namespace: None, message }])
+    }
+
     /// The HTTP status, when the server answered with one.
     pub fn status(&self) -> Option<u16> {
         match self {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use http::Method;
 use url::form_urlencoded::Serializer;
 
-use super::{Connection, Error, Resource};
+use super::{Connection, Error, Lookup, Resource};
 use crate::manifest::{Object, Page};
 
 const PAGE_SIZE: &str = "500";
@@ -27,7 +27,7 @@ pub struct Selection<'a> {
 pub struct Listing {
     /// As they are stored.
     pub objects: Vec<Arc<Object>>,
-    /// Where a watch goes on from.
+    /// Where a watch goes on from. Empty when a mirror answered.
     pub resource_version: String,
 }
 
@@ -53,13 +53,15 @@ impl Progress {
 impl Connection {
     /// All pages of a list. One that expires on the way is begun again, since its pages must show one moment.
     pub async fn list(&self, resource: &Resource, selection: Selection<'_>) -> Result<Listing, Error> {
+        let namespace = selection.namespace.and_then(|namespace| resource.scope(namespace));
+        if let Some(mirror) = &self.mirror {
+            let objects = mirror.find(Lookup { resource, namespace, labels: selection.labels, name: None }).await?;
+            return Ok(Listing { objects, resource_version: String::new() });
+        }
         for _ in 0..ATTEMPTS_WHEN_EXPIRED {
             match self.pages(resource, selection).await {
                 Err(error) if error.status() == Some(410) => {}
-                listed => {
-                    let namespace = selection.namespace.and_then(|namespace| resource.scope(namespace));
-                    return listed.map_err(|error| error.doing(format!("list {resource}"), namespace));
-                }
+                listed => return listed.map_err(|error| error.doing(format!("list {resource}"), namespace)),
             }
         }
         Err(Error::Expired { resource: resource.to_string(), attempts: ATTEMPTS_WHEN_EXPIRED })

@@ -118,10 +118,11 @@ fn an_upload_holds_no_secret_and_gives_the_local_report() {
     let header = "apiVersion: bootstrap.cluster.x-k8s.io/v1beta2\nkind: KubeadmConfig\nmetadata: {name: a}";
     let local = inputs(&format!("# was open-sesame-8\n{header}\nspec:\n  {user}\n---\npasswd: 'open-sesame-7\n"));
     let upload = Upload::new(&local, Salt::new(7));
-    assert!(!upload.files.text.contains("sesame"), "{}", upload.files.text);
+    let mut request = crate::rest::CheckRequest::default();
+    upload.fill(&mut request);
+    assert!(!format!("{request:?}").contains("sesame"), "{request:?}");
 
-    let remote =
-        Inputs { files: Manifests::read(upload.files.name, upload.files.text.clone().into()), ..local.clone() };
+    let (remote, _) = request.into_inputs(local.now);
     let [local, remote] = [local, remote].map(|inputs| validate(&inputs, &Options::default()).unwrap());
     assert_eq!(local.summary.errors, 2);
     assert_eq!(upload.restore(remote), local);

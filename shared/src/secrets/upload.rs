@@ -16,24 +16,28 @@ use crate::path::FieldPath;
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
 use crate::report::{Finding, Report, Source};
 use crate::request::Inputs;
+use crate::rest::{CheckRequest, InputFile};
+
+/// The name and text of a file that stands for the unreadable documents, so that the server admits and prunes nothing.
+const UNREADABLE: (&str, &str) = ("unreadable.yaml", "[");
 
 /// A check's objects with their secrets withheld.
 pub struct Upload {
     /// The manifests to apply.
-    pub files: UploadedFile,
+    files: UploadedFile,
     /// The current objects.
-    pub state: UploadedFile,
+    state: UploadedFile,
     /// The manifests applied last.
-    pub base: Option<UploadedFile>,
+    base: Option<UploadedFile>,
     known: Known,
 }
 
 /// A file to send.
-pub struct UploadedFile {
+struct UploadedFile {
     /// What the server must call it.
-    pub name: &'static str,
+    name: &'static str,
     /// A stream of JSON objects. Empty when there are none.
-    pub text: String,
+    text: String,
     /// The object of each line, and where the line starts.
     lines: Vec<(Arc<Object>, usize)>,
     /// What could not be read, and so is not sent.
@@ -54,8 +58,16 @@ impl Upload {
         Self { files, state, base, known }
     }
 
+    /// Puts the objects into `request`. One that is `live` gets no state.
+    pub fn fill(&self, request: &mut CheckRequest) {
+        request.files = self.files.sent();
+        request.state = if request.live { Vec::new() } else { self.state.sent() };
+        request.base = self.base.as_ref().map(UploadedFile::sent);
+    }
+
     /// Makes the server's report point into the user's own files, and adds the documents that could not be sent.
     pub fn restore(&self, mut report: Report) -> Report {
+        report.findings.retain(|finding| finding.source.as_ref().is_none_or(|source| source.file != UNREADABLE.0));
         for finding in &mut report.findings {
             finding.source = finding.source.take().and_then(|source| self.locate(source));
             if let Some(source) = finding.source.as_mut().filter(|_| finding.code == UNREADABLE_DOCUMENT.name) {
@@ -65,10 +77,10 @@ impl Upload {
         }
         let of_machines = report.machines.iter_mut().flat_map(|it| &mut it.reasons).flat_map(|it| &mut it.changes);
         for change in of_machines.chain(report.updates.iter_mut().flat_map(|update| &mut update.changes)) {
-            if let Some(cause) = &mut change.cause {
+            if let Some(cause) = change.cause.as_mut().filter(|cause| cause.source.is_some()) {
                 cause.source = cause.source.take().and_then(|source| self.locate(source));
+                change.cause.take_if(|cause| *cause == Default::default());
             }
-            change.cause.take_if(|cause| *cause == Default::default());
         }
         report.findings.extend(self.parts().flat_map(|part| part.faults.clone()));
         mask(&mut report, &self.known);
@@ -104,6 +116,11 @@ impl UploadedFile {
             file.text.extend([&json, "\n"]);
         }
         file
+    }
+
+    fn sent(&self) -> Vec<InputFile> {
+        let files = [(self.name, &*self.text)].into_iter().chain((!self.faults.is_empty()).then_some(UNREADABLE));
+        files.map(|(name, content)| InputFile { name: name.into(), content: content.into() }).collect()
     }
 }
 

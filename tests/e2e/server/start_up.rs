@@ -12,7 +12,7 @@ use super::{Ask, Server, example};
 
 #[test]
 fn tls_is_served_from_certificate_files() {
-    let server = Server::start_tls(&ApiServer::shared().ca_file(), &ApiServer::shared().key_file());
+    let server = Server::start_tls(&ApiServer::shared().ca_file(), &ApiServer::shared().key_file(), &[]);
     assert!(server.url.starts_with("https://"));
     server.get("/readyz").answers(200);
 }
@@ -57,7 +57,7 @@ fn sigterm_lets_a_request_in_progress_finish() {
     let mut server = Server::start(&[]);
     let body = example("cluster.yaml");
     let mut upload = Upload::begin(&server, body.len());
-    Command::new("sh").args(["-c", &format!("kill -TERM {}", server.process.id())]).run().exits(0);
+    server.signal("TERM");
     wait_for("the port to close", || TcpStream::connect(server.url.trim_start_matches("http://")).err());
 
     upload.0.write_all(body.as_bytes()).unwrap();

@@ -1,0 +1,48 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: capi-check
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-check
+rules:
+# Providers bring kinds of their own. Add the group of a provider that uses none of these.
+- apiGroups:
+  - cluster.x-k8s.io
+  - addons.cluster.x-k8s.io
+  - bootstrap.cluster.x-k8s.io
+  - controlplane.cluster.x-k8s.io
+  - infrastructure.cluster.x-k8s.io
+  - ipam.cluster.x-k8s.io
+  resources: ["*"]
+  verbs: [list, watch]
+- apiGroups: [runtime.cluster.x-k8s.io]
+  resources: [extensionconfigs]
+  verbs: [list, watch]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [list, watch]
+# These two tell the release and its feature gates. Only the Deployments of Cluster API's controllers are asked for.
+- apiGroups: [clusterctl.cluster.x-k8s.io]
+  resources: [providers]
+  verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [list, watch]
+# Reviews store nothing.
+- apiGroups: [authentication.k8s.io]
+  resources: [tokenreviews]
+  verbs: [create]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: capi-check
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: capi-check}
+subjects:
+- {kind: ServiceAccount, name: capi-check}

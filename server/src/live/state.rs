@@ -1,0 +1,60 @@
+//! The current objects for a caller's check.
+
+use std::sync::Arc;
+
+use capi_check::cluster::{Namespaces, Purpose, Scope};
+use capi_check::{Manifests, Options};
+
+use super::{Caller, Live};
+use crate::refusal::Refusal;
+
+/// What a check wants of the cluster.
+#[derive(Clone, Copy)]
+pub(crate) struct Wish {
+    pub purpose: Purpose,
+    /// Otherwise those that the manifests affect.
+    pub all_namespaces: bool,
+}
+
+pub(crate) struct State {
+    pub objects: Manifests,
+    /// Whether all namespaces were wanted by a caller who may read only some.
+    pub is_narrowed: bool,
+}
+
+impl Live {
+    pub async fn state(
+        &self,
+        caller: Arc<Caller>,
+        wish: Wish,
+        files: &Manifests,
+        options: &Options,
+    ) -> Result<State, Refusal> {
+        let Options { namespace, default_namespace, .. } = options.clone();
+        // A plan that left out a namespace of its manifests would miss their Machines, so only `rollout` is narrowed.
+        let may_narrow = wish.all_namespaces && namespace.is_none() && files.objects().is_empty();
+        let readable = if may_narrow && !caller.may_see_machines(None).await? {
+            Some(caller.readable(self.survey()?.namespaces()).await?)
+        } else {
+            None
+        };
+        if readable.as_ref().is_some_and(|namespaces| namespaces.is_empty()) {
+            return Err(Refusal::Forbidden(
+                "there is no namespace with Clusters and Machines that you may list".into(),
+            ));
+        }
+
+        let (is_narrowed, files) = (readable.is_some(), files.clone());
+        let objects = self.read_as(caller, async move |connection| {
+            let namespaces = match (&namespace, &readable) {
+                (Some(namespace), _) => Namespaces::Only(namespace),
+                (None, Some(readable)) => Namespaces::These(readable),
+                (None, None) if wish.all_namespaces => Namespaces::All,
+                (None, None) => Namespaces::Affected,
+            };
+            let default_namespace = namespace.as_deref().or(default_namespace.as_deref()).unwrap_or("default");
+            connection.read_state(Scope { namespaces, default_namespace, files: &files, purpose: wish.purpose }).await
+        });
+        Ok(State { objects: objects.await?, is_narrowed })
+    }
+}

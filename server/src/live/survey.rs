@@ -1,0 +1,188 @@
+//! Every Cluster's counts of Machines, worked out in the background so that dashboards and scrapes cost no check.
+
+use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use capi_check::cluster::{Connection, Error, Namespaces, Purpose, Scope, Selection};
+use capi_check::report::{Action, Report};
+use capi_check::{Inputs, Manifests, Options};
+use futures::FutureExt;
+use jiff::Timestamp;
+use serde::Serialize;
+use tokio::runtime::Handle;
+use tokio::time::sleep;
+use utoipa::ToSchema;
+
+use super::cache::{Cache, locked};
+use super::headline;
+use super::view::OwnView;
+use super::watch::{Health, Watch};
+use crate::workers::STACK_BYTES;
+
+const SHORTEST_REST: Duration = Duration::from_secs(1);
+/// Machines also become outdated by the clock alone.
+const LONGEST_REST: Duration = Duration::from_secs(60);
+/// Keeps the surveys of a busy cluster to about a quarter of the time.
+const REST_PER_WORK: u32 = 3;
+/// Reading a namespace with nothing in it needs just the kinds that every check needs.
+const EMPTY_NAMESPACE: &str = "capi-check-empty";
+
+pub(super) struct Surveyor {
+    cache: Arc<Cache>,
+    latest: Mutex<Option<Arc<Survey>>>,
+}
+
+pub(crate) struct Survey {
+    pub time: Timestamp,
+    /// By namespace, and then sorted by name.
+    pub clusters: BTreeMap<String, Vec<ClusterSummary>>,
+    sources: Vec<(Arc<Watch>, Health)>,
+}
+
+/// A Cluster, and the state of its rollout.
+#[derive(Clone, Serialize, ToSchema)]
+pub(crate) struct ClusterSummary {
+    /// The Cluster's namespace.
+    pub namespace: String,
+    /// The Cluster's name.
+    pub name: String,
+    /// Absent when the server could not check the Cluster's namespace. Its log says why.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machines: Option<MachineCounts>,
+}
+
+/// A Cluster's Machines, by the action that `rollout` gives them.
+#[derive(Clone, Copy, Default, Serialize, ToSchema)]
+pub(crate) struct MachineCounts {
+    /// The sum of `replace` and `held`.
+    pub outdated: u32,
+    /// Up to date.
+    pub keep: u32,
+    /// Outdated, and to be replaced.
+    pub replace: u32,
+    /// To be deleted with no replacement.
+    pub delete: u32,
+    /// Outdated, but nothing will move them.
+    pub held: u32,
+    /// Perhaps outdated.
+    pub unknown: u32,
+}
+
+impl Surveyor {
+    pub fn start(cache: Arc<Cache>, runtime: Handle) -> io::Result<Arc<Self>> {
+        let surveyor = Arc::new(Self { cache, latest: Mutex::default() });
+        let running = surveyor.clone();
+        let builder = thread::Builder::new().name("survey".into()).stack_size(STACK_BYTES);
+        builder.spawn(move || runtime.block_on(running.run()))?;
+        Ok(surveyor)
+    }
+
+    /// The latest survey, unless a watch that it rests on has been interrupted since.
+    pub fn current(&self) -> Option<Arc<Survey>> {
+        let latest = locked(&self.latest).clone();
+        latest.filter(|survey| survey.sources.iter().all(|(watch, health)| watch.health() == *health))
+    }
+
+    async fn run(&self) {
+        let mut last_failure = None;
+        loop {
+            let began = Instant::now();
+            let outcome = match AssertUnwindSafe(self.survey()).catch_unwind().await {
+                Ok(outcome) => outcome.map_err(|error| headline(&error)),
+                Err(_) => Err("the survey panicked".into()),
+            };
+            let failure = outcome.as_ref().err().cloned();
+            if failure.is_some() && failure != last_failure {
+                tracing::warn!(cause = failure, "the cluster cannot be surveyed");
+            }
+            last_failure = failure;
+            *locked(&self.latest) = outcome.ok().map(Arc::new);
+
+            self.rest(began.elapsed()).await;
+        }
+    }
+
+    /// Until the objects have changed, or the counts are stale or old.
+    async fn rest(&self, work: Duration) {
+        let began = Instant::now();
+        loop {
+            sleep(SHORTEST_REST).await;
+            let is_due = began.elapsed() >= work * REST_PER_WORK && self.cache.changed.swap(false, Ordering::Relaxed);
+            if is_due || self.current().is_none() || began.elapsed() >= LONGEST_REST {
+                return;
+            }
+        }
+    }
+
+    async fn survey(&self) -> Result<Survey, Error> {
+        let time = Timestamp::now();
+        let view = || Arc::new(OwnView { cache: self.cache.clone(), used: Mutex::default() });
+        // Starts the watches of all templates, which a plan may need although nothing uses them yet.
+        _ = read(&self.cache.connection().through(view()), EMPTY_NAMESPACE, Purpose::Snapshot).await;
+
+        let view = view();
+        let connection = self.cache.connection().through(view.clone());
+        read(&connection, EMPTY_NAMESPACE, Purpose::Machines).await?;
+        let mut clusters = list_clusters(&connection).await?;
+        // One at a time, so that a fault in one tenant's objects costs no other tenant their counts.
+        for (namespace, clusters) in &mut clusters {
+            match AssertUnwindSafe(rollout(&connection, namespace, time)).catch_unwind().await {
+                Ok(Ok(report)) => count(&report, clusters),
+                Ok(Err(cause)) => tracing::warn!(namespace, cause, "a namespace cannot be surveyed"),
+                Err(_) => tracing::error!(namespace, "the survey of a namespace panicked"),
+            }
+        }
+        let sources = locked(&view.used).clone();
+        Ok(Survey { time, clusters, sources })
+    }
+}
+
+impl Survey {
+    pub fn namespaces(&self) -> impl Iterator<Item = &str> {
+        self.clusters.keys().map(String::as_str)
+    }
+}
+
+async fn read(connection: &Connection, namespace: &str, purpose: Purpose) -> Result<Manifests, Error> {
+    let (namespaces, files) = (Namespaces::Only(namespace), &Manifests::default());
+    connection.read_state(Scope { namespaces, default_namespace: namespace, files, purpose }).await
+}
+
+async fn list_clusters(connection: &Connection) -> Result<BTreeMap<String, Vec<ClusterSummary>>, Error> {
+    let mut clusters: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let Some(resource) = connection.resource("cluster.x-k8s.io", "Cluster").await? else { return Ok(clusters) };
+    for cluster in connection.list(&resource, Selection::default()).await?.objects {
+        let (namespace, name) = (cluster.namespace().to_owned(), cluster.name().into());
+        clusters.entry(namespace.clone()).or_default().push(ClusterSummary { namespace, name, machines: None });
+    }
+    Ok(clusters)
+}
+
+async fn rollout(connection: &Connection, namespace: &str, time: Timestamp) -> Result<Report, String> {
+    let (mut inputs, mut options) = (Inputs::at(time), Options::default());
+    inputs.state = read(connection, namespace, Purpose::Machines).await.map_err(|error| headline(&error))?;
+    options.namespace = Some(namespace.into());
+    capi_check::rollout(&inputs, &options).map_err(|error| error.to_string())
+}
+
+fn count(report: &Report, clusters: &mut [ClusterSummary]) {
+    let mut counts: BTreeMap<&str, MachineCounts> = BTreeMap::new();
+    for machine in &report.machines {
+        let counts = counts.entry(&machine.cluster).or_default();
+        *match machine.action {
+            Action::Keep => &mut counts.keep,
+            Action::Replace => &mut counts.replace,
+            Action::Delete => &mut counts.delete,
+            Action::Held => &mut counts.held,
+            _ => &mut counts.unknown,
+        } += 1;
+        counts.outdated = counts.replace + counts.held;
+    }
+    for cluster in clusters {
+        cluster.machines = Some(counts.get(&*cluster.name).copied().unwrap_or_default());
+    }
+}

@@ -1,0 +1,229 @@
+//! The objects of one kind in all namespaces, kept current by a list and then a watch.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Duration;
+
+use capi_check::cluster::{Connection, Error, Resource, Selection};
+use capi_check::{Manifests, Object};
+use futures::{AsyncBufReadExt, StreamExt};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
+use url::form_urlencoded::Serializer;
+
+use super::headline;
+
+/// The API server is asked to end each watch after this long, so that a dead connection shows as one that goes on.
+const WATCH_TIME: Duration = Duration::from_secs(45);
+const WATCH_GRACE: Duration = Duration::from_secs(15);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// An API server that has just started may refuse what it will allow, or not serve what it has.
+const REFUSALS_DOUBTED: u32 = 3;
+
+/// By namespace, then name.
+type Objects = BTreeMap<String, BTreeMap<String, Arc<Object>>>;
+
+pub(super) struct Watch {
+    resource: Resource,
+    labels: Option<String>,
+    objects: RwLock<Objects>,
+    health: watch::Sender<Health>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Health {
+    Starting,
+    /// Changes arrive as they happen. The number tells the lists apart, between which changes may have been missed.
+    Current(u64),
+    Stale,
+    /// The server's own account may not read the kind.
+    Forbidden,
+    /// The kind is no longer served.
+    Gone,
+}
+
+struct Interruption {
+    status: Option<u16>,
+    cause: String,
+}
+
+#[derive(Deserialize)]
+struct Event<'a> {
+    r#type: EventType,
+    #[serde(borrow)]
+    object: &'a RawValue,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum EventType {
+    Added,
+    Modified,
+    Deleted,
+    Bookmark,
+    Error,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    metadata: Version,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    resource_version: String,
+}
+
+#[derive(Deserialize)]
+struct Status {
+    code: u16,
+    message: String,
+}
+
+impl Watch {
+    pub fn new(resource: Resource, labels: Option<String>) -> Self {
+        Self { resource, labels, objects: RwLock::default(), health: watch::Sender::new(Health::Starting) }
+    }
+
+    pub fn health(&self) -> Health {
+        *self.health.borrow()
+    }
+
+    /// Waits for the outcome of the first list.
+    pub async fn started(&self) -> Health {
+        self.health.subscribe().wait_for(|health| *health != Health::Starting).await.map_or(Health::Stale, |it| *it)
+    }
+
+    /// The objects of one namespace or of all, and of one name or of all.
+    pub fn select(&self, namespace: Option<&str>, name: Option<&str>) -> Vec<Arc<Object>> {
+        let objects = self.objects.read().unwrap_or_else(PoisonError::into_inner);
+        pick(&objects, namespace).flat_map(|named| pick(named, name)).cloned().collect()
+    }
+
+    /// Follows the kind until it is forbidden or gone. `changed` is called whenever the objects may have changed.
+    pub async fn run(&self, connection: &Connection, changed: impl Fn()) {
+        let (mut pause, mut refusals) = (SHORTEST_PAUSE, 0);
+        let mut is_in_doubt = false;
+        for list in 0.. {
+            let began = Instant::now();
+            let Err(Interruption { status, cause }) = self.follow(connection, list, &changed).await;
+            if self.health() == Health::Current(list) {
+                (is_in_doubt, refusals) = (true, 0);
+            }
+            if began.elapsed() > LONGEST_PAUSE {
+                pause = SHORTEST_PAUSE;
+            }
+            refusals += u32::from(matches!(status, Some(403 | 404)));
+            let health = match status.filter(|_| !is_in_doubt || refusals > REFUSALS_DOUBTED) {
+                Some(403) => Health::Forbidden,
+                Some(404) => Health::Gone,
+                _ => Health::Stale,
+            };
+            if self.health.send_replace(health) != health {
+                tracing::warn!(resource = %self.resource, status, cause, "a watch is interrupted");
+            }
+            if health != Health::Stale {
+                return;
+            }
+            sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+
+    /// Every interruption leads to a new list: after a restore of etcd, an old resource version means something else.
+    async fn follow(
+        &self,
+        connection: &Connection,
+        list: u64,
+        changed: &impl Fn(),
+    ) -> Result<std::convert::Infallible, Interruption> {
+        let listing =
+            connection.list(&self.resource, Selection { namespace: None, labels: self.labels.as_deref() }).await?;
+        let mut objects = Objects::new();
+        listing.objects.into_iter().for_each(|object| insert(&mut objects, object));
+        *self.objects.write().unwrap_or_else(PoisonError::into_inner) = objects;
+
+        let mut version = listing.resource_version;
+        loop {
+            let began = Instant::now();
+            let one_watch = async {
+                let request = http::Request::get(self.path(&version)).body(Vec::new())?;
+                let mut lines = std::pin::pin!(connection.client().request_stream(request).await?.lines());
+                if self.health.send_replace(Health::Current(list)) != Health::Current(list) {
+                    tracing::info!(resource = %self.resource, "a watch is current");
+                    changed();
+                }
+                while let Some(line) = lines.next().await {
+                    version = self.apply(&line?, changed)?;
+                }
+                Ok::<_, Interruption>(())
+            };
+            timeout_at(began + WATCH_TIME + WATCH_GRACE, one_watch).await??;
+            sleep_until(began + SHORTEST_PAUSE).await;
+        }
+    }
+
+    fn path(&self, version: &str) -> String {
+        let mut query = Serializer::new(String::new());
+        query.extend_pairs([("watch", "true"), ("allowWatchBookmarks", "true"), ("resourceVersion", version)]);
+        query.append_pair("timeoutSeconds", &WATCH_TIME.as_secs().to_string());
+        query.extend_pairs(self.labels.iter().map(|labels| ("labelSelector", labels)));
+        format!("{}?{}", self.resource.path(None), query.finish())
+    }
+
+    /// Gives the resource version from which to go on.
+    fn apply(&self, line: &str, changed: &impl Fn()) -> Result<String, Interruption> {
+        let event: Event = serde_json::from_str(line)?;
+        let json = event.object.get();
+        let update = match event.r#type {
+            EventType::Added | EventType::Modified => Some(insert as fn(&mut Objects, Arc<Object>)),
+            EventType::Deleted => Some(remove as _),
+            EventType::Bookmark => None,
+            EventType::Error => {
+                let Status { code, message } = serde_json::from_str(json)?;
+                return Err(Interruption { status: Some(code), cause: message });
+            }
+        };
+        if let Some(update) = update {
+            let object = Manifests::read("", json.into()).objects().first().cloned();
+            let object = object.ok_or(Interruption { status: None, cause: "an event holds no object".into() })?;
+            update(&mut self.objects.write().unwrap_or_else(PoisonError::into_inner), object);
+            changed();
+        }
+        Ok(serde_json::from_str::<Versioned>(json)?.metadata.resource_version)
+    }
+}
+
+fn pick<'a, T>(map: &'a BTreeMap<String, T>, key: Option<&str>) -> impl Iterator<Item = &'a T> + use<'a, T> {
+    let all = key.is_none().then(|| map.values());
+    key.and_then(|key| map.get(key)).into_iter().chain(all.into_iter().flatten())
+}
+
+fn insert(objects: &mut Objects, object: Arc<Object>) {
+    objects.entry(object.namespace().into()).or_default().insert(object.name().into(), object);
+}
+
+fn remove(objects: &mut Objects, object: Arc<Object>) {
+    let Some(named) = objects.get_mut(object.namespace()) else { return };
+    named.remove(object.name());
+    if named.is_empty() {
+        objects.remove(object.namespace());
+    }
+}
+
+impl<E: std::error::Error + 'static> From<E> for Interruption {
+    fn from(error: E) -> Self {
+        let error: &dyn std::error::Error = &error;
+        match (error.downcast_ref::<Error>(), error.downcast_ref()) {
+            (Some(error), _) => Self { status: error.status(), cause: headline(error) },
+            (_, Some(kube::Error::Api(status))) => Self { status: Some(status.code), cause: status.message.clone() },
+            // The client's message would repeat what a credential plugin printed.
+            (_, Some(kube::Error::Auth(_))) => Self { status: None, cause: "the credentials cannot be had".into() },
+            _ => Self { status: None, cause: error.to_string() },
+        }
+    }
+}
