@@ -2,4 +2,5 @@
 
 mod harness;
 mod live;
+mod ocm;
 mod server;

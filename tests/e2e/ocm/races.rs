@@ -1,0 +1,105 @@
+//! What can go wrong between two requests. The library is called directly, so that a test can step in at that point.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use capi_check::ocm::live::{self, Api, Call, Failure, Method};
+use capi_check::ocm::{ApplyOptions, Inventory, SyncOptions};
+use capi_check::report::{OperationAction, Report};
+use capi_check::{Error, Inputs, Manifests};
+
+use super::*;
+
+/// The real server, behind something that runs before each request and may fail it.
+struct Hooked<F>(F);
+
+impl<F: Fn(&Call) -> Option<Failure> + Sync> Api for Hooked<F> {
+    fn send(&self, call: &Call) -> Result<Vec<u8>, Failure> {
+        self.0(call).map_or(Ok(()), Err)?;
+        let reply = server().send(call.method.as_str(), &call.path, call.body.as_ref().unwrap_or(&Value::Null));
+        let failure = || Failure { status: Some(reply.status), message: reply.body["message"].as_str().unwrap().into() };
+        if reply.status < 300 { Ok(reply.body.to_string().into()) } else { Err(failure()) }
+    }
+
+    fn server(&self) -> &str {
+        server().url()
+    }
+}
+
+fn inputs(objects: &[Value]) -> Inputs {
+    let mut inputs = Inputs::at("2030-01-01T00:00:00Z".parse().unwrap());
+    inputs.files = objects.iter().map(|object| Manifests::read("test.json", object.to_string().into())).collect();
+    inputs
+}
+
+fn sync(api: &dyn Api, namespace: &str) -> Report {
+    let [source, copy] = ["source", "copy"].map(|name| format!("{namespace}/{name}").parse().unwrap());
+    live::sync_secret(api, api, &inputs(&[]), &SyncOptions::new(source, copy)).unwrap()
+}
+
+fn timeout() -> Failure {
+    Failure { status: None, message: "no answer".into() }
+}
+
+#[test]
+fn a_conflict_is_retried_on_the_new_object_but_not_for_ever() {
+    let copy = secret("ocm-conflict", "copy", "a", "old");
+    let place = server().path_of(&copy);
+    server().load([secret("ocm-conflict", "source", "a", "new"), copy]);
+    for (rivals, action) in [(usize::MAX, OperationAction::Failed), (2, OperationAction::Update)] {
+        let updates = AtomicUsize::new(0);
+        let api = Hooked(|call: &Call| {
+            if call.method == Method::Put && updates.fetch_add(1, Relaxed) < rivals {
+                server().send("PATCH", &place, &json!({"metadata": {"labels": {"rival": updates.load(Relaxed).to_string()}}}));
+            }
+            None
+        });
+        assert_eq!(sync(&api, "ocm-conflict").operations[0].action, action);
+    }
+    let stored = server().get(&place).body;
+    assert_eq!((&stored["data"]["a"], &stored["metadata"]["labels"]["rival"]), (&json!("bmV3"), &json!("2")));
+}
+
+#[test]
+fn a_source_that_gives_no_clear_answer_is_not_absent() {
+    let copy = secret("ocm-unclear", "copy", "a", "b");
+    server().load([copy.clone()]);
+    let status = |status| Failure { status: Some(status), message: "from a proxy".into() };
+    for failure in [timeout(), status(500), status(404)] {
+        let report = sync(&Hooked(|call: &Call| call.path.ends_with("source").then(|| failure.clone())), "ocm-unclear");
+        assert_eq!(report.findings[0].code, "unreadable-object");
+        assert_eq!(server().get(&server().path_of(&copy)).status, 200);
+    }
+}
+
+#[test]
+fn a_copy_that_something_else_deletes_first_is_no_change() {
+    server().load([secret("ocm-vanishing", "copy", "a", "b")]);
+    let api = Hooked(|call: &Call| {
+        if call.method == Method::Delete {
+            server().send("DELETE", &call.path, &Value::Null);
+        }
+        None
+    });
+    let report = sync(&api, "ocm-vanishing");
+    assert!(report.passed() && !report.operations[0].changed);
+}
+
+#[test]
+fn every_object_is_recorded_before_the_first_write_and_stays_so_if_its_write_gets_no_answer() {
+    server().load([namespace("ocm-ahead")]);
+    let inputs = inputs(&["one", "two"].map(|name| secret("ocm-ahead", name, "a", "b")));
+    let mut options = ApplyOptions::default();
+    options.inventory = Some(Inventory::default());
+    let recorded = AtomicUsize::new(0);
+    let save = |ahead: &Inventory| Ok::<_, Error>(recorded.store(ahead.related_resources.len(), Relaxed));
+    let api = Hooked(|call: &Call| {
+        assert_eq!(recorded.load(Relaxed), 2);
+        (call.method == Method::Post).then(timeout)
+    });
+    let (report, inventory) = live::apply(&api, &inputs, &options, save).unwrap();
+    assert_eq!((report.summary.errors, inventory.as_ref().unwrap().related_resources.len()), (2, 2));
+
+    options.inventory = inventory;
+    let (report, inventory) = live::apply(&Hooked(|_: &Call| None), &inputs, &options, save).unwrap();
+    assert_eq!((report.passed(), inventory), (true, options.inventory));
+}

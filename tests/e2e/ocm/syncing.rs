@@ -1,0 +1,58 @@
+use super::*;
+
+#[test]
+fn a_secret_is_copied_to_another_cluster_replaced_and_deleted() {
+    let (user, other) = (writer(), ApiServer::shared());
+    let mut kubeconfig = server().kubeconfig(&user.token);
+    let mut second = other.kubeconfig(&other.admin().token);
+    second["contexts"][0]["context"] = json!({"cluster": "other", "user": "other"});
+    for list in ["clusters", "users", "contexts"] {
+        second[list][0]["name"] = "other".into();
+        kubeconfig[list].as_array_mut().unwrap().push(second[list][0].clone());
+    }
+    let kubeconfig = file("two.kubeconfig", kubeconfig);
+    let place = "/api/v1/namespaces/ocm-sync/secrets/pull";
+    let sync = |expected: &str| {
+        let args = ["sync-secret", "ocm-sync/pull", "ocm-sync/pull", "--kubeconfig", &kubeconfig, "--to-context", "other"];
+        let before = other.get(place).body;
+        let preview = ocm(&user, &args, 0);
+        assert_eq!((column(&preview, "operations", "action"), other.get(place).body), (vec![expected], before));
+        assert_eq!(ocm(&user, &[&args[..], &["--write"]].concat(), 0)["operations"], preview["operations"]);
+        assert!(!["sesame", "c2VzYW1l"].iter().any(|secret| preview.to_string().contains(secret)), "{preview}");
+        let [source, copy] = [server(), other].map(|server| server.get(place).body);
+        assert_eq!((&copy["data"], &copy["type"]), (&source["data"], &source["type"]));
+    };
+    // kubectl keeps a copy of the data in an annotation.
+    let store = |secret: Value| server().admin().kubectl().args(["apply", "-f", &file("pull.json", secret)]).run().exits(0);
+    [server(), other].iter().for_each(|server| server.load([namespace("ocm-sync")]));
+
+    store(secret("ocm-sync", "pull", "a", "sesame-one"));
+    sync("create");
+    sync("keep");
+    store(secret("ocm-sync", "pull", "a", "sesame-two"));
+    sync("update");
+    server().send("DELETE", place, &Value::Null);
+    let mut typed = secret("ocm-sync", "pull", "password", "sesame-three");
+    typed["type"] = "kubernetes.io/basic-auth".into();
+    store(typed);
+    sync("recreate");
+    server().send("DELETE", place, &Value::Null);
+    sync("delete");
+    assert_eq!(other.get(place).status, 404);
+    sync("absent");
+    assert_eq!(writes(&user), [""; 0]);
+}
+
+#[test]
+fn without_write_or_without_the_right_to_read_the_source_the_copy_stays() {
+    server().load([secret("ocm-copies", "copy", "a", "b")]);
+    let args = ["sync-secret", "ocm-sources/gone", "ocm-copies/copy", "--write"];
+    let previewer = writer();
+    assert_eq!(column(&ocm(&previewer, &args[..3], 0), "operations", "action"), ["delete"]);
+    assert!(server().requests_of(&previewer).iter().all(|event| event.is_read()));
+
+    let user = server().user(&[Grant::new(&["*"], &[""], &["secrets"]).in_namespace("ocm-copies")]);
+    assert_eq!(column(&ocm(&user, &args, 1), "findings", "code"), ["unreadable-object"]);
+    user.capi_check(&["ocm", "sync-secret", "ocm-copies/copy", "ocm-copies/copy", "--write"]).run().exits(2);
+    assert_eq!(writes(&user), [""; 0]);
+}
