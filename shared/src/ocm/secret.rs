@@ -6,12 +6,21 @@ use data_encoding::BASE64;
 use serde_json::Value;
 
 use super::resource::strings;
+use crate::json::Json;
 use crate::secrets::{is_withheld, same};
 
 /// `data` with `stringData` on top, in base64, as the API server folds them.
 pub(super) fn encoded(secret: &Value) -> BTreeMap<&str, String> {
     let data = strings(&secret["data"]).map(|(key, text)| (key, text.replace(['\r', '\n'], "")));
     data.chain(strings(&secret["stringData"]).map(|(key, text)| (key, BASE64.encode(text.as_bytes())))).collect()
+}
+
+/// The Secret as it is stored: all in `data`.
+pub(super) fn folded(secret: &Value) -> Value {
+    let mut folded = secret.clone();
+    folded.take_at("stringData");
+    folded.set_at("data", encoded(secret).into_iter().collect());
+    folded
 }
 
 pub(super) fn decode(base64: &str) -> Option<Vec<u8>> {

@@ -75,7 +75,8 @@ fn cleanup_removes_exactly_what_is_listed() {
 
     let preview = cleanup(&[]);
     assert_eq!((writes(&user).len(), fs::read_to_string(&inventory).unwrap()), (0, recorded));
-    let paths: Vec<_> = objects_in(&listed).iter().map(|object| server().path_of(object)).collect();
+    let mut paths: Vec<_> = objects_in(&listed).iter().map(|object| server().path_of(object)).collect();
+    paths.sort_by_key(|path| !path.contains("/endpoints/"));
     assert_eq!(cleanup(&["--write"])["operations"], preview["operations"]);
     assert_eq!(writes(&user), paths.iter().map(|path| format!("delete {path}")).collect::<Vec<_>>());
     for path in &paths {

@@ -76,9 +76,12 @@ impl Batch {
     pub fn cleanup(inputs: &Inputs, options: &CleanupOptions) -> Result<Self, Error> {
         let CleanupOptions { ocm_version, namespace, inventory, no_crds, reading: _ } = options;
         let settings = Settings::new(Command::OcmCleanup, ocm_version, namespace, inventory, *no_crds);
-        Self::new(inputs, &settings, |_, manifest, handled| {
+        let mut batch = Self::new(inputs, &settings, |_, manifest, handled| {
             if handled.is_cleaned_up { Ok(Vec::new()) } else { Err(unhandled(manifest, "clean up")) }
-        })
+        })?;
+        // A Service takes its Endpoints with it, and a Namespace everything. In this order each goes by its own call.
+        batch.tasks.sort_by_key(|task| (task.address.of == NAMESPACE, task.address.of != ENDPOINTS));
+        Ok(batch)
     }
 
     /// `complete` fills in a task, and gives warnings about it.

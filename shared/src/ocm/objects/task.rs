@@ -14,6 +14,7 @@ use crate::json::Json;
 use crate::manifest::Object;
 use crate::ocm::inventory::{Generation, is_untouched};
 use crate::ocm::live::{Call, Method};
+use crate::ocm::secret;
 use crate::ocm::types::{Address, NAMESPACE};
 use crate::path::FieldPath;
 use crate::report::codes::ocm::{NAMESPACE_DELETED, WRITE_FAILED};
@@ -86,6 +87,9 @@ impl Task {
     }
 
     fn update(&self, stored: &Value, wanted: &Value, rule: Rule) -> Result<Step, Issue> {
+        // A state that was written by hand may have `stringData`.
+        let folded = (rule == Rule::Secret).then(|| secret::folded(stored));
+        let stored = folded.as_ref().unwrap_or(stored);
         let mut update = update(rule, stored, wanted, is_untouched(&self.generations, &self.address, stored))?;
         let changes = compare::differences(stored, &update.object);
         let is_rehash =

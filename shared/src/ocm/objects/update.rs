@@ -153,14 +153,8 @@ impl Update {
                 old.get(key).filter(|old| same_entry(old, &value)).unwrap_or(&value).as_str().into(),
             );
         }
-        let has_new_data = !data
-            .iter()
-            .map(|(key, value)| (&**key, value.as_str()))
-            .eq(old.iter().map(|(key, value)| (*key, Some(&**value))));
-        if has_new_data {
-            self.object.take_at("stringData");
-            self.object.set_at("data", data.into());
-        }
+        self.object.set_at("data", data.into());
+        let has_new_data = differs_at("data", stored, &self.object);
         self.take(&["type"], wanted);
         self.reason = match differs_at("type", stored, wanted) {
             true => Some("a Secret's type cannot change"),

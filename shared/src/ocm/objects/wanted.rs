@@ -121,8 +121,7 @@ fn fold_string_data(object: &mut Value) -> Result<(), Issue> {
         let message = format!("data and stringData give the key {key:?} different values");
         return Err(Issue::new(&INVALID_VALUE, FieldPath::of("stringData").key(key), message));
     }
-    object.take_at("stringData");
-    object.set_at("data", data.into_iter().chain(text).collect());
+    *object = secret::folded(object);
     Ok(())
 }
 
