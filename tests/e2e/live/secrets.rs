@@ -131,7 +131,10 @@ fn no_snapshot_and_no_live_report_shows_a_secret() {
             let live = ["--live"].into_iter().filter(|_| ["validate", "render"].contains(&args[0]));
             let from_cluster = clean_report(args[0], command().args(live), &manifests);
             let from_snapshot = clean_report(args[0], command().arg("--state").arg(&saved), &manifests);
-            assert_eq!(from_snapshot, from_cluster, "{args:?}");
+            // Findings may differ: a snapshot cannot tell whether an old password fits a new schema.
+            for part in ["admitted", "clusters", "machines", "updates", "objects"] {
+                assert_eq!(from_snapshot[part], from_cluster[part], "{part} of {args:?}");
+            }
         }
     }
 }
