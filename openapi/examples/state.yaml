@@ -2,7 +2,12 @@ apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata: {name: shop, namespace: retail}
 spec:
-  controlPlaneEndpoint: {host: shop.example.com, port: 6443}
+  infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AcmeCluster, name: shop}
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+kind: AcmeCluster
+metadata: {name: shop, namespace: retail}
+spec: {region: north}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDeployment
@@ -38,7 +43,7 @@ metadata:
   namespace: retail
   labels: {cluster.x-k8s.io/cluster-name: shop, pool: batch}
   ownerReferences:
-  - {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, name: batch, controller: true}
+  - {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, name: batch, uid: 5d1c, controller: true}
 spec:
   clusterName: shop
   replicas: 1
@@ -60,7 +65,7 @@ metadata:
   namespace: retail
   labels: {cluster.x-k8s.io/cluster-name: shop, pool: batch}
   ownerReferences:
-  - {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineSet, name: batch-x7k2p, controller: true}
+  - {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineSet, name: batch-x7k2p, uid: 8f3a, controller: true}
 spec:
   clusterName: shop
   version: v1.33.1

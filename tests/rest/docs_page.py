@@ -1,4 +1,7 @@
-"""docs_page.py URL SCREENSHOT: open /docs in headless Chromium and run every operation's example, unedited."""
+"""docs_page.py URL SCREENSHOT: open /docs in headless Chromium and run every operation's example, unedited.
+
+A token in CAPI_CHECK_TOKEN is first entered under Authorize.
+"""
 
 import json
 import os
@@ -7,6 +10,14 @@ import sys
 from typing import Any
 
 from playwright.sync_api import Locator, Page, sync_playwright
+
+
+def authorize(page: Page, token: str) -> None:
+    page.get_by_role("button", name="Authorize", exact=True).click()
+    dialog = page.locator(".modal-ux")
+    dialog.locator("input").fill(token)
+    dialog.locator("button.authorize").click()
+    dialog.locator("button.btn-done").click()
 
 
 def try_out(operation: Locator) -> tuple[str, str]:
@@ -43,6 +54,8 @@ def main(url: str, screenshot: str) -> None:
         page.on("request", lambda request: requested.append(request.url))
         page.on("pageerror", lambda error: errors.append(error.message))
         page.goto(f"{url}/docs")
+        if token := os.environ.get("CAPI_CHECK_TOKEN"):
+            authorize(page, token)
         run_examples(page, page.request.get(f"{url}/openapi.json").json(), screenshot)
     elsewhere = [address for address in requested if not address.startswith((f"{url}/", "data:", "blob:"))]
     assert not elsewhere, f"the page needs the internet: {elsewhere}"

@@ -117,7 +117,8 @@ impl ApiServer {
 
     /// Writes a kubeconfig for a token from elsewhere, such as a ServiceAccount's.
     pub fn user_with_token(&self, name: &str, token: &str) -> User {
-        let kubeconfig = self.dir().join(format!("{name}-{:x}.kubeconfig", fastrand::u64(..)));
+        // Not named after the user: a colon in KUBECONFIG separates files.
+        let kubeconfig = self.dir().join(format!("{:x}.kubeconfig", fastrand::u64(..)));
         fs::write(&kubeconfig, self.kubeconfig(token).to_string()).expect("the kubeconfig is written");
         User { name: name.into(), token: token.into(), kubeconfig }
     }

@@ -114,7 +114,8 @@ fn rights_count_kind_by_kind() {
     let api = ApiServer::shared();
     api.load(objects_in(&shop_in("rest-kinds")));
     let server = Server::start_live(&api.admin(), &[]);
-    let user = api.user(&[Grant::read(&["cluster.x-k8s.io"], &["*"]).in_namespace("rest-kinds")]);
+    let grants = [Grant::read(&["cluster.x-k8s.io"], &["*"]), Grant::read(&["*"], &["acmeclusters"])];
+    let user = api.user(&grants.map(|grant| grant.in_namespace("rest-kinds")));
     assert_eq!(
         server.get("/v1/clusters/rest-kinds/shop/rollout").bearer_auth(&user.token).refused(403),
         "you may not list acmemachinetemplates.infrastructure.cluster.x-k8s.io in namespace rest-kinds"
