@@ -34,6 +34,25 @@ wire! {
         pub options: Options,
     }
 
+    /// The files, state and options of an `ocm` command.
+    #[derive(Default)]
+    #[serde(default, deny_unknown_fields, bound(deserialize = "O: serde::Deserialize<'de> + Default"))]
+    pub struct OcmRequest<O: Default> {
+        /// The manifests, as `-f` gives them.
+        pub files: Vec<InputFile>,
+        /// The current objects, as `--state` gives them.
+        pub state: Vec<InputFile>,
+        /// The manifests applied last, as `--base` gives them. Only `check` takes them.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub base: Option<Vec<InputFile>>,
+        /// The time against which credentials expire. Otherwise now.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
+        pub at: Option<Timestamp>,
+        /// How to run the command.
+        pub options: O,
+    }
+
     /// A file, given by its text.
     #[serde(deny_unknown_fields)]
     pub struct InputFile {
@@ -64,6 +83,19 @@ impl CheckRequest {
         inputs.state = read(self.state);
         inputs.base = self.base.map(read);
         (inputs, self.options)
+    }
+}
+
+impl<O: Default> OcmRequest<O> {
+    /// The files and the time of `request`, with other options.
+    pub fn new(request: CheckRequest, options: O) -> Self {
+        Self { files: request.files, state: request.state, base: request.base, at: request.at, options }
+    }
+
+    /// As [`CheckRequest::into_inputs`].
+    pub fn into_inputs(self, now: Timestamp) -> (Inputs, O) {
+        let Self { files, state, base, at, options } = self;
+        (CheckRequest { files, state, base, at, ..CheckRequest::default() }.into_inputs(now).0, options)
     }
 }
 

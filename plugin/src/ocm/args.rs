@@ -3,11 +3,16 @@
 use std::path::PathBuf;
 
 use capi_check::ocm::SecretName;
+use clap::builder::Resettable;
 use clap::{Args, Subcommand};
 use jiff::Timestamp;
 
 use crate::connection::ConnectionArgs;
 use crate::output::OutputArgs;
+use crate::remote::RemoteArgs;
+
+const REMOTE_HELP: &str = "Have this capi-check-server evaluate check, or the preview of apply or cleanup. \
+                           The plugin still reads the cluster, and all else runs locally";
 
 const CHECK_EXAMPLES: &str = "\
 Examples:
@@ -164,6 +169,8 @@ pub(crate) struct ManifestArgs {
 
 /// What every `ocm` command takes.
 #[derive(Debug, Args)]
+// The plugin reads the cluster even for a remote run, so the connection flags still count.
+#[command(mut_arg("remote", |flag| flag.conflicts_with(Resettable::Reset).help(REMOTE_HELP)))]
 pub(crate) struct CommonArgs {
     /// Read current objects from `kubectl get` output, not from the cluster. Repeats
     #[arg(long, value_name = "PATH", help_heading = "Input")]
@@ -178,6 +185,8 @@ pub(crate) struct CommonArgs {
     pub output: OutputArgs,
     #[command(flatten)]
     pub connection: ConnectionArgs,
+    #[command(flatten)]
+    pub remote: RemoteArgs,
 }
 
 fn label(text: &str) -> Result<(String, String), &'static str> {

@@ -59,3 +59,12 @@ impl IntoResponses for TokenRefusals {
         problems(|status| [401, 503].contains(&status))
     }
 }
+
+/// Those of a check that reads no cluster and looks nothing up by name.
+pub(crate) struct OcmRefusals;
+
+impl IntoResponses for OcmRefusals {
+    fn responses() -> BTreeMap<String, RefOr<Response>> {
+        problems(|status| ![401, 403, 404, 503].contains(&status))
+    }
+}

@@ -6,7 +6,7 @@ const KLUSTERLET: &str = "examples/ocm/klusterlet.yaml";
 const BOOTSTRAP: &str = "open-cluster-management-agent/bootstrap-hub-kubeconfig";
 
 /// The server, with the states of the examples.
-fn cluster() -> &'static ApiServer {
+pub fn cluster() -> &'static ApiServer {
     static LOADED: LazyLock<()> = LazyLock::new(|| {
         let crds = ["Klusterlet", "ClusterManager"].map(|kind| open_crd("operator.open-cluster-management.io", kind, &["v1"], "Cluster"));
         let managed = open_crd("cluster.open-cluster-management.io", "ManagedCluster", &["v1"], "Cluster");

@@ -1,5 +1,7 @@
 //! The Secrets that the user has to supply, and whether they are where they are looked for.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::scene::Scene;
@@ -89,13 +91,12 @@ fn shows_secrets(view: &View, sought: &Address) -> bool {
 fn stray<'a>(scene: &Scene<'a>, sought: &Address) -> Option<&'a str> {
     let view = scene.view;
     let all = |of| view.manifests(of).iter().chain(view.at_hand(of));
-    let uses = |klusterlet: &Object, namespace: &str| {
+    let namespace_of = |klusterlet: &Arc<Object>| {
         let spec = klusterlet.spec();
         let is_hosted = spec.str_at("deployOption.mode").ends_with("Hosted");
-        namespace
-            == if is_hosted { klusterlet.name() } else { spec["namespace"].as_str().unwrap_or(DEFAULT_AGENT_NAMESPACE) }
+        if is_hosted { klusterlet.name() } else { spec["namespace"].as_str().unwrap_or(DEFAULT_AGENT_NAMESPACE) }.to_owned()
     };
-    let is_used = |namespace: &str| all(KLUSTERLET).any(|it| it.name() != scene.new.name() && uses(it, namespace));
-    let namesakes = all(SECRET).filter(|secret| secret.name() == sought.name);
-    namesakes.map(|secret| secret.namespace()).find(|namespace| !is_used(namespace))
+    let mut namesakes = all(SECRET).filter(|secret| secret.name() == sought.name).map(|secret| secret.namespace());
+    let used = LazyCell::new(|| BTreeSet::from_iter(all(KLUSTERLET).filter(|it| it.name() != scene.new.name()).map(namespace_of)));
+    namesakes.find(|namespace| !used.contains(*namespace))
 }

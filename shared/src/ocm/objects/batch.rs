@@ -22,6 +22,8 @@ use crate::report::codes::ocm::{NOT_IN_INVENTORY, UNHANDLED_KIND};
 use crate::report::{Command, Finding, OperationAction, Report};
 use crate::request::{Error, Inputs};
 
+const MAX_OBJECTS: usize = 10_000;
+
 pub(in crate::ocm) struct Batch {
     tasks: Vec<Task>,
     inventory: Option<Inventory>,
@@ -93,6 +95,13 @@ impl Batch {
         if inputs.files.objects().is_empty() && inputs.files.faults().is_empty() {
             return Err(Error::BadInput("the files hold no Kubernetes object".into()));
         }
+        if inputs.files.objects().len() > MAX_OBJECTS {
+            return Err(Error::BadInput(format!("the files hold more than the limit of {MAX_OBJECTS} objects")));
+        }
+        if inputs.base.is_some() {
+            return Err(Error::BadOption("of the ocm commands only check takes a base".into()));
+        }
+        settings.inventory.map(Inventory::check_format).transpose()?;
         let version = Version::chosen(settings.ocm_version)?.unwrap_or_else(Version::newest);
         let mut report = Report::new(settings.command);
         report.findings.extend(version.caveat().map(|caveat| Finding::new(&UNSUPPORTED_RELEASE, caveat)));

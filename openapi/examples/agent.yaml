@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: exporter
+  namespace: open-cluster-management-agent
