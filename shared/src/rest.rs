@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::manifest::Manifests;
 use crate::report::wire;
@@ -34,25 +35,6 @@ wire! {
         pub options: Options,
     }
 
-    /// The files, state and options of an `ocm` command.
-    #[derive(Default)]
-    #[serde(default, deny_unknown_fields, bound(deserialize = "O: serde::Deserialize<'de> + Default"))]
-    pub struct OcmRequest<O: Default> {
-        /// The manifests, as `-f` gives them.
-        pub files: Vec<InputFile>,
-        /// The current objects, as `--state` gives them.
-        pub state: Vec<InputFile>,
-        /// The manifests applied last, as `--base` gives them. Only `check` takes them.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        pub base: Option<Vec<InputFile>>,
-        /// The time against which credentials expire. Otherwise now.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
-        pub at: Option<Timestamp>,
-        /// How to run the command.
-        pub options: O,
-    }
-
     /// A file, given by its text.
     #[serde(deny_unknown_fields)]
     pub struct InputFile {
@@ -75,6 +57,30 @@ wire! {
     }
 }
 
+/// The files, state and options of an `ocm` command.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[non_exhaustive]
+#[serde(deny_unknown_fields, bound(deserialize = "O: Deserialize<'de> + Default"))]
+pub struct OcmRequest<O> {
+    /// The manifests, as `-f` gives them.
+    #[serde(default)]
+    pub files: Vec<InputFile>,
+    /// The current objects, as `--state` gives them.
+    #[serde(default)]
+    pub state: Vec<InputFile>,
+    /// The manifests applied last, as `--base` gives them. Only `check` takes them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<Vec<InputFile>>,
+    /// The time against which credentials expire. Otherwise now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
+    pub at: Option<Timestamp>,
+    /// How to run the command.
+    #[serde(default)]
+    pub options: O,
+}
+
 impl CheckRequest {
     /// Reads the files. `now` is the time of the check unless the request names one.
     pub fn into_inputs(self, now: Timestamp) -> (Inputs, Options) {
@@ -86,7 +92,7 @@ impl CheckRequest {
     }
 }
 
-impl<O: Default> OcmRequest<O> {
+impl<O> OcmRequest<O> {
     /// The files and the time of `request`, with other options.
     pub fn new(request: CheckRequest, options: O) -> Self {
         Self { files: request.files, state: request.state, base: request.base, at: request.at, options }

@@ -65,6 +65,6 @@ pub(crate) struct OcmRefusals;
 
 impl IntoResponses for OcmRefusals {
     fn responses() -> BTreeMap<String, RefOr<Response>> {
-        problems(|status| ![401, 403, 404, 503].contains(&status))
+        problems(|status| ![401, 403, 404].contains(&status))
     }
 }

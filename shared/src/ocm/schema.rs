@@ -50,7 +50,7 @@ struct Fields(Release);
 impl Fields {
     fn klusterlet(&self) -> Value {
         let namespace = matching("^open-cluster-management-[-a-z0-9]*[a-z0-9]$");
-        let server = self.requiring("url", object([("url", text()), ("caBundle", text())]));
+        let server = self.requiring("url", object([("url", text()), ("caBundle", base64())]));
         let alias = object([("ip", matching(IPV4)), ("hostname", matching(HOST))]);
         let work = object([
             ("featureGates", gates()),
@@ -167,7 +167,7 @@ impl Fields {
     }
 
     fn server(&self) -> Value {
-        let host = || object([("host", text()), ("caBundle", text())]);
+        let host = || object([("host", text()), ("caBundle", base64())]);
         let endpoint = object([
             ("type", choice(if self.0 >= V1_2 { &["hostname", "loadBalancer", "route"] } else { &["hostname"] })),
             ("hostname", self.requiring("host", host())),
@@ -248,6 +248,10 @@ fn open() -> Value {
 
 fn text() -> Value {
     json!({"type": "string"})
+}
+
+fn base64() -> Value {
+    json!({"type": "string", "format": "byte"})
 }
 
 fn matching(pattern: &str) -> Value {
