@@ -4,6 +4,10 @@ kind: ClusterManager
 metadata:
   name: cluster-manager
 spec:
+  registrationImagePullSpec: registry.example/ocm/registration:v1.3.1
+  workImagePullSpec: registry.example/ocm/work:v1.3.1
+  placementImagePullSpec: registry.example/ocm/placement:v1.3.1
+  addOnManagerImagePullSpec: registry.example/ocm/addon-manager:v1.3.1
   registrationConfiguration:
     featureGates:
       - feature: ClusterImporter
