@@ -16,7 +16,8 @@ impl<F: Fn(&Call) -> Option<Failure> + Sync> Api for Hooked<F> {
     fn send(&self, call: &Call) -> Result<Vec<u8>, Failure> {
         self.0(call).map_or(Ok(()), Err)?;
         let reply = server().send(call.method.as_str(), &call.path, call.body.as_ref().unwrap_or(&Value::Null));
-        let failure = || Failure { status: Some(reply.status), message: reply.body["message"].as_str().unwrap().into() };
+        let failure =
+            || Failure { status: Some(reply.status), message: reply.body["message"].as_str().unwrap().into() };
         if reply.status < 300 { Ok(reply.body.to_string().into()) } else { Err(failure()) }
     }
 
@@ -49,7 +50,11 @@ fn a_conflict_is_retried_on_the_new_object_but_not_for_ever() {
         let updates = AtomicUsize::new(0);
         let api = Hooked(|call: &Call| {
             if call.method == Method::Put && updates.fetch_add(1, Relaxed) < rivals {
-                server().send("PATCH", &place, &json!({"metadata": {"labels": {"rival": updates.load(Relaxed).to_string()}}}));
+                server().send(
+                    "PATCH",
+                    &place,
+                    &json!({"metadata": {"labels": {"rival": updates.load(Relaxed).to_string()}}}),
+                );
             }
             None
         });

@@ -8,7 +8,8 @@ const BOOTSTRAP: &str = "open-cluster-management-agent/bootstrap-hub-kubeconfig"
 /// The server, with the states of the examples.
 pub fn cluster() -> &'static ApiServer {
     static LOADED: LazyLock<()> = LazyLock::new(|| {
-        let crds = ["Klusterlet", "ClusterManager"].map(|kind| open_crd("operator.open-cluster-management.io", kind, &["v1"], "Cluster"));
+        let crds = ["Klusterlet", "ClusterManager"]
+            .map(|kind| open_crd("operator.open-cluster-management.io", kind, &["v1"], "Cluster"));
         let managed = open_crd("cluster.open-cluster-management.io", "ManagedCluster", &["v1"], "Cluster");
         let states = ["examples/ocm/state.yaml", "examples/ocm/hub-state.yaml"].map(read_objects).concat();
         server().load(crds.into_iter().chain([managed]).chain(cluster_api_crds("v1beta1")).chain(states));
@@ -21,7 +22,10 @@ pub fn cluster() -> &'static ApiServer {
 fn check_reads_what_it_needs_and_writes_nothing() {
     let user = cluster().user(&[Grant::read_all()]);
     let report = ocm(&user, &["check", "-f", KLUSTERLET], 1);
-    assert_eq!(column(&report, "findings", "code"), ["missing-secret", "single-replica", "namespace-deleted", "re-registration", "unknown-feature-gate"]);
+    assert_eq!(
+        column(&report, "findings", "code"),
+        ["missing-secret", "single-replica", "namespace-deleted", "re-registration", "unknown-feature-gate"]
+    );
     assert_eq!(column(&report, "deployments", "action"), ["create"]);
     let report = ocm(&user, &["check", "-f", "examples/ocm/hub.yaml"], 0);
     assert_eq!(column(&report, "imports", "outcome"), ["ignored", "import"]);
@@ -36,7 +40,10 @@ fn a_secret_that_may_not_be_read_is_not_missing() {
     let user = cluster().user(&[Grant::read(&["*"], &["klusterlets", "deployments", "nodes"])]);
     let report = ocm(&user, &["check", "-f", KLUSTERLET], 0);
     assert!(column(&report, "findings", "code").contains(&"not-checked"));
-    assert_eq!(column(&ocm(&user, &["kubeconfig", "--secret", BOOTSTRAP], 1), "findings", "code"), ["unreadable-object"]);
+    assert_eq!(
+        column(&ocm(&user, &["kubeconfig", "--secret", BOOTSTRAP], 1), "findings", "code"),
+        ["unreadable-object"]
+    );
 }
 
 #[test]
@@ -49,11 +56,18 @@ fn plan_has_the_findings_of_check() {
 #[test]
 fn kubeconfig_names_the_server_and_runs_no_plugin() {
     let user = cluster().user(&[Grant::read_all()]);
-    assert_eq!(column(&ocm(&user, &["kubeconfig", "--secret", BOOTSTRAP], 0), "kubeconfigs", "server"), ["https://hub.example:6443"]);
-    assert_eq!(column(&ocm(&user, &["kubeconfig", "--hub-of", "examples/ocm/hub.yaml"], 0), "kubeconfigs", "server"), [cluster().url()]);
+    assert_eq!(
+        column(&ocm(&user, &["kubeconfig", "--secret", BOOTSTRAP], 0), "kubeconfigs", "server"),
+        ["https://hub.example:6443"]
+    );
+    assert_eq!(
+        column(&ocm(&user, &["kubeconfig", "--hub-of", "examples/ocm/hub.yaml"], 0), "kubeconfigs", "server"),
+        [cluster().url()]
+    );
 
     let (mut kubeconfig, trace) = (cluster().kubeconfig("sesame"), path("the-plugin-ran"));
-    kubeconfig["users"][0]["user"]["exec"] = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "touch", "args": [trace]});
+    kubeconfig["users"][0]["user"]["exec"] =
+        json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "touch", "args": [trace]});
     cluster().load([secret("ocm-exec", "hub", "kubeconfig", &kubeconfig.to_string())]);
     let shown = user.capi_check(&["ocm", "kubeconfig", "--secret", "ocm-exec/hub"]).run().exits(0).stdout;
     assert!(shown.contains("touch") && !shown.contains("sesame") && !fs::exists(trace).unwrap(), "{shown}");
@@ -62,7 +76,8 @@ fn kubeconfig_names_the_server_and_runs_no_plugin() {
 #[test]
 fn a_cluster_that_does_not_answer_ends_the_run() {
     let mut kubeconfig = server().kubeconfig("");
-    kubeconfig["clusters"][0]["cluster"]["server"] = format!("https://127.0.0.1:{}", capi_check_tests::free_port()).into();
+    kubeconfig["clusters"][0]["cluster"]["server"] =
+        format!("https://127.0.0.1:{}", capi_check_tests::free_port()).into();
     let args = ["ocm", "apply", "-f", "examples/ocm/agent", "--kubeconfig", &file("dead.kubeconfig", kubeconfig)];
     assert!(server().admin().capi_check(&args).run().exits(2).stderr.contains("cannot reach"));
 }

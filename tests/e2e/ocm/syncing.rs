@@ -13,7 +13,8 @@ fn a_secret_is_copied_to_another_cluster_replaced_and_deleted() {
     let kubeconfig = file("two.kubeconfig", kubeconfig);
     let place = "/api/v1/namespaces/ocm-sync/secrets/pull";
     let sync = |expected: &str| {
-        let args = ["sync-secret", "ocm-sync/pull", "ocm-sync/pull", "--kubeconfig", &kubeconfig, "--to-context", "other"];
+        let args =
+            ["sync-secret", "ocm-sync/pull", "ocm-sync/pull", "--kubeconfig", &kubeconfig, "--to-context", "other"];
         let before = other.get(place).body;
         let preview = ocm(&user, &args, 0);
         assert_eq!((column(&preview, "operations", "action"), other.get(place).body), (vec![expected], before));
@@ -23,7 +24,8 @@ fn a_secret_is_copied_to_another_cluster_replaced_and_deleted() {
         assert_eq!((&copy["data"], &copy["type"]), (&source["data"], &source["type"]));
     };
     // kubectl keeps a copy of the data in an annotation.
-    let store = |secret: Value| server().admin().kubectl().args(["apply", "-f", &file("pull.json", secret)]).run().exits(0);
+    let store =
+        |secret: Value| server().admin().kubectl().args(["apply", "-f", &file("pull.json", secret)]).run().exits(0);
     [server(), other].iter().for_each(|server| server.load([namespace("ocm-sync")]));
 
     store(secret("ocm-sync", "pull", "a", "sesame-one"));

@@ -5,7 +5,8 @@ use super::*;
 #[test]
 fn apply_creates_then_updates_then_writes_nothing() {
     let (user, name) = (writer(), "ocm-apply");
-    let first = format!("{}---\n{}---\n{}\n", fixture("cleaned.yaml", name), fixture("applied.yaml", name), namespace(name));
+    let first =
+        format!("{}---\n{}---\n{}\n", fixture("cleaned.yaml", name), fixture("applied.yaml", name), namespace(name));
     let (count, manifests) = (objects_in(&first).len(), file("apply.yaml", &first));
     let apply = |more: &[&str]| ocm(&user, &[&["apply", "-f", &manifests], more].concat(), 0);
     let is_settled = || {
@@ -23,14 +24,17 @@ fn apply_creates_then_updates_then_writes_nothing() {
     assert_eq!(writes(&user).len(), count);
     is_settled();
 
-    let address = || server().get(&format!("/api/v1/namespaces/{name}/services/hook")).body["spec"]["clusterIP"].clone();
+    let address =
+        || server().get(&format!("/api/v1/namespaces/{name}/services/hook")).body["spec"]["clusterIP"].clone();
     let old_address = address();
     file("apply.yaml", first.replace("first", "second"));
     let preview = apply(&[]);
     assert_eq!(writes(&user).len(), count);
     assert!(!preview.to_string().contains("hunter2"));
     assert_eq!(apply(&["--write"])["operations"], preview["operations"]);
-    for object in objects_in(&first).iter().filter(|object| object.to_string().contains("first") && object["kind"] != "Secret") {
+    for object in
+        objects_in(&first).iter().filter(|object| object.to_string().contains("first") && object["kind"] != "Secret")
+    {
         let stored = server().get(&server().path_of(object)).body.to_string();
         assert!(stored.contains("second") && !stored.contains("first"), "{stored}");
     }
@@ -47,11 +51,25 @@ fn apply_places_a_deployment_and_reverts_an_edit_to_it() {
     let (user, name) = (writer(), "ocm-revert");
     let manifests = file("revert.yaml", format!("{}\n---\n{}", namespace(name), fixture("cleaned.yaml", name)));
     let inventory = path("revert.inventory");
-    let args = ["apply", "-f", &manifests, "--owner", "examples/ocm/klusterlet.yaml", "--label", "team=edge", "--inventory", &inventory, "--write"];
+    let args = [
+        "apply",
+        "-f",
+        &manifests,
+        "--owner",
+        "examples/ocm/klusterlet.yaml",
+        "--label",
+        "team=edge",
+        "--inventory",
+        &inventory,
+        "--write",
+    ];
     ocm(&user, &args, 0);
     let deployment = format!("/apis/apps/v1/namespaces/{name}/deployments/agent");
     let stored = server().get(&deployment).body;
-    assert_eq!((&stored["spec"]["template"]["spec"]["nodeSelector"], &stored["metadata"]["labels"]), (&json!({"pool": "infra"}), &json!({"team": "edge"})));
+    assert_eq!(
+        (&stored["spec"]["template"]["spec"]["nodeSelector"], &stored["metadata"]["labels"]),
+        (&json!({"pool": "infra"}), &json!({"team": "edge"}))
+    );
 
     server().send("PATCH", &deployment, &json!({"spec": {"replicas": 7}}));
     let before = writes(&user).len();
@@ -71,7 +89,8 @@ fn cleanup_removes_exactly_what_is_listed() {
     let others = file("others.json", format!("{}\n{bystander}", namespace(name)));
     ocm(&server().admin(), &["apply", "-f", &others, "-f", &manifests, "--inventory", &inventory, "--write"], 0);
     let recorded = fs::read_to_string(&inventory).unwrap();
-    let cleanup = |more: &[&str]| ocm(&user, &[&["cleanup", "-f", &manifests, "--inventory", &inventory], more].concat(), 0);
+    let cleanup =
+        |more: &[&str]| ocm(&user, &[&["cleanup", "-f", &manifests, "--inventory", &inventory], more].concat(), 0);
 
     let preview = cleanup(&[]);
     assert_eq!((writes(&user).len(), fs::read_to_string(&inventory).unwrap()), (0, recorded));
@@ -84,7 +103,10 @@ fn cleanup_removes_exactly_what_is_listed() {
     }
     assert_eq!(server().get(&server().path_of(&bystander)).status, 200);
     let left: Value = serde_json::from_str(&fs::read_to_string(&inventory).unwrap()).unwrap();
-    assert_eq!((column(&left, "relatedResources", "name"), &left["generations"]), (vec![name, "bystander"], &json!([])));
+    assert_eq!(
+        (column(&left, "relatedResources", "name"), &left["generations"]),
+        (vec![name, "bystander"], &json!([]))
+    );
 
     assert_eq!(column(&cleanup(&["--write"]), "operations", "action"), vec!["absent"; paths.len()]);
     assert_eq!(writes(&user).len(), paths.len());
@@ -109,7 +131,10 @@ fn a_failure_is_reported_and_the_rest_go_on() {
         secret("ocm-no-such-namespace", "lost", "a", "b"),
         secret(name, "fine", "a", "b"),
     ];
-    let (manifests, inventory) = (file("failures.json", json!({"apiVersion": "v1", "kind": "List", "items": objects})), path("failures.inventory"));
+    let (manifests, inventory) = (
+        file("failures.json", json!({"apiVersion": "v1", "kind": "List", "items": objects})),
+        path("failures.inventory"),
+    );
     let report = ocm(&user, &["apply", "-f", &manifests, "--inventory", &inventory, "--write"], 1);
     assert_eq!(column(&report, "operations", "action"), [vec!["failed"; 6], vec!["create"]].concat());
     assert_eq!((&report["summary"]["errors"], column(&report, "inventory", "name")), (&json!(6), vec!["fine"]));

@@ -23,7 +23,9 @@ fn a_remote_run_on_files_prints_what_a_local_one_does() {
 fn the_plugin_reads_the_cluster_for_a_remote_run() {
     reading::cluster();
     let (server, user) = (Server::start(&[]), writer());
-    for command in ["check -f examples/ocm/klusterlet.yaml", "apply -f examples/ocm/agent", "cleanup -f examples/ocm/agent"] {
+    for command in
+        ["check -f examples/ocm/klusterlet.yaml", "apply -f examples/ocm/agent", "cleanup -f examples/ocm/agent"]
+    {
         let ask = |more: &[&str]| user.capi_check(&["ocm"]).args(command.split(' ')).args(more).run();
         let local = ask(&[]);
         assert_eq!((ask(&["--remote", &server.url, "--context", "test"]), local.stderr.is_empty()), (local, true));
@@ -40,7 +42,11 @@ fn a_request_that_cannot_be_answered_is_refused() {
         ("/v1/ocm/apply", json!({}), 422),
         ("/v1/ocm/apply", json!({"files": files, "base": files}), 422),
         ("/v1/ocm/apply", json!({"files": files, "options": {"owner": 1}}), 422),
-        ("/v1/ocm/apply", json!({"files": files, "options": {"inventory": {"kind": "OcmInventory", "formatVersion": 2}}}), 422),
+        (
+            "/v1/ocm/apply",
+            json!({"files": files, "options": {"inventory": {"kind": "OcmInventory", "formatVersion": 2}}}),
+            422,
+        ),
         ("/v1/ocm/apply", json!({"files": files, "options": {"write": true}}), 400),
         ("/v1/ocm/cleanup?write=true", json!({"files": files}), 400),
     ] {

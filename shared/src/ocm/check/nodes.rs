@@ -68,7 +68,9 @@ pub(super) fn check(scene: &Scene, report: &mut Report) -> u32 {
 fn suits(node: &Value, placement: &Value) -> bool {
     let is_tolerated = |taint: &Value| placement.items_at("tolerations").iter().any(|it| tolerates(it, taint));
     // Kubernetes' own taints, such as not-ready, come and go.
-    let is_lasting = |taint: &&Value| taint["effect"] != "PreferNoSchedule" && !taint.str_at("key").starts_with("node.kubernetes.io/");
+    let is_lasting = |taint: &&Value| {
+        taint["effect"] != "PreferNoSchedule" && !taint.str_at("key").starts_with("node.kubernetes.io/")
+    };
     let mut taints = node.items_at("spec.taints").iter().filter(is_lasting);
     strings(&placement["nodeSelector"]).all(|(key, value)| node.at("metadata.labels")[key] == value)
         && node["spec"]["unschedulable"] != true

@@ -94,9 +94,12 @@ fn stray<'a>(scene: &Scene<'a>, sought: &Address) -> Option<&'a str> {
     let namespace_of = |klusterlet: &Arc<Object>| {
         let spec = klusterlet.spec();
         let is_hosted = spec.str_at("deployOption.mode").ends_with("Hosted");
-        if is_hosted { klusterlet.name() } else { spec["namespace"].as_str().unwrap_or(DEFAULT_AGENT_NAMESPACE) }.to_owned()
+        if is_hosted { klusterlet.name() } else { spec["namespace"].as_str().unwrap_or(DEFAULT_AGENT_NAMESPACE) }
+            .to_owned()
     };
     let mut namesakes = all(SECRET).filter(|secret| secret.name() == sought.name).map(|secret| secret.namespace());
-    let used = LazyCell::new(|| BTreeSet::from_iter(all(KLUSTERLET).filter(|it| it.name() != scene.new.name()).map(namespace_of)));
+    let used = LazyCell::new(|| {
+        BTreeSet::from_iter(all(KLUSTERLET).filter(|it| it.name() != scene.new.name()).map(namespace_of))
+    });
     namesakes.find(|namespace| !used.contains(*namespace))
 }
