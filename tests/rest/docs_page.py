@@ -29,6 +29,12 @@ def try_out(operation: Locator) -> tuple[str, str]:
     return reply.locator(".response-col_status").inner_text(), reply.locator(".highlight-code pre").inner_text()
 
 
+def photograph(page: Page, operation: Locator, path: str) -> None:
+    """From the top of the page down to the operation's reply."""
+    bottom = operation.locator(".live-responses-table").evaluate("it => it.getBoundingClientRect().bottom + scrollY")
+    page.screenshot(path=path, full_page=True, clip={"x": 0, "y": 0, "width": 1280, "height": bottom})
+
+
 def run_examples(page: Page, specification: dict[str, Any], screenshot: str) -> None:
     for path in specification["paths"]:
         operation = page.locator(".opblock", has=page.locator(f'[data-path="{path}"]'))
@@ -40,7 +46,7 @@ def run_examples(page: Page, specification: dict[str, Any], screenshot: str) -> 
             assert report["kind"] == "Report" and report["summary"]["errors"] == 0, f"{path}: {body}"
         if path == "/v1/plan":
             assert report["summary"]["replace"] == 3, body
-            page.screenshot(path=screenshot, full_page=True)
+            photograph(page, operation, screenshot)
         operation.locator(".opblock-summary-control").click()
 
 
