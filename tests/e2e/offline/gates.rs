@@ -1,0 +1,53 @@
+//! The plugin in a pipeline.
+
+use std::fs;
+use std::process::Command;
+
+use capi_check_tests::{Run, plugin};
+
+use super::{example, fleet, plan, write};
+
+#[test]
+fn a_crossed_gate_fails_the_run_and_says_which() {
+    let cases = [
+        ("--max-replace", "11", 0),
+        ("--max-replace", "10", 1),
+        ("--max-replace", "26%", 0),
+        ("--max-replace", "25%", 1),
+        ("--fail-on", "control-plane", 1),
+        ("--fail-on", "on-delete", 1),
+        ("--fail-on", "warning,unknown", 0),
+    ];
+    for (flag, value, status) in cases {
+        let text = plan(&[flag, value]).exits(status).stdout;
+        assert!(status == 0 || text.contains(&format!("{flag} {value}")), "{text}");
+    }
+}
+
+#[test]
+fn an_unknown_does_not_slip_under_a_replacement_gate() {
+    let random = example("fleet/class.yaml").replace("{{ .auditBackups }}", "{{ randInt 1 9 }}");
+    let run = |gate: &[&str]| plugin().args(["plan", "--base", "examples/fleet", "-f", "-"]).args(gate).run_with(&random);
+    assert!(run(&[]).exits(0).stdout.contains("0 to replace, 0 to create, 0 to delete, 0 held, 15 unknown"));
+    for gate in [["--max-replace", "14"], ["--fail-on", "replace"], ["--fail-on", "control-plane"], ["--fail-on", "warning"]] {
+        run(&gate).exits(1);
+    }
+    run(&["--fail-on", "warning", "--ignore", "patch-unpredictable"]).exits(0);
+}
+
+#[test]
+fn base_ref_plans_the_work_tree_against_a_commit() {
+    let checkout = tempfile::tempdir().unwrap();
+    fleet().into_iter().for_each(|(path, text)| write(&checkout.path().join("fleet").join(path), text));
+    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "fleet"]] {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
+        Command::new("git").current_dir(&checkout).args(identity).args(arguments).run().exits(0);
+    }
+    write(&checkout.path().join("fleet/class.yaml"), example("change/class.yaml"));
+    fs::remove_file(checkout.path().join("fleet/clusters/ledger.yaml")).unwrap();
+
+    let run = |more: &[&str]| plugin().current_dir(&checkout).args(["plan", "-f", "fleet", "-o", "json"]).args(more).run();
+    let summary = run(&["--base-ref", "HEAD", "--prune"]).exits(0).json()["summary"].take();
+    assert_eq!((&summary["replace"], &summary["delete"]), (&11.into(), &7.into()));
+    assert!(run(&["--base-ref", "no-such-branch"]).exits(2).stderr.contains("no-such-branch"));
+}
