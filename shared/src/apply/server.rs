@@ -84,7 +84,7 @@ impl ApiServer<'_> {
             write = Some(self.submit(&request, true)).filter(|again| !again.is_refused()).unwrap_or(write);
         }
         let mut seen = HashSet::new();
-        write.issues.retain(|issue| seen.insert((issue.path.clone(), issue.message.clone())));
+        write.issues.retain(|issue| seen.insert((issue.path.clone(), issue.message.clone(), issue.related.clone())));
         write.issues = write.issues.into_iter().map(|issue| with_placeholder_hint(issue, manifest)).collect();
         write
     }

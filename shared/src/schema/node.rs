@@ -125,7 +125,9 @@ impl Node {
         if is_deeper_than(schema, MAX_DEPTH) {
             return Err(format!("is nested deeper than the limit of {MAX_DEPTH} levels"));
         }
-        let node = Node::deserialize(schema).map_err(|error| format!("is malformed: {error}"))?;
+        let mut schema = schema.clone();
+        drop_null_keywords(&mut schema);
+        let node = Node::deserialize(&schema).map_err(|error| format!("is malformed: {error}"))?;
         if !defaults::are_bounded(&node) {
             return Err(format!("has defaults that grow past the limit of {MAX_DEFAULTED_VALUES} values"));
         }
@@ -143,6 +145,22 @@ impl Node {
     /// The schema of the value under `key`, whether that is a declared property or a map entry.
     pub fn child(&self, key: &str) -> Option<&Node> {
         self.properties.get(key).or_else(|| self.values())
+    }
+}
+
+/// To the API server a null keyword is an absent one. A null inside a sample value is data.
+fn drop_null_keywords(schema: &mut Value) {
+    match schema {
+        Value::Array(branches) => branches.iter_mut().for_each(drop_null_keywords),
+        Value::Object(keywords) => keywords.retain(|keyword, content| {
+            match (keyword.as_str(), &mut *content) {
+                ("default" | "example" | "enum", _) => {}
+                ("properties", Value::Object(children)) => children.values_mut().for_each(drop_null_keywords),
+                (_, content) => drop_null_keywords(content),
+            }
+            !content.is_null()
+        }),
+        _ => {}
     }
 }
 

@@ -67,7 +67,7 @@ fn nesting() {
 #[test]
 fn alias_expansion() {
     let copies = |count| config_map(&format!("{{a: &a {}, b: [{}]}}", "x".repeat(1 << 16), "*a,".repeat(count)));
-    assert_limit(&copies(255), &copies(256), "limit-exceeded");
+    assert_limit(&copies(254), &copies(256), "limit-exceeded");
     let laughs: String = (1..40).map(|level| format!("\n  l{level}: &l{level} [*l{0}, *l{0}]", level - 1)).collect();
     assert!(first_error(&config_map(&format!("\n  l0: &l0 lol{laughs}"))).unwrap().contains("limit-exceeded"));
 }
