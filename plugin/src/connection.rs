@@ -72,7 +72,7 @@ impl Session {
 /// Dropping this clears the bar.
 async fn show(progress: &Progress, server: &str) -> std::convert::Infallible {
     tokio::time::sleep(BAR_DELAY).await;
-    let style = ProgressStyle::with_template("{spinner} {bar:24} {human_pos} of {human_len} objects {wide_msg}");
+    let style = ProgressStyle::with_template("{spinner} {bar:24} {human_pos} objects {wide_msg}");
     let bar = ProgressBar::new(0).with_style(style.expect("it is valid")).with_finish(ProgressFinish::AndClear);
     bar.set_message(format!("from {server}"));
     loop {

@@ -9,7 +9,7 @@ use url::form_urlencoded::Serializer;
 use super::{Connection, Error, Lookup, Resource};
 use crate::manifest::{Object, Page};
 
-const PAGE_SIZE: &str = "500";
+const PAGE_SIZE: u64 = 500;
 const ATTEMPTS_WHEN_EXPIRED: usize = 3;
 
 /// Which objects of a kind to list. The default is all.
@@ -44,7 +44,7 @@ impl Progress {
         self.read.load(Ordering::Relaxed)
     }
 
-    /// Those, and the ones that the server has said are to come.
+    /// Those, and the ones that the server has said are to come. Until it has, a list counts as one page.
     pub fn known(&self) -> u64 {
         self.known.load(Ordering::Relaxed)
     }
@@ -69,7 +69,8 @@ impl Connection {
 
     async fn pages(&self, resource: &Resource, selection: Selection<'_>) -> Result<Listing, Error> {
         let path = resource.path(selection.namespace);
-        let (mut objects, mut token, mut announced) = (Vec::new(), String::new(), 0);
+        let (mut objects, mut token, mut announced) = (Vec::new(), String::new(), PAGE_SIZE);
+        self.progress.known.fetch_add(announced, Ordering::Relaxed);
         loop {
             let body = self.send(Method::GET, &format!("{path}?{}", query(selection, &token)), None).await?;
             let page = tokio::task::spawn_blocking(|| Page::read(body)).await.ok().flatten();
@@ -77,8 +78,9 @@ impl Connection {
 
             self.progress.read.fetch_add(page.objects.len() as u64, Ordering::Relaxed);
             objects.extend(page.objects);
-            let total = announced.max(objects.len() as u64 + page.remaining);
-            self.progress.known.fetch_add(total - announced, Ordering::Relaxed);
+            let total = objects.len() as u64 + page.remaining;
+            self.progress.known.fetch_add(total, Ordering::Relaxed);
+            self.progress.known.fetch_sub(announced, Ordering::Relaxed);
             announced = total;
 
             if page.continue_token.is_empty() {
@@ -90,6 +92,7 @@ impl Connection {
 }
 
 fn query(selection: Selection, continue_token: &str) -> String {
-    let pairs = [("limit", PAGE_SIZE), ("labelSelector", selection.labels.unwrap_or("")), ("continue", continue_token)];
+    let limit = PAGE_SIZE.to_string();
+    let pairs = [("limit", &*limit), ("labelSelector", selection.labels.unwrap_or("")), ("continue", continue_token)];
     Serializer::new(String::new()).extend_pairs(pairs.iter().filter(|(_, value)| !value.is_empty())).finish()
 }
