@@ -7,8 +7,10 @@ use capi_check_tests::{Outcome, Run};
 use super::proxy::{self, Fault};
 use super::*;
 
+type Stage = fn() -> Fault;
+
 /// A rollout in which the second page of Machines meets `fault`, so many times.
-fn rollout(times: usize, fault: fn() -> Fault, args: &[&str]) -> Outcome {
+fn rollout(times: usize, fault: Stage, args: &[&str]) -> Outcome {
     let seen = AtomicUsize::new(0);
     let stage =
         move |path: &str| (path.contains("continue=") && seen.fetch_add(1, Ordering::Relaxed) < times).then(fault);
@@ -24,7 +26,7 @@ fn a_list_that_expires_or_meets_a_busy_server_is_tried_again() {
 
 #[test]
 fn a_fault_that_lasts_ends_the_run_with_advice() {
-    let cases: [(fn() -> Fault, &[&str]); 4] = [
+    let cases: [(Stage, &[&str]); 4] = [
         (|| Fault::Status(410), &["machines.cluster.x-k8s.io expired", "Try again"]),
         (|| Fault::Status(429), &["answered 429"]),
         (|| Fault::Status(500), &["answered 500", "/machines: staged"]),
