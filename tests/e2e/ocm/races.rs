@@ -96,7 +96,10 @@ fn every_object_is_recorded_before_the_first_write_and_stays_so_if_its_write_get
     let mut options = ApplyOptions::default();
     options.inventory = Some(Inventory::default());
     let recorded = AtomicUsize::new(0);
-    let save = |ahead: &Inventory| Ok::<_, Error>(recorded.store(ahead.related_resources.len(), Relaxed));
+    let save = |ahead: &Inventory| {
+        recorded.store(ahead.related_resources.len(), Relaxed);
+        Ok::<_, Error>(())
+    };
     let api = Hooked(|call: &Call| {
         assert_eq!(recorded.load(Relaxed), 2);
         (call.method == Method::Post).then(timeout)

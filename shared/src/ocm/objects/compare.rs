@@ -9,12 +9,12 @@ use crate::path::Step;
 use crate::schema::same_quantity;
 
 /// Maps of the user's own keys, in which an empty string is a value.
-const STRING_MAPS: [&str; 7] =
-    ["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector", "parameters"];
-/// Fields of a CRD's schema that hold any JSON.
-const VERBATIM: [&str; 3] = ["default", "example", "enum"];
+const STRING_MAPS: [&str; 8] =
+    ["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector", "parameters", "volumeAttributes"];
+/// Fields in which even an empty string or list means something.
+const VERBATIM: [&str; 4] = ["storageClassName", "default", "example", "enum"];
 /// Fields that Go cannot tell from absent when they are `{}`, `false` or `0`. In all others these mean something.
-const PLAIN: [&str; 25] = [
+const PLAIN: [&str; 28] = [
     "metadata",
     "resources",
     "limits",
@@ -40,6 +40,9 @@ const PLAIN: [&str; 25] = [
     "exclusiveMinimum",
     "exclusiveMaximum",
     "priority",
+    "uniqueItems",
+    "x-kubernetes-int-or-string",
+    "x-kubernetes-embedded-resource",
 ];
 
 /// Empty when writing `new` over `old` would change nothing.

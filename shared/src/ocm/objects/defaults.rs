@@ -80,6 +80,7 @@ fn webhook(webhook: &mut Value) {
 }
 
 fn service(spec: &mut Value) {
+    put(spec, "", json!({"selector": {}}));
     put(spec, "", json!({"type": "ClusterIP", "sessionAffinity": "None"}));
     each(spec, "ports.*", &|port| put(port, "", json!({"protocol": "TCP", "targetPort": port["port"]})));
     if spec["type"] != "ExternalName" {

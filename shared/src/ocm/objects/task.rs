@@ -103,8 +103,7 @@ impl Task {
             self.step(Action::Recreate, vec![self.delete_call(stored), self.post(&update.object)])
                 .because(update.reason)
         } else {
-            let call =
-                Call { method: Method::Put, path: self.address.path(), body: Some(compare::trimmed(&update.object)) };
+            let call = Call { method: Method::Put, path: self.address.path(), body: Some(update.object) };
             let rehash =
                 is_rehash.then_some("only the hash differs, which the operator and this tool work out differently");
             self.step(Action::Update, vec![call]).because(update.reason.or(rehash))
