@@ -16,9 +16,11 @@ const DISCOVERY_LIFE: Duration = Duration::from_secs(60);
 /// The API server's discovery follows its CRDs with a delay, during which no answer of it is kept.
 const DISCOVERY_DELAY: Duration = Duration::from_secs(2);
 
+/// A kind and a label selector.
+type Key = (Resource, Option<String>);
+
 pub(super) struct Cache {
-    /// By kind and label selector.
-    watches: Mutex<HashMap<(Resource, Option<String>), Arc<Watch>>>,
+    watches: Mutex<HashMap<Key, Arc<Watch>>>,
     discovery: Mutex<Discovery>,
     /// Set by every change, for the survey to take back.
     pub changed: AtomicBool,
@@ -70,8 +72,8 @@ impl Cache {
         locked(&self.watches).values().filter(|watch| watch.health() == Health::Stale).count()
     }
 
-    fn watch(self: &Arc<Self>, key: (Resource, Option<String>)) -> Arc<Watch> {
-        let start = |key: &(Resource, Option<String>)| {
+    fn watch(self: &Arc<Self>, key: Key) -> Arc<Watch> {
+        let start = |key: &Key| {
             let watch = Arc::new(Watch::new(key.0.clone(), key.1.clone()));
             tokio::spawn(self.clone().keep(key.clone(), watch.clone()));
             watch
@@ -79,7 +81,7 @@ impl Cache {
         locked(&self.watches).entry(key).or_insert_with_key(start).clone()
     }
 
-    async fn keep(self: Arc<Self>, key: (Resource, Option<String>), watch: Arc<Watch>) {
+    async fn keep(self: Arc<Self>, key: Key, watch: Arc<Watch>) {
         let defines_kinds = key.0.kind == "CustomResourceDefinition";
         let changed = || {
             if defines_kinds {

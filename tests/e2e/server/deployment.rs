@@ -1,6 +1,6 @@
 //! The manifests in `server/deploy`, applied to a real API server.
 
-use capi_check_tests::{ApiServer, Grant, Run, objects_in, repository, wait_for};
+use capi_check_tests::{ApiServer, Grant, Run, cluster_api_crds, objects_in, open_crd, repository, wait_for};
 use serde_json::{Value, json};
 
 use super::live::shop_in;
@@ -8,8 +8,8 @@ use super::{Ask, Server};
 
 #[test]
 fn the_server_runs_as_the_manifests_say_with_no_more_than_its_service_accounts_rights() {
-    let api = ApiServer::shared();
-    api.load(objects_in(&shop_in("rest-deployed")));
+    let api = ApiServer::start();
+    api.load(cluster_api_crds("v1beta2").into_iter().chain(objects_in(&shop_in("rest-deployed"))));
     let admin = api.admin();
     let applied = admin.kubectl().args(["apply", "-k"]).arg(repository().join("server/deploy")).run().exits(0);
     assert_eq!(applied.stderr, "");
@@ -62,6 +62,35 @@ fn the_server_runs_as_the_manifests_say_with_no_more_than_its_service_accounts_r
             "{request:?}"
         );
     }
+
+    // Not even for a caller who may read Secrets.
+    let source = "files: [{path: /a, contentFrom: {secret: {name: content, key: a}}}]";
+    let header = |api_version, kind, name| {
+        format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: {name}, namespace: rest-deployed}}\n")
+    };
+    let template = header("bootstrap.cluster.x-k8s.io/v1beta2", "KubeadmConfigTemplate", "batch");
+    let template = format!("{template}spec: {{template: {{spec: {{{source}}}}}}}\n");
+    api.load(objects_in(&template));
+    let files = format!("{template}---\n{}stringData: {{a: b}}", header("v1", "Secret", "content"));
+    wait_for("the warning about the Secret", || {
+        let plan = server.post_yaml("/v1/plan", &*files).bearer_auth(&user.token).ok();
+        plan["findings"].to_string().contains("objects of kind Secret were not read").then_some(())
+    });
+
+    // A provider outside the role costs only the namespace that uses it its counts.
+    api.load([open_crd("other.example.com", "AcmeCluster", &["v1"], "Namespaced")]);
+    let odd =
+        shop_in("rest-odd").replacen("apiGroup: infrastructure.cluster.x-k8s.io", "apiGroup: other.example.com", 1);
+    api.load(objects_in(&odd));
+    wait_for("the namespace to go uncounted", || {
+        let metrics = server.get("/metrics").bearer_auth(&user.token).answers(200).text().unwrap();
+        let has = |namespace, value| {
+            metrics.contains(&format!(r#"cluster_checked{{namespace="{namespace}",cluster="shop"}} {value}"#))
+        };
+        (has("rest-odd", 0) && has("rest-deployed", 1)).then_some(())
+    });
+    let detail = server.get("/v1/clusters/rest-odd/shop/rollout").bearer_auth(&user.token).refused(403);
+    assert_eq!(detail, "the server's own account may not list and watch acmeclusters.other.example.com");
 
     let particular = Server::start_live(&account, &["--token-audience", "capi-check"]);
     let list = |token: &str| particular.get("/v1/clusters?namespace=rest-deployed").bearer_auth(token.trim());

@@ -81,6 +81,7 @@ fn a_user_of_one_namespace_sees_nothing_of_another() {
     assert!(metrics.contains(r#"capi_check_outdated_machines{namespace="rest-mine",cluster="shop"} 1"#), "{metrics}");
     let rollout = server.post("/v1/rollout").json(&json!({})).bearer_auth(&user.token).ok();
     assert_eq!(rollout["summary"]["replace"], 1);
+    assert_eq!(server.post("/v1/rollout?namespace=").json(&json!({})).bearer_auth(&user.token).ok(), rollout);
     // The warning about a missing namespace names the namespace of an object of the same name.
     let unplaced = shop_in("rest-mine").replace("batch", "hidden").replace("namespace: rest-mine", "");
     let plan = server.post_yaml("/v1/plan?namespace=rest-mine", unplaced).bearer_auth(&user.token).ok();
@@ -254,14 +255,19 @@ fn an_expired_watch_is_listed_anew() {
     let crd = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/machinedeployments.cluster.x-k8s.io";
     let path = "/apis/cluster.x-k8s.io/v1beta2/machinedeployments";
     let version = api.get(path).body["metadata"]["resourceVersion"].as_str().unwrap().to_owned();
+    let is_expired = || {
+        let first = api.get(&format!("{path}?watch=true&timeoutSeconds=1&resourceVersion={version}"));
+        (first.body["object"]["code"] == 410).then_some(())
+    };
     let mut edits = 0..;
     wait_for("the resource version to expire", || {
         let edit = json!({"spec": {"names": {"shortNames": [format!("md{}", edits.next()?)]}}});
         assert_eq!(api.send("PATCH", crd, &edit).status, 200);
-        let first = api.get(&format!("{path}?watch=true&timeoutSeconds=1&resourceVersion={version}"));
-        (first.body["object"]["code"] == 410).then_some(())
+        is_expired()
     });
     set_version(&api, "retail", "v1.33.1");
+    // Until the last edit has taken effect, a watch is answered with 429 instead.
+    wait_for("the API server to settle", is_expired);
     server.signal("CONT");
     server.wait_for_outdated(&user, "retail", 0);
     assert!(server.process.log().contains(r#""status":410"#), "{}", server.process.log());
