@@ -96,7 +96,10 @@ fn refuse_if(is_changed: bool, field: &str) -> Result<(), Issue> {
 impl Update {
     fn take(&mut self, fields: &[&str], wanted: &Value) {
         for field in fields {
-            self.object.set_at(field, wanted[field].clone());
+            match wanted.get(field) {
+                Some(value) => self.object.set_at(field, value.clone()),
+                None => drop(self.object.take_at(field)),
+            }
         }
     }
 
