@@ -24,7 +24,8 @@ fn kubectl_finds_the_plugin_and_plans_the_example() {
 #[test]
 fn the_readme_quotes_real_output() {
     let readme = fs::read_to_string(repository().join("README.md")).unwrap();
-    let output = plugin().args(["validate", "--state", "examples/fleet", "-f", "examples/mistake"]).run().exits(1).stdout;
+    let output =
+        plugin().args(["validate", "--state", "examples/fleet", "-f", "examples/mistake"]).run().exits(1).stdout;
     let quoted = readme.split("-f examples/mistake\n").nth(1).unwrap().split("```").next().unwrap();
     assert!(quoted.contains("error[") && output.contains(quoted.trim()), "{output}");
 }
@@ -39,8 +40,12 @@ fn render_prints_a_stream_that_reads_back() {
 #[test]
 fn a_broken_document_is_placed_and_the_others_are_still_checked() {
     let files = format!("kind: [\n---\n{}", example("change/class.yaml"));
-    let report = plugin().args(["plan", "--base", "examples/fleet", "-f", "-", "-o", "json"]).run_with(&files).exits(1).json();
-    assert_eq!((&report["findings"][0]["code"], &report["findings"][0]["source"]["file"]), (&"unreadable-document".into(), &"<stdin>".into()));
+    let report =
+        plugin().args(["plan", "--base", "examples/fleet", "-f", "-", "-o", "json"]).run_with(&files).exits(1).json();
+    assert_eq!(
+        (&report["findings"][0]["code"], &report["findings"][0]["source"]["file"]),
+        (&"unreadable-document".into(), &"<stdin>".into())
+    );
     assert_eq!((&report["admitted"], &report["summary"]["replace"]), (&false.into(), &11.into()));
 }
 
@@ -57,7 +62,8 @@ fn a_missing_file_and_an_empty_folder_cannot_be_run() {
 fn a_closed_pipe_keeps_the_verdict_and_a_full_disk_is_an_error() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let closed = plugin().args(PLAN).args(["--max-replace", "0"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    let closed =
+        plugin().args(PLAN).args(["--max-replace", "0"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!(closed.status.code(), Some(1));
     assert!(!String::from_utf8_lossy(&closed.stderr).contains("panicked"));
     if let Ok(full) = File::options().write(true).open("/dev/full") {

@@ -27,9 +27,12 @@ fn a_crossed_gate_fails_the_run_and_says_which() {
 #[test]
 fn an_unknown_does_not_slip_under_a_replacement_gate() {
     let random = example("fleet/class.yaml").replace("{{ .auditBackups }}", "{{ randInt 1 9 }}");
-    let run = |gate: &[&str]| plugin().args(["plan", "--base", "examples/fleet", "-f", "-"]).args(gate).run_with(&random);
+    let run =
+        |gate: &[&str]| plugin().args(["plan", "--base", "examples/fleet", "-f", "-"]).args(gate).run_with(&random);
     assert!(run(&[]).exits(0).stdout.contains("0 to replace, 0 to create, 0 to delete, 0 held, 15 unknown"));
-    for gate in [["--max-replace", "14"], ["--fail-on", "replace"], ["--fail-on", "control-plane"], ["--fail-on", "warning"]] {
+    for gate in
+        [["--max-replace", "14"], ["--fail-on", "replace"], ["--fail-on", "control-plane"], ["--fail-on", "warning"]]
+    {
         run(&gate).exits(1);
     }
     run(&["--fail-on", "warning", "--ignore", "patch-unpredictable"]).exits(0);
@@ -46,7 +49,8 @@ fn base_ref_plans_the_work_tree_against_a_commit() {
     write(&checkout.path().join("fleet/class.yaml"), example("change/class.yaml"));
     fs::remove_file(checkout.path().join("fleet/clusters/ledger.yaml")).unwrap();
 
-    let run = |more: &[&str]| plugin().current_dir(&checkout).args(["plan", "-f", "fleet", "-o", "json"]).args(more).run();
+    let run =
+        |more: &[&str]| plugin().current_dir(&checkout).args(["plan", "-f", "fleet", "-o", "json"]).args(more).run();
     let summary = run(&["--base-ref", "HEAD", "--prune"]).exits(0).json()["summary"].take();
     assert_eq!((&summary["replace"], &summary["delete"]), (&11.into(), &7.into()));
     assert!(run(&["--base-ref", "no-such-branch"]).exits(2).stderr.contains("no-such-branch"));

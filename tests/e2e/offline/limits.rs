@@ -74,7 +74,9 @@ fn alias_expansion() {
 
 #[test]
 fn template_steps_recursion_and_output() {
-    let looping = |outer| with_condition(&format!("{{{{ range until {outer} }}}}{{{{ range until 1000 }}}}{{{{ end }}}}{{{{ end }}}}"));
+    let looping = |outer| {
+        with_condition(&format!("{{{{ range until {outer} }}}}{{{{ range until 1000 }}}}{{{{ end }}}}{{{{ end }}}}"))
+    };
     assert_limit(&looping(10), &looping(1000), "steps");
     let endless = with_condition(r#"{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}"#);
     let printing = |bytes: usize| with_condition(&format!(r#"{{{{ repeat {bytes} "a" | len }}}}"#));
@@ -84,7 +86,9 @@ fn template_steps_recursion_and_output() {
 
 #[test]
 fn schema_depth_and_pattern_size() {
-    let nested = |depth| with_schema((0..depth).fold(json!({"type": "string"}), |item, _| json!({"type": "array", "items": item})));
+    let nested = |depth| {
+        with_schema((0..depth).fold(json!({"type": "string"}), |item, _| json!({"type": "array", "items": item})))
+    };
     assert_limit(&nested(47), &nested(49), "48");
     let pattern = |bytes| with_schema(json!({"type": "string", "pattern": "a".repeat(bytes)}));
     assert_limit(&pattern(16 << 10), &pattern((16 << 10) + 1), "pattern");
@@ -94,7 +98,9 @@ fn schema_depth_and_pattern_size() {
 fn cel_cost() {
     let squared = |items| {
         let rule = json!([{"rule": "self.all(a, self.all(b, a == b))"}]);
-        with_schema(json!({"type": "array", "maxItems": items, "items": {"type": "integer"}, "x-kubernetes-validations": rule}))
+        with_schema(
+            json!({"type": "array", "maxItems": items, "items": {"type": "integer"}, "x-kubernetes-validations": rule}),
+        )
     };
     assert_limit(&squared(1000), &squared(1500), "cost");
 }

@@ -40,7 +40,9 @@ const OTHER_LINES: [(&str, Saving); 5] = [
 
 fn save(folder: &Path, saving: Saving) {
     fleet().into_iter().for_each(|(path, text)| write(&folder.join("fleet").join(path), saving(&text)));
-    ["change/class.yaml", "mistake/shop.yaml"].into_iter().for_each(|path| write(&folder.join(path), saving(&example(path))));
+    ["change/class.yaml", "mistake/shop.yaml"]
+        .into_iter()
+        .for_each(|path| write(&folder.join(path), saving(&example(path))));
 }
 
 fn reports(folder: &Path) -> Value {
@@ -54,9 +56,11 @@ fn reports(folder: &Path) -> Value {
 
 fn without_positions(value: &Value) -> Value {
     match value {
-        Value::Object(fields) => {
-            fields.iter().filter(|(name, _)| *name != "source").map(|(name, it)| (name, without_positions(it))).collect()
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(name, _)| *name != "source")
+            .map(|(name, it)| (name, without_positions(it)))
+            .collect(),
         Value::Array(items) => items.iter().map(without_positions).collect(),
         _ => value.clone(),
     }
@@ -83,7 +87,10 @@ fn what_else_lies_in_a_folder_is_passed_over() {
     save(folder.path(), |text| text.into());
     for place in ["fleet", "change"].map(|name| folder.path().join(name)) {
         write(&place.join("README.md"), "# Clusters: [a list");
-        write(&place.join("kustomization.yaml"), "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: [a]");
+        write(
+            &place.join("kustomization.yaml"),
+            "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: [a]",
+        );
         write(&place.join("chart/values.yaml"), "image: {tag: 1.2}\nreplicas: 3");
         write(&place.join("chart/Chart.yaml"), "apiVersion: v2\nname: chart");
         write(&place.join(".github/broken.yaml"), "kind: [");

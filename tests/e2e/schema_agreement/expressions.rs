@@ -69,7 +69,10 @@ const GRAMMAR: [(&str, &str); 13] = [
     ),
     ("time", "self.day; self.since; timestamp('2026-03-01T00:00:00Z'); (<time> + <span>); (<time> - <span>)"),
     ("span", "self.wait; duration('-1.5s'); (<span> + <span>); (<time> - <time>)"),
-    ("quantity", "quantity('2k'); quantity('500m'); quantity(<text>); <quantity>.add(<int>); <quantity>.sub(<quantity>)"),
+    (
+        "quantity",
+        "quantity('2k'); quantity('500m'); quantity(<text>); <quantity>.add(<int>); <quantity>.sub(<quantity>)",
+    ),
 ];
 
 /// Now and then a part of it has the wrong type.

@@ -62,10 +62,13 @@ fn rule(random: &mut Rng, choices: &[&str]) -> Value {
 /// Only the root has rules on `oldSelf`, since a CRD may not have them inside most lists.
 pub fn schema(random: &mut Rng) -> Value {
     let schema = nested_schema(random, 2);
-    if schema["type"].is_null() || schema.to_string().contains("x-kubernetes-preserve") && schema["properties"].is_null() {
+    if schema["type"].is_null()
+        || schema.to_string().contains("x-kubernetes-preserve") && schema["properties"].is_null()
+    {
         return schema;
     }
-    let transition = rule(random, &["self == oldSelf", "self != oldSelf", "!oldSelf.hasValue() || oldSelf.value() == self"]);
+    let transition =
+        rule(random, &["self == oldSelf", "self != oldSelf", "!oldSelf.hasValue() || oldSelf.value() == self"]);
     with_some(random, schema, json!({"x-kubernetes-validations": transition}))
 }
 

@@ -73,6 +73,17 @@ impl Subject {
     }
 }
 
+/// kubectl apply leaves out null fields when it creates an object.
+fn as_created(value: &Value) -> Value {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().filter(|(_, it)| !it.is_null()).map(|(name, it)| (name, as_created(it))).collect()
+        }
+        Value::Array(items) => items.iter().map(as_created).collect(),
+        _ => value.clone(),
+    }
+}
+
 #[test]
 fn verdicts_on_new_objects_agree() {
     let random = &mut super::random(1);
@@ -80,7 +91,7 @@ fn verdicts_on_new_objects_agree() {
     let object = |number| subject.object(CHECKED, number, generate::value(random, subject.schema_of(number)));
     let objects: Vec<Value> = (0..SCHEMAS * 10).map(object).collect();
     let collection = format!("/apis/{GROUP}/{CHECKED}/namespaces/{NAMESPACE}/creations");
-    let replies: Vec<Reply> = objects.iter().map(|object| subject.dry_run("POST", &collection, object)).collect();
+    let replies: Vec<Reply> = objects.iter().map(|it| subject.dry_run("POST", &collection, &as_created(it))).collect();
     subject.assert_agreement(&[], &objects, &replies);
 }
 

@@ -62,9 +62,7 @@ fn repeated(rule: &str, times: u64) -> Value {
 /// Reads each estimate from the refusal of a class in which the rule runs too often.
 fn our_estimates(rules: &[String]) -> Vec<Estimate> {
     let times = ESTIMATE_LIMIT + 1;
-    let variable = |(index, rule): (usize, &String)| {
-        json!({"name": format!("r{index}"), "required": false, "schema": {"openAPIV3Schema": repeated(rule, times)}})
-    };
+    let variable = |(index, rule): (usize, &String)| json!({"name": format!("r{index}"), "required": false, "schema": {"openAPIV3Schema": repeated(rule, times)}});
     let template = |kind| json!({"templateRef": {"apiVersion": format!("{GROUP}/v1"), "kind": kind, "name": "a"}});
     let class = json!({
         "apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "ClusterClass", "metadata": {"name": "a"},
@@ -193,7 +191,8 @@ fn rules_run_out_of_budget_on_the_same_value() {
         ("Subset", "sets.contains(self, self)", 999),
         ("Mapping", "self.all(a, self.map(b, a + b).size() > 0)", 257),
     ] {
-        let schema = json!({"type": "array", "maxItems": longest + 1, "items": {"type": "integer"}, RULES: [{"rule": rule}]});
+        let schema =
+            json!({"type": "array", "maxItems": longest + 1, "items": {"type": "integer"}, RULES: [{"rule": rule}]});
         let crd = crd(kind, schema);
         ApiServer::shared().load([crd.clone()]);
         let collection = format!("/apis/{GROUP}/v1/namespaces/{NAMESPACE}/{}s", kind.to_lowercase());
