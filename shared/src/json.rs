@@ -2,6 +2,9 @@
 
 use serde_json::{Map, Value};
 
+/// On short text a set of characters is found faster than one character, whose searcher sets up `memchr`.
+const DOT: [char; 1] = ['.'];
+
 /// Paths are plain field names joined by dots. Anything absent or of another type reads as empty.
 pub(crate) trait Json {
     fn at(&self, dotted: &str) -> &Value;
@@ -33,11 +36,11 @@ pub(crate) trait Json {
 
 impl Json for Value {
     fn at(&self, dotted: &str) -> &Value {
-        dotted.split('.').fold(self, |value, name| &value[name])
+        dotted.split(DOT).fold(self, |value, name| &value[name])
     }
 
     fn set_at(&mut self, dotted: &str, value: Value) {
-        let slot = dotted.split('.').fold(self, |parent, name| {
+        let slot = dotted.split(DOT).fold(self, |parent, name| {
             if !parent.is_object() {
                 *parent = Value::Object(Map::new());
             }
@@ -47,7 +50,7 @@ impl Json for Value {
     }
 
     fn at_mut(&mut self, dotted: &str) -> Option<&mut Value> {
-        dotted.split('.').try_fold(self, |value, name| value.get_mut(name))
+        dotted.split(DOT).try_fold(self, |value, name| value.get_mut(name))
     }
 
     fn take_at(&mut self, dotted: &str) -> Option<Value> {

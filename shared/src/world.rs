@@ -82,7 +82,7 @@ impl Resource {
     pub fn cause_of(&self, path: &FieldPath) -> Option<Cause> {
         let written = self.causes.iter().find(|(changed, _)| changed.overlaps(path));
         let in_manifest = || Some(Cause { source: Some(self.locate(path)?), ..Cause::default() });
-        written.map(|(_, cause)| cause.clone()).or_else(in_manifest)
+        written.and_then(|(_, cause)| cause.clone().if_known()).or_else(in_manifest)
     }
 
     /// As [`Self::differences_from`], each with its cause.

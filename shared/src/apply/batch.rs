@@ -12,6 +12,7 @@ use super::metadata::last_applied;
 use super::server::{ApiServer, Mode, Write};
 use crate::admission;
 use crate::crds::Crds;
+use crate::diff;
 use crate::installation::Installation;
 use crate::issue::Issue;
 use crate::json::Json;
@@ -206,19 +207,22 @@ fn unremoved_field(
     let path = FieldPath::of("spec").join(&first_extra(&spec, &server.dry_merge(manifest, None, mode)["spec"])?);
     let message =
         format!("{path} stays although the manifest leaves it out: the object has no record of an earlier apply");
-    Some(Issue::new(&FIELD_NOT_REMOVED, path, message))
+    Some(
+        Issue::new(&FIELD_NOT_REMOVED, path, message)
+            .help("if the state is from kubectl get, save it with --show-managed-fields"),
+    )
 }
 
-/// A field that `value` has and `other` lacks.
+/// A field or an item of a list that `value` has and `other` lacks.
 fn first_extra(value: &Value, other: &Value) -> Option<FieldPath> {
-    value.as_object()?.iter().find_map(|(name, field)| {
-        let below = if field.is_object() || other.get(name).is_some() {
-            first_extra(field, &other[name])?
-        } else {
-            FieldPath::root()
-        };
-        Some(FieldPath::root().field(name).join(&below))
-    })
+    let extra = diff::between(value, other)
+        .into_iter()
+        .find(|it| it.to.is_none() && it.from.as_ref().is_some_and(has_content))?;
+    Some(extra.path)
+}
+
+fn has_content(value: &Value) -> bool {
+    value.as_object().is_none_or(|fields| fields.values().any(has_content))
 }
 
 fn missing_crds(writes: &[AppliedObject], installation: &Installation, crds: &Crds) -> Option<Finding> {

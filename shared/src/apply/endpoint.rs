@@ -117,18 +117,23 @@ impl<'a> Endpoint<'a> {
     }
 
     fn mistaken_kind(&self) -> Option<Issue> {
-        let mut known = go_types::SPECS.iter().map(|(kind, _)| kind).filter(|_| self.kind.is_cluster_api());
-        let message = format!("{} has no kind {:?}", self.kind.group, self.kind.name);
-        if let Some(meant) = known.clone().find(|kind| kind.name == self.kind.name) {
-            let help = format!("{} is in the group {}", meant.name, meant.group);
-            return Some(Issue::new(&KIND_NOT_SERVED, FieldPath::of("apiVersion"), message).help(help));
+        let Kind { group, name } = self.kind;
+        let issue = |field| Issue::new(&KIND_NOT_SERVED, FieldPath::of(field), format!("{group} has no kind {name:?}"));
+        if !self.api_version.is_ascii() || !name.is_ascii() {
+            return Some(issue(if name.is_ascii() { "apiVersion" } else { "kind" }).help("write it in ASCII letters"));
         }
-        let is_near = |name: &str| {
-            name.len().abs_diff(self.kind.name.len()) <= MAX_TYPOS
-                && strsim::osa_distance(name, self.kind.name) <= MAX_TYPOS
+        let is_near = |a: &str, b: &str| {
+            a.len().abs_diff(b.len()) <= MAX_TYPOS
+                && strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= MAX_TYPOS
         };
-        let meant = known.find(|kind| kind.group == self.kind.group && is_near(kind.name))?;
-        Some(Issue::new(&KIND_NOT_SERVED, FieldPath::of("kind"), message).did_you_mean(Some(meant.name)))
+        let mut known = go_types::SPECS.iter().map(|(kind, _)| kind);
+        let is_in_other_group =
+            |kind: &&Kind| kind.name == name && (self.kind.is_cluster_api() || is_near(kind.group, group));
+        if let Some(meant) = known.clone().find(is_in_other_group) {
+            return Some(issue("apiVersion").help(format!("{name} is in the group {}", meant.group)));
+        }
+        let meant = known.find(|kind| is_near(kind.group, group) && is_near(kind.name, name))?;
+        Some(issue("kind").did_you_mean(Some(meant.name)))
     }
 
     /// What the schema and the Go types refuse in an object of this version.

@@ -72,11 +72,11 @@ impl ApiServer<'_> {
     /// Applies a manifest, and reports every reason to refuse it.
     pub fn write(&self, manifest: &Value, current: Option<&Object>, mode: &Mode) -> Write {
         let request = self.receive(manifest, current, mode);
-        if request.endpoint.is_unrelated() {
-            return Write::new(self.store(&request), Vec::new(), request.old.as_ref());
-        }
         if let Some(refusal) = request.endpoint.refusal() {
             return Write::new(request.manifest, vec![refusal], None);
+        }
+        if request.endpoint.is_unrelated() {
+            return Write::new(self.store(&request), Vec::new(), request.old.as_ref());
         }
         let mut write = self.submit(&request, false);
         // kubectl then takes over the fields of a plain `kubectl apply` and applies again. It only warns if that fails.

@@ -54,5 +54,6 @@ fn assumptions(change: &Change, inputs: &Inputs, command: Command) -> impl Itera
         (inputs.base.is_some(), "The base is fully rolled out, and nothing else has edited its objects."),
     ]
     .into_iter()
-    .filter_map(|(holds, text)| holds.then(|| text.to_owned()))
+    .filter(|(holds, _)| *holds)
+    .map(|(_, text)| text.to_owned())
 }

@@ -21,6 +21,8 @@ use crate::report::{Finding, ObjectRef, Source};
 #[derive(Clone, Debug)]
 pub struct Object {
     api_version: Box<str>,
+    /// How much of `api_version` is the group. Lookups compare it very often.
+    group_bytes: usize,
     kind: Box<str>,
     namespace: Box<str>,
     name: Box<str>,
@@ -100,6 +102,7 @@ impl Object {
 
         Ok(Self {
             api_version: api_version.into(),
+            group_bytes: Kind::of(api_version, kind).group.len(),
             kind: kind.into(),
             namespace: string(metadata.and_then(|m| m.namespace))?.into(),
             name: string(metadata.and_then(|m| m.name))?.into(),
@@ -161,7 +164,7 @@ impl Object {
     }
 
     pub(crate) fn group_kind(&self) -> Kind<'_> {
-        Kind::of(&self.api_version, &self.kind)
+        Kind::new(&self.api_version[..self.group_bytes], &self.kind)
     }
 
     pub(crate) fn is(&self, kind: Kind) -> bool {

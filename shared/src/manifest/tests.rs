@@ -81,7 +81,11 @@ fn every_way_of_saving_gives_the_same_objects() {
     for (form, bytes) in forms {
         let read = Manifests::read("in", bytes);
         assert_eq!(read.faults(), [], "{form}");
-        assert_eq!(read.objects().iter().map(|o| o.parse()).collect::<Vec<_>>(), [object.clone()], "{form}");
+        assert_eq!(
+            read.objects().iter().map(|o| o.parse()).collect::<Vec<_>>(),
+            std::slice::from_ref(&object),
+            "{form}"
+        );
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Cursor, WorkerKind};
+use super::{Cursor, TemplateRef, WorkerKind};
 use crate::issue::Issue;
 use crate::path::FieldPath;
 use crate::report::codes::admission::INVALID_PATCH_OPERATION;
@@ -84,6 +84,10 @@ impl<'a> Target<'a> {
 }
 
 impl Patch {
+    pub fn selects(&self, template: &TemplateRef, target: Target) -> bool {
+        self.definitions.iter().any(|it| it.selector.matches(&template.api_version, &template.kind, target))
+    }
+
     pub(super) fn read(patch: Cursor) -> Result<Self, Issue> {
         let external = patch.object("external")?;
         Ok(Self {

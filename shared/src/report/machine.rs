@@ -131,6 +131,13 @@ impl Owner {
     }
 }
 
+impl Cause {
+    /// `None` when it says nothing.
+    pub(crate) fn if_known(self) -> Option<Self> {
+        (self != Self::default()).then_some(self)
+    }
+}
+
 impl Reason {
     pub(crate) fn new(code: &Code, message: impl Into<String>) -> Self {
         Self { code: code.name.into(), message: message.into(), preexisting: false, changes: Vec::new() }

@@ -95,7 +95,8 @@ pub(crate) fn edits_in_place(
         .into_iter()
         .flat_map(|kind| world.after.of_kind(kind))
         .filter(|owner| namespaces.contains(owner.namespace()) && world.before.counterpart(owner).is_some())
-        .filter(|owner| !(owner.is(kinds::MACHINE_SET) && owner.controller().is_some()) && !is_rolled(owner));
+        .filter(|owner| !owner.is(kinds::MACHINE_SET) || owner.controller().is_none())
+        .filter(|owner| !is_rolled(owner));
 
     let mut unreported: Vec<_> = edits.into_iter().collect();
     let mut findings = Vec::new();

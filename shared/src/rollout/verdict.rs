@@ -7,7 +7,7 @@ use super::assessment::Assessment;
 use super::machine::Origin;
 use super::scene::Scene;
 use super::target::{Target, replicas, rollout_after};
-use super::unreached;
+use super::{lifted, unreached};
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::model::Reference;
@@ -81,6 +81,7 @@ pub(super) fn settle(scene: &Scene, target: &Target, mut ruling: Ruling, outcome
     let mut issues = std::mem::take(&mut ruling.issues);
     issues.extend(reaches_none.then(|| unreached::owner_edit(target)).flatten());
     issues.extend(scheduled_rollout(scene, target));
+    issues.extend(lifted::of_owner(scene, target));
     if let Some(halt) = ruling.halt.as_ref().filter(|_| !may_create && wanted > present) {
         let message = format!("{} new Machines are not created: {}", wanted - present, halt.reason().message);
         issues.push(Issue::new(&CREATION_HELD, FieldPath::of("spec.replicas"), message));

@@ -65,8 +65,9 @@ impl Blueprint {
         let slot = |target: Target, raw: &Value, references: &[Option<&TemplateRef>]| {
             let read = |reference: &&TemplateRef| ClassTemplate::read(world, state, reference);
             let templates: Vec<_> = references.iter().flatten().filter_map(read).collect();
-            let reaches =
-                |patch: &&Patch| patch.external.is_some() || templates.iter().any(|it| it.is_selected(patch, target));
+            let reaches = |patch: &&Patch| {
+                patch.external.is_some() || references.iter().flatten().any(|it| patch.selects(it, target))
+            };
             let patches: Vec<_> =
                 class.patches.iter().filter(reaches).map(|patch| patch.path.get(&converted)).collect();
             let contents: Vec<_> = templates.iter().map(|template| &template.value).collect();
@@ -150,11 +151,6 @@ impl ClassTemplate {
         let value =
             json!({"apiVersion": reference.api_version, "kind": reference.kind, "metadata": metadata, "spec": spec});
         Some(Self { reference: reference.clone(), object: object.clone(), value, is_unconverted })
-    }
-
-    pub fn is_selected(&self, patch: &Patch, target: Target) -> bool {
-        let TemplateRef { api_version, kind, .. } = &self.reference;
-        patch.definitions.iter().any(|definition| definition.selector.matches(api_version, kind, target))
     }
 }
 

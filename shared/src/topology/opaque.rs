@@ -101,7 +101,7 @@ pub(super) fn doubt_provider(origin: &Origin, revision: &mut Revision) {
 }
 
 fn explained(origin: &Origin, differences: impl IntoIterator<Item = Difference>) -> Vec<Change> {
-    differences.into_iter().map(|it| Change { cause: Some(origin.cause_of(&it.path)), ..it.into() }).collect()
+    differences.into_iter().map(|it| Change { cause: origin.cause_of(&it.path).if_known(), ..it.into() }).collect()
 }
 
 /// An external patch that is added, removed or given something new.

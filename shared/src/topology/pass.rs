@@ -61,7 +61,7 @@ impl<'p> Pass<'p> {
         }
         upgrade::hold(self, &route, &mut steps);
         let (settlement, mut reconciled) = outcome::of(self, steps);
-        reconciled.findings.extend(route.note(self));
+        reconciled.findings.extend(route.note(self).into_iter().chain(upgrade::lifted_holds(self)));
         (settlement, reconciled)
     }
 

@@ -47,7 +47,7 @@ pub(super) fn of_failure(pass: &Pass, group: Group, failure: Failure) -> Finding
     let (cluster, class) = (&pass.new.cluster, &pass.new.blueprint);
     let (issue, variables) = match failure {
         Failure::InCluster(issue) => return issue.on(&cluster.object),
-        Failure::InClass(issue, variables) => (issue, variables),
+        Failure::InClass(issue, variables) => (*issue, variables),
     };
     let had_template = |old: &super::recipe::Recipe| {
         let reference = old.blueprint.templates().map(|it| &it.reference).find(|it| issue.path.starts_with(&it.path));

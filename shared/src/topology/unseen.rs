@@ -35,14 +35,11 @@ pub(super) fn without_class(
     inventory: &Inventory,
 ) -> (Settlement, Reconciled) {
     let (world, (namespace, name)) = (controller.world, cluster.class_key());
-    // Any template beside the class may be one of its own.
-    let may_be_of_class = |file: &Arc<Object>| {
-        let is_candidate = file.namespace() == namespace
-            && (file.kind().ends_with("Template") || file.is(CLUSTER_CLASS) && file.name() == name);
-        is_candidate && world.after.counterpart(file).is_some_and(|stored| world.is_edited(stored))
-    };
+    let is_class_edited = world.after.get(CLUSTER_CLASS, namespace, name).is_some_and(|class| world.is_edited(class));
     let is_touched = old.is_none_or(|old| !old.reads_like(cluster))
-        || controller.files.all().iter().any(may_be_of_class)
+        || is_class_edited
+// Any template beside the class may be one of its own.
+|| controller.edits_templates_in.contains(namespace)
         || cluster.groups().filter_map(|group| inventory.get(group)).any(|existing| existing.is_edited(world));
     let message = format!("ClusterClass {namespace}/{name} is not in the input, or cannot be read");
     let doubt = is_touched.then(|| Reason::new(&INPUT_MISSING, format!("{message}; add it to settle this")));

@@ -1,6 +1,7 @@
 //! The order of an upgrade, and what keeps the controller from writing a group.
 
 use super::pass::{Pass, Step};
+use super::recipe::Cluster;
 use super::role::Group;
 use crate::installation::Provider;
 use crate::issue::Issue;
@@ -12,6 +13,7 @@ use crate::release::Behaviour;
 use crate::report::codes::rollout::PAUSED;
 use crate::report::codes::topology::{CHAINED_UPGRADE, TOPOLOGY_BLOCKED, UPGRADE_HELD};
 use crate::report::{Finding, Reason};
+use crate::rollout::lifted_hold;
 
 /// How many minor releases a kubelet may lag behind its control plane.
 const MAX_SKEW: u64 = 3;
@@ -37,7 +39,7 @@ impl Route {
             return route;
         };
 
-        let deferred = pass.new.cluster.groups().filter(|group| deferral(pass, *group).is_some());
+        let deferred = pass.new.cluster.groups().filter(|group| deferral(&pass.new.cluster, *group).is_some());
         let end = deferred.filter_map(minor_of).min().map_or(to, |oldest| to.min(oldest + MAX_SKEW));
         let last_of =
             |wanted| class.kubernetes_versions.iter().rfind(|version| minor(version) == Some(wanted)).cloned();
@@ -71,7 +73,7 @@ pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
     }
     let is_pending = |step: &Step| step.version().is_some_and(|version| version != route.reachable);
     let plane_is_pending = steps.iter().any(|step| step.group == Group::ControlPlane && is_pending(step));
-    let hook = blocking_hook(pass).filter(|_| plane_is_pending);
+    let hook = blocking_hook(pass, &pass.new.cluster).filter(|_| plane_is_pending);
     let concurrency = pass.new.cluster.annotation(UPGRADE_CONCURRENCY).and_then(|it| it.parse().ok()).unwrap_or(1);
     let mut stuck = Vec::new();
     for step in steps.iter_mut().filter(|step| step.group != Group::InfrastructureCluster) {
@@ -82,7 +84,7 @@ pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
             () if is_deployment && stuck.len() >= concurrency => {
                 Some(format!("it waits for {}, whose strategy is OnDelete", stuck.join(", ")))
             }
-            () => hook.clone().or_else(|| deferral(pass, step.group)),
+            () => hook.clone().or_else(|| deferral(&pass.new.cluster, step.group)),
         };
         step.hold = why.map(|why| Reason::new(&UPGRADE_HELD, why));
         if is_deployment && is_pending(step) && step.hold.is_none() && never_finishes(step) {
@@ -90,6 +92,19 @@ pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
         }
     }
     block_after_refusal(steps);
+}
+
+/// Between manifests a held upgrade looks done, so lifting its hold would look like no change.
+pub(super) fn lifted_holds(pass: &Pass) -> Vec<Finding> {
+    let new = &pass.new.cluster;
+    let Some(old) = pass.old_cluster.filter(|_| pass.world.is_from_manifests) else { return Vec::new() };
+    let is_freed = |group: &Group| deferral(old, *group).is_some() && deferral(new, *group).is_none();
+    let freed = new.groups().filter(is_freed).filter_map(|group| new.worker(group));
+    let of_workers =
+        freed.map(|worker| lifted_hold(worker.path.clone(), &format!("the hold on the upgrade of {}", worker.name)));
+    let of_cluster = (blocking_hook(pass, old).is_some() && blocking_hook(pass, new).is_none())
+        .then(|| lifted_hold(FieldPath::of("metadata"), "the hold on the Cluster's upgrade"));
+    of_workers.chain(of_cluster).map(|issue| issue.on(&new.object)).collect()
 }
 
 /// The controller creates a kind's workers before it updates them, and stops at the first error.
@@ -104,18 +119,18 @@ fn block_after_refusal(steps: &mut [Step]) {
     in_order[first..].iter_mut().for_each(|step| step.hold = Some(reason.clone()));
 }
 
-fn blocking_hook(pass: &Pass) -> Option<String> {
+fn blocking_hook(pass: &Pass, cluster: &Cluster) -> Option<String> {
     let installation = pass.world.installation;
     let counts = installation.core.has(Behaviour::BeforeUpgradeAnnotation)
         && installation.gate(Provider::Core, "RuntimeSDK") != Some(false);
-    let annotations = pass.new.cluster.value.at("metadata.annotations").as_object().filter(|_| counts)?;
+    let annotations = cluster.value.at("metadata.annotations").as_object().filter(|_| counts)?;
     let hook = annotations.keys().find(|key| key.starts_with(BEFORE_UPGRADE_PREFIX))?;
     Some(format!("the Cluster has the annotation {hook}, which holds its upgrade if the gate RuntimeSDK is on"))
 }
 
-fn deferral(pass: &Pass, group: Group) -> Option<String> {
+fn deferral(cluster: &Cluster, group: Group) -> Option<String> {
     let Group::Worker(kind, name) = group else { return None };
-    let workers = pass.new.cluster.topology.workers(kind);
+    let workers = cluster.topology.workers(kind);
     let position = workers.iter().position(|worker| worker.name == name)?;
     if workers[position].metadata.annotations.contains_key(DEFER_UPGRADE) {
         return Some(format!("its upgrade is deferred by the annotation {DEFER_UPGRADE}"));

@@ -59,7 +59,7 @@ impl<'a> Layout<'a> {
     }
 
     /// The items of a list that is merged, each with what tells it from the others.
-    pub fn keyed<'v>(self, list: &'v Value) -> Option<Vec<(Value, &'v Value)>> {
+    pub fn keyed(self, list: &Value) -> Option<Vec<(Value, &Value)>> {
         let items = list.as_array()?.iter();
         let key = |item: &Value| match self {
             Self::Schema(node) if node.list_type == ListType::Map => {

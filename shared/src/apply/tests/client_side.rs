@@ -29,7 +29,7 @@ fn the_last_manifest_the_new_one_and_the_live_object_merge_three_ways() {
 fn without_a_record_nothing_is_removed_and_a_warning_says_so() {
     let applied = Store::with_widgets(&[widget("{size: 1, tags: {a: b}}")]).apply(&widget("{size: 2}"), ClientSide);
     assert_eq!(applied.spec(), yaml("{size: 2, tags: {a: b}}"));
-    assert_eq!(applied.complaints(), "field-not-removed@spec.tags.a");
+    assert_eq!(applied.complaints(), "field-not-removed@spec.tags");
 }
 
 #[test]

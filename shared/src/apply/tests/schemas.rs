@@ -55,6 +55,8 @@ fn cluster_apis_own_kinds_are_checked_without_their_crds() {
         ("v1.99", "v1beta2", "KubeadmConfig", "{novelty: 1}", "not-checked@spec.novelty"),
         ("v1.10", "v1beta2", "KubeadmConfig", "{}", "kind-not-served@apiVersion"),
         ("v1.13", "v1alpha4", "KubeadmConfig", "{}", "kind-not-served@apiVersion"),
+        ("v1.13", "v1beta2", "KUBEADMCONFIG", "{}", "kind-not-served@kind"),
+        ("v1.13", "v1beta2", "ＫubeadmＣonfigＴemplate", "{}", "kind-not-served@kind"),
         ("v1.13", "v1beta2", "KubeadmConfigs", "{}", "kind-not-served@kind"),
         ("v1.13", "v1beta2", "Machine", "{}", "kind-not-served@apiVersion"),
         (

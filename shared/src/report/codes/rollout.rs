@@ -27,6 +27,14 @@ super::codes! {
         wrong: "replicas: 5\ntemplate:\n  spec:\n    version: v1.31.4  # the control plane is at v1.32",
         corrected: "replicas: 5\ntemplate:\n  spec:\n    version: v1.32.0",
     }
+    HOLD_LIFTED = "hold-lifted", Warning {
+        title: "The change lifts a hold, and manifests do not show what was waiting behind it",
+        explanation: "A base is taken as fully rolled out. But a pause, the strategy OnDelete or a deferred upgrade may \
+            have kept earlier changes from the Machines, and those are rolled out now. A plan against the cluster or a \
+            snapshot shows them.",
+        wrong: "kubectl capi-check plan --base old/ -f new/  # new/ drops defer-upgrade",
+        corrected: "kubectl capi-check plan -f new/",
+    }
     PROVIDER_ROLLOUT = "provider-rollout", Warning {
         title: "A control plane or pool without Machines changes",
         explanation: "Its provider decides whether nodes are replaced, and Cluster API has no Machines that would show \

@@ -73,3 +73,17 @@ fn replicas_beside_the_autoscaler_are_warned_of() {
     assert_eq!(complaints(&between(&plain(), &files)), ["replicas-contested"]);
     assert_eq!(complaints(&between(&plain(), &files.set(MD, "spec.replicas", json!(null)))), [""; 0]);
 }
+
+#[test]
+fn lifting_a_hold_between_manifests_is_warned_of() {
+    let holds = [
+        (MD, "spec.rollout.strategy.type", json!("OnDelete")),
+        (MD, "spec.paused", json!(true)),
+        ("Cluster/", "spec.paused", json!(true)),
+    ];
+    for (which, path, value) in holds {
+        let held = plain().set(which, path, value);
+        assert_eq!(complaints(&between(&held, &plain())), ["hold-lifted"], "{which}{path}");
+        assert_eq!(complaints(&against(&held.running(), &plain())), [""; 0], "{which}{path}");
+    }
+}

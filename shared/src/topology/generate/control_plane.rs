@@ -57,7 +57,9 @@ impl<'r> Order<'r, '_> {
             if machines.is_some() { &["metadata", "spec.machineTemplate.metadata"][..] } else { &["metadata"] };
         for section in Section::ALL {
             let mut merged = entries.merged(section, holders, &mut plane);
-            merged.extend((section == Section::Labels).then(|| self.own_labels()).unwrap_or_default());
+            if section == Section::Labels {
+                merged.extend(self.own_labels());
+            }
             for holder in holders {
                 merge_into(&mut plane.value, &format!("{holder}.{}", section.field()), &merged);
             }

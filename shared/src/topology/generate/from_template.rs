@@ -108,7 +108,7 @@ impl<'r> Order<'r, '_> {
                 let message =
                     format!("{} {} has no spec.template.spec", template.reference.kind, template.reference.name);
                 let issue = Issue::new(&PATCH_FAILED, template.reference.path.clone(), message);
-                return Err(Failure::InClass(issue.help("a class with patches needs it, even if empty"), Vec::new()));
+                return Err(Failure::in_class(issue.help("a class with patches needs it, even if empty"), Vec::new()));
             }
             (None, _) => {}
         }
@@ -140,8 +140,7 @@ impl<'r> Order<'r, '_> {
 /// Adds labels or annotations, which win over those that are there.
 pub(super) fn merge_into(object: &mut Value, field: &str, entries: &BTreeMap<String, String>) {
     if !entries.is_empty() {
-        let mut merged =
-            object.take_at(field).and_then(|it| serde_json::from_value(it).ok()).unwrap_or(serde_json::Map::new());
+        let mut merged = object.at(field).as_object().cloned().unwrap_or_default();
         merged.extend(entries.iter().map(|(key, value)| (key.clone(), value.as_str().into())));
         object.set_at(field, merged.into());
     }

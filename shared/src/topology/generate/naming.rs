@@ -37,7 +37,7 @@ impl Order<'_, '_> {
             Err(error) => {
                 let issue =
                     Issue::new(&PATCH_FAILED, naming.path.clone(), format!("the naming template fails: {error}"));
-                Err(Failure::InClass(issue, Vec::new()))
+                Err(Failure::in_class(issue, Vec::new()))
             }
         }
     }

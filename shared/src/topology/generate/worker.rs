@@ -94,7 +94,7 @@ impl<'r> Order<'r, '_> {
         let Some((worker, class)) = worker.zip(class) else {
             let path = worker.map_or_else(|| FieldPath::of("spec.topology"), |worker| worker.path.field("class"));
             let message = format!("the class has no worker class for {}", self.group);
-            return Err(Failure::InCluster(Issue::new(&RECONCILE_FAILS, path, message)));
+            return Err(Failure::InCluster(Issue::new(&RECONCILE_FAILS, path, message).into()));
         };
         let entries = Entries {
             topology: Entry { raw: &worker.raw, path: &worker.path, metadata: &worker.metadata },

@@ -48,7 +48,7 @@ pub(super) fn of_value(
             Issue::new(code, place, format!("{subject} needs {path}, which has no value")).help(help)
         }
     };
-    Failure::InClass(issue, suspects)
+    Failure::in_class(issue, suspects)
 }
 
 pub(super) fn of_pointer(
@@ -73,5 +73,5 @@ pub(super) fn of_pointer(
     let name = missing.pointer.rsplit('/').next().unwrap_or_default();
     let meant = closest(name, missing.siblings.iter().map(String::as_str).filter(|sibling| *sibling != name));
     let issue = Issue::new(&PATCH_FAILED, operation.path.field("path"), message).help(help).did_you_mean(meant);
-    Failure::InClass(issue, reads.into_iter().collect())
+    Failure::in_class(issue, reads.into_iter().collect())
 }

@@ -97,3 +97,10 @@ fn a_state_of_manifests_alone_is_unknown_where_the_edit_reaches() {
         "batch unknown 1; web unknown 2"
     );
 }
+
+#[test]
+fn a_patch_to_a_template_that_the_input_lacks_is_not_no_change() {
+    let edit = fleet().with_worker_command("swap", "swapoff -a").only(CLASS);
+    let report = against(&fleet().running().without("KubeadmConfigTemplate/worker"), &edit);
+    assert_eq!((report.summary.keep, complaints(&report)), (0, vec!["template-not-found"]));
+}

@@ -72,3 +72,13 @@ fn a_class_edit_that_the_cluster_undoes_is_not_called_no_change() {
     let report = plan(&fleet(), &files.with_variable("auditBackups", json!(9)));
     assert_eq!((&*moves(&report), complaints(&report)), ("controlPlane unknown 3", vec!["double-rollout"]));
 }
+
+#[test]
+fn lifting_a_deferral_replaces_what_waited_and_between_manifests_is_warned_of() {
+    let deferred = annotated(&fleet(), 0, DEFER_UPGRADE);
+    let behind = ["MachineDeployment/shop-web", "MachineSet/shop-web"]
+        .into_iter()
+        .fold(deferred.running(), |state, which| state.set(which, "spec.template.spec.version", json!("v1.32.0")));
+    assert_eq!(moves(&against(&behind, &fleet())), "web replace 2");
+    assert_eq!(complaints(&between(&deferred, &fleet())), ["hold-lifted"]);
+}
