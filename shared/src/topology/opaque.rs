@@ -36,7 +36,7 @@ pub(super) fn is_comparable(origin: &Origin, current: &Object) -> bool {
     is_exact(desired) && is_readable && (current.managed_fields_json().is_some() || previous.is_none_or(is_exact))
 }
 
-pub(super) fn transplant(origin: &Origin, current: Value, is_edited: bool) -> Revision {
+pub(super) fn transplant(origin: &Origin, current: Value, may_have_drifted: bool) -> Revision {
     let Origin { pass, desired, previous, .. } = *origin;
     let in_stored_version = |it: &Desired| pass.world.in_controller_version(it.value.clone());
     let wanted = Resource::new(in_stored_version(desired));
@@ -51,19 +51,20 @@ pub(super) fn transplant(origin: &Origin, current: Value, is_edited: bool) -> Re
 
     let kind = desired.value.str_at("kind");
     let unpredictable = previous.into_iter().chain([desired]).find_map(|it| it.trace.unpredictable.first());
-    let call = changed_call(previous, desired).or_else(|| Some(desired.trace.calls.first().filter(|_| is_edited)?.0));
+    let call =
+        changed_call(previous, desired).or_else(|| Some(desired.trace.calls.first().filter(|_| may_have_drifted)?.0));
     let doubt = match (call, unpredictable) {
         (Some(patch), _) => Some(Reason::new(
             &EXTERNAL_PATCH,
             format!(
-                "the external patch {:?} gets other inputs for the {kind}; only its extension can say what it writes",
+                "the external patch {:?} may get other inputs for the {kind}; only its extension can say what it writes",
                 patch.name
             ),
         )),
         (_, Some((patch, _, why))) => {
             Some(Reason::new(&PATCH_UNPREDICTABLE, format!("the patch {:?} cannot be predicted: {why}", patch.name)))
         }
-        _ if is_edited || previous.is_none_or(|it| it.value["apiVersion"] != desired.value["apiVersion"]) => {
+        _ if may_have_drifted || previous.is_none_or(|it| it.value["apiVersion"] != desired.value["apiVersion"]) => {
             let message =
                 format!("the {kind} cannot be compared with the one in the input; give both in one API version");
             Some(Reason::new(&PROVIDER_MAY_DEFAULT, message))

@@ -104,3 +104,10 @@ fn a_patch_to_a_template_that_the_input_lacks_is_not_no_change() {
     let report = against(&fleet().running().without("KubeadmConfigTemplate/worker"), &edit);
     assert_eq!((report.summary.keep, complaints(&report)), (0, vec!["template-not-found"]));
 }
+
+#[test]
+fn what_an_extension_would_have_written_during_a_pause_is_unknown() {
+    let fleet = with_extension(&fleet(), 3);
+    let paused = fleet.set(CLUSTER, "spec.paused", json!(true)).running();
+    assert_eq!(moves(&against(&paused, &fleet)), EVERYTHING);
+}
