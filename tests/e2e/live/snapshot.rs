@@ -105,7 +105,11 @@ fn ctrl_c_half_way_leaves_the_old_file() {
 
     let (reached, half_way) = mpsc::channel();
     let stall = move |path: &str| (path.contains("continue=") && reached.send(()).is_ok()).then_some(Fault::Silence);
-    let mut command = proxy::capi_check(server_with_large_shop(), stall);
+    let plugin = proxy::capi_check(server_with_large_shop(), stall);
+    // A test that runs as a background job has SIGINT ignored, and the plugin would inherit that.
+    let mut command = Command::new("env");
+    command.arg("--default-signal=INT").arg(plugin.get_program()).args(plugin.get_args()).env_clear();
+    command.envs(plugin.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let mut running = command.args(["snapshot", "-n", LARGE]).arg(&saved).spawn().unwrap();
     capi_check_tests::wait_for("the second page", || half_way.try_recv().ok());
     Command::new("sh").args(["-c", &format!("kill -INT {}", running.id())]).run().exits(0);

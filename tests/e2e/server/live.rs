@@ -254,18 +254,34 @@ fn an_expired_watch_is_listed_anew() {
     server.signal("STOP");
     let crd = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/machinedeployments.cluster.x-k8s.io";
     let path = "/apis/cluster.x-k8s.io/v1beta2/machinedeployments";
-    let version = api.get(path).body["metadata"]["resourceVersion"].as_str().unwrap().to_owned();
+    let mut edits = 0..;
+    let mut edit_crd = || {
+        let edit = json!({"spec": {"names": {"shortNames": [format!("md{}", edits.next().unwrap())]}}});
+        assert_eq!(api.send("PATCH", crd, &edit).status, 200);
+    };
+    let current_version = || api.get(path).body["metadata"]["resourceVersion"].as_str().unwrap().to_owned();
+    // Old watches go on for a while. One of our own, begun after the server's, shows when they have ended.
+    std::thread::scope(|scope| {
+        let ours = scope.spawn(|| {
+            let watch = format!("{path}?watch=true&resourceVersion={}", current_version());
+            api.admin().kubectl().args(["get", "--raw", &watch]).run()
+        });
+        wait_for("the watches to end", || {
+            edit_crd();
+            std::thread::sleep(std::time::Duration::from_secs(1));
+            ours.is_finished().then_some(())
+        });
+    });
+    let version = current_version();
+    set_version(&api, "retail", "v1.33.1");
     let is_expired = || {
         let first = api.get(&format!("{path}?watch=true&timeoutSeconds=1&resourceVersion={version}"));
         (first.body["object"]["code"] == 410).then_some(())
     };
-    let mut edits = 0..;
     wait_for("the resource version to expire", || {
-        let edit = json!({"spec": {"names": {"shortNames": [format!("md{}", edits.next()?)]}}});
-        assert_eq!(api.send("PATCH", crd, &edit).status, 200);
+        edit_crd();
         is_expired()
     });
-    set_version(&api, "retail", "v1.33.1");
     // Until the last edit has taken effect, a watch is answered with 429 instead.
     wait_for("the API server to settle", is_expired);
     server.signal("CONT");

@@ -107,15 +107,18 @@ impl FieldSet {
     }
 
     /// Removes from `value` what is in this set and not in `owned`. An object that nobody owns any part of goes whole.
-    pub fn remove_unless(&self, owned: &FieldSet, value: &mut Value) {
+    pub fn remove_unless(&self, owned: &FieldSet, value: &mut Value, layout: Layout) {
         match value {
             _ if owned.is_whole => {}
             Value::Object(fields) => {
                 for (name, set) in &self.fields {
-                    match (owned.fields.get(name), fields.get_mut(name)) {
-                        (Some(owned), Some(field)) => set.remove_unless(owned, field),
-                        (None, _) => drop(fields.remove(name)),
-                        (Some(_), None) => {}
+                    let layout = layout.field(name);
+                    // The server sees a list that merges only through its items: it goes with the last of them, or never.
+                    let is_empty_list = |field: &Value| layout.keyed(field).is_some_and(|items| items.is_empty());
+                    let Some(field) = fields.get_mut(name).filter(|field| !is_empty_list(field)) else { continue };
+                    let owned = owned.fields.get(name).inspect(|owned| set.remove_unless(owned, field, layout));
+                    if owned.is_none() || is_empty_list(field) {
+                        fields.remove(name);
                     }
                 }
             }
@@ -124,7 +127,7 @@ impl FieldSet {
                 let Some(set) = self.items.get(&key) else { return true };
                 let nothing = FieldSet::default();
                 let owned = owned.items.get(&key).unwrap_or(&nothing);
-                set.remove_unless(owned, item);
+                set.remove_unless(owned, item, layout.item(&key));
                 owned.is_member || !set.is_member
             }),
             _ => {}
