@@ -6,6 +6,7 @@ use super::file::{Document, File};
 use super::header::Header;
 use super::{Object, raw, read};
 
+#[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only lists of a whole kind count and watch"))]
 pub(crate) struct Page {
     pub objects: Vec<Arc<Object>>,
     /// Empty on the last page.
