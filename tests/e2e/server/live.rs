@@ -278,12 +278,8 @@ fn an_expired_watch_is_listed_anew() {
         let first = api.get(&format!("{path}?watch=true&timeoutSeconds=1&resourceVersion={version}"));
         (first.body["object"]["code"] == 410).then_some(())
     };
-    wait_for("the resource version to expire", || {
-        edit_crd();
-        is_expired()
-    });
-    // Until the last edit has taken effect, a watch is answered with 429 instead.
-    wait_for("the API server to settle", is_expired);
+    edit_crd();
+    wait_for("the resource version to expire", is_expired);
     server.signal("CONT");
     server.wait_for_outdated(&user, "retail", 0);
     assert!(server.process.log().contains(r#""status":410"#), "{}", server.process.log());
