@@ -1,5 +1,7 @@
 //! The labels and annotations that Cluster API gives a meaning.
 
+use serde_json::{Map, Value};
+
 pub(crate) const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";
 pub(crate) const CLONED_FROM_NAME: &str = "cluster.x-k8s.io/cloned-from-name";
 pub(crate) const CLONED_FROM_GROUP_KIND: &str = "cluster.x-k8s.io/cloned-from-groupkind";
@@ -20,4 +22,20 @@ pub(crate) const UPGRADE_CONCURRENCY: &str = "topology.cluster.x-k8s.io/upgrade-
 pub(crate) const BEFORE_UPGRADE_PREFIX: &str = "before-upgrade.hook.cluster.cluster.x-k8s.io";
 
 /// Annotations in which tools keep a copy of the object.
-pub(crate) const RECORDS: [&str; 2] = [LAST_APPLIED, CONVERSION_DATA];
+const RECORDS: [&str; 2] = [LAST_APPLIED, CONVERSION_DATA];
+
+pub(crate) fn without_records(entries: &Value) -> Map<String, Value> {
+    let mut entries = entries.as_object().cloned().unwrap_or_default();
+    entries.retain(|key, _| !RECORDS.contains(&&**key));
+    entries
+}
+
+/// An object's labels and annotations as patches see them: with no records, and no empty section.
+pub(crate) fn metadata_for_patches(object: &Value) -> Value {
+    let sections = ["labels", "annotations"].map(|section| (section, without_records(&object["metadata"][section])));
+    sections.into_iter().filter(|(_, entries)| !entries.is_empty()).collect()
+}
+
+pub(crate) fn is_paused(object: &Value) -> bool {
+    object["spec"]["paused"] == true || object["metadata"]["annotations"].get(PAUSED).is_some()
+}

@@ -78,6 +78,11 @@ impl Resource {
         (FieldPath::of(field), self.value.at(field))
     }
 
+    /// Whether it is a MachineDeployment that replaces a Machine only once somebody deletes it.
+    pub fn rolls_on_delete(&self) -> bool {
+        self.either(["spec.rollout.strategy.type", "spec.strategy.type"]).1 == "OnDelete"
+    }
+
     /// Who wrote the value at `path`: a part of the class, or else the line of the manifest.
     pub fn cause_of(&self, path: &FieldPath) -> Option<Cause> {
         let written = self.causes.iter().find(|(changed, _)| changed.overlaps(path));
@@ -96,8 +101,7 @@ impl Resource {
     /// How it differs from `old` in what people write: the spec, labels and annotations.
     pub fn differences_from(&self, old: &Value) -> Vec<diff::Difference> {
         let [old, new] = [old, &self.value].map(|object| {
-            let mut annotations = object.at("metadata.annotations").as_object().cloned().unwrap_or_default();
-            annotations.retain(|key, _| !labels::RECORDS.contains(&&**key));
+            let annotations = labels::without_records(object.at("metadata.annotations"));
             let labels = object.at("metadata.labels").as_object().cloned().unwrap_or_default();
             json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": object["spec"]})
         });

@@ -41,7 +41,7 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
     let owner = target.latest();
     let release = scene.world.installation.core;
     let strategy = owner.either(["spec.rollout.strategy", "spec.strategy"]).1;
-    let is_on_delete = strategy["type"] == "OnDelete";
+    let is_on_delete = owner.rolls_on_delete();
     let sets = sets_of(scene, target);
 
     let mut by_set: Vec<_> = (sets.iter().enumerate().filter(|(_, set)| !set.machines.is_empty()))

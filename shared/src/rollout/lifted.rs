@@ -32,9 +32,8 @@ fn lifted(before: &Resource, after: &Resource) -> Option<Issue> {
 }
 
 fn hold_of(object: &Resource) -> Option<&'static str> {
-    if object.value["spec"]["paused"] == true || object.annotation(labels::PAUSED).is_some() {
+    if labels::is_paused(&object.value) {
         return Some("a pause");
     }
-    (object.either(["spec.rollout.strategy.type", "spec.strategy.type"]).1 == "OnDelete")
-        .then_some("the strategy OnDelete")
+    object.rolls_on_delete().then_some("the strategy OnDelete")
 }

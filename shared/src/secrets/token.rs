@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use data_encoding::HEXLOWER;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 const PREFIX: &str = "withheld:sha256:";
@@ -52,6 +53,15 @@ impl Salt {
 /// Whether the text, or a part of it, is withheld.
 pub(crate) fn is_withheld(text: &str) -> bool {
     text.contains(PREFIX)
+}
+
+pub(crate) fn holds_withheld(value: &Value) -> bool {
+    match value {
+        Value::String(text) => is_withheld(text),
+        Value::Array(items) => items.iter().any(holds_withheld),
+        Value::Object(fields) => fields.values().any(holds_withheld),
+        _ => false,
+    }
 }
 
 pub(super) fn tokens_in(text: &str) -> impl Iterator<Item = Range<usize>> {

@@ -139,14 +139,9 @@ impl ClassTemplate {
             value = convert::to(value, version, world.crds);
         }
         let is_unconverted = value["apiVersion"] != *reference.api_version;
-        let mut metadata = json!({"name": reference.name, "namespace": reference.namespace});
-        for section in ["labels", "annotations"] {
-            let mut entries = value["metadata"][section].as_object().cloned().unwrap_or_default();
-            entries.retain(|key, _| !labels::RECORDS.contains(&&**key));
-            if !entries.is_empty() {
-                metadata[section] = entries.into();
-            }
-        }
+        let mut metadata = labels::metadata_for_patches(&value);
+        metadata["name"] = reference.name.as_str().into();
+        metadata["namespace"] = reference.namespace.as_str().into();
         let spec = value.take_at("spec").unwrap_or_else(|| json!({}));
         let value =
             json!({"apiVersion": reference.api_version, "kind": reference.kind, "metadata": metadata, "spec": spec});

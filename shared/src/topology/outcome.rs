@@ -14,7 +14,7 @@ use crate::rollout::{self, Settlement, Target};
 
 pub(super) fn of(pass: &Pass, steps: Vec<Step>) -> (Settlement, Reconciled) {
     let mut out = (Settlement::default(), Reconciled::default());
-    let is_blocked = steps.iter().any(|step| step.hold.as_ref().is_some_and(|hold| hold.code == TOPOLOGY_BLOCKED.name));
+    let is_blocked = steps.iter().any(is_behind_a_refusal);
     for step in steps {
         add_step(pass, step, &mut out);
     }
@@ -46,9 +46,13 @@ pub(super) fn untouched(group: Group, existing: &Existing) -> Target {
     Target { role: Some(group.to_string()), ..Target::new(existing.before.clone(), Some(existing.owner.clone())) }
 }
 
+fn is_behind_a_refusal(step: &Step) -> bool {
+    step.hold.as_ref().is_some_and(|hold| hold.code == TOPOLOGY_BLOCKED.name)
+}
+
 fn add_step(pass: &Pass, mut step: Step, (settlement, reconciled): &mut (Settlement, Reconciled)) {
     let group = step.group;
-    let is_blocked = step.hold.as_ref().is_some_and(|hold| hold.code == TOPOLOGY_BLOCKED.name);
+    let is_blocked = is_behind_a_refusal(&step);
     let is_refused = !step.refusals.is_empty();
     if step.is_overdue || (step.hold.is_some() && !is_blocked) {
         step.refusals.iter_mut().for_each(|finding| finding.severity = Severity::Warning);

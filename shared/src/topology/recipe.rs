@@ -8,6 +8,7 @@ use super::blueprint::Blueprint;
 use super::role::Group;
 use crate::issue::Issue;
 use crate::json::Json;
+use crate::labels;
 use crate::manifest::Object;
 use crate::model::{Target, Topology, Variable, Worker, WorkerKind};
 use crate::path::FieldPath;
@@ -40,7 +41,7 @@ impl Cluster {
         let mut value = object.parse();
         let is_reconciled = is_reconciled(&value.take_at("status").unwrap_or_default(), &value["metadata"]);
         // The status of a paused Cluster says nothing of what has happened to its class since.
-        let is_reconciled = is_reconciled && !is_paused(&value);
+        let is_reconciled = is_reconciled && !labels::is_paused(&value);
         let value = world.in_controller_version(value);
         Ok(Topology::read(&value)?.map(|topology| Self { object: object.clone(), value, topology, is_reconciled }))
     }
@@ -63,7 +64,7 @@ impl Cluster {
     }
 
     pub fn is_paused(&self) -> bool {
-        is_paused(&self.value)
+        labels::is_paused(&self.value)
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
@@ -108,19 +109,11 @@ impl Cluster {
     /// Whether the parts that the controller reads are the same.
     pub fn reads_like(&self, other: &Self) -> bool {
         let fields = ["spec.topology", "spec.clusterNetwork", "spec.paused", "metadata.labels"];
-        let annotations = |cluster: &Self| {
-            let mut all = cluster.value.at("metadata.annotations").as_object().cloned().unwrap_or_default();
-            all.retain(|key, _| !crate::labels::RECORDS.contains(&&**key));
-            all
-        };
+        let annotations = |cluster: &Self| labels::without_records(cluster.value.at("metadata.annotations"));
         std::ptr::eq(self, other)
             || (fields.iter().all(|field| crate::diff::equal(self.value.at(field), other.value.at(field)))
                 && annotations(self) == annotations(other))
     }
-}
-
-fn is_paused(cluster: &Value) -> bool {
-    cluster["spec"]["paused"] == true || cluster.at("metadata.annotations").get(crate::labels::PAUSED).is_some()
 }
 
 fn is_reconciled(status: &Value, metadata: &Value) -> bool {

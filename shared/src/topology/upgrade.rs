@@ -141,8 +141,5 @@ fn deferral(cluster: &Cluster, group: Group) -> Option<String> {
 
 /// Such a worker keeps its place among those that are upgrading until somebody deletes its Machines.
 fn never_finishes(step: &Step) -> bool {
-    step.owner().is_some_and(|owner| {
-        let (_, strategy) = owner.resource.either(["spec.rollout.strategy.type", "spec.strategy.type"]);
-        strategy == "OnDelete" && owner.resource.value["spec"]["replicas"] != 0
-    })
+    step.owner().is_some_and(|owner| owner.resource.rolls_on_delete() && owner.resource.value["spec"]["replicas"] != 0)
 }

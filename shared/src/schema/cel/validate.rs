@@ -19,7 +19,7 @@ use crate::path::{FieldPath, Step};
 use crate::schema::correlation::{OldItems, Ratchet};
 use crate::schema::node::Rule;
 use crate::schema::{Node, Violation, ViolationKind};
-use crate::secrets::is_withheld;
+use crate::secrets::holds_withheld;
 
 const MAX_COMPUTED_MESSAGE_BYTES: usize = 5 * 1024;
 
@@ -239,15 +239,6 @@ impl Walk {
         let libraries = Libraries::for_stored(self.options.libraries);
         let environment = Environment { shape: inputs.shape, optional_old_self: rule.optional_old_self, libraries };
         Program::compile(text, &environment, result)
-    }
-}
-
-fn holds_withheld(value: &Value) -> bool {
-    match value {
-        Value::String(text) => is_withheld(text),
-        Value::Array(items) => items.iter().any(holds_withheld),
-        Value::Object(fields) => fields.values().any(holds_withheld),
-        _ => false,
     }
 }
 

@@ -22,7 +22,7 @@ impl Order<'_, '_> {
         let owner = find(Part::Owner);
         let mut own = json!({"name": name_of(Part::Owner), "version": self.version});
         if self.release().has(Behaviour::BuiltinOwnerMetadata) {
-            put(&mut own, "metadata", self.metadata_of(owner));
+            put(&mut own, "metadata", labels::metadata_for_patches(owner));
         }
         match self.group {
             Group::InfrastructureCluster => {}
@@ -55,7 +55,7 @@ impl Order<'_, '_> {
             builtins["uid"] = cluster.value.at("metadata.uid").as_str().unwrap_or(NEW_UID).into();
         }
         if release.has(Behaviour::BuiltinClusterMetadata) {
-            let mut metadata = self.metadata_of(&cluster.value);
+            let mut metadata = labels::metadata_for_patches(&cluster.value);
             // The controller adds these in its first pass.
             metadata["labels"][labels::CLUSTER_NAME] = cluster.name().into();
             metadata["labels"][labels::TOPOLOGY_OWNED] = "".into();
@@ -75,18 +75,6 @@ impl Order<'_, '_> {
             builtins.set_at("network.ipFamily", ip_family(pods, services).into());
         }
         builtins
-    }
-
-    fn metadata_of(self, object: &Value) -> Value {
-        let mut metadata = json!({});
-        for section in ["labels", "annotations"] {
-            let mut entries = object["metadata"][section].as_object().cloned().unwrap_or_default();
-            entries.retain(|key, _| !labels::RECORDS.contains(&&**key));
-            if !entries.is_empty() {
-                metadata[section] = entries.into();
-            }
-        }
-        metadata
     }
 }
 
