@@ -120,7 +120,7 @@ impl Crd {
     }
 
     fn spec(&self) -> &Spec {
-        let read = || serde_json::from_str(self.object.spec_json()?).ok();
+        let read = || crate::budget::parse_json(self.object.spec_json()?).ok();
         self.spec.get_or_init(|| read().unwrap_or_default())
     }
 
@@ -148,7 +148,7 @@ impl Version {
     pub fn schema(&self) -> Result<&Schema, &str> {
         let compile = || {
             let text = self.text.as_ref().map_or("null", |text| text.get());
-            let value: Value = serde_json::from_str(text).map_err(|_| "is nested too deeply to be read")?;
+            let value: Value = crate::budget::parse_json(text).map_err(|_| "is nested too deeply to be read")?;
             let root = value.get("openAPIV3Schema").ok_or("is missing")?;
             Ok(Schema::new(Node::read(root)?, Dialect::Resource))
         };

@@ -27,6 +27,7 @@ pub(crate) fn between(old: &Value, new: &Value) -> Vec<Difference> {
 
 /// Null equals absent, 1 equals 1.0, and a withheld secret equals the secret.
 pub(crate) fn equal(old: &Value, new: &Value) -> bool {
+    crate::budget::step();
     match (old, new) {
         (Value::Object(a), Value::Object(b)) => {
             a.iter().all(|(key, value)| equal(value, &new[key]))

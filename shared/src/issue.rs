@@ -18,6 +18,7 @@ pub(crate) struct Issue {
 
 impl Issue {
     pub fn new(code: &'static Code, path: FieldPath, message: impl Into<String>) -> Self {
+        crate::budget::step();
         Self { code, path, message: message.into(), help: None, related: None }
     }
 

@@ -36,10 +36,12 @@ pub(crate) trait Json {
 
 impl Json for Value {
     fn at(&self, dotted: &str) -> &Value {
+        crate::budget::step();
         dotted.split(DOT).fold(self, |value, name| &value[name])
     }
 
     fn set_at(&mut self, dotted: &str, value: Value) {
+        crate::budget::step();
         let slot = dotted.split(DOT).fold(self, |parent, name| {
             if !parent.is_object() {
                 *parent = Value::Object(Map::new());

@@ -14,6 +14,7 @@
 
 mod admission;
 mod apply;
+pub mod budget;
 #[cfg(feature = "cluster")]
 pub mod cluster;
 mod commands;

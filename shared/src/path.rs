@@ -32,6 +32,7 @@ impl FieldPath {
     }
 
     pub fn fields(&self, dotted: &str) -> Self {
+        crate::budget::step();
         let steps = dotted.split('.').filter(|name| !name.is_empty()).map(|name| Step::Field(name.into()));
         Self(self.0.iter().cloned().chain(steps).collect())
     }
@@ -67,6 +68,7 @@ impl FieldPath {
 
     /// Whether one path leads into the other, however each writes the keys of maps.
     pub fn overlaps(&self, other: &FieldPath) -> bool {
+        crate::budget::step();
         self.0.iter().zip(&other.0).all(|steps| match steps {
             (Step::Field(a) | Step::Key(a), Step::Field(b) | Step::Key(b)) => a == b,
             (a, b) => a == b,
@@ -87,6 +89,7 @@ impl FieldPath {
     }
 
     fn with(&self, step: Step) -> Self {
+        crate::budget::step();
         Self(self.0.iter().cloned().chain([step]).collect())
     }
 }
@@ -142,6 +145,7 @@ impl Step {
 
 /// The name by which `[name]` finds this list item.
 pub(crate) fn item_name(item: &Value) -> Option<&str> {
+    crate::budget::step();
     ITEM_NAME_FIELDS.iter().find_map(|field| item.get(field)?.as_str())
 }
 

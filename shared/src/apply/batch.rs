@@ -165,7 +165,7 @@ fn stored_object(mut stored: Value, before: Option<&Object>, manifest: &Arc<Obje
     if let Some(status) = old.take_at("status") {
         stored.set_at("status", status);
     }
-    if let Some(managers) = before.and_then(|before| serde_json::from_str(before.managed_fields_json()?).ok()) {
+    if let Some(managers) = before.and_then(|before| crate::budget::parse_json(before.managed_fields_json()?).ok()) {
         stored.set_at("metadata.managedFields", managers);
     }
     Object::derive(&stored, Some(manifest))

@@ -43,7 +43,7 @@ pub(super) fn take_annotation(object: &mut Value, name: &str) -> Option<Value> {
 
 /// The manifest that kubectl last applied.
 pub(super) fn last_applied(object: &Value) -> Option<Value> {
-    serde_json::from_str(object.at("metadata.annotations")[LAST_APPLIED].as_str()?).ok().filter(Value::is_object)
+    crate::budget::parse_json(object.at("metadata.annotations")[LAST_APPLIED].as_str()?).ok().filter(Value::is_object)
 }
 
 /// Whether two objects are equal apart from kubectl's record of the last applied manifest.

@@ -31,6 +31,7 @@ pub(super) struct Budget {
 impl Budget {
     /// Counts actions, operands, loop turns and values visited.
     pub(super) fn steps(&self, count: usize) -> Outcome<()> {
+        crate::budget::step();
         self.steps.set(self.steps.get().saturating_add(count));
         within(self.steps.get(), STEPS, || format!("the template takes more than {STEPS} steps"))
     }

@@ -117,6 +117,7 @@ lenient!(Items {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
         while let Some(item) = items.next_element::<&RawValue>()? {
+            crate::budget::step();
             self.0.push(item.get());
         }
         Ok(self)

@@ -151,6 +151,7 @@ impl Object {
 
     /// The object as kubectl would send it when its default namespace is `namespace`.
     pub(crate) fn or_in_namespace(self: &Arc<Self>, namespace: &str) -> Arc<Self> {
+        crate::budget::step();
         if !self.namespace.is_empty() || self.group_kind().is_cluster_scoped() {
             return self.clone();
         }
@@ -182,6 +183,7 @@ impl Object {
     }
 
     pub(crate) fn reference(&self) -> ObjectRef {
+        crate::budget::step();
         ObjectRef {
             api_version: self.api_version().into(),
             kind: self.kind().into(),
@@ -235,11 +237,13 @@ impl Object {
     /// Reads just the fields that `T` has. Null counts as absent. A wrong type is recorded as a fault of the object.
     pub(crate) fn view<T: DeserializeOwned>(&self) -> Option<T> {
         let direct = Some(&self.text).filter(|text| !text.is_incomplete);
-        direct.and_then(|_| serde_json::from_str(&self.text_without(&[&self.text.managed_fields])).ok()).or_else(|| {
-            let mut value = self.parse();
-            value.drop_nulls();
-            T::deserialize(&value).inspect_err(|error| self.record_fault(error)).ok()
-        })
+        direct.and_then(|_| crate::budget::parse_json(&self.text_without(&[&self.text.managed_fields])).ok()).or_else(
+            || {
+                let mut value = self.parse();
+                value.drop_nulls();
+                T::deserialize(&value).inspect_err(|error| self.record_fault(error)).ok()
+            },
+        )
     }
 
     /// Where the value at `path` was written, or else the nearest of its parents that was.
@@ -304,7 +308,7 @@ impl Object {
     }
 
     fn parse_text(&self, json: &str) -> Value {
-        serde_json::from_str(json).inspect_err(|error| self.record_fault(error)).unwrap_or_default()
+        crate::budget::parse_json(json).inspect_err(|error| self.record_fault(error)).unwrap_or_default()
     }
 
     fn record_fault(&self, error: &serde_json::Error) {

@@ -27,13 +27,13 @@ pub(super) fn string(json: &str) -> Option<Cow<'_, str>> {
 }
 
 pub(super) fn items(json: &str) -> Vec<&str> {
-    serde_json::from_str::<Vec<&RawValue>>(json).unwrap_or_default().into_iter().map(RawValue::get).collect()
+    crate::budget::parse_json::<Vec<&RawValue>>(json).unwrap_or_default().into_iter().map(RawValue::get).collect()
 }
 
 impl<'a> Entries<'a> {
     /// Anything but an object has no entries.
     pub fn of(json: &'a str) -> Self {
-        serde_json::from_str(json).unwrap_or_default()
+        crate::budget::parse_json(json).unwrap_or_default()
     }
 
     pub fn find(&self, name: &str) -> Option<Found<'a>> {

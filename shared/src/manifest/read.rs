@@ -94,6 +94,7 @@ pub(super) fn objects(
     of_list: Option<ItemType>,
     depth: usize,
 ) -> Manifests {
+    crate::budget::step();
     let api_version = header.api_version.and_then(raw::string).or(of_list.map(|item| item.api_version.into()));
     let kind = header.kind.and_then(raw::string).or(of_list.map(|item| item.kind.into()));
     let list_of = kind.as_deref().and_then(|kind| kind.strip_suffix("List")).filter(|_| header.spec.is_none());

@@ -91,6 +91,7 @@ wire! {
 
 impl Finding {
     pub(crate) fn new(code: &Code, message: impl Into<String>) -> Self {
+        crate::budget::step();
         Self {
             code: code.name.into(),
             severity: code.severity,

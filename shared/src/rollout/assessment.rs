@@ -42,6 +42,7 @@ impl Comparison {
 
     /// Turns a certain replacement into a possible one.
     pub fn cast_doubt(&mut self, doubt: Reason) {
+        crate::budget::step();
         self.doubts = [vec![doubt], std::mem::take(&mut self.outdated), std::mem::take(&mut self.doubts)].concat();
     }
 

@@ -79,7 +79,7 @@ impl Wanted {
     }
 
     fn cluster_differences(&self, annotation: &str) -> Vec<Difference> {
-        let recorded = serde_json::from_str::<Value>(annotation).ok().filter(|it| it.is_object() || it.is_null());
+        let recorded = crate::budget::parse_json::<Value>(annotation).ok().filter(|it| it.is_object() || it.is_null());
         let Some(mut recorded) = recorded else {
             let path = FieldPath::of(CLUSTER);
             return vec![Difference::new(path, &"(an annotation that cannot be decoded)".into(), &self.spec[CLUSTER])];

@@ -89,6 +89,7 @@ impl Machine {
     }
 
     fn named(name: String, origin: Origin) -> Self {
+        crate::budget::step();
         Self { metadata: Metadata { name, ..Metadata::default() }, origin, ..Self::default() }
     }
 

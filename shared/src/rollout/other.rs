@@ -110,6 +110,7 @@ pub(super) fn or_assumed(scene: &Scene, target: &Target, machines: Vec<Machine>)
 
 /// A state that lacks an owner's Machines cannot show that they are up to date.
 pub(super) fn doubt_if_unseen(scene: &Scene, machine: &Machine, comparison: &mut Comparison) {
+    crate::budget::step();
     if machine.is_assumed() && !scene.world.is_from_manifests {
         comparison.missing("the Machine itself");
     }

@@ -118,6 +118,7 @@ pub(super) fn entry(
     action: Action,
     reasons: Vec<Reason>,
 ) -> report::Machine {
+    crate::budget::step();
     let (namespace, cluster) = (scene.key.namespace.clone(), scene.key.name.clone());
     report::Machine { namespace, name: name.into(), cluster, owner: owner.clone(), action, reasons }
 }
@@ -132,6 +133,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn verdict(&mut self, index: usize, assessment: &Assessment) -> (Action, Vec<Reason>) {
+        crate::budget::step();
         let Ruling { surplus, halt, .. } = self.ruling;
         let outdated = &assessment.against.outdated[..];
         let doubts = [&assessment.against.doubts[..], &self.target.doubts].concat();

@@ -38,6 +38,7 @@ pub(super) fn are_bounded(root: &Node) -> bool {
 
 /// Stops once it has visited `allowance` values.
 fn fill(node: &Node, value: &mut Value, allowance: &mut usize) {
+    crate::budget::step();
     let Some(left) = allowance.checked_sub(1) else { return };
     *allowance = left;
     if let (Value::Null, Some(default), false) = (&value, &node.default, node.nullable) {

@@ -63,7 +63,7 @@ impl Classes {
     /// The versions of a Cluster's class that are in the input. `None` when it is sure to have no password, which is
     /// told without building the Cluster's value.
     pub fn unless_harmless(&self, cluster: &Object) -> Option<Vec<Arc<Object>>> {
-        let Ok(spec) = serde_json::from_str::<ClassKey>(cluster.spec_json()?) else { return Some(Vec::new()) };
+        let Ok(spec) = crate::budget::parse_json::<ClassKey>(cluster.spec_json()?) else { return Some(Vec::new()) };
         let topology = spec.topology?;
         let key = topology.class_ref.as_ref().unwrap_or(&topology);
         let home = if key.namespace.is_empty() { cluster.namespace() } else { &key.namespace };
@@ -164,7 +164,7 @@ pub(super) fn edit_json(text: &mut String, edit: impl FnOnce(&mut Value)) {
 }
 
 pub(super) fn json_in(text: &str) -> Option<Value> {
-    text.trim_start().starts_with('{').then(|| serde_json::from_str(text).ok())?
+    text.trim_start().starts_with('{').then(|| crate::budget::parse_json(text).ok())?
 }
 
 fn visit_by_name(value: &mut Value, visitor: Visitor) {

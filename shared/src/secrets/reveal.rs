@@ -73,7 +73,7 @@ impl Revealer {
 
     fn object(&self, object: &Arc<Object>, known: &Known) -> Arc<Object> {
         let json = object.json();
-        let parsed = self.traces.is_match(&*json).then(|| serde_json::from_str::<Value>(&json).ok()).flatten();
+        let parsed = self.traces.is_match(&*json).then(|| crate::budget::parse_json::<Value>(&json).ok()).flatten();
         let Some(mut value) = parsed else { return object.clone() };
         let plain = |found: &str| self.texts.get(found).map_or(found, String::as_str).to_owned();
         rewrite("", &mut value, Seek::All, &|text, seek| Search::default().substitute(text, seek, &plain));

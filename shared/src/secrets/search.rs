@@ -16,6 +16,8 @@ const MIN_FRAGMENT_BYTES: usize = 12;
 const MAX_ENCODING_DEPTH: usize = 2;
 /// A secret shorter than this is sought only as a whole value, or in quotes.
 const MIN_WORD_BYTES: usize = 4;
+/// The most that building an automaton takes for each byte that it looks for.
+const AUTOMATON_BYTES_PER_BYTE: usize = 128;
 
 /// A bootstrap token, or a password hash of crypt(3).
 static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
@@ -74,6 +76,7 @@ impl Search {
         forms.retain(|form| form.chars().any(char::is_alphanumeric));
         forms.sort();
         forms.dedup();
+        crate::budget::spend(AUTOMATON_BYTES_PER_BYTE * forms.iter().map(String::len).sum::<usize>());
         let automaton = (!forms.is_empty()).then(|| AhoCorasick::new(&forms).expect("inputs are far below its limits"));
         Self { forms, automaton }
     }
@@ -116,6 +119,7 @@ impl Search {
     }
 
     fn hits_within(&self, text: &str, seek: Seek, depth: usize) -> Vec<Hit> {
+        crate::budget::step();
         let tokens: Vec<_> = tokens_in(text).collect();
         let is_in_token = |range: &Range<usize>| {
             let next = tokens.partition_point(|token| token.end <= range.start);

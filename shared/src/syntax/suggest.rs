@@ -5,6 +5,7 @@ const MAX_WORD_BYTES: usize = 80;
 
 /// The candidate that `word` is most likely a misspelling of: at most one edit in three letters away, case aside.
 pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    crate::budget::step();
     if word.len() > MAX_WORD_BYTES {
         return None;
     }

@@ -28,7 +28,7 @@ pub(super) fn save(object: &mut Value) {
 /// Finishes a conversion to v1beta2, with or without the annotation.
 pub(super) fn recover(object: &mut Value, table: &Table, shape: Shape) {
     let annotation = take_annotation(object, CONVERSION_DATA);
-    let saved: Value = annotation.and_then(|text| serde_json::from_str(text.as_str()?).ok()).unwrap_or_default();
+    let saved: Value = annotation.and_then(|text| crate::budget::parse_json(text.as_str()?).ok()).unwrap_or_default();
     if let Some(path) = table.kubeadm_spec
         && let Some(spec) = object.at_mut(path)
     {

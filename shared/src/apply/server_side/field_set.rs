@@ -166,7 +166,11 @@ impl<'de> Visitor<'de> for FieldSet {
                     self.fields.insert(key, map.next_value()?);
                 }
                 Some((prefix @ ("k" | "v"), json)) => {
-                    self.insert_item(serde_json::from_str(json).unwrap_or_default(), map.next_value()?, prefix == "k");
+                    self.insert_item(
+                        crate::budget::parse_json(json).unwrap_or_default(),
+                        map.next_value()?,
+                        prefix == "k",
+                    );
                 }
                 _ => {
                     map.next_value::<IgnoredAny>()?;

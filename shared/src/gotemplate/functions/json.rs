@@ -25,7 +25,7 @@ fn not_finite() -> Fault {
 /// `None` when the text is not JSON.
 fn decode(call: &Call) -> Outcome<Option<Value>> {
     let text = call.text(0)?;
-    match serde_json::from_str(text) {
+    match crate::budget::parse_json(text) {
         Ok(json) => Value::from_json(&json, call.budget, 0).map(Some),
         Err(_) if serde_json::from_str::<IgnoredAny>(text).is_err() => Ok(None),
         Err(_) => Err(Fault::unpredictable("the JSON is too deep, or has a huge number or half a surrogate pair")),

@@ -107,6 +107,7 @@ impl<'a> Writer<'a> {
     }
 
     fn write(&mut self, event: Event, span: Range<usize>) -> Result<(), YamlError> {
+        crate::budget::step();
         let at = span.start;
         let slot = self.open.last().map(|parent| parent.next);
         match event {

@@ -126,7 +126,8 @@ fn certificate(pem: &[u8]) -> Option<(String, Timestamp)> {
 /// A JSON web token says whose it is and when it expires. Its signature, which makes it a secret, is not read.
 fn token(token: &str) -> Credential {
     let payload = token.split('.').nth(1).and_then(|part| BASE64URL_NOPAD.decode(part.as_bytes()).ok());
-    let claims: Value = payload.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
+    let claims: Value =
+        payload.and_then(|json| crate::budget::parse_json(str::from_utf8(&json).ok()?).ok()).unwrap_or_default();
     let expires = claims["exp"].as_i64().and_then(|second| Timestamp::from_second(second).ok());
     Credential { expires, ..credential(CredentialKind::Token, EMBEDDED, text(&claims, "sub")) }
 }

@@ -17,6 +17,8 @@ pub(super) const MAX_NESTING: u16 = 250;
 /// The parser recurses once for each operator of a chain, before anything can measure the chain.
 const BASE_STACK_BYTES: usize = 64 << 20;
 const STACK_BYTES_PER_CHARACTER: usize = 8 << 10;
+/// What the parser really takes, of stack and heap.
+const PARSER_BYTES_PER_CHARACTER: usize = 2 << 10;
 
 pub(super) struct Program {
     expr: Expr,
@@ -47,6 +49,7 @@ impl Program {
         if characters > MAX_CHARACTERS {
             return invalid(format!("it is longer than {MAX_CHARACTERS} characters"));
         }
+        crate::budget::spend(characters * PARSER_BYTES_PER_CHARACTER);
         thread::scope(|scope| {
             let compiler = thread::Builder::new()
                 .stack_size(BASE_STACK_BYTES + characters * STACK_BYTES_PER_CHARACTER)

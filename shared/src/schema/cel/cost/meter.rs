@@ -48,6 +48,7 @@ impl Meter {
     }
 
     pub fn work(&self, steps: usize) -> Outcome<()> {
+        crate::budget::step();
         self.work.update(|done| done.saturating_add(steps as u64));
         if self.work.get() > WORK_LIMIT { Err(Fault::Unsupported("it takes too much time or memory")) } else { Ok(()) }
     }
