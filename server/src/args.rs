@@ -59,7 +59,10 @@ pub(crate) struct Limits {
     /// The largest request body, before and after decompression
     #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = value_parser!(u16).range(1..=2048))]
     max_body_mib: u16,
-    /// The longest that a body may take to arrive, and a check to wait and run
+    /// The memory that all requests may hold together. One may take three quarters of it
+    #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = value_parser!(u32).range(16..))]
+    max_memory_mib: u32,
+    /// The longest that a body may take to arrive, a check to wait and run, and a client to read a MiB of its reply
     #[arg(long, value_name = "SECONDS", default_value = "30")]
     timeout: NonZeroU16,
     /// The checks that run at once [default: the number of cores]
@@ -73,6 +76,10 @@ pub(crate) struct Limits {
 impl Limits {
     pub fn max_body_bytes(&self) -> usize {
         usize::from(self.max_body_mib) << 20
+    }
+
+    pub fn max_memory_bytes(&self) -> usize {
+        (self.max_memory_mib as usize) << 20
     }
 
     pub fn timeout(&self) -> Duration {

@@ -6,16 +6,20 @@ use std::sync::Arc;
 use actix_web::http::header::{CONTENT_ENCODING, ContentLength};
 use actix_web::web::{Bytes, Payload};
 use actix_web::{HttpMessage, HttpRequest};
+use capi_check::budget;
 use flate2::read::MultiGzDecoder;
 use futures::StreamExt;
 use serde::de::DeserializeOwned;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::args::Limits;
+use crate::memory::Share;
 use crate::refusal::Refusal;
 
 /// All bodies that are arriving or waiting share the memory of this many of the largest.
 const LARGEST_BODIES_HELD: usize = 4;
+/// A check may be stopped each time that it has decompressed this much.
+const INFLATED_BYTES_PER_STEP: u64 = 1 << 20;
 
 pub(crate) struct Bodies {
     limits: Limits,
@@ -45,7 +49,8 @@ impl Bodies {
         Self { limits, memory: Arc::new(Semaphore::new(LARGEST_BODIES_HELD * limits.max_body_bytes())) }
     }
 
-    pub async fn receive(&self, request: &HttpRequest, payload: Payload) -> Result<Body, Refusal> {
+    /// Adds the body to `share`.
+    pub async fn receive(&self, request: &HttpRequest, payload: Payload, share: &mut Share) -> Result<Body, Refusal> {
         let max_bytes = self.limits.max_body_bytes();
         if request.get_header::<ContentLength>().is_some_and(|length| length.0 > max_bytes) {
             return Err(too_large(max_bytes));
@@ -53,11 +58,13 @@ impl Bodies {
         let (format, is_gzip) = (format_of(request)?, is_gzip(request)?);
         let body = Body { format, is_gzip, bytes: Vec::new(), max_bytes, memory: self.reserve(0)? };
         let timeout = self.limits.timeout();
-        tokio::time::timeout(timeout, self.fill(body, payload)).await.or(Err(Refusal::SlowUpload(timeout.as_secs())))?
+        tokio::time::timeout(timeout, self.fill(body, payload, share))
+            .await
+            .or(Err(Refusal::SlowUpload(timeout.as_secs())))?
     }
 
     /// Reads on when memory runs out, since a client that is cut off while it sends may never see the 429.
-    async fn fill(&self, body: Body, mut payload: Payload) -> Result<Body, Refusal> {
+    async fn fill(&self, body: Body, mut payload: Payload, share: &mut Share) -> Result<Body, Refusal> {
         let (max_bytes, mut received) = (body.max_bytes, 0);
         let mut outcome = Ok(body);
         while let Some(chunk) = payload.next().await {
@@ -66,26 +73,30 @@ impl Bodies {
             if received > max_bytes {
                 return Err(too_large(max_bytes));
             }
-            outcome = outcome.and_then(|body| self.append(body, &chunk));
+            outcome = outcome.and_then(|body| self.append(body, &chunk, share));
         }
         outcome
     }
 
-    fn append(&self, mut body: Body, chunk: &Bytes) -> Result<Body, Refusal> {
-        body.memory.merge(self.reserve(chunk.len())?);
+    fn append(&self, mut body: Body, chunk: &Bytes, share: &mut Share) -> Result<Body, Refusal> {
+        body.memory.merge(self.reserve(chunk.len()).inspect_err(|_| share.release())?);
+        let capacity = body.bytes.capacity();
         body.bytes.extend_from_slice(chunk);
+        share.grow((body.bytes.capacity() - capacity).cast_signed())?;
         Ok(body)
     }
 
     fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Refusal> {
         let permit = u32::try_from(bytes).ok().and_then(|bytes| self.memory.clone().try_acquire_many_owned(bytes).ok());
-        permit.ok_or(Refusal::Busy)
+        permit.ok_or(Refusal::BodiesWaiting)
     }
 }
 
 impl Body {
     pub fn into_request<T: DeserializeOwned>(self) -> Result<T, Refusal> {
-        serde_json::from_slice(&self.into_bytes()?).map_err(|error| {
+        let json = self.into_bytes()?;
+        budget::spend_on_nodes(&json);
+        serde_json::from_slice(&json).map_err(|error| {
             let hint = "Send plain manifests, in YAML or JSON, as application/yaml";
             Refusal::Malformed(format!("the body is not a request: {error}. {hint}"))
         })
@@ -96,10 +107,17 @@ impl Body {
         if !self.is_gzip {
             return Ok(self.bytes);
         }
+        let mut decoder = MultiGzDecoder::new(&*self.bytes);
         let mut plain = Vec::new();
-        (MultiGzDecoder::new(&*self.bytes).take(self.max_bytes as u64 + 1).read_to_end(&mut plain))
-            .map_err(|error| Refusal::Malformed(format!("the body is not valid gzip: {error}")))?;
-        if plain.len() > self.max_bytes { Err(too_large(self.max_bytes)) } else { Ok(plain) }
+        while plain.len() <= self.max_bytes {
+            budget::step();
+            let inflated = (decoder.by_ref().take(INFLATED_BYTES_PER_STEP).read_to_end(&mut plain))
+                .map_err(|error| Refusal::Malformed(format!("the body is not valid gzip: {error}")))?;
+            if inflated == 0 {
+                return Ok(plain);
+            }
+        }
+        Err(too_large(self.max_bytes))
     }
 }
 

@@ -1,13 +1,17 @@
 //! The REST server: HTTP, limits and access control around the `capi-check` core. Knows no rule.
 
+mod account;
 mod args;
 mod body;
 mod gauges;
 mod live;
+mod log;
+mod memory;
 mod metrics;
 mod middleware;
 mod openapi;
 mod refusal;
+mod reply;
 mod routes;
 mod serve;
 mod workers;
@@ -16,17 +20,21 @@ use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
+use alloc_metrics::MetricAlloc;
 use clap::Parser;
+use mimalloc::MiMalloc;
 
 use args::Args;
+use log::Log;
 
+/// Counts for each thread, which is how an [`account::Account`] knows what its check has taken.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: MetricAlloc<MiMalloc> = MetricAlloc::new(MiMalloc);
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    tracing_subscriber::fmt().json().flatten_event(true).with_max_level(args.log_level).with_writer(io::stderr).init();
-    let outcome = if args.print_openapi { print_openapi() } else { serve(args) };
+    let log = Log::start(args.log_level);
+    let outcome = if args.print_openapi { print_openapi() } else { serve(args, &log) };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -36,10 +44,10 @@ fn main() -> ExitCode {
     }
 }
 
-fn serve(args: Args) -> anyhow::Result<()> {
+fn serve(args: Args, log: &Log) -> anyhow::Result<()> {
     // Never shut down, as the watches and the survey have nothing to save and would only see their runtime vanish.
     let runtime = ManuallyDrop::new(tokio::runtime::Runtime::new()?);
-    runtime.block_on(serve::until_stopped(args))
+    runtime.block_on(serve::until_stopped(args, log))
 }
 
 fn print_openapi() -> anyhow::Result<()> {

@@ -7,11 +7,12 @@ use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Registry, Unit};
 
-use crate::workers::Workers;
+use crate::routes::Server;
 
 pub(crate) struct Metrics {
     requests: Family<Outcome, Counter>,
     durations: Family<Route, Histogram, fn() -> Histogram>,
+    lost_log_lines: Counter,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
@@ -26,9 +27,9 @@ struct Route {
 }
 
 impl Metrics {
-    pub fn new() -> Self {
+    pub fn new(lost_log_lines: Counter) -> Self {
         let durations = || Histogram::new(exponential_buckets(0.001, 2.0, 16));
-        Self { requests: Family::default(), durations: Family::new_with_constructor(durations) }
+        Self { requests: Family::default(), durations: Family::new_with_constructor(durations), lost_log_lines }
     }
 
     pub fn record(&self, route: String, status: u16, seconds: f64) {
@@ -37,12 +38,16 @@ impl Metrics {
     }
 
     /// A registry for one scrape, to which the caller's own gauges may be added.
-    pub fn registry(&self, workers: &Workers) -> Registry {
+    pub fn registry(&self, server: &Server) -> Registry {
+        let Server { workers, memory, .. } = server;
         let mut registry = Registry::with_prefix("capi_check");
         registry.register("requests", "Requests answered", self.requests.clone());
         registry.register_with_unit("request_duration", "Time to answer", Unit::Seconds, self.durations.clone());
         registry.register("checks_running", "Checks being evaluated", ConstGauge::new(workers.running() as i64));
         registry.register("checks_queued", "Checks waiting for their turn", ConstGauge::new(workers.queued() as i64));
+        let held = ConstGauge::new(memory.used() as i64);
+        registry.register_with_unit("request_memory", "Memory that requests hold", Unit::Bytes, held);
+        registry.register("log_lines_lost", "Lines that the log could not take", self.lost_log_lines.clone());
         registry
     }
 }

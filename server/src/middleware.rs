@@ -14,6 +14,8 @@ use capi_check::rest::Problem;
 use crate::metrics::Metrics;
 
 const PREFLIGHT_SECONDS: usize = 600;
+/// An error may quote the request, which can be of any length.
+const MAX_DETAIL_BYTES: usize = 4096;
 
 /// Gives every error a problem document, whether it is ours or the framework's.
 pub(crate) async fn problem_documents(
@@ -30,6 +32,8 @@ pub(crate) async fn problem_documents(
         (None, StatusCode::METHOD_NOT_ALLOWED) => "the route does not take this method: see the Allow header".into(),
         (None, _) => "there is no such route: /docs lists them".into(),
     };
+    let end = detail.floor_char_boundary(MAX_DETAIL_BYTES);
+    let detail = if end < detail.len() { format!("{}…", &detail[..end]) } else { detail };
     let problem = Problem::new(status.as_u16(), status.canonical_reason().unwrap_or_default(), detail);
     let document = serde_json::to_vec(&problem)?;
     Ok(response.map_body(|head, _| {

@@ -16,19 +16,28 @@ pub(crate) enum Refusal {
     Forbidden(String),
     #[error("{0}")]
     NotFound(String),
-    #[error("the body did not arrive within the limit of {0} s")]
+    #[error("the body did not arrive within the limit of {0} s (--timeout)")]
     SlowUpload(u64),
-    #[error("the body is larger than the limit of {0} MiB, which also holds after decompression")]
+    #[error("the body is larger than the limit of {0} MiB (--max-body-mib), which also holds after decompression")]
     TooLarge(usize),
+    #[error(
+        "the request needs more than the {share_mib} MiB of memory that one may take of the limit of {limit_mib} MiB \
+         (--max-memory-mib): check fewer objects or Machines at once, or run the plugin locally"
+    )]
+    NeverFits { share_mib: isize, limit_mib: isize },
     #[error("{0}")]
     UnsupportedMedia(&'static str),
     #[error("{0}")]
     Unusable(String),
-    #[error("the server has all the work that it can take: try again shortly")]
-    Busy,
+    #[error("the server has all the work that it can take (--max-queued): try again shortly")]
+    QueueFull,
+    #[error("the bodies of other requests fill four times the size limit (--max-body-mib): try again shortly")]
+    BodiesWaiting,
+    #[error("other requests hold too much of the limit of {0} MiB of memory (--max-memory-mib): try again shortly")]
+    MemoryInUse(isize),
     #[error("the check failed through a fault of the server")]
     Crashed,
-    #[error("the check did not finish within the limit of {0} s")]
+    #[error("the check did not finish within the limit of {0} s (--timeout)")]
     TimedOut(u64),
     #[error("{0}")]
     Unavailable(String),
@@ -51,10 +60,10 @@ impl ResponseError for Refusal {
             Self::Forbidden(_) => StatusCode::FORBIDDEN,
             Self::NotFound(_) => StatusCode::NOT_FOUND,
             Self::SlowUpload(_) => StatusCode::REQUEST_TIMEOUT,
-            Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::TooLarge(_) | Self::NeverFits { .. } => StatusCode::PAYLOAD_TOO_LARGE,
             Self::UnsupportedMedia(_) => StatusCode::UNSUPPORTED_MEDIA_TYPE,
             Self::Unusable(_) => StatusCode::UNPROCESSABLE_ENTITY,
-            Self::Busy => StatusCode::TOO_MANY_REQUESTS,
+            Self::QueueFull | Self::BodiesWaiting | Self::MemoryInUse(_) => StatusCode::TOO_MANY_REQUESTS,
             Self::Crashed => StatusCode::INTERNAL_SERVER_ERROR,
             Self::TimedOut(_) | Self::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
         }
@@ -63,9 +72,9 @@ impl ResponseError for Refusal {
     /// The status and headers. [`crate::middleware::problem_documents`] writes the body, as for the framework's errors.
     fn error_response(&self) -> HttpResponse {
         let mut response = HttpResponse::build(self.status_code());
-        match self {
-            Self::Unauthenticated(_) => response.insert_header((WWW_AUTHENTICATE, "Bearer")),
-            Self::Busy | Self::TimedOut(_) | Self::Unavailable(_) => {
+        match self.status_code() {
+            StatusCode::UNAUTHORIZED => response.insert_header((WWW_AUTHENTICATE, "Bearer")),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
                 response.insert_header((RETRY_AFTER, RETRY_SECONDS))
             }
             _ => &mut response,

@@ -15,18 +15,22 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use crate::args::Args;
 use crate::body::Bodies;
 use crate::live::Live;
+use crate::log::Log;
+use crate::memory::Memory;
 use crate::metrics::Metrics;
 use crate::routes::Server;
 use crate::workers::Workers;
-use crate::{middleware, openapi, routes};
+use crate::{middleware, openapi, reply, routes};
 
 /// Serves until SIGTERM, and then until the requests in progress have their answers.
-pub(crate) async fn until_stopped(args: Args) -> Result<()> {
+pub(crate) async fn until_stopped(args: Args, log: &Log) -> Result<()> {
     let tls = args.tls_cert.as_deref().zip(args.tls_key.as_deref()).map(|(chain, key)| tls(chain, key)).transpose()?;
     let is_live = args.cluster.live;
-    let live = if is_live { Some(Live::start(args.cluster).await?) } else { None };
-    let server = Data::new(Server { bodies: Bodies::new(args.limits), workers: Workers::new(args.limits)?, live });
-    let metrics = Data::new(Metrics::new());
+    let (memory, timeout) = (Memory::new(args.limits.max_memory_bytes()), args.limits.timeout());
+    let live = if is_live { Some(Live::start(args.cluster, memory.clone()).await?) } else { None };
+    let (bodies, workers) = (Bodies::new(args.limits), Workers::new(args.limits));
+    let server = Data::new(Server { bodies, workers, memory, timeout, live });
+    let metrics = Data::new(Metrics::new(log.lost_lines()));
     let specification = if is_live { openapi::complete() } else { openapi::stateless() };
 
     let app = move || {
@@ -37,6 +41,7 @@ pub(crate) async fn until_stopped(args: Args) -> Result<()> {
             .app_data(server.clone())
             .app_data(metrics.clone())
             .configure(|app| routes::register(app, specification.clone()))
+            .wrap(from_fn(reply::within_limits))
             .wrap(Condition::new(!args.cors_origin.is_empty(), middleware::cors(&args.cors_origin)))
             .wrap(from_fn(middleware::problem_documents))
             .wrap(headers)
@@ -44,10 +49,10 @@ pub(crate) async fn until_stopped(args: Args) -> Result<()> {
             .wrap(from_fn(middleware::observe))
     };
     // A client that hangs up cancels its check. One that stays may need the time limit twice: to send, and to be checked.
-    let http = HttpServer::new(app)
-        .h1_allow_half_closed(false)
-        .tcp_nodelay(true)
-        .shutdown_timeout(2 * args.limits.timeout().as_secs());
+    let http =
+        HttpServer::new(app).h1_allow_half_closed(false).tcp_nodelay(true).shutdown_timeout(2 * timeout.as_secs());
+    #[cfg(target_os = "linux")]
+    let http = http.on_connect(move |connection, _| reply::close_when_stalled(connection, timeout));
     let http = match tls {
         Some(tls) => http.bind_rustls_0_23(&args.listen, tls),
         None => http.bind(&args.listen),

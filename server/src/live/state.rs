@@ -7,6 +7,7 @@ use capi_check::{Manifests, Options};
 
 use super::{Caller, Live};
 use crate::refusal::Refusal;
+use crate::workers::Turn;
 
 /// What a check wants of the cluster.
 #[derive(Clone, Copy)]
@@ -25,9 +26,10 @@ pub(crate) struct State {
 impl Live {
     pub async fn state(
         &self,
+        turn: &Turn,
         caller: Arc<Caller>,
         wish: Wish,
-        files: &Manifests,
+        files: Arc<Manifests>,
         options: &Options,
     ) -> Result<State, Refusal> {
         let Options { namespace, default_namespace, .. } = options.clone();
@@ -44,8 +46,8 @@ impl Live {
             ));
         }
 
-        let (is_narrowed, files) = (readable.is_some(), files.clone());
-        let objects = self.read_as(caller, async move |connection| {
+        let is_narrowed = readable.is_some();
+        let objects = self.read_as(turn, caller, async move |connection| {
             let namespaces = match (&namespace, &readable) {
                 (Some(namespace), _) => Namespaces::Only(namespace),
                 (None, Some(readable)) => Namespaces::These(readable),

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{io, thread};
 
 use capi_check::cluster::{Connection, Error, Namespaces, Purpose, Scope, Selection};
 use capi_check::report::{Action, Report};
 use capi_check::{Inputs, Manifests, Options};
 use futures::FutureExt;
 use jiff::Timestamp;
+use rayon::ThreadPool;
 use serde::Serialize;
 use tokio::runtime::Handle;
 use tokio::time::sleep;
@@ -21,7 +22,9 @@ use super::cache::{Cache, locked};
 use super::headline;
 use super::view::OwnView;
 use super::watch::{Health, Watch};
-use crate::workers::STACK_BYTES;
+use crate::account::Account;
+use crate::memory::Memory;
+use crate::workers::{self, STACK_BYTES};
 
 const SHORTEST_REST: Duration = Duration::from_secs(1);
 /// Machines also become outdated by the clock alone.
@@ -34,6 +37,9 @@ const EMPTY_NAMESPACE: &str = "capi-check-empty";
 pub(super) struct Surveyor {
     cache: Arc<Cache>,
     latest: Mutex<Option<Arc<Survey>>>,
+    /// A tenant's objects can expand as a request can, so each namespace is checked within the same memory.
+    memory: Memory,
+    pool: ThreadPool,
 }
 
 pub(crate) struct Survey {
@@ -73,8 +79,8 @@ pub(crate) struct MachineCounts {
 }
 
 impl Surveyor {
-    pub fn start(cache: Arc<Cache>, runtime: Handle) -> io::Result<Arc<Self>> {
-        let surveyor = Arc::new(Self { cache, latest: Mutex::default() });
+    pub fn start(cache: Arc<Cache>, runtime: Handle, memory: Memory) -> anyhow::Result<Arc<Self>> {
+        let surveyor = Arc::new(Self { cache, latest: Mutex::default(), memory, pool: workers::pool()? });
         let running = surveyor.clone();
         let builder = thread::Builder::new().name("survey".into()).stack_size(STACK_BYTES);
         builder.spawn(move || runtime.block_on(running.run()))?;
@@ -130,7 +136,7 @@ impl Surveyor {
         let mut clusters = list_clusters(&connection).await?;
         // One at a time, so that a fault in one tenant's objects costs no other tenant their counts.
         for (namespace, clusters) in &mut clusters {
-            match AssertUnwindSafe(rollout(&connection, namespace, time)).catch_unwind().await {
+            match AssertUnwindSafe(self.rollout(&connection, namespace, time)).catch_unwind().await {
                 Ok(Ok(report)) => count(&report, clusters),
                 Ok(Err(cause)) => tracing::warn!(namespace, cause, "a namespace cannot be surveyed"),
                 Err(_) => tracing::error!(namespace, "the survey of a namespace panicked"),
@@ -138,6 +144,15 @@ impl Surveyor {
         }
         let sources = locked(&view.used).clone();
         Ok(Survey { time, clusters, sources })
+    }
+
+    async fn rollout(&self, connection: &Connection, namespace: &str, time: Timestamp) -> Result<Report, String> {
+        let (mut inputs, mut options) = (Inputs::at(time), Options::default());
+        inputs.state = read(connection, namespace, Purpose::Machines).await.map_err(|error| headline(&error))?;
+        options.namespace = Some(namespace.into());
+        let account = Account::new(self.memory.share());
+        let check = || Ok(capi_check::rollout(&inputs, &options)?);
+        self.pool.install(|| account.run(check)).map_err(|error| error.to_string())
     }
 }
 
@@ -160,13 +175,6 @@ async fn list_clusters(connection: &Connection) -> Result<BTreeMap<String, Vec<C
         clusters.entry(namespace.clone()).or_default().push(ClusterSummary { namespace, name, machines: None });
     }
     Ok(clusters)
-}
-
-async fn rollout(connection: &Connection, namespace: &str, time: Timestamp) -> Result<Report, String> {
-    let (mut inputs, mut options) = (Inputs::at(time), Options::default());
-    inputs.state = read(connection, namespace, Purpose::Machines).await.map_err(|error| headline(&error))?;
-    options.namespace = Some(namespace.into());
-    capi_check::rollout(&inputs, &options).map_err(|error| error.to_string())
 }
 
 fn count(report: &Report, clusters: &mut [ClusterSummary]) {

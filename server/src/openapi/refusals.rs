@@ -13,7 +13,7 @@ const MEANINGS: [(u16, &str); 10] = [
     (403, "The caller may not read a namespace or a kind that the request names"),
     (404, "What the request names does not exist"),
     (408, "The body arrived too slowly"),
-    (413, "The body is past the size limit"),
+    (413, "The body is past the size limit, or the request needs more memory than one may take"),
     (415, "The Content-Type or Content-Encoding is not accepted"),
     (422, "The check cannot run on these inputs and options"),
     (429, "The server is busy"),
@@ -47,7 +47,7 @@ pub(crate) struct ClusterRefusals;
 
 impl IntoResponses for ClusterRefusals {
     fn responses() -> BTreeMap<String, RefOr<Response>> {
-        problems(|status| ![408, 413, 415].contains(&status))
+        problems(|status| ![408, 415].contains(&status))
     }
 }
 
@@ -56,7 +56,7 @@ pub(crate) struct TokenRefusals;
 
 impl IntoResponses for TokenRefusals {
     fn responses() -> BTreeMap<String, RefOr<Response>> {
-        problems(|status| [401, 503].contains(&status))
+        problems(|status| [401, 429, 503].contains(&status))
     }
 }
 

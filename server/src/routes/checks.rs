@@ -1,5 +1,8 @@
 //! `plan`, `rollout`, `validate` and `render`. Doc comments on routes are their text in the specification.
 
+use std::mem;
+use std::sync::Arc;
+
 use actix_web::web::{Data, Payload, Query};
 use actix_web::{HttpRequest, HttpResponse};
 use capi_check::cluster::Purpose;
@@ -89,8 +92,9 @@ pub(super) struct Check {
 
 async fn answer(call: Call, command: Command, question: Question) -> Result<HttpResponse, Refusal> {
     let (server, request, Query(query), payload) = call;
-    let body = server.bodies.receive(&request, payload).await?;
-    let answer = server.workers.in_turn(async |turn| {
+    let mut share = server.memory.share();
+    let body = server.bodies.receive(&request, payload, &mut share).await?;
+    let answer = server.workers.in_turn(share, async |turn| {
         turn.run(move || read(command, body, query)).await?.answer(question, &server, &request, turn).await
     });
     answer.await
@@ -150,7 +154,7 @@ impl Check {
         question: Question,
         server: &Server,
         request: &HttpRequest,
-        turn: &Turn<'_>,
+        turn: &Turn,
     ) -> Result<HttpResponse, Refusal> {
         let Self { mut inputs, options, wish } = self;
         let mut is_narrowed = false;
@@ -158,10 +162,11 @@ impl Check {
             let live = server.live.as_ref();
             let live =
                 live.ok_or_else(|| Refusal::Unusable("this server has no cluster: send state or base".into()))?;
-            let state = live.state(live.caller(request).await?, wish, &inputs.files, &options).await?;
+            let files = Arc::new(mem::take(&mut inputs.files));
+            let state = live.state(turn, live.caller(request).await?, wish, files.clone(), &options).await?;
+            inputs.files = Arc::unwrap_or_clone(files);
             (inputs.state, is_narrowed) = (state.objects, state.is_narrowed);
         }
-        inputs.cancelled = turn.cancelled();
         let report = turn.run(move || {
             let mut report = question(&inputs, &options)?;
             report.assumptions.extend(is_narrowed.then(|| "Only the namespaces that you may read count.".into()));

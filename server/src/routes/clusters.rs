@@ -116,7 +116,8 @@ pub(crate) async fn rollout(
     asked.options.namespace = Some(namespace);
     asked.options.cluster = Some(name);
     let check = Check::new(Command::Rollout, asked, None)?;
-    server.workers.in_turn(async |turn| check.answer(capi_check::rollout, &server, &request, turn).await).await
+    let share = server.memory.share();
+    server.workers.in_turn(share, async |turn| check.answer(capi_check::rollout, &server, &request, turn).await).await
 }
 
 fn live(server: &Server) -> Result<&Live, Refusal> {

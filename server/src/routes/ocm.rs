@@ -66,9 +66,9 @@ async fn answer<O: DeserializeOwned + Default + 'static>(
     if !request.query_string().is_empty() {
         return Err(Refusal::Malformed("this route takes its options in a JSON body, not in the URL".into()));
     }
-    let body = server.bodies.receive(&request, payload).await?;
-    let answer = server.workers.in_turn(async |turn| {
-        let cancelled = turn.cancelled();
+    let mut share = server.memory.share();
+    let body = server.bodies.receive(&request, payload, &mut share).await?;
+    let answer = server.workers.in_turn(share, async |turn| {
         let report = turn.run(move || {
             let (request, plain) = match body.format {
                 Format::Request => (body.into_request()?, None),
@@ -76,7 +76,6 @@ async fn answer<O: DeserializeOwned + Default + 'static>(
             };
             let (mut inputs, options) = request.into_inputs(Timestamp::now());
             inputs.files = plain.unwrap_or(inputs.files);
-            inputs.cancelled = cancelled;
             Serialised::of(&question(&inputs, &options)?)
         });
         Ok(report.await?.respond())

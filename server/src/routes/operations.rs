@@ -51,7 +51,7 @@ pub(crate) async fn metrics(
     metrics: Data<Metrics>,
     request: HttpRequest,
 ) -> Result<HttpResponse, Refusal> {
-    let mut registry = metrics.registry(&server.workers);
+    let mut registry = metrics.registry(&server);
     if let Some(live) = &server.live {
         let survey = live.survey().ok();
         gauges::of_cache(&mut registry, survey.is_none(), live.stale_watches());

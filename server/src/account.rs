@@ -1,0 +1,96 @@
+//! One check's budget: what its threads have allocated, and why it has to stop.
+//!
+//! The allocator counts, so nothing that a check builds can be left out. The core only supplies the places to stop.
+
+use std::cell::Cell;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use capi_check::budget::{self, Budget};
+
+use crate::memory::Share;
+use crate::refusal::Refusal;
+
+/// A thread reports what it has taken once that has moved by this much.
+const BATCH_BYTES: usize = 64 << 10;
+
+pub(crate) struct Account {
+    share: Mutex<Share>,
+    stop: OnceLock<Refusal>,
+}
+
+thread_local! {
+    /// The thread's count of bytes when it last reported, with the room that it then kept.
+    static REPORTED: Cell<isize> = const { Cell::new(0) };
+    /// Room for the largest step that the thread has announced, since it may take another such step unannounced.
+    static ROOM: Cell<usize> = const { Cell::new(0) };
+}
+
+impl Account {
+    /// `share` is what the request holds already.
+    pub fn new(share: Share) -> Arc<Self> {
+        Arc::new(Self { share: Mutex::new(share), stop: OnceLock::new() })
+    }
+
+    /// The first reason stands.
+    pub fn stop(&self, reason: Refusal) {
+        _ = self.stop.set(reason);
+    }
+
+    /// Runs `work` on this account. The current thread's pool must have nothing else to do.
+    pub fn run<T>(self: &Arc<Self>, work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+        let bound = Bound::to(self);
+        let outcome = budget::run(work);
+        drop(bound);
+        self.stop.get().cloned().map_or_else(|| outcome?, Err)
+    }
+
+    fn report(&self, taken: isize) {
+        let mut share = self.share.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.stop.get().is_none()
+            && let Err(refusal) = share.grow(taken - REPORTED.replace(taken))
+        {
+            self.stop(refusal);
+        }
+    }
+}
+
+impl Budget for Account {
+    fn allows(&self, bytes: usize) -> bool {
+        if bytes > 0 {
+            ROOM.set(ROOM.get().max(bytes));
+        }
+        let taken = allocated() + ROOM.get().cast_signed();
+        if taken.abs_diff(REPORTED.get()) > BATCH_BYTES {
+            self.report(taken);
+        }
+        self.stop.get().is_none()
+    }
+}
+
+/// While this lives, all threads of the current pool work on the account.
+struct Bound<'a>(&'a Account);
+
+impl<'a> Bound<'a> {
+    fn to(account: &'a Arc<Account>) -> Self {
+        rayon::broadcast(|_| {
+            REPORTED.set(allocated());
+            ROOM.set(0);
+            budget::bind(Some(account.clone()));
+        });
+        Self(account)
+    }
+}
+
+impl Drop for Bound<'_> {
+    fn drop(&mut self) {
+        rayon::broadcast(|_| {
+            self.0.report(allocated());
+            budget::bind(None);
+        });
+    }
+}
+
+/// What this thread has allocated, less what it has freed.
+fn allocated() -> isize {
+    alloc_metrics::thread_metrics().allocated_bytes
+}
