@@ -96,9 +96,13 @@ pub(crate) struct PlanArgs {
     /// Take the base from the same -f paths at this git commit
     #[arg(long, value_name = "GIT_REF", group = "past", help_heading = "Input")]
     pub base_ref: Option<String>,
-    /// Treat objects of the base that the manifests lack as deleted
-    #[arg(long, requires = "past", help_heading = "Apply")]
-    pub prune: bool,
+    /// Whether objects of the base that the manifests lack are deleted [default: their Machines may be unknown]
+    #[arg(long, value_name = "BOOL", requires = "past", help_heading = "Apply")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub prune: Option<bool>,
+    /// Vouch that no namespace which you cannot list uses an edited class
+    #[arg(long, conflicts_with = "past", help_heading = "Scope")]
+    pub local_classes: bool,
     #[command(flatten)]
     pub common: CommonArgs,
 }
@@ -156,13 +160,13 @@ pub(crate) struct CommonArgs {
     /// The time of the check, such as 2031-01-01T00:00:00Z [default: now]
     #[arg(long, value_name = "TIME", help_heading = "Input")]
     pub at: Option<Timestamp>,
-    /// Check this namespace only [default: all in files, the context's in a cluster]
+    /// Report on this namespace only; gates count all that the change reaches [default: all in files, the context's in a cluster]
     #[arg(short, long, value_name = "NAME", help_heading = "Scope")]
     pub namespace: Option<String>,
     /// Check every namespace
     #[arg(short = 'A', long, help_heading = "Scope")]
     pub all_namespaces: bool,
-    /// Report on this Cluster only, in full detail
+    /// Report on, and gate, this Cluster only, in full detail
     #[arg(long, value_name = "NAME", help_heading = "Scope")]
     pub cluster: Option<String>,
     #[command(flatten)]

@@ -29,10 +29,12 @@ pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
     let (manifests, base) = match &args.base_ref {
         Some(revision) => files::git::read(&args.change.files, revision).map(|read| (read.files, Some(read.base)))?,
         None if args.base.is_empty() => (files::read(&args.change.files)?, None),
-        None => (files::read(&args.change.files)?, Some(files::read(&args.base)?)),
+        None => (files::read(&args.change.files)?, Some(files::read_past(&args.base)?)),
     };
     let mut check = Check::of_change(manifests, args.change, args.common)?;
     check.options.prune = args.prune;
+    check.options.whole_set = args.base_ref.is_some();
+    check.options.local_classes = args.local_classes;
     check.inputs.base = base;
     if check.inputs.base.is_none() && check.args.state.is_empty() {
         check.read_cluster(Purpose::Machines)?;
@@ -58,9 +60,11 @@ pub(crate) fn render(args: ManifestArgs) -> Result<Status> {
 }
 
 impl Check {
-    fn new(args: CommonArgs) -> Result<Self> {
+    fn new(mut args: CommonArgs) -> Result<Self> {
+        // As in kubectl, an empty -n is none.
+        args.namespace.take_if(|namespace| namespace.is_empty());
         let mut inputs = Inputs::at(args.at.unwrap_or_else(Timestamp::now));
-        inputs.state = files::read(&args.state)?;
+        inputs.state = files::read_past(&args.state)?;
         let mut options = Options::default();
         options.capi_version = args.capi_version.clone();
         options.cluster = args.cluster.clone();

@@ -70,6 +70,13 @@ impl Installation {
         self.gates.get(&provider)?.get(name).copied()
     }
 
+    /// This installation, with one gate known to be off.
+    pub fn without_gate(&self, provider: Provider, name: &str) -> Self {
+        let mut installation = self.clone();
+        installation.gates.entry(provider).or_default().insert(name.into(), false);
+        installation
+    }
+
     /// The release whose webhooks and conversion handle this API group.
     pub fn release_for(&self, group: &str) -> Release {
         if [kinds::BOOTSTRAP_GROUP, kinds::CONTROL_PLANE_GROUP].contains(&group) { self.kubeadm } else { self.core }

@@ -14,12 +14,13 @@ pub(crate) struct Issue {
     pub help: Option<String>,
     /// A place in a second object, such as the schema rule in the class, and what to call it.
     pub related: Option<(FieldPath, &'static str)>,
+    pub is_blind_spot: bool,
 }
 
 impl Issue {
     pub fn new(code: &'static Code, path: FieldPath, message: impl Into<String>) -> Self {
         crate::budget::step();
-        Self { code, path, message: message.into(), help: None, related: None }
+        Self { code, path, message: message.into(), help: None, related: None, is_blind_spot: false }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
@@ -56,6 +57,7 @@ impl Issue {
             path: Some(self.path.to_string()).filter(|path| !path.is_empty()),
             source: object.locate(&self.path),
             related: related.into_iter().collect(),
+            blind_spot: self.is_blind_spot,
             ..Finding::new(self.code, self.message)
         }
     }

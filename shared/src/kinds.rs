@@ -62,6 +62,12 @@ impl<'a> Kind<'a> {
         CLUSTER_SCOPED.contains(&self.name)
     }
 
+    /// Whether it is a Cluster, or another kind whose spec decides over Machines.
+    pub fn owns_machines(self) -> bool {
+        [CLUSTER, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET].contains(&self)
+            || (self.group == CONTROL_PLANE_GROUP && !self.name.ends_with("Template"))
+    }
+
     /// Whether the kind belongs to Cluster API or one of its providers.
     pub fn is_cluster_api(self) -> bool {
         self.group.ends_with(CORE_GROUP)

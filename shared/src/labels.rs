@@ -36,6 +36,13 @@ pub(crate) fn metadata_for_patches(object: &Value) -> Value {
     sections.into_iter().filter(|(_, entries)| !entries.is_empty()).collect()
 }
 
+/// The annotations that keep a change from its Machines.
+pub(crate) fn holds(annotations: &Value) -> Map<String, Value> {
+    let mut holds = annotations.as_object().cloned().unwrap_or_default();
+    holds.retain(|key, _| key == PAUSED || key.starts_with(BEFORE_UPGRADE_PREFIX));
+    holds
+}
+
 pub(crate) fn is_paused(object: &Value) -> bool {
     object["spec"]["paused"] == true || object["metadata"]["annotations"].get(PAUSED).is_some()
 }

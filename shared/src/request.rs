@@ -39,13 +39,13 @@ wire! {
         /// Use the rules of this Cluster API release, such as `v1.12`, whatever the state says.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub capi_version: Option<String>,
-        /// Check this namespace only, and put manifests that name none in it.
+        /// Report on this namespace only, and put manifests that name none in it. Gates count all that a change reaches.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub namespace: Option<String>,
         /// Where manifests that name no namespace go when `namespace` is not set. Otherwise `default`.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub default_namespace: Option<String>,
-        /// Report on the Cluster of this name only.
+        /// Report on, and gate, the Cluster of this name only.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub cluster: Option<String>,
         /// Predict `kubectl apply --server-side`.
@@ -55,11 +55,33 @@ wire! {
         pub field_manager: Option<String>,
         /// Take over fields that other managers own, in a server-side apply.
         pub force_conflicts: bool,
-        /// Treat objects of the base that are absent from the files as deleted.
-        pub prune: bool,
+        /// Whether objects of the base that the files lack are deleted. When this is not said and the files are the
+        /// whole set, the Machines that hinge on it are unknown.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub prune: Option<bool>,
+        /// The base and the files are the same paths at two commits: the files are the whole set, and the base may be
+        /// empty.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub whole_set: bool,
+        /// No Cluster outside the namespaces that could be read uses a class that the files edit.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub local_classes: bool,
         /// How to check a Klusterlet or ClusterManager among the files.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub ocm: Option<crate::ocm::CheckOptions>,
+    }
+}
+
+impl Options {
+    /// As in kubectl, an empty namespace is none.
+    pub(crate) fn without_empty_namespaces(&self) -> Self {
+        let named = |namespace: &Option<String>| namespace.clone().filter(|name| !name.is_empty());
+        Self { namespace: named(&self.namespace), default_namespace: named(&self.default_namespace), ..self.clone() }
+    }
+
+    /// Where manifests that name no namespace go.
+    pub(crate) fn manifest_namespace(&self) -> &str {
+        self.namespace.as_deref().or(self.default_namespace.as_deref()).unwrap_or("default")
     }
 }
 

@@ -12,6 +12,24 @@ use crate::{Inputs, Manifests, Options};
 pub const NOW: &str = "2030-06-01T00:00:00Z";
 pub const CREATED: &str = "2030-01-01T00:00:00Z";
 
+pub const WORKERS: &str = "spec.topology.workers.machineDeployments";
+
+/// A Cluster without a class: three Machines of `plane`, and four of `web`.
+pub fn plain() -> Objects {
+    Objects::parse(include_str!("rollout/tests/plain.yaml"))
+}
+
+/// The example's class and one of its Clusters: three control-plane Machines, two of `web` and one of `batch`.
+pub fn fleet() -> Objects {
+    let files = [
+        include_str!("../../examples/fleet/class.yaml"),
+        include_str!("../../examples/fleet/templates.yaml"),
+        include_str!("../../examples/fleet/clusters/shop.yaml"),
+    ];
+    let worker = |name, replicas| json!({"name": name, "class": "general", "replicas": replicas});
+    Objects::parse(&files.join("---\n")).set("Cluster/", WORKERS, json!([worker("web", 2), worker("batch", 1)]))
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Objects(pub Vec<Value>);
 

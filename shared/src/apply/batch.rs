@@ -8,11 +8,10 @@ use serde_json::Value;
 
 use super::convert;
 use super::endpoint::Endpoint;
-use super::metadata::last_applied;
-use super::server::{ApiServer, Mode, Write};
+use super::server::{ApiServer, Mode};
+use super::unowned;
 use crate::admission;
 use crate::crds::Crds;
-use crate::diff;
 use crate::installation::Installation;
 use crate::issue::Issue;
 use crate::json::Json;
@@ -20,11 +19,8 @@ use crate::kinds::{CLUSTER, CLUSTER_CLASS, CRD};
 use crate::manifest::Object;
 use crate::path::FieldPath;
 use crate::report::Finding;
-use crate::report::codes::apply::{CRD_MISSING, DUPLICATE_OBJECT, FIELD_NOT_REMOVED, STALE_MANIFEST};
+use crate::report::codes::apply::{CRD_MISSING, DUPLICATE_OBJECT, STALE_MANIFEST};
 use crate::state::State;
-
-/// Fields of a Cluster's or an infrastructure cluster's spec that controllers fill in.
-const SET_BY_CONTROLLERS: [&str; 3] = ["controlPlaneEndpoint", "controlPlaneRef", "infrastructureRef"];
 
 pub(crate) struct Applied {
     pub after: State,
@@ -71,7 +67,7 @@ pub(crate) fn all(
         let value = manifest.parse_intent();
         let mut write = server.write(&value, current, mode);
         write.issues.extend(sends_managed_fields(manifest, mode));
-        write.issues.extend(current.and_then(|current| unremoved_field(server, &value, current, &write, mode)));
+        write.issues.extend(current.and_then(|current| unowned::kept_field(server, &value, current, &write, mode)));
         let is_refused = write.is_refused();
         let findings = write.issues.into_iter().map(|issue| server.finding(issue, manifest, &write.stored)).collect();
         let outcome = match write.changes_nothing {
@@ -153,7 +149,12 @@ impl Phase {
 }
 
 /// Gives a stored value the status and the managers of the object that it replaces, and its generation.
-fn stored_object(mut stored: Value, before: Option<&Object>, manifest: &Arc<Object>, crds: &Crds) -> Arc<Object> {
+pub(super) fn stored_object(
+    mut stored: Value,
+    before: Option<&Object>,
+    manifest: &Arc<Object>,
+    crds: &Crds,
+) -> Arc<Object> {
     let mut old = before.map(Object::parse).unwrap_or_default();
     if let Some(version) = convert::ApiVersion::of(stored.str_at("apiVersion")) {
         old = convert::to(old, version, crds);
@@ -185,44 +186,6 @@ fn sends_managed_fields(manifest: &Object, mode: &Mode) -> Option<Issue> {
     let is_refused = matches!(mode, Mode::ServerSide { .. }) && manifest.managed_fields_json().is_some();
     let message = "a manifest for server-side apply cannot have managedFields";
     is_refused.then(|| Issue::new(&STALE_MANIFEST, FieldPath::of("metadata.managedFields"), message))
-}
-
-/// Warns when nothing says what was applied last, and that keeps a field which the manifest leaves out.
-fn unremoved_field(
-    server: &ApiServer,
-    manifest: &Value,
-    current: &Object,
-    write: &Write,
-    mode: &Mode,
-) -> Option<Issue> {
-    let has_managers = matches!(mode, Mode::ServerSide { .. }) && current.managed_fields_json().is_some();
-    if has_managers || write.is_refused() || !current.group_kind().is_cluster_api() {
-        return None;
-    }
-    if last_applied(&serde_json::json!({ "metadata": current.metadata() })).is_some() {
-        return None;
-    }
-    let mut spec = write.stored["spec"].clone();
-    spec.as_object_mut()?.retain(|name, _| !SET_BY_CONTROLLERS.contains(&name.as_str()));
-    let path = FieldPath::of("spec").join(&first_extra(&spec, &server.dry_merge(manifest, None, mode)["spec"])?);
-    let message =
-        format!("{path} stays although the manifest leaves it out: the object has no record of an earlier apply");
-    Some(
-        Issue::new(&FIELD_NOT_REMOVED, path, message)
-            .help("if the state is from kubectl get, save it with --show-managed-fields"),
-    )
-}
-
-/// A field or an item of a list that `value` has and `other` lacks.
-fn first_extra(value: &Value, other: &Value) -> Option<FieldPath> {
-    let extra = diff::between(value, other)
-        .into_iter()
-        .find(|it| it.to.is_none() && it.from.as_ref().is_some_and(has_content))?;
-    Some(extra.path)
-}
-
-fn has_content(value: &Value) -> bool {
-    value.as_object().is_none_or(|fields| fields.values().any(has_content))
 }
 
 fn missing_crds(writes: &[AppliedObject], installation: &Installation, crds: &Crds) -> Option<Finding> {

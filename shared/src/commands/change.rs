@@ -1,11 +1,10 @@
 //! From the inputs to the management cluster before and after the apply.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{namespaces, prune};
+use super::{copies, namespaces, prune};
 use crate::apply::{self, AppliedObject, Mode};
 use crate::crds::Crds;
 use crate::installation::Installation;
@@ -27,7 +26,10 @@ pub(super) struct Change {
     pub after: State,
     pub writes: Vec<AppliedObject>,
     pub deletions: Vec<prune::Deletion>,
+    /// Cluster API's objects that left the whole set of files, when nothing says whether they are deleted.
+    pub left_behind: State,
     pub findings: Vec<Finding>,
+    pub assumptions: Vec<String>,
     pub is_admitted: bool,
     now: Timestamp,
     is_from_manifests: bool,
@@ -35,31 +37,47 @@ pub(super) struct Change {
 
 impl Change {
     pub fn apply(command: Command, inputs: &Inputs, options: &Options) -> Result<Self, Error> {
-        check_request(command, inputs, options)?;
         let chosen =
             options.capi_version.as_deref().map(str::parse::<Release>).transpose().map_err(Error::BadOption)?;
         let place = |manifests: &Manifests| namespaces::defaulted(manifests, options);
         let written = if command == Command::Rollout { Vec::new() } else { place(&inputs.files) };
-        let base = inputs.base.as_ref().map(place);
-        let state = State::new(place(&inputs.state));
+        let written_base = inputs.base.as_ref().map(place);
+        let base = written_base.as_ref().map(|objects| State::new(objects.iter().cloned()));
+        let (state, merging) = copies::merge_states(place(&inputs.state))?;
         let files = State::new(written.iter().cloned());
 
-        let manifests = State::new(base.iter().flatten().chain(&written).cloned());
+        let manifests = State::new(written_base.iter().flatten().chain(&written).cloned());
         let installation = Installation::detect(&state, &manifests, chosen);
         let crds = Crds::new(&State::new(state.of_kind(CRD).iter().chain(manifests.of_kind(CRD)).cloned()));
         let before = match &base {
             Some(base) => rolled_out(base, &state, &installation, &crds, inputs.now),
             None => state,
         };
+        let misplaced = namespaces::misplaced(inputs, options, &files, &before);
+        let is_guessed = options.namespace.is_none() && options.default_namespace.is_none();
+        if let Some(first) = misplaced.first().filter(|_| is_guessed && command == Command::Plan) {
+            return Err(first.refusal());
+        }
 
         let applied = apply::all(&written, &before, &installation, &crds, &mode(options));
+        let (mut after, mut deletions, mut left_behind) = (applied.after, Vec::new(), State::default());
         // A document that cannot be read may be the very object that seems to be gone.
-        let prunable = base.as_deref().filter(|_| options.prune && inputs.files.faults().is_empty());
-        let (after, deletions) = prune::absent(prunable.unwrap_or_default(), &files, applied.after);
+        if let Some(base) = base.as_ref().filter(|_| inputs.files.faults().is_empty()) {
+            let gone = prune::absent(base, &files);
+            match options.prune {
+                Some(true) => (after, deletions) = prune::delete(&gone, &after),
+                None if options.whole_set || prune::repeats_an_owner(base, &applied.writes) => {
+                    left_behind = State::new(gone.all().iter().filter(|it| it.group_kind().is_cluster_api()).cloned());
+                }
+                _ => {}
+            }
+        }
 
         let mut findings = applied.findings;
         findings.extend(deletions.iter().filter_map(|deletion| deletion.refusal.clone()));
-        findings.extend(namespaces::misplaced(&inputs.files, &applied.writes, &before));
+        findings.extend(prune::warning(&left_behind));
+        findings.extend(misplaced.iter().map(|manifest| manifest.finding(options)));
+        findings.extend(written_base.iter().zip(&base).flat_map(|(written, base)| copies::ambiguous(written, base)));
         let is_admitted = inputs.files.faults().is_empty()
             && applied.writes.iter().all(|write| write.after.is_some())
             && deletions.iter().all(|deletion| deletion.refusal.is_none());
@@ -71,7 +89,9 @@ impl Change {
             after,
             writes: applied.writes,
             deletions,
+            left_behind,
             findings,
+            assumptions: merging.into_iter().collect(),
             is_admitted,
             now: inputs.now,
             is_from_manifests: base.is_some(),
@@ -90,22 +110,16 @@ pub(super) fn mode(options: &Options) -> Mode<'_> {
     if options.server_side { server_side } else { Mode::ClientSide }
 }
 
-fn check_request(command: Command, inputs: &Inputs, options: &Options) -> Result<(), Error> {
-    if options.prune && inputs.base.is_none() {
-        return Err(Error::BadOption("pruning needs a base: the manifests that were applied last".into()));
-    }
-    let is_empty = inputs.files.objects().is_empty() && inputs.files.faults().is_empty();
-    if is_empty && command != Command::Rollout && !options.prune {
-        return Err(Error::BadInput("the files hold no Kubernetes object".into()));
-    }
-    Ok(())
-}
-
 /// The state once `base` has been applied and every controller is done. Of `state`, only what `base` lacks counts.
-fn rolled_out(base: &[Arc<Object>], state: &State, installation: &Installation, crds: &Crds, now: Timestamp) -> State {
-    let given = State::new(base.iter().cloned());
+fn rolled_out(given: &State, state: &State, installation: &Installation, crds: &Crds, now: Timestamp) -> State {
     let clusters: BTreeSet<_> = (given.of_kind(CLUSTER).iter().map(|cluster| (cluster.namespace(), cluster.name())))
-        .chain(base.iter().map(|object| (object.namespace(), object.cluster())).filter(|(_, name)| !name.is_empty()))
+        .chain(
+            given
+                .all()
+                .iter()
+                .map(|object| (object.namespace(), object.cluster()))
+                .filter(|(_, name)| !name.is_empty()),
+        )
         .collect();
     let is_superseded = |object: &Object| {
         given.counterpart(object).is_some() || clusters.contains(&(object.namespace(), object.cluster()))

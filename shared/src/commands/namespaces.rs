@@ -1,37 +1,80 @@
 //! The namespace of a manifest that names none.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::apply::AppliedObject;
+use super::copies::place;
 use crate::issue::Issue;
 use crate::manifest::{Manifests, Object};
 use crate::path::FieldPath;
 use crate::report::Finding;
-use crate::report::codes::input::NAMESPACE_DEFAULTED;
-use crate::request::Options;
+use crate::report::codes::scope::NAMESPACE_DEFAULTED;
+use crate::request::{Error, Inputs, Options};
 use crate::state::State;
 
-pub(super) fn defaulted(manifests: &Manifests, options: &Options) -> Vec<Arc<Object>> {
-    let namespace = options.namespace.as_deref().or(options.default_namespace.as_deref()).unwrap_or("default");
-    manifests.objects().iter().map(|object| object.or_in_namespace(namespace)).collect()
+/// A manifest that misses the object it may mean, because one of the two was put in the default namespace.
+pub(super) struct Misplaced<'a> {
+    manifest: &'a Arc<Object>,
+    namesake: &'a Arc<Object>,
 }
 
-/// Warns of a manifest that creates an object only because it went to the default namespace, and so seems harmless.
-pub(super) fn misplaced(files: &Manifests, writes: &[AppliedObject], before: &State) -> Vec<Finding> {
-    let unplaced = State::new(files.objects().iter().filter(|object| object.namespace().is_empty()).cloned());
-    let warn = |manifest: &Arc<Object>| {
-        let kind = Some(manifest.group_kind()).filter(|kind| kind.is_cluster_api())?;
-        unplaced.get(kind, "", manifest.name())?;
-        let namesake = before.of_kind(kind).iter().find(|object| object.name() == manifest.name())?;
-        let message = format!(
-            "{} {} names no namespace, so it is created in {}; the one in {} stays as it is",
-            kind.name,
-            manifest.name(),
-            manifest.namespace(),
-            namesake.namespace(),
-        );
-        let help = format!("set metadata.namespace, or pass -n {}", namesake.namespace());
-        Some(Issue::new(&NAMESPACE_DEFAULTED, FieldPath::of("metadata.name"), message).help(help).on(manifest))
+pub(super) fn defaulted(manifests: &Manifests, options: &Options) -> Vec<Arc<Object>> {
+    manifests.objects().iter().map(|object| object.or_in_namespace(options.manifest_namespace())).collect()
+}
+
+/// `files` and `before` have their namespaces, and `inputs` are as they were given.
+pub(super) fn misplaced<'a>(
+    inputs: &'a Inputs,
+    options: &Options,
+    files: &State,
+    before: &State,
+) -> Vec<Misplaced<'a>> {
+    let default = options.manifest_namespace();
+    let is_unplaced = |object: &Object| object.namespace().is_empty() && !object.group_kind().is_cluster_scoped();
+    let is_in = |state: &State, object: &Object| {
+        let namespace = if is_unplaced(object) { default } else { object.namespace() };
+        state.get(object.group_kind(), namespace, object.name()).is_some()
     };
-    writes.iter().filter(|write| write.before.is_none()).filter_map(|write| warn(&write.manifest)).collect()
+    let current = inputs.base.iter().chain([&inputs.state]).flat_map(Manifests::objects);
+    let mut unclaimed: HashMap<_, &Arc<Object>> = HashMap::new();
+    for object in current.filter(|object| object.group_kind().is_cluster_api() && !is_in(files, object)) {
+        unclaimed.entry((object.group_kind(), object.name(), is_unplaced(object))).or_insert(object);
+    }
+    let pair = |manifest: &'a Arc<Object>| {
+        let namesake = unclaimed.get(&(manifest.group_kind(), manifest.name(), !is_unplaced(manifest)))?;
+        Some(Misplaced { manifest, namesake })
+    };
+    inputs.files.objects().iter().filter(|manifest| !is_in(before, manifest)).filter_map(pair).collect()
+}
+
+impl Misplaced<'_> {
+    /// The one that names no namespace, and the namespace of the other.
+    fn sides(&self) -> (&Arc<Object>, &str) {
+        match self.manifest.namespace() {
+            "" => (self.manifest, self.namesake.namespace()),
+            namespace => (self.namesake, namespace),
+        }
+    }
+
+    pub fn refusal(&self) -> Error {
+        let (unplaced, namespace) = self.sides();
+        Error::BadInput(format!(
+            "{} {} ({}) names no namespace, and has a namesake in {namespace}\n\
+             Set metadata.namespace, or pass -n {namespace}, or -n default if they are different objects.",
+            unplaced.kind(),
+            unplaced.name(),
+            place(unplaced),
+        ))
+    }
+
+    pub fn finding(&self, options: &Options) -> Finding {
+        let ((unplaced, namespace), default) = (self.sides(), options.manifest_namespace());
+        let (kind, name) = (unplaced.kind(), unplaced.name());
+        let message = format!(
+            "{kind} {name} names no namespace, so it is taken to be in {default}, and not the one in {namespace}"
+        );
+        let issue = Issue::new(&NAMESPACE_DEFAULTED, FieldPath::of("metadata.name"), message)
+            .help(format!("set metadata.namespace, or pass -n {namespace}"));
+        Issue { is_blind_spot: options.namespace.is_none(), ..issue }.on(&unplaced.or_in_namespace(default))
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::apply::AppliedObject;
 use crate::issue::Issue;
 use crate::kinds::{CLUSTER, CLUSTER_CLASS};
 use crate::manifest::Object;
@@ -10,6 +11,7 @@ use crate::model::Topology;
 use crate::path::FieldPath;
 use crate::report::Finding;
 use crate::report::codes::admission::CLASS_IN_USE;
+use crate::report::codes::scope::LEFT_THE_FILES;
 use crate::state::State;
 
 pub(super) struct Deletion {
@@ -18,11 +20,32 @@ pub(super) struct Deletion {
     pub refusal: Option<Finding>,
 }
 
-pub(super) fn absent(base: &[Arc<Object>], files: &State, after: State) -> (State, Vec<Deletion>) {
-    let gone = State::new(base.iter().filter(|object| files.counterpart(object).is_none()).cloned());
-    if gone.all().is_empty() {
-        return (after, Vec::new());
-    }
+/// The objects of the base that the files lack.
+pub(super) fn absent(base: &State, files: &State) -> State {
+    State::new(base.all().iter().filter(|object| files.counterpart(object).is_none()).cloned())
+}
+
+/// Nobody applies an unchanged Cluster or owner again, unless they apply everything.
+pub(super) fn repeats_an_owner(base: &State, writes: &[AppliedObject]) -> bool {
+    let is_repeated = |write: &AppliedObject| write.after.is_some() && write.edited().is_none();
+    (writes.iter().filter(|write| write.manifest.group_kind().owns_machines()))
+        .any(|write| is_repeated(write) && base.counterpart(&write.manifest).is_some())
+}
+
+/// For objects that are gone from the files while nothing says what becomes of them.
+pub(super) fn warning(gone: &State) -> Option<Finding> {
+    let first = gone.all().iter().min_by_key(|object| (!object.is(CLUSTER), !object.group_kind().owns_machines()))?;
+    let others = match gone.all().len() - 1 {
+        0 => "is".into(),
+        more => format!("and {more} more objects are"),
+    };
+    let message = format!("{} {} {others} in the base, and gone from the files", first.kind(), first.name());
+    let issue = Issue::new(&LEFT_THE_FILES, FieldPath::of("metadata.name"), message);
+    Some(issue.help("pass --prune if your tool deletes such objects, and --prune=false if they stay").on(first))
+}
+
+/// The state without `gone`, as far as the webhooks let them go.
+pub(super) fn delete(gone: &State, after: &State) -> (State, Vec<Deletion>) {
     let mut users = BTreeMap::new();
     for cluster in after.of_kind(CLUSTER).iter().filter(|cluster| gone.counterpart(cluster).is_none()) {
         if let Some((namespace, name)) = Topology::class_key(&cluster.parse_intent()) {

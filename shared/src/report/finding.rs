@@ -27,6 +27,9 @@ wire! {
         /// Other places that bear on it, such as the schema rule that a value breaks.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub related: Vec<Related>,
+        /// True when Machines may go that the report does not count. No replacement gate passes, even if it is ignored.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub blind_spot: bool,
     }
 
     /// How much a finding matters.
@@ -101,11 +104,16 @@ impl Finding {
             path: None,
             source: None,
             related: Vec::new(),
+            blind_spot: false,
         }
     }
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub(crate) fn into_blind_spot(self) -> Self {
+        Self { blind_spot: true, ..self }
     }
 
     pub(super) fn order(&self) -> impl Ord {

@@ -1,5 +1,6 @@
 //! What becomes of Machines, and why.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Code, Source, wire};
@@ -20,6 +21,10 @@ wire! {
         /// Why. Every action but `keep` has a reason.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub reasons: Vec<Reason>,
+        /// When a Machine that is kept for now will be replaced, if the change schedules that. Gates count it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
+        pub scheduled_for: Option<Timestamp>,
     }
 
     /// Names an owner within a namespace.

@@ -20,6 +20,8 @@ pub(super) struct Comparison {
     pub outdated: Vec<Reason>,
     /// Each may hide such a reason.
     pub doubts: Vec<Reason>,
+    /// When it becomes outdated, if the change sets that time.
+    pub scheduled_for: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,8 +48,18 @@ impl Comparison {
         self.doubts = [vec![doubt], std::mem::take(&mut self.outdated), std::mem::take(&mut self.doubts)].concat();
     }
 
+    pub fn schedule(&mut self, time: Timestamp) {
+        self.scheduled_for = Some(self.scheduled_for.map_or(time, |other| other.min(time)));
+    }
+
     /// `created` is unknown for a Machine that is only assumed. It is then no older than the base's own rollout time.
-    pub fn check_rollout_after(&mut self, owner: &Resource, target: &Target, rule: impl Fn(Timestamp) -> Option<bool>) {
+    pub fn check_rollout_after(
+        &mut self,
+        owner: &Resource,
+        target: &Target,
+        now: Timestamp,
+        rule: impl Fn(Timestamp) -> Option<bool>,
+    ) {
         let Some((path, after)) = rollout_after(owner) else { return };
         let old = target.before.as_ref().and_then(rollout_after).map(|(_, old)| old);
         let text = |time: Option<Timestamp>| time.map_or(Value::Null, |time| time.to_string().into());
@@ -62,6 +74,7 @@ impl Comparison {
                 let message = format!("it is replaced if it was made before {after}; plan against the cluster to see");
                 self.doubts.push(Reason { changes, ..Reason::new(&MACHINE_AGE_UNKNOWN, message) });
             }
+            Some(false) if after >= now && old != Some(after) && !target.is_overdue => self.schedule(after),
             _ => {}
         }
     }

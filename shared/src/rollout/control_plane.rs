@@ -97,7 +97,7 @@ fn compare(scene: &Scene, target: &Target, owner: &Resource, machine: &Machine, 
     let now = scene.world.now;
     let mut comparison = Comparison::default();
     check_certificates(owner, target, machine, now, &mut comparison);
-    comparison.check_rollout_after(owner, target, |after| {
+    comparison.check_rollout_after(owner, target, now, |after| {
         if after < now { machine.metadata.creation_timestamp.map(|created| created < after) } else { Some(false) }
     });
     if made.version != owner.value.str_at("spec.version") {
@@ -167,12 +167,17 @@ fn check_certificates(
     };
     let Some(days) = days_of(owner) else { return };
     let annotated = machine.annotation(CERTIFICATES_EXPIRY).and_then(|time| time.parse().ok());
+    let is_raised = target.before.as_ref().and_then(days_of) < Some(days);
+    let margin = SignedDuration::from_secs(days.saturating_mul(24 * 3600));
     match annotated.or(machine.status.certificates_expiry_date) {
-        Some(expiry) if now.duration_until(expiry).as_secs() < days.saturating_mul(24 * 3600) => {
+        Some(expiry) if now.duration_until(expiry) < margin => {
             let message = format!("its certificates expire on {expiry}, within {days} days");
             comparison.outdated.push(Reason::new(&CERTIFICATES_EXPIRING, message));
         }
-        None if machine.is_assumed() && target.before.as_ref().and_then(days_of) < Some(days) => {
+        Some(expiry) if is_raised && !target.is_overdue => {
+            comparison.schedule(expiry.checked_sub(margin).unwrap_or(now))
+        }
+        None if machine.is_assumed() && is_raised => {
             let message = format!(
                 "it is replaced if its certificates expire within {days} days; plan against the cluster to see"
             );

@@ -126,8 +126,9 @@ fn sets_of(scene: &Scene, target: &Target) -> Vec<Set> {
 fn compare(scene: &Scene, target: &Target, owner: &Resource, sets: &[Set], index: usize) -> Comparison {
     let (release, now) = (scene.world.installation.core, scene.world.now);
     let set = &sets[index];
-    let mut comparison = Comparison { outdated: template_differences(scene, owner, &set.resource), doubts: Vec::new() };
-    comparison.check_rollout_after(owner, target, |after| is_expired(set.created, after, now, release));
+    let mut comparison =
+        Comparison { outdated: template_differences(scene, owner, &set.resource), ..Comparison::default() };
+    comparison.check_rollout_after(owner, target, now, |after| is_expired(set.created, after, now, release));
 
     if let Some(name) = &set.missing {
         comparison.missing(format!("its MachineSet {name}"));

@@ -12,7 +12,7 @@ use crate::labels;
 use crate::manifest::Object;
 
 /// The most Machines that are imagined for one owner. No control plane or pool comes near.
-const MAX_ASSUMED: usize = 10_000;
+pub(super) const MAX_ASSUMED: usize = 10_000;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -83,9 +83,10 @@ impl Machine {
         object.view().unwrap_or_else(|| Self::named(object.name().into(), Origin::Unreadable))
     }
 
+    /// One more than the limit tells that it was passed.
     pub fn assumed(owner: &str, replicas: usize) -> Vec<Self> {
         let machine = |index| Self::named(format!("{owner}#{}", index + 1), Origin::Assumed { index });
-        (0..replicas.min(MAX_ASSUMED)).map(machine).collect()
+        (0..replicas.min(MAX_ASSUMED + 1)).map(machine).collect()
     }
 
     fn named(name: String, origin: Origin) -> Self {

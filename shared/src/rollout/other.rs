@@ -17,7 +17,7 @@ use crate::kinds;
 use crate::model::Reference;
 use crate::path::FieldPath;
 use crate::report::codes::rollout::{INPUT_MISSING, OWNER_DELETED, PROVIDER_DECIDES, PROVIDER_ROLLOUT};
-use crate::report::{Action, Change, OwnerRef, Reason};
+use crate::report::{Action, Change, Finding, OwnerRef, Reason};
 use crate::world::Resource;
 
 /// Fields that Cluster API's contracts keep out of any rollout.
@@ -51,7 +51,11 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
         let changes = changes_of(scene, target);
         let message = format!("the {} changes, and its provider decides whether that replaces nodes", kind.name);
         if !changes.is_empty() && machines.is_empty() {
-            ruling.issues.push(Issue::new(&PROVIDER_ROLLOUT, FieldPath::of("spec"), &message));
+            // Only a state can show that a pool is empty.
+            let is_blind_spot = !has_machines || scene.world.is_from_manifests;
+            ruling
+                .issues
+                .push(Issue { is_blind_spot, ..Issue::new(&PROVIDER_ROLLOUT, FieldPath::of("spec"), &message) });
         }
         against
             .doubts
@@ -78,7 +82,7 @@ fn has_machine_template(owner: &Resource) -> bool {
 }
 
 /// The edits to the owner and, for a pool, to the two objects that say what its nodes are.
-fn changes_of(scene: &Scene, target: &Target) -> Vec<Change> {
+pub(super) fn changes_of(scene: &Scene, target: &Target) -> Vec<Change> {
     let Some((before, after)) = target.before.as_ref().zip(target.after.as_ref()) else { return Vec::new() };
     let parts = [BOOTSTRAP, INFRASTRUCTURE].into_iter().filter_map(|field| {
         let reference = Reference::read(after.value.at(field))?;
@@ -123,6 +127,14 @@ pub(super) fn deployment_of_missing_set(scene: &Scene, set: &str) -> Option<Stri
     }
     let metadata = scene.controlled_by(kinds::MACHINE_SET.name, set).next()?.metadata();
     metadata["labels"]["cluster.x-k8s.io/deployment-name"].as_str().map(String::from)
+}
+
+/// A Cluster whose control plane is hosted takes its nodes with it, though it has no Machines.
+pub(super) fn deleted_without_machines(scene: &Scene) -> Option<Finding> {
+    let old = scene.world.before.get(kinds::CLUSTER, &scene.key.namespace, &scene.key.name)?;
+    let message = format!("Cluster {} is deleted, and has no Machines to show what goes with it", old.name());
+    let issue = Issue { is_blind_spot: true, ..Issue::new(&PROVIDER_ROLLOUT, FieldPath::of("metadata.name"), message) };
+    scene.cluster.is_none().then(|| issue.on(old))
 }
 
 /// Machines that none of the scene's owners accounts for.

@@ -15,6 +15,23 @@ const SKIP: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 
 /// A check that still fails once the control plane has settled.
 pub(super) fn failed_check(scene: &Scene, workers: &Resource) -> Option<Reason> {
+    let asked = KubernetesVersion::parse_tolerant(scene.cluster_spec.str_at("topology.version"));
+    check(scene, workers, scene.control_plane()?.after.as_ref()?, asked)
+}
+
+/// Whether a check failed before the change, by the manifests alone.
+pub(super) fn failed_before(scene: &Scene, workers: &Resource) -> bool {
+    let control_plane = scene.control_plane().and_then(|target| target.before.as_ref());
+    control_plane.is_some_and(|control_plane| check(scene, workers, control_plane, None).is_some())
+}
+
+/// `asked` is the version of the Cluster's topology.
+fn check(
+    scene: &Scene,
+    workers: &Resource,
+    control_plane: &Resource,
+    asked: Option<KubernetesVersion>,
+) -> Option<Reason> {
     let installation = scene.world.installation;
     let release = installation.core;
     let is_on = installation.gate(Provider::Core, "MachineSetPreflightChecks");
@@ -22,14 +39,12 @@ pub(super) fn failed_check(scene: &Scene, workers: &Resource) -> Option<Reason> 
         return None;
     }
     let target = scene.control_plane()?;
-    let control_plane = target.after.as_ref()?;
     let plane = KubernetesVersion::parse_tolerant(control_plane.value.str_at("spec.version"))?;
     let running = target.before.as_ref().and_then(|before| {
         let status = before.object.as_ref()?.status();
         KubernetesVersion::parse_tolerant(status["version"].as_str().unwrap_or(before.value.str_at("spec.version")))
     });
     let is_stuck = scene.pause_of(control_plane).is_some() && running.is_some_and(|it| it.precedence(&plane).is_lt());
-    let asked = KubernetesVersion::parse_tolerant(scene.cluster_spec.str_at("topology.version"));
     let is_managed = asked.is_some() && release.has(Behaviour::PreflightControlPlaneVersionSkew);
     let is_pending = is_managed && asked.as_ref() != Some(&plane);
 

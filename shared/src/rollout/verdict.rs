@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use super::Outcome;
 use super::assessment::Assessment;
-use super::machine::Origin;
+use super::machine::{MAX_ASSUMED, Origin};
 use super::scene::Scene;
 use super::target::{Target, replicas, rollout_after};
-use super::{lifted, unreached};
+use super::{lifted, other, unreached};
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::model::Reference;
 use crate::path::FieldPath;
+use crate::report::codes::input::{LIMIT_EXCEEDED, UNSUPPORTED_RELEASE};
 use crate::report::codes::rollout::*;
 use crate::report::{self, Action, Finding, Owner, OwnerRef, Pace, Reason};
 use crate::world::Resource;
@@ -62,14 +63,32 @@ impl Halt {
 
 pub(super) fn settle(scene: &Scene, target: &Target, mut ruling: Ruling, outcome: &mut Outcome) {
     let owner = target.latest();
+    if ruling.assessments.iter().filter(|it| it.machine.is_assumed()).count() > MAX_ASSUMED {
+        let message = format!("without its Machines, an owner is planned for at most {MAX_ASSUMED} replicas");
+        let issue = Issue::new(&LIMIT_EXCEEDED, FieldPath::of("spec.replicas"), message);
+        return outcome.findings.push(place(scene, owner, issue.help("plan against the cluster or a snapshot")));
+    }
     let wanted = target.after.as_ref().filter(|_| !ruling.has_no_machines).map_or(0, replicas);
     let present = ruling.assessments.len();
     let may_create = matches!(ruling.halt, None | Some(Halt::Rollout(_)));
     let create = if may_create { wanted.saturating_sub(present) } else { 0 };
     note_gaps(scene, target, &mut ruling, create);
 
+    let mut doubts = target.doubts.clone();
+    let is_said = doubts.iter().any(|doubt| doubt.code == HOLD_LIFTED.name);
+    let is_free = !is_said && ruling.halt.is_none() && target.waiting.is_none();
+    if let Some(hold) = lifted::of_owner(scene, target, &ruling.templates).filter(|_| is_free) {
+        doubts.push(lifted::lifted_hold_doubt(hold));
+        if ruling.has_no_machines || ruling.assessments.iter().any(|it| it.against.outdated.is_empty()) {
+            let issue = lifted::lifted_hold(FieldPath::of("spec"), hold);
+            ruling.issues.push(Issue { is_blind_spot: ruling.has_no_machines, ..issue });
+        }
+    }
+    doubts.extend(edit_without_rules(scene, target));
+
     let mut judge = Judge {
         target,
+        doubts,
         ruling: &ruling,
         scaling: scaling_reason(target, present),
         deletions_left: if matches!(ruling.halt, Some(Halt::Creation(_))) { ruling.limits.unavailable } else { 0 },
@@ -80,8 +99,7 @@ pub(super) fn settle(scene: &Scene, target: &Target, mut ruling: Ruling, outcome
 
     let mut issues = std::mem::take(&mut ruling.issues);
     issues.extend(reaches_none.then(|| unreached::owner_edit(target)).flatten());
-    issues.extend(scheduled_rollout(scene, target));
-    issues.extend(lifted::of_owner(scene, target));
+    issues.extend(scheduled_rollout(scene, target).or_else(|| scheduled_renewal(&ruling)));
     if let Some(halt) = ruling.halt.as_ref().filter(|_| !may_create && wanted > present) {
         let message = format!("{} new Machines are not created: {}", wanted - present, halt.reason().message);
         issues.push(Issue::new(&CREATION_HELD, FieldPath::of("spec.replicas"), message));
@@ -104,9 +122,12 @@ pub(super) fn settle(scene: &Scene, target: &Target, mut ruling: Ruling, outcome
     });
     let owner = OwnerRef { kind: owner.kind().name.into(), name: owner.name().into() };
     for (assessment, (action, reasons)) in ruling.assessments.iter().zip(verdicts) {
+        let scheduled_for =
+            assessment.against.scheduled_for.filter(|_| action == Action::Keep && ruling.halt.is_none());
         // A real state lists real Machines. An imagined one is added only to carry a verdict.
         if !assessment.machine.is_assumed() || scene.world.is_from_manifests || action != Action::Keep {
-            outcome.machines.push(entry(scene, &owner, assessment.machine.name(), action, reasons));
+            let machine = entry(scene, &owner, assessment.machine.name(), action, reasons);
+            outcome.machines.push(report::Machine { scheduled_for, ..machine });
         }
     }
 }
@@ -120,11 +141,21 @@ pub(super) fn entry(
 ) -> report::Machine {
     crate::budget::step();
     let (namespace, cluster) = (scene.key.namespace.clone(), scene.key.name.clone());
-    report::Machine { namespace, name: name.into(), cluster, owner: owner.clone(), action, reasons }
+    report::Machine {
+        namespace,
+        name: name.into(),
+        cluster,
+        owner: owner.clone(),
+        action,
+        reasons,
+        scheduled_for: None,
+    }
 }
 
 struct Judge<'a> {
     target: &'a Target,
+    /// Those that bear on every Machine of the owner.
+    doubts: Vec<Reason>,
     ruling: &'a Ruling,
     scaling: Reason,
     /// Outdated Machines that may still go although no successor can come.
@@ -136,7 +167,7 @@ impl Judge<'_> {
         crate::budget::step();
         let Ruling { surplus, halt, .. } = self.ruling;
         let outdated = &assessment.against.outdated[..];
-        let doubts = [&assessment.against.doubts[..], &self.target.doubts].concat();
+        let doubts = [&assessment.against.doubts[..], &self.doubts].concat();
         let held = |halt: &Halt, reasons: &[Reason]| (Action::Held, [&[halt.reason().clone()], reasons].concat());
         let is_surplus = surplus.chosen.contains(&index);
 
@@ -219,6 +250,20 @@ fn scheduled_rollout(scene: &Scene, target: &Target) -> Option<Issue> {
     let (path, after) = rollout_after(target.after.as_ref()?).filter(|(_, after)| *after > scene.world.now)?;
     let message = format!("every Machine made before {after} is replaced at that time");
     Some(Issue::new(&ROLLOUT_SCHEDULED, path, message).help("plan with --at to see that rollout"))
+}
+
+fn scheduled_renewal(ruling: &Ruling) -> Option<Issue> {
+    let first = ruling.assessments.iter().filter_map(|it| it.against.scheduled_for).min()?;
+    let message = format!("its Machines are replaced to renew their certificates, the first at {first}");
+    Some(Issue::new(&ROLLOUT_SCHEDULED, FieldPath::of("spec"), message).help("plan with --at to see that rollout"))
+}
+
+/// A release that we have no rules for may compare any field.
+fn edit_without_rules(scene: &Scene, target: &Target) -> Option<Reason> {
+    let release = scene.world.installation.release_for(target.latest().kind().group);
+    let changes = if release.is_supported() { Vec::new() } else { other::changes_of(scene, target) };
+    let message = || format!("there are no rules for {release}, which may compare these fields");
+    (!changes.is_empty()).then(|| Reason { changes, ..Reason::new(&UNSUPPORTED_RELEASE, message()) })
 }
 
 /// An owner that a topology generates has no text, so its findings go to the Cluster.

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Coverage, Gap, KindName, Need, bears_on_classes};
+use super::{Coverage, Gap, KindName, Need};
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::kinds;
 use crate::manifest::Object;
 use crate::path::FieldPath;
 use crate::report::codes::apply::KIND_NOT_SERVED;
-use crate::report::codes::input::{NOT_READ, OUTSIDE_SNAPSHOT};
+use crate::report::codes::scope::{NOT_READ, OUTSIDE_SNAPSHOT};
 use crate::report::{Command, Finding, ReleaseSource, Report};
 use crate::request::{Inputs, Options};
 use crate::state::State;
@@ -18,30 +18,39 @@ use crate::state::State;
 const RIGHTS: &str = "ask for the right to get and list them";
 
 /// Adds the findings and assumptions that follow from how the state was read. `coverages` are those of `inputs.state`.
-pub(crate) fn report_gaps(coverages: &[Coverage], inputs: &Inputs, options: &Options, report: &mut Report) {
+pub(crate) fn report_gaps(
+    coverages: &[Coverage],
+    inputs: &Inputs,
+    options: &Options,
+    edits_a_class: bool,
+    report: &mut Report,
+) {
     // With a base, the state only lends what the base lacks.
-    if coverages.is_empty() || inputs.base.is_some() {
+    if inputs.base.is_some() {
         return;
     }
-    let default = options.namespace.as_deref().or(options.default_namespace.as_deref()).unwrap_or("default");
+    let default = options.manifest_namespace();
     let files: Vec<_> = inputs.files.objects().iter().map(|object| object.or_in_namespace(default)).collect();
     let kinds_in_files: BTreeSet<_> = files.iter().map(|object| object.group_kind()).collect();
     let comparable = inputs.state.objects().iter().filter(|object| kinds_in_files.contains(&object.group_kind()));
     let state = State::new(comparable.cloned());
-    let sight = Sight { coverages, files: &files, state, command: report.command };
+    let sight = Sight { coverages, files: &files, state, command: report.command, options, edits_a_class };
 
     let unserved = sight.unserved_kinds(inputs);
     report.admitted &= unserved.is_empty();
     report.findings.extend(unserved);
-    report.findings.extend(sight.uncovered_namespaces(options));
+    report.findings.extend(sight.uncovered_namespaces());
     report.findings.extend(sight.unseen_counterparts());
 
     let release_is_seen = !matches!(report.capi_version_source, Some(ReleaseSource::Crds | ReleaseSource::Assumed));
     for (need, gaps) in sight.gaps_by_need() {
         match sight.consequence(need, release_is_seen) {
-            Some(Consequence::Warning(effect, help)) => {
-                let message = format!("{} could not be read, so {effect}", describe(&gaps));
-                report.findings.push(Finding::new(&NOT_READ, message).with_help(help));
+            Some(Consequence::Warning(effect, help)) => report.findings.push(not_read(&gaps, effect, help)),
+            Some(Consequence::MissingClusters(effect, help)) => {
+                // A gate on one Cluster by name has seen all that it counts.
+                report
+                    .findings
+                    .push(Finding { blind_spot: options.cluster.is_none(), ..not_read(&gaps, effect, help) });
             }
             Some(Consequence::Assumption(text)) => report.assumptions.push(text.into()),
             None => {}
@@ -56,11 +65,16 @@ struct Sight<'a> {
     /// The current objects of the manifests' kinds.
     state: State,
     command: Command,
+    options: &'a Options,
+    /// Whether the manifests change a class that exists, or one of its templates.
+    edits_a_class: bool,
 }
 
 enum Consequence {
     /// The effect, and the remedy.
     Warning(&'static str, &'static str),
+    /// As a warning, when what was not read may be Clusters that the change reaches.
+    MissingClusters(&'static str, &'static str),
     Assumption(&'static str),
 }
 
@@ -94,11 +108,11 @@ impl Sight<'_> {
         unserved.filter(|object| !defined.contains(&object.group_kind().into())).map(finding).collect()
     }
 
-    fn uncovered_namespaces(&self, options: &Options) -> Vec<Finding> {
-        let namespaces: BTreeSet<_> = match &options.namespace {
-            Some(namespace) => [namespace.as_str()].into(),
-            None => self.cluster_api_files().map(|object| object.namespace()).filter(|it| !it.is_empty()).collect(),
-        };
+    fn uncovered_namespaces(&self) -> Vec<Finding> {
+        let mut namespaces: BTreeSet<_> = self.options.namespace.as_deref().into_iter().collect();
+        if namespaces.is_empty() || self.options.cluster.is_none() {
+            namespaces.extend(self.cluster_api_files().map(|object| object.namespace()).filter(|it| !it.is_empty()));
+        }
         let finding = |namespace| {
             let (code, effect) = match self.command {
                 Command::Plan | Command::Rollout => (&OUTSIDE_SNAPSHOT, "its Machines are missing from this report"),
@@ -106,6 +120,7 @@ impl Sight<'_> {
             };
             Finding::new(code, format!("namespace {namespace} was not read from the cluster, so {effect}"))
                 .with_help(format!("take the snapshot with -A, or add one taken with -n {namespace}"))
+                .into_blind_spot()
         };
         namespaces.into_iter().filter(|namespace| !self.covers(namespace)).map(finding).collect()
     }
@@ -137,8 +152,10 @@ impl Sight<'_> {
 
     fn gaps_by_need(&self) -> BTreeMap<Need, BTreeSet<&Gap>> {
         let mut by_need: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-        let is_closed = |gap: &Gap| {
-            gap.need == Need::ClassUsersOutOfScope && gap.namespace.as_ref().is_some_and(|it| self.covers(it))
+        let is_closed = |gap: &Gap| match gap.need {
+            Need::ClassUsers => self.coverages.iter().any(|coverage| coverage.namespaces.is_none()),
+            Need::ClassUsersOutOfScope => gap.namespace.as_ref().is_some_and(|it| self.covers(it)),
+            _ => false,
         };
         for gap in self.coverages.iter().flat_map(|coverage| &coverage.gaps).filter(|gap| !is_closed(gap)) {
             by_need.entry(gap.need).or_default().insert(gap);
@@ -147,17 +164,19 @@ impl Sight<'_> {
     }
 
     fn consequence(&self, need: Need, release_is_seen: bool) -> Option<Consequence> {
-        use Consequence::{Assumption, Warning};
-        let edits_class = self.files.iter().any(|object| bears_on_classes(object));
+        use Consequence::{Assumption, MissingClusters, Warning};
         Some(match need {
             Need::Admission => Warning("the rules that compare a manifest with them were not checked", RIGHTS),
-            Need::ClassUsers if edits_class => Warning(
+            Need::ClassUsers if self.edits_a_class && self.options.local_classes => {
+                Assumption("No Cluster in another namespace uses an edited class.")
+            }
+            Need::ClassUsers if self.edits_a_class => MissingClusters(
                 "Clusters in other namespaces that use an edited class are missing from this report",
-                "ask for the right to list Clusters in all namespaces",
+                "ask for the right to list Clusters in all namespaces, or pass --local-classes if there are none",
             ),
-            Need::ClassUsersOutOfScope if edits_class => Warning(
+            Need::ClassUsersOutOfScope if self.edits_a_class => MissingClusters(
                 "this report leaves out Clusters there that use a class of this namespace",
-                "leave out -n, or pass -A",
+                "read those namespaces too, as -A does",
             ),
             Need::Schemas if !self.files.is_empty() => {
                 Warning("manifests were not checked against the cluster's schemas", "ask for the right to get them")
@@ -173,6 +192,10 @@ impl Sight<'_> {
             _ => return None,
         })
     }
+}
+
+fn not_read(gaps: &BTreeSet<&Gap>, effect: &str, help: &str) -> Finding {
+    Finding::new(&NOT_READ, format!("{} could not be read, so {effect}", describe(gaps))).with_help(help)
 }
 
 /// Such as "objects of kind Machine, MachineSet in namespace retail".

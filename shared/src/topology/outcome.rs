@@ -59,6 +59,7 @@ fn add_step(pass: &Pass, mut step: Step, (settlement, reconciled): &mut (Settlem
     }
     reconciled.findings.extend(step.refusals.drain(..).chain(step.findings.drain(..)));
     reconciled.findings.extend(contested_replicas(pass, &step));
+    reconciled.undoes_an_edit |= step.undoes_an_edit;
     reconciled.objects.append(&mut step.rendered);
     match &step.hold {
         None => reconciled.updates.extend(step.written.iter().map(|it| update(pass, group, it))),

@@ -38,6 +38,7 @@ pub(super) struct Step<'p> {
     pub is_overdue: bool,
     /// Why the controller leaves it undone.
     pub hold: Option<Reason>,
+    pub undoes_an_edit: bool,
 }
 
 impl<'p> Pass<'p> {
@@ -60,8 +61,9 @@ impl<'p> Pass<'p> {
             return trouble::stopped(self, failures);
         }
         upgrade::hold(self, &route, &mut steps);
+        let lifted = upgrade::doubt_lifted_holds(self, &route, &mut steps);
         let (settlement, mut reconciled) = outcome::of(self, steps);
-        reconciled.findings.extend(route.note(self).into_iter().chain(upgrade::lifted_holds(self)));
+        reconciled.findings.extend(route.note(self).into_iter().chain(lifted));
         (settlement, reconciled)
     }
 
@@ -127,7 +129,18 @@ impl<'p> Pass<'p> {
 impl<'p> Step<'p> {
     fn new(group: Group<'p>, existing: Option<&'p Existing>, is_overdue: bool) -> Self {
         let (written, doubts, refusals, findings, rendered) = Default::default();
-        Self { group, existing, written, doubts, refusals, findings, rendered, is_overdue, hold: None }
+        Self {
+            group,
+            existing,
+            written,
+            doubts,
+            refusals,
+            findings,
+            rendered,
+            is_overdue,
+            hold: None,
+            undoes_an_edit: false,
+        }
     }
 
     /// The Kubernetes version that its owner has now.

@@ -32,6 +32,7 @@ pub(super) fn stopped(pass: &Pass, mut findings: Vec<Finding>) -> (Settlement, R
     if pass.command() != Command::Render && (is_untouched || cluster.is_paused()) {
         findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
     }
+    findings.iter_mut().for_each(|finding| finding.blind_spot = finding.severity == Severity::Error);
     let settlement = unseen::as_it_is(pass.world, cluster, pass.old_cluster, pass.inventory, doubt);
     (settlement, Reconciled { findings, ..Reconciled::default() })
 }

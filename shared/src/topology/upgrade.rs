@@ -1,19 +1,20 @@
 //! The order of an upgrade, and what keeps the controller from writing a group.
 
+use super::existing::Existing;
 use super::pass::{Pass, Step};
-use super::recipe::Cluster;
+use super::recipe::{Cluster, Recipe};
 use super::role::Group;
 use crate::installation::Provider;
 use crate::issue::Issue;
 use crate::json::Json;
-use crate::labels::{BEFORE_UPGRADE_PREFIX, DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
+use crate::labels::{self, BEFORE_UPGRADE_PREFIX, DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
 use crate::model::{KubernetesVersion, WorkerKind};
 use crate::path::FieldPath;
 use crate::release::Behaviour;
 use crate::report::codes::rollout::PAUSED;
 use crate::report::codes::topology::{CHAINED_UPGRADE, TOPOLOGY_BLOCKED, UPGRADE_HELD};
 use crate::report::{Finding, Reason};
-use crate::rollout::lifted_hold;
+use crate::rollout::{lifted_hold, lifted_hold_doubt};
 
 /// How many minor releases a kubelet may lag behind its control plane.
 const MAX_SKEW: u64 = 3;
@@ -74,7 +75,7 @@ pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
     let is_pending = |step: &Step| step.version().is_some_and(|version| version != route.reachable);
     let plane_is_pending = steps.iter().any(|step| step.group == Group::ControlPlane && is_pending(step));
     let hook = blocking_hook(pass, &pass.new.cluster).filter(|_| plane_is_pending);
-    let concurrency = pass.new.cluster.annotation(UPGRADE_CONCURRENCY).and_then(|it| it.parse().ok()).unwrap_or(1);
+    let concurrency = concurrency(&pass.new.cluster);
     let mut stuck = Vec::new();
     for step in steps.iter_mut().filter(|step| step.group != Group::InfrastructureCluster) {
         let is_deployment = matches!(step.group, Group::Worker(WorkerKind::Deployment, _));
@@ -94,17 +95,45 @@ pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
     block_after_refusal(steps);
 }
 
-/// Between manifests a held upgrade looks done, so lifting its hold would look like no change.
-pub(super) fn lifted_holds(pass: &Pass) -> Vec<Finding> {
+/// Between manifests a held change looks done, so lifting its hold would look like no change.
+pub(super) fn doubt_lifted_holds(pass: &Pass, route: &Route, steps: &mut [Step]) -> Vec<Finding> {
+    let Some(old) = pass.old.filter(|_| pass.world.is_from_manifests) else { return Vec::new() };
     let new = &pass.new.cluster;
-    let Some(old) = pass.old_cluster.filter(|_| pass.world.is_from_manifests) else { return Vec::new() };
-    let is_freed = |group: &Group| deferral(old, *group).is_some() && deferral(new, *group).is_none();
-    let freed = new.groups().filter(is_freed).filter_map(|group| new.worker(group));
-    let of_workers =
-        freed.map(|worker| lifted_hold(worker.path.clone(), &format!("the hold on the upgrade of {}", worker.name)));
-    let of_cluster = (blocking_hook(pass, old).is_some() && blocking_hook(pass, new).is_none())
-        .then(|| lifted_hold(FieldPath::of("metadata"), "the hold on the Cluster's upgrade"));
-    of_workers.chain(of_cluster).map(|issue| issue.on(&new.object)).collect()
+    let is_freed = |group| deferral(&old.cluster, group).is_some() && deferral(new, group).is_none();
+    let is_class_paused = |recipe: &Recipe| labels::is_paused(recipe.blueprint.object.value());
+    let of_all = [
+        (old.cluster.is_paused(), "a pause"),
+        (is_class_paused(old) && !is_class_paused(pass.new), "the pause of the class"),
+        (blocking_hook(pass, &old.cluster).is_some() && blocking_hook(pass, new).is_none(), "the hold on the upgrade"),
+        (route.is_chained && old.cluster.groups().any(is_freed), "a deferral, which can stop a chained upgrade"),
+    ];
+    let of_all = of_all.into_iter().find(|(is_lifted, _)| *is_lifted).map(|(_, hold)| hold);
+
+    let is_stuck_and_dropped =
+        |(group, existing): &(Group, &Existing)| new.worker(*group).is_none() && existing.owner.rolls_on_delete();
+    let (mut stuck_before, mut stuck_after) = (pass.inventory.workers().filter(is_stuck_and_dropped).count(), 0);
+    let mut findings = Vec::new();
+    for step in steps.iter_mut().filter(|step| step.group != Group::InfrastructureCluster) {
+        let Some(existing) = step.existing else { continue };
+        let is_deployment = matches!(step.group, Group::Worker(WorkerKind::Deployment, _));
+        let is_dequeued = is_deployment && stuck_before >= concurrency(&old.cluster) && stuck_after < concurrency(new);
+        stuck_before += usize::from(existing.owner.rolls_on_delete());
+        stuck_after += usize::from(step.owner().map_or(&existing.owner, |it| &it.resource).rolls_on_delete());
+
+        let own = [(is_freed(step.group), "the hold on the upgrade"), (is_dequeued, "the wait behind OnDelete")];
+        let own = own.into_iter().find(|(is_lifted, _)| *is_lifted).map(|(_, hold)| hold);
+        let is_upgraded_anyway = step.version().is_some_and(|version| version != route.reachable);
+        let Some(hold) = of_all.or(own).filter(|_| step.hold.is_none() && !is_upgraded_anyway) else { continue };
+        step.doubts.push(lifted_hold_doubt(hold));
+        let worker = new.worker(step.group).filter(|_| of_all.is_none());
+        let path = worker.map_or_else(|| FieldPath::of("spec.topology"), |worker| worker.path.clone());
+        findings.push(lifted_hold(path, hold).on(&new.object));
+    }
+    findings
+}
+
+fn concurrency(cluster: &Cluster) -> usize {
+    cluster.annotation(UPGRADE_CONCURRENCY).and_then(|it| it.parse().ok()).unwrap_or(1)
 }
 
 /// The controller creates a kind's workers before it updates them, and stops at the first error.

@@ -87,9 +87,34 @@ fn a_class_is_followed_into_its_namespace_and_an_edit_to_it_reaches_back() {
     let larger = cluster.replace("value: small", "value: large");
     assert_says(&user.capi_check(&["render", "-f", "-", "--live"]).run_with(&larger).exits(0).stdout, &["size: large"]);
 
-    let plan = |scope: &[&str]| user.capi_check(&["plan", "-f", "-", "-o", "json"]).args(scope).run_with(&class).json();
-    assert_eq!(plan(&[])["clusters"][0]["namespace"], "live-member");
-    assert_says(messages(&plan(&["-n", "live-classes"]), "not-read")[0], &["namespace live-member"]);
+    let edited = class.replace("spec: {size: small}", "spec: {size: small, disk: 40}");
+    assert_ne!(edited, class);
+    let plan = |user: &User, flags: &[&str]| {
+        user.capi_check(&["plan", "-f", "-", "-o", "json", "--fail-on", "replace"]).args(flags).run_with(&edited)
+    };
+    assert_eq!(plan(&user, &[]).exits(1).json()["clusters"][0]["namespace"], "live-member");
+    let narrowed = plan(&user, &["-n", "live-classes"]).exits(1).json();
+    assert_says(messages(&narrowed, "outside-scope")[0], &["live-member/"]);
+    assert_eq!(narrowed.get("clusters"), None);
+
+    server.load(objects_in("{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: own, namespace: live-classes}, spec: {paused: false}}"));
+    let confined = server.user(&[Grant::read(&GROUPS, &["*"]).in_namespace("live-classes")]);
+    let blind = plan(&confined, &[]).exits(1).json();
+    assert_says(blind["gates"][0]["message"].as_str().unwrap(), &["Clusters in other namespaces"]);
+    plan(&confined, &["--local-classes"]).exits(0);
+}
+
+#[test]
+fn a_manifest_with_no_namespace_does_not_pass_for_new_beside_its_namesake() {
+    let user = reader(server_with_shop("live-namesake"));
+    let unplaced = edit("live-namesake").replace("namespace: live-namesake", "namespace: null");
+    let plan = |flags: &[&str]| {
+        user.capi_check(&["plan", "-f", "-", "-o", "json", "--fail-on", "replace"]).args(flags).run_with(&unplaced)
+    };
+    for unset in [&[][..], &["-n", ""]] {
+        assert!(!messages(&plan(unset).exits(1).json(), "namespace-defaulted").is_empty());
+    }
+    assert_eq!(totals(&plan(&["-n", "live-namesake"]).exits(1).json()), [0, 2, 0]);
 }
 
 #[test]

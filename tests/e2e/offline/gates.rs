@@ -53,5 +53,23 @@ fn base_ref_plans_the_work_tree_against_a_commit() {
         |more: &[&str]| plugin().current_dir(&checkout).args(["plan", "-f", "fleet", "-o", "json"]).args(more).run();
     let summary = run(&["--base-ref", "HEAD", "--prune"]).exits(0).json()["summary"].take();
     assert_eq!((&summary["replace"], &summary["delete"]), (&11.into(), &7.into()));
+    let unsettled = |flags: &[&str]| run(flags).exits(0).json()["summary"]["unknown"].take();
+    assert_eq!(unsettled(&["--base-ref", "HEAD"]), 7);
+    assert_eq!(unsettled(&["--base-ref", "HEAD", "--prune=false"]), 0);
     assert!(run(&["--base-ref", "no-such-branch"]).exits(2).stderr.contains("no-such-branch"));
+}
+
+#[test]
+fn what_a_failed_command_leaves_is_refused_as_a_state_or_a_base() {
+    let leftovers = [
+        "",
+        r#"{"apiVersion": "v1", "kind": "List", "items": []}"#,
+        r#"{"apiVersion": "v1", "kind": "Status", "metadata": {}, "status": "Failure"}"#,
+        "Unable to connect to the server: dial tcp: i/o timeout",
+    ];
+    for (flag, leftover) in ["--state", "--base"].into_iter().flat_map(|flag| leftovers.map(|it| (flag, it))) {
+        let run =
+            plugin().args(["plan", "-f", "examples/change", flag, "examples/fleet", flag, "-"]).run_with(leftover);
+        assert!(run.exits(2).stderr.contains("holds no Kubernetes object"), "{flag} {leftover}");
+    }
 }

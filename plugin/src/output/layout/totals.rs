@@ -67,7 +67,13 @@ pub(super) fn closing(report: &Report) -> Line {
         _ if report.passed() => title("Result: ").toned(Tone::Added, "passed"),
         _ => title("Result: ").toned(Tone::Removed, "failed"),
     });
+    if summary.scheduled > 0 {
+        line = line.plain(", ").toned(Tone::Waiting, format_args!("{} to replace later", summary.scheduled));
+    }
     line = line.plain(".");
+    if report.findings.iter().any(|finding| finding.blind_spot) && report.admitted {
+        line = line.toned(Tone::Unsure, " Incomplete.");
+    }
     if !report.admitted {
         line = line.toned(Tone::Removed, " Not admitted.");
     }

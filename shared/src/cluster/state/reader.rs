@@ -112,12 +112,13 @@ impl<'a> Reader<'a> {
         if denials.is_empty() { Ok(()) } else { Err(Error::Forbidden(denials)) }
     }
 
-    /// The objects of a kind in all namespaces, which do not become a part of the state.
-    pub async fn look_everywhere(&mut self, kind: Kind<'_>, need: Need) -> Listed {
-        let Some(resource) = self.chosen.get(&kind.into()) else { return Ok(Vec::new()) };
-        let seen = Found::unless_forbidden(self.list(resource, None).await, Gap::new(need, kind, None))?;
-        self.found.gaps.extend(seen.gaps);
-        Ok(seen.objects)
+    /// The objects of a kind in all namespaces, which do not become a part of the state. `None` if that is forbidden.
+    pub async fn look_everywhere(&self, kind: Kind<'_>) -> Result<Option<Vec<Arc<Object>>>, Error> {
+        let Some(resource) = self.chosen.get(&kind.into()) else { return Ok(Some(Vec::new())) };
+        match self.list(resource, None).await {
+            Err(Error::Forbidden(_)) => Ok(None),
+            listed => listed.map(Some),
+        }
     }
 
     /// Classes' references come first, since the topology controller works in their versions.

@@ -38,10 +38,11 @@ super::codes! {
         corrected: "metadata:\n  name: shop",
     }
     FIELD_NOT_REMOVED = "field-not-removed", Warning {
-        title: "A field that the manifest leaves out stays on the object",
-        explanation: "kubectl apply removes only what an earlier apply is known to have set, and this object has no \
-            record of one. If the state was saved with kubectl get, it may merely lack the record: use \
-            --show-managed-fields, or the snapshot command. Otherwise, set the field to null in a plain kubectl apply.",
+        title: "A field that the manifest leaves out may stay on the object",
+        explanation: "An apply removes only what an earlier apply is known to have set, and the state has no record of \
+            one. Where the record may merely be hidden, or another tool applies the object, the Machines that hinge on \
+            the field are unknown. kubectl get hides it: use --show-managed-fields, or the snapshot command. To be sure \
+            that the field goes, set it to null in a plain kubectl apply.",
         wrong: "spec:\n  version: v1.33.1",
         corrected: "spec:\n  version: v1.33.1\n  rolloutAfter: null",
     }

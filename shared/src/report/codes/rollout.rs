@@ -17,7 +17,8 @@ super::codes! {
     }
     ROLLOUT_SCHEDULED = "rollout-scheduled", Warning {
         title: "A rollout is set for a time to come",
-        explanation: "Nothing is replaced now. At that time every Machine made before it is. --at shows that rollout.",
+        explanation: "Nothing is replaced now. At that time every Machine made before it is, and --at shows that \
+            rollout. When the change sets the time, the gates count those Machines.",
         wrong: "rollout:\n  after: \"2099-01-01T00:00:00Z\"",
         corrected: "rollout: {}",
     }
@@ -30,15 +31,15 @@ super::codes! {
     HOLD_LIFTED = "hold-lifted", Warning {
         title: "The change lifts a hold, and manifests do not show what was waiting behind it",
         explanation: "A base is taken as fully rolled out. But a pause, the strategy OnDelete or a deferred upgrade may \
-            have kept earlier changes from the Machines, and those are rolled out now. A plan against the cluster or a \
-            snapshot shows them.",
+            have kept earlier changes from the Machines, and those are rolled out now. So the Machines are unknown. A \
+            plan against the cluster or a snapshot shows them.",
         wrong: "kubectl capi-check plan --base old/ -f new/  # new/ drops defer-upgrade",
         corrected: "kubectl capi-check plan -f new/",
     }
     PROVIDER_ROLLOUT = "provider-rollout", Warning {
         title: "A control plane or pool without Machines changes",
         explanation: "Its provider decides whether nodes are replaced, and Cluster API has no Machines that would show \
-            it. Look the changed fields up in the provider's documentation.",
+            it, so no replacement gate passes. Look the changed fields up in the provider's documentation.",
         wrong: "kind: AWSManagedControlPlane\nspec:\n  version: v1.32.0  # was v1.31.4",
         corrected: "kind: AWSManagedControlPlane\nspec:\n  version: v1.31.4",
     }

@@ -90,7 +90,7 @@ super::codes! {
     GENERATED_OBJECT_EDITED = "generated-object-edited", Warning {
         title: "A manifest edits an object that a topology generates",
         explanation: "The topology controller puts back every field that it sets. Until it does, other controllers \
-            see the edit and may begin to act on it.",
+            see the edit and may begin to act on it, so the Machines that it would take are unknown.",
         wrong: "kind: MachineDeployment  # generated from the topology\nspec:\n  replicas: 5",
         corrected: "topology:\n  workers:\n    machineDeployments:\n    - {name: web, class: default, replicas: 5}",
     }
@@ -120,7 +120,8 @@ super::codes! {
 
     UPGRADE_HELD = "upgrade-held", Note {
         title: "The Machine's owner waits for its turn to upgrade",
-        explanation: "An annotation defers or holds it, or an earlier worker with the strategy OnDelete never finishes.",
+        explanation: "An annotation defers or holds it, or an earlier worker with the strategy OnDelete never finishes. \
+            A before-upgrade annotation holds only with the gate RuntimeSDK; where that is not seen, the Machine is unknown.",
         wrong: "annotations:\n  topology.cluster.x-k8s.io/hold-upgrade-sequence: \"\"",
         corrected: "annotations: {}",
     }

@@ -17,20 +17,20 @@ pub enum Condition {
     Unknown,
     /// Any Machine that is outdated but held.
     Held,
-    /// Any Machine that is replaced, deleted or unknown.
+    /// Any Machine that is replaced, deleted, unknown or scheduled for replacement.
     Replace,
-    /// Any control-plane Machine that is replaced, deleted or unknown.
+    /// The same, of a control plane.
     ControlPlane,
     /// Any finding or reason of this code.
     Code(&'static Code),
 }
 
-/// How many Machines may be replaced, deleted or unknown.
+/// How many Machines may be replaced, deleted, unknown or scheduled for replacement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
     /// This many.
     Count(usize),
-    /// This share of the Machines in the report, rounded down.
+    /// This share of the Machines that the gate counts, rounded down.
     Percent(u8),
 }
 
@@ -39,6 +39,11 @@ impl Condition {
     pub fn all() -> impl Iterator<Item = Self> {
         let outcomes = [Self::Warning, Self::Unknown, Self::Held, Self::Replace, Self::ControlPlane];
         outcomes.into_iter().chain(Code::all().into_iter().map(Self::Code))
+    }
+
+    /// Whether a Machine that goes unseen could cross it.
+    pub(super) fn counts_losses(&self) -> bool {
+        matches!(self, Self::Unknown | Self::Replace | Self::ControlPlane)
     }
 
     /// What it is called on the command line.

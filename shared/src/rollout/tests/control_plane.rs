@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{KCP, plain};
+use super::KCP;
 use crate::report::Pace;
 use crate::testing::*;
 
@@ -107,20 +107,7 @@ fn a_machine_whose_inputs_are_missing_is_never_kept() {
 }
 
 #[test]
-fn a_flag_that_a_server_side_apply_may_drop_is_warned_of_when_the_state_has_no_managers() {
-    let with_flags = |names: &[&str]| {
-        let flags = names.iter().map(|name| json!({"name": name, "value": "on"})).collect();
-        plain().set(KCP, "spec.kubeadmConfigSpec.clusterConfiguration.apiServer.extraArgs", flags)
-    };
-    let mut inputs = crate::Inputs::at(NOW.parse().unwrap());
-    inputs.state = with_flags(&["a", "b"]).running().set(KCP, "metadata.annotations", json!(null)).manifests();
-    inputs.files = with_flags(&["a"]).manifests();
-    let report = crate::plan(&inputs, &crate::Options { server_side: true, ..Default::default() }).unwrap();
-    assert_eq!(complaints(&report), ["field-not-removed"]);
-}
-
-#[test]
 fn a_misspelled_group_is_not_passed_over_as_unrelated() {
     let report = between(&plain(), &plain().set(KCP, "apiVersion", json!("controlplane.cluster.x-k8s.oi/v1beta2")));
-    assert_eq!(complaints(&report), ["kind-not-served"]);
+    assert_eq!(complaints(&report), ["kind-not-served", "left-the-files"]);
 }

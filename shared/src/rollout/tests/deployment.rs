@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{MD, plain};
+use super::MD;
 use crate::report::Pace;
 use crate::testing::*;
 

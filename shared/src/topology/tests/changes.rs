@@ -90,7 +90,9 @@ fn a_new_cluster_creates_all_its_machines() {
 fn pruning_deletes_the_machines_of_a_cluster_that_is_gone() {
     let mut inputs = crate::Inputs::at(NOW.parse().unwrap());
     (inputs.files, inputs.base) = (fleet().without(CLUSTER).manifests(), Some(fleet().manifests()));
-    let deleted = |prune| crate::plan(&inputs, &crate::Options { prune, ..Default::default() }).unwrap().summary.delete;
+    let deleted = |prune| {
+        crate::plan(&inputs, &crate::Options { prune: Some(prune), ..Default::default() }).unwrap().summary.delete
+    };
     assert_eq!((deleted(false), deleted(true)), (0, 6));
 }
 

@@ -8,17 +8,31 @@ fn annotated(fleet: &Objects, worker: usize, annotation: &str) -> Objects {
 #[test]
 fn annotations_hold_one_worker_or_all_later_ones() {
     let upgraded = fleet().upgraded("v1.34.0");
-    let hook = json!({"before-upgrade.hook.cluster.cluster.x-k8s.io/backup": ""});
     let cases = [
         (upgraded.clone(), "batch replace 1; controlPlane replace 3; web replace 2"),
         (annotated(&upgraded, 0, DEFER_UPGRADE), "batch replace 1; controlPlane replace 3; web held 2"),
         (annotated(&upgraded, 0, HOLD_UPGRADE), "batch held 1; controlPlane replace 3; web held 2"),
         (annotated(&upgraded, 1, HOLD_UPGRADE), "batch held 1; controlPlane replace 3; web replace 2"),
-        (upgraded.set(CLUSTER, "metadata.annotations", hook), "batch held 1; controlPlane held 3; web held 2"),
     ];
     for (files, expected) in cases {
         assert_eq!(moves(&plan(&fleet(), &files)), expected);
     }
+}
+
+#[test]
+fn a_hook_annotation_holds_an_upgrade_only_under_its_feature_gate() {
+    let hook = json!({"before-upgrade.hook.cluster.cluster.x-k8s.io/backup": ""});
+    let files = fleet().upgraded("v1.34.0").set(CLUSTER, "metadata.annotations", hook);
+    let with_gate = |is_on: bool| {
+        let manager = json!({"name": "manager", "args": [format!("--feature-gates=RuntimeSDK={is_on}")]});
+        let controller = json!({"apiVersion": "apps/v1", "kind": "Deployment",
+            "metadata": {"name": "capi", "namespace": "capi", "labels": {crate::labels::PROVIDER: "cluster-api"}},
+            "spec": {"template": {"spec": {"containers": [manager]}}}});
+        moves(&against(&fleet().running().and(&Objects(vec![controller])), &files))
+    };
+    assert_eq!(with_gate(true), "batch held 1; controlPlane held 3; web held 2");
+    assert_eq!(with_gate(false), "batch replace 1; controlPlane replace 3; web replace 2");
+    assert_eq!(moves(&plan(&fleet(), &files)), "batch unknown 1; controlPlane unknown 3; web unknown 2");
 }
 
 #[test]
@@ -74,11 +88,41 @@ fn a_class_edit_that_the_cluster_undoes_is_not_called_no_change() {
 }
 
 #[test]
-fn lifting_a_deferral_replaces_what_waited_and_between_manifests_is_warned_of() {
+fn lifting_a_deferral_replaces_what_waited_and_between_manifests_is_unknown() {
     let deferred = annotated(&fleet(), 0, DEFER_UPGRADE);
     let behind = ["MachineDeployment/shop-web", "MachineSet/shop-web"]
         .into_iter()
         .fold(deferred.running(), |state, which| state.set(which, "spec.template.spec.version", json!("v1.32.0")));
     assert_eq!(moves(&against(&behind, &fleet())), "web replace 2");
-    assert_eq!(complaints(&between(&deferred, &fleet())), ["hold-lifted"]);
+    let report = between(&deferred, &fleet());
+    assert_eq!((&*moves(&report), complaints(&report)), ("web unknown 2", vec!["hold-lifted"]));
+}
+
+#[test]
+fn between_manifests_every_lifted_hold_makes_unknown_just_what_it_held() {
+    let all = "batch unknown 1; controlPlane unknown 3; web unknown 2";
+    let paused = json!({crate::labels::PAUSED: ""});
+    let on_delete =
+        |worker| fleet().set(CLUSTER, &format!("{WORKERS}.{worker}.rollout.strategy.type"), json!("OnDelete"));
+    let cases = [
+        (fleet().set(CLUSTER, "spec.paused", json!(true)), all),
+        (fleet().set(CLUSTER, "metadata.annotations", paused.clone()), all),
+        (fleet().set(CLASS, "metadata.annotations", paused), all),
+        (annotated(&fleet(), 0, HOLD_UPGRADE), "batch unknown 1; web unknown 2"),
+        (on_delete(0), "batch unknown 1; web unknown 2"),
+        (on_delete(1), "batch unknown 1"),
+    ];
+    for (held, expected) in cases {
+        assert_eq!(moves(&between(&held, &fleet())), expected);
+        assert_eq!(moves(&between(&held, &held)), "");
+    }
+}
+
+#[test]
+fn an_edit_that_the_topology_undoes_may_start_a_rollout_first() {
+    let state = fleet().running();
+    let edited = |path, value| moves(&against(&state, &state.only("MachineDeployment/shop-web").set("", path, value)));
+    assert_eq!(edited("spec.template.spec.infrastructureRef.name", json!("by-hand")), "web unknown 2");
+    assert_eq!(edited("spec.replicas", json!(1)), "web unknown 1");
+    assert_eq!(edited("spec.replicas", json!(5)), "");
 }

@@ -1,0 +1,113 @@
+//! What the input leaves open. Each Cluster is judged the other way too, and a verdict that hinges on it is unknown.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::change::{Change, mode};
+use super::prune;
+use crate::admission::Context;
+use crate::apply::{self, ApiServer};
+use crate::installation::{Installation, Provider};
+use crate::json::Json;
+use crate::kinds::{CLUSTER, EXTENSION_CONFIG};
+use crate::labels::BEFORE_UPGRADE_PREFIX;
+use crate::manifest::Object;
+use crate::report::codes::apply::FIELD_NOT_REMOVED;
+use crate::report::codes::scope::LEFT_THE_FILES;
+use crate::report::codes::topology::UPGRADE_HELD;
+use crate::report::{Action, Finding, Machine, Reason};
+use crate::request::Options;
+use crate::rollout::Outcome;
+use crate::state::State;
+use crate::world::World;
+
+/// Another way that the apply may turn out.
+pub(super) struct Alternative {
+    installation: Installation,
+    after: State,
+    /// What is open, and what would settle it.
+    pub doubt: Reason,
+}
+
+impl Alternative {
+    pub fn all(change: &Change, options: &Options) -> Vec<Self> {
+        [pruned(change), all_fields_owned(change, options), without_runtime_sdk(change)].into_iter().flatten().collect()
+    }
+
+    pub fn world<'a>(&'a self, change: &'a Change) -> World<'a> {
+        World { installation: &self.installation, after: &self.after, ..change.world() }
+    }
+}
+
+fn pruned(change: &Change) -> Option<Alternative> {
+    if change.left_behind.all().is_empty() {
+        return None;
+    }
+    let message = "what left the files may be deleted (--prune or --prune=false settles this)";
+    Some(Alternative {
+        installation: change.installation.clone(),
+        after: prune::delete(&change.left_behind, &change.after).0,
+        doubt: Reason::new(&LEFT_THE_FILES, message),
+    })
+}
+
+fn all_fields_owned(change: &Change, options: &Options) -> Option<Alternative> {
+    let Change { installation, crds, after, files, writes, .. } = change;
+    let server = ApiServer { installation, crds, admission: Context::new(installation, after, files) };
+    let stored = apply::if_all_fields_were_owned(&server, writes, &mode(options));
+    let message = "the apply may remove fields that the manifests leave out, since their owner is not seen";
+    (!stored.is_empty()).then(|| Alternative {
+        installation: installation.clone(),
+        after: after.with(stored),
+        doubt: Reason::new(&FIELD_NOT_REMOVED, message),
+    })
+}
+
+/// The annotation that holds an upgrade counts only under a gate that is off by default.
+fn without_runtime_sdk(change: &Change) -> Option<Alternative> {
+    let Change { installation, after, .. } = change;
+    let is_seen =
+        installation.gate(Provider::Core, "RuntimeSDK").is_some() || !after.of_kind(EXTENSION_CONFIG).is_empty();
+    let has_hook = |cluster: &Arc<Object>| {
+        let metadata = cluster.metadata();
+        let mut keys = metadata.at("annotations").as_object().into_iter().flat_map(|all| all.keys());
+        keys.any(|key| key.starts_with(BEFORE_UPGRADE_PREFIX))
+    };
+    let message = "its upgrade is held only if the gate RuntimeSDK is on; add the controller's Deployment to the state";
+    (!is_seen && after.of_kind(CLUSTER).iter().any(has_hook)).then(|| Alternative {
+        installation: installation.without_gate(Provider::Core, "RuntimeSDK"),
+        after: after.clone(),
+        doubt: Reason::new(&UPGRADE_HELD, message),
+    })
+}
+
+/// Makes each Machine unknown that stays in `outcome` and may go in `other`.
+pub(super) fn doubt_where_different(outcome: &mut Outcome, other: Outcome, doubt: &Reason) {
+    let stays = |machine: &Machine| matches!(machine.action, Action::Keep | Action::Held);
+    let mut going: HashMap<_, _> = other
+        .machines
+        .into_iter()
+        .filter(|it| !stays(it))
+        .map(|it| ((it.owner.clone(), it.name.clone()), it))
+        .collect();
+    for machine in &mut outcome.machines {
+        let Some(gone) = going.remove(&(machine.owner.clone(), machine.name.clone())) else { continue };
+        if stays(machine) {
+            *machine = unknown(gone, doubt);
+        }
+    }
+    // A state lists a Machine that it lacks only to carry a verdict.
+    let mut unlisted: Vec<_> = going.into_values().map(|gone| unknown(gone, doubt)).collect();
+    unlisted.sort_by(|a, b| (&a.owner, &a.name).cmp(&(&b.owner, &b.name)));
+    outcome.machines.extend(unlisted);
+
+    if !outcome.findings.iter().any(|finding| finding.blind_spot) {
+        let doubted =
+            |finding: Finding| Finding { message: format!("{}: {}", doubt.message, finding.message), ..finding };
+        outcome.findings.extend(other.findings.into_iter().filter(|finding| finding.blind_spot).map(doubted));
+    }
+}
+
+fn unknown(gone: Machine, doubt: &Reason) -> Machine {
+    Machine { action: Action::Unknown, reasons: [vec![doubt.clone()], gone.reasons].concat(), ..gone }
+}

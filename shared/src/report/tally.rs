@@ -1,0 +1,79 @@
+//! Machines, counted as the gates need them.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use jiff::Timestamp;
+
+use super::{Action, Machine, Owner, wire};
+
+wire! {
+    /// The Machines of some Clusters, counted.
+    #[derive(Default, Eq)]
+    pub struct MachineTotals {
+        /// All of them.
+        pub all: Tally,
+        /// Those of control planes.
+        pub control_plane: Tally,
+        /// How many have a reason of each code.
+        pub reasons: BTreeMap<String, usize>,
+    }
+
+    /// Machines by action.
+    #[derive(Copy, Default, Eq)]
+    pub struct Tally {
+        /// Machines that stay.
+        pub keep: usize,
+        /// Machines that are replaced.
+        pub replace: usize,
+        /// Machines that go without a successor.
+        pub delete: usize,
+        /// Machines that are outdated, but that nothing will move.
+        pub held: usize,
+        /// Machines whose fate hinges on something we cannot see.
+        pub unknown: usize,
+        /// Those of `keep` whose replacement the change schedules.
+        pub scheduled: usize,
+        /// The earliest time for which it does.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
+        pub first_scheduled_for: Option<Timestamp>,
+    }
+}
+
+impl MachineTotals {
+    /// `owners` tell which of `machines` are a control plane's.
+    pub(crate) fn add(&mut self, machines: &[Machine], owners: &[Owner]) {
+        let control_planes: HashSet<_> = (owners.iter().filter(|owner| owner.is_control_plane()))
+            .map(|owner| (&owner.namespace, &owner.kind, &owner.name))
+            .collect();
+        for machine in machines {
+            self.all.add(machine);
+            if control_planes.contains(&(&machine.namespace, &machine.owner.kind, &machine.owner.name)) {
+                self.control_plane.add(machine);
+            }
+            for code in machine.reasons.iter().map(|reason| &reason.code).collect::<BTreeSet<_>>() {
+                *self.reasons.entry(code.clone()).or_default() += 1;
+            }
+        }
+    }
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, machine: &Machine) {
+        *match machine.action {
+            Action::Keep => &mut self.keep,
+            Action::Replace => &mut self.replace,
+            Action::Delete => &mut self.delete,
+            Action::Held => &mut self.held,
+            Action::Unknown => &mut self.unknown,
+        } += 1;
+        if let Some(time) = machine.scheduled_for {
+            self.scheduled += 1;
+            self.first_scheduled_for = Some(self.first_scheduled_for.map_or(time, |first| first.min(time)));
+        }
+    }
+
+    pub(super) fn total(&self) -> usize {
+        self.keep + self.replace + self.delete + self.held + self.unknown
+    }
+}
