@@ -3,6 +3,7 @@
 //! The allocator counts, so nothing that a check builds can be left out. The core only supplies the places to stop.
 
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use capi_check::budget::{self, Budget};
@@ -38,9 +39,10 @@ impl Account {
 
     /// Runs `work` on this account. The current thread's pool must have nothing else to do.
     pub fn run<T>(self: &Arc<Self>, work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
-        let bound = Bound::to(self);
-        let outcome = budget::run(work);
-        drop(bound);
+        rayon::broadcast(|_| budget::bind(Some(self.clone())));
+        let outcome = catch_unwind(AssertUnwindSafe(|| budget::run(work)));
+        rayon::broadcast(|_| budget::bind(None));
+        let outcome = outcome.or(Err(Refusal::Crashed))?;
         self.stop.get().cloned().map_or_else(|| outcome?, Err)
     }
 
@@ -56,37 +58,21 @@ impl Account {
 
 impl Budget for Account {
     fn allows(&self, bytes: usize) -> bool {
-        if bytes > 0 {
-            ROOM.set(ROOM.get().max(bytes));
-        }
+        ROOM.set(ROOM.get().max(bytes));
         let taken = allocated() + ROOM.get().cast_signed();
         if taken.abs_diff(REPORTED.get()) > BATCH_BYTES {
             self.report(taken);
         }
         self.stop.get().is_none()
     }
-}
 
-/// While this lives, all threads of the current pool work on the account.
-struct Bound<'a>(&'a Account);
-
-impl<'a> Bound<'a> {
-    fn to(account: &'a Arc<Account>) -> Self {
-        rayon::broadcast(|_| {
-            REPORTED.set(allocated());
-            ROOM.set(0);
-            budget::bind(Some(account.clone()));
-        });
-        Self(account)
+    fn enter(&self) {
+        REPORTED.set(allocated());
+        ROOM.set(0);
     }
-}
 
-impl Drop for Bound<'_> {
-    fn drop(&mut self) {
-        rayon::broadcast(|_| {
-            self.0.report(allocated());
-            budget::bind(None);
-        });
+    fn leave(&self) {
+        self.report(allocated());
     }
 }
 

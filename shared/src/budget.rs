@@ -47,6 +47,12 @@ pub trait Budget: Send + Sync {
     /// Asked very often, by the thread that works. `bytes` is what that thread may take before it asks again, and is 0
     /// for a small step. After one refusal the answer must stay the same.
     fn allows(&self, bytes: usize) -> bool;
+
+    /// The current thread starts to work under this budget.
+    fn enter(&self) {}
+
+    /// The current thread is done with it.
+    fn leave(&self) {}
 }
 
 thread_local! {
@@ -57,7 +63,19 @@ struct Stopped;
 
 /// Puts all that this thread does from now on under `budget`. Its pool must run no other check meanwhile.
 pub fn bind(budget: Option<Arc<dyn Budget>>) {
-    BUDGET.set(budget);
+    BUDGET.take().inspect(|former| former.leave());
+    BUDGET.set(budget.inspect(|budget| budget.enter()));
+}
+
+/// `work`, for a new thread that is part of the current check.
+pub(crate) fn carried<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> Result<T, Error> {
+    let budget = BUDGET.with_borrow(Clone::clone);
+    move || {
+        bind(budget);
+        let outcome = run(work);
+        bind(None);
+        outcome
+    }
 }
 
 /// Gives [`Error::Cancelled`] when a budget stops `work`.
@@ -126,9 +144,55 @@ fn after_string(mut rest: &[u8]) -> &[u8] {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
     use serde_json::Value;
 
     use super::*;
+    use crate::{Inputs, Manifests, Options};
+
+    /// Allows this many steps, and counts those that it is asked for.
+    struct Steps(usize, AtomicUsize);
+
+    impl Budget for Steps {
+        fn allows(&self, _: usize) -> bool {
+            self.1.fetch_add(1, Ordering::Relaxed) < self.0
+        }
+    }
+
+    fn within_steps<T: Send>(steps: usize, work: impl FnOnce() -> T + Send) -> (Result<T, Error>, usize) {
+        let budget = Arc::new(Steps(steps, AtomicUsize::new(0)));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        pool.broadcast(|_| bind(Some(budget.clone())));
+        (pool.install(|| run(work)), budget.1.load(Ordering::Relaxed))
+    }
+
+    #[test]
+    fn reading_stops_within_one_document() {
+        let json = format!(r#"{{"kind": "List", "items": [{}0]}}"#, "0,".repeat(1000));
+        for text in ["- a\n".repeat(1000), json] {
+            let (read, _) = within_steps(500, || Manifests::read("it", text.into_bytes()));
+            assert_eq!(read.err(), Some(Error::Cancelled));
+        }
+    }
+
+    #[test]
+    fn a_plan_that_is_stopped_anywhere_gives_no_report() {
+        let class = include_str!("../../openapi/examples/class.yaml")
+            .replace("enum: [small, large]", "x-kubernetes-validations: [{rule: self.matches('l')}]");
+        let base = format!("{class}---\n{}", include_str!("../../openapi/examples/cluster.yaml"));
+        let plan = || {
+            let mut inputs = Inputs::at(jiff::Timestamp::UNIX_EPOCH);
+            inputs.files = Manifests::read("new", base.replace("value: small", "value: large").into_bytes());
+            inputs.base = Some(Manifests::read("old", base.clone().into_bytes()));
+            crate::plan(&inputs, &Options::default()).unwrap().summary.replace
+        };
+        let (replaced, steps) = within_steps(usize::MAX, plan);
+        assert_eq!(replaced, Ok(3));
+        for allowed in (0..50).map(|part| steps * part / 50) {
+            assert_eq!(within_steps(allowed, plan).0, Err(Error::Cancelled), "after {allowed} of {steps} steps");
+        }
+    }
 
     struct AtMost(usize);
 

@@ -9,6 +9,7 @@ use super::eval;
 use super::fold::fold;
 use super::types::Type;
 use super::value::{Outcome, Val};
+use crate::budget;
 
 /// The API server's limits.
 const MAX_CHARACTERS: usize = 100_000;
@@ -49,13 +50,15 @@ impl Program {
         if characters > MAX_CHARACTERS {
             return invalid(format!("it is longer than {MAX_CHARACTERS} characters"));
         }
-        crate::budget::spend(characters * PARSER_BYTES_PER_CHARACTER);
+        budget::spend(characters * PARSER_BYTES_PER_CHARACTER);
         thread::scope(|scope| {
             let compiler = thread::Builder::new()
                 .stack_size(BASE_STACK_BYTES + characters * STACK_BYTES_PER_CHARACTER)
-                .spawn_scoped(scope, || Self::compile_here(text, environment, result))
+                .spawn_scoped(scope, budget::carried(|| Self::compile_here(text, environment, result)))
                 .map_err(|_| CompileError::Unsupported("there is not enough memory to compile it"))?;
-            compiler.join().unwrap_or(Err(CompileError::Unsupported("the CEL parser failed on it")))
+            let compiled = compiler.join().ok().and_then(Result::ok);
+            budget::step();
+            compiled.unwrap_or(Err(CompileError::Unsupported("the CEL parser failed on it")))
         })
     }
 
