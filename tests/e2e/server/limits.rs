@@ -6,9 +6,7 @@ use std::net::TcpStream;
 use capi_check_tests::wait_for;
 use reqwest::blocking::Body;
 
-use super::{Ask, Server, example, gzip};
-
-const MIB: usize = 1 << 20;
+use super::{Ask, MIB, Server, example, gzip};
 
 /// A request of which only the head has been sent.
 pub(super) struct Upload(pub TcpStream);
@@ -16,9 +14,27 @@ pub(super) struct Upload(pub TcpStream);
 impl Upload {
     /// Returns once the server has taken the request up.
     pub fn begin(server: &Server, length: usize) -> Self {
+        Self::begin_at(server, "/v1/validate", length)
+    }
+
+    /// A whole request, of whose reply nothing has been read.
+    pub fn complete(server: &Server, path: &str, body: &str) -> Self {
+        let mut upload = Self::begin_at(server, path, body.len());
+        upload.0.write_all(body.as_bytes()).unwrap();
+        upload
+    }
+
+    /// A request that lacks its last byte.
+    pub fn unfinished(server: &Server, length: usize) -> Self {
+        let mut upload = Self::begin(server, length);
+        upload.0.write_all(&padded(length - 1)).unwrap();
+        upload
+    }
+
+    fn begin_at(server: &Server, path: &str, length: usize) -> Self {
         let mut upload = Self(TcpStream::connect(server.url.trim_start_matches("http://")).unwrap());
         let headers = format!("Content-Type: application/yaml\r\nContent-Length: {length}\r\nExpect: 100-continue");
-        write!(upload.0, "POST /v1/validate HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n\r\n").unwrap();
+        write!(upload.0, "POST {path} HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n\r\n").unwrap();
         assert_eq!(upload.status(), 100);
         upload
     }
@@ -31,7 +47,7 @@ impl Upload {
 }
 
 /// A Cluster, and a comment that brings it to this size.
-fn padded(size: usize) -> Vec<u8> {
+pub(super) fn padded(size: usize) -> Vec<u8> {
     let mut body = example("cluster.yaml").into_bytes();
     body.resize(size, b'#');
     body
@@ -62,15 +78,10 @@ fn a_body_that_never_arrives_is_given_up() {
 #[test]
 fn a_full_server_says_so_stays_healthy_and_recovers() {
     let server = Server::start(&["--max-body-mib", "1"]);
-    let unfinished = || {
-        let mut upload = Upload::begin(&server, MIB);
-        upload.0.write_all(&padded(MIB - 1)).unwrap();
-        upload
-    };
     let mut uploads = Vec::new();
     let probe = || server.post_yaml("/v1/validate", padded(MIB));
     wait_for("memory for bodies to run out", || {
-        uploads.push(unfinished());
+        uploads.push(Upload::unfinished(&server, MIB));
         (probe().send().unwrap().status() == 429).then_some(())
     });
     assert!(uploads.len() >= 4);
