@@ -12,6 +12,7 @@ use crate::request::Inputs;
 pub(super) fn add(change: &Change, inputs: &Inputs, report: &mut Report) {
     let given = [&inputs.files, &inputs.state].into_iter().chain(&inputs.base);
     report.findings.extend(given.flat_map(Manifests::faults).cloned());
+    report.findings.extend(crate::manifest::warnings(inputs));
     report.findings.extend(change.files.all().iter().chain(change.before.all()).filter_map(|object| object.fault()));
     report.findings.extend([change.installation.core, change.installation.kubeadm].into_iter().filter_map(unsupported));
     report.assumptions.extend(assumptions(change, inputs, report.command));

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::numbers::Respelt;
+use super::tokens::offset_in;
 use super::yaml::Converted;
 use crate::report::{Snippet, Source};
 
@@ -24,11 +26,21 @@ struct Position {
     column: usize,
 }
 
-/// JSON text and where it came from: a whole JSON file, or one converted YAML document.
+/// JSON text and where it came from.
 #[derive(Debug)]
 pub(super) struct Document {
     pub file: Arc<File>,
-    pub yaml: Option<Converted>,
+    pub form: Form,
+}
+
+#[derive(Debug)]
+pub(super) enum Form {
+    /// The whole file, as it is.
+    Json,
+    /// One object of a JSON file.
+    Respelt(Respelt),
+    /// One document of a YAML file.
+    Yaml(Converted),
 }
 
 impl File {
@@ -86,18 +98,36 @@ impl Position {
 
 impl Document {
     pub fn json(&self) -> &str {
-        self.yaml.as_ref().map_or(&self.file.text, |converted| &converted.json)
+        match &self.form {
+            Form::Json => &self.file.text,
+            Form::Respelt(respelt) => &respelt.json,
+            Form::Yaml(converted) => &converted.json,
+        }
     }
 
     /// Where a slice of [`Self::json`] lies within it.
     pub fn range_of(&self, token: &str) -> Range<usize> {
-        let start = token.as_ptr().addr() - self.json().as_ptr().addr();
+        let start = offset_in(self.json(), token);
         start..start + token.len()
     }
 
     /// The bytes of the file that a JSON key or value was read from.
     pub fn span_of(&self, token: &str) -> Range<usize> {
         let range = self.range_of(token);
-        self.yaml.as_ref().map_or(range.clone(), |converted| converted.span_at(range.start))
+        match &self.form {
+            Form::Json => range,
+            Form::Respelt(respelt) => respelt.span_of(range),
+            Form::Yaml(converted) => converted.span_at(range.start),
+        }
+    }
+
+    /// Where a JSON key or value was written, without the text there.
+    pub fn place_of(&self, token: &str) -> Source {
+        self.file.place(self.span_of(token).start)
+    }
+
+    /// Whether YAML's `<<` brought a key in.
+    pub fn is_merged(&self, token: &str) -> bool {
+        matches!(&self.form, Form::Yaml(converted) if converted.is_merged(self.range_of(token).start))
     }
 }

@@ -1,11 +1,12 @@
 //! The one pass over an object's text that finds its name and the places of its large parts.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::raw::Text;
+use super::raw::{self, Text};
 
 /// The top-level fields of a document, each as its JSON text. Null counts as absent.
 #[derive(Default)]
@@ -16,6 +17,12 @@ pub(super) struct Header<'a> {
     pub spec: Option<&'a str>,
     pub status: Option<&'a str>,
     pub items: Vec<&'a str>,
+    /// Whether `items` is there and is no list.
+    pub has_odd_items: bool,
+    /// Each key's name and token, in order and with repeats.
+    pub keys: Vec<(Cow<'a, str>, &'a str)>,
+    /// Whether a `kind` replaced another.
+    pub has_two_kinds: bool,
 }
 
 #[derive(Default)]
@@ -30,8 +37,9 @@ pub(super) struct Metadata<'a> {
     pub remaining: Option<&'a str>,
 }
 
+/// `None` for anything but a list.
 #[derive(Default)]
-struct Items<'a>(Vec<&'a str>);
+struct Items<'a>(Option<Vec<&'a str>>);
 
 fn text<'de, A: MapAccess<'de>>(map: &mut A) -> Result<Option<&'de str>, A::Error> {
     Ok(map.next_value::<Option<&RawValue>>()?.map(RawValue::get))
@@ -67,22 +75,32 @@ macro_rules! lenient {
 
 lenient!(Header {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(Text(key)) = map.next_key()? {
+        while let Some(token) = map.next_key::<&RawValue>()?.map(RawValue::get) {
+            crate::budget::step();
+            let key = raw::key(token);
             match &*key {
                 "apiVersion" => self.api_version = text(&mut map)?,
-                "kind" => self.kind = text(&mut map)?,
+                "kind" => {
+                    let earlier = std::mem::replace(&mut self.kind, text(&mut map)?);
+                    self.has_two_kinds |= earlier.is_some() && earlier != self.kind;
+                }
                 "metadata" => self.metadata = map.next_value()?,
                 "spec" => self.spec = text(&mut map)?,
                 "status" => self.status = text(&mut map)?,
-                "items" => self.items = map.next_value::<Items>()?.0,
+                "items" => {
+                    let items = map.next_value::<Option<Items>>()?.map(|items| items.0);
+                    self.has_odd_items = matches!(items, Some(None));
+                    self.items = items.flatten().unwrap_or_default();
+                }
                 _ => drop(map.next_value::<IgnoredAny>()?),
             }
+            self.keys.push((key, token));
         }
         Ok(self)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self, A::Error> {
-        Ok(Self { items: Items::default().visit_seq(items)?.0, ..self })
+        Ok(Self { items: Items::default().visit_seq(items)?.0.unwrap_or_default(), ..self })
     }
 });
 
@@ -115,11 +133,12 @@ lenient!(Items {
         IgnoredAny.visit_map(map).map(|_| self)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
+        let mut texts = Vec::new();
         while let Some(item) = items.next_element::<&RawValue>()? {
             crate::budget::step();
-            self.0.push(item.get());
+            texts.push(item.get());
         }
-        Ok(self)
+        Ok(Self(Some(texts)))
     }
 });

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::file::{Document, File};
+use super::file::{Document, File, Form};
 use super::header::Header;
 use super::raw::{self, Entries};
 use crate::json::Json;
@@ -124,7 +124,7 @@ impl Object {
 
     /// An object that we computed. Findings about it point into the text of `origin`.
     pub(crate) fn derive(value: &Value, origin: Option<&Arc<Object>>) -> Arc<Self> {
-        let document = Arc::new(Document { file: Arc::new(File::new("", value.to_string())), yaml: None });
+        let document = Arc::new(Document { file: Arc::new(File::new("", value.to_string())), form: Form::Json });
         let json = document.json();
         let read = |header: &Header| {
             Self::read(&document, json, value.str_at("apiVersion"), value.str_at("kind"), header).ok()

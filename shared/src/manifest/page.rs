@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::file::{Document, File};
+use super::file::{Document, File, Form};
 use super::header::Header;
-use super::{Object, raw, read};
+use super::{Object, contents, raw};
 
 #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only lists of a whole kind count and watch"))]
 pub(crate) struct Page {
@@ -20,7 +20,7 @@ impl Page {
     /// `None` unless the bytes are a list whose every item can be read.
     pub fn read(bytes: Vec<u8>) -> Option<Self> {
         let file = Arc::new(File::new("", String::from_utf8(bytes).ok()?));
-        let document = Arc::new(Document { file, yaml: None });
+        let document = Arc::new(Document { file, form: Form::Json });
         let header: Header = serde_json::from_str(document.json()).ok()?;
         let metadata = header.metadata.as_ref()?;
         let text = |json: Option<&str>| json.and_then(raw::string).unwrap_or_default().into_owned();
@@ -28,7 +28,7 @@ impl Page {
         let remaining = metadata.remaining.and_then(|count| count.parse().ok()).unwrap_or_default();
 
         let (is_list, count) = (text(header.kind).ends_with("List"), header.items.len());
-        let objects = read::objects(&document, document.json(), header, None, 0).objects;
+        let objects = contents::of(&document, document.json(), header).manifests.objects;
         (is_list && objects.len() == count).then_some(Self { objects, continue_token, resource_version, remaining })
     }
 }

@@ -26,6 +26,12 @@ pub(super) fn string(json: &str) -> Option<Cow<'_, str>> {
     serde_json::from_str::<Text>(json).ok().map(|text| text.0)
 }
 
+/// The name that a key's token spells.
+pub(super) fn key(token: &str) -> Cow<'_, str> {
+    let written = &token[1..token.len() - 1];
+    if written.contains('\\') { string(token).unwrap_or(written.into()) } else { written.into() }
+}
+
 pub(super) fn items(json: &str) -> Vec<&str> {
     crate::budget::parse_json::<Vec<&RawValue>>(json).unwrap_or_default().into_iter().map(RawValue::get).collect()
 }

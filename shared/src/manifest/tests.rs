@@ -69,14 +69,13 @@ fn every_way_of_saving_gives_the_same_objects() {
     let clean = format!("{HEAD}spec:\n  text: |\n    é\n    b\n");
     let object = read(&clean).objects()[0].parse();
     let utf16 = |text: &str| [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
-    let forms: [(&str, Vec<u8>); 7] = [
+    let forms: [(&str, Vec<u8>); 6] = [
         ("CRLF", clean.replace('\n', "\r\n").into()),
         ("byte-order mark", format!("\u{feff}{clean}").into()),
         ("UTF-16", utf16(&clean.replace('\n', "\r\n"))),
         ("markers", format!("---\n# nothing\n---\n{clean}...\n--- # empty\n").into()),
         ("JSON", object.to_string().into()),
         ("List", json!({"apiVersion": "v1", "kind": "List", "items": [object]}).to_string().into()),
-        ("beside Helm values", format!("replicas: 2\nitems: 3\n---\n- op: add\n---\n{clean}").into()),
     ];
     for (form, bytes) in forms {
         let read = Manifests::read("in", bytes);
@@ -124,7 +123,7 @@ fn a_broken_document_is_placed_and_the_others_are_read() {
         ("kind: Cluster\nmetadata: {name: a}\n".into(), "unreadable-document", 6),
         ("apiVersion: v1\nkind: A\nmetadata:\n  name: 12\n".into(), "unreadable-document", 9),
         (format!("a: {}{}\n", "[".repeat(121), "]".repeat(121)), "limit-exceeded", 6),
-        (format!("l0: &l0 text\n{bomb}"), "limit-exceeded", 13),
+        (format!("l0: &l0 text\n{bomb}"), "limit-exceeded", 10),
     ] {
         let read = read(&format!("{HEAD}---\n{broken}---\n{HEAD}"));
         let faults: Vec<_> = read.faults().iter().map(|f| (&*f.code, f.source.as_ref().unwrap().line)).collect();
@@ -139,18 +138,93 @@ fn json_too_deep_to_parse_is_a_fault_of_the_object() {
     assert!(read.objects()[0].fault().unwrap().message.contains("recursion limit"));
 }
 
+/// The line of the only fault, which must name `cause` and quote nothing.
+fn line_of_fault(text: &str, cause: &str) -> usize {
+    let read = read(text);
+    let [fault] = read.faults() else { panic!("{text}: {:?}", read.faults()) };
+    let source = fault.source.as_ref().unwrap();
+    assert!(fault.message.contains(cause) && source.snippet.is_none(), "{text}: {fault:?}");
+    source.line
+}
+
 #[test]
-fn what_kubectl_would_read_otherwise_is_refused() {
-    for (yaml, column, cause) in [
-        ("spec: 1 # hidden\u{2028}spec: 2", 17, "U+2028"),
-        ("spec: 'a\u{85}b'", 9, "U+0085"),
-        ("spec: &my.name 1", 7, "anchor"),
-        ("spec: [fd00::, a]", 8, "quotes"),
-    ] {
-        let read = read(&format!("{HEAD}{yaml}"));
-        let [fault] = read.faults() else { panic!("{yaml}: {:?}", read.faults()) };
-        assert!(fault.message.contains(cause), "{yaml}: {}", fault.message);
-        assert_eq!(fault.source.as_ref().map(|at| (at.line, at.column)), Some((5, column)), "{yaml}");
+fn whole_numbers_in_json_are_integers_and_keep_their_places() {
+    let json = "{\"kind\": \"AList\", \"apiVersion\": \"v1\", \"items\": [\n\
+        {\"spec\": {\"a\": [8.0, 8e0, 1E3, 80e-1, -0, -0.0, -2.0, 0.5, 1e30, \"8.0\", \"\\\"1.0\"],\n\"b\": 1e3, \"c\": 2}}]}";
+    let object = read(json).objects()[0].clone();
+    assert_eq!(object.spec()["a"], json!([8, 8, 1000, 8, 0, 0, -2, 0.5, 1e30, "8.0", "\"1.0"]));
+    for (path, place) in [("spec.b", (3, 1, 8)), ("spec.c", (3, 11, 6))] {
+        let source = object.locate(&FieldPath::of(path)).unwrap();
+        assert_eq!((source.line, source.column, source.snippet.unwrap().length), place, "{path}");
     }
-    assert_eq!(spec("spec: [&a_b-1 \"\\u2028 §…\", {\"a\":[b:c]}]"), json!(["\u{2028} §…", {"a": ["b:c"]}]));
+}
+
+#[test]
+fn a_fragment_is_a_fault_only_beside_objects_or_when_it_is_meant_for_one() {
+    for fragment in ["  variables: []", "- name: a", "text", "{}", "kind: A", "items: [1]"] {
+        assert_eq!(line_of_fault(&format!("{HEAD}---\n{fragment}\n"), "stray"), 6);
+        assert_eq!(read(fragment).faults(), [], "{fragment}");
+    }
+    for (text, cause) in [
+        ("apiversion: v1\nKind: A\nmetadata: {name: a}", "no apiVersion"),
+        ("apiVersion: v1\nkind: 5\nspec: {}", "no kind"),
+        ("apiVersion: v1\nitems:\n- {apiVersion: v1, kind: A}", "cut short"),
+        ("{apiVersion: v1, kind: List, items: {kind: A}}", "not a list"),
+        ("{apiVersion: v1, kind: List, items: [{name: a}]}", "item of a List"),
+        (r#"{"apiVersion": "v1", "kind": "A"} {"replicas": 1}"#, "no apiVersion and kind"),
+    ] {
+        assert_eq!(line_of_fault(text, cause), 1, "{text}");
+    }
+}
+
+#[test]
+fn objects_that_run_into_one_are_a_fault() {
+    for (text, line) in [
+        (format!("{HEAD}{}", HEAD.replace(": a", ": b")), 5),
+        (format!("{HEAD}spec: 1\nmetadata: {{name: b}}\nspec: 2\n"), 6),
+        (format!("{HEAD}kind: Other\n"), 5),
+        ("kind: List\nitems: []\nitems: []\n".into(), 3),
+        ("kind: List\nitems:\n- kind: A\n  metadata: {name: a}\n  kind: A\n  metadata: {name: b}\n".into(), 5),
+        ("{\"kind\": \"A\", \"metadata\": {},\n\"kind\": \"A\", \"metadata\": {}}".into(), 2),
+    ] {
+        assert_eq!(line_of_fault(&text, "two objects"), line, "{text}");
+    }
+    let copied = "kind: List\nitems:\n- &a {apiVersion: v1, kind: A, metadata: {name: a}}\n\
+        - {<<: *a, kind: B, metadata: {name: b}}";
+    let read = read(copied);
+    assert_eq!((read.objects().len(), read.faults(), &*read.warnings), (2, &[][..], &[][..]));
+}
+
+#[test]
+fn an_overridden_key_is_a_warning_with_both_lines() {
+    let json = "{\"apiVersion\": \"v1\", \"kind\": \"A\", \"spec\": [0, {\"a\": 1.0,\n\"\\u0061\": 2}]}";
+    for (text, expected) in [
+        (format!("{HEAD}spec:\n  b: [{{}}]\n  c:\n  - a: 1\n    z: 1\n    a: 2\n"), vec![("spec.c[0].a", 8, 10)]),
+        (format!("{HEAD}spec: 1\nspec: 2\nspec: 3\n"), vec![("spec", 5, 6), ("spec", 6, 7)]),
+        (format!("{HEAD}x: &x {{a: 1}}\nspec:\n  a: 2\n  <<: *x\n"), vec![("spec.a", 7, 5)]),
+        (format!("{HEAD}x: &x {{a: 1, a: 2}}\nspec: [*x, *x]\n"), vec![("x.a", 5, 5)]),
+        (format!("{HEAD}x: &x {{a: 1}}\nspec: {{<<: *x, a: 2, same: 1, same: 1}}\n"), vec![]),
+        (json.into(), vec![("spec[1].a", 1, 2)]),
+    ] {
+        let warnings = read(&text).warnings;
+        let places = warnings.iter().map(|warning| {
+            let (first, second) = (warning.source.as_ref().unwrap(), &warning.related[0].source);
+            assert_eq!((&first.snippet, &second.snippet), (&None, &None));
+            (warning.path.as_deref().unwrap(), first.line, second.line)
+        });
+        assert_eq!(places.collect::<Vec<_>>(), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_merge_conflict_is_named_at_its_first_marker() {
+    for (text, line) in [
+        (format!("{HEAD}<<<<<<< HEAD\nspec: 1\n=======\nspec: 2\n>>>>>>> theirs\n"), 5),
+        (format!("{HEAD}spec: |\n  a\n=======\n  b\n"), 7),
+        (format!("<<<<<<< HEAD\n---\n{HEAD}"), 1),
+        ("{\n<<<<<<< HEAD\n\"a\": 1\n=======\n\"a\": 2\n>>>>>>> theirs\n}".into(), 2),
+    ] {
+        assert_eq!(line_of_fault(&text, "merge-conflict marker"), line, "{text}");
+    }
+    assert_eq!(spec("spec: |\n  =======\n"), "=======\n");
 }

@@ -1,44 +1,51 @@
-//! Writes parser events straight out as JSON text.
+//! Writes the nodes of a document straight out as JSON text.
 //!
 //! A repeated key is written twice and readers take the last. That is kubectl's rule, and it makes a merge key a
 //! plain splice of the other mapping's entries.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use granit_parser::{Event, Parser, ScalarStyle, Span};
-
 use super::scalar::Scalar;
-use super::{AliasBudget, Converted, Mark, YamlError, dialect};
+use super::{AliasBudget, Converted, Mark, YamlError};
 use crate::manifest::raw;
 
 /// Below the depth at which serde_json gives up, and twice that of the deepest CRD we know.
 const MAX_NESTING: usize = 120;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Source {
-    /// A document of a file that kubectl reads.
-    File,
-    /// Text that a controller parses.
-    Value,
+pub(super) enum Shape {
+    List,
+    Mapping,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct AnchorId(usize);
+
 pub(super) struct Writer<'a> {
-    /// Where the document starts in its file.
-    base: usize,
     budget: &'a AliasBudget,
     json: Vec<u8>,
     marks: Vec<Mark>,
     open: Vec<Collection>,
-    anchors: HashMap<usize, Fragment>,
+    anchors: Vec<Anchored<'a>>,
+    /// The nodes that the text holds, and those that its aliases stand for.
+    written_nodes: usize,
+    aliased_nodes: usize,
 }
 
 struct Collection {
     next: Slot,
-    anchor: usize,
+    anchor: Option<AnchorId>,
     start: usize,
+    first_mark: usize,
     /// The depth of the deepest collection within it, itself included.
     height: usize,
+}
+
+#[derive(Clone)]
+enum Anchored<'a> {
+    Unfinished,
+    Scalar(Scalar<'a>),
+    Collection(Fragment),
 }
 
 /// What the next node of a collection is.
@@ -60,83 +67,97 @@ struct Fragment {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(base: usize, budget: &'a AliasBudget) -> Self {
-        Self { base, budget, json: Vec::new(), marks: Vec::new(), open: Vec::new(), anchors: HashMap::new() }
+    pub fn new(budget: &'a AliasBudget) -> Self {
+        let (json, marks, open, anchors) = Default::default();
+        Self { budget, json, marks, open, anchors, written_nodes: 0, aliased_nodes: 0 }
     }
 
-    pub fn run(mut self, text: &str, source: Source) -> Result<Converted, YamlError> {
-        if let Some((offset, cause)) = dialect::unusual_line_break(text) {
-            return Err(YamlError::broken(self.base + offset, cause));
-        }
-        let options = granit_parser::options! {
-            emit_comments: false,
-            emit_anchor_events: true,
-            block_scalar_eof_without_line_feed: source == Source::Value,
-            block_scalar_indent_at_least_one: true,
-        };
-        let mut is_done = false;
-        for event in Parser::new_from_str_with_options(text, options) {
-            let (event, span) = event.map_err(|error| {
-                let offset = error.marker().byte_offset().unwrap_or_default();
-                YamlError::broken(self.base + offset, error.info())
-            })?;
-            let span = self.in_file(&span);
-            if let Some(cause) = dialect::misreading(&event, text.get(span.end - self.base..).unwrap_or_default()) {
-                return Err(YamlError::broken(span.start, cause));
-            }
-            match event {
-                Event::DocumentEnd { .. } if source == Source::Value => break,
-                Event::DocumentEnd { .. } => is_done = true,
-                _ if is_done && event.is_node() => {
-                    return Err(YamlError::broken(span.start, "kubectl drops what follows `...`: put `---` before it"));
-                }
-                _ => self.write(event, span)?,
-            }
-        }
-        if self.json.is_empty() {
-            self.json.extend(b"null");
-        }
+    pub fn finish(mut self) -> Converted {
         self.json.shrink_to_fit();
         self.marks.shrink_to_fit();
-        Ok(Converted { json: String::from_utf8(self.json).unwrap_or_default(), marks: self.marks })
+        Converted { json: String::from_utf8(self.json).unwrap_or_default(), marks: self.marks, base: 0 }
     }
 
-    fn in_file(&self, span: &Span) -> Range<usize> {
-        let range = span.byte_range().unwrap_or_default();
-        self.base + range.start..self.base + range.end
+    /// Whether the whole document is null.
+    pub fn is_null(&self) -> bool {
+        self.json == b"null"
     }
 
-    fn write(&mut self, event: Event, span: Range<usize>) -> Result<(), YamlError> {
-        crate::budget::step();
-        let at = span.start;
-        let slot = self.open.last().map(|parent| parent.next);
-        match event {
-            Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. }
-                if slot == Some(Slot::Key) && value == "<<" =>
-            {
-                self.expect(Slot::Merge(self.json.len()));
-                Ok(())
-            }
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let scalar = Scalar::resolve(value, style, tag.as_deref());
-                let start = self.begin_node(&span)?;
-                let written = scalar.and_then(|scalar| match slot {
-                    Some(Slot::Key) => scalar.write_key(&mut self.json),
-                    _ => scalar.write_value(&mut self.json),
-                });
-                written.map_err(|cause| YamlError::broken(at, cause))?;
-                self.end_node(start, anchor_id, 0, at)
-            }
-            Event::SequenceStart { .. } | Event::MappingStart { .. } if slot == Some(Slot::Key) => {
-                Err(YamlError::broken(at, "a key must be a scalar; is this an unrendered {{ template }}?"))
-            }
-            Event::SequenceStart { anchor_id, .. } => self.begin_collection(b'[', Slot::Item, anchor_id, &span),
-            Event::MappingStart { anchor_id, .. } => self.begin_collection(b'{', Slot::Key, anchor_id, &span),
-            Event::SequenceEnd { .. } => self.end_collection(b']', at),
-            Event::MappingEnd { .. } => self.end_collection(b'}', at),
-            Event::Alias { anchor_id, .. } => self.expand(anchor_id, slot, &span),
-            _ => Ok(()),
+    pub fn new_anchor(&mut self) -> AnchorId {
+        self.anchors.push(Anchored::Unfinished);
+        AnchorId(self.anchors.len() - 1)
+    }
+
+    pub fn scalar(
+        &mut self,
+        scalar: Scalar<'a>,
+        anchor: Option<AnchorId>,
+        span: Range<usize>,
+    ) -> Result<(), YamlError> {
+        if let Some(AnchorId(id)) = anchor {
+            self.anchors[id] = Anchored::Scalar(scalar.clone());
         }
+        if matches!(scalar, Scalar::Merge) && self.slot() == Some(Slot::Key) {
+            self.expect(Slot::Merge(self.json.len()));
+            return Ok(());
+        }
+        self.write_scalar(&scalar, &span)?;
+        self.end_node(0, span.start)
+    }
+
+    pub fn open(&mut self, shape: Shape, anchor: Option<AnchorId>, at: usize) -> Result<(), YamlError> {
+        let first_mark = self.marks.len();
+        let start = self.begin_collection(1, &(at..at))?;
+        let (bracket, next) = if shape == Shape::List { (b'[', Slot::Item) } else { (b'{', Slot::Key) };
+        self.json.push(bracket);
+        self.open.push(Collection { next, anchor, start, first_mark, height: 1 });
+        Ok(())
+    }
+
+    pub fn close(&mut self, end: usize) -> Result<(), YamlError> {
+        let Some(Collection { next, anchor, start, first_mark, height }) = self.open.pop() else { return Ok(()) };
+        self.json.push(if next == Slot::Item { b']' } else { b'}' });
+        let at = self.marks[first_mark].start as usize;
+        self.marks[first_mark] = Mark::new(start as u32, &(at..end));
+        if let Some(AnchorId(id)) = anchor {
+            self.spend(self.json.len() - start, at)?;
+            self.anchors[id] = Anchored::Collection(Fragment { height, ..self.copy(start..self.json.len()) });
+        }
+        self.end_node(height, at)
+    }
+
+    pub fn alias(&mut self, AnchorId(id): AnchorId, span: Range<usize>) -> Result<(), YamlError> {
+        let (at, before) = (span.start, self.json.len());
+        let (height, nodes) = match self.anchors[id].clone() {
+            Anchored::Unfinished => return Err(YamlError::broken(at, "an alias cannot stand inside its own anchor")),
+            Anchored::Scalar(scalar) => self.write_scalar(&scalar, &span).map(|()| (0, 1))?,
+            Anchored::Collection(mut fragment) => {
+                if matches!(self.slot(), Some(Slot::Merge(_))) && fragment.json.starts_with(b"[") {
+                    return Err(YamlError::broken(at, "`<<` takes no alias of a list"));
+                }
+                // The node itself is placed at the alias, and what it holds at the anchor.
+                self.begin_collection(fragment.height, &span)?;
+                fragment.marks.remove(0);
+                self.paste(&fragment);
+                (fragment.height, fragment.marks.len() + 1)
+            }
+        };
+        self.spend(self.json.len() - before, at)?;
+        self.count_aliased(nodes, at)?;
+        self.end_node(height, at)
+    }
+
+    fn slot(&self) -> Option<Slot> {
+        self.open.last().map(|parent| parent.next)
+    }
+
+    fn write_scalar(&mut self, scalar: &Scalar, span: &Range<usize>) -> Result<(), YamlError> {
+        self.begin_node(span)?;
+        let written = match self.slot() {
+            Some(Slot::Key) => scalar.write_key(&mut self.json),
+            _ => scalar.write_value(&mut self.json),
+        };
+        written.map_err(|cause| YamlError::broken(span.start, cause))
     }
 
     fn expect(&mut self, slot: Slot) {
@@ -152,20 +173,18 @@ impl<'a> Writer<'a> {
     }
 
     fn begin_node(&mut self, span: &Range<usize>) -> Result<usize, YamlError> {
-        if !matches!(self.open.last(), Some(Collection { next: Slot::Merge(_), .. })) {
+        crate::budget::step();
+        if !matches!(self.slot(), Some(Slot::Merge(_))) {
             self.separate();
         }
         let json =
             u32::try_from(self.json.len()).map_err(|_| YamlError::limit(span.start, "the document is too large"))?;
-        self.marks.push(Mark { json, start: span.start as u32, end: span.end as u32 });
+        self.marks.push(Mark::new(json, span));
+        self.written_nodes += 1;
         Ok(self.json.len())
     }
 
-    fn end_node(&mut self, start: usize, anchor: usize, height: usize, at: usize) -> Result<(), YamlError> {
-        if anchor != 0 {
-            self.spend(self.json.len() - start, at)?;
-            self.anchors.insert(anchor, Fragment { height, ..self.copy(start..self.json.len()) });
-        }
+    fn end_node(&mut self, height: usize, at: usize) -> Result<(), YamlError> {
         let Some(parent) = self.open.last_mut() else { return Ok(()) };
         parent.height = parent.height.max(height + 1);
         match parent.next {
@@ -183,40 +202,14 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn begin_collection(&mut self, open: u8, next: Slot, anchor: usize, span: &Range<usize>) -> Result<(), YamlError> {
-        self.check_depth(1, span.start)?;
-        let start = self.begin_node(span)?;
-        self.json.push(open);
-        self.open.push(Collection { next, anchor, start, height: 1 });
-        Ok(())
-    }
-
-    fn end_collection(&mut self, close: u8, at: usize) -> Result<(), YamlError> {
-        let Some(Collection { anchor, start, height, .. }) = self.open.pop() else { return Ok(()) };
-        self.json.push(close);
-        // A snippet underlines the collection as far as its first line goes.
-        let first = self.marks.partition_point(|mark| (mark.json as usize) < start);
-        self.marks[first].end = self.marks[first].end.max(at as u32 + 1);
-        self.end_node(start, anchor, height, at)
-    }
-
-    fn expand(&mut self, anchor: usize, slot: Option<Slot>, span: &Range<usize>) -> Result<(), YamlError> {
-        let at = span.start;
-        let unfinished = || YamlError::broken(at, "an alias cannot stand inside its own anchor");
-        self.spend(self.anchors.get(&anchor).ok_or_else(unfinished)?.json.len(), at)?;
-        let mut fragment = self.anchors[&anchor].clone();
-        self.check_depth(fragment.height, at)?;
-        if slot == Some(Slot::Key) && !fragment.json.starts_with(b"\"") {
-            if fragment.height > 0 {
-                return Err(YamlError::broken(at, "a key must be a scalar"));
-            }
-            fragment.json = [b"\"", &fragment.json[..], b"\""].concat();
+    fn begin_collection(&mut self, height: usize, span: &Range<usize>) -> Result<usize, YamlError> {
+        if self.slot() == Some(Slot::Key) {
+            return Err(YamlError::broken(span.start, "a key must be a scalar; is this an unrendered {{ template }}?"));
         }
-        // The node itself is placed at the alias, and what it holds at the anchor.
-        let start = self.begin_node(span)?;
-        fragment.marks.retain(|mark| mark.json > 0);
-        self.paste(&fragment);
-        self.end_node(start, 0, fragment.height, at)
+        if self.open.len() + height > MAX_NESTING {
+            return Err(YamlError::limit(span.start, format!("the document is nested more than {MAX_NESTING} deep")));
+        }
+        self.begin_node(span)
     }
 
     /// Replaces the mapping, or list of mappings, written since `from` with its entries.
@@ -235,9 +228,10 @@ impl<'a> Writer<'a> {
             .collect();
         self.json.truncate(from);
         self.marks.truncate(self.marks.partition_point(|mark| (mark.json as usize) < from));
-        for fragment in &entries {
+        for mut fragment in entries {
+            fragment.marks.iter_mut().for_each(|mark| mark.is_merged = true);
             self.separate();
-            self.paste(fragment);
+            self.paste(&fragment);
         }
         Ok(())
     }
@@ -260,9 +254,13 @@ impl<'a> Writer<'a> {
         self.budget.spend(bytes).then_some(()).ok_or_else(|| YamlError::limit(at, message))
     }
 
-    fn check_depth(&self, added: usize, at: usize) -> Result<(), YamlError> {
-        if self.open.len() + added > MAX_NESTING {
-            return Err(YamlError::limit(at, format!("the document is nested more than {MAX_NESTING} deep")));
+    /// kubectl lets aliases make up 99% of a small document, and a share that falls to 10% of a very large one.
+    fn count_aliased(&mut self, nodes: usize, at: usize) -> Result<(), YamlError> {
+        self.aliased_nodes += nodes;
+        let all = (self.written_nodes + self.aliased_nodes) as f64;
+        let share = 0.99 - 0.89 * ((all - 400_000.0) / 3_600_000.0).clamp(0.0, 1.0);
+        if all > 1000.0 && self.aliased_nodes as f64 > share * all {
+            return Err(YamlError::limit(at, "aliases make up more of the document than kubectl allows"));
         }
         Ok(())
     }
