@@ -1,0 +1,59 @@
+//! Files that the search of a folder passes over although they hold manifests.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use capi_check::Manifests;
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use super::folder::{is_hidden, is_manifest};
+use super::{name_of, read_file};
+
+/// A file without `apiVersion` this near its start is read no further, however large it is.
+const HEAD_BYTES: usize = 64 << 10;
+
+/// A warning for each such file under those of `paths` that are folders. `read` is the files that were read.
+pub(super) fn in_folders(paths: &[PathBuf], read: &[PathBuf]) -> Manifests {
+    let mut candidates = Vec::new();
+    for root in paths.iter().filter(|path| *path != super::STDIN && path.is_dir()) {
+        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+        // What cannot be searched here would not have been read anyway.
+        let entries = walk.filter_entry(|entry| entry.file_name() != ".git").flatten();
+        for file in entries.filter(|entry| entry.file_type().is_file()) {
+            let cause = file.path().strip_prefix(root).ok().and_then(cause);
+            candidates.extend(cause.map(|cause| (file.into_path(), cause)));
+        }
+    }
+    candidates.retain(|(path, _)| head_of(path).is_some_and(|head| may_hold_manifests(&head)));
+    if candidates.is_empty() {
+        return Manifests::default();
+    }
+    // A link or another argument may have led to the same file.
+    let mut seen: HashSet<_> = read.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    candidates.retain(|(path, _)| path.canonicalize().is_ok_and(|path| seen.insert(path)));
+    let warn =
+        |(path, cause): &(PathBuf, &str)| Some(Manifests::passed_over(&name_of(path), read_file(path).ok()?, cause));
+    candidates.par_iter().filter_map(warn).collect::<Vec<_>>().into_iter().collect()
+}
+
+/// Why a search passes over the file at this path below its folder, if it does.
+pub(super) fn cause(below: &Path) -> Option<&'static str> {
+    if below.parent()?.iter().any(is_hidden) {
+        return Some("it is in a hidden folder");
+    }
+    (!is_manifest(below)).then_some("its name does not end in .yaml, .yml or .json")
+}
+
+fn head_of(path: &Path) -> Option<Vec<u8>> {
+    let mut head = Vec::new();
+    File::open(path).ok()?.take(HEAD_BYTES as u64).read_to_end(&mut head).ok()?;
+    Some(head)
+}
+
+fn may_hold_manifests(head: &[u8]) -> bool {
+    let is_utf16 = matches!(head, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+    is_utf16 || String::from_utf8_lossy(head).contains("apiVersion")
+}
