@@ -79,6 +79,12 @@ impl Crds {
         likely.chain(group).find(|crd| crd.spec().names.kind == kind.name)
     }
 
+    /// How a CRD of the same group writes this kind.
+    pub fn kind_in_any_case(&self, kind: Kind) -> Option<&str> {
+        let mut kinds = self.by_group.get(kind.group)?.iter().map(|crd| crd.spec().names.kind.as_str());
+        kinds.find(|name| name.eq_ignore_ascii_case(kind.name))
+    }
+
     pub fn schema(&self, api_version: &str, kind: &str) -> Option<&Schema> {
         self.get(Kind::of(api_version, kind))?.version(api_version)?.schema().ok()
     }

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::convert;
 use super::endpoint::Endpoint;
 use super::server::{ApiServer, Mode};
+use super::spelling::Spellings;
 use super::unowned;
 use crate::admission;
 use crate::crds::Crds;
@@ -19,7 +20,7 @@ use crate::kinds::{CLUSTER, CLUSTER_CLASS, CRD};
 use crate::manifest::Object;
 use crate::path::FieldPath;
 use crate::report::Finding;
-use crate::report::codes::apply::{CRD_MISSING, DUPLICATE_OBJECT, STALE_MANIFEST};
+use crate::report::codes::apply::{CRD_MISSING, DUPLICATE_OBJECT, KIND_NOT_SERVED, STALE_MANIFEST};
 use crate::state::State;
 
 pub(crate) struct Applied {
@@ -58,6 +59,7 @@ pub(crate) fn all(
     crds: &Crds,
     mode: &Mode,
 ) -> Applied {
+    let spellings = Spellings::new(before.all(), files, crds);
     let mut applied = in_phases(files, before, installation, crds, |server, copies, current| {
         let duplicates = duplicates(copies);
         if !duplicates.is_empty() {
@@ -66,6 +68,9 @@ pub(crate) fn all(
         let manifest = &copies[0];
         let value = manifest.parse_intent();
         let mut write = server.write(&value, current, mode);
+        if write.issues.iter().all(|issue| issue.code != &KIND_NOT_SERVED) {
+            write.issues.extend(spellings.refusal(manifest));
+        }
         write.issues.extend(sends_managed_fields(manifest, mode));
         write.issues.extend(current.and_then(|current| unowned::kept_field(server, &value, current, &write, mode)));
         let is_refused = write.is_refused();

@@ -118,3 +118,25 @@ fn a_base_is_taken_as_stored_even_where_it_would_be_refused() {
     let after = assume(&files, &store.state, &store.installation, &Crds::new(&store.state));
     assert_eq!(after.counterpart(&files[0]).unwrap().spec()["size"], 10);
 }
+
+#[test]
+fn a_type_in_another_case_is_refused() {
+    const GROUP: &str = "infrastructure.cluster.x-k8s.io";
+    let object = |api_version: &str, kind: &str| {
+        format!("---\n{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: a, namespace: ns}}}}\n")
+    };
+    let of_kind = |kind| object(&format!("{GROUP}/v1"), kind);
+    let user = format!("---\n{{apiVersion: {GROUP}/v1, kind: User, spec: {{ref: {{kind: AWSThing}}}}}}\n");
+    for (stored, files, complaints) in [
+        (of_kind("AWSThing"), of_kind("AwsThing"), "kind-not-served@kind"),
+        (super::WIDGET_CRD.into(), of_kind("WidGet"), "kind-not-served@kind"),
+        (String::new(), of_kind("awsThing"), "kind-not-served@kind"),
+        (String::new(), of_kind("AWSThing") + &of_kind("AwsThing"), "kind-not-served@kind kind-not-served@kind"),
+        (String::new(), object(&format!("{GROUP}/V1"), "AWSThing"), "kind-not-served@apiVersion"),
+        (String::new(), object("Infrastructure.Cluster.X-K8s.io/v1", "AWSThing"), "kind-not-served@apiVersion"),
+        (String::new(), object("cluster.x-k8s.io/v1beta2", "Clusterclass"), "kind-not-served@kind"),
+        (of_kind("AwsThing") + &user, of_kind("AWSThing"), ""),
+    ] {
+        assert_eq!(Store::new("v1.13", &stored).apply(&files, ClientSide).complaints(), complaints, "{files}");
+    }
+}

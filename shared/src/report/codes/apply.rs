@@ -11,7 +11,8 @@ super::codes! {
     KIND_NOT_SERVED = "kind-not-served", Error {
         title: "The API server does not serve this kind in this version",
         explanation: "Cluster API serves v1beta2 from v1.11 on, and none of its alpha versions. For other kinds the \
-            CRD decides. If the release was detected wrongly, set --capi-version.",
+            CRD decides. Case matters in a group, a version and a kind. If the release was detected wrongly, set \
+            --capi-version.",
         wrong: "apiVersion: cluster.x-k8s.io/v1alpha4\nkind: MachineDeployment",
         corrected: "apiVersion: cluster.x-k8s.io/v1beta1\nkind: MachineDeployment",
     }
