@@ -27,6 +27,8 @@ pub(super) enum Behaviour {
     ImportsFromConfigSecret,
     AppliesNetworkPolicies,
     HasAddonWebhook,
+    /// The ConfigMap `ocm-tls-profile` becomes flags of the hub's Deployments.
+    PassesTlsProfile,
     SortsClusterAnnotations,
     CleansUpNetworkPolicies,
 }
@@ -47,6 +49,7 @@ impl Release {
             LabelsHub | NeedsLocalSecrets => Self::V1_0,
             FiltersLabels | HasGrpcServer | ImportsFromConfigSecret | AppliesNetworkPolicies => Self::V1_1,
             HasAddonWebhook => Self::V1_2,
+            PassesTlsProfile => Self::V1_3,
             SortsClusterAnnotations | CleansUpNetworkPolicies => Self::Main,
         }
     }

@@ -28,6 +28,13 @@ pub(super) const NODE: Type = Type::global("v1", "Node", "nodes");
 pub(super) const PRIORITY_CLASS: Type = Type::global("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses");
 pub(super) const SECRET: Type = Type::namespaced("v1", "Secret", "secrets");
 pub(super) const SERVICE: Type = Type::namespaced("v1", "Service", "services");
+pub(super) const CONFIG_MAP: Type = Type::namespaced("v1", "ConfigMap", "configmaps");
+
+const RBAC: &str = "rbac.authorization.k8s.io/v1";
+pub(super) const ROLE: Type = Type::namespaced(RBAC, "Role", "roles");
+pub(super) const CLUSTER_ROLE: Type = Type::global(RBAC, "ClusterRole", "clusterroles");
+pub(super) const ROLE_BINDING: Type = Type::namespaced(RBAC, "RoleBinding", "rolebindings");
+pub(super) const CLUSTER_ROLE_BINDING: Type = Type::global(RBAC, "ClusterRoleBinding", "clusterrolebindings");
 
 /// One object's place.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

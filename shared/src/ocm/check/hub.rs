@@ -9,13 +9,16 @@ use super::scene::{Scene, derive};
 use super::secrets::{self, PULL_SECRET};
 use super::{grpc, imports, nodes};
 use crate::json::Json;
+use crate::manifest::Object;
 use crate::ocm::gates::{Gates, HUB_ADDON, HUB_PLACEMENT, HUB_REGISTRATION, HUB_WORK};
 use crate::ocm::kubeconfig::{EXTERNAL_HUB_SECRET, Lack};
 use crate::ocm::release::Behaviour;
 use crate::ocm::resource::{MODE, Resource};
-use crate::ocm::types::SECRET;
+use crate::ocm::types::{CONFIG_MAP, SECRET};
 use crate::report::Report;
 use crate::report::codes::ocm::{INCOMPLETE_CONFIGURATION, MISSING_IMAGE};
+
+const DEFAULT_TLS_VERSION: &str = "VersionTLS12";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
@@ -57,10 +60,15 @@ pub(super) fn check(scene: &Scene, report: &mut Report) {
     }
 
     let pull_secret = |operator: &Operator| SECRET.at(&operator.namespace, PULL_SECRET);
+    // It can restart something only when the manifests change it.
+    let profile = CONFIG_MAP.at(&operators.new.namespace, "ocm-tls-profile");
+    let new_profile = view.manifest(&profile).map(|it| &**it);
+    let old_profile = new_profile.and_then(|_| view.stored(&profile).found()).map(|it| &**it);
     let mut pass = Pass::default();
     if reaches_hub(scene, report) && !scene.is_being_deleted(report) {
         let has_pull_secret = view.after(&pull_secret(&operators.new)).found().is_some();
-        pass = Pass { pods: pods(new, &operators.new, replicas, has_pull_secret), cleans_up: true, ..pass };
+        pass =
+            Pass { pods: pods(new, &operators.new, replicas, has_pull_secret, new_profile), cleans_up: true, ..pass };
     }
     for (_, suffix, field) in PARTS {
         if pass.pods.iter().any(|pod| pod.suffix == suffix && !pod.has_image()) {
@@ -69,7 +77,7 @@ pub(super) fn check(scene: &Scene, report: &mut Report) {
     }
     let old_pods = |old: &Resource, stored: Option<u32>| {
         let replicas = stored.unwrap_or_else(|| nodes::replicas(old, &operators.old, view).0);
-        pods(old, &operators.old, replicas, view.stored(&pull_secret(&operators.old)).found().is_some())
+        pods(old, &operators.old, replicas, view.stored(&pull_secret(&operators.old)).found().is_some(), old_profile)
     };
     deployments::compare(scene, &PARTS.map(|(_, suffix, _)| suffix), old_pods, &pass, report);
 }
@@ -97,11 +105,22 @@ fn work_driver(resource: &Resource) -> Option<&str> {
     Gates::of(&HUB_WORK, resource).is_on("CloudEventsDrivers").then_some(driver)
 }
 
-fn pods(resource: &Resource, operator: &Operator, replicas: u32, has_pull_secret: bool) -> Vec<Pod> {
+fn pods(
+    resource: &Resource,
+    operator: &Operator,
+    replicas: u32,
+    has_pull_secret: bool,
+    tls_profile: Option<&Object>,
+) -> Vec<Pod> {
     let parts = PARTS.into_iter().filter(|(part, ..)| part.exists(resource));
     let pod = |(part, suffix, image): (Part, _, _)| {
         let mut pod = Pod::new(suffix, resource.value.str_at(image), replicas, resource, operator);
         pod.set("imagePullSecrets", has_pull_secret.then_some(PULL_SECRET));
+        if resource.release.has(Behaviour::PassesTlsProfile) {
+            let setting = |key| tls_profile.map_or("", |profile| profile.value()["data"].str_at(key).trim());
+            pod.flag("--tls-min-version", Some(setting("minTLSVersion")).filter(|it| *it != DEFAULT_TLS_VERSION));
+            pod.flag("--tls-cipher-suites", setting("cipherSuites"));
+        }
         part.configure(&mut pod, resource, operator);
         pod
     };

@@ -83,6 +83,19 @@ impl Pod {
             self.set_placement(spec);
             self.set_gates(&container.values(GATES));
             self.flag(SYNC_INTERVAL, container.value(SYNC_INTERVAL));
+            self.observe_flags(&container);
+        }
+    }
+
+    /// Takes over the values that a container gives the template's flags.
+    fn observe_flags(&mut self, container: &Container) {
+        let Some(flags) = self.template["args"].as_object_mut() else { return };
+        // The operator writes the annotations in random order.
+        for (name, own) in flags.iter_mut().filter(|(name, _)| ![GATES, "--cluster-annotations"].contains(&&***name)) {
+            let text = own.as_str().map_or_else(|| own.to_string(), String::from);
+            if let Some(stored) = container.value(name).filter(|stored| *stored != text) {
+                *own = stored.into();
+            }
         }
     }
 

@@ -1,7 +1,10 @@
 //! The kinds that the operator's rules cover, and which rule each follows.
 
 use crate::ocm::release::{Behaviour, Release};
-use crate::ocm::types::{CRD, DEPLOYMENT, NAMESPACE, SECRET, SERVICE, Type};
+use crate::ocm::types::{
+    CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CONFIG_MAP, CRD, DEPLOYMENT, NAMESPACE, ROLE, ROLE_BINDING, SECRET, SERVICE,
+    Type,
+};
 
 /// What is compared and written, besides the metadata.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +32,6 @@ pub(super) struct Handled {
 
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 const ADMISSION_BETA: &str = "admissionregistration.k8s.io/v1beta1";
-const RBAC: &str = "rbac.authorization.k8s.io/v1";
 const STORAGE: &str = "storage.k8s.io/v1";
 
 pub(super) const ENDPOINTS: Type = Type::namespaced("v1", "Endpoints", "endpoints");
@@ -50,12 +52,12 @@ const APPLIED_AND_CLEANED: [(Type, Rule); 14] = [
     (NAMESPACE, METADATA),
     (Type::namespaced("v1", "ServiceAccount", "serviceaccounts"), METADATA),
     (SERVICE, Rule::Service),
-    (Type::namespaced("v1", "ConfigMap", "configmaps"), Rule::ConfigMap),
+    (CONFIG_MAP, Rule::ConfigMap),
     (SECRET, Rule::Secret),
-    (Type::namespaced(RBAC, "Role", "roles"), Rule::Role),
-    (Type::global(RBAC, "ClusterRole", "clusterroles"), Rule::Role),
-    (Type::namespaced(RBAC, "RoleBinding", "rolebindings"), Rule::Binding),
-    (Type::global(RBAC, "ClusterRoleBinding", "clusterrolebindings"), Rule::Binding),
+    (ROLE, Rule::Role),
+    (CLUSTER_ROLE, Rule::Role),
+    (ROLE_BINDING, Rule::Binding),
+    (CLUSTER_ROLE_BINDING, Rule::Binding),
     (CRD, SPEC),
     (DEPLOYMENT, Rule::Deployment),
 ];

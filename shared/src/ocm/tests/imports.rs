@@ -32,3 +32,34 @@ fn a_cluster_is_imported_once_it_is_paired_provisioned_and_has_its_secrets() {
         assert_eq!(codes(&report), Vec::from_iter((outcome == Blocked).then_some("import-blocked")));
     }
 }
+
+#[test]
+fn an_installed_hub_imports_only_with_the_right_to_read_the_kubeconfig() {
+    let rbac = |kind, place, fields: &str| object("rbac.authorization.k8s.io/v1", kind, place, fields);
+    let account = "{kind: ServiceAccount, namespace: open-cluster-management-hub, name: registration-controller-sa}";
+    let binding = |kind, place, role| {
+        rbac(kind, place, &format!("subjects: [{account}], roleRef: {{kind: ClusterRole, name: {role}}}"))
+    };
+    let role = |name, secret| {
+        let rule = format!("{{verbs: [get], apiGroups: [''], resources: [secrets], resourceNames: [{secret}]}}");
+        rbac("ClusterRole", name, &format!("rules: [{rule}]"))
+    };
+    let installed = vec![
+        object("cluster.x-k8s.io/v1beta2", "Cluster", "shop/shop", "status.phase: Provisioned"),
+        object("cluster.open-cluster-management.io/v1", "ManagedCluster", "shop", ""),
+        object("v1", "Secret", "shop/shop-kubeconfig", "stringData.value: a"),
+        object("v1", "Secret", "shop/cluster-import-config", "stringData: {values.yaml: a}"),
+        binding("ClusterRoleBinding", "open-cluster-management:main-registration:controller", "shipped"),
+        role("shipped", "cluster-import-config"),
+        role("reader", "shop-kubeconfig"),
+    ];
+    for (grant, outcome) in [
+        (Some(binding("RoleBinding", "shop/import", "reader")), Import),
+        (Some(binding("ClusterRoleBinding", "import", "reader")), Import),
+        (Some(binding("RoleBinding", "depot/import", "reader")), Blocked),
+        (None, Unknown),
+    ] {
+        let report = check(hub(ON), &[installed.clone(), Vec::from_iter(grant)].concat(), "");
+        assert_eq!(report.imports[0].outcome, outcome, "{}", report.imports[0].reason);
+    }
+}
