@@ -54,9 +54,12 @@ wire! {
         /// Use the rules of this OCM release. Otherwise the newest.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub ocm_version: Option<String>,
-        /// Where manifests that name no namespace go. Otherwise `default`.
+        /// Where manifests that name no namespace go. A manifest of another gets a warning.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub namespace: Option<String>,
+        /// Where manifests that name no namespace go, if `namespace` is not set. Otherwise `default`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub default_namespace: Option<String>,
         /// The Klusterlet or ClusterManager that gives node placement, generations and the labels of CRDs.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub owner: Option<Value>,
@@ -80,9 +83,12 @@ wire! {
         /// Use the rules of this OCM release. Otherwise the newest.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub ocm_version: Option<String>,
-        /// Where manifests that name no namespace are looked for. Otherwise `default`.
+        /// Where manifests that name no namespace are looked for. A manifest of another is refused.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub namespace: Option<String>,
+        /// Where manifests that name no namespace are looked for, if `namespace` is not set. Otherwise `default`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub default_namespace: Option<String>,
         /// What was applied before. When set, the report has the inventory afterwards.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub inventory: Option<Inventory>,

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Change, ObjectRef, OwnerRef, wire};
+use super::codes::ocm::WRITE_FAILED;
+use super::{Change, Finding, ObjectRef, OwnerRef, Policy, Report, wire};
 
 wire! {
     /// A Klusterlet or ClusterManager, and what its operator derives from it.
@@ -228,5 +229,20 @@ wire! {
         pub namespace: String,
         /// Its name.
         pub name: String,
+    }
+}
+
+impl Report {
+    /// Judges the rehearsal of a write. It permits none if it crosses a gate or has an error, even a silenced one.
+    pub fn permits_write(&mut self, policy: &Policy) -> bool {
+        let has_errors = self.summary.errors > 0;
+        self.judge(policy);
+        if has_errors && self.summary.errors == 0 {
+            self.admitted = false;
+            let message = "nothing is written, since --ignore lets no write past an error";
+            self.findings.push(Finding::new(&WRITE_FAILED, message));
+            self.tally();
+        }
+        self.passed()
     }
 }

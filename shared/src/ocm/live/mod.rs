@@ -1,11 +1,15 @@
 //! The `ocm` commands against a cluster. The caller sends the requests, through [`Api`], and decides nothing.
+//!
+//! Each function that writes has a rehearsal. Write only if its report [permits](crate::report::Report::permits_write) it.
 
 mod read;
+mod rehearsal;
 mod write;
 
 use serde_json::Value;
 
 pub use read::{kubeconfig, preview_sync_secret, read_for_apply, read_for_check, read_for_cleanup};
+pub use rehearsal::{rehearse_apply, rehearse_cleanup, rehearse_sync_secret};
 pub use write::{apply, cleanup, sync_secret};
 
 /// One API server.
@@ -49,6 +53,16 @@ pub struct Failure {
     pub status: Option<u16>,
     /// The server's own words, or what went wrong on the way.
     pub message: String,
+}
+
+impl Call {
+    /// Has the server refuse a field that it would drop, which would be a difference at every run.
+    fn strict(mut self) -> Self {
+        if self.method != Method::Delete {
+            self.path += "?fieldManager=capi-check&fieldValidation=Strict";
+        }
+        self
+    }
 }
 
 impl Method {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::{Api, Call, Failure, Method};
 use crate::apply::Mode;
 use crate::manifest::{Manifests, Object, Page};
+use crate::ocm::objects::Home;
 use crate::ocm::request::{ApplyOptions, CheckOptions, CleanupOptions, Reading, SecretName, SyncOptions, Unreadable};
 use crate::ocm::types::{Address, SECRET, Type, escaped};
 use crate::ocm::view::{Look, View};
@@ -57,11 +58,12 @@ pub fn preview_sync_secret(
     inputs: &Inputs,
     options: &SyncOptions,
 ) -> Result<Report, Error> {
+    let home = Home::between(source.server(), target.server());
     let source = view_of(source, &options.source.address());
     let mut inputs = inputs.clone();
-    let reading = gather_state(target, &mut inputs, |_, view| Ok(objects::preview_sync(options, &source, view)))?;
+    let reading = gather_state(target, &mut inputs, |_, view| Ok(objects::preview_sync(options, &source, home, view)))?;
     let target = View::of_state(&inputs.state, Some(&reading));
-    guard(&inputs, |inputs| Ok(finish(objects::preview_sync(options, &source, &target), inputs)))
+    guard(&inputs, |inputs| Ok(finish(objects::preview_sync(options, &source, home, &target), inputs)))
 }
 
 /// A view of one object.

@@ -1,13 +1,16 @@
 //! Sending the calls of each step, and deciding afresh when the object has changed in between.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::read::{get, view_of};
+use super::rehearsal::dry_run;
 use super::{Api, Call, Failure, Method};
 use crate::json::Json;
-use crate::ocm::objects::{Batch, NO_NAME, Step, Task, sync};
+use crate::ocm::objects::{Batch, Home, NO_NAME, Step, Task, sync};
 use crate::ocm::request::{ApplyOptions, CleanupOptions, SyncOptions};
-use crate::ocm::types::SECRET;
+use crate::ocm::types::{Address, SECRET};
 use crate::ocm::view::unreadable;
 use crate::ocm::{Inventory, finish, secret};
 use crate::report::{OperationAction, Report};
@@ -18,6 +21,20 @@ const ATTEMPTS: usize = 5;
 const NOT_FOUND: Option<u16> = Some(404);
 const CONFLICT: Option<u16> = Some(409);
 
+/// Whether calls are sent in earnest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode<'a> {
+    Write,
+    /// With the objects that earlier steps would have made.
+    DryRun {
+        created: &'a BTreeSet<Address>,
+    },
+}
+
+impl Mode<'_> {
+    pub const DRY_RUN: Self = Self::DryRun { created: &BTreeSet::new() };
+}
+
 /// Applies `inputs.files`. If there is an inventory, `save` gets it before the first write, with all that may be
 /// created, so that an interruption loses no record. The inventory to keep is returned.
 pub fn apply<E: From<Error>>(
@@ -26,14 +43,14 @@ pub fn apply<E: From<Error>>(
     options: &ApplyOptions,
     save: impl FnOnce(&Inventory) -> Result<(), E>,
 ) -> Result<(Report, Option<Inventory>), E> {
-    let batch = Batch::apply(inputs, options, |owner| Some(get(api, owner).ok()??.parse()))?;
+    let batch = batch_to_apply(api, inputs, options)?;
     batch.inventory_ahead().as_ref().map(save).transpose()?;
-    Ok(run(api, &batch, inputs)?)
+    Ok(run_batch(api, &batch, inputs, Mode::Write)?)
 }
 
 /// Deletes the objects that `inputs.files` name, and gives the inventory without them.
 pub fn cleanup(api: &dyn Api, inputs: &Inputs, options: &CleanupOptions) -> Result<(Report, Option<Inventory>), Error> {
-    run(api, &Batch::cleanup(inputs, options)?, inputs)
+    run_batch(api, &Batch::cleanup(inputs, options)?, inputs, Mode::Write)
 }
 
 /// Copies a Secret, or deletes the copy when the source's server says that there is no source.
@@ -43,20 +60,40 @@ pub fn sync_secret(
     inputs: &Inputs,
     options: &SyncOptions,
 ) -> Result<Report, Error> {
-    let address = options.source.address();
-    written(sync(options, view_of(source, &address).stored(&address), |task| perform(target, task)), inputs)
+    sync_with(source, target, inputs, options, Mode::Write)
 }
 
-fn run(api: &dyn Api, batch: &Batch, inputs: &Inputs) -> Result<(Report, Option<Inventory>), Error> {
-    let (report, inventory) = batch.run(|task| perform(api, task));
-    Ok((written(report, inputs)?, inventory))
+pub(super) fn sync_with(
+    source: &dyn Api,
+    target: &dyn Api,
+    inputs: &Inputs,
+    options: &SyncOptions,
+    mode: Mode,
+) -> Result<Report, Error> {
+    let (address, home) = (options.source.address(), Home::between(source.server(), target.server()));
+    let report = sync(options, view_of(source, &address).stored(&address), home, |task| perform(target, task, mode));
+    reported(report, inputs, mode)
 }
 
-fn written(report: Report, inputs: &Inputs) -> Result<Report, Error> {
-    guard(inputs, |inputs| Ok(finish(Report { written: Some(true), ..report }, inputs)))
+pub(super) fn batch_to_apply(api: &dyn Api, inputs: &Inputs, options: &ApplyOptions) -> Result<Batch, Error> {
+    Batch::apply(inputs, options, |owner| Some(get(api, owner).ok()??.parse()))
 }
 
-fn perform(api: &dyn Api, task: &Task) -> Step {
+pub(super) fn run_batch(
+    api: &dyn Api,
+    batch: &Batch,
+    inputs: &Inputs,
+    mode: Mode,
+) -> Result<(Report, Option<Inventory>), Error> {
+    let (report, inventory) = batch.run(|task| perform(api, task, mode));
+    Ok((reported(report, inputs, mode)?, inventory))
+}
+
+pub(super) fn reported(report: Report, inputs: &Inputs, mode: Mode) -> Result<Report, Error> {
+    guard(inputs, |inputs| Ok(finish(Report { written: Some(mode == Mode::Write), ..report }, inputs)))
+}
+
+pub(super) fn perform(api: &dyn Api, task: &Task, mode: Mode) -> Step {
     let address = &task.address;
     if !address.is_one_object() {
         return task.fail(NO_NAME);
@@ -72,7 +109,7 @@ fn perform(api: &dyn Api, task: &Task) -> Step {
             Ok(stored) => task.decide(stored.map(|stored| stored.parse()).as_ref()),
             Err(failure) => return Step::failed(address.reference(), unreadable(address, &failure.message)),
         };
-        let (method, failure) = match send(api, &step.calls) {
+        let (method, failure) = match send(api, address, &step.calls, mode) {
             Ok(answer) => {
                 step.generation = answer.at("metadata.generation").as_i64().or(step.generation);
                 return step;
@@ -85,7 +122,7 @@ fn perform(api: &dyn Api, task: &Task) -> Step {
         let has_moved = failure.status == CONFLICT || (failure.status == NOT_FOUND && method != Method::Post);
         if !has_moved || attempt == ATTEMPTS {
             return Step {
-                is_uncertain: failure.status.is_none_or(|status| status >= 500),
+                is_uncertain: mode == Mode::Write && failure.status.is_none_or(|status| status >= 500),
                 ..task.fail(&failure.message)
             };
         }
@@ -94,21 +131,24 @@ fn perform(api: &dyn Api, task: &Task) -> Step {
 }
 
 /// The last answer, or the call that failed.
-fn send(api: &dyn Api, calls: &[Call]) -> Result<Value, (Method, Failure)> {
-    let send = |call: &Call, query: &str| {
-        // A field that the server drops would be a difference at every run.
-        let strict = if call.method == Method::Delete { "" } else { "?fieldManager=capi-check&fieldValidation=Strict" };
-        api.send(&Call { path: format!("{}{strict}{query}", call.path), ..call.clone() })
-            .map_err(|it| (call.method, it))
-    };
+fn send(api: &dyn Api, address: &Address, calls: &[Call], mode: Mode) -> Result<Value, (Method, Failure)> {
     // Nothing is deleted for a successor that would be refused. A valid one fails only on the name being taken.
     if let [_, create] = calls {
-        send(create, "&dryRun=All")
-            .or_else(|failed| if failed.1.status == CONFLICT { Ok(Vec::new()) } else { Err(failed) })?;
+        let refusal = dry_run(api, create, address, &BTreeSet::new()).err().filter(|it| it.status != CONFLICT);
+        refusal.map_or(Ok(()), |failure| Err((create.method, failure)))?;
+    }
+    if let Mode::DryRun { created } = mode {
+        let Some(first) = calls.first() else { return Ok(Value::Null) };
+        return dry_run(api, first, address, created).map(|()| Value::Null).map_err(|it| (first.method, it));
     }
     let mut answer = Vec::new();
-    for call in calls {
-        answer = send(call, "")?;
+    for (position, call) in calls.iter().enumerate() {
+        answer = api.send(&call.clone().strict()).map_err(|mut failure| {
+            if position > 0 {
+                failure.message = format!("it was deleted, and its successor failed: {}", failure.message);
+            }
+            (call.method, failure)
+        })?;
     }
     Ok(serde_json::from_slice(&answer).unwrap_or_default())
 }

@@ -1,6 +1,6 @@
 //! The manifests of one `apply` or `cleanup` as tasks, in order, and what their steps do to the inventory.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::kinds::{API_SERVICE, ENDPOINTS, Handled, Rule};
 use super::task::{Step, Task};
 use super::wanted::Additions;
+use super::{guards, strict};
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::manifest::Object;
@@ -35,7 +36,9 @@ pub(in crate::ocm) struct Batch {
 struct Settings<'a> {
     command: Command,
     ocm_version: Option<&'a str>,
+    /// The namespace that the user asked for.
     namespace: Option<&'a str>,
+    default_namespace: Option<&'a str>,
     inventory: Option<&'a Inventory>,
     no_crds: bool,
 }
@@ -47,19 +50,27 @@ impl Batch {
         options: &ApplyOptions,
         stored_owner: impl FnOnce(&Address) -> Option<Value>,
     ) -> Result<Self, Error> {
-        let ApplyOptions { ocm_version, namespace, owner, labels, inventory, no_crds, reading: _ } = options;
+        let ApplyOptions { ocm_version, namespace, default_namespace, owner, labels, inventory, no_crds, reading: _ } =
+            options;
         let mut generations = inventory.as_ref().map(|it| it.generations.clone()).unwrap_or_default();
         if let Some(owner) = owner {
             let of = [KLUSTERLET, CLUSTER_MANAGER].into_iter().find(|of| owner["kind"] == of.kind);
             let of = of.ok_or_else(|| Error::BadOption("the owner must be a Klusterlet or a ClusterManager".into()))?;
+            if let Some(issue) = strict::placement_issue(owner) {
+                return Err(Error::BadOption(format!("the owner cannot be used: {}", issue.message)));
+            }
             let stored = stored_owner(&of.at("", owner.str_at("metadata.name")));
             generations.extend(stored.iter().chain([owner]).flat_map(generations_of));
         }
-        let settings = Settings::new(Command::OcmApply, ocm_version, namespace, inventory, *no_crds);
+        let settings = Settings::new(Command::OcmApply, ocm_version, namespace, default_namespace, inventory, *no_crds);
         let additions = Additions { labels, owner: owner.as_ref() };
         let mut batch = Self::new(inputs, &settings, |task, manifest, handled| {
             let Some(rule) = handled.rule else { return Err(unhandled(manifest, "apply")) };
-            let (object, mut warnings) = additions.to(manifest.parse_intent(), &task.address, rule)?;
+            let refusals = strict::issues(&manifest.parse());
+            if !refusals.is_empty() {
+                return Ok(refusals);
+            }
+            let (object, mut issues) = additions.to(manifest.parse_intent(), &task.address, rule)?;
             task.wanted = Some((object, rule));
             if rule == Rule::Deployment {
                 let related = task.address.related();
@@ -67,26 +78,32 @@ impl Batch {
             }
             if inventory.is_some() && !task.is_recorded {
                 let message = format!("{} is not recorded in the inventory", task.address);
-                warnings.push(Issue::new(&NOT_IN_INVENTORY, FieldPath::of("kind"), message));
+                issues.push(Issue::new(&NOT_IN_INVENTORY, FieldPath::of("kind"), message));
             }
-            Ok(warnings)
+            Ok(issues)
         })?;
         batch.put_in_order();
         Ok(batch)
     }
 
     pub fn cleanup(inputs: &Inputs, options: &CleanupOptions) -> Result<Self, Error> {
-        let CleanupOptions { ocm_version, namespace, inventory, no_crds, reading: _ } = options;
-        let settings = Settings::new(Command::OcmCleanup, ocm_version, namespace, inventory, *no_crds);
-        let mut batch = Self::new(inputs, &settings, |_, manifest, handled| {
-            if handled.is_cleaned_up { Ok(Vec::new()) } else { Err(unhandled(manifest, "clean up")) }
+        let CleanupOptions { ocm_version, namespace, default_namespace, inventory, no_crds, reading: _ } = options;
+        let settings =
+            Settings::new(Command::OcmCleanup, ocm_version, namespace, default_namespace, inventory, *no_crds);
+        let listed: Option<HashSet<_>> = inventory.as_ref().map(|it| it.related_resources.iter().collect());
+        let mut batch = Self::new(inputs, &settings, |task, manifest, handled| {
+            if !handled.is_cleaned_up {
+                return Err(unhandled(manifest, "clean up"));
+            }
+            task.is_missing_from_inventory = listed.as_ref().is_some_and(|it| !it.contains(&task.address.related()));
+            Ok(strict::naming_issues(&manifest.parse_intent()))
         })?;
         // A Service takes its Endpoints with it, and a Namespace everything. In this order each goes by its own call.
         batch.tasks.sort_by_key(|task| (task.address.of == NAMESPACE, task.address.of != ENDPOINTS));
         Ok(batch)
     }
 
-    /// `complete` fills in a task, and gives warnings about it.
+    /// `complete` fills in a task, and gives the issues with it. An error among them refuses it.
     fn new(
         inputs: &Inputs,
         settings: &Settings,
@@ -109,29 +126,35 @@ impl Batch {
         let mut tasks: Vec<Task> = Vec::new();
         let mut positions = BTreeMap::new();
         for manifest in inputs.files.objects() {
-            let prepared = settings.task(manifest, &version).and_then(|(mut task, handled)| {
-                let warnings = complete(&mut task, manifest, handled)?;
-                report.findings.extend(warnings.into_iter().map(|issue| task.finding(issue)));
-                // Objects without a name are not copies of each other.
-                let first = positions.get(&task.address).filter(|_| task.address.is_one_object());
-                match first.map(|first: &usize| tasks[*first].wanted == task.wanted) {
-                    None => Ok(Some(task)),
-                    Some(true) => Ok(None),
-                    Some(false) => {
-                        let message = format!("{} is given twice, with different content", task.address);
-                        Err(Issue::new(&DUPLICATE_OBJECT, FieldPath::of("metadata.name"), message))
-                    }
+            let (mut task, handled) = match settings.task(manifest, &version) {
+                Ok(found) => found,
+                Err(issue) => {
+                    add(&mut report, Step::failed(manifest.reference(), issue.on(manifest)));
+                    continue;
                 }
-            });
-            match prepared {
-                // It reads as empty, and must not be taken for an object with no content.
-                _ if manifest.fault().is_some() => {}
-                Ok(Some(task)) => {
-                    positions.insert(task.address.clone(), tasks.len());
-                    tasks.push(task);
-                }
-                Ok(None) => {}
-                Err(issue) => add(&mut report, Step::failed(manifest.reference(), issue.on(manifest))),
+            };
+            let mut issues = complete(&mut task, manifest, handled).unwrap_or_else(|refusal| vec![refusal]);
+            // It reads as empty, and must not be taken for an object with no content.
+            if manifest.fault().is_some() {
+                continue;
+            }
+            if !issues.iter().any(Issue::is_error) {
+                issues.extend(settings.namespace.and_then(|asked| guards::outside(&task, asked)));
+            }
+            // Objects without a name are not copies of each other.
+            let first = positions.get(&task.address).filter(|_| task.address.is_one_object()).copied();
+            if task.wanted.is_some() && first.is_some_and(|first: usize| tasks[first].wanted != task.wanted) {
+                let message = format!("{} is given twice, with different content", task.address);
+                issues.push(Issue::new(&DUPLICATE_OBJECT, FieldPath::of("metadata.name"), message));
+            }
+            if issues.iter().any(Issue::is_error) {
+                add(&mut report, task.refuse(issues));
+                continue;
+            }
+            report.findings.extend(issues.into_iter().map(|issue| task.finding(issue)));
+            if first.is_none() {
+                positions.insert(task.address.clone(), tasks.len());
+                tasks.push(task);
             }
         }
         Ok(Self { tasks, inventory: settings.inventory.cloned(), report })
@@ -185,13 +208,16 @@ impl<'a> Settings<'a> {
         command: Command,
         ocm_version: &'a Option<String>,
         namespace: &'a Option<String>,
+        default_namespace: &'a Option<String>,
         inventory: &'a Option<Inventory>,
         no_crds: bool,
     ) -> Self {
         Self {
             command,
             ocm_version: ocm_version.as_deref(),
-            namespace: namespace.as_deref(),
+            // As in kubectl, an empty one is not set.
+            namespace: namespace.as_deref().filter(|it| !it.is_empty()),
+            default_namespace: default_namespace.as_deref().filter(|it| !it.is_empty()),
             inventory: inventory.as_ref(),
             no_crds,
         }
@@ -204,10 +230,10 @@ impl<'a> Settings<'a> {
             let message = format!("{} {} is refused, because of --no-crds", manifest.kind(), manifest.name());
             return Err(Issue::new(&UNHANDLED_KIND, FieldPath::of("kind"), message));
         }
-        let namespace = Some(manifest.namespace()).filter(|it| !it.is_empty()).or(self.namespace).unwrap_or("default");
-        let address = handled.of.at(namespace, manifest.name());
-        let (manifest, is_recorded) = (Some(manifest.clone()), handled.is_recorded());
-        Ok((Task { address, manifest, wanted: None, is_recorded, generations: Vec::new() }, handled))
+        let own = Some(manifest.namespace()).filter(|it| !it.is_empty());
+        let namespace = own.or(self.namespace).or(self.default_namespace).unwrap_or("default");
+        let task = Task::new(handled.of.at(namespace, manifest.name()), Some(manifest.clone()));
+        Ok((Task { is_recorded: handled.is_recorded(), ..task }, handled))
     }
 }
 
@@ -225,11 +251,13 @@ fn record(inventory: &mut Inventory, task: &Task, step: &Step) {
         _ => {}
     }
     if let Some(generation) = step.generation.filter(|_| task.address.of == DEPLOYMENT && task.wanted.is_some()) {
-        inventory.set_generation(&task.address, generation);
+        inventory.set_generation(task.address.related(), generation);
     }
 }
 
 pub(in crate::ocm) fn add(report: &mut Report, step: Step) {
+    // This keeps the error from being silenced.
+    report.admitted &= step.operation.action != OperationAction::Failed;
     report.operations.push(step.operation);
     report.findings.extend(step.findings);
 }

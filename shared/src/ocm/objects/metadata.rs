@@ -47,6 +47,14 @@ pub(super) fn add<'a>(object: &mut Value, field: &str, added: impl IntoIterator<
     object.set_at(&format!("metadata.{field}"), entries.into());
 }
 
+/// Asks for a label or an annotation to be removed from the stored object.
+pub(super) fn remove(wanted: &mut Value, field: &str, key: &str) {
+    if let Some(entries) = wanted.at_mut(&format!("metadata.{field}")).and_then(Value::as_object_mut) {
+        entries.remove(key);
+    }
+    add(wanted, field, [(&*format!("{key}-"), "")]);
+}
+
 fn identity(owner: &Value) -> (Kind<'_>, &str) {
     (Kind::of(owner.str_at("apiVersion"), owner.str_at("kind")), owner.str_at("name"))
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::copies::Original;
 use super::kinds::{ENDPOINTS, Rule};
 use super::update::update;
 use super::wanted::{SPEC_HASH, check_metadata, forget_origin};
-use super::{compare, metadata};
+use super::{compare, guards, metadata};
 use crate::diff::Difference;
 use crate::issue::Issue;
 use crate::json::Json;
@@ -15,9 +16,9 @@ use crate::manifest::Object;
 use crate::ocm::inventory::{Generation, is_untouched};
 use crate::ocm::live::{Call, Method};
 use crate::ocm::secret;
-use crate::ocm::types::{Address, NAMESPACE};
+use crate::ocm::types::{Address, SECRET};
 use crate::path::FieldPath;
-use crate::report::codes::ocm::{NAMESPACE_DELETED, WRITE_FAILED};
+use crate::report::codes::ocm::WRITE_FAILED;
 use crate::report::{Finding, ObjectRef, Operation, OperationAction as Action};
 
 pub(in crate::ocm) struct Task {
@@ -30,6 +31,10 @@ pub(in crate::ocm) struct Task {
     pub(super) is_recorded: bool,
     /// The generations that earlier writes left it at.
     pub(super) generations: Vec<Generation>,
+    /// Whether there is an inventory, and it does not list the object.
+    pub(super) is_missing_from_inventory: bool,
+    /// The Secret that it is a copy of.
+    pub(super) original: Option<Original>,
 }
 
 /// A decision about one object.
@@ -44,11 +49,41 @@ pub(in crate::ocm) struct Step {
 }
 
 impl Task {
+    /// A task to remove the object.
+    pub(super) fn new(address: Address, manifest: Option<Arc<Object>>) -> Self {
+        Self {
+            address,
+            manifest,
+            wanted: None,
+            is_recorded: false,
+            generations: Vec::new(),
+            is_missing_from_inventory: false,
+            original: None,
+        }
+    }
+
     pub fn wanted(&self) -> Option<&Value> {
         self.wanted.as_ref().map(|(object, _)| object)
     }
 
+    /// The step of the operator's rules, unless a guard refuses it.
     pub fn decide(&self, stored: Option<&Value>) -> Step {
+        let mut step = self.follow_rules(stored);
+        let objections = stored.map(|stored| guards::objections(self, stored, step.operation.action));
+        let objections = objections.unwrap_or_default();
+        if objections.iter().any(Issue::is_error) {
+            return self.refuse(objections);
+        }
+        step.findings.extend(objections.into_iter().map(|issue| self.finding(issue)));
+        step
+    }
+
+    pub(super) fn refuse(&self, issues: Vec<Issue>) -> Step {
+        let findings = issues.into_iter().map(|issue| self.finding(issue)).collect();
+        Step { findings, ..self.step(Action::Failed, Vec::new()) }
+    }
+
+    fn follow_rules(&self, stored: Option<&Value>) -> Step {
         let is_going = stored.is_some_and(|stored| stored.has("metadata.deletionTimestamp"));
         let step = match (&self.wanted, stored) {
             (Some(_), _) if is_going => return self.fail("it is being deleted, and can be made anew once it is gone"),
@@ -58,7 +93,7 @@ impl Task {
             (None, Some(_)) if is_going => {
                 Ok(self.step(Action::Absent, Vec::new()).because(Some("it is being deleted already")))
             }
-            (None, Some(stored)) => Ok(self.delete(stored)),
+            (None, Some(stored)) => Ok(self.step(Action::Delete, vec![self.delete_call(stored)])),
         };
         step.unwrap_or_else(|issue| Step::failed(self.address.reference(), self.finding(issue)))
     }
@@ -70,10 +105,14 @@ impl Task {
     }
 
     pub(super) fn finding(&self, issue: Issue) -> Finding {
-        let finding = match &self.manifest {
+        let mut finding = match &self.manifest {
             Some(manifest) => issue.on(manifest),
             None => Finding { help: issue.help, ..Finding::new(issue.code, issue.message) },
         };
+        if let Some(source) = finding.source.as_mut().filter(|_| self.address.of == SECRET) {
+            // A stray field may put a value on any line.
+            source.snippet = None;
+        }
         Finding { object: Some(self.address.reference()), ..finding }
     }
 
@@ -110,15 +149,6 @@ impl Task {
         };
         step.findings.extend(update.warnings.into_iter().map(|issue| self.finding(issue)));
         Ok(step.with(changes))
-    }
-
-    fn delete(&self, stored: &Value) -> Step {
-        let mut step = self.step(Action::Delete, vec![self.delete_call(stored)]);
-        if self.address.of == NAMESPACE {
-            let message = format!("everything in the namespace {} is deleted with it", self.address.name);
-            step.findings.push(self.finding(Issue::new(&NAMESPACE_DELETED, FieldPath::of("metadata.name"), message)));
-        }
-        step
     }
 
     fn post(&self, object: &Value) -> Call {

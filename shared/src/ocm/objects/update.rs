@@ -85,6 +85,9 @@ pub(super) fn update(rule: Rule, stored: &Value, wanted: &Value, is_untouched: b
         }
         Rule::CsiDriver => {}
     }
+    if wanted["immutable"] == true && stored["immutable"] != true {
+        update.warn("immutable", "an update never sends immutable");
+    }
     Ok(update)
 }
 

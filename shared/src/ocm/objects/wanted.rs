@@ -21,6 +21,7 @@ use crate::report::codes::variables::INVALID_VALUE;
 use crate::syntax::label_faults;
 
 pub(super) const SPEC_HASH: &str = "operator.openshift.io/spec-hash";
+pub(super) const PLACEMENT: [&str; 2] = ["nodeSelector", "tolerations"];
 const CSI_PROFILE: &str = "security.openshift.io/csi-ephemeral-volume-profile";
 const SET_BY_SERVER: [&str; 6] =
     ["uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "selfLink"];
@@ -34,7 +35,6 @@ pub(super) struct Additions<'a> {
 impl Additions<'_> {
     /// The object, and warnings about it.
     pub fn to(&self, mut object: Value, address: &Address, rule: Rule) -> Result<(Value, Vec<Issue>), Issue> {
-        check_maps(&object, rule)?;
         forget_origin(&mut object);
         object.set_at("metadata.namespace", address.namespace.as_str().into());
         let hub = self.owner.filter(|owner| owner["kind"] == CLUSTER_MANAGER.kind && address.of == CRD);
@@ -71,36 +71,10 @@ pub(super) fn check_metadata(object: &Value) -> Result<(), Issue> {
     Err(Issue::new(&INVALID_METADATA, path.clone(), format!("{path} {clause}")))
 }
 
-/// The rules merge these maps themselves, so the API server would never see what is wrong with them.
-fn check_maps(object: &Value, rule: Rule) -> Result<(), Issue> {
-    let data: &[_] = match rule {
-        Rule::Secret => &[("data", true), ("stringData", false)],
-        Rule::ConfigMap => &[("data", false), ("binaryData", true)],
-        _ => &[],
-    };
-    for &(field, is_encoded) in [("metadata.labels", false), ("metadata.annotations", false)].iter().chain(data) {
-        let fault =
-            |path: FieldPath, clause| Err(Issue::new(&INVALID_VALUE, path.clone(), format!("{path} must be {clause}")));
-        if object.has(field) && !object.at(field).is_object() {
-            return fault(FieldPath::of(field), "a map of strings");
-        }
-        for (key, value) in object.at(field).as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-            match value.as_str() {
-                None => return fault(FieldPath::of(field).key(key), "a string"),
-                Some(text) if is_encoded && secret::decode(text).is_none() && !secret::is_withheld_entry(text) => {
-                    return fault(FieldPath::of(field).key(key), "base64");
-                }
-                Some(_) => {}
-            }
-        }
-    }
-    Ok(())
-}
-
 /// The owner's placement replaces the manifest's, even when it is empty.
 fn place(deployment: &mut Value, placement: &Value) -> Vec<Issue> {
     let mut warnings = Vec::new();
-    for name in ["nodeSelector", "tolerations"] {
+    for name in PLACEMENT {
         let field = format!("spec.template.spec.{name}");
         let [own, given] = [deployment.at(&field), &placement[name]].map(|value| trimmed(&json!({ name: value })));
         if own.has(name) && own != given {

@@ -163,14 +163,14 @@ super::codes! {
     UNHANDLED_KIND = "unhandled-kind", Error {
         title: "The OCM operator's rules do not cover this kind",
         explanation: "They cover a fixed list of built-in kinds and no custom resource. With --no-crds they do not \
-            cover CRDs either. The other objects are still handled.",
+            cover CRDs either. With --write, no object of the run is written.",
         wrong: "kubectl capi-check ocm apply -f klusterlet.yaml",
         corrected: "kubectl apply -f klusterlet.yaml",
     }
     WRITE_FAILED = "write-failed", Error {
         title: "An object cannot be written",
-        explanation: "The API server refuses the write or did not answer. The other objects are still handled, and \
-            the command can be run again. A binding's roleRef and a Deployment's selector never change: clean the \
+        explanation: "The API server refuses the write or did not answer. A refusal in the dry run keeps every \
+            object from being written. After a later one the rest go on, and the command can be run again. A binding's roleRef and a Deployment's selector never change: clean the \
             object up first.",
         wrong: "roleRef: {kind: ClusterRole, name: edit}  # it was view",
         corrected: "roleRef: {kind: ClusterRole, name: view}",
@@ -181,6 +181,48 @@ super::codes! {
             it with kubectl when it is no longer needed.",
         wrong: "kubectl capi-check ocm cleanup -f disruption-budget.yaml",
         corrected: "kubectl delete -f disruption-budget.yaml",
+    }
+    DELETED_UNRECORDED = "deleted-unrecorded", Warning {
+        title: "An object is deleted that the inventory does not list",
+        explanation: "No apply with this inventory wrote it, so it may belong to someone else, or the inventory to \
+            another cluster. --fail-on deleted-unrecorded keeps such a run from deleting anything.",
+        wrong: "kubectl capi-check ocm cleanup -f agent/ --inventory hub.inventory",
+        corrected: "kubectl capi-check ocm cleanup -f agent/ --inventory agent.inventory",
+    }
+    CUSTOM_OBJECTS_DELETED = "custom-objects-deleted", Warning {
+        title: "A CRD is deleted with all objects of its kind",
+        explanation: "Kubernetes deletes them in every namespace, and their controllers then tear down what they \
+            stand for. Leave the CRD out of the manifests, or refuse CRDs with --no-crds.",
+        wrong: "kubectl capi-check ocm cleanup -f crds/ -f agent/",
+        corrected: "kubectl capi-check ocm cleanup -f agent/",
+    }
+    NAMESPACE_MISMATCH = "namespace-mismatch", Error {
+        title: "A manifest to clean up is of another namespace than -n",
+        explanation: "kubectl delete refuses it too. So is the manifest of another Namespace, which would take all its \
+            content with it. Without -n, each manifest's own namespace counts.",
+        wrong: "# ocm cleanup -n staging\nmetadata: {name: settings, namespace: prod}",
+        corrected: "# ocm cleanup -n staging\nmetadata: {name: settings, namespace: staging}",
+    }
+    OUTSIDE_NAMESPACE = "outside-namespace", Warning {
+        title: "A manifest is applied to another namespace than -n",
+        explanation: "For ocm apply, -n only places the manifests that name no namespace. --fail-on \
+            outside-namespace keeps such a run from writing anything.",
+        wrong: "# ocm apply -n staging\nmetadata: {name: settings, namespace: prod}",
+        corrected: "# ocm apply -n staging\nmetadata: {name: settings}",
+    }
+    NOT_A_COPY = "not-a-copy", Error {
+        title: "sync-secret would destroy a Secret that is no copy of this source",
+        explanation: "A copy has the annotation capi-check/copy-of, and capi-check/copied-from if its source is in \
+            another cluster. Any other Secret is never deleted or recreated, and loses no key.",
+        wrong: "kubectl capi-check ocm sync-secret regsitry/pull agents/pull",
+        corrected: "kubectl capi-check ocm sync-secret registry/pull agents/pull",
+    }
+    SECRET_TAKEN_OVER = "secret-taken-over", Warning {
+        title: "sync-secret replaces the values of a Secret that is not marked as the copy",
+        explanation: "It has the source's type and no other keys, so it is taken for a copy that something else \
+            made, updated and marked. --fail-on secret-taken-over keeps it as it is.",
+        wrong: "kubectl capi-check ocm sync-secret registry/pull agents/mirror-pull",
+        corrected: "kubectl capi-check ocm sync-secret registry/pull agents/pull",
     }
     INVALID_ON_A_CLUSTER = "invalid-on-a-cluster", Warning {
         title: "A real API server would refuse what was evaluated from files",

@@ -1,0 +1,58 @@
+//! What stands in front of the operator's rules: a step that would lose something is refused or warned of.
+
+use serde_json::Value;
+
+use super::task::Task;
+use crate::issue::Issue;
+use crate::json::Json;
+use crate::ocm::types::{Address, CRD, NAMESPACE};
+use crate::path::FieldPath;
+use crate::report::OperationAction;
+use crate::report::codes::ocm::{
+    CUSTOM_OBJECTS_DELETED, DELETED_UNRECORDED, NAMESPACE_DELETED, NAMESPACE_MISMATCH, OUTSIDE_NAMESPACE, WRITE_FAILED,
+};
+
+/// What speaks against the action that the rules chose for a stored object. An error refuses it.
+pub(super) fn objections(task: &Task, stored: &Value, action: OperationAction) -> Vec<Issue> {
+    let address = &task.address;
+    let issue = |code, message: String| Issue::new(code, FieldPath::of("metadata.name"), message);
+    let mut issues = Vec::new();
+    issues.extend(task.original.as_ref().and_then(|it| it.objection(address, stored, task.wanted(), action)));
+    if action == OperationAction::Recreate && !stored.items_at("metadata.finalizers").is_empty() {
+        let message = format!("{address} has finalizers, so it would be deleted and could not be made anew");
+        issues.push(issue(&WRITE_FAILED, message).help("delete it yourself, and run this again once it is gone"));
+    }
+    if action != OperationAction::Delete {
+        return issues;
+    }
+    if address.of == NAMESPACE {
+        let message = format!("everything in the namespace {} is deleted with it", address.name);
+        issues.push(issue(&NAMESPACE_DELETED, message));
+    }
+    if address.of == CRD {
+        let kind = stored.at("spec.names.kind").as_str().unwrap_or("object");
+        let message = format!("every {kind} in the cluster is deleted with the CRD {}", address.name);
+        issues.push(issue(&CUSTOM_OBJECTS_DELETED, message));
+    }
+    if task.is_missing_from_inventory {
+        issues
+            .push(issue(&DELETED_UNRECORDED, format!("{address} is deleted, although the inventory does not list it")));
+    }
+    issues
+}
+
+/// For an object outside the namespace that the user asked for: a refusal to delete it, or a warning of its write.
+pub(super) fn outside(task: &Task, asked: &str) -> Option<Issue> {
+    let Address { of, namespace, name } = &task.address;
+    let is_deleted = task.wanted.is_none();
+    let (field, own) = match of.is_namespaced {
+        true => ("metadata.namespace", namespace),
+        // Deleting it deletes all that is in it.
+        false if *of == NAMESPACE && is_deleted => ("metadata.name", name),
+        false => return None,
+    };
+    let code = if is_deleted { &NAMESPACE_MISMATCH } else { &OUTSIDE_NAMESPACE };
+    let message = format!("{} is outside the namespace {asked}, which was asked for", task.address);
+    let help = "leave out -n to go by the namespaces of the manifests";
+    (own != asked).then(|| Issue::new(code, FieldPath::of(field), message).help(help))
+}
