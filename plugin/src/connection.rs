@@ -9,6 +9,8 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tokio::runtime::Runtime;
 
+use crate::files::outputs;
+
 /// A read that is over sooner shows no bar.
 const BAR_DELAY: Duration = Duration::from_millis(500);
 const BAR_INTERVAL: Duration = Duration::from_millis(100);
@@ -49,6 +51,7 @@ impl ConnectionArgs {
 
 impl Session {
     pub(crate) fn open(access: &Access) -> Result<Self> {
+        outputs::check_credentials(|| access.files_needed())?;
         let runtime = Runtime::new()?;
         Ok(Self { connection: runtime.block_on(Connection::open(access))?, runtime })
     }

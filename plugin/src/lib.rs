@@ -14,7 +14,7 @@ mod snapshot;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use args::{Cli, Command};
 
@@ -31,7 +31,7 @@ enum Status {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let status = run(Cli::parse().command).unwrap_or_else(|error| {
+    let status = run(&Cli::command().get_matches()).unwrap_or_else(|error| {
         output::print_error(&error);
         Status::CouldNotRun
     });
@@ -45,7 +45,9 @@ pub fn complete() {
     let _ = output::print(&completion::for_kubectl(&words));
 }
 
-fn run(command: Command) -> anyhow::Result<Status> {
+fn run(matches: &ArgMatches) -> anyhow::Result<Status> {
+    let Cli { command } = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+    files::outputs::check(&Cli::command(), matches)?;
     match command {
         Command::Plan(args) => check::plan(args),
         Command::Rollout(args) => check::rollout(args),

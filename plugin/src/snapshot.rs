@@ -1,8 +1,10 @@
 //! `snapshot`: save what the other commands read from a cluster.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::slice;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use capi_check::cluster::{Namespaces, Purpose, Scope};
 use capi_check::secrets::Salt;
 use clap::Args;
@@ -12,9 +14,9 @@ use crate::{Status, files, output};
 
 #[derive(Debug, Args)]
 pub(crate) struct SnapshotArgs {
-    /// Where to write it, whole or not at all [default: stdout]
+    /// Where to write it, whole or not at all. Only a snapshot or an empty file is replaced [default: stdout]
     #[arg(value_name = "FILE")]
-    destination: Option<PathBuf>,
+    destination: Option<Destination>,
     /// Manifests that will be checked against it: their kinds and references are saved too. Repeats
     #[arg(short, long = "filename", value_name = "PATH", help_heading = "Input")]
     files: Vec<PathBuf>,
@@ -28,7 +30,35 @@ pub(crate) struct SnapshotArgs {
     connection: ConnectionArgs,
 }
 
+/// A path, or `-` for stdout.
+#[derive(Clone, Debug)]
+pub(crate) struct Destination(PathBuf);
+
+impl From<OsString> for Destination {
+    fn from(path: OsString) -> Self {
+        Self(path.into())
+    }
+}
+
+impl Destination {
+    pub(crate) fn file(&self) -> Option<&Path> {
+        Some(self.0.as_path()).filter(|path| *path != "-")
+    }
+
+    /// `snapshot -f a.yaml b.yaml` is easily typed for two manifests.
+    fn check_replaceable(&self) -> Result<()> {
+        ensure!(
+            !self.file().is_some_and(files::atomic::would_lose_content)
+                || capi_check::snapshot::is_snapshot(&files::read(slice::from_ref(&self.0))?),
+            "{} exists and is not a snapshot\nName another file, or remove this one first.",
+            self.0.display()
+        );
+        Ok(())
+    }
+}
+
 pub(crate) fn run(args: &SnapshotArgs) -> Result<Status> {
+    args.destination.as_ref().map(Destination::check_replaceable).transpose()?;
     let files = files::read(&args.files)?;
     let session = Session::open(&args.connection.access())?;
     let default_namespace = args.namespace.as_deref().unwrap_or(session.connection.namespace());
@@ -42,7 +72,7 @@ pub(crate) fn run(args: &SnapshotArgs) -> Result<Status> {
     let state = session.wait(session.connection.read_state(scope))?;
 
     let text = capi_check::snapshot::text(&state, &files, Salt::new(fastrand::u64(..)))?;
-    match args.destination.as_ref().filter(|path| *path != "-") {
+    match args.destination.as_ref().and_then(Destination::file) {
         Some(path) => files::atomic::write(path, text.as_bytes())?,
         None => output::print(&text)?,
     }

@@ -7,6 +7,7 @@ use clap::builder::Resettable;
 use clap::{Args, Subcommand};
 use jiff::Timestamp;
 
+use super::InventoryFile;
 use crate::connection::ConnectionArgs;
 use crate::output::OutputArgs;
 use crate::remote::RemoteArgs;
@@ -52,7 +53,7 @@ pub(crate) enum OcmCommand {
     /// Delete the objects that manifests name. Only a preview without --write
     #[command(after_help = CLEANUP_EXAMPLES)]
     Cleanup(BatchArgs),
-    /// Copy a Secret, or delete the copy if its source is gone. Only a preview without --write
+    /// Copy a Secret, or delete its marked copy if the source is gone. Only a preview without --write
     #[command(after_help = SYNC_EXAMPLES)]
     SyncSecret(SyncArgs),
 }
@@ -124,11 +125,11 @@ pub(crate) struct BatchArgs {
     pub manifests: ManifestArgs,
     /// The file that records what has been applied. It changes only with --write
     #[arg(long, value_name = "FILE", help_heading = "Apply")]
-    pub inventory: Option<PathBuf>,
+    pub inventory: Option<InventoryFile>,
     /// Refuse CRDs and APIServices, for a user with no rights to them
     #[arg(long, help_heading = "Apply")]
     pub no_crds: bool,
-    /// Change the cluster
+    /// Change the cluster, if a dry run of every call passes the checks and the gates
     #[arg(long, conflicts_with = "state", help_heading = "Apply")]
     pub write: bool,
     #[command(flatten)]
@@ -150,7 +151,7 @@ pub(crate) struct SyncArgs {
     /// A label of the copy. The source's own are not copied. Repeats
     #[arg(long = "label", value_name = "KEY=VALUE", value_parser = label, help_heading = "Copy")]
     pub labels: Vec<(String, String)>,
-    /// Change the cluster
+    /// Change the cluster, if a dry run passes the checks and the gates
     #[arg(long, conflicts_with = "state", help_heading = "Copy")]
     pub write: bool,
     #[command(flatten)]
@@ -162,7 +163,7 @@ pub(crate) struct ManifestArgs {
     /// The manifests: a YAML or JSON file, a folder, or - for stdin. Repeats
     #[arg(short, long = "filename", value_name = "PATH", required = true, help_heading = "Input")]
     pub files: Vec<PathBuf>,
-    /// The namespace of manifests that name none [default: the context's, or default]
+    /// The namespace of manifests that name none. cleanup refuses those of another [default: the context's, or default]
     #[arg(short, long, value_name = "NAME", help_heading = "Input")]
     pub namespace: Option<String>,
 }

@@ -64,6 +64,23 @@ impl Access {
         Ok(settings)
     }
 
+    /// The kubeconfigs, and the certificates, keys, tokens and programs that they name.
+    pub fn files_needed(&self) -> Vec<PathBuf> {
+        let mut files = self.files();
+        let mut named = Vec::new();
+        // A pipe can be read only once.
+        for kubeconfig in files.iter().filter(|file| file.is_file()).flat_map(Kubeconfig::read_from) {
+            named.extend(kubeconfig.clusters.into_iter().filter_map(|it| it.cluster?.certificate_authority));
+            for user in kubeconfig.auth_infos.into_iter().filter_map(|it| it.auth_info) {
+                let program = user.exec.and_then(|exec| exec.command).filter(|it| Path::new(it).is_absolute());
+                named
+                    .extend([user.client_certificate, user.client_key, user.token_file, program].into_iter().flatten());
+            }
+        }
+        files.extend(named.into_iter().map(PathBuf::from));
+        files
+    }
+
     /// Only a file that the flag names has to exist.
     fn files(&self) -> Vec<PathBuf> {
         let candidates = match (&self.kubeconfig, env::var_os("KUBECONFIG").filter(|list| !list.is_empty())) {

@@ -77,14 +77,15 @@ fn a_newer_or_cut_off_snapshot_does_not_pass() {
 fn a_full_disk_leaves_the_old_file_and_a_closed_pipe_is_quiet() {
     let (user, folder) = (reader(server_with_large_shop()), tempdir().unwrap());
     let saved = folder.path().join("state.json");
-    fs::write(&saved, "old").unwrap();
+    let old = fs::read_to_string(repository().join(VERSION_1)).unwrap();
+    fs::write(&saved, &old).unwrap();
 
     // A limit on the size of files fails a write half-way, as a full disk does.
     let mut limited = Command::new("sh");
     limited.args(["-c", r#"trap '' XFSZ; ulimit -f 8; exec "$@""#, "sh"]).arg(plugin().get_program());
     limited.args(["snapshot", "-n", LARGE, "--kubeconfig"]).args([&user.kubeconfig, &saved]);
     assert_says(&limited.run().exits(2).stderr, &["cannot write", "state.json"]);
-    assert_eq!(contents(folder.path()), ["old"]);
+    assert_eq!(contents(folder.path()), [old]);
 
     let snapshot_to = |stdout: Stdio| user.capi_check(&["snapshot", "-n", LARGE]).stdout(stdout).output().unwrap();
     let (_, closed) = std::io::pipe().unwrap();
@@ -101,7 +102,8 @@ fn a_full_disk_leaves_the_old_file_and_a_closed_pipe_is_quiet() {
 fn ctrl_c_half_way_leaves_the_old_file() {
     let folder = tempdir().unwrap();
     let saved = folder.path().join("state.json");
-    fs::write(&saved, "old").unwrap();
+    let old = fs::read_to_string(repository().join(VERSION_1)).unwrap();
+    fs::write(&saved, &old).unwrap();
 
     let (reached, half_way) = mpsc::channel();
     let stall = move |path: &str| (path.contains("continue=") && reached.send(()).is_ok()).then_some(Fault::Silence);
@@ -114,5 +116,5 @@ fn ctrl_c_half_way_leaves_the_old_file() {
     capi_check_tests::wait_for("the second page", || half_way.try_recv().ok());
     Command::new("sh").args(["-c", &format!("kill -INT {}", running.id())]).run().exits(0);
     assert_eq!(running.wait().unwrap().signal(), Some(2));
-    assert_eq!(contents(folder.path()), ["old"]);
+    assert_eq!(contents(folder.path()), [old]);
 }

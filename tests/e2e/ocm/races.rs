@@ -66,7 +66,7 @@ fn a_conflict_is_retried_on_the_new_object_but_not_for_ever() {
 
 #[test]
 fn a_source_that_gives_no_clear_answer_is_not_absent() {
-    let copy = secret("ocm-unclear", "copy", "a", "b");
+    let copy = copy_of("ocm-unclear/source", secret("ocm-unclear", "copy", "a", "b"));
     server().load([copy.clone()]);
     let status = |status| Failure { status: Some(status), message: "from a proxy".into() };
     for failure in [timeout(), status(500), status(404)] {
@@ -78,7 +78,7 @@ fn a_source_that_gives_no_clear_answer_is_not_absent() {
 
 #[test]
 fn a_copy_that_something_else_deletes_first_is_no_change() {
-    server().load([secret("ocm-vanishing", "copy", "a", "b")]);
+    server().load([copy_of("ocm-vanishing/source", secret("ocm-vanishing", "copy", "a", "b"))]);
     let api = Hooked(|call: &Call| {
         if call.method == Method::Delete {
             server().send("DELETE", &call.path, &Value::Null);

@@ -22,6 +22,7 @@ fn a_secret_is_copied_to_another_cluster_replaced_and_deleted() {
         assert!(!["sesame", "c2VzYW1l"].iter().any(|secret| preview.to_string().contains(secret)), "{preview}");
         let [source, copy] = [server(), other].map(|server| server.get(place).body);
         assert_eq!((&copy["data"], &copy["type"]), (&source["data"], &source["type"]));
+        assert!(!copy["metadata"].to_string().contains("sesame"), "{copy}");
     };
     // kubectl keeps a copy of the data in an annotation.
     let store =
@@ -38,6 +39,14 @@ fn a_secret_is_copied_to_another_cluster_replaced_and_deleted() {
     typed["type"] = "kubernetes.io/basic-auth".into();
     store(typed);
     sync("recreate");
+    // With the source's context forgotten, a source is missing that was never this copy's.
+    let mut marked = other.get(place).body;
+    marked["metadata"] =
+        json!({"namespace": "ocm-sync", "name": "second", "annotations": marked["metadata"]["annotations"]});
+    marked["metadata"]["annotations"]["capi-check/copy-of"] = "ocm-sync/absent".into();
+    other.load([marked]);
+    let astray = ocm(&other.admin(), &["sync-secret", "ocm-sync/absent", "ocm-sync/second", "--write"], 1);
+    assert_eq!(column(&astray, "findings", "code"), ["not-a-copy"]);
     server().send("DELETE", place, &Value::Null);
     sync("delete");
     assert_eq!(other.get(place).status, 404);
@@ -47,7 +56,7 @@ fn a_secret_is_copied_to_another_cluster_replaced_and_deleted() {
 
 #[test]
 fn without_write_or_without_the_right_to_read_the_source_the_copy_stays() {
-    server().load([secret("ocm-copies", "copy", "a", "b")]);
+    server().load([copy_of("ocm-sources/gone", secret("ocm-copies", "copy", "a", "b"))]);
     let args = ["sync-secret", "ocm-sources/gone", "ocm-copies/copy", "--write"];
     let previewer = writer();
     assert_eq!(column(&ocm(&previewer, &args[..3], 0), "operations", "action"), ["delete"]);

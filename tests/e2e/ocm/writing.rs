@@ -41,9 +41,9 @@ fn apply_creates_then_updates_then_writes_nothing() {
     assert_eq!(address(), old_address);
     is_settled();
 
-    let requests = server().requests_of(&user).into_iter().filter(|event| event.uri.contains("/endpoints"));
-    let verbs: Vec<_> = requests.map(|event| event.verb).collect();
-    assert_eq!(verbs.join(" "), "get get create get get get get update get get");
+    let of_endpoints = writes(&user).into_iter().filter(|write| write.contains("/endpoints"));
+    let verbs: Vec<_> = of_endpoints.map(|write| write.split(' ').next().unwrap().to_owned()).collect();
+    assert_eq!(verbs, ["create", "update"]);
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn cleanup_removes_exactly_what_is_listed() {
 }
 
 #[test]
-fn a_failure_is_reported_and_the_rest_go_on() {
+fn every_failure_is_reported_and_nothing_is_written() {
     let name = "ocm-failures";
     server().load([secret(name, "typed", "a", "b")]);
     let user = server().user(&[Grant::new(&["*"], &[""], &["secrets"])]);
@@ -131,19 +131,17 @@ fn a_failure_is_reported_and_the_rest_go_on() {
         secret("ocm-no-such-namespace", "lost", "a", "b"),
         secret(name, "fine", "a", "b"),
     ];
-    let (manifests, inventory) = (
-        file("failures.json", json!({"apiVersion": "v1", "kind": "List", "items": objects})),
-        path("failures.inventory"),
-    );
+    let (manifests, inventory) = (file("failures.json", list(&objects)), path("failures.inventory"));
     let report = ocm(&user, &["apply", "-f", &manifests, "--inventory", &inventory, "--write"], 1);
     assert_eq!(column(&report, "operations", "action"), [vec!["failed"; 6], vec!["create"]].concat());
-    assert_eq!((&report["summary"]["errors"], column(&report, "inventory", "name")), (&json!(6), vec!["fine"]));
+    assert_eq!((&report["summary"]["errors"], &report["written"]), (&json!(6), &json!(false)));
+    assert!(!fs::exists(inventory).unwrap());
     // Its successor lacks the keys of its type, so it was not deleted.
     assert_eq!(server().get(&server().path_of(&objects[2])).body["type"], "Opaque");
 
     let nameless = file("nameless.json", &objects[3]);
     assert_eq!(column(&ocm(&user, &["cleanup", "-f", &nameless, "--write"], 1), "findings", "code"), ["write-failed"]);
-    assert_eq!(writes(&user).iter().find(|write| write.starts_with("delete")), None);
+    assert_eq!(writes(&user), [""; 0]);
 }
 
 #[test]
@@ -155,4 +153,36 @@ fn nothing_is_written_when_the_inventory_cannot_be_kept() {
         user.capi_check(&["ocm", "apply", "-f", &manifests, "--inventory", inventory, "--write"]).run().exits(2);
     }
     assert_eq!((writes(&user).len(), fs::read_to_string(foreign).unwrap()), (0, "kind: Secret".into()));
+}
+
+#[test]
+fn runs_that_share_an_inventory_lose_no_record() {
+    let (user, inventory) = (writer(), path("shared.inventory"));
+    server().load([namespace("ocm-shared")]);
+    let names = ["a", "b", "c", "d"];
+    std::thread::scope(|scope| {
+        for name in names {
+            let manifest = file(&format!("shared-{name}.json"), secret("ocm-shared", name, "a", "b"));
+            let (user, inventory) = (&user, &inventory);
+            scope.spawn(move || ocm(user, &["apply", "-f", &manifest, "--inventory", inventory, "--write"], 0));
+        }
+    });
+    let recorded: Value = serde_json::from_str(&fs::read_to_string(inventory).unwrap()).unwrap();
+    let mut recorded = column(&recorded, "relatedResources", "name");
+    recorded.sort();
+    assert_eq!(recorded, names);
+}
+
+#[test]
+fn the_dry_run_lets_a_binding_past_whose_role_comes_with_it() {
+    let (name, group) = ("ocm-binding", "rbac.authorization.k8s.io");
+    server().load([namespace(name)]);
+    let user = server().user(&[Grant::new(&["get", "create"], &[group], &["roles", "rolebindings"])]);
+    let of =
+        |kind| json!({"apiVersion": format!("{group}/v1"), "kind": kind, "metadata": {"namespace": name, "name": "a"}});
+    let mut binding = of("RoleBinding");
+    binding["roleRef"] = json!({"kind": "Role", "name": "a"});
+    ocm(&user, &["apply", "-f", &file("binding.json", &binding), "--write"], 1);
+    ocm(&user, &["apply", "-f", &file("binding.json", list(&[of("Role"), binding])), "--write"], 0);
+    assert_eq!(writes(&user).len(), 2);
 }

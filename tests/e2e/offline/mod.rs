@@ -3,6 +3,8 @@
 mod examples;
 mod gates;
 mod limits;
+#[cfg(unix)]
+mod outputs;
 mod saving;
 
 use std::fs;
