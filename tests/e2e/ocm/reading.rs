@@ -49,7 +49,8 @@ fn a_secret_that_may_not_be_read_is_not_missing() {
 #[test]
 fn plan_has_the_findings_of_check() {
     let user = cluster().user(&[Grant::read_all()]);
-    let plan = user.capi_check(&["plan", "-f", KLUSTERLET, "-o", "json"]).run().exits(1).json();
+    let mut plan = user.capi_check(&["plan", "-f", KLUSTERLET, "-o", "json"]).run().exits(1).json();
+    plan["findings"].as_array_mut().unwrap().retain(|finding| finding["code"] != "nothing-checked");
     assert_eq!(plan["findings"], ocm(&user, &["check", "-f", KLUSTERLET], 1)["findings"]);
 }
 

@@ -4,6 +4,7 @@
 
 mod place;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{fs, io};
@@ -105,7 +106,7 @@ impl Output {
         let folders = manifests.iter().flat_map(|file| file.ancestors().skip(1).take_while(|it| it.starts_with(root)));
         let is_above =
             |folder: PathBuf| parent.strip_prefix(folder).is_ok_and(|below| !below.iter().any(folder::is_hidden));
-        let folders: std::collections::BTreeSet<_> = folders.chain([root]).collect();
+        let folders: BTreeSet<_> = folders.chain([root]).collect();
         folders.into_iter().filter_map(|folder| folder.canonicalize().ok()).any(is_above)
     }
 }
@@ -128,7 +129,7 @@ fn spare_folder(outputs: &[Output], name: &str, root: &Path) -> Result<()> {
         ensure!(
             output.kind == Kind::Stream || !output.would_join(root, &manifests),
             "{} is inside the input {name}, so the next run would read it as a manifest\n\
-             Write it elsewhere, or to a hidden folder.",
+             Write it outside that folder.",
             output.name
         );
     }

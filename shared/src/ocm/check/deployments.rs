@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::operator::Operators;
 use super::pod::Pod;
 use super::scene::Scene;
 use crate::diff;
@@ -75,8 +76,7 @@ fn existing<'a>(
     let view = scene.view;
     let old = scene.old.as_ref().filter(|old| old.pod_namespace() == address.namespace);
     let made = |replicas| old_pods(old?, replicas).into_iter().find(|pod| pod.suffix == suffix && pod.has_image());
-    let is_upgrade = scene.operators.old.version.rules != scene.operators.new.version.rules;
-    let doubt = is_upgrade.then_some("another release of the operator writes it, and its templates may differ");
+    let doubt = doubt(scene);
     let is_shown = view.is_live() || view.shows(DEPLOYMENT, |it| it.namespace() == address.namespace);
 
     let stored = match view.stored(address) {
@@ -98,6 +98,21 @@ fn existing<'a>(
     };
     pod.observe(&stored);
     Ok(Some(Existing { pod, doubt }))
+}
+
+/// Why no pod template can be taken to stay.
+fn doubt(scene: &Scene) -> Option<&'static str> {
+    let Operators { old, new } = &scene.operators;
+    let class = |resource: &Resource| resource.value.str_at("spec.priorityClassName").to_owned();
+    if old.version.rules != new.version.rules {
+        Some("another release of the operator writes it, and its templates may differ")
+    } else if old.untagged_image != new.untagged_image {
+        Some("the operator's image changes, its release cannot be read, and its templates may differ")
+    } else if scene.kube_version.is_none() && scene.old.as_ref().is_some_and(|old| class(old) != class(&scene.new)) {
+        Some("its priority class changes, on any Kubernetes from v1.14")
+    } else {
+        None
+    }
 }
 
 /// Whether the Deployment is as the operator wrote it for this very resource.

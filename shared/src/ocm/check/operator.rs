@@ -35,6 +35,8 @@ pub(super) struct Operator {
     pub skips_addon_namespace: bool,
     /// The image that the importer installs.
     pub agent_image: String,
+    /// Its own image, when no tag tells the release.
+    pub untagged_image: Option<String>,
 }
 
 impl Operators {
@@ -84,6 +86,7 @@ impl Operator {
             syncs_labels: options.enable_sync_labels.unwrap_or(container.is_on("--enable-sync-labels")),
             skips_addon_namespace: (options.disable_default_addon_namespace)
                 .unwrap_or(container.is_on("--disable-default-addon-namespace")),
+            untagged_image: container.version().is_none().then(|| container.image().into()),
             agent_image: agent_image.map_or("", |variable| variable.str_at("value")).into(),
         })
     }
