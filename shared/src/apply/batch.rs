@@ -21,6 +21,7 @@ use crate::manifest::Object;
 use crate::path::FieldPath;
 use crate::report::Finding;
 use crate::report::codes::apply::{CRD_MISSING, DUPLICATE_OBJECT, KIND_NOT_SERVED, STALE_MANIFEST};
+use crate::report::codes::input::UNREADABLE_DOCUMENT;
 use crate::state::State;
 
 pub(crate) struct Applied {
@@ -82,6 +83,8 @@ pub(crate) fn all(
         };
         (outcome, findings)
     });
+    let mistyped = applied.writes.par_iter().flat_map_iter(|write| mistyped_before(write, installation, crds));
+    applied.findings.par_extend(mistyped);
     applied.findings.extend(missing_crds(&applied.writes, installation, crds));
     applied
 }
@@ -185,6 +188,24 @@ fn duplicates(copies: &[Arc<Object>]) -> Vec<Finding> {
     let issue = Issue::new(&DUPLICATE_OBJECT, name.clone(), message).related(name, "the other one");
     let differing = rest.iter().filter(|copy| copy.parse_intent() != content);
     differing.map(|copy| issue.clone().help("remove or rename one of them").between(copy, Some(first))).collect()
+}
+
+/// No API server holds a value of the wrong type, so what such an edit starts from is not known.
+fn mistyped_before(write: &AppliedObject, installation: &Installation, crds: &Crds) -> Vec<Finding> {
+    let is_owed_a_check = |before: &&Arc<Object>| write.edited().is_some() && before.group_kind().is_cluster_api();
+    let Some(before) = write.before.as_ref().filter(is_owed_a_check) else { return Vec::new() };
+    let endpoint = Endpoint::new(before.api_version(), before.kind(), installation, crds);
+    let value = before.parse_intent();
+    let mut faults = endpoint.contract_faults(&value);
+    // A state may be older than its CRD, while a base is a manifest like any other.
+    if faults.is_empty() && before.is_derived() {
+        faults = endpoint.type_faults(&value);
+    }
+    let finding = |fault: Issue| {
+        let message = format!("the object before the change cannot have been stored: {} has a wrong value", fault.path);
+        Issue::new(&UNREADABLE_DOCUMENT, fault.path, message).on(before)
+    };
+    faults.into_iter().map(finding).collect()
 }
 
 fn sends_managed_fields(manifest: &Object, mode: &Mode) -> Option<Issue> {

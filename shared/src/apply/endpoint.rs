@@ -10,7 +10,7 @@ use crate::crds::{Crd, Crds, Version};
 use crate::installation::Installation;
 use crate::issue::Issue;
 use crate::json::Json;
-use crate::kinds::Kind;
+use crate::kinds::{CONTROL_PLANE_GROUP, Kind, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET};
 use crate::path::FieldPath;
 use crate::release::Release;
 use crate::report::codes::apply::KIND_NOT_SERVED;
@@ -144,7 +144,27 @@ impl<'a> Endpoint<'a> {
             let message = format!("the object was not checked against its CRD, whose schema {fault}");
             issues.push(Issue::new(&NOT_CHECKED, FieldPath::root(), message));
         }
+        let mut of_contract = self.contract_faults(object);
+        of_contract.retain(|fault| issues.iter().all(|issue| issue.path != fault.path));
+        issues.extend(of_contract);
         issues
+    }
+
+    /// What the scale subresource and Cluster API's contract ask of an owner of Machines, with or without its CRD.
+    /// The rules would read any other value as a default.
+    pub fn contract_faults(&self, object: &Value) -> Vec<Issue> {
+        let is_control_plane = self.kind.group == CONTROL_PLANE_GROUP;
+        let is_owner = is_control_plane || [MACHINE_DEPLOYMENT, MACHINE_SET, MACHINE_POOL].contains(&self.kind);
+        let is_count = |value: &Value| value.as_u64().is_some_and(|count| i32::try_from(count).is_ok());
+        let fields = [
+            ("spec.replicas", is_owner && !is_count(object.at("spec.replicas")), "a whole number from 0 to 2147483647"),
+            ("spec.version", is_control_plane && !object.at("spec.version").is_string(), "a string"),
+        ];
+        (fields.into_iter().filter(|(field, is_wrong, _)| *is_wrong && object.has(field)))
+            .map(|(field, _, wanted)| {
+                Issue::new(&INVALID_VALUE, FieldPath::of(field), format!("{field} must be {wanted}"))
+            })
+            .collect()
     }
 
     pub fn type_faults(&self, object: &Value) -> Vec<Issue> {

@@ -1,6 +1,8 @@
 //! Files as people really save them give the report of the clean ones.
 
+use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use capi_check_tests::{Run, plugin, repository};
 use serde_json::{Value, json};
@@ -98,4 +100,33 @@ fn what_else_lies_in_a_folder_is_passed_over() {
         std::os::unix::fs::symlink("..", place.join("chart/loop")).unwrap();
     }
     assert_eq!(reports(folder.path()), reports(&repository().join("examples")));
+}
+
+/// The files that a plan of `fleet` names as passed over.
+fn named(folder: &Path, more: &[&str]) -> Vec<String> {
+    let report = plugin().current_dir(folder).args(["plan", "-f", "fleet", "-o", "json"]).args(more).run().json();
+    let warnings = report["findings"].as_array().unwrap().iter().filter(|it| it["code"] == "file-passed-over");
+    warnings.map(|it| it["source"]["file"].as_str().unwrap().replace('\\', "/")).collect()
+}
+
+#[test]
+fn a_manifest_that_a_search_passes_over_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let (top, class) = (folder.path(), example("change/class.yaml"));
+    fleet().into_iter().for_each(|(path, text)| write(&top.join("fleet").join(path), text));
+    for name in [".next/class.yaml", "class.YAML", "more/class"] {
+        write(&top.join("fleet").join(name), format!("{class}# {name}\n"));
+    }
+    write(&top.join("fleet/README.md"), format!("Like this:\n```\n---\n{class}---\n```\n"));
+    write(&top.join("fleet/.github/kind.yaml"), "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster\n");
+    let all = ["fleet/.next/class.yaml", "fleet/class.YAML", "fleet/more/class"];
+    assert_eq!(named(top, &["--base", "fleet/class.yaml"]), all);
+    assert_eq!(named(top, &["--base", "fleet/class.yaml", "-f", all[0]]), all[1..]);
+
+    let commit = ["-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qm", "base"];
+    for arguments in [&["init", "-q"][..], &["add", "."], &commit] {
+        assert!(Command::new("git").current_dir(top).args(arguments).status().unwrap().success());
+    }
+    fs::remove_file(top.join(all[1])).unwrap();
+    assert_eq!(named(top, &["--base-ref", "HEAD"]), ["HEAD:fleet/class.YAML", all[0], all[2]]);
 }

@@ -140,3 +140,18 @@ fn a_type_in_another_case_is_refused() {
         assert_eq!(Store::new("v1.13", &stored).apply(&files, ClientSide).complaints(), complaints, "{files}");
     }
 }
+
+#[test]
+fn a_count_that_is_none_is_never_read_as_a_default() {
+    let plane = |spec: &str| {
+        format!("{{apiVersion: controlplane.cluster.x-k8s.io/v1, kind: Acme, metadata: {{name: a}}, spec: {spec}}}")
+    };
+    for (stored, given, complaints) in [
+        ("{replicas: 3}", "{replicas: 5.0}", ""),
+        ("{replicas: 3}", "{replicas: '5'}", "invalid-value@spec.replicas"),
+        ("{replicas: 3}", "{replicas: -1, version: 1.32}", "invalid-value@spec.replicas invalid-value@spec.version"),
+        ("{replicas: '3'}", "{replicas: 5}", "unreadable-document@spec.replicas"),
+    ] {
+        assert_eq!(Store::new("v1.13", &plane(stored)).apply(&plane(given), ClientSide).complaints(), complaints);
+    }
+}
