@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::file::{Document, File, Form};
 use super::header::Header;
-use super::numbers::Respelt;
+use super::numbers::{self, Respelt};
+use super::tokens::tokens;
 use super::{Manifests, Object, raw, repeats};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
 use crate::report::{Code, Finding, Source};
@@ -139,22 +140,24 @@ fn object(
     (api_version, kind): (&str, &str),
     within: Within,
 ) -> Contents {
+    let object = match Object::read(document, json, api_version, kind, header) {
+        Ok(object) => object,
+        Err(not_text) => return fault_at(document, not_text, "a name or namespace must be a string: put it in quotes"),
+    };
+    let mut warnings = Vec::new();
     // An API server repeats no key, and writes whole numbers as integers.
-    let is_from_a_file = !document.file.name.is_empty();
-    if is_from_a_file
-        && matches!(document.form, Form::Json)
-        && let Some(respelt) = Respelt::of(json, document.range_of(json).start)
-    {
-        let document = Arc::new(Document { file: document.file.clone(), form: Form::Respelt(respelt) });
-        return item(&document, document.json(), within);
-    }
-    match Object::read(document, json, api_version, kind, header) {
-        Ok(object) => {
-            let warnings = if is_from_a_file { repeats::overridden_keys(document, json, &object) } else { Vec::new() };
-            Manifests { objects: vec![Arc::new(object)], faults: Vec::new(), warnings }.into()
+    if !document.file.name.is_empty() {
+        // A state is large, so one walk looks for both.
+        let mut has_whole_floats = false;
+        let walk = tokens(json).inspect(|token| has_whole_floats |= numbers::as_integer(token).is_some());
+        warnings = repeats::overridden_keys(document, walk, &object);
+        if has_whole_floats && matches!(document.form, Form::Json) {
+            let form = Form::Respelt(Respelt::new(json, document.range_of(json).start));
+            let document = Arc::new(Document { file: document.file.clone(), form });
+            return item(&document, document.json(), within);
         }
-        Err(not_text) => fault_at(document, not_text, "a name or namespace must be a string: put it in quotes"),
     }
+    Manifests { objects: vec![Arc::new(object)], faults: Vec::new(), warnings }.into()
 }
 
 fn fragment(document: &Document, json: &str) -> Contents {

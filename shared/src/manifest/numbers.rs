@@ -13,8 +13,8 @@ pub(super) struct Respelt {
 }
 
 impl Respelt {
-    /// `None` when there is nothing to respell. `json` starts at `base` in its file.
-    pub fn of(json: &str, base: usize) -> Option<Self> {
+    /// `json` starts at `base` in its file.
+    pub fn new(json: &str, base: usize) -> Self {
         let mut respelt = Self { json: String::new(), in_step: vec![(0, base)] };
         let mut copied = 0;
         for (token, integer) in tokens(json).filter_map(|token| Some((token, as_integer(token)?))) {
@@ -24,7 +24,7 @@ impl Respelt {
             copied = start + token.len();
             respelt.in_step.push((respelt.json.len(), base + copied));
         }
-        (copied > 0).then(|| Self { json: respelt.json + &json[copied..], ..respelt })
+        Self { json: respelt.json + &json[copied..], ..respelt }
     }
 
     /// The bytes of the file behind a token or a value.
@@ -37,7 +37,8 @@ impl Respelt {
     }
 }
 
-fn as_integer(token: &str) -> Option<i64> {
+/// The value of a token that spells a whole number as a float.
+pub(super) fn as_integer(token: &str) -> Option<i64> {
     let is_number = matches!(token.as_bytes()[0], b'-' | b'0'..=b'9');
     if !is_number || !(token.contains(['.', 'e', 'E']) || token == "-0") {
         return None;

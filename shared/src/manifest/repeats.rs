@@ -7,7 +7,6 @@ use serde_json::value::RawValue;
 
 use super::file::Document;
 use super::header::Header;
-use super::tokens::{offset_in, tokens};
 use super::{Object, raw};
 use crate::path::FieldPath;
 use crate::report::codes::input::{DUPLICATE_KEY, UNREADABLE_DOCUMENT};
@@ -50,12 +49,16 @@ pub(super) fn lost_object(document: &Document, header: &Header) -> Option<Findin
 }
 
 /// A warning for each key of `object` whose value a later one replaces with another.
-pub(super) fn overridden_keys(document: &Document, json: &str, object: &Object) -> Vec<Finding> {
+pub(super) fn overridden_keys<'a>(
+    document: &Document,
+    tokens: impl Iterator<Item = &'a str>,
+    object: &Object,
+) -> Vec<Finding> {
     let (mut open, mut keys) = (Vec::new(), Vec::new());
     let mut warnings = Vec::new();
     // Aliases repeat the same two lines.
     let mut warned = BTreeSet::new();
-    for token in tokens(json) {
+    for token in tokens {
         let first_byte = token.as_bytes()[0];
         match (first_byte, open.last_mut()) {
             (b']', _) => drop(open.pop()),
@@ -64,12 +67,12 @@ pub(super) fn overridden_keys(document: &Document, json: &str, object: &Object) 
                 let (outer, own): (&mut [Key], _) = keys.split_at_mut(first_key);
                 own.sort_by(|a, b| a.name.cmp(&b.name));
                 for [lost, next] in own.array_windows().filter(|[lost, next]| lost.name == next.name) {
-                    if is_lost(document, json, lost, next) && warned.insert(document.span_of(lost.token).start) {
+                    if warnings.len() < MAX_WARNINGS
+                        && is_lost(document, lost, next)
+                        && warned.insert(document.span_of(lost.token).start)
+                    {
                         let path = path_of(&open, outer).field(&lost.name);
                         warnings.push(warning(document, object, &path, lost, next));
-                    }
-                    if warnings.len() == MAX_WARNINGS {
-                        return warnings;
                     }
                 }
                 keys.truncate(first_key);
@@ -95,9 +98,9 @@ pub(super) fn overridden_keys(document: &Document, json: &str, object: &Object) 
 }
 
 /// To override what `<<` brought in is the very purpose of `<<`.
-fn is_lost(document: &Document, json: &str, key: &Key, next: &Key) -> bool {
+fn is_lost(document: &Document, key: &Key, next: &Key) -> bool {
     let value = |key: &Key| {
-        let (_, rest) = json[offset_in(json, key.token) + key.token.len()..].split_once(':')?;
+        let (_, rest) = document.json()[document.range_of(key.token).end..].split_once(':')?;
         serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>().next()?.ok().map(RawValue::get)
     };
     !document.is_merged(key.token) && value(key) != value(next)
