@@ -35,6 +35,9 @@ pub(crate) fn equal(old: &Value, new: &Value) -> bool {
         }
         (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b)),
         (Value::String(a), Value::String(b)) => secrets::same(a, b),
+        (Value::String(token), Value::Number(number)) | (Value::Number(number), Value::String(token)) => {
+            secrets::is_withheld(token) && secrets::same(token, &number.to_string())
+        }
         (Value::Number(a), Value::Number(b)) => a == b || (a.is_f64() != b.is_f64() && a.as_f64() == b.as_f64()),
         _ => old == new,
     }

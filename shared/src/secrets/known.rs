@@ -1,45 +1,49 @@
 //! Gathering the secrets of some objects, so that their copies can be found. Few objects are parsed for it.
 
-use std::collections::BTreeSet;
-use std::sync::{Arc, LazyLock};
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use data_encoding::BASE64;
 use memchr::memmem;
 use rayon::prelude::*;
-use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::fields::{Classes, Holds};
-use super::search::is_distinctive;
+use super::classes::Classes;
+use super::fields::Holds;
+use super::search::{Search, Seek};
 use super::token::is_withheld;
-use super::undefined::Undefined;
+use super::withhold::rewrite;
 use crate::json::Json;
 use crate::kinds;
 use crate::manifest::{Manifests, Object};
 use crate::request::Inputs;
-
-/// A user's password in the YAML that a patch's template writes.
-static PASSWD_IN_TEMPLATE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?-u:\b)passwd"?: *["']?([^[:space:]"'{},]+)"#).expect("it is valid"));
+use crate::variables::entries_of;
 
 /// The secrets that some objects hold in the clear.
 #[derive(Default)]
 pub(crate) struct Known {
+    pub(super) objects: Vec<Arc<Object>>,
     pub(super) classes: Classes,
     pub(super) credentials: BTreeSet<String>,
-    /// The entries of Secrets.
-    pub(super) data: BTreeSet<String>,
-    /// The objects that were parsed and had a secret, withheld or not.
-    pub(super) holders: Vec<Arc<Object>>,
-    pub(super) undefined: Vec<Undefined>,
+    /// The Clusters that have to do with a secret. By name alone, since a manifest may leave out its namespace.
+    pub(super) clusters: HashMap<String, Keeper>,
+    /// Texts that no class at hand describes, and that a server has said are no passwords.
+    pub(super) cleared: BTreeSet<String>,
 }
 
+/// Every version of one Cluster.
 #[derive(Default)]
-struct Finds {
+pub(super) struct Keeper {
+    pub versions: Vec<Arc<Object>>,
+    /// Its passwords, and the texts that may be some.
+    pub hidden: BTreeSet<String>,
+}
+
+struct Finds<'a> {
     secrets: Vec<(String, Holds)>,
-    holder: Option<Arc<Object>>,
-    undefined: Option<Undefined>,
+    keeper: Option<&'a Arc<Object>>,
 }
 
 impl Known {
@@ -48,21 +52,36 @@ impl Known {
     }
 
     pub fn among<'a>(sets: impl IntoIterator<Item = &'a Manifests>) -> Self {
-        let objects: Vec<_> = sets.into_iter().flat_map(Manifests::objects).collect();
-        let mut known = Self { classes: Classes::among(objects.iter().copied()), ..Self::default() };
+        let objects: Vec<_> = sets.into_iter().flat_map(Manifests::objects).cloned().collect();
+        let mut known = Self { classes: Classes::among(objects.iter()), ..Self::default() };
         let finders = ["\"passwd\"", "oken\""].map(memmem::Finder::new);
         let finds: Vec<_> =
             objects.par_iter().filter_map(|object| finds_in(object, &known.classes, &finders)).collect();
-        for Finds { secrets, holder, undefined } in finds {
-            known.undefined.extend(undefined);
-            known.holders.extend(holder);
-            for (secret, holds) in secrets.into_iter().filter(|(secret, _)| !secret.is_empty() && !is_withheld(secret))
-            {
-                (if holds == Holds::Credential { &mut known.credentials } else { &mut known.data }).insert(secret);
+        for Finds { mut secrets, keeper } in finds {
+            secrets.retain(|(secret, _)| !secret.is_empty() && !is_withheld(secret));
+            if let Some(cluster) = keeper {
+                let keeper = known.clusters.entry(cluster.name().into()).or_default();
+                keeper.versions.push(cluster.clone());
+                keeper.hidden.extend(secrets.iter().map(|(secret, _)| secret.clone()));
             }
+            let credentials = secrets.into_iter().filter(|(_, holds)| *holds == Holds::Credential);
+            known.credentials.extend(credentials.map(|(secret, _)| secret));
         }
-        known
+        Self { objects, ..known }
     }
+
+    /// Whether a value that [`Classes::visit`] gives is to be withheld.
+    pub(super) fn hides(&self, value: &Value, holds: Holds) -> bool {
+        holds != Holds::Unsure || value.as_str().is_none_or(|text| !self.cleared.contains(text))
+    }
+}
+
+/// Whether anything in a variable is secret by its name or its shape.
+pub(crate) fn looks_secret(name: &str, value: &Value) -> bool {
+    let mut variable = serde_json::json!([{"name": name, "value": value}]);
+    let mut is_named = false;
+    Classes::default().visit_under("variables", &mut variable, &mut |_, _| is_named = true);
+    is_named || !shaped_in(&mut variable).is_empty()
 }
 
 /// The text of a secret field. An entry that is not text in base64 is taken as it is written.
@@ -75,46 +94,46 @@ pub(super) fn decoded(base64: &str) -> Option<String> {
     String::from_utf8(BASE64.decode(base64.as_bytes()).ok()?).ok()
 }
 
-fn finds_in(object: &Arc<Object>, classes: &Classes, [passwd, token]: &[memmem::Finder; 2]) -> Option<Finds> {
-    let spec = object.spec_json().unwrap_or_default();
-    let mut own_classes = None;
-    let needs_parsing = match object.group_kind() {
-        kinds::SECRET | kinds::CLUSTER_CLASS => true,
-        kinds::CLUSTER => {
-            own_classes = classes.unless_harmless(object);
-            own_classes.is_some() || token.find(spec.as_bytes()).is_some()
-        }
-        kinds::CRD | kinds::MACHINE | kinds::MACHINE_SET | kinds::MACHINE_DEPLOYMENT => return None,
-        // A fleet is mostly these. They are copies of templates, plus a token that its shape gives away.
-        _ if object.controller().is_some_and(|(kind, _)| kind == kinds::MACHINE.name) => return None,
-        _ => token.find(spec.as_bytes()).is_some(),
+/// The parts of a value's texts that are secret by their shape, or are withheld already.
+pub(super) fn shaped_in(value: &mut Value) -> Vec<String> {
+    let found = RefCell::new(Vec::new());
+    let note = |secret: &str| {
+        found.borrow_mut().push(secret.to_owned());
+        String::new()
     };
-    let mut finds = Finds::default();
-    if needs_parsing {
-        let mut value = object.parse();
+    rewrite("", value, Seek::All, &|text, seek| Search::default().substitute(text, seek, &note).and(None));
+    found.into_inner()
+}
+
+/// A fleet is mostly these. They are copies of templates, plus a token that its shape gives away.
+pub(super) fn is_machinery(object: &Object) -> bool {
+    [kinds::CRD, kinds::MACHINE, kinds::MACHINE_SET, kinds::MACHINE_DEPLOYMENT].contains(&object.group_kind())
+        || object.controller().is_some_and(|(kind, _)| kind == kinds::MACHINE.name)
+}
+
+fn finds_in<'a>(object: &'a Arc<Object>, classes: &Classes, finders: &[memmem::Finder; 2]) -> Option<Finds<'a>> {
+    let ([passwd, token], spec) = (finders, object.spec_json().filter(|_| !is_machinery(object))?);
+    let mut finds = Finds { secrets: Vec::new(), keeper: None };
+    let is_cluster = object.is(kinds::CLUSTER);
+    if is_cluster || object.is(kinds::CLUSTER_CLASS) || token.find(spec.as_bytes()).is_some() {
+        let mut value = if is_cluster { object.parse_intent() } else { object.parse() };
         classes.visit(&mut value, &mut |value, holds| finds.secrets.push((text_of(value, holds), holds)));
-        finds.secrets.extend(passwords_in_templates(&value).map(|password| (password.into(), Holds::Credential)));
-        finds.undefined = own_classes.and_then(|classes| Undefined::of(object, &mut value, &classes));
-        finds.holder = (!finds.secrets.is_empty()).then(|| object.clone());
+        let mut shaped = Vec::new();
+        entries_of(&mut value, &mut |entry| shaped.extend(shaped_in(entry)));
+        finds.secrets.extend(shaped.into_iter().map(|secret| (secret, Holds::Credential)));
+        let has_secrets = || !finds.secrets.is_empty() || classes.of(&value).iter().any(|it| it.has_passwords());
+        finds.keeper = (is_cluster && value.has("spec.topology") && has_secrets()).then_some(object);
     } else {
         // A whole fleet may have users, so their passwords are picked out of the text.
         let values =
             passwd.find_iter(spec.as_bytes()).filter_map(|at| value_after_key(&spec[at + passwd.needle().len()..]));
         finds.secrets.extend(values.map(|value| (text_of(&value, Holds::Credential), Holds::Credential)));
     }
-    Some(finds).filter(|finds| !finds.secrets.is_empty() || finds.undefined.is_some())
+    Some(finds).filter(|finds| !finds.secrets.is_empty() || finds.keeper.is_some())
 }
 
 fn value_after_key(json: &str) -> Option<Value> {
     let json = json.trim_start().strip_prefix(':')?.trim_start();
     let is_scalar = json.starts_with(|c: char| c == '"' || c.is_ascii_digit());
     is_scalar.then(|| Value::deserialize(&mut serde_json::Deserializer::from_str(json)).ok())?
-}
-
-fn passwords_in_templates(class: &Value) -> impl Iterator<Item = &str> {
-    let definitions = class.items_at("spec.patches").iter().flat_map(|patch| patch.items_at("definitions"));
-    let templates = definitions.flat_map(|it| it.items_at("jsonPatches")).map(|it| it.str_at("valueFrom.template"));
-    let found =
-        templates.filter(|text| text.contains("passwd")).flat_map(|text| PASSWD_IN_TEMPLATE.captures_iter(text));
-    found.filter_map(|found| Some(found.get(1)?.as_str())).filter(|password| is_distinctive(password))
 }

@@ -8,42 +8,71 @@ use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
 use data_encoding::BASE64_NOPAD;
+use rayon::prelude::*;
 use serde_json::Value;
 
-use super::known::Known;
+use super::derived::stencils;
+use super::fields::{Holds, visit_all};
+use super::known::{Known, is_machinery, shaped_in, text_of};
 use super::search::{Search, Seek, forms_of};
 use super::token::{Salt, is_withheld, tokens_in};
 use super::withhold::rewrite;
+use crate::json::Json;
 use crate::kinds;
 use crate::manifest::{Manifests, Object};
 use crate::request::Inputs;
 use crate::snapshot::Coverage;
+use crate::variables::entries_of;
 
 /// The end of a token, which no other token has.
 const DIGEST_CHARACTERS: usize = 32;
 
-pub(crate) fn reveal<'a>(inputs: &'a Inputs, known: &Known) -> Cow<'a, Inputs> {
-    if known.credentials.is_empty() && known.data.is_empty() {
+pub(super) fn reveal<'a>(inputs: &'a Inputs, known: &Known, salts: &BTreeSet<Salt>) -> Cow<'a, Inputs> {
+    let secrets = if salts.is_empty() { BTreeSet::new() } else { candidates(inputs, known) };
+    if secrets.is_empty() {
         return Cow::Borrowed(inputs);
     }
-    let salts = salts(inputs);
-    if salts.is_empty() {
-        return Cow::Borrowed(inputs);
-    }
-    let revealer = Revealer::new(known, &salts);
+    let revealer = Revealer::new(&secrets, salts);
     let reveal = |set: &Manifests| set.map(|object| revealer.object(object, known));
     let (files, state, base) = (reveal(&inputs.files), reveal(&inputs.state), inputs.base.as_ref().map(reveal));
     Cow::Owned(Inputs { files, state, base, now: inputs.now, cancelled: inputs.cancelled.clone() })
 }
 
+/// Every text that the inputs have in the clear, and that a snapshot or an upload may have withheld.
+fn candidates(inputs: &Inputs, known: &Known) -> BTreeSet<String> {
+    let is_snapshot =
+        inputs.state.objects().iter().any(|object| object.is(kinds::SNAPSHOT) && object.spec().has("salt"));
+    let sets = [&inputs.files].into_iter().chain(&inputs.base).chain(Some(&inputs.state).filter(|_| !is_snapshot));
+    let objects: Vec<_> = sets.flat_map(Manifests::objects).filter(|object| !is_machinery(object)).collect();
+    let is_keeper = |object: &Arc<Object>| object.is(kinds::CLUSTER) && object.spec_json().is_some_and(is_withheld);
+    let has_withheld_variables = known.objects.iter().any(is_keeper);
+    let in_objects = objects.par_iter().flat_map_iter(|object| {
+        let mut value = object.parse();
+        let mut texts = shaped_in(&mut value);
+        let note = &mut |value: &mut Value, holds| texts.push(text_of(value, holds));
+        known.classes.visit(&mut value, note);
+        // Without their class, any of them was withheld.
+        if has_withheld_variables {
+            entries_of(&mut value, &mut |entry| visit_all(entry, Holds::Unsure, note));
+        }
+        texts
+    });
+    let mut texts: BTreeSet<_> = in_objects.collect();
+    let given: BTreeSet<_> = objects.iter().filter(|it| it.is(kinds::CLUSTER)).map(|it| it.name()).collect();
+    texts.extend(stencils(known, |name| given.contains(name)).into_values().flat_map(|it| it.derived_names()));
+    texts.extend(known.credentials.iter().flat_map(|it| forms_of(it)));
+    texts.retain(|text| !text.is_empty() && !is_withheld(text));
+    texts
+}
+
 /// A snapshot names its salt, since it is too large to search. Uploaded manifests are not.
-fn salts(inputs: &Inputs) -> BTreeSet<Salt> {
+pub(super) fn salts(inputs: &Inputs) -> BTreeSet<Salt> {
     let mut salts: BTreeSet<_> =
         Coverage::all_in(&inputs.state).into_iter().flatten().filter_map(|it| it.salt).collect();
     for object in inputs.files.objects() {
         let json = if object.is(kinds::SECRET) { object.json() } else { object.spec_json().unwrap_or_default().into() };
         if object.is(kinds::SECRET) || is_withheld(&json) {
-            for hit in Search::default().hits(&json, Seek::All) {
+            for hit in Search::default().hits(&json, Seek::Tokens) {
                 let text = hit.decoded.as_deref().unwrap_or(&json[hit.range]);
                 salts.extend(tokens_in(text).filter_map(|token| Salt::of(&text[token])));
             }
@@ -60,9 +89,7 @@ struct Revealer {
 }
 
 impl Revealer {
-    fn new(known: &Known, salts: &BTreeSet<Salt>) -> Self {
-        let forms: BTreeSet<_> =
-            known.credentials.iter().flat_map(|it| forms_of(it)).chain(known.data.clone()).collect();
+    fn new(forms: &BTreeSet<String>, salts: &BTreeSet<Salt>) -> Self {
         let salted = || salts.iter().flat_map(|salt| forms.iter().map(move |form| (salt, form)));
         let texts: HashMap<_, _> = salted().map(|(salt, form)| (salt.token(form), form.clone())).collect();
         let number = |(salt, form): (&Salt, &String)| Some((salt.number(form), Value::Number(form.parse().ok()?)));
@@ -76,7 +103,7 @@ impl Revealer {
         let parsed = self.traces.is_match(&*json).then(|| crate::budget::parse_json::<Value>(&json).ok()).flatten();
         let Some(mut value) = parsed else { return object.clone() };
         let plain = |found: &str| self.texts.get(found).map_or(found, String::as_str).to_owned();
-        rewrite("", &mut value, Seek::All, &|text, seek| Search::default().substitute(text, seek, &plain));
+        rewrite("", &mut value, Seek::Tokens, &|text, seek| Search::default().substitute(text, seek, &plain));
         known.classes.visit(&mut value, &mut |value, _| {
             if let Some(number) = value.as_u64().and_then(|stand_in| self.numbers.get(&stand_in)) {
                 *value = number.clone();

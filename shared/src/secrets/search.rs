@@ -1,14 +1,13 @@
 //! Finding secrets inside text: known ones in the forms that templates give them, and any by their shape.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use data_encoding::{BASE32, BASE64};
-use regex::Regex;
 use url::form_urlencoded::byte_serialize;
 
 use super::known::decoded;
+use super::shapes;
 use super::token::tokens_in;
 
 const MIN_ENCODED_BYTES: usize = 8;
@@ -19,16 +18,20 @@ const MIN_WORD_BYTES: usize = 4;
 /// The most that building an automaton takes for each byte that it looks for.
 const AUTOMATON_BYTES_PER_BYTE: usize = 128;
 
-/// A bootstrap token, or a password hash of crypt(3).
-static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\b[a-z0-9]{6}\.[a-z0-9]{16}\b|\$(?:[1567y]|2[abxy]|gy)\$[./0-9A-Za-z$=,]{16,}")
-        .expect("it is valid")
-});
+/// One of this length is not inside another word by chance.
+const MIN_JOINED_BYTES: usize = 8;
 
 /// Which secrets to seek in a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Seek {
+    /// In a value, which may be a file or a command.
     All,
+    /// In our own words, where `token: …` sets nothing.
+    Message,
+    /// In a manifest's or a template's text, which is full of words that a weak password may equal.
+    Source,
+    /// Only what is withheld already.
+    Tokens,
     /// Only those that cannot be there by chance. A password such as `admin` says nothing about a user of that name.
     Distinctive,
 }
@@ -71,8 +74,8 @@ pub(super) struct Search {
 
 impl Search {
     pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
-        let is_shaped = |secret: &str| shapes_in(secret).next() == Some(0..secret.len());
-        let mut forms: Vec<_> = secrets.into_iter().filter(|secret| !is_shaped(secret)).flat_map(forms_of).collect();
+        let mut forms: Vec<_> =
+            secrets.into_iter().filter(|secret| !shapes::is_token(secret)).flat_map(forms_of).collect();
         forms.retain(|form| form.chars().any(char::is_alphanumeric));
         forms.sort();
         forms.dedup();
@@ -127,7 +130,7 @@ impl Search {
         };
         let encoded = encoded_runs(text).filter(|_| depth > 0);
         let encoded = encoded.filter(|(_, inner)| !self.hits_within(inner, seek, depth - 1).is_empty());
-        let plain = self.known_in(text, seek).chain(shapes_in(text)).map(|range| Hit { range, decoded: None });
+        let plain = self.known_in(text, seek).chain(shapes_in(text, seek)).map(|range| Hit { range, decoded: None });
         let mut hits: Vec<_> = encoded.map(|(range, inner)| Hit { range, decoded: Some(inner) }).chain(plain).collect();
         hits.retain(|hit| !is_in_token(&hit.range));
         hits.extend(tokens.iter().map(|range| Hit { range: range.clone(), decoded: None }));
@@ -146,7 +149,8 @@ impl Search {
     fn known_in(&self, text: &str, seek: Seek) -> impl Iterator<Item = Range<usize>> {
         let found = self.automaton.iter().flat_map(move |automaton| automaton.find_overlapping_iter(text));
         let counts = move |found: &aho_corasick::Match| {
-            is_distinctive(&self.forms[found.pattern()]) || (seek == Seek::All && is_a_word(text, found.range()))
+            let stands_out = || found.len() >= MIN_JOINED_BYTES || is_a_word(text, found.range());
+            is_distinctive(&self.forms[found.pattern()]) || (matches!(seek, Seek::All | Seek::Message) && stands_out())
         };
         found.filter(counts).map(|found| found.range())
     }
@@ -182,10 +186,12 @@ fn is_a_word(text: &str, range: Range<usize>) -> bool {
     neighbours.into_iter().flatten().all(is_edge)
 }
 
-fn shapes_in(text: &str) -> impl Iterator<Item = Range<usize>> {
-    // Both shapes are this long, and most values are shorter.
-    let found = (text.len() >= 19).then(|| SHAPES.find_iter(text)).into_iter().flatten();
-    found.filter(|found| found.as_str().contains(|c: char| c.is_ascii_digit() || c == '$')).map(|found| found.range())
+fn shapes_in(text: &str, seek: Seek) -> Vec<Range<usize>> {
+    match seek {
+        Seek::Tokens => Vec::new(),
+        Seek::Message | Seek::Distinctive => shapes::anywhere(text),
+        Seek::All | Seek::Source => [shapes::anywhere(text), shapes::of_settings(text)].concat(),
+    }
 }
 
 /// Each stretch of base64 that holds text, with that text.

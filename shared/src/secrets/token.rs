@@ -9,6 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+/// What a report shows in place of a secret.
+pub(crate) const MASK: &str = "(withheld)";
+pub(super) const CHANGED_MASK: &str = "(withheld, changed)";
+/// What both start with.
+pub(super) const MASK_START: &str = "(withheld";
+
 const PREFIX: &str = "withheld:sha256:";
 const DIGEST_BYTES: usize = 16;
 /// How many ends are tried for a secret in the middle of a text.
@@ -53,6 +59,11 @@ impl Salt {
 /// Whether the text, or a part of it, is withheld.
 pub(crate) fn is_withheld(text: &str) -> bool {
     text.contains(PREFIX)
+}
+
+/// Whether a whole token is in the text, and not just its start.
+pub(crate) fn has_token(text: &str) -> bool {
+    tokens_in(text).next().is_some()
 }
 
 pub(crate) fn holds_withheld(value: &Value) -> bool {

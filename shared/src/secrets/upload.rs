@@ -2,14 +2,16 @@
 //!
 //! Objects are sent as JSON, one a line. No comment and no unreadable document leaves, since either may hold anything.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
+use super::clearance::cleared;
+use super::derived::Stencils;
 use super::mask::mask;
-use super::reveal::reveal;
+use super::reveal::{reveal, salts};
 use super::{Known, Salt, Withholder};
 use crate::manifest::{Manifests, Object};
 use crate::path::FieldPath;
@@ -30,6 +32,7 @@ pub struct Upload {
     /// The manifests applied last.
     base: Option<UploadedFile>,
     known: Known,
+    salt: Salt,
 }
 
 /// A file to send.
@@ -47,15 +50,24 @@ struct UploadedFile {
 impl Upload {
     /// Withholds the secrets of `inputs`.
     pub fn new(inputs: &Inputs, salt: Salt) -> Self {
-        let known = Known::of(inputs);
+        Self::without(inputs, salt, BTreeSet::new())
+    }
+
+    /// The upload to send instead, when the server's report on this one says that some variables are no passwords.
+    pub fn improved(&self, inputs: &Inputs, report: &Report) -> Option<Self> {
+        let cleared = cleared(&inputs.files, &self.known, &report.needlessly_withheld);
+        (!cleared.is_empty()).then(|| Self::without(inputs, self.salt.clone(), cleared))
+    }
+
+    fn without(inputs: &Inputs, salt: Salt, cleared: BTreeSet<String>) -> Self {
+        let known = Known { cleared, ..Known::of(inputs) };
         // A snapshot's tokens have another salt, and would differ from the manifests' for the same secret.
-        let inputs = reveal(inputs, &known);
-        let sets: Vec<_> = [&inputs.files, &inputs.state].into_iter().chain(&inputs.base).collect();
-        let withholder = Withholder::for_objects(&known, &sets, salt);
+        let inputs = reveal(inputs, &known, &salts(inputs));
+        let withholder = Withholder::for_objects(&known, salt.clone());
         let files = UploadedFile::new("files.json", &inputs.files, &withholder);
         let state = UploadedFile::new("state.json", &inputs.state, &withholder);
         let base = inputs.base.as_ref().map(|base| UploadedFile::new("base.json", base, &withholder));
-        Self { files, state, base, known }
+        Self { files, state, base, known, salt }
     }
 
     /// Puts the objects into `request`. One that is `live` gets no state.
@@ -83,7 +95,9 @@ impl Upload {
             }
         }
         report.findings.extend(self.parts().flat_map(|part| part.faults.clone()));
-        mask(&mut report, &self.known);
+        report.needlessly_withheld.clear();
+        // The server has followed the secrets through the patches, of which it may have had more.
+        mask(&mut report, &self.known, Stencils::new(), self.salt.clone());
         report.tally();
         report
     }

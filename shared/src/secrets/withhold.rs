@@ -1,20 +1,18 @@
 //! Putting tokens in place of secrets and their copies.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
 
 use data_encoding::BASE64;
-use rayon::prelude::*;
 use serde_json::Value;
 
+use super::derived::{Stencil, Stencils, stencils};
 use super::fields::{Holds, edit_json, json_in};
-use super::former::former_secrets;
 use super::known::{Known, decoded, text_of};
 use super::search::{Search, Seek};
-use super::token::{Salt, is_withheld};
+use super::token::{MASK_START, Salt, is_withheld, tokens_in};
 use crate::json::Json;
 use crate::kinds::{self, Kind};
-use crate::manifest::{Manifests, Object};
+use crate::manifest::Object;
 
 /// The parts of `metadata` that say which object it is, and whose.
 const IDENTITY: [&str; 4] = ["name", "namespace", "generateName", "ownerReferences"];
@@ -23,21 +21,24 @@ const IDENTITY: [&str; 4] = ["name", "namespace", "generateName", "ownerReferenc
 pub(super) type Rewrite<'a> = &'a dyn Fn(&str, Seek) -> Option<String>;
 
 pub(crate) struct Withholder<'a> {
-    known: &'a Known,
+    pub(super) known: &'a Known,
+    stencils: Stencils<'a>,
     pub(super) search: Search,
     salt: Salt,
 }
 
 impl<'a> Withholder<'a> {
-    /// For objects that are about to leave the process, among which old copies of changed passwords may be.
-    pub fn for_objects(known: &'a Known, sets: &[&Manifests], salt: Salt) -> Self {
-        let withholder = Self::new(known, &[], salt);
-        let former = former_in_clusters(known, sets, &withholder.search);
-        if former.is_empty() { withholder } else { Self::new(known, &former, withholder.salt) }
+    /// For objects that are about to leave the process.
+    pub fn for_objects(known: &'a Known, salt: Salt) -> Self {
+        Self::new(known, stencils(known, |_| true), salt)
     }
 
-    pub(super) fn new(known: &'a Known, more: &[String], salt: Salt) -> Self {
-        Self { known, search: Search::new(known.credentials.iter().chain(more).map(String::as_str)), salt }
+    pub(super) fn new(known: &'a Known, stencils: Stencils<'a>, salt: Salt) -> Self {
+        Self { known, stencils, search: Search::new(known.credentials.iter().map(String::as_str)), salt }
+    }
+
+    pub(super) fn stencil(&self, cluster: &str) -> Option<&Stencil> {
+        self.stencils.get(cluster)
     }
 
     /// The JSON of an object from an API server, which is kept as it came unless it holds a secret.
@@ -45,6 +46,7 @@ impl<'a> Withholder<'a> {
     pub fn stored_json<'o>(&self, object: &'o Object) -> Option<Cow<'o, str>> {
         let original = object.parse();
         let mut withheld = original.clone();
+        self.withhold_derived(object.cluster(), &mut withheld);
         self.withhold("", &mut withheld);
         let is_clear = withheld == original && object.fault().is_none();
         let is_clear = is_clear && !self.search.occurs_in(object.managed_fields_json().unwrap_or_default());
@@ -58,38 +60,64 @@ impl<'a> Withholder<'a> {
         if object.is(kinds::SECRET) {
             crate::ocm::keep_outline(&mut value);
         }
+        self.withhold_derived(object.cluster(), &mut value);
         self.withhold("", &mut value);
         Some(value.to_string())
+    }
+
+    /// Withholds what patches have made of secrets in a whole object of this Cluster.
+    pub(super) fn withhold_derived(&self, cluster: &str, object: &mut Value) {
+        let Some(stencil) = self.stencil(cluster) else { return };
+        let parts: &[_] = match Kind::of(object.str_at("apiVersion"), object.str_at("kind")) {
+            kinds::CLUSTER | kinds::CLUSTER_CLASS => &[],
+            // No patch reaches their specs, but a Machine records its control plane's settings.
+            kind if kind.group == kinds::CORE_GROUP => &["metadata.annotations"],
+            _ => &["metadata.labels", "metadata.annotations", "metadata.managedFields", "spec", "status"],
+        };
+        for part in parts {
+            let mut trail = part.split('.').map(String::from).collect();
+            object.at_mut(part).into_iter().for_each(|value| stencil.apply(&mut trail, value, self));
+        }
     }
 
     /// `field` is the name under which the value stands, if any.
     pub(super) fn withhold(&self, field: &str, value: &mut Value) {
         self.known.classes.visit_under(field, value, &mut |value, holds| self.withhold_field(value, holds));
-        rewrite(field, value, Seek::All, &|text, seek| self.text(text, seek));
+        rewrite(field, value, Seek::All, &|text, seek| self.search.substitute(text, seek, &|it| self.token(it)));
     }
 
     pub(super) fn withhold_field(&self, value: &mut Value, holds: Holds) {
         let plain = text_of(value, holds);
         let is_encoded = holds == Holds::EncodedData && value.as_str().and_then(decoded).is_some();
         *value = match value {
-            _ if plain.is_empty() || is_withheld(&plain) => return,
+            _ if plain.is_empty() || is_withheld(&plain) || plain.starts_with(MASK_START) => return,
+            _ if !self.known.hides(value, holds) => return,
             Value::Number(_) => self.salt.number(&plain).into(),
             _ if is_encoded => BASE64.encode(self.salt.token(&plain).as_bytes()).into(),
             _ => self.salt.token(&plain).into(),
         };
     }
 
-    pub(super) fn text(&self, text: &str, seek: Seek) -> Option<String> {
-        self.search
-            .substitute(text, seek, &|found| if is_withheld(found) { found.into() } else { self.salt.token(found) })
+    /// The token of a text. Tokens that it has already stay as they are.
+    pub(super) fn token(&self, text: &str) -> String {
+        let of_plain = |plain: &str| if plain.is_empty() { String::new() } else { self.salt.token(plain) };
+        let (mut withheld, mut done) = (String::new(), 0);
+        for token in tokens_in(text) {
+            withheld.extend([&of_plain(&text[done..token.start]), &text[token.clone()]]);
+            done = token.end;
+        }
+        withheld + &of_plain(&text[done..])
     }
 }
 
 /// Rewrites every string and key in a value, and in the JSON of its annotations. `field` is the name it stands under.
 pub(super) fn rewrite(field: &str, value: &mut Value, seek: Seek, edit: Rewrite) {
     let seek = match Kind::of(value.str_at("apiVersion"), value.str_at("kind")) {
+        _ if seek == Seek::Tokens => seek,
+        kinds::CRD => Seek::Distinctive,
         // Schemas and templates are full of words such as `password`.
-        kinds::CLUSTER_CLASS | kinds::CRD => Seek::Distinctive,
+        kinds::CLUSTER_CLASS => Seek::Source,
+        _ if ["rule", "messageExpression", "pattern"].contains(&field) && seek == Seek::Source => Seek::Distinctive,
         _ if field == "labels" || field == "matchLabels" || field == "managedFields" => Seek::Distinctive,
         _ => seek,
     };
@@ -121,22 +149,4 @@ pub(super) fn rewrite(field: &str, value: &mut Value, seek: Seek, edit: Rewrite)
         }
         _ => {}
     }
-}
-
-/// Compares the objects of each Cluster that has a password with one another.
-fn former_in_clusters(known: &Known, sets: &[&Manifests], search: &Search) -> Vec<String> {
-    let clusters = known.holders.iter().filter(|object| object.is(kinds::CLUSTER));
-    let clusters: BTreeSet<_> = clusters.map(|cluster| (cluster.namespace(), cluster.name())).collect();
-    let mut families: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for object in sets.iter().flat_map(|set| set.objects()).filter(|it| it.group_kind().group != kinds::CORE_GROUP) {
-        let cluster = (object.namespace(), object.cluster());
-        if clusters.contains(&cluster) {
-            families.entry(cluster).or_default().push(object);
-        }
-    }
-    let former = families.par_iter().flat_map_iter(|(_, family)| {
-        let specs: Vec<_> = family.iter().map(|object| object.spec()).collect();
-        former_secrets(&Vec::from_iter(&specs), search)
-    });
-    former.collect()
 }

@@ -7,9 +7,11 @@ use serde_json::Value;
 
 use super::causes::Origin;
 use super::generate::Desired;
+use super::patches::Write;
 use super::sync::Revision;
 use crate::apply::go_types::is_own_kind;
 use crate::diff::{self, Difference};
+use crate::gotemplate::Reliance;
 use crate::json::Json;
 use crate::manifest::Object;
 use crate::model::Patch;
@@ -22,6 +24,7 @@ use crate::world::Resource;
 pub(super) fn is_same(previous: &Desired, desired: &Desired) -> bool {
     diff::equal(&previous.value, &desired.value)
         && changed_call(Some(previous), desired).is_none()
+        && changed_blindly(Some(previous), desired).is_none()
         && previous.trace.unpredictable.is_empty()
         && desired.trace.unpredictable.is_empty()
 }
@@ -41,7 +44,7 @@ pub(super) fn transplant(origin: &Origin, current: Value, may_have_drifted: bool
     let in_stored_version = |it: &Desired| pass.world.in_controller_version(it.value.clone());
     let wanted = Resource::new(in_stored_version(desired));
     let differences = wanted.differences_from(&previous.map_or_else(|| current.clone(), in_stored_version));
-    let is_sure = |it: &Difference| is_certain(origin, &it.path) && (previous.is_some() || it.to.is_some());
+    let is_sure = |it: &Difference| is_certain(origin, it) && (previous.is_some() || it.to.is_some());
     let (certain, possible): (Vec<_>, Vec<_>) = differences.into_iter().partition(is_sure);
     let mut new = current.clone();
     // Backwards, so that removing an item of a list leaves the other indexes right.
@@ -64,6 +67,10 @@ pub(super) fn transplant(origin: &Origin, current: Value, may_have_drifted: bool
         (_, Some((patch, _, why))) => {
             Some(Reason::new(&PATCH_UNPREDICTABLE, format!("the patch {:?} cannot be predicted: {why}", patch.name)))
         }
+        _ if let Some(patch) = changed_blindly(previous, desired) => Some(Reason::new(
+            &PATCH_UNPREDICTABLE,
+            format!("the patch {:?} cannot be predicted: it needs a secret that was withheld", patch.name),
+        )),
         _ if may_have_drifted || previous.is_none_or(|it| it.value["apiVersion"] != desired.value["apiVersion"]) => {
             let message =
                 format!("the {kind} cannot be compared with the one in the input; give both in one API version");
@@ -107,17 +114,24 @@ fn explained(origin: &Origin, differences: impl IntoIterator<Item = Difference>)
 
 /// An external patch that is added, removed or given something new.
 fn changed_call<'d>(previous: Option<&'d Desired>, desired: &'d Desired) -> Option<&'d Patch> {
-    let old = previous.map_or(&[][..], |previous| &previous.trace.calls);
-    let new = &desired.trace.calls;
+    first_changed(previous.map_or(&[], |previous| &previous.trace.calls), &desired.trace.calls)
+}
+
+/// A patch that uses a withheld secret, and may make something else of it than before.
+fn changed_blindly<'d>(previous: Option<&'d Desired>, desired: &'d Desired) -> Option<&'d Patch> {
+    first_changed(previous.map_or(&[], |previous| &previous.trace.blind), &desired.trace.blind)
+}
+
+fn first_changed<'d>(old: &[(&'d Patch, Value)], new: &[(&'d Patch, Value)]) -> Option<&'d Patch> {
     let differs = |index: &usize| old.get(*index).zip(new.get(*index)).is_none_or(|(a, b)| !diff::equal(&a.1, &b.1));
     let index = (0..old.len().max(new.len())).find(differs)?;
     new.get(index).or(old.get(index)).map(|(patch, _)| *patch)
 }
 
-/// Whether the desired value at `path` is the one that the controller gets.
-fn is_certain(origin: &Origin, path: &FieldPath) -> bool {
+/// Whether the new side of the difference is the one that the controller gets.
+fn is_certain(origin: &Origin, difference: &Difference) -> bool {
     let Origin { desired, previous, .. } = *origin;
-    let path = origin.in_desired_version(path);
+    let path = origin.in_desired_version(&difference.path);
     if desired.setter_of(&path).is_some() || path.starts_with(&FieldPath::of("metadata")) {
         return true;
     }
@@ -127,8 +141,20 @@ fn is_certain(origin: &Origin, path: &FieldPath) -> bool {
         return false;
     }
     let in_template = desired.path_in_template(&path);
+    let is_blind_alike = changed_blindly(previous, desired).is_none();
+    let is_seen = |write: &Write| {
+        // A list that gains or loses an item changes, whatever is in the item.
+        let is_whole_item = write.operation.pointer.ends_with("/-")
+            && write.path == in_template
+            && (difference.from.is_none() || difference.to.is_none());
+        is_blind_alike || (!write.is_enabled_blindly && (write.reliance != Reliance::Computes || is_whole_item))
+    };
     let is_final_in = |it: &Desired| {
-        it.trace.writes.iter().rfind(|write| write.path.overlaps(&in_template)).map(|write| write.is_final)
+        it.trace
+            .writes
+            .iter()
+            .rfind(|write| write.path.overlaps(&in_template))
+            .map(|write| write.is_final && is_seen(write))
     };
     is_final_in(desired).unwrap_or_else(|| {
         previous.into_iter().chain([desired]).all(|it| it.trace.calls.is_empty() && is_final_in(it).unwrap_or(true))

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::definitions::{Definition, Definitions, SCHEMA, Variable};
 use super::lists::{self, CLUSTER_LEVEL, List};
-use super::numbers;
+use super::{numbers, passwords};
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::path::FieldPath;
@@ -29,10 +29,7 @@ impl Definitions {
             issues.extend(self.conflicts().into_iter().map(|name| self.unusable_conflict(name)));
             return issues;
         }
-        let defaults = self.absent_defaults(cluster.items_at(CLUSTER_LEVEL));
-        if !defaults.is_empty() {
-            cluster.set_at(CLUSTER_LEVEL, cluster.items_at(CLUSTER_LEVEL).iter().cloned().chain(defaults).collect());
-        }
+        self.add_absent(cluster);
         issues.extend(self.missing_required(cluster.items_at(CLUSTER_LEVEL)));
         if let Some(entries) = cluster.at_mut(CLUSTER_LEVEL).and_then(Value::as_array_mut) {
             issues.extend(self.admit_list(List { path: FieldPath::of(CLUSTER_LEVEL), entries }, old));
@@ -41,6 +38,24 @@ impl Definitions {
             issues.extend(self.admit_list(list, old));
         }
         issues
+    }
+
+    /// The defaults of [`Self::admit`], with nothing checked.
+    pub fn fill_defaults(&self, cluster: &mut Value) {
+        self.add_absent(cluster);
+        passwords::entries_of(cluster, &mut |entry| {
+            let definition = self.variables.get(entry.str_at("name")).map(|variable| &variable.definitions[0]);
+            if let Some((Ok(schema), value)) = definition.map(|it| &it.schema).zip(entry.get_mut("value")) {
+                schema.apply_defaults(value);
+            }
+        });
+    }
+
+    fn add_absent(&self, cluster: &mut Value) {
+        let defaults = self.absent_defaults(cluster.items_at(CLUSTER_LEVEL));
+        if !defaults.is_empty() {
+            cluster.set_at(CLUSTER_LEVEL, cluster.items_at(CLUSTER_LEVEL).iter().cloned().chain(defaults).collect());
+        }
     }
 
     fn selects_by_source(&self) -> bool {
@@ -197,6 +212,7 @@ impl Definitions {
         if violations.is_empty() {
             return Vec::new();
         }
+        passwords::silence_rules(&mut violations, name, definition.written_schema(), &json!([value, old]));
         let places = Places { name, value: entry_path.field("value"), schema: definition.place.fields(SCHEMA) };
         violations.into_iter().map(|violation| Issue::from_violation(violation, value, &places)).collect()
     }

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::definitions::{METADATA_FIELDS, SCHEMA};
 use super::keywords::decode;
+use super::passwords::silence_rules;
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::path::FieldPath;
@@ -40,7 +41,7 @@ pub(crate) fn check_class_variables(class: &Value, old: Option<&Value>, release:
             issues.extend(check_metadata(&variable[field], &path.field(field)));
         }
         let old_schema = old_schemas.get(name).and_then(|schema| decode(schema, release).ok()).map(|old| old.node);
-        issues.extend(check_schema(variable.at(SCHEMA), old_schema.as_ref(), &path.fields(SCHEMA), release));
+        issues.extend(check_schema(name, variable.at(SCHEMA), old_schema.as_ref(), &path.fields(SCHEMA), release));
     }
     issues
 }
@@ -60,7 +61,7 @@ fn check_metadata(metadata: &Value, at: &FieldPath) -> Vec<Issue> {
     label_faults(metadata).into_iter().map(issue).collect()
 }
 
-fn check_schema(written: &Value, old: Option<&Node>, at: &FieldPath, release: Release) -> Vec<Issue> {
+fn check_schema(name: &str, written: &Value, old: Option<&Node>, at: &FieldPath, release: Release) -> Vec<Issue> {
     let decoded = match decode(written, release) {
         Ok(decoded) => decoded,
         Err(malformed) => {
@@ -70,7 +71,8 @@ fn check_schema(written: &Value, old: Option<&Node>, at: &FieldPath, release: Re
         }
     };
     let places = Places { name: "schema", value: at.clone(), schema: at.clone() };
-    let violations = check_definition(&decoded.node, old, release);
+    let mut violations = check_definition(&decoded.node, old, release);
+    silence_rules(&mut violations, name, written, &written["default"]);
     let mut issues: Vec<Issue> =
         violations.into_iter().map(|violation| Issue::from_violation(violation, written, &places)).collect();
     issues.extend(check_nested_metadata(&decoded.json, at));

@@ -107,6 +107,10 @@ impl Variable {
 }
 
 impl Definition {
+    pub fn written_schema(&self) -> &Value {
+        &self.content[0]
+    }
+
     fn read(written: &Value, source: &str, place: FieldPath, release: Release) -> Self {
         let (json, schema) = match decode(written.at(SCHEMA), release) {
             Ok(decoded) => (decoded.json, Ok(Schema::new(decoded.node, Dialect::Variable(release)))),

@@ -100,6 +100,25 @@ fn a_change_that_is_computed_from_a_password_is_not_shown() {
 }
 
 #[test]
+fn no_format_shows_what_a_template_or_a_file_has_of_a_secret() {
+    let lines = [
+        "plain: {{ .login }}",
+        r#"cut: {{ .login | replace "-" "%2D" | trunc 14 }}"#,
+        "sum: {{ .proxy.key | sha256sum }}",
+        "url: https://me:PLANTED-url-1@proxy",
+        "api_token = PLANTED-inline-1",
+    ];
+    let manifests = planted("retail").replace(lines[0], &lines.join("\n              "));
+    let base = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&base, &manifests).unwrap();
+    let plan =
+        clean_report("plan", plugin().args(["plan", "-f", "-", "--base"]).arg(base.path()), &rotated(&manifests));
+    let shown =
+        ["cut: (withheld)", "sum: (withheld, changed)", "https://me:(withheld)@proxy", "api_token = (withheld)"];
+    assert_says(&plan["machines"].to_string(), &shown);
+}
+
+#[test]
 fn no_finding_shows_a_secret() {
     let manifests = planted("retail");
     for (right, wrong) in MISTAKES {
@@ -141,7 +160,12 @@ fn no_snapshot_and_no_live_report_shows_a_secret() {
 
 /// What the topology controller would make, with the secrets in it: rendered under other names, then renamed back.
 fn generated(manifests: &str) -> Vec<Value> {
-    let disguises = [("format: password", "description: password"), ("passwd", "gecos"), ("plante.d", "plante-d")];
+    let disguises = [
+        ("format: password", "description: password"),
+        ("passwd", "gecos"),
+        ("--token ", "--ticket "),
+        ("plante.d", "plante-d"),
+    ];
     let disguised = disguises.iter().fold(manifests.to_owned(), |text, (real, mask)| text.replace(real, mask));
     let rendered = plugin().args(["render", "-f", "-"]).run_with(&disguised).exits(0).stdout;
     assert_says(&rendered, &["plain: PLANTED-control-plane-1"]);

@@ -8,6 +8,7 @@ use std::thread::{self, JoinHandle};
 
 use capi_check_tests::{ApiServer, Run, free_port, plugin};
 use flate2::read::GzDecoder;
+use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Server, example};
@@ -94,7 +95,7 @@ fn the_output_and_the_exit_status_are_those_of_a_local_run() {
         ("plan --base class.yaml -f class.yaml --fail-on replace", 1),
         ("plan --base class.yaml --base old.yaml -f new.yaml -n other --max-replace 2", 1),
         ("rollout --state state.yaml --capi-version v1.12 -n retail shop", 0),
-        ("rollout --state state.yaml --state broken.yaml", 1),
+        ("rollout --state state.yaml --state broken.yaml", 2),
         ("rollout --state state.yaml absent", 2),
         ("validate -f class.yaml -f refused.yaml", 1),
         ("validate -f secrets.yaml", 1),
@@ -128,6 +129,33 @@ fn no_secret_and_no_credential_of_the_kubeconfig_is_sent() {
     assert!(!requests[0].contains("authorization") && !requests[0].contains(&admin.token), "{}", requests[0]);
     assert!(requests[1].contains("authorization: Bearer given-token\r\n"), "{}", requests[1]);
     assert!(plan().args(["--context", "test"]).run().exits(2).stderr.contains("cannot be used with"));
+}
+
+#[test]
+fn variables_are_sent_only_once_the_servers_class_has_cleared_them() {
+    let (files, api) = (Files::new(), ApiServer::shared());
+    let login = "  variables:\n  - {name: login, required: false, schema: {openAPIV3Schema: {type: string, format: password}}}\n";
+    let class = example("class.yaml").replace("retail", "rest-cleared").replace("  variables:\n", login);
+    api.load(capi_check_tests::objects_in(&class));
+    let cluster = example("cluster.yaml").replace("retail", "rest-cleared").replace("small", "large");
+    fs::write(files.0.path().join("in.yaml"), cluster + "    - {name: login, value: hunter2}\n").unwrap();
+    let admin = api.admin();
+    let server = Server::start_live(&admin, &[]);
+    let render = |url: &str| {
+        let mut command = files.plugin(&format!("render --live -f in.yaml -o json --remote {url}"));
+        command.env("CAPI_CHECK_TOKEN", &admin.token).run()
+    };
+
+    let mut report = render(&server.url).exits(0).json();
+    let variables = json!([{"name": "machineSize", "value": "large"}, {"name": "login", "value": "(withheld)"}]);
+    assert_eq!(report["clusters"][0]["variables"], variables);
+    assert!(report["objects"].to_string().contains(r#""size":"large""#), "{report}");
+
+    report["needlesslyWithheld"] = json!(["rest-cleared/shop/spec.topology.variables[0].value"]);
+    let (url, requests) = stand_in(vec![reply("200 OK", &report.to_string()); 2]);
+    render(&url).exits(0);
+    let sent = requests.join().unwrap().into_iter().map(|it| (it.contains("large"), it.contains("hunter2")));
+    assert_eq!(Vec::from_iter(sent), [(false, false), (true, false)]);
 }
 
 #[test]

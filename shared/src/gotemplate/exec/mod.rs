@@ -1,6 +1,7 @@
 //! Walks the tree: text, blocks, loops and variables.
 
 mod input;
+mod opaque;
 mod pipeline;
 
 use std::mem;
@@ -12,10 +13,12 @@ use super::syntax::{Arm, Node, Pipeline, main_name};
 use super::value::Value;
 use super::{Rendered, Template, format};
 use input::Input;
+use opaque::Watch;
 
 pub(super) fn render(
     template: &Template,
     data: &serde_json::Map<String, serde_json::Value>,
+    is_opaque: Option<fn(&str) -> bool>,
 ) -> Result<Rendered, TemplateError> {
     let budget = Budget::default();
     let mut machine = Machine {
@@ -23,13 +26,14 @@ pub(super) fn render(
         budget: &budget,
         context: Context::new(template, &budget),
         input: Input::new(data, &budget),
+        watch: Watch::new(is_opaque),
         variables: Vec::new(),
         output: String::new(),
         depth: 0,
         line: 1,
     };
     machine.invoke(main_name(template.dialect), machine.input.root()).map_err(|fault| fault.at(machine.line))?;
-    Ok(Rendered { text: machine.output, reads: machine.input.reads })
+    Ok(Rendered { text: machine.output, reads: machine.input.reads, reliance: machine.watch.reliance })
 }
 
 struct Machine<'a> {
@@ -37,6 +41,7 @@ struct Machine<'a> {
     budget: &'a Budget,
     context: Context<'a>,
     input: Input<'a>,
+    watch: Watch,
     variables: Vec<(&'a str, Value)>,
     output: String,
     depth: usize,
@@ -111,6 +116,7 @@ impl<'a> Machine<'a> {
             return Ok(());
         }
         self.input.read_whole(&value)?;
+        self.watch.printed(&value);
         format::write_plain(&mut self.output, &format::printable(value), self.budget)
     }
 

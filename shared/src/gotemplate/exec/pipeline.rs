@@ -123,7 +123,9 @@ impl<'a> Machine<'a> {
             arguments.push(function.accept(given.written.len(), piped).map_err(|fault| fault.within(name))?);
         }
         self.input.read_arguments(name, &arguments)?;
-        function.apply(&arguments, &self.context).map_err(|fault| fault.within(name))
+        let result = function.apply(&arguments, &self.context).map_err(|fault| fault.within(name))?;
+        self.watch.called(name, &arguments, &result);
+        Ok(result)
     }
 
     fn constant(&self, literal: &Literal, parameter: Parameter) -> Outcome<Value> {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+
 use super::Scope;
 use super::pointer::Missing;
 use super::values::{Fault, variable_name};
@@ -11,9 +13,13 @@ use crate::model::{Op, Operation, Patch};
 use crate::path::FieldPath;
 use crate::report::codes::input::LIMIT_EXCEEDED;
 use crate::report::codes::topology::PATCH_FAILED;
+use crate::secrets::{MASK, looks_secret};
 use crate::syntax::closest;
 use crate::topology::blueprint::ClassTemplate;
 use crate::topology::generate::Failure;
+use crate::variables::password_fields;
+
+const QUOTE_IT: &str = "pass text that may hold `:`, `#` or a line break through `quote` or `toJson`";
 
 fn subject(scope: &Scope, patch: &Patch) -> String {
     format!("patch {:?} of class {}", patch.name, scope.recipe.blueprint.class().name)
@@ -30,14 +36,31 @@ pub(super) fn of_value(
     let code = if fault.kind() == ErrorKind::Limit { &LIMIT_EXCEEDED } else { &PATCH_FAILED };
     let mut suspects: Vec<_> =
         scope.data.keys().filter(|name| template.is_some_and(|it| it.contains(*name))).cloned().collect();
+    let class = scope.recipe.blueprint.stored.value();
+    let is_secret = |(name, value): (&String, &Value)| {
+        looks_secret(name, value) || password_fields(class).iter().any(|(variable, _)| variable == name)
+    };
+    let may_quote_secret = template.is_some_and(|text| scope.in_reach(text).any(is_secret));
     let issue = match fault {
+        // Only the text given to `fail` can hold data, and none does that the template spells out.
+        Fault::Template(error)
+            if may_quote_secret
+                && (error.message.strip_prefix("fail: ").zip(template))
+                    .is_some_and(|(why, text)| !text.contains(why)) =>
+        {
+            Issue::new(code, place, format!("{subject} fails in line {} of its template: fail: {MASK}", error.line))
+        }
+        Fault::NotYaml(_) if may_quote_secret => {
+            Issue::new(code, place, format!("{subject} writes text that is not YAML")).help(QUOTE_IT)
+        }
         Fault::Template(error) => Issue::new(
             code,
             place,
             format!("{subject} fails in line {} of its template: {}", error.line, error.message),
         ),
-        Fault::NotYaml(why) => Issue::new(code, place, format!("{subject} writes text that is not YAML: {why}"))
-            .help("pass text that may hold `:`, `#` or a line break through `quote` or `toJson`"),
+        Fault::NotYaml(why) => {
+            Issue::new(code, place, format!("{subject} writes text that is not YAML: {why}")).help(QUOTE_IT)
+        }
         Fault::NoSuchVariable(path) => {
             suspects.push(variable_name(&path).into());
             let help = if path.starts_with("builtin.") {

@@ -5,14 +5,23 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use super::Scope;
-use crate::gotemplate::{ErrorKind, TemplateError};
+use crate::gotemplate::{ErrorKind, Reliance, Rendered, TemplateError};
 use crate::manifest::parse_yaml;
 use crate::model::Operation;
+use crate::secrets::{has_token, is_withheld};
 
 pub(super) struct Computed {
     pub value: Value,
     /// Variables by name, and builtins by their dotted path.
     pub reads: BTreeSet<String>,
+    /// What the value owes to a secret that was withheld.
+    pub reliance: Reliance,
+}
+
+impl Computed {
+    pub fn constant(value: Value) -> Self {
+        Self { value, reads: BTreeSet::new(), reliance: Reliance::None }
+    }
 }
 
 pub(super) enum Fault {
@@ -36,18 +45,23 @@ impl Scope<'_> {
             (Some(path), _) if !path.is_empty() => {
                 let value = look_up(&self.data, path).ok_or_else(|| Fault::NoSuchVariable(path.clone()))?.clone();
                 let name = if path.starts_with("builtin.") { path } else { variable_name(path) };
-                Ok(Computed { value, reads: [name.to_owned()].into() })
+                Ok(Computed { reads: [name.to_owned()].into(), ..Computed::constant(value) })
             }
             (_, Some(text)) => self.render(text),
-            _ => Ok(Computed { value: operation.value.clone().unwrap_or_default(), reads: BTreeSet::new() }),
+            _ => Ok(Computed::constant(operation.value.clone().unwrap_or_default())),
         }
     }
 
     pub(super) fn render(&self, text: &str) -> Result<Computed, Fault> {
         let template =
             self.recipe.blueprint.go_template(text).as_ref().map_err(|error| Fault::Template(error.clone()))?;
-        let rendered = template.render(&self.data).map_err(Fault::Template)?;
-        Ok(Computed { value: parse_yaml(&rendered.text).map_err(Fault::NotYaml)?, reads: rendered.reads })
+        let rendered = if self.has_withheld || is_withheld(text) {
+            template.render_watching(&self.data, has_token)
+        } else {
+            template.render(&self.data)
+        };
+        let Rendered { text, reads, reliance } = rendered.map_err(Fault::Template)?;
+        Ok(Computed { value: parse_yaml(&text).map_err(Fault::NotYaml)?, reads, reliance })
     }
 }
 
@@ -56,7 +70,7 @@ pub(super) fn variable_name(path: &str) -> &str {
 }
 
 /// Follows a path such as `disks[1].tags[0]`. Whatever follows a segment's first index is ignored.
-pub(in crate::topology) fn look_up<'v>(variables: &'v Map<String, Value>, path: &str) -> Option<&'v Value> {
+pub(crate) fn look_up<'v>(variables: &'v Map<String, Value>, path: &str) -> Option<&'v Value> {
     let mut found: Option<&Value> = None;
     for segment in path.split('.') {
         let (name, index) = match segment.split_once('[') {

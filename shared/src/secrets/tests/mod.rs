@@ -1,8 +1,16 @@
+mod digests;
+mod functions;
+mod recognition;
+
+use std::sync::Arc;
+
 use data_encoding::BASE64;
 use serde_json::{Value, json};
 
 use super::{Salt, Upload, same};
+use crate::manifest::Object;
 use crate::report::Report;
+use crate::testing::Objects;
 use crate::{Inputs, Manifests, Options, plan, snapshot, validate};
 
 const CLASS: &str = "
@@ -43,6 +51,64 @@ fn inputs(files: &str) -> Inputs {
 
 fn text(report: &Report) -> String {
     serde_json::to_string(report).unwrap()
+}
+
+const COMMANDS: &str = "/spec/template/spec/kubeadmConfigSpec/preKubeadmCommands/-";
+
+/// A class with a patch for each of these control-plane commands, and a Cluster of three Machines.
+/// The variables are not yet [`marked`], so that `running` gives objects with the real values.
+fn fleet(commands: &[impl AsRef<str>], login: &str) -> Objects {
+    let operation = |text: &str| json!({"op": "add", "path": COMMANDS, "valueFrom": {"template": text}});
+    patched(commands.iter().map(|text| operation(text.as_ref())).collect(), login)
+}
+
+fn patched(operations: Vec<Value>, login: &str) -> Objects {
+    let variables =
+        json!([{"name": "login", "value": login}, {"name": "proxy", "value": {"user": "squid", "key": login}}]);
+    Objects::parse(include_str!("fleet.yaml"))
+        .set("ClusterClass/", "spec.patches.0.definitions.0.jsonPatches", operations.into())
+        .set("Cluster/", "spec.topology.variables", variables)
+}
+
+fn marked(objects: &Objects) -> Objects {
+    let all = json!(objects.0).to_string().replace(r#""description":"password""#, r#""format":"password""#);
+    Objects(serde_json::from_str(&all.replace(r#"\"description\":\"password"#, r#"\"format\":\"password"#)).unwrap())
+}
+
+fn snapshot_of(state: &Objects) -> String {
+    snapshot::text(&state.manifests(), &Manifests::default(), Salt::new(7)).unwrap()
+}
+
+/// The objects of a snapshot of a server that has all their kinds.
+fn reopened(state: &Objects) -> Objects {
+    let kind = |it: &Arc<Object>| format!("{}.{}", it.kind(), it.group_kind().group);
+    let kinds = Value::from_iter(state.manifests().objects().iter().map(kind));
+    let header = format!("{}/", crate::kinds::SNAPSHOT.name);
+    Objects::parse(&snapshot_of(state)).set(&header, "spec.served", kinds.clone()).set(&header, "spec.listed", kinds)
+}
+
+fn between(base: &Objects, files: &Objects) -> Inputs {
+    Inputs { base: Some(base.manifests()), ..against(&Objects::default(), files) }
+}
+
+fn against(state: &Objects, files: &Objects) -> Inputs {
+    Inputs { files: files.manifests(), state: state.manifests(), ..Inputs::at(crate::testing::NOW.parse().unwrap()) }
+}
+
+fn sent(upload: &Upload) -> crate::rest::CheckRequest {
+    let mut request = crate::rest::CheckRequest::default();
+    upload.fill(&mut request);
+    request
+}
+
+fn planned(inputs: &Inputs) -> Report {
+    plan(inputs, &Options::default()).unwrap()
+}
+
+/// As a server plans it.
+fn planned_remotely(inputs: &Inputs) -> Report {
+    let upload = Upload::new(inputs, Salt::new(9));
+    upload.restore(planned(&sent(&upload).into_inputs(inputs.now).0))
 }
 
 #[test]
@@ -88,14 +154,6 @@ fn a_weak_password_takes_no_name_with_it() {
 }
 
 #[test]
-fn the_password_before_the_last_rotation_is_found_by_its_place() {
-    let with =
-        |password: &str| json!({"files": [{"path": "/etc/login", "content": format!("user=me\nkey={password}\n")}]});
-    let snapshot = saved(&[CLASS, &cluster("new-42"), &config("a", with("old-41")), &config("b", with("new-42"))]);
-    assert!(snapshot.contains("user=me") && !snapshot.contains("old-41") && !snapshot.contains("new-42"), "{snapshot}");
-}
-
-#[test]
 fn a_password_is_found_decoded_or_in_parts() {
     let commands = config("a", json!({"preKubeadmCommands": ["login me:s3cr3t", "key=a1b2c3d4e5f6g7 $$ x"]}));
     assert!(!saved(&[CLASS, &cluster(&BASE64.encode(b"me:s3cr3t")), &commands]).contains("s3cr3t"));
@@ -118,8 +176,7 @@ fn an_upload_holds_no_secret_and_gives_the_local_report() {
     let header = "apiVersion: bootstrap.cluster.x-k8s.io/v1beta2\nkind: KubeadmConfig\nmetadata: {name: a}";
     let local = inputs(&format!("# was open-sesame-8\n{header}\nspec:\n  {user}\n---\npasswd: 'open-sesame-7\n"));
     let upload = Upload::new(&local, Salt::new(7));
-    let mut request = crate::rest::CheckRequest::default();
-    upload.fill(&mut request);
+    let request = sent(&upload);
     assert!(!format!("{request:?}").contains("sesame"), "{request:?}");
 
     let (remote, _) = request.into_inputs(local.now);

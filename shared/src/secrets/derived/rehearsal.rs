@@ -1,0 +1,206 @@
+//! Running a Cluster's patches with its secrets and with decoys, and comparing.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value, json};
+
+use super::Templates;
+use super::pattern::{DECOYS, GENERATED_NAME, Pattern};
+use super::script::{Operation, Script, lines_in};
+use super::stencil::{Place, Stencil};
+use crate::json::Json;
+use crate::labels;
+use crate::model::Topology;
+use crate::path::ITEM_NAME_FIELDS;
+use crate::secrets::classes::Class;
+use crate::secrets::fields::Holds;
+use crate::secrets::known::{Keeper, Known};
+use crate::secrets::search::{Search, Seek, is_distinctive};
+use crate::secrets::withhold::rewrite;
+use crate::variables::entries_of;
+
+/// Where a patch that we cannot read would put what it computes.
+const SCRIPTS: [&str; 4] = ["bootCommands", "preKubeadmCommands", "postKubeadmCommands", "files.content"];
+
+type Data = Map<String, Value>;
+
+pub(super) fn stencil(known: &Known, templates: &Templates, keeper: &Keeper) -> Stencil {
+    let (mut stencil, mut copies) = (Stencil::default(), BTreeSet::new());
+    let mut bystanders = Vec::new();
+    for mut cluster in keeper.versions.iter().map(|version| version.parse_intent()) {
+        let classes = known.classes.of(&cluster);
+        for class in &classes {
+            let script = class.script.get_or_init(|| Script::of(class, templates));
+            bystanders.extend(rehearse(known, class, script, &cluster, &mut stencil));
+        }
+        let has_extension = |class: &&Class| class.patches().iter().any(|patch| patch.has("external"));
+        if classes.is_empty() || classes.iter().any(has_extension) {
+            known.classes.visit(&mut cluster, &mut |value, holds| match value.as_str() {
+                Some(text) if holds == Holds::Unsure => {
+                    copies.extend(known.hides(value, holds).then(|| text.to_owned()))
+                }
+                _ => stencil.places.extend(SCRIPTS.map(|place| place.split('.').map(String::from).collect())),
+            });
+        }
+    }
+    // What other patches write to the same fields is no secret, whichever version of the class they are in.
+    for (operations, data) in bystanders {
+        let neighbours: Vec<_> =
+            operations.into_iter().filter(|it| stencil.places.iter().any(|to| it.meets(to))).collect();
+        neighbours.iter().filter_map(|it| it.output(&data)).for_each(|output| stencil.learn(&output, &output));
+    }
+    copies.retain(|text| is_distinctive(text) && !crate::secrets::is_withheld(text));
+    stencil.copies = (!copies.is_empty()).then(|| Search::new(copies.iter().map(String::as_str)));
+    stencil.settle()
+}
+
+/// Gives each group's operations that read no secret, with what they see.
+fn rehearse<'s>(
+    known: &Known,
+    class: &Class,
+    script: &'s Script,
+    cluster: &Value,
+    stencil: &mut Stencil,
+) -> Vec<(Vec<&'s Operation>, Data)> {
+    stencil.spelt_out.push(script.lines.clone());
+    if script.operations.is_empty() {
+        return Vec::new();
+    }
+    let mut real = cluster.clone();
+    real.set_at("metadata.annotations", labels::without_records(cluster.at("metadata.annotations")).into());
+    script.definitions.fill_defaults(&mut real);
+    let [first, second] = DECOYS.map(|decoy| with_decoy(known, real.clone(), decoy));
+    let [real, first, second] = [real, first, second].map(|cluster| groups(&cluster));
+    let mut bystanders = Vec::new();
+    for (((target, real), (_, first)), (_, second)) in real.iter().zip(first).zip(&second) {
+        let differing = real.iter().filter(|(name, value)| first.get(*name) != Some(value)).map(|(name, _)| name);
+        let secrets: Vec<_> = differing.chain(class.passwords().iter().map(|(variable, _)| variable)).collect();
+        let names_secret = |operation: &Operation| secrets.iter().any(|name| operation.text.contains(*name));
+        let own = script.operations.iter().filter(|it| it.targets.has(target) && it.targets[target] != false);
+        let (suspects, others): (Vec<_>, Vec<_>) = own.partition(|it| names_secret(it) || it.may_read_any());
+
+        for operation in &suspects {
+            let [real, first, second] = [real, &first, second].map(|data| operation.output(data));
+            // One that shows no secret with these variables may have done so with former ones.
+            let names_password = |(variable, field): &(String, String)| {
+                operation.text.contains(variable) && operation.text.contains(field)
+            };
+            let may_have_before =
+                class.passwords().iter().any(names_password) || (real.is_none() && names_secret(operation));
+            let [real, first, second] = [real, first, second].map(Option::unwrap_or_default);
+            if real == first && first == second && may_have_before {
+                stencil.places.insert(operation.place.clone());
+            }
+            [&real, &second].into_iter().for_each(|other| stencil.mark(operation.place.clone(), &first, other));
+            stencil.learn(&first, &second);
+            lines_in(&real, &mut stencil.derived);
+        }
+        bystanders.push((others, first));
+    }
+    bystanders
+}
+
+fn with_decoy(known: &Known, mut cluster: Value, decoy: &str) -> Value {
+    known.classes.visit(&mut cluster, &mut |value, _| match value {
+        Value::Number(_) => *value = decoy.bytes().map(|byte| u64::from(byte).pow(3)).sum::<u64>().into(),
+        _ if value == "" => {}
+        _ => *value = decoy.into(),
+    });
+    let replace = |text: &str, seek| Search::default().substitute(text, seek, &|_| decoy.into());
+    entries_of(&mut cluster, &mut |entry| rewrite("", entry, Seek::All, &replace));
+    cluster
+}
+
+/// What the patches of each group see, with the field of a selector that chooses the group.
+fn groups(cluster: &Value) -> Vec<(&'static str, Data)> {
+    let topology = cluster.at("spec.topology");
+    let data = |owner: &Value, key: &str| {
+        let entries = topology.items_at("variables").iter().chain(owner.items_at("variables.overrides"));
+        let mut data: Data = entries.map(|entry| (entry.str_at("name").into(), entry["value"].clone())).collect();
+        data.insert("builtin".into(), builtins(cluster, owner, key));
+        data
+    };
+    let mut groups = vec![
+        ("infrastructureCluster", data(&Value::Null, "")),
+        ("controlPlane", data(&topology["controlPlane"], "controlPlane")),
+    ];
+    for (target, list, key) in [
+        ("machineDeploymentClass", "workers.machineDeployments", "machineDeployment"),
+        ("machinePoolClass", "workers.machinePools", "machinePool"),
+    ] {
+        // The Machines of a worker outlast its entry.
+        let workers = Some(topology.items_at(list)).filter(|it| !it.is_empty()).unwrap_or(&[Value::Null]);
+        groups.extend(workers.iter().map(|worker| (target, data(worker, key))));
+    }
+    groups
+}
+
+/// As near as the Cluster alone tells. Where they are wrong, a line that could be shown is withheld.
+fn builtins(cluster: &Value, owner: &Value, key: &str) -> Value {
+    let (metadata, network) = (&cluster["metadata"], cluster.at("spec.clusterNetwork"));
+    let (namespace, class) = Topology::class_key(cluster).unwrap_or_default();
+    let version = cluster.at("spec.topology.version");
+    let generated = json!({"name": GENERATED_NAME});
+    let mut builtins = json!({"cluster": {
+        "name": metadata["name"], "namespace": metadata["namespace"], "uid": GENERATED_NAME, "metadata": metadata,
+        "topology": {"version": version, "class": class, "classNamespace": namespace,
+            "classRef": {"name": class, "namespace": namespace}},
+        "network": {"serviceDomain": network["serviceDomain"], "ipFamily": GENERATED_NAME,
+            "pods": network.at("pods.cidrBlocks"), "services": network.at("services.cidrBlocks")},
+    }});
+    builtins[key] = json!({
+        "name": GENERATED_NAME, "version": version, "replicas": owner["replicas"], "metadata": owner["metadata"],
+        "topologyName": owner["name"], "class": owner["class"], "infrastructureRef": generated,
+        "machineTemplate": {"infrastructureRef": generated}, "bootstrap": {"configRef": generated},
+    });
+    builtins.drop_nulls();
+    builtins
+}
+
+impl Stencil {
+    /// Notes the places at which two outputs differ.
+    fn mark(&mut self, place: Place, a: &Value, b: &Value) {
+        match (a, b) {
+            _ if a == b => {}
+            (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+                a.iter().zip(b).for_each(|(a, b)| self.mark(place.clone(), a, b));
+            }
+            (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()) => {
+                for (key, (a, b)) in a.keys().zip(a.values().zip(b.values())).filter(|(_, (a, b))| a != b) {
+                    if ITEM_NAME_FIELDS.contains(&key.as_str()) {
+                        self.keyed.insert(place.clone());
+                    }
+                    // A report leaves out the `value` of a pair, and one API version has a map for a list of pairs.
+                    let below = place.iter().chain(Some(key).filter(|key| *key != "value"));
+                    self.mark(below.cloned().collect(), a, b);
+                }
+            }
+            _ => {
+                if [a, b].iter().any(|it| it.is_object() || it.is_array()) {
+                    self.keyed.insert(place.clone());
+                }
+                self.places.insert(place);
+            }
+        }
+    }
+
+    /// Notes the text that the outputs for both decoys have.
+    fn learn(&mut self, first: &Value, second: &Value) {
+        let [first, second] = [first, second].map(|output| {
+            let mut lines = Vec::new();
+            lines_in(output, &mut lines);
+            lines
+        });
+        let [in_first, in_second] = [&first, &second].map(BTreeSet::from_iter);
+        let is_shared = |line: &&String| in_first.contains(line) && in_second.contains(line);
+        let [own_first, own_second] = [&first, &second].map(|lines| lines.iter().filter(|line| !is_shared(line)));
+        self.patterns.extend(own_first.zip(own_second).map(|(first, second)| Pattern::of(first, second)));
+        for line in first.iter().filter(is_shared) {
+            if line.contains(GENERATED_NAME) {
+                self.patterns.insert(Pattern::of(line, line));
+            } else {
+                self.public.insert(line.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! A class's inline patches, read as they are written: one that is refused or switched off may have run before.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::Templates;
+use super::stencil::Place;
+use crate::gotemplate::{Dialect, Template};
+use crate::json::Json;
+use crate::manifest::parse_yaml;
+use crate::release::Release;
+use crate::secrets::classes::{Class, may_be_in};
+use crate::topology::look_up;
+use crate::variables::Definitions;
+
+/// These differ between a template, the object made from it and a Machine's copy.
+const WRAPPERS: [&str; 4] = ["spec", "template", "kubeadmConfigSpec", "clusterConfiguration"];
+
+pub(in crate::secrets) struct Script {
+    pub(super) definitions: Definitions,
+    /// Those that take their value from variables.
+    pub(super) operations: Vec<Operation>,
+    /// The lines that the class and its templates spell out.
+    pub(super) lines: Arc<BTreeSet<String>>,
+}
+
+pub(super) struct Operation {
+    pub place: Place,
+    /// The selector's `matchResources`.
+    pub targets: Value,
+    /// The template, or the path of the variable.
+    pub text: String,
+    source: Source,
+}
+
+enum Source {
+    Variable,
+    Template(Template),
+    Unreadable,
+}
+
+impl Script {
+    pub(super) fn of(class: &Class, templates: &Templates) -> Self {
+        let (mut operations, mut lines) = (Vec::new(), Vec::new());
+        for definition in class.patches().iter().flat_map(|patch| patch.items_at("definitions")) {
+            for operation in definition.items_at("jsonPatches") {
+                lines_in(&operation["value"], &mut lines);
+                operations.extend(Operation::read(operation, definition.at("selector.matchResources")));
+            }
+        }
+        let mut names = Vec::new();
+        for part in ["infrastructure", "controlPlane", "workers"] {
+            lines_in(&class.object.value()["spec"][part], &mut names);
+        }
+        let named = BTreeSet::from_iter(names).into_iter().filter_map(|name| templates.get(&*name)).flatten();
+        named.filter(|it| may_be_in(it, class.object.namespace())).for_each(|it| lines_in(&it.spec(), &mut lines));
+        let definitions = Definitions::of_class(class.object.value(), Release::NEWEST);
+        Self { definitions, operations, lines: BTreeSet::from_iter(lines).into() }
+    }
+}
+
+impl Operation {
+    fn read(operation: &Value, targets: &Value) -> Option<Self> {
+        let (text, source) = match operation.str_at("valueFrom.variable") {
+            "" => {
+                let text = operation.at("valueFrom.template").as_str()?;
+                (text, Template::parse(text, Dialect::Patch).map_or(Source::Unreadable, Source::Template))
+            }
+            path => (path, Source::Variable),
+        };
+        let segments = operation.str_at("path").split('/').skip(1);
+        let names = segments.filter(|it| *it != "-" && it.parse::<usize>().is_err());
+        let mut place: Place = names.map(|name| name.replace("~1", "/").replace("~0", "~")).collect();
+        let wrappers = place.iter().take_while(|name| WRAPPERS.contains(&name.as_str())).count();
+        place.drain(..wrappers.min(place.len().saturating_sub(1)));
+        Some(Self { place, targets: targets.clone(), text: text.into(), source })
+    }
+
+    /// `None` when it fails.
+    pub fn output(&self, data: &Map<String, Value>) -> Option<Value> {
+        match &self.source {
+            Source::Variable => look_up(data, &self.text).cloned(),
+            Source::Template(template) => parse_yaml(&template.render(data).ok()?.text).ok(),
+            Source::Unreadable => None,
+        }
+    }
+
+    /// Whether it may get at a variable without naming it.
+    pub fn may_read_any(&self) -> bool {
+        matches!(&self.source, Source::Template(_)) && Template::may_read_any(&self.text)
+    }
+
+    /// Whether it may write to this place.
+    pub fn meets(&self, place: &Place) -> bool {
+        let is_wide = |it: &Place| it.first().is_none_or(|name| WRAPPERS.contains(&name.as_str()));
+        self.place.first() == place.first() || is_wide(&self.place) || is_wide(place)
+    }
+}
+
+/// Adds the trimmed lines of every text, key and number in a value.
+pub(super) fn lines_in(value: &Value, lines: &mut Vec<String>) {
+    match value {
+        Value::String(text) => lines.extend(text.lines().map(str::trim).filter(|it| !it.is_empty()).map(Into::into)),
+        Value::Number(number) => lines.push(number.to_string()),
+        Value::Array(items) => items.iter().for_each(|item| lines_in(item, lines)),
+        Value::Object(fields) => fields.iter().for_each(|(key, field)| {
+            lines.push(key.clone());
+            lines_in(field, lines);
+        }),
+        Value::Null | Value::Bool(_) => {}
+    }
+}

@@ -1,0 +1,48 @@
+//! Names that say of a variable, a field or a setting that its value is secret.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// The name ends in a word for a credential, perhaps with a word for its form after it.
+static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x-u)
+        (?: (?i: pas{1,3}w(?:o?r|ro?|o)ds? | passwor | passowrd | passord | passwd | passphrase | token
+               | (?:client|app|api|shared) [-_.]? secret
+               | (?:api|access|secret|private|account|auth|client|encryption|certificate|license|activation|signing)
+                 [-_.]? key
+               | (?:^|[-_.]) (?:pass|pwd?) )
+          | [a-z0-9] (?:Pass|Pwd?) | SECRET )
+        (?: [-_.]? (?i: hash | b64 | base64 | data | value | [0-9]+ ) )? $";
+    Regex::new(pattern).expect("it is valid")
+});
+
+/// No key that a machine makes has shorter stretches of letters and digits.
+const RANDOM_RUN_BYTES: usize = 20;
+const SWITCHES: [&str; 8] = ["true", "false", "yes", "no", "on", "off", "none", "null"];
+const FOLDERS: [&str; 8] = ["/etc/", "/var/", "/run/", "/tmp/", "/opt/", "/usr/", "/root/", "/home/"];
+
+/// Such as `vcenterPassword` or `API_TOKEN`, but not `credsSecretName` or `tokenFile`.
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    CREDENTIAL.is_match(name) && !name.ends_with("NOPASSWD")
+}
+
+/// Whether `value` is secret under this name. A switch, a file's path and the name of a Secret are not.
+pub(super) fn is_secret(name: &str, value: &str) -> bool {
+    let is_setting =
+        || SWITCHES.iter().any(|it| it.eq_ignore_ascii_case(value)) || FOLDERS.iter().any(|it| value.starts_with(it));
+    let may_refer = name.ends_with("secret") || name.ends_with("Secret");
+    (is_secret_name(name) || (may_refer && !is_object_name(value))) && !is_setting()
+}
+
+/// Whether a field inside a secret one only says where the secret is kept.
+pub(super) fn refers(field: &str) -> bool {
+    ["name", "namespace", "key", "kind"].contains(&field) || field.ends_with("Name") || field.ends_with("Ref")
+}
+
+fn is_object_name(value: &str) -> bool {
+    let is_word = |word: &str| {
+        word.len() < RANDOM_RUN_BYTES && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+    };
+    value.split(['-', '.', '/']).all(is_word)
+}

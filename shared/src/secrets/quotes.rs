@@ -1,0 +1,108 @@
+//! Which lines of the user's files a report may quote.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::{Arc, LazyLock};
+
+use rayon::prelude::*;
+use regex::Regex;
+use serde_json::Value;
+
+use super::known::Known;
+use super::search::{Search, Seek};
+use crate::manifest::Object;
+use crate::path::FieldPath;
+use crate::report::codes::input::DUPLICATE_KEY;
+use crate::report::codes::variables::UNKNOWN_FIELD;
+use crate::report::{Finding, Source};
+
+/// A key with its colon, and a value that is more than a switch or a small number.
+static KEY_AND_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^([^:]*:)(?: *(?:true|false|[0-9]{1,3})? *,?$|(.*))").expect("it is valid"));
+
+pub(super) struct Quotes<'a> {
+    known: &'a Known,
+    search: &'a Search,
+    /// The column of the first key on a line that is misspelt or repeated, so that its value may be anything.
+    stray_keys: HashMap<(String, usize), usize>,
+    /// The lines that hold the value of a secret field, by file.
+    secret_lines: HashMap<&'a str, HashSet<usize>>,
+}
+
+impl<'a> Quotes<'a> {
+    /// Works out the lines of the objects that `sources` point into.
+    pub fn new<'s>(
+        known: &'a Known,
+        search: &'a Search,
+        findings: &[Finding],
+        sources: impl Iterator<Item = &'s Source>,
+    ) -> Self {
+        let mut stray_keys = HashMap::new();
+        let strays = findings.iter().filter(|it| [UNKNOWN_FIELD.name, DUPLICATE_KEY.name].contains(&&*it.code));
+        // A repeated key points at its twin too.
+        let twins = strays.clone().filter(|it| it.code == DUPLICATE_KEY.name).flat_map(|it| &it.related);
+        for source in strays.filter_map(|it| it.source.as_ref()).chain(twins.map(|it| &it.source)) {
+            let first = stray_keys.entry((source.file.clone(), source.line)).or_insert(source.column);
+            *first = source.column.min(*first);
+        }
+        let quotes = Self { known, search, stray_keys, secret_lines: HashMap::new() };
+        let mut quoted: HashMap<_, BTreeSet<_>> = HashMap::new();
+        for source in sources.filter(|source| source.snippet.is_some()) {
+            quoted.entry(&*source.file).or_default().insert(source.line);
+        }
+        let placed = |object: &'a Arc<Object>| {
+            Some((quoted.get(object.file_name())?, object.locate(&FieldPath::root())?.line, &**object))
+        };
+        let placed: Vec<_> = known.objects.par_iter().filter_map(placed).collect();
+        let is_quoted = |at: &usize| {
+            let (lines, start, object) = placed[*at];
+            let next = placed.get(at + 1).filter(|next| next.2.file_name() == object.file_name() && next.1 > start);
+            lines.range(start..=next.map_or(usize::MAX, |next| next.1)).next().is_some()
+        };
+        let objects = (0..placed.len()).into_par_iter().filter(is_quoted).map(|at| placed[at].2);
+        let lines: Vec<_> = objects.map(|object| (object.file_name(), quotes.lines_in(object))).collect();
+        let mut secret_lines: HashMap<_, HashSet<_>> = HashMap::new();
+        lines.into_iter().for_each(|(file, lines)| secret_lines.entry(file).or_default().extend(lines));
+        Self { secret_lines, ..quotes }
+    }
+
+    /// A line with a secret is left out whole: YAML has too many ways to write a value to cut just that out.
+    pub fn censor(&self, source: &mut Source) {
+        let Some(snippet) = &mut source.snippet else { return };
+        let is_secret = self.secret_lines.get(&*source.file).is_some_and(|lines| lines.contains(&source.line));
+        if is_secret || !self.search.hits(&snippet.text, Seek::Source).is_empty() {
+            source.snippet = None;
+        } else if let Some(column) = self.stray_keys.get(&(source.file.clone(), source.line)) {
+            let start = snippet.text.char_indices().nth(column.saturating_sub(1)).map_or(0, |(at, _)| at);
+            let with_value = KEY_AND_VALUE.captures(&snippet.text[start..]).filter(|found| found.get(2).is_some());
+            let Some(end) = with_value.map(|found| start + found[1].len()) else { return };
+            snippet.text.truncate(end);
+            snippet.length = snippet.length.min((snippet.text.chars().count() + 1).saturating_sub(source.column));
+            source.snippet.take_if(|snippet| snippet.length == 0);
+        }
+    }
+
+    fn lines_in(&self, object: &Object) -> Vec<usize> {
+        let original = object.parse();
+        let mut erased = original.clone();
+        self.known.classes.visit(&mut erased, &mut |value, holds| {
+            if self.known.hides(value, holds) {
+                *value = Value::Null;
+            }
+        });
+        let paths = differing_leaves(FieldPath::root(), &original, &erased);
+        paths.iter().filter_map(|path| Some(object.locate(path)?.line)).collect()
+    }
+}
+
+pub(super) fn differing_leaves(path: FieldPath, a: &Value, b: &Value) -> Vec<FieldPath> {
+    match a {
+        _ if a == b => Vec::new(),
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(name, a)| differing_leaves(path.field(name), a, &b[name])).collect()
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().flat_map(|(at, a)| differing_leaves(path.index(at), a, &b[at])).collect()
+        }
+        _ => vec![path],
+    }
+}

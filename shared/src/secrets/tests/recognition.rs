@@ -1,0 +1,124 @@
+//! Secrets that only their name, their shape or their place gives away.
+
+use super::*;
+use crate::secrets::is_secret_name;
+use crate::secrets::search::{Search, Seek};
+
+fn masked(text: &str) -> String {
+    Search::default().replace(text, Seek::All, |_, _| "#".into()).unwrap_or(text.into())
+}
+
+#[test]
+fn a_name_counts_when_it_ends_in_a_word_for_a_credential() {
+    let secret = "vcenterPassword PGPASSWORD passwd dbPass db_pw rootPasswordHash password2 apiToken aadClientSecret \
+        AWS_SECRET_ACCESS_KEY api-key pasword passwrod";
+    let others = "credsSecretName passwordSecretRef tokenFile httpTokens bypass NOPASSWD sshKeyName key pullSecret";
+    secret.split(' ').for_each(|name| assert!(is_secret_name(name), "{name}"));
+    others.split(' ').for_each(|name| assert!(!is_secret_name(name), "{name}"));
+}
+
+#[test]
+fn well_known_shapes_are_cut_out_and_the_rest_stays() {
+    let key = |lines: &str| format!("-----BEGIN RSA PRIVATE KEY-----{lines}-----END RSA PRIVATE KEY-----");
+    assert_eq!(masked(&key("\n  MIIEow+/x\n  Zm9v==\n")), key("\n  #\n  #\n"));
+    assert_eq!(masked(&key(r"\nMIIEow+/x\nZm9v==\n")), key(r"\n#\n#\n"));
+    assert_eq!(masked(&format!("use ghp_{} now", "a1".repeat(18))), "use # now");
+    assert_eq!(masked(&format!("id AKIA{}", "A1".repeat(8))), "id #");
+    for (text, expected) in [
+        ("proxy=http://me:p@ss@proxy:3128/", "proxy=http://me:#@proxy:3128/"),
+        ("curl -H 'Authorization: Bearer abc.def-123' x", "curl -H 'Authorization: Bearer #' x"),
+        ("curl -s -u me:hunter2 https://x", "curl -s -u me:# https://x"),
+        ("user = me\npassword = \"two words\"\nport = 1", "user = me\npassword = \"#\"\nport = 1"),
+        ("a:\n  password: two words\n  b: c", "a:\n  password: #\n  b: c"),
+        ("token: |\n  one\n  two\nnext: 1", "token: |\n  #\n  #\nnext: 1"),
+        (r#"{"aadClientSecret":"x\"y","tenant":"t"}"#, r##"{"aadClientSecret":"#","tenant":"t"}"##),
+        ("export DB_PASSWORD=hunter2 && run", "export DB_PASSWORD=# && run"),
+        ("echo \"password=hunter2\" > f", "echo \"password=#\" > f"),
+        ("login --password hunter2 --user me", "login --password # --user me"),
+        ("get https://x/?token=abc&b=c", "get https://x/?token=#&b=c"),
+        ("docker login -u me -p hunter2 host", "docker login -u me -p # host"),
+        ("echo 'root:hunter2' | chpasswd", "echo 'root:#' | chpasswd"),
+        ("- name: key1\n  secret: c2VjcmV0IGlzIHNlY3VyZQ==", "- name: key1\n  secret: #"),
+    ] {
+        assert_eq!(masked(text), expected);
+    }
+    for harmless in [
+        "ops ALL=(ALL) NOPASSWD:ALL",
+        "credsSecretName: vsphere-creds\nsecret: my-creds\ntokenFile: /a\npassword: false",
+        "login --password $PASS --token=${TOKEN} --password-stdin",
+        "password: {{ .login }}\n{{ printf \"token=%s\" .a }} {{ $password := \"x\" }}",
+        "https://host:8443/a@b docker://host/image:tag@sha256:00",
+        "client-key: /etc/kubernetes/key.pem",
+        "-----BEGIN CERTIFICATE-----\nMIIEow\n-----END CERTIFICATE-----",
+    ] {
+        assert_eq!(masked(harmless), harmless);
+    }
+}
+
+#[test]
+fn no_text_makes_the_search_panic() {
+    let parts = [
+        "password",
+        "--token",
+        ":",
+        "=",
+        " ",
+        "\n",
+        "\"",
+        "\\\"",
+        "'",
+        "é",
+        "|",
+        "{{",
+        "://",
+        "@",
+        "-----BEGIN PRIVATE KEY-----",
+    ];
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut soup = || (0..random.usize(1..10)).map(|_| random.choice(parts).unwrap()).collect::<String>();
+    let hits = (0..20_000).map(|_| soup()).filter(|text| masked(text) != *text).count();
+    assert!(hits > 200, "{hits}");
+}
+
+#[test]
+fn a_providers_secret_is_withheld_everywhere_and_its_change_is_still_seen() {
+    let with = |secret: &str| {
+        let spec = json!({"adminPassword": secret, "credsSecretName": "creds", "url": format!("https://me:{secret}@host"),
+            "env": [{"name": "API_TOKEN", "value": secret}]});
+        fleet(&["idle"], "none").set("AWSMachineTemplate/", "spec.template.spec", spec)
+    };
+    let (old, new) = (with("hunter1"), with("hunter2"));
+    let saved = snapshot_of(&old);
+    let inputs = against(&reopened(&old), &new);
+    let reports = [planned(&between(&old, &new)), planned(&inputs), planned_remotely(&between(&old, &new))];
+    for report in reports.iter().map(text) {
+        assert!(!report.contains("hunter") && report.contains("https://me:(withheld, changed)@host"), "{report}");
+    }
+    assert!(!saved.contains("hunter") && saved.contains(r#""credsSecretName":"creds""#), "{saved}");
+    assert!(!text(&planned(&against(&reopened(&old), &old))).contains("adminPassword"));
+}
+
+#[test]
+fn a_finding_quotes_no_line_that_may_hold_a_secret() {
+    let header = |kind: &str, group: &str| {
+        format!("apiVersion: {group}\nkind: {kind}\nmetadata: {{name: a, namespace: retail}}\n")
+    };
+    let config = header("KubeadmConfig", "bootstrap.cluster.x-k8s.io/v1beta2");
+    let cluster = header("Cluster", "cluster.x-k8s.io/v1beta2")
+        + "spec:\n  topology:\n    classRef: {name: standard}\n    version: v1.33.1\n";
+    for document in [
+        format!("{config}spec:\n  users:\n  - name: me\n    password: hunter2\n"),
+        format!("{config}spec:\n  users:\n  - name: me\n    pswd: hunter2\n"),
+        format!("{config}spec:\n  users:\n  - {{name: me, kennwort: hunter2}}\n"),
+        format!("{config}spec:\n  usres: [{{name: me, passwd: hunter2}}]\n"),
+        format!("{cluster}    variables:\n    - name: login\n      valeu: hunter2\n"),
+        format!("{cluster}    variables:\n    - {{nmae: login, value: hunter2}}\n"),
+        format!("{cluster}    varaibles: [{{name: login, value: hunter2}}]\n"),
+    ] {
+        let report = validate(&inputs(&format!("{document}---{CLASS}")), &Options::default()).unwrap();
+        assert!(report.findings.iter().any(|it| it.object.as_ref().is_some_and(|it| it.name == "a")), "{document}");
+        assert!(!text(&report).contains("hunter"), "{}", text(&report));
+    }
+    let secret = header("Secret", "v1") + "stringdata: {key: hunter2}\n";
+    assert!(!format!("{:?}", sent(&Upload::new(&inputs(&secret), Salt::new(1)))).contains("hunter"));
+}
