@@ -6,7 +6,7 @@ use serde_json::Value;
 
 /// A path that prints as Kubernetes writes it: `spec.topology.variables[region].value`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct FieldPath(Vec<Step>);
+pub(crate) struct FieldPath(Box<[Step]>);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Step {
@@ -50,7 +50,7 @@ impl FieldPath {
     }
 
     pub fn join(&self, rest: &FieldPath) -> Self {
-        Self([self.steps(), rest.steps()].concat())
+        Self([self.steps(), rest.steps()].concat().into())
     }
 
     pub fn steps(&self) -> &[Step] {
@@ -59,7 +59,7 @@ impl FieldPath {
 
     /// The root is its own parent.
     pub fn parent(&self) -> Self {
-        Self(self.0[..self.0.len().saturating_sub(1)].to_vec())
+        Self(self.0[..self.0.len().saturating_sub(1)].into())
     }
 
     pub fn starts_with(&self, prefix: &FieldPath) -> bool {
@@ -76,7 +76,7 @@ impl FieldPath {
     }
 
     pub fn strip_prefix(&self, prefix: &FieldPath) -> Option<Self> {
-        self.0.strip_prefix(prefix.steps()).map(|rest| Self(rest.to_vec()))
+        self.0.strip_prefix(prefix.steps()).map(|rest| Self(rest.into()))
     }
 
     pub fn get<'a>(&self, root: &'a Value) -> Option<&'a Value> {
