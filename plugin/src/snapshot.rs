@@ -61,8 +61,10 @@ pub(crate) fn run(args: &SnapshotArgs) -> Result<Status> {
     args.destination.as_ref().map(Destination::check_replaceable).transpose()?;
     let files = files::read(&args.files)?;
     let session = Session::open(&args.connection.access())?;
-    let default_namespace = args.namespace.as_deref().unwrap_or(session.connection.namespace());
-    let namespaces = match &args.namespace {
+    // As in kubectl, an empty -n is none.
+    let chosen = args.namespace.as_deref().filter(|namespace| !namespace.is_empty());
+    let default_namespace = chosen.unwrap_or(session.connection.namespace());
+    let namespaces = match chosen {
         _ if args.all_namespaces => Namespaces::All,
         Some(namespace) => Namespaces::Only(namespace),
         None if args.files.is_empty() => Namespaces::Only(default_namespace),

@@ -165,7 +165,14 @@ pub(crate) struct ManifestArgs {
     pub files: Vec<PathBuf>,
     /// The namespace of manifests that name none. cleanup refuses those of another [default: the context's, or default]
     #[arg(short, long, value_name = "NAME", help_heading = "Input")]
-    pub namespace: Option<String>,
+    namespace: Option<String>,
+}
+
+impl ManifestArgs {
+    /// As in kubectl, an empty -n is none.
+    pub fn namespace(&self) -> Option<String> {
+        self.namespace.clone().filter(|namespace| !namespace.is_empty())
+    }
 }
 
 /// What every `ocm` command takes.

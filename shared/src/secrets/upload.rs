@@ -31,6 +31,8 @@ pub struct Upload {
     state: UploadedFile,
     /// The manifests applied last.
     base: Option<UploadedFile>,
+    /// What reading the files found, which the server cannot see in their objects.
+    warnings: Vec<Finding>,
     known: Known,
     salt: Salt,
 }
@@ -61,13 +63,14 @@ impl Upload {
 
     fn without(inputs: &Inputs, salt: Salt, cleared: BTreeSet<String>) -> Self {
         let known = Known { cleared, ..Known::of(inputs) };
+        let warnings = crate::manifest::warnings(inputs);
         // A snapshot's tokens have another salt, and would differ from the manifests' for the same secret.
         let inputs = reveal(inputs, &known, &salts(inputs));
         let withholder = Withholder::for_objects(&known, salt.clone());
         let files = UploadedFile::new("files.json", &inputs.files, &withholder);
         let state = UploadedFile::new("state.json", &inputs.state, &withholder);
         let base = inputs.base.as_ref().map(|base| UploadedFile::new("base.json", base, &withholder));
-        Self { files, state, base, known, salt }
+        Self { files, state, base, warnings, known, salt }
     }
 
     /// Puts the objects into `request`. One that is `live` gets no state.
@@ -94,7 +97,7 @@ impl Upload {
                 change.cause.take_if(|cause| *cause == Default::default());
             }
         }
-        report.findings.extend(self.parts().flat_map(|part| part.faults.clone()));
+        report.findings.extend(self.parts().flat_map(|part| part.faults.clone()).chain(self.warnings.clone()));
         report.needlessly_withheld.clear();
         // The server has followed the secrets through the patches, of which it may have had more.
         mask(&mut report, &self.known, Stencils::new(), self.salt.clone());
