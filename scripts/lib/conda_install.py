@@ -6,11 +6,16 @@ included. On a platform with no lock file, downloads are checked against the cha
 
 import argparse
 import asyncio
+import os
 import sys
 from pathlib import Path
 
 from rattler import RepoDataRecord, Subdir, VirtualPackage, install, solve
 from rattler.exceptions import GatewayError, InstallerError, SolverError
+
+
+class PinError(Exception):
+    """The packages cannot be held to their hashes."""
 
 
 def read_specs(path: Path) -> list[str]:
@@ -19,7 +24,7 @@ def read_specs(path: Path) -> list[str]:
 
 def exact_spec(record: RepoDataRecord) -> str:
     if record.sha256 is None:
-        sys.exit(f"conda-forge gives no SHA-256 for {record.file_name}.")
+        raise PinError(f"conda-forge gives no SHA-256 for {record.file_name}.")
     return f"{record.name.normalized} =={record.version} {record.build}[sha256={record.sha256.hex()}]"
 
 
@@ -38,7 +43,7 @@ async def resolve_locked(tools: Path, lock: Path) -> list[RepoDataRecord]:
     # With both, a version that was changed in one file alone is a conflict.
     records = await resolve(read_specs(tools) + locked)
     if unlocked := [record.file_name for record in records if exact_spec(record) not in locked]:
-        sys.exit(f"{lock.name} lacks {', '.join(unlocked)}. Rewrite it with scripts/lib/install-tools --lock.")
+        raise PinError(f"{lock.name} lacks {', '.join(unlocked)}. Rewrite it with scripts/lib/install-tools --lock.")
     return records
 
 
@@ -55,7 +60,7 @@ async def run(tools: Path, prefix: Path, rewrites_lock: bool) -> None:
     await install(records, prefix, show_progress=sys.stderr.isatty())
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lock", action="store_true", help="first rewrite this platform's lock file")
     parser.add_argument("tools", type=Path, metavar="SET.txt")
@@ -63,9 +68,12 @@ def main() -> None:
     args = parser.parse_args()
     try:
         asyncio.run(run(args.tools, args.prefix.resolve(), args.lock))
-    except (GatewayError, InstallerError, SolverError) as error:
-        sys.exit(f"Could not install the tools of {args.tools.name}: {error}")
+    except (GatewayError, InstallerError, PinError, SolverError) as error:
+        print(f"Could not install the tools of {args.tools.name}: {error}", file=sys.stderr)
+        return 1
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    # rattler's threads cannot be stopped, and crash an interpreter that shuts down under them. So it does not.
+    os._exit(main())
