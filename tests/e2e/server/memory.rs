@@ -124,8 +124,8 @@ fn dense_text_is_bounded_on_every_route() {
 #[test]
 fn aliases_and_gzip_are_bounded() {
     let server = Server::start(&LIMIT);
-    let aliases = format!("{}  a: &a [{}]\n  b: [{}]", clusters(1), "0,".repeat(4000), "*a,".repeat(1000));
-    let files = vec![file(&aliases)[0].take(); 100];
+    let aliases = format!("{}  a: &a {}\n  b: [{}]", clusters(1), "a".repeat(150_000), "*a,".repeat(90));
+    let files = vec![file(&aliases)[0].take(); 40];
     server.never_fits(server.post("/v1/validate").json(&json!({"files": files})));
     server.never_fits(server.post_yaml("/v1/validate", gzip(&padded(60 * MIB))).header("Content-Encoding", "gzip"));
 }
