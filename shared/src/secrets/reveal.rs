@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::derived::stencils;
 use super::fields::{Holds, visit_all};
 use super::known::{Known, is_machinery, shaped_in, text_of};
-use super::search::{Search, Seek, forms_of};
+use super::search::{Search, Seek, automaton_of, forms_of};
 use super::token::{Salt, is_withheld, tokens_in};
 use super::withhold::rewrite;
 use crate::json::Json;
@@ -95,7 +95,7 @@ impl Revealer {
         let number = |(salt, form): (&Salt, &String)| Some((salt.number(form), Value::Number(form.parse().ok()?)));
         let numbers: HashMap<_, _> = salted().filter_map(number).collect();
         let traces = texts.keys().flat_map(|token| traces_of(token)).chain(numbers.keys().map(u64::to_string));
-        Self { traces: AhoCorasick::new(traces).expect("inputs are far below its limits"), texts, numbers }
+        Self { traces: automaton_of(&Vec::from_iter(traces)), texts, numbers }
     }
 
     fn object(&self, object: &Arc<Object>, known: &Known) -> Arc<Object> {

@@ -72,6 +72,11 @@ pub(super) struct Search {
     automaton: Option<AhoCorasick>,
 }
 
+pub(super) fn automaton_of(texts: &[String]) -> AhoCorasick {
+    crate::budget::spend(AUTOMATON_BYTES_PER_BYTE * texts.iter().map(String::len).sum::<usize>());
+    AhoCorasick::new(texts).expect("inputs are far below its limits")
+}
+
 impl Search {
     pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
         let mut forms: Vec<_> =
@@ -79,8 +84,7 @@ impl Search {
         forms.retain(|form| form.chars().any(char::is_alphanumeric));
         forms.sort();
         forms.dedup();
-        crate::budget::spend(AUTOMATON_BYTES_PER_BYTE * forms.iter().map(String::len).sum::<usize>());
-        let automaton = (!forms.is_empty()).then(|| AhoCorasick::new(&forms).expect("inputs are far below its limits"));
+        let automaton = (!forms.is_empty()).then(|| automaton_of(&forms));
         Self { forms, automaton }
     }
 

@@ -43,6 +43,7 @@ impl Salt {
     }
 
     pub(super) fn token(&self, plain: &str) -> String {
+        crate::budget::step();
         format!("{PREFIX}{}:{}", self.0, HEXLOWER.encode(&self.digest(plain)[..DIGEST_BYTES]))
     }
 

@@ -56,7 +56,7 @@ impl<'a> Withholder<'a> {
 
     /// The JSON of any object, written afresh: the text of a file may hold values that later keys override.
     pub(super) fn json(&self, object: &Object) -> Option<String> {
-        let mut value = serde_json::from_str(&object.json()).ok()?;
+        let mut value = crate::budget::parse_json(&object.json()).ok()?;
         if object.is(kinds::SECRET) {
             crate::ocm::keep_outline(&mut value);
         }
