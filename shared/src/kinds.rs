@@ -30,6 +30,8 @@ pub(crate) const DEPLOYMENT: Kind = Kind::new("apps", "Deployment");
 pub(crate) const SNAPSHOT: Kind = Kind::new("capi-check", "Snapshot");
 pub(crate) const SECRET: Kind = Kind::new("", "Secret");
 
+pub(crate) const WORKER_OWNERS: [Kind; 3] = [MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET];
+
 /// Kinds that have no namespace, and so must not be given the default one.
 const CLUSTER_SCOPED: [&str; 14] = [
     "APIService",
@@ -58,18 +60,27 @@ impl<'a> Kind<'a> {
         Self::new(api_version.split_once('/').map_or("", |(group, _)| group), name)
     }
 
+    pub fn of_object(object: &'a serde_json::Value) -> Self {
+        Self::of(object["apiVersion"].as_str().unwrap_or_default(), object["kind"].as_str().unwrap_or_default())
+    }
+
     pub fn is_cluster_scoped(self) -> bool {
         CLUSTER_SCOPED.contains(&self.name)
     }
 
     /// Whether it is a Cluster, or another kind whose spec decides over Machines.
     pub fn owns_machines(self) -> bool {
-        [CLUSTER, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET].contains(&self)
+        self == CLUSTER
+            || self.owns_workers()
             || (self.group == CONTROL_PLANE_GROUP && !self.name.ends_with("Template"))
+    }
+
+    pub fn owns_workers(self) -> bool {
+        WORKER_OWNERS.contains(&self)
     }
 
     /// Whether the kind belongs to Cluster API or one of its providers.
     pub fn is_cluster_api(self) -> bool {
-        self.group.ends_with(CORE_GROUP)
+        self.group.strip_suffix(CORE_GROUP).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
     }
 }

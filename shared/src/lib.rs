@@ -29,6 +29,7 @@ mod labels;
 mod manifest;
 mod model;
 pub mod ocm;
+mod owners;
 mod path;
 mod re2;
 mod release;

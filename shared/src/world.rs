@@ -68,19 +68,16 @@ impl Resource {
         self.value.str_at("metadata.name")
     }
 
+    pub fn api_version(&self) -> &str {
+        self.value.str_at("apiVersion")
+    }
+
+    pub fn annotations(&self) -> &Value {
+        self.value.at("metadata.annotations")
+    }
+
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.value.at("metadata.annotations")[key].as_str()
-    }
-
-    /// The first of the given fields that is set, for those that moved between API versions. Otherwise the first.
-    pub fn either(&self, fields: [&str; 2]) -> (FieldPath, &Value) {
-        let field = fields.into_iter().find(|field| self.value.has(field)).unwrap_or(fields[0]);
-        (FieldPath::of(field), self.value.at(field))
-    }
-
-    /// Whether it is a MachineDeployment that replaces a Machine only once somebody deletes it.
-    pub fn rolls_on_delete(&self) -> bool {
-        self.either(["spec.rollout.strategy.type", "spec.strategy.type"]).1 == "OnDelete"
+        self.annotations()[key].as_str()
     }
 
     /// Who wrote the value at `path`: a part of the class, or else the line of the manifest.

@@ -12,11 +12,12 @@ use crate::apply::AppliedObject;
 use crate::kinds::CLUSTER;
 use crate::manifest::Object;
 use crate::ocm::is_operator_resource;
+use crate::owners::{self, ClusterKey, Settlement};
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::codes::topology::GENERATED_OBJECT_EDITED;
 use crate::report::{self, Action, Command, Finding, Reason, ReleaseSource, Report, Severity};
 use crate::request::{Error, Inputs, Options};
-use crate::rollout::{self, ClusterKey, Outcome, Settlement};
+use crate::rollout::{self, Outcome};
 use crate::topology::{self, Controller, Reconciled};
 use crate::world::World;
 
@@ -80,7 +81,7 @@ pub(super) fn check(change: &Change, inputs: &Inputs, options: &Options, report:
     report.findings.extend(controller.lint_classes());
     report
         .findings
-        .extend(change.writes.iter().filter_map(|it| rollout::contested_replicas(&it.manifest, it.after.as_ref()?)));
+        .extend(change.writes.iter().filter_map(|it| owners::contested_replicas(&it.manifest, it.after.as_ref()?)));
     report.findings.extend(unreached_edits(change, checked.iter()));
     let (inside, mut outside): (Vec<_>, Vec<_>) = checked.into_iter().partition(|it| is_in_scope(it.key));
     inside.into_iter().for_each(|checked| checked.add_to(report));

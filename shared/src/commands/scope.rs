@@ -1,10 +1,10 @@
 //! Which Clusters a report shows, and which its gates count.
 
 use super::fleet::Checked;
+use crate::owners::ClusterKey;
 use crate::report::codes::scope::{NOTHING_CHECKED, OUTSIDE_SCOPE};
 use crate::report::{Finding, MachineTotals, Report};
 use crate::request::Options;
-use crate::rollout::ClusterKey;
 
 pub(super) fn includes(options: &Options, key: &ClusterKey) -> bool {
     options.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace)

@@ -16,6 +16,8 @@ pub(crate) struct Reference {
     pub name: String,
     /// Empty when the reference has none, and so means the namespace of its holder.
     pub namespace: String,
+    /// The `uid`, `resourceVersion` and `fieldPath` of a v1beta1 reference, which are rarely set.
+    pub pins: [String; 3],
 }
 
 impl Reference {
@@ -28,11 +30,16 @@ impl Reference {
             kind: kind.name.into(),
             name: name.into(),
             namespace: value.str_at("namespace").into(),
+            pins: ["uid", "resourceVersion", "fieldPath"].map(|pin| value.str_at(pin).into()),
         })
     }
 
     pub fn kind(&self) -> Kind<'_> {
         Kind::new(&self.group, &self.kind)
+    }
+
+    pub fn identity(&self) -> (Kind<'_>, &str) {
+        (self.kind(), &self.name)
     }
 }
 

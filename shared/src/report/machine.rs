@@ -130,9 +130,11 @@ wire! {
 }
 
 impl Owner {
+    pub(crate) const CONTROL_PLANE: &str = "controlPlane";
+
     /// True for a control plane of any provider.
     pub fn is_control_plane(&self) -> bool {
-        self.role.as_deref() == Some("controlPlane")
+        self.role.as_deref() == Some(Self::CONTROL_PLANE)
     }
 }
 

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::machine::Machine;
 use super::scene::Scene;
-use super::target::{Target, rollout_after};
 use crate::diff::{self, Difference};
 use crate::model::Reference;
+use crate::owners::{Field, MachineOwner, Target};
 use crate::path::FieldPath;
 use crate::report::codes::rollout::{INPUT_MISSING, MACHINE_AGE_UNKNOWN, ROLLOUT_AFTER_PASSED, VERSION_CHANGED};
 use crate::report::{Change, Code, Reason};
@@ -18,6 +18,8 @@ use crate::world::Resource;
 pub(super) struct Comparison {
     /// Each is enough for a replacement.
     pub outdated: Vec<Reason>,
+    /// Whether the clock is among those reasons, so that only a new Machine will do.
+    pub is_expired: bool,
     /// Each may hide such a reason.
     pub doubts: Vec<Reason>,
     /// When it becomes outdated, if the change sets that time.
@@ -55,20 +57,21 @@ impl Comparison {
     /// `created` is unknown for a Machine that is only assumed. It is then no older than the base's own rollout time.
     pub fn check_rollout_after(
         &mut self,
-        owner: &Resource,
+        owner: &MachineOwner,
         target: &Target,
         now: Timestamp,
         rule: impl Fn(Timestamp) -> Option<bool>,
     ) {
-        let Some((path, after)) = rollout_after(owner) else { return };
-        let old = target.before.as_ref().and_then(rollout_after).map(|(_, old)| old);
+        let (Some(after), path) = (owner.rollout_after.value, owner.rollout_after.path()) else { return };
+        let old = target.before.as_ref().and_then(|old| old.rollout_after.value);
         let text = |time: Option<Timestamp>| time.map_or(Value::Null, |time| time.to_string().into());
         let edit = (old != Some(after)).then(|| Difference::new(path.clone(), &text(old), &text(Some(after))));
-        let changes = edit.into_iter().map(|edit| explain(owner, &FieldPath::root(), edit)).collect();
+        let changes = edit.into_iter().map(|edit| explain(&owner.resource, &FieldPath::root(), edit)).collect();
         match rule(after) {
             Some(true) => {
                 let message = format!("it was made before {path}, {after}");
                 self.outdated.push(Reason { changes, ..Reason::new(&ROLLOUT_AFTER_PASSED, message) });
+                self.is_expired = true;
             }
             None if old.is_none_or(|old| old < after) => {
                 let message = format!("it is replaced if it was made before {after}; plan against the cluster to see");
@@ -81,7 +84,7 @@ impl Comparison {
 }
 
 /// Compares with each version of the owner, so that drift and held changes are told from what the change causes.
-pub(super) fn assess(target: &Target, compare: impl Fn(&Resource) -> Comparison) -> (Comparison, Vec<Reason>) {
+pub(super) fn assess(target: &Target, compare: impl Fn(&MachineOwner) -> Comparison) -> (Comparison, Vec<Reason>) {
     let Some(after) = &target.after else { return Default::default() };
     let mut against = compare(after);
     if !against.outdated.is_empty() {
@@ -114,20 +117,31 @@ pub(super) fn explain(written: &Resource, within: &FieldPath, difference: Differ
     Change { cause: written.cause_of(&within.join(&difference.path)), ..difference.into() }
 }
 
-pub(super) fn field_reason(code: &Code, message: &str, owner: &Resource, field: &str, had: &Value) -> Reason {
-    let path = FieldPath::of(field);
-    let difference = Difference::new(path.clone(), had, path.get(&owner.value).unwrap_or(&Value::Null));
-    Reason { changes: vec![explain(owner, &FieldPath::root(), difference)], ..Reason::new(code, message) }
+pub(super) fn field_reason<T>(
+    code: &Code,
+    message: &str,
+    owner: &MachineOwner,
+    field: &Field<T>,
+    had: &Value,
+) -> Reason {
+    let difference = Difference::new(field.path(), had, owner.written(field));
+    Reason { changes: vec![explain(&owner.resource, &FieldPath::root(), difference)], ..Reason::new(code, message) }
 }
 
-pub(super) fn version_reason(owner: &Resource, field: &str, had: &Value) -> Reason {
-    field_reason(&VERSION_CHANGED, "the Kubernetes version changes", owner, field, had)
+pub(super) fn version_reason(owner: &MachineOwner, had: &Value) -> Reason {
+    field_reason(&VERSION_CHANGED, "the Kubernetes version changes", owner, &owner.version, had)
 }
 
 /// A reference that names another template. What the two hold is shown, though only the name decides.
-pub(super) fn template_reason(scene: &Scene, code: &Code, owner: &Resource, path: &FieldPath, had: &Value) -> Reason {
-    let wanted = path.get(&owner.value).unwrap_or(&Value::Null);
-    let (old, new) = (Reference::read(had), Reference::read(wanted));
+pub(super) fn template_reason(
+    scene: &Scene,
+    code: &Code,
+    owner: &MachineOwner,
+    field: &Field<Option<Reference>>,
+    had: &Value,
+) -> Reason {
+    let (path, wanted) = (field.path(), owner.written(field));
+    let (old, new) = (Reference::read(had), &field.value);
     let old_template = old.as_ref().and_then(|old| Some(scene.world.read(scene.stored_before(old)?)));
     let new_template = new.as_ref().and_then(|new| scene.settled(new));
     let within = FieldPath::of("spec.template.spec");
@@ -145,13 +159,13 @@ pub(super) fn template_reason(scene: &Scene, code: &Code, owner: &Resource, path
     };
     let mut changes = content.unwrap_or_default();
     if !is_generated || changes.is_empty() {
-        let renamed = match (&old, &new) {
+        let renamed = match (&old, new) {
             (Some(old), Some(new)) if old.kind() == new.kind() && old.name != new.name => {
                 Difference::new(path.field("name"), &old.name.clone().into(), &new.name.clone().into())
             }
             _ => Difference::new(path.clone(), had, wanted),
         };
-        changes.insert(0, explain(owner, &FieldPath::root(), renamed));
+        changes.insert(0, explain(&owner.resource, &FieldPath::root(), renamed));
     }
     Reason { changes, ..Reason::new(code, message) }
 }

@@ -7,18 +7,15 @@ use super::assessment::{self, Assessment, Comparison, explain, template_reason, 
 use super::kubeadm_config::{self, Had, Role, Wanted};
 use super::machine::{Machine, Origin, Truth};
 use super::scene::Scene;
-use super::target::{Target, replicas};
-use super::verdict::{Halt, Limits, Ruling};
+use super::verdict::{Limits, Ruling};
 use super::{in_place, order, other};
 use crate::diff::Difference;
-use crate::json::Json;
 use crate::kinds;
 use crate::labels;
-use crate::model::Reference;
-use crate::path::FieldPath;
+use crate::model::{Reference, control_plane_domains};
+use crate::owners::{Amount, Hold, MachineOwner, Target};
 use crate::report::Reason;
 use crate::report::codes::rollout::*;
-use crate::world::Resource;
 
 pub(super) const HEALTH_CONDITIONS: [&str; 5] = [
     "APIServerPodHealthy",
@@ -29,8 +26,6 @@ pub(super) const HEALTH_CONDITIONS: [&str; 5] = [
 ];
 
 const CERTIFICATES_EXPIRY: &str = "machine.cluster.x-k8s.io/certificates-expiry";
-const TEMPLATE_FIELDS: [&str; 2] =
-    ["spec.machineTemplate.spec.infrastructureRef", "spec.machineTemplate.infrastructureRef"];
 
 /// A Machine without a Node is taken to be on its way for this long.
 const PROVISIONING_TIME: SignedDuration = SignedDuration::from_hours(1);
@@ -72,43 +67,39 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
         }
     }
 
-    let surge = max_surge(owner);
-    let domains = if assessments.len() > replicas(owner) { failure_domains(scene) } else { Vec::new() };
-    let surplus = order::of_control_plane(&assessments, replicas(owner), &domains, release);
+    let (surge, replicas) = (usize::from(owner.max_surge != Some(Amount::Count(0))), owner.replicas.value);
+    let domains = match scene.cluster {
+        Some(cluster) if assessments.len() > replicas => control_plane_domains(cluster),
+        _ => Vec::new(),
+    };
+    let surplus = order::of_control_plane(&assessments, replicas, &domains, release);
     let deletes_first = surge == 0 || !surplus.chosen.is_empty();
-    let halt = scene.pause_of(owner).or_else(|| failed_preflight(scene, owner, &assessments, deletes_first));
-    Ruling {
-        assessments,
-        surplus,
-        halt: halt.map(Halt::Everything),
-        limits: Limits { surge, unavailable: 1 - surge },
-        templates: vec![owner.either(TEMPLATE_FIELDS).0],
-        ..Ruling::default()
-    }
+    let hold = scene.pause_of(owner).or_else(|| failed_preflight(scene, owner, &assessments, deletes_first));
+    let limits = Limits { surge, unavailable: 1 - surge };
+    Ruling { assessments, surplus, hold, limits, needs_templates: true, ..Ruling::default() }
 }
 
-fn max_surge(owner: &Resource) -> usize {
-    let (_, surge) =
-        owner.either(["spec.rollout.strategy.rollingUpdate.maxSurge", "spec.rolloutStrategy.rollingUpdate.maxSurge"]);
-    usize::from(*surge != 0 && *surge != "0")
+fn wanted(scene: &Scene, owner: &MachineOwner) -> Wanted {
+    Wanted::new(owner.written(&owner.configuration), owner.version(), scene.world.installation.kubeadm)
 }
 
-fn compare(scene: &Scene, target: &Target, owner: &Resource, machine: &Machine, made: &Provenance) -> Comparison {
+fn compare(scene: &Scene, target: &Target, owner: &MachineOwner, machine: &Machine, made: &Provenance) -> Comparison {
     let now = scene.world.now;
     let mut comparison = Comparison::default();
     check_certificates(owner, target, machine, now, &mut comparison);
     comparison.check_rollout_after(owner, target, now, |after| {
         if after < now { machine.metadata.creation_timestamp.map(|created| created < after) } else { Some(false) }
     });
-    if made.version != owner.value.str_at("spec.version") {
-        comparison.outdated.push(version_reason(owner, "spec.version", &made.version.clone().into()));
+    if made.version != owner.version() {
+        comparison.outdated.push(version_reason(owner, &made.version.clone().into()));
     }
     check_configuration(scene, target, owner, made, &mut comparison);
 
-    let (path, wanted) = owner.either(TEMPLATE_FIELDS);
-    let identity = |reference: &Value| Reference::read(reference).map(|it| (group_kind(&it), it.name));
-    if let Some(had) = made.template.as_ref().filter(|had| identity(had) != identity(wanted)) {
-        comparison.outdated.push(template_reason(scene, &INFRASTRUCTURE_TEMPLATE_CHANGED, owner, &path, had));
+    if let Some(had) = &made.template {
+        let template = &owner.infrastructure;
+        if Reference::read(had).as_ref().map(Reference::identity) != template.value.as_ref().map(Reference::identity) {
+            comparison.outdated.push(template_reason(scene, &INFRASTRUCTURE_TEMPLATE_CHANGED, owner, template, had));
+        }
     }
     for reference in &made.missing {
         comparison.missing(format!("its {} {}", reference.kind().name, reference.name));
@@ -116,26 +107,21 @@ fn compare(scene: &Scene, target: &Target, owner: &Resource, machine: &Machine, 
     comparison
 }
 
-fn group_kind(reference: &Reference) -> String {
-    format!("{}.{}", reference.kind().name, reference.kind().group)
-}
-
 fn check_configuration(
     scene: &Scene,
     target: &Target,
-    owner: &Resource,
+    owner: &MachineOwner,
     made: &Provenance,
     comparison: &mut Comparison,
 ) {
-    let release = scene.world.installation.kubeadm;
-    let wanted = Wanted::new(&owner.value["spec"], release);
+    let new = wanted(scene, owner);
     let reason = |differences: Vec<Difference>| {
-        let within = FieldPath::of("spec.kubeadmConfigSpec");
-        let changes = differences.into_iter().map(|difference| explain(owner, &within, difference)).collect();
+        let within = owner.configuration.path();
+        let changes = differences.into_iter().map(|difference| explain(&owner.resource, &within, difference)).collect();
         Reason { changes, ..Reason::new(&KUBEADM_CONFIG_CHANGED, "the kubeadm configuration changes") }
     };
     let (matching, mut differing): (Vec<_>, Vec<_>) =
-        made.configurations.iter().map(|had| wanted.differences(had)).partition(Vec::is_empty);
+        made.configurations.iter().map(|had| new.differences(had)).partition(Vec::is_empty);
     match differing.pop() {
         Some(differences) if matching.is_empty() => comparison.outdated.push(reason(differences)),
         Some(differences) => {
@@ -144,8 +130,8 @@ fn check_configuration(
         }
         // Without its KubeadmConfig we can still show what the edit is.
         None if made.missing.iter().any(|missing| missing.kind() == kinds::KUBEADM_CONFIG) => {
-            let old = target.before.as_ref().map(|old| Wanted::new(&old.value["spec"], release).as_made(Role::Joiner));
-            let differences = old.map(|had| wanted.differences(&had)).filter(|found| !found.is_empty());
+            let old = target.before.as_ref().map(|old| wanted(scene, old).as_made(Role::Joiner));
+            let differences = old.map(|had| new.differences(&had)).filter(|found| !found.is_empty());
             comparison.doubts.extend(differences.map(reason));
         }
         None => {}
@@ -153,26 +139,21 @@ fn check_configuration(
 }
 
 fn check_certificates(
-    owner: &Resource,
+    owner: &MachineOwner,
     target: &Target,
     machine: &Machine,
     now: Timestamp,
     comparison: &mut Comparison,
 ) {
-    let days_of = |owner: &Resource| {
-        owner
-            .either(["spec.rollout.before.certificatesExpiryDays", "spec.rolloutBefore.certificatesExpiryDays"])
-            .1
-            .as_i64()
-    };
-    let Some(days) = days_of(owner) else { return };
+    let Some(days) = owner.certificates_expiry_days else { return };
     let annotated = machine.annotation(CERTIFICATES_EXPIRY).and_then(|time| time.parse().ok());
-    let is_raised = target.before.as_ref().and_then(days_of) < Some(days);
+    let is_raised = target.before.as_ref().and_then(|old| old.certificates_expiry_days) < Some(days);
     let margin = SignedDuration::from_secs(days.saturating_mul(24 * 3600));
     match annotated.or(machine.status.certificates_expiry_date) {
         Some(expiry) if now.duration_until(expiry) < margin => {
             let message = format!("its certificates expire on {expiry}, within {days} days");
             comparison.outdated.push(Reason::new(&CERTIFICATES_EXPIRING, message));
+            comparison.is_expired = true;
         }
         Some(expiry) if is_raised && !target.is_overdue => {
             comparison.schedule(expiry.checked_sub(margin).unwrap_or(now))
@@ -190,14 +171,14 @@ fn check_certificates(
 impl Provenance {
     fn read(scene: &Scene, machine: &Machine) -> Self {
         let mut missing = Vec::new();
-        let mut find = |reference: &Value| {
-            let reference = Reference::read(reference)?;
+        let mut find = |reference: Option<Reference>| {
+            let reference = reference?;
             let found = scene.stored_before(&reference);
             missing.extend(found.is_none().then_some(reference));
             found
         };
-        let configuration = find(&machine.spec.bootstrap["configRef"]).map(|config| scene.world.read(config));
-        let template = find(&machine.spec.infrastructure_ref).and_then(|infrastructure| {
+        let configuration = find(machine.spec.configuration()).map(|config| scene.world.read(config));
+        let template = find(machine.spec.infrastructure()).and_then(|infrastructure| {
             let annotations = infrastructure.metadata()["annotations"].take();
             let group_kind = annotations[labels::CLONED_FROM_GROUP_KIND].as_str()?;
             let (kind, group) = group_kind.split_once('.').unwrap_or((group_kind, ""));
@@ -210,38 +191,31 @@ impl Provenance {
         Self { version: machine.spec.version.clone(), configurations: vec![had], template, missing }
     }
 
-    fn assumed(scene: &Scene, owner: &Resource, machine: &Machine) -> Self {
-        let wanted = Wanted::new(&owner.value["spec"], scene.world.installation.kubeadm);
+    fn assumed(scene: &Scene, owner: &MachineOwner, machine: &Machine) -> Self {
+        let wanted = wanted(scene, owner);
         let may_be_first = machine.origin == Origin::Assumed { index: 0 };
         let roles = may_be_first.then_some(Role::First).into_iter().chain([Role::Joiner]);
         Self {
-            version: owner.value.str_at("spec.version").into(),
+            version: owner.version().into(),
             configurations: roles.map(|role| wanted.as_made(role)).collect(),
-            template: Some(owner.either(TEMPLATE_FIELDS).1.clone()),
+            template: Some(owner.written(&owner.infrastructure).clone()),
             missing: Vec::new(),
         }
     }
 }
 
-/// The Cluster's failure domains that take control-plane Machines.
-fn failure_domains(scene: &Scene) -> Vec<String> {
-    let status = scene.cluster.map(|cluster| cluster.status()).unwrap_or_default();
-    let as_map = status["failureDomains"].as_object().into_iter().flatten().map(|(name, domain)| (&**name, domain));
-    let as_list = status.items_at("failureDomains").iter().map(|domain| (domain.str_at("name"), domain));
-    as_map.chain(as_list).filter(|(_, domain)| domain["controlPlane"] == true).map(|(name, _)| name.into()).collect()
-}
-
 /// The controller makes no move while a Machine is unhealthy, unless that is the one it is about to delete.
-fn failed_preflight(scene: &Scene, owner: &Resource, all: &[Assessment], deletes_first: bool) -> Option<Reason> {
-    let has_external_etcd = owner.value.has("spec.kubeadmConfigSpec.clusterConfiguration.etcd.external");
+fn failed_preflight(scene: &Scene, owner: &MachineOwner, all: &[Assessment], deletes_first: bool) -> Option<Hold> {
+    let has_external_etcd = kubeadm_config::has_external_etcd(owner.written(&owner.configuration));
     let fault_of = |machine: &Machine| {
+        let fault = |condition| Hold::Unhealthy { machine: machine.name().into(), condition };
         if machine.status.node_ref.is_none() {
             let is_late = machine.metadata.creation_timestamp?.duration_until(scene.world.now) > PROVISIONING_TIME;
-            return (is_late && machine.condition("Ready").is_some()).then(|| "has no Node".to_owned());
+            return (is_late && machine.condition("Ready").is_some()).then(|| fault(None));
         }
         let mut needed = HEALTH_CONDITIONS.iter().filter(|name| !has_external_etcd || !name.starts_with("Etcd"));
         let failing = needed.find(|name| machine.condition(name).is_some_and(|status| status != Truth::True))?;
-        Some(format!("is not {failing}"))
+        Some(fault(Some(failing)))
     };
     // A Machine that failed its health check is remediated, and then the rollout goes on.
     let stays = |it: &&Assessment| {
@@ -250,6 +224,5 @@ fn failed_preflight(scene: &Scene, owner: &Resource, all: &[Assessment], deletes
     let faults: Vec<_> = all.iter().filter(stays).filter_map(|it| Some((it, fault_of(&it.machine)?))).collect();
     let (first, fault) = faults.first()?;
     let goes_first = faults.len() == 1 && deletes_first && !first.against.outdated.is_empty();
-    let message = format!("the control plane waits because Machine {} {fault}", first.machine.name());
-    (!goes_first).then(|| Reason::new(&PREFLIGHT_CHECK_FAILS, message))
+    if goes_first { None } else { Some(fault.clone()) }
 }

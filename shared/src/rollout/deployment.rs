@@ -3,34 +3,23 @@
 use std::cmp::Reverse;
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use super::assessment::{self, Assessment, Comparison, explain, field_reason, template_reason, version_reason};
 use super::machine::Machine;
-use super::order::DeletionOrder;
 use super::scene::Scene;
-use super::target::{Target, replicas, rollout_after};
-use super::verdict::{Halt, Limits, Ruling, Surplus};
-use super::{in_place, other, preflight};
+use super::verdict::{Limits, Ruling, Surplus};
+use super::{in_place, order, other, preflight};
 use crate::diff;
-use crate::json::Json;
 use crate::kinds;
 use crate::model::Reference;
-use crate::path::FieldPath;
+use crate::owners::{Amount, Field, Hold, MachineOwner, Target};
 use crate::release::{Behaviour, Release};
 use crate::report::Reason;
 use crate::report::codes::rollout::*;
-use crate::world::Resource;
-
-pub(super) const BOOTSTRAP: &str = "spec.template.spec.bootstrap.configRef";
-pub(super) const INFRASTRUCTURE: &str = "spec.template.spec.infrastructureRef";
-pub(super) const VERSION: &str = "spec.template.spec.version";
-const DATA_SECRET: &str = "spec.template.spec.bootstrap.dataSecretName";
-const FAILURE_DOMAIN: &str = "spec.template.spec.failureDomain";
 
 /// A MachineSet, or the MachineDeployment as it was where the input has none.
 struct Set {
-    resource: Resource,
+    owner: MachineOwner,
     created: Option<Timestamp>,
     machines: Vec<Machine>,
     /// Its name, when Machines refer to it but the input lacks it.
@@ -40,15 +29,14 @@ struct Set {
 pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
     let owner = target.latest();
     let release = scene.world.installation.core;
-    let strategy = owner.either(["spec.rollout.strategy", "spec.strategy"]).1;
-    let is_on_delete = owner.rolls_on_delete();
     let sets = sets_of(scene, target);
 
     let mut by_set: Vec<_> = (sets.iter().enumerate().filter(|(_, set)| !set.machines.is_empty()))
         .map(|(index, set)| {
             let (mut against, waiting) = assessment::assess(target, |it| compare(scene, target, it, &sets, index));
-            let keeps_bootstrap_kind = set.resource.value.has(BOOTSTRAP) == owner.value.has(BOOTSTRAP);
-            in_place::consider(scene, in_place::Owner::Deployment, !is_on_delete && keeps_bootstrap_kind, &mut against);
+            let can_stay =
+                !owner.rolls_on_delete && set.owner.bootstrap.value.is_some() == owner.bootstrap.value.is_some();
+            in_place::consider(scene, in_place::Owner::Deployment, can_stay, &mut against);
             (set, against, waiting)
         })
         .collect();
@@ -57,7 +45,7 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
     let mut assessments = Vec::new();
     for (set, against, waiting) in by_set {
         let mut machines = set.machines.clone();
-        DeletionOrder::of(&owner.value["spec"]).sort(&mut machines, release);
+        order::sort_workers(&mut machines, owner.deletion_order, release);
         for machine in machines {
             let mut against = against.clone();
             other::doubt_if_unseen(scene, &machine, &mut against);
@@ -66,29 +54,20 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
     }
     assessments.sort_by_key(|it| !it.machine.is_deleting());
 
-    let needs_machines = assessments.len() < replicas(owner) || assessments.iter().any(|it| !it.against.is_current());
-    let no_rollout = if owner.value["spec"]["paused"] == true {
-        Some(Reason::new(&PAUSED, "the MachineDeployment is paused"))
-    } else {
-        is_on_delete.then(|| Reason::new(&ON_DELETE, "the strategy is OnDelete"))
-    };
-    let no_creation = needs_machines.then(|| preflight::failed_check(scene, owner)).flatten();
-    let limits =
-        if no_rollout.is_some() { Limits::default() } else { limits(&strategy["rollingUpdate"], replicas(owner)) };
-    let halt = match (scene.pause_of(owner), no_rollout, no_creation) {
-        (Some(pause), ..) => Some(Halt::Everything(pause)),
-        (_, Some(reason), None) => Some(Halt::Rollout(reason)),
-        (_, _, reason) => reason.map(Halt::Creation),
+    let replicas = owner.replicas.value;
+    let needs_machines = assessments.len() < replicas || assessments.iter().any(|it| !it.against.is_current());
+    let no_creation = if needs_machines { preflight::failed_check(scene, owner) } else { None };
+    let no_rollout = match (owner.is_rollout_paused, owner.rolls_on_delete) {
+        (true, _) => Some(Hold::RolloutPaused),
+        (_, true) => Some(Hold::OnDelete),
+        _ => None,
     };
     Ruling {
-        surplus: Surplus {
-            chosen: (0..assessments.len().saturating_sub(replicas(owner))).collect(),
-            ..Surplus::default()
-        },
+        surplus: Surplus::first(assessments.len().saturating_sub(replicas)),
         assessments,
-        halt,
-        limits,
-        templates: vec![FieldPath::of(BOOTSTRAP), FieldPath::of(INFRASTRUCTURE)],
+        limits: if no_rollout.is_some() { Limits::default() } else { limits(owner) },
+        hold: scene.pause_of(owner).or(no_creation).or(no_rollout),
+        needs_templates: true,
         ..Ruling::default()
     }
 }
@@ -99,15 +78,14 @@ fn sets_of(scene: &Scene, target: &Target) -> Vec<Set> {
     let set_kind = kinds::MACHINE_SET.name;
     let mut sets: Vec<_> = (scene.controlled_by(owner.kind().name, owner.name()))
         .map(|object| {
-            let resource = scene.world.read(object);
-            let created = resource.value.str_at("metadata.creationTimestamp").parse().ok();
-            Set { resource, created, machines: scene.machines_of(set_kind, object.name()), missing: None }
+            let owner = MachineOwner::new(scene.world.read(object));
+            Set { created: owner.created, owner, machines: scene.machines_of(set_kind, object.name()), missing: None }
         })
         .collect();
-    sets.sort_by_key(|set| (Reverse(replicas(&set.resource)), set.created));
+    sets.sort_by_key(|set| (Reverse(set.owner.replicas.value), set.created));
 
     let stand_in = |machines, missing| Set {
-        resource: target.before.as_ref().unwrap_or(owner).clone(),
+        owner: target.before.as_ref().unwrap_or(owner).clone(),
         created: None,
         machines,
         missing,
@@ -123,11 +101,11 @@ fn sets_of(scene: &Scene, target: &Target) -> Vec<Set> {
     sets
 }
 
-fn compare(scene: &Scene, target: &Target, owner: &Resource, sets: &[Set], index: usize) -> Comparison {
+fn compare(scene: &Scene, target: &Target, owner: &MachineOwner, sets: &[Set], index: usize) -> Comparison {
     let (release, now) = (scene.world.installation.core, scene.world.now);
     let set = &sets[index];
     let mut comparison =
-        Comparison { outdated: template_differences(scene, owner, &set.resource), ..Comparison::default() };
+        Comparison { outdated: template_differences(scene, owner, &set.owner), ..Comparison::default() };
     comparison.check_rollout_after(owner, target, now, |after| is_expired(set.created, after, now, release));
 
     if let Some(name) = &set.missing {
@@ -135,11 +113,11 @@ fn compare(scene: &Scene, target: &Target, owner: &Resource, sets: &[Set], index
         comparison.doubts.append(&mut comparison.outdated);
     } else if comparison.is_current() && set.created.is_some() {
         let is_current = |set: &&Set| {
-            rollout_after(owner).is_none_or(|(_, after)| is_expired(set.created, after, now, release) == Some(false))
-                && template_differences(scene, owner, &set.resource).is_empty()
+            owner.rollout_after.value.is_none_or(|after| is_expired(set.created, after, now, release) == Some(false))
+                && template_differences(scene, owner, &set.owner).is_empty()
         };
         if let Some(twin) = sets[..index].iter().find(is_current) {
-            let message = format!("MachineSet {} matches too, and only one is kept", twin.resource.name());
+            let message = format!("MachineSet {} matches too, and only one is kept", twin.owner.name());
             comparison.outdated.push(Reason::new(&DUPLICATE_MACHINE_SET, message));
         }
     }
@@ -156,32 +134,30 @@ fn is_expired(created: Option<Timestamp>, after: Timestamp, now: Timestamp, rele
     created.map(|created| created < after || (created == after && !spares_same_time))
 }
 
-fn template_differences(scene: &Scene, owner: &Resource, set: &Resource) -> Vec<Reason> {
+fn template_differences(scene: &Scene, owner: &MachineOwner, set: &MachineOwner) -> Vec<Reason> {
     let release = scene.world.installation.core;
-    let differs = |field: &str| match (set.value.at(field), owner.value.at(field)) {
-        (Value::Null, other) | (other, Value::Null) if other == "" && field != DATA_SECRET => {
-            !release.has(Behaviour::StoresV1Beta2)
-        }
-        (had, wanted) => had != wanted,
+    // From v1beta2 on these two are plain strings, so an empty one is an absent one.
+    let text = |field: &Field<Option<String>>| match field.value.as_deref() {
+        Some("") if release.has(Behaviour::StoresV1Beta2) => None,
+        text => text.map(String::from),
     };
     let mut reasons = Vec::new();
-    if differs(VERSION) {
-        reasons.push(version_reason(owner, VERSION, set.value.at(VERSION)));
+    if text(&set.version) != text(&owner.version) {
+        reasons.push(version_reason(owner, set.written(&set.version)));
     }
-    for (field, code) in [(BOOTSTRAP, &BOOTSTRAP_TEMPLATE_CHANGED), (INFRASTRUCTURE, &INFRASTRUCTURE_TEMPLATE_CHANGED)]
-    {
-        let had = set.value.at(field);
-        if compared_parts(had, release) != compared_parts(owner.value.at(field), release) {
-            reasons.push(template_reason(scene, code, owner, &FieldPath::of(field), had));
+    let codes = [&BOOTSTRAP_TEMPLATE_CHANGED, &INFRASTRUCTURE_TEMPLATE_CHANGED];
+    for ((had, wanted), code) in set.templates().into_iter().zip(owner.templates()).zip(codes) {
+        if compared_parts(had, release) != compared_parts(wanted, release) {
+            reasons.push(template_reason(scene, code, owner, wanted, set.written(had)));
         }
     }
-    for (field, code, message) in [
-        (DATA_SECRET, &MACHINE_TEMPLATE_CHANGED, "the bootstrap data comes from another Secret"),
-        (FAILURE_DOMAIN, &FAILURE_DOMAIN_CHANGED, "the failure domain changes"),
-    ] {
-        if differs(field) {
-            reasons.push(field_reason(code, message, owner, field, set.value.at(field)));
-        }
+    if set.data_secret.value != owner.data_secret.value {
+        let (message, had) = ("the bootstrap data comes from another Secret", set.written(&set.data_secret));
+        reasons.push(field_reason(&MACHINE_TEMPLATE_CHANGED, message, owner, &owner.data_secret, had));
+    }
+    if text(&set.failure_domain) != text(&owner.failure_domain) {
+        let (message, had) = ("the failure domain changes", set.written(&set.failure_domain));
+        reasons.push(field_reason(&FAILURE_DOMAIN_CHANGED, message, owner, &owner.failure_domain, had));
     }
     if release.has(Behaviour::WholeTemplateCompared) {
         reasons.extend(other_differences(owner, set));
@@ -190,35 +166,27 @@ fn template_differences(scene: &Scene, owner: &Resource, set: &Resource) -> Vec<
 }
 
 /// Of a reference's `apiVersion` only the group counts.
-fn compared_parts(reference: &Value, release: Release) -> Option<([String; 3], [&str; 4])> {
-    let read = Reference::read(reference)?;
-    let namespace = if release.has(Behaviour::WholeTemplateCompared) { reference.str_at("namespace") } else { "" };
-    let [uid, version, field] = ["uid", "resourceVersion", "fieldPath"].map(|part| reference.str_at(part));
-    Some(([read.kind().group.into(), read.kind().name.into(), read.name.clone()], [namespace, uid, version, field]))
+fn compared_parts(field: &Field<Option<Reference>>, release: Release) -> Option<impl PartialEq> {
+    let reference = field.value.as_ref()?;
+    let namespace = if release.has(Behaviour::WholeTemplateCompared) { &*reference.namespace } else { "" };
+    Some((reference.identity(), namespace, &reference.pins))
 }
 
-fn other_differences(owner: &Resource, set: &Resource) -> Option<Reason> {
-    let within = FieldPath::of("spec.template.spec");
-    let [had, wanted] = [set, owner].map(|resource| {
-        let mut rest = resource.value.at("spec.template.spec").clone();
-        let in_place = ["nodeDrainTimeout", "nodeVolumeDetachTimeout", "nodeDeletionTimeout"];
-        for field in ["version", "bootstrap", "infrastructureRef", "failureDomain"].into_iter().chain(in_place) {
-            rest.take_at(field);
-        }
-        rest
-    });
-    let changes: Vec<_> = diff::between(&had, &wanted).into_iter().map(|it| explain(owner, &within, it)).collect();
+fn other_differences(owner: &MachineOwner, set: &MachineOwner) -> Option<Reason> {
+    let differences = diff::between(&set.rest_of_machine_spec(), &owner.rest_of_machine_spec());
+    let changes: Vec<_> =
+        differences.into_iter().map(|it| explain(&owner.resource, &owner.machine_spec.path(), it)).collect();
     (!changes.is_empty())
         .then(|| Reason { changes, ..Reason::new(&MACHINE_TEMPLATE_CHANGED, "the Machine template changes") })
 }
 
-fn limits(rolling_update: &Value, replicas: usize) -> Limits {
-    let resolve = |field: &str, round: fn(usize) -> usize| {
-        let limit = &rolling_update[field];
-        let percent = limit.as_str().and_then(|text| text.strip_suffix('%')?.parse::<usize>().ok());
-        percent.map(|percent| round(percent.saturating_mul(replicas))).or(limit.as_u64().map(|count| count as usize))
+fn limits(owner: &MachineOwner) -> Limits {
+    let replicas = owner.replicas.value;
+    let resolve = |amount, round: fn(usize) -> usize| match amount {
+        Amount::Count(count) => count,
+        Amount::Percent(percent) => round(percent.saturating_mul(replicas)),
     };
-    let surge = resolve("maxSurge", |hundredths| hundredths.div_ceil(100)).unwrap_or(1);
-    let unavailable = resolve("maxUnavailable", |hundredths| hundredths / 100).unwrap_or(0);
+    let surge = owner.max_surge.map_or(1, |amount| resolve(amount, |hundredths| hundredths.div_ceil(100)));
+    let unavailable = owner.max_unavailable.map_or(0, |amount| resolve(amount, |hundredths| hundredths / 100));
     Limits { surge: surge.min(replicas), unavailable: unavailable.max(usize::from(surge == 0)).min(replicas) }
 }

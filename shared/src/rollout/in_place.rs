@@ -10,7 +10,7 @@ use crate::json::Json;
 use crate::kinds;
 use crate::release::Behaviour;
 use crate::report::Reason;
-use crate::report::codes::rollout::{CERTIFICATES_EXPIRING, MAY_UPDATE_IN_PLACE, ROLLOUT_AFTER_PASSED};
+use crate::report::codes::rollout::MAY_UPDATE_IN_PLACE;
 
 #[derive(Clone, Copy)]
 pub(super) enum Owner {
@@ -29,9 +29,8 @@ pub(super) fn consider(scene: &Scene, owner: Owner, can_stay: bool, comparison: 
         Owner::ControlPlane => (Provider::KubeadmControlPlane, installation.kubeadm, "CanUpdateMachine"),
         Owner::Deployment => (Provider::Core, installation.core, "CanUpdateMachineSet"),
     };
-    let is_by_time = |reason: &Reason| [CERTIFICATES_EXPIRING.name, ROLLOUT_AFTER_PASSED.name].contains(&&*reason.code);
     if comparison.outdated.is_empty()
-        || comparison.outdated.iter().any(is_by_time)
+        || comparison.is_expired
         || !can_stay
         || !release.has(Behaviour::InPlaceUpdates)
         || installation.gate(provider, "InPlaceUpdates") == Some(false)

@@ -38,9 +38,9 @@ pub(super) enum Role {
 }
 
 impl Wanted {
-    pub fn new(control_plane_spec: &Value, release: Release) -> Self {
-        let mut spec = as_go_reads(&control_plane_spec["kubeadmConfigSpec"], release);
-        let version = KubernetesVersion::parse_tolerant(control_plane_spec.str_at("version"));
+    pub fn new(configuration: &Value, version: &str, release: Release) -> Self {
+        let mut spec = as_go_reads(configuration, release);
+        let version = KubernetesVersion::parse_tolerant(version);
         let has_gate = version.is_some_and(|version| {
             version.minor() >= 31 && (version.minor() < 36 || !release.has(Behaviour::KubeletLocalModeEnds))
         });
@@ -176,6 +176,22 @@ pub(super) fn for_role_of(had: &Value, mut wanted: Value, release: Release) -> V
         }
     }
     wanted
+}
+
+/// The configuration without what is no edit: CoreDNS, which is updated in the workload cluster, and spelled-out defaults.
+pub(super) fn as_edited(configuration: &Value, version: ApiVersion) -> Value {
+    let mut spec = if configuration.is_object() { configuration.clone() } else { json!({}) };
+    spec.take_at("clusterConfiguration.dns");
+    spec.set_if_absent("format", "cloud-config".into());
+    for half in [INIT, JOIN] {
+        spec[half].set_if_absent("nodeRegistration.imagePullPolicy", "IfNotPresent".into());
+    }
+    kubeadm_spec::as_go_reads(&mut spec, version);
+    spec
+}
+
+pub(super) fn has_external_etcd(configuration: &Value) -> bool {
+    configuration.has("clusterConfiguration.etcd.external")
 }
 
 fn apply_defaults(spec: &mut Value, release: Release) {

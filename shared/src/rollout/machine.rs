@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::labels;
 use crate::manifest::Object;
+use crate::model::Reference;
 
 /// The most Machines that are imagined for one owner. No control plane or pool comes near.
 pub(super) const MAX_ASSUMED: usize = 10_000;
@@ -48,8 +49,18 @@ pub(super) struct Metadata {
 pub(super) struct Spec {
     pub version: String,
     pub failure_domain: String,
-    pub bootstrap: Value,
-    pub infrastructure_ref: Value,
+    bootstrap: Value,
+    infrastructure_ref: Value,
+}
+
+impl Spec {
+    pub fn configuration(&self) -> Option<Reference> {
+        Reference::read(&self.bootstrap["configRef"])
+    }
+
+    pub fn infrastructure(&self) -> Option<Reference> {
+        Reference::read(&self.infrastructure_ref)
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -3,58 +3,40 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
-
 use super::assessment::Assessment;
 use super::control_plane::HEALTH_CONDITIONS;
 use super::in_place;
 use super::machine::{Machine, Truth};
 use super::verdict::Surplus;
+use crate::owners::DeletionOrder;
 use crate::release::{Behaviour, Release};
 
 /// Far more outcomes than a control plane's ties can have. Past it every Machine is at risk.
 const MAX_OUTCOMES: usize = 4096;
 
-#[derive(Clone, Copy, Default, serde::Deserialize)]
-pub(super) enum DeletionOrder {
-    Oldest,
-    Newest,
-    /// In truth by name, since ties are.
-    #[default]
-    #[serde(other)]
-    Random,
-}
-
-impl DeletionOrder {
-    pub fn of(spec: &Value) -> Self {
-        let written =
-            [&spec["deletion"]["order"], &spec["strategy"]["rollingUpdate"]["deletePolicy"], &spec["deletePolicy"]];
-        written.into_iter().find_map(|order| serde::Deserialize::deserialize(order).ok()).unwrap_or_default()
-    }
-
-    /// Sorts the Machines of one MachineSet, the first to go first.
-    pub fn sort(self, machines: &mut [Machine], release: Release) {
-        machines.sort_by_cached_key(|machine| {
-            let is_unhealthy = machine.status.node_ref.is_none()
-                || (machine.status.failure_reason.is_some() && !release.has(Behaviour::StoresV1Beta2))
-                || ["NodeHealthy", "HealthCheckSucceeded"].iter().any(|it| machine.condition(it) == Some(Truth::False));
-            let ranks_alike = matches!(self, Self::Random) && release.has(Behaviour::RandomOrderIgnoresAnnotationRank);
-            let urgency = match () {
-                () if machine.is_deleting() => 0,
-                () if machine.is_marked_for_deletion() && !ranks_alike => 1,
-                () if release.has(Behaviour::InPlaceUpdates) && in_place::is_under_way(machine) => 2,
-                () if machine.is_marked_for_deletion() || is_unhealthy => 3,
-                () => 4,
-            };
-            let made = machine.metadata.creation_timestamp.filter(|_| urgency == 4).map_or(0, |time| time.as_second());
-            let by_age = match self {
-                Self::Oldest => made,
-                Self::Newest => -made,
-                Self::Random => 0,
-            };
-            (urgency, by_age, machine.name().to_owned())
-        });
-    }
+/// Sorts the Machines of one MachineSet, the first to go first.
+pub(super) fn sort_workers(machines: &mut [Machine], order: DeletionOrder, release: Release) {
+    machines.sort_by_cached_key(|machine| {
+        let is_unhealthy = machine.status.node_ref.is_none()
+            || (machine.status.failure_reason.is_some() && !release.has(Behaviour::StoresV1Beta2))
+            || ["NodeHealthy", "HealthCheckSucceeded"].iter().any(|it| machine.condition(it) == Some(Truth::False));
+        let ranks_alike =
+            matches!(order, DeletionOrder::Random) && release.has(Behaviour::RandomOrderIgnoresAnnotationRank);
+        let urgency = match () {
+            () if machine.is_deleting() => 0,
+            () if machine.is_marked_for_deletion() && !ranks_alike => 1,
+            () if release.has(Behaviour::InPlaceUpdates) && in_place::is_under_way(machine) => 2,
+            () if machine.is_marked_for_deletion() || is_unhealthy => 3,
+            () => 4,
+        };
+        let made = machine.metadata.creation_timestamp.filter(|_| urgency == 4).map_or(0, |time| time.as_second());
+        let by_age = match order {
+            DeletionOrder::Oldest => made,
+            DeletionOrder::Newest => -made,
+            DeletionOrder::Random => 0,
+        };
+        (urgency, by_age, machine.name().to_owned())
+    });
 }
 
 /// The Machines that a control plane deletes to get down to `replicas`, over every way that its ties can fall.

@@ -1,114 +1,93 @@
 //! Owners whose rules are a provider's own, lone MachineSets, and Machines whose owner is not in the input.
 
-use serde_json::Value;
-
-use super::Outcome;
 use super::assessment::{Assessment, Comparison, explain};
-use super::deployment::{BOOTSTRAP, INFRASTRUCTURE};
 use super::machine::Machine;
-use super::order::DeletionOrder;
 use super::scene::Scene;
-use super::target::{Target, replicas};
-use super::verdict::{self, Halt, Ruling, Surplus};
+use super::verdict::{self, Ruling, Surplus};
+use super::{Outcome, order};
 use crate::diff;
 use crate::issue::Issue;
-use crate::json::Json;
 use crate::kinds;
-use crate::model::Reference;
+use crate::owners::{Target, rolling_part};
 use crate::path::FieldPath;
 use crate::report::codes::rollout::{INPUT_MISSING, OWNER_DELETED, PROVIDER_DECIDES, PROVIDER_ROLLOUT};
 use crate::report::{Action, Change, Finding, OwnerRef, Reason};
 use crate::world::Resource;
 
-/// Fields that Cluster API's contracts keep out of any rollout.
-const IN_PLACE: [&str; 7] = [
-    "replicas",
-    "providerIDList",
-    "controlPlaneEndpoint",
-    "machineTemplate.metadata",
-    "machineTemplate.spec.deletion",
-    "template.metadata",
-    "template.spec.deletion",
-];
+/// A MachineSet on its own only scales.
+pub(super) fn rule_on_set(scene: &Scene, target: &Target) -> Ruling {
+    let owner = target.latest();
+    let mut machines = or_assumed(scene, target, scene.machines_of(owner.kind().name, owner.name()));
+    order::sort_workers(&mut machines, owner.deletion_order, scene.world.installation.core);
+    let surplus = Surplus::first(machines.len().saturating_sub(owner.replicas.value));
+    Ruling {
+        assessments: all_alike(machines, &Comparison::default()),
+        surplus,
+        hold: scene.pause_of(owner),
+        ..Ruling::default()
+    }
+}
 
 pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
     let owner = target.latest();
-    let kind = owner.kind();
-    let mut machines = scene.machines_of(kind.name, owner.name());
-    // A hosted control plane has no Machines, whatever its replicas are.
-    let has_machines = kind.group == kinds::CORE_GROUP || !machines.is_empty() || has_machine_template(owner);
+    let (kind, replicas) = (owner.kind().name, owner.replicas.value);
+    let mut machines = scene.machines_of(kind, owner.name());
+    let has_machines = !machines.is_empty() || owner.makes_machines();
     if has_machines {
         machines = or_assumed(scene, target, machines);
     }
-    let mut ruling = Ruling { halt: scene.pause_of(owner).map(Halt::Everything), ..Ruling::default() };
+    let mut ruling = Ruling { hold: scene.pause_of(owner), has_no_machines: !has_machines, ..Ruling::default() };
     let mut against = Comparison::default();
-    let surplus = machines.len().saturating_sub(replicas(owner));
 
-    if kind == kinds::MACHINE_SET {
-        DeletionOrder::of(&owner.value["spec"]).sort(&mut machines, scene.world.installation.core);
-        ruling.surplus.chosen = (0..surplus).collect();
-    } else {
-        let changes = changes_of(scene, target);
-        let message = format!("the {} changes, and its provider decides whether that replaces nodes", kind.name);
-        if !changes.is_empty() && machines.is_empty() {
+    let changes = changes_of(scene, target);
+    if !changes.is_empty() {
+        let message = format!("the {kind} changes, and its provider decides whether that replaces nodes");
+        if machines.is_empty() {
             // Only a state can show that a pool is empty.
             let is_blind_spot = !has_machines || scene.world.is_from_manifests;
             ruling
                 .issues
                 .push(Issue { is_blind_spot, ..Issue::new(&PROVIDER_ROLLOUT, FieldPath::of("spec"), &message) });
         }
-        against
-            .doubts
-            .extend((!changes.is_empty()).then(|| Reason { changes, ..Reason::new(&PROVIDER_DECIDES, message) }));
-        if surplus > 0 && target.before.as_ref().is_some_and(|old| replicas(old) > replicas(owner)) {
-            ruling.surplus = Surplus { chosen: (0..surplus).collect(), ..Surplus::default() };
-            if !machines.iter().all(Machine::is_assumed) && replicas(owner) > 0 {
-                ruling.surplus = Surplus::default();
-                let message = format!("the {} scales down, and its provider picks the {surplus} to go", kind.name);
-                against.doubts.push(Reason::new(&PROVIDER_DECIDES, message));
-            }
+        against.doubts.push(Reason { changes, ..Reason::new(&PROVIDER_DECIDES, message) });
+    }
+    let surplus = machines.len().saturating_sub(replicas);
+    if surplus > 0 && target.before.as_ref().is_some_and(|old| old.replicas.value > replicas) {
+        if replicas == 0 || machines.iter().all(Machine::is_assumed) {
+            ruling.surplus = Surplus::first(surplus);
+        } else {
+            let message = format!("the {kind} scales down, and its provider picks the {surplus} to go");
+            against.doubts.push(Reason::new(&PROVIDER_DECIDES, message));
         }
     }
-    ruling.has_no_machines = !has_machines;
-    let assess = |machine| Assessment { machine, against: against.clone(), waiting: Vec::new() };
-    ruling.assessments = machines.into_iter().map(assess).collect();
-    ruling
+    Ruling { assessments: all_alike(machines, &against), ..ruling }
 }
 
-fn has_machine_template(owner: &Resource) -> bool {
-    ["spec.machineTemplate", "spec.infrastructureTemplate", "spec.infrastructureRef"]
-        .iter()
-        .any(|it| owner.value.has(it))
+fn all_alike(machines: Vec<Machine>, against: &Comparison) -> Vec<Assessment> {
+    machines.into_iter().map(|machine| Assessment { machine, against: against.clone(), waiting: Vec::new() }).collect()
 }
 
 /// The edits to the owner and, for a pool, to the two objects that say what its nodes are.
 pub(super) fn changes_of(scene: &Scene, target: &Target) -> Vec<Change> {
-    let Some((before, after)) = target.before.as_ref().zip(target.after.as_ref()) else { return Vec::new() };
-    let parts = [BOOTSTRAP, INFRASTRUCTURE].into_iter().filter_map(|field| {
-        let reference = Reference::read(after.value.at(field))?;
-        Some((scene.world.read(scene.stored_before(&reference)?), scene.settled(&reference)?))
-    });
-    let parts = parts.filter(|_| target.waiting.is_none());
-    let spec_changes = |(old, new): (Resource, Resource)| {
-        let [from, to] = [&old, &new].map(|resource| {
-            let mut spec = resource.value["spec"].clone();
-            IN_PLACE.iter().for_each(|field| drop(spec.take_at(field)));
-            Value::from_iter([("spec", spec)])
-        });
-        diff::between(&from, &to).into_iter().map(move |difference| explain(&new, &FieldPath::root(), difference))
+    let Some((before, after)) = target.both() else { return Vec::new() };
+    let mut pairs = vec![(before.resource.clone(), after.resource.clone())];
+    if after.kind().owns_workers() && target.waiting.is_none() {
+        let references = after.templates().into_iter().filter_map(|field| field.value.as_ref());
+        pairs
+            .extend(references.filter_map(|it| Some((scene.world.read(scene.stored_before(it)?), scene.settled(it)?))));
+    }
+    let changes = |(old, new): (Resource, Resource)| {
+        let differences = diff::between(&rolling_part(&old.value), &rolling_part(&new.value));
+        differences.into_iter().map(move |difference| explain(&new, &FieldPath::root(), difference))
     };
-    [(before.clone(), after.clone())].into_iter().chain(parts).flat_map(spec_changes).collect()
+    pairs.into_iter().flat_map(changes).collect()
 }
 
 /// Where the input has no Machines of an owner that should have some, stands in for each replica.
 pub(super) fn or_assumed(scene: &Scene, target: &Target, machines: Vec<Machine>) -> Vec<Machine> {
     let Some(before) = target.before.as_ref().filter(|_| machines.is_empty()) else { return machines };
-    let status = before.object.as_ref().filter(|_| !scene.world.is_from_manifests).map(|owner| owner.status());
-    let running = match status {
-        // Zero is left out of a status.
-        Some(status) if status.is_object() => status["replicas"].as_u64().unwrap_or(0) as usize,
-        _ => replicas(before),
-    };
+    let status = if scene.world.is_from_manifests { None } else { before.status() };
+    let running = status.map_or(before.replicas.value, |status| status.replicas);
     Machine::assumed(before.name(), running)
 }
 

@@ -1,26 +1,22 @@
 //! The checks that keep a MachineSet from creating Machines.
 
-use super::deployment::{BOOTSTRAP, VERSION};
 use super::scene::Scene;
 use crate::installation::Provider;
-use crate::json::Json;
 use crate::kinds;
-use crate::model::{KubernetesVersion, Reference};
+use crate::model::KubernetesVersion;
+use crate::owners::{Hold, MachineOwner, PreflightCheck};
 use crate::release::Behaviour;
-use crate::report::Reason;
-use crate::report::codes::rollout::PREFLIGHT_CHECK_FAILS;
-use crate::world::Resource;
 
 const SKIP: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 
 /// A check that still fails once the control plane has settled.
-pub(super) fn failed_check(scene: &Scene, workers: &Resource) -> Option<Reason> {
-    let asked = KubernetesVersion::parse_tolerant(scene.cluster_spec.str_at("topology.version"));
+pub(super) fn failed_check(scene: &Scene, workers: &MachineOwner) -> Option<Hold> {
+    let asked = KubernetesVersion::parse_tolerant(&scene.cluster_spec.topology_version);
     check(scene, workers, scene.control_plane()?.after.as_ref()?, asked)
 }
 
 /// Whether a check failed before the change, by the manifests alone.
-pub(super) fn failed_before(scene: &Scene, workers: &Resource) -> bool {
+pub(super) fn failed_before(scene: &Scene, workers: &MachineOwner) -> bool {
     let control_plane = scene.control_plane().and_then(|target| target.before.as_ref());
     control_plane.is_some_and(|control_plane| check(scene, workers, control_plane, None).is_some())
 }
@@ -28,10 +24,10 @@ pub(super) fn failed_before(scene: &Scene, workers: &Resource) -> bool {
 /// `asked` is the version of the Cluster's topology.
 fn check(
     scene: &Scene,
-    workers: &Resource,
-    control_plane: &Resource,
+    workers: &MachineOwner,
+    control_plane: &MachineOwner,
     asked: Option<KubernetesVersion>,
-) -> Option<Reason> {
+) -> Option<Hold> {
     let installation = scene.world.installation;
     let release = installation.core;
     let is_on = installation.gate(Provider::Core, "MachineSetPreflightChecks");
@@ -39,26 +35,26 @@ fn check(
         return None;
     }
     let target = scene.control_plane()?;
-    let plane = KubernetesVersion::parse_tolerant(control_plane.value.str_at("spec.version"))?;
+    let plane = KubernetesVersion::parse_tolerant(control_plane.version())?;
     let running = target.before.as_ref().and_then(|before| {
-        let status = before.object.as_ref()?.status();
-        KubernetesVersion::parse_tolerant(status["version"].as_str().unwrap_or(before.value.str_at("spec.version")))
+        let reported = before.status().and_then(|status| status.version);
+        KubernetesVersion::parse_tolerant(reported.as_deref().unwrap_or(before.version()))
     });
     let is_stuck = scene.pause_of(control_plane).is_some() && running.is_some_and(|it| it.precedence(&plane).is_lt());
     let is_managed = asked.is_some() && release.has(Behaviour::PreflightControlPlaneVersionSkew);
     let is_pending = is_managed && asked.as_ref() != Some(&plane);
 
-    let own = KubernetesVersion::parse_tolerant(workers.value.str_at(VERSION));
+    let own = KubernetesVersion::parse_tolerant(workers.version());
     let lag = own.as_ref().map_or(0, |own| i128::from(plane.minor()) - i128::from(own.minor()));
     let allowed_lag = if plane.minor() < 28 && release.has(Behaviour::PreflightOldKubeletSkew) { 2 } else { 3 };
-    let bootstrap = Reference::read(workers.value.at(BOOTSTRAP));
+    let bootstrap = &workers.bootstrap.value;
     let uses_kubeadm = bootstrap.as_ref().is_some_and(|it| it.kind() == kinds::KUBEADM_CONFIG_TEMPLATE);
 
     let checks = [
-        ("ControlPlaneIsStable", is_stuck || is_pending, "the control plane's upgrade does not finish"),
-        ("KubernetesVersionSkew", !(0..=allowed_lag).contains(&lag), "a kubelet of this version may not join"),
-        ("KubeadmVersionSkew", uses_kubeadm && lag != 0, "kubeadm joins only a control plane of its own minor"),
-        ("ControlPlaneVersionSkew", is_managed && own.is_some_and(|own| own != plane), "the versions differ"),
+        (PreflightCheck::ControlPlaneIsStable, is_stuck || is_pending),
+        (PreflightCheck::KubernetesVersionSkew, !(0..=allowed_lag).contains(&lag)),
+        (PreflightCheck::KubeadmVersionSkew, uses_kubeadm && lag != 0),
+        (PreflightCheck::ControlPlaneVersionSkew, is_managed && own.is_some_and(|own| own != plane)),
     ];
     let on_template = || {
         let template =
@@ -66,10 +62,9 @@ fn check(
         template.annotation(SKIP).map(String::from)
     };
     let is_skipped = |name: &str| {
-        let lists = workers.annotation(SKIP).map(String::from).into_iter().chain(on_template());
+        let lists = workers.resource.annotation(SKIP).map(String::from).into_iter().chain(on_template());
         lists.into_iter().any(|list| list.split(',').any(|entry| [name, "All"].contains(&entry.trim())))
     };
-    let (name, _, why) = checks.into_iter().find(|(name, fails, _)| *fails && !is_skipped(name))?;
-    let message = format!("the preflight check {name} fails: {why} (the control plane is at {plane})");
-    Some(Reason::new(&PREFLIGHT_CHECK_FAILS, message))
+    let (check, _) = checks.into_iter().find(|(check, fails)| *fails && !is_skipped(&format!("{check:?}")))?;
+    Some(Hold::Preflight { check, control_plane: plane })
 }

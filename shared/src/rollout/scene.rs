@@ -3,30 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::machine::Machine;
-use super::target::{Settlement, Target};
-use crate::json::Json;
-use crate::kinds::{self, Kind};
-use crate::labels;
+use crate::kinds;
 use crate::manifest::Object;
-use crate::model::Reference;
-use crate::report::Reason;
-use crate::report::codes::rollout::PAUSED;
+use crate::model::{ClusterSpec, Reference};
+use crate::owners::{ClusterKey, Hold, MachineOwner, Role, Settlement, Target};
 use crate::state::State;
 use crate::world::{Resource, World};
-
-pub(super) const CONTROL_PLANE_ROLE: &str = "controlPlane";
-
-/// A Cluster, which need not be in the input itself: it is enough that an owner or a Machine names it.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct ClusterKey {
-    pub namespace: String,
-    pub name: String,
-    /// Its KubeadmControlPlanes that carry no label to say so.
-    control_planes: Vec<String>,
-}
 
 pub(super) struct Scene<'a> {
     pub world: World<'a>,
@@ -34,55 +17,10 @@ pub(super) struct Scene<'a> {
     /// The control plane first.
     pub targets: Vec<Target>,
     pub cluster: Option<&'a Arc<Object>>,
-    pub cluster_spec: Value,
+    pub cluster_spec: ClusterSpec,
     written: Vec<Resource>,
     /// The Machines and MachineSets of the Cluster, by the kind and name of their controller.
     controlled: BTreeMap<(&'a str, &'a str), Vec<&'a Arc<Object>>>,
-}
-
-const WORKER_OWNERS: [Kind; 3] = [kinds::MACHINE_DEPLOYMENT, kinds::MACHINE_POOL, kinds::MACHINE_SET];
-
-impl ClusterKey {
-    /// Every Cluster that exists before or after, sorted by namespace and name.
-    pub fn all(world: World) -> Vec<Self> {
-        let of_kind = |kind| world.before.of_kind(kind).iter().chain(world.after.of_kind(kind));
-        let mut keys: BTreeMap<(&str, &str), BTreeSet<&str>> = BTreeMap::new();
-        for cluster in of_kind(kinds::CLUSTER) {
-            keys.entry((cluster.namespace(), cluster.name())).or_default();
-        }
-        for member in WORKER_OWNERS.into_iter().chain([kinds::MACHINE]).flat_map(of_kind) {
-            keys.entry((member.namespace(), member.cluster())).or_default();
-        }
-        let mut claims = None;
-        for plane in of_kind(kinds::KUBEADM_CONTROL_PLANE) {
-            if plane.cluster().is_empty() {
-                let claims = claims.get_or_insert_with(|| control_plane_claims(world));
-                let claim = claims.get(&(plane.namespace(), plane.name().into())).copied();
-                keys.entry((plane.namespace(), claim.unwrap_or(plane.name()))).or_default().insert(plane.name());
-            } else {
-                keys.entry((plane.namespace(), plane.cluster())).or_default();
-            }
-        }
-        let key = |((namespace, name), planes): ((&str, &str), BTreeSet<&str>)| Self {
-            namespace: namespace.into(),
-            name: name.into(),
-            control_planes: planes.into_iter().map(String::from).collect(),
-        };
-        keys.into_iter().map(key).collect()
-    }
-}
-
-/// The Cluster that each control plane belongs to, as Clusters and Machines tell it.
-fn control_plane_claims<'a>(world: World<'a>) -> BTreeMap<(&'a str, String), &'a str> {
-    let by_machines = world.before.of_kind(kinds::MACHINE).iter().filter_map(|machine| {
-        let (kind, name) = machine.controller()?;
-        (kind == kinds::KUBEADM_CONTROL_PLANE.name).then(|| ((machine.namespace(), name.into()), machine.cluster()))
-    });
-    let clusters = world.before.of_kind(kinds::CLUSTER).iter().chain(world.after.of_kind(kinds::CLUSTER));
-    let by_clusters = clusters.filter_map(|cluster| {
-        Some(((cluster.namespace(), Reference::read(&cluster.spec()["controlPlaneRef"])?.name), cluster.name()))
-    });
-    by_machines.chain(by_clusters).collect()
 }
 
 impl<'a> Scene<'a> {
@@ -100,7 +38,10 @@ impl<'a> Scene<'a> {
             key,
             targets: settlement.targets,
             cluster,
-            cluster_spec: cluster.or(cluster_in(world.before)).map(|cluster| cluster.spec()).unwrap_or_default(),
+            cluster_spec: cluster
+                .or(cluster_in(world.before))
+                .map(|cluster| ClusterSpec::of(cluster))
+                .unwrap_or_default(),
             written: settlement.written,
             controlled,
         };
@@ -112,7 +53,7 @@ impl<'a> Scene<'a> {
             scene.targets.retain(|target| target.before.is_some());
             scene.targets.iter_mut().for_each(|target| target.after = None);
         }
-        scene.targets.sort_by_key(|target| target.role.as_deref() != Some(CONTROL_PLANE_ROLE));
+        scene.targets.sort_by_key(|target| target.role != Role::ControlPlane);
         scene
     }
 
@@ -122,32 +63,36 @@ impl<'a> Scene<'a> {
         let members = [world.before, world.after].map(|state| state.of_cluster(&key.namespace, &key.name));
         let is_owner = |object: &&Arc<Object>| match object.group_kind() {
             kinds::MACHINE_SET => object.controller().is_none(),
-            kind => kind == kinds::KUBEADM_CONTROL_PLANE || WORKER_OWNERS.contains(&kind),
+            kind => kind == kinds::KUBEADM_CONTROL_PLANE || kind.owns_workers(),
         };
-        let control_plane = Reference::read(&self.cluster_spec["controlPlaneRef"]);
+        let control_plane = self.cluster_spec.control_plane.clone();
         let owners: BTreeSet<_> = (members.into_iter().flatten().filter(is_owner))
             .map(|owner| (owner.group_kind(), owner.name()))
             .chain(key.control_planes.iter().map(|name| (kinds::KUBEADM_CONTROL_PLANE, &**name)))
-            .chain(control_plane.iter().map(|reference| (reference.kind(), &*reference.name)))
+            .chain(control_plane.iter().map(Reference::identity))
             .collect();
         for (kind, name) in owners {
             if self.targets.iter().any(|target| (target.latest().kind(), target.latest().name()) == (kind, name)) {
                 continue;
             }
             let [old, new] = [world.before, world.after].map(|state| state.get(kind, &key.namespace, name));
-            let before = old.map(|old| world.read(old));
-            let after =
-                new.map(|new| before.clone().filter(|_| !world.is_edited(new)).unwrap_or_else(|| world.read(new)));
+            let read = |object| MachineOwner::new(world.read(object));
+            let before = old.map(read);
+            let after = match new {
+                Some(new) if world.is_edited(new) => Some(read(new)),
+                Some(_) => before.clone(),
+                None => None,
+            };
             if before.is_some() || after.is_some() {
-                let role = (!WORKER_OWNERS.contains(&kind)).then(|| CONTROL_PLANE_ROLE.into());
-                self.targets.push(Target { role, ..Target::new(before, after) });
+                let role = if kind.owns_workers() { Role::Workers(None) } else { Role::ControlPlane };
+                self.targets.push(Target::new(role, before, after));
             }
         }
     }
 
     pub fn control_plane(&self) -> Option<&Target> {
-        let name = self.cluster_spec.str_at("controlPlaneRef.name");
-        let mut planes = self.targets.iter().filter(|target| target.role.as_deref() == Some(CONTROL_PLANE_ROLE));
+        let name = self.cluster_spec.control_plane.as_ref().map_or("", |reference| &reference.name);
+        let mut planes = self.targets.iter().filter(|target| target.role == Role::ControlPlane);
         planes.clone().find(|target| target.latest().name() == name).or(planes.next())
     }
 
@@ -181,11 +126,10 @@ impl<'a> Scene<'a> {
     }
 
     /// Why the owner's controller does nothing at all.
-    pub fn pause_of(&self, owner: &Resource) -> Option<Reason> {
-        if self.cluster_spec["paused"] == true {
-            return Some(Reason::new(&PAUSED, "the Cluster is paused"));
+    pub fn pause_of(&self, owner: &MachineOwner) -> Option<Hold> {
+        if self.cluster_spec.is_paused {
+            return Some(Hold::ClusterPaused);
         }
-        let message = || format!("the {} has the annotation {}", owner.kind().name, labels::PAUSED);
-        owner.annotation(labels::PAUSED).map(|_| Reason::new(&PAUSED, message()))
+        owner.is_paused.then(|| Hold::OwnerPaused { kind: owner.kind().name.into() })
     }
 }

@@ -5,82 +5,64 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::deployment::{BOOTSTRAP, INFRASTRUCTURE};
-use super::target::Target;
+use super::kubeadm_config;
 use crate::apply::convert::ApiVersion;
-use crate::apply::kubeadm_spec;
 use crate::diff::{self, Difference};
 use crate::issue::Issue;
-use crate::json::Json;
-use crate::kinds::{self, Kind};
+use crate::kinds;
 use crate::labels;
 use crate::manifest::Object;
-use crate::model::Reference;
+use crate::owners::{MachineOwner, Matching, Target, secrets_named_in};
 use crate::path::FieldPath;
 use crate::report::Finding;
 use crate::report::codes::rollout::EDIT_REACHES_NO_MACHINE;
 use crate::world::{Resource, World};
 
-const TEMPLATE_FIELDS: [&str; 4] = [
-    BOOTSTRAP,
-    INFRASTRUCTURE,
-    "spec.machineTemplate.spec.infrastructureRef",
-    "spec.machineTemplate.infrastructureRef",
-];
-
 /// For an owner none of whose Machines is outdated.
 pub(super) fn owner_edit(target: &Target) -> Option<Issue> {
-    let (before, after) = target.before.as_ref().zip(target.after.as_ref()).filter(|_| !target.is_unchanged())?;
-    let first_edit = |field: &str, read: &dyn Fn(&Resource, &mut Value)| {
-        let [old, new] = [before, after].map(|owner| {
-            let mut part = Some(owner.value.at(field).clone())
-                .filter(Value::is_object)
-                .unwrap_or(Value::Object(Default::default()));
-            read(owner, &mut part);
-            part
-        });
-        diff::between(&old, &new).first().map(|difference| FieldPath::of(field).join(&difference.path))
+    let (before, after) = target.both()?;
+    if target.is_unchanged() {
+        return None;
+    }
+    let first_edit = |within: FieldPath, read: &dyn Fn(&MachineOwner) -> Value| {
+        Some(within.join(&diff::between(&read(before), &read(after)).first()?.path))
     };
     let warn = |path, message: &str, help: &str| Issue::new(&EDIT_REACHES_NO_MACHINE, path, message).help(help);
-    let roll = format!("to replace the Machines, set {}", rollout_field(after.value.str_at("apiVersion")));
+    let roll = format!("to replace the Machines, set {}", rollout_field(after));
 
-    if after.kind() == kinds::MACHINE_SET {
-        let path = first_edit("spec.template.spec", &|_, _| ())?;
-        return Some(warn(
-            path,
-            "a MachineSet's template shapes only future Machines",
-            "delete the Machines, or use a MachineDeployment",
-        ));
+    if after.rules.matching == Matching::MachineSet {
+        let path = first_edit(after.machine_spec.path(), &|owner| owner.written(&owner.machine_spec).clone())?;
+        let help = "delete the Machines, or use a MachineDeployment";
+        return Some(warn(path, "a MachineSet's template shapes only future Machines", help));
     }
-    let configuration = first_edit("spec.kubeadmConfigSpec", &|owner, spec| {
-        // CoreDNS is updated in the workload cluster, and a default that is spelled out is no edit.
-        spec.take_at("clusterConfiguration.dns");
-        spec.set_if_absent("format", "cloud-config".into());
-        for half in ["initConfiguration", "joinConfiguration"] {
-            spec[half].set_if_absent("nodeRegistration.imagePullPolicy", "IfNotPresent".into());
-        }
-        kubeadm_spec::as_go_reads(
-            spec,
-            ApiVersion::of(owner.value.str_at("apiVersion")).unwrap_or(ApiVersion::V1Beta2),
-        );
-    });
-    if let Some(path) = configuration.filter(|_| after.kind() == kinds::KUBEADM_CONTROL_PLANE) {
+    let configuration = |owner: &MachineOwner| {
+        let version = ApiVersion::of(owner.resource.api_version()).unwrap_or(ApiVersion::V1Beta2);
+        kubeadm_config::as_edited(owner.written(&owner.configuration), version)
+    };
+    if let Some(path) = first_edit(after.configuration.path(), &configuration) {
         return Some(warn(path, "no running Machine is compared on this field, or each has the value already", &roll));
     }
-    let fields =
-        ["spec.template.metadata.annotations", "spec.machineTemplate.metadata.annotations", "metadata.annotations"];
-    let path = fields.into_iter().find_map(|field| {
-        first_edit(field, &|_, annotations| {
-            let is_read_by_controllers = |key: &str| key.contains("x-k8s.io/") || key == labels::LAST_APPLIED;
-            annotations.as_object_mut().into_iter().for_each(|all| all.retain(|key, _| !is_read_by_controllers(key)));
-        })
-    })?;
     // A topology's metadata is meant to be copied in place.
-    after.object.as_ref().map(|_| warn(path, "an annotation is changed in place and replaces no Machine", &roll))
+    after.resource.object.as_ref()?;
+    let of_machines = |owner: &MachineOwner| users_annotations(owner.written(&owner.machine_annotations));
+    let of_owner = |owner: &MachineOwner| users_annotations(owner.resource.annotations());
+    let path = first_edit(after.machine_annotations.path(), &of_machines)
+        .or_else(|| first_edit(FieldPath::of("metadata.annotations"), &of_owner))?;
+    Some(warn(path, "an annotation is changed in place and replaces no Machine", &roll))
 }
 
-fn rollout_field(api_version: &str) -> &'static str {
-    if api_version.ends_with("/v1beta1") { "spec.rolloutAfter" } else { "spec.rollout.after" }
+/// Without those that controllers read.
+fn users_annotations(annotations: &Value) -> Value {
+    let is_users = |(key, _): &(&String, &Value)| !key.contains("x-k8s.io/") && *key != labels::LAST_APPLIED;
+    annotations.as_object().into_iter().flatten().filter(is_users).map(|(key, value)| (key, value.clone())).collect()
+}
+
+fn rollout_field(owner: &MachineOwner) -> &'static str {
+    if ApiVersion::of(owner.resource.api_version()) == Some(ApiVersion::V1Beta1) {
+        "spec.rolloutAfter"
+    } else {
+        "spec.rollout.after"
+    }
 }
 
 /// Templates and Secrets that are edited under their old name while an owner that does not roll goes on using them.
@@ -101,14 +83,15 @@ pub(crate) fn edits_in_place(
     let mut unreported: Vec<_> = edits.into_iter().collect();
     let mut findings = Vec::new();
     for owner in owners {
-        let used = used_by(world, owner);
+        let read = MachineOwner::new(Resource::new(owner.parse_intent()));
+        let used = used_by(world, owner.namespace(), &read);
         let is_used = |(object, _): &mut (&Arc<Object>, FieldPath)| {
             object.namespace() == owner.namespace() && used.contains(&(object.kind().into(), object.name().into()))
         };
         for (object, path) in unreported.extract_if(.., is_used) {
             let message = format!("the running Machines of {} {} keep the old content", owner.kind(), owner.name());
             let thing = if object.is(kinds::SECRET) { "Secret" } else { "template" };
-            let mut help = format!("give the {thing} a new name, or set {}", rollout_field(owner.api_version()));
+            let mut help = format!("give the {thing} a new name, or set {}", rollout_field(&read));
             if !object.is(kinds::SECRET) && !object.is(kinds::KUBEADM_CONFIG_TEMPLATE) {
                 help += "; most providers refuse to edit a Machine template at all";
             }
@@ -142,20 +125,12 @@ fn secret_content(secret: &Value) -> Value {
 }
 
 /// The kinds and names of the templates and Secrets that an owner's Machines are made from.
-fn used_by(world: World, owner: &Object) -> BTreeSet<(String, String)> {
-    let value = owner.parse_intent();
-    let templates: Vec<_> = TEMPLATE_FIELDS.iter().filter_map(|field| Reference::read(value.at(field))).collect();
-    let bootstrap = (templates.iter().filter(|template| template.kind() == kinds::KUBEADM_CONFIG_TEMPLATE))
-        .find_map(|template| world.after.get(template.kind(), owner.namespace(), &template.name))
-        .map(|template| template.spec());
-    let kubeadm = bootstrap.as_ref().map_or(value.at("spec.kubeadmConfigSpec"), |spec| spec.at("template.spec"));
-    let secrets = (kubeadm.items_at("files").iter().map(|file| file.str_at("contentFrom.secret.name")))
-        .chain(kubeadm.items_at("users").iter().map(|user| user.str_at("passwdFrom.secret.name")))
-        .chain([value.str_at("spec.template.spec.bootstrap.dataSecretName")]);
-    let entry = |kind: Kind, name: &str| (kind.name.to_owned(), name.to_owned());
-    templates
-        .iter()
-        .map(|it| entry(it.kind(), &it.name))
-        .chain(secrets.map(|name| entry(kinds::SECRET, name)))
-        .collect()
+fn used_by(world: World, namespace: &str, owner: &MachineOwner) -> BTreeSet<(String, String)> {
+    let bootstrap = owner.bootstrap.value.as_ref().and_then(|it| world.after.get(it.kind(), namespace, &it.name));
+    let mut secrets = secrets_named_in(owner.written(&owner.configuration));
+    secrets.extend(bootstrap.into_iter().flat_map(|template| secrets_named_in(&template.spec())));
+    secrets.extend(owner.data_secret.value.clone());
+    let templates = owner.templates().into_iter().filter_map(|field| field.value.as_ref());
+    let templates = templates.map(|it| (it.kind().name.into(), it.name.clone()));
+    templates.chain(secrets.into_iter().map(|name| (kinds::SECRET.name.into(), name))).collect()
 }

@@ -10,15 +10,16 @@ use crate::kinds::MACHINE_HEALTH_CHECK;
 use crate::labels;
 use crate::manifest::Object;
 use crate::model::{Reference, WorkerKind};
-use crate::world::{Resource, World};
+use crate::owners::MachineOwner;
+use crate::world::World;
 
 /// A group's owner, by which its other objects are found.
 #[derive(Clone)]
 pub(super) struct Existing {
     /// As the apply left it.
-    pub owner: Resource,
+    pub owner: MachineOwner,
     /// As it was before the apply.
-    pub before: Option<Resource>,
+    pub before: Option<MachineOwner>,
 }
 
 pub(super) struct Inventory {
@@ -37,7 +38,7 @@ impl Inventory {
         let worker = |object: &Arc<Object>| {
             let kind = WorkerKind::ALL.into_iter().find(|kind| object.is(kind.kind()))?;
             let existing = Existing::read(world, object);
-            let labels = existing.owner.value.at("metadata.labels");
+            let labels = existing.owner.resource.value.at("metadata.labels");
             let name = labels[name_label(kind)].as_str().filter(|_| labels.get(labels::TOPOLOGY_OWNED).is_some())?;
             Some(((kind, name.to_owned()), existing))
         };
@@ -71,25 +72,26 @@ pub(super) fn name_label(kind: WorkerKind) -> &'static str {
 
 impl Existing {
     fn read(world: World, object: &Arc<Object>) -> Self {
-        let owner = world.read(object);
+        let owner = MachineOwner::new(world.read(object));
         let old = world.before.counterpart(object);
-        let before = old.map(|old| if Arc::ptr_eq(old, object) { owner.clone() } else { world.read(old) });
+        let before =
+            old.map(|old| if Arc::ptr_eq(old, object) { owner.clone() } else { MachineOwner::new(world.read(old)) });
         Self { owner, before }
     }
 
-    pub fn version(&self) -> &str {
-        self.owner.either(["spec.template.spec.version", "spec.version"]).1.as_str().unwrap_or_default()
-    }
-
-    pub fn reference(&self, part: Part) -> Option<Reference> {
-        part.reference_fields().iter().find_map(|field| Reference::read(self.owner.value.at(field)))
+    pub fn reference(&self, part: Part) -> Option<&Reference> {
+        match part {
+            Part::Infrastructure => self.owner.infrastructure.value.as_ref(),
+            Part::Bootstrap => self.owner.bootstrap.value.as_ref(),
+            Part::Owner | Part::HealthCheck => None,
+        }
     }
 
     /// `None` when it does not exist, or the input lacks it.
     pub fn object<'a>(&'a self, world: World<'a>, part: Part) -> Option<&'a Arc<Object>> {
-        let namespace = self.owner.value.str_at("metadata.namespace");
+        let namespace = self.owner.resource.value.str_at("metadata.namespace");
         match part {
-            Part::Owner => self.owner.object.as_ref(),
+            Part::Owner => self.owner.resource.object.as_ref(),
             Part::HealthCheck => world.after.get(MACHINE_HEALTH_CHECK, namespace, self.owner.name()),
             _ => self.reference(part).and_then(|it| world.after.get(it.kind(), namespace, &it.name)),
         }

@@ -7,14 +7,14 @@ use super::sync::Synced;
 use super::{Reconciled, unseen};
 use crate::issue::Issue;
 use crate::json::Json;
+use crate::owners::{Hold, Settlement, Target, replicas_issue};
 use crate::path::FieldPath;
-use crate::report::codes::topology::{CHANGE_WAITS, TOPOLOGY_BLOCKED};
+use crate::report::codes::topology::CHANGE_WAITS;
 use crate::report::{Command, Finding, ObjectRef, Severity, Update, UpdateAction};
-use crate::rollout::{self, Settlement, Target};
 
 pub(super) fn of(pass: &Pass, steps: Vec<Step>) -> (Settlement, Reconciled) {
     let mut out = (Settlement::default(), Reconciled::default());
-    let is_blocked = steps.iter().any(is_behind_a_refusal);
+    let is_blocked = steps.iter().any(Step::is_behind_a_refusal);
     for step in steps {
         add_step(pass, step, &mut out);
     }
@@ -22,14 +22,14 @@ pub(super) fn of(pass: &Pass, steps: Vec<Step>) -> (Settlement, Reconciled) {
     for (group, existing) in pass.inventory.workers().filter(|(group, _)| pass.new.cluster.worker(*group).is_none()) {
         if pass.new.cluster.is_paused() || is_blocked {
             settlement.targets.push(untouched(group, existing));
-            reconciled.findings.extend((!is_blocked).then(|| waits(pass, group, "the Cluster is paused")));
+            reconciled.findings.extend((!is_blocked).then(|| waits(pass, group, &Hold::ClusterPaused)));
             continue;
         }
         settlement.targets.push(Target { after: None, ..untouched(group, existing) });
         let gone = Synced {
             part: Part::Owner,
             action: UpdateAction::Delete,
-            resource: existing.owner.clone(),
+            resource: existing.owner.resource.clone(),
             changes: Vec::new(),
         };
         reconciled.updates.push(update(pass, group, &gone));
@@ -43,16 +43,12 @@ pub(super) fn of(pass: &Pass, steps: Vec<Step>) -> (Settlement, Reconciled) {
 
 /// An owner that the controller leaves as the apply left it.
 pub(super) fn untouched(group: Group, existing: &Existing) -> Target {
-    Target { role: Some(group.to_string()), ..Target::new(existing.before.clone(), Some(existing.owner.clone())) }
-}
-
-fn is_behind_a_refusal(step: &Step) -> bool {
-    step.hold.as_ref().is_some_and(|hold| hold.code == TOPOLOGY_BLOCKED.name)
+    Target::new(group.owners_role(), existing.before.clone(), Some(existing.owner.clone()))
 }
 
 fn add_step(pass: &Pass, mut step: Step, (settlement, reconciled): &mut (Settlement, Reconciled)) {
     let group = step.group;
-    let is_blocked = is_behind_a_refusal(&step);
+    let is_blocked = step.is_behind_a_refusal();
     let is_refused = !step.refusals.is_empty();
     if step.is_overdue || (step.hold.is_some() && !is_blocked) {
         step.refusals.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
@@ -70,7 +66,7 @@ fn add_step(pass: &Pass, mut step: Step, (settlement, reconciled): &mut (Settlem
                 .extend(refused.map(|it| Update { action: UpdateAction::Refused, ..update(pass, group, it) }));
         }
         Some(hold) if has_more_than_a_version(&step) && !step.is_overdue => {
-            reconciled.findings.push(waits(pass, group, &hold.message))
+            reconciled.findings.push(waits(pass, group, hold))
         }
         Some(_) => {}
     }
@@ -83,23 +79,18 @@ fn add_step(pass: &Pass, mut step: Step, (settlement, reconciled): &mut (Settlem
 }
 
 fn target(pass: &Pass, step: &Step) -> Option<Target> {
-    let wanted = step.owner().map(|owner| owner.resource.clone());
     let Some(existing) = step.existing else {
-        if unseen::is_missing(pass, step.group) {
-            return unseen::stand_in(pass, step);
-        }
-        let new = wanted.filter(|_| step.hold.is_none())?;
-        return Some(Target { role: Some(step.group.to_string()), ..Target::new(None, Some(new)) });
+        return match step.hold {
+            _ if unseen::is_missing(pass, step.group) => unseen::stand_in(pass, step),
+            None => Some(Target::new(step.group.owners_role(), None, Some(step.owner()?))),
+            Some(_) => None,
+        };
     };
-    let mut target = Target { is_overdue: step.is_overdue, ..untouched(step.group, existing) };
-    match &step.hold {
-        Some(hold) => target.waiting = Some((wanted.unwrap_or_else(|| existing.owner.clone()), hold.clone())),
-        None => {
-            target.after = wanted.or(target.after);
-            target.doubts.clone_from(&step.doubts);
-        }
-    }
-    Some(target)
+    let target = Target { is_overdue: step.is_overdue, ..untouched(step.group, existing) };
+    Some(match &step.hold {
+        Some(hold) => Target { waiting: Some((step.owner()?, hold.clone())), ..target },
+        None => Target { after: step.owner(), doubts: step.doubts.clone(), lifted: step.lifted, ..target },
+    })
 }
 
 /// A deferred version is what its annotation asks for. Anything else that waits with it may be a surprise.
@@ -110,7 +101,7 @@ fn has_more_than_a_version(step: &Step) -> bool {
     step.written.iter().filter(|it| it.part != Part::HealthCheck).any(is_more)
 }
 
-fn waits(pass: &Pass, group: Group, why: &str) -> Finding {
+fn waits(pass: &Pass, group: Group, why: &Hold) -> Finding {
     let cluster = &pass.new.cluster;
     let path = cluster.worker(group).map_or_else(|| FieldPath::of("spec.topology"), |worker| worker.path.clone());
     Issue::new(&CHANGE_WAITS, path, format!("the changes to {group} wait: {why}")).on(&cluster.object)
@@ -119,9 +110,7 @@ fn waits(pass: &Pass, group: Group, why: &str) -> Finding {
 fn contested_replicas(pass: &Pass, step: &Step) -> Option<Finding> {
     let cluster = &pass.new.cluster;
     let worker = cluster.worker(step.group).filter(|worker| worker.replicas.is_some() && !step.is_overdue)?;
-    let owner = step.owner().map(|owner| &owner.resource).or(step.existing.map(|existing| &existing.owner))?;
-    rollout::is_autoscaled(&owner.value["metadata"])
-        .then(|| rollout::replicas_issue(worker.path.field("replicas")).on(&cluster.object))
+    step.owner()?.is_autoscaled.then(|| replicas_issue(worker.path.field("replicas")).on(&cluster.object))
 }
 
 fn update(pass: &Pass, group: Group, synced: &Synced) -> Update {

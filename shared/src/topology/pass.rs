@@ -7,8 +7,8 @@ use super::role::{Group, Part};
 use super::sync::{Synced, Writer, as_controller};
 use super::{Controller, Reconciled, lints, outcome, trouble, twice, unseen, upgrade};
 use crate::issue::Issue;
+use crate::owners::{Hold, LiftedHold, MachineOwner, Settlement};
 use crate::report::{Command, Finding, Generated, Reason, ReleaseSource};
-use crate::rollout::Settlement;
 use crate::world::World;
 
 pub(super) struct Pass<'p> {
@@ -37,7 +37,8 @@ pub(super) struct Step<'p> {
     /// True when the change has no part in it.
     pub is_overdue: bool,
     /// Why the controller leaves it undone.
-    pub hold: Option<Reason>,
+    pub hold: Option<Hold>,
+    pub lifted: Option<LiftedHold>,
     pub undoes_an_edit: bool,
 }
 
@@ -139,6 +140,7 @@ impl<'p> Step<'p> {
             rendered,
             is_overdue,
             hold: None,
+            lifted: None,
             undoes_an_edit: false,
         }
     }
@@ -146,11 +148,17 @@ impl<'p> Step<'p> {
     /// The Kubernetes version that its owner has now.
     pub fn version(&self) -> Option<&'p str> {
         self.existing
-            .map(Existing::version)
+            .map(|existing| existing.owner.version())
             .filter(|version| !version.is_empty() && self.group != Group::InfrastructureCluster)
     }
 
-    pub fn owner(&self) -> Option<&Synced> {
-        self.written.iter().find(|it| it.part == Part::Owner)
+    /// Its owner once the controller has written what it wants to.
+    pub fn owner(&self) -> Option<MachineOwner> {
+        let written = self.written.iter().find(|it| it.part == Part::Owner);
+        written.map(|it| MachineOwner::new(it.resource.clone())).or_else(|| Some(self.existing?.owner.clone()))
+    }
+
+    pub fn is_behind_a_refusal(&self) -> bool {
+        matches!(self.hold, Some(Hold::BehindRefusal { .. }))
     }
 }

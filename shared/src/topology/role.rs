@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use crate::kinds::Kind;
 use crate::model::WorkerKind;
+use crate::owners::{OwnerRules, Role};
 
 /// Objects that the controller writes together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +36,10 @@ impl Group<'_> {
         }
     }
 
+    pub fn owners_role(self) -> Role {
+        if self == Self::ControlPlane { Role::ControlPlane } else { Role::Workers(Some(self.to_string())) }
+    }
+
     /// Whether the part is a copy of a template, which gets a new name when its spec changes.
     pub fn rotates(self, part: Part) -> bool {
         matches!(part, Part::Infrastructure | Part::Bootstrap) && !matches!(self, Self::Worker(WorkerKind::Pool, _))
@@ -41,15 +47,11 @@ impl Group<'_> {
 }
 
 impl Part {
-    /// Where an owner may refer to this part, whatever its kind and API version.
-    pub fn reference_fields(self) -> &'static [&'static str] {
+    /// Where an owner of this kind may refer to this part, the newest API version first.
+    pub fn reference_fields(self, owner: Kind) -> &'static [&'static str] {
         match self {
-            Self::Infrastructure => &[
-                "spec.template.spec.infrastructureRef",
-                "spec.machineTemplate.spec.infrastructureRef",
-                "spec.machineTemplate.infrastructureRef",
-            ],
-            Self::Bootstrap => &["spec.template.spec.bootstrap.configRef"],
+            Self::Infrastructure => OwnerRules::of(owner).fields.infrastructure,
+            Self::Bootstrap => OwnerRules::of(owner).fields.bootstrap,
             Self::Owner | Self::HealthCheck => &[],
         }
     }

@@ -10,12 +10,12 @@ use super::{Reconciled, unseen};
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::manifest::Object;
+use crate::owners::Settlement;
 use crate::path::FieldPath;
 use crate::report::codes::input::LIMIT_EXCEEDED;
 use crate::report::codes::rollout::INPUT_MISSING;
 use crate::report::codes::topology::*;
 use crate::report::{Change, Command, Finding, Reason, Related, Severity};
-use crate::rollout::Settlement;
 
 /// The controller writes nothing, unless it is only we who cannot go on.
 pub(super) fn stopped(pass: &Pass, mut findings: Vec<Finding>) -> (Settlement, Reconciled) {

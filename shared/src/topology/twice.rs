@@ -8,14 +8,11 @@ use super::recipe::Recipe;
 use super::role::{Group, Part};
 use crate::diff;
 use crate::issue::Issue;
-use crate::json::Json;
+use crate::kinds::Kind;
+use crate::owners::OwnerRules;
 use crate::path::FieldPath;
 use crate::report::codes::topology::DOUBLE_ROLLOUT;
 use crate::report::{Finding, Reason};
-
-/// The fields of an owner that replace its Machines.
-const ROLLING: [&str; 4] =
-    ["spec.version", "spec.kubeadmConfigSpec", "spec.template.spec.version", "spec.template.spec.failureDomain"];
 
 /// The doubt is for Machines whose second rollout only undoes the first: whether they go is a race.
 pub(super) fn check(
@@ -49,11 +46,11 @@ pub(super) fn check(
 }
 
 fn rolls(group: Group, from: &[Desired], to: &[Desired]) -> bool {
-    let differs = |part, field| {
-        let [old, new] =
-            [from, to].map(|all| all.iter().find(|it| it.part == part).map_or(&Value::Null, |it| it.value.at(field)));
-        !diff::equal(old, new)
+    let both = |part| [from, to].map(|all| all.iter().find(|it| it.part == part).map_or(&Value::Null, |it| &it.value));
+    let rotates = |part| {
+        let [old, new] = both(part);
+        group.rotates(part) && !diff::equal(&old["spec"], &new["spec"])
     };
-    [Part::Infrastructure, Part::Bootstrap].into_iter().any(|part| group.rotates(part) && differs(part, "spec"))
-        || ROLLING.into_iter().any(|field| differs(Part::Owner, field))
+    let [old, new] = both(Part::Owner);
+    rotates(Part::Infrastructure) || rotates(Part::Bootstrap) || OwnerRules::of(Kind::of_object(new)).rolls(old, new)
 }

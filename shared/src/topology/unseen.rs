@@ -14,10 +14,10 @@ use crate::issue::Issue;
 use crate::json::Json;
 use crate::kinds::{CLUSTER_CLASS, MACHINE};
 use crate::manifest::Object;
+use crate::owners::{MachineOwner, Settlement, Target};
 use crate::report::codes::admission::CLASS_NOT_FOUND;
 use crate::report::codes::rollout::INPUT_MISSING;
 use crate::report::{Command, Finding, Reason, Severity};
-use crate::rollout::{Settlement, Target};
 use crate::world::{Resource, World};
 
 pub(super) fn unreadable(cluster: &Arc<Object>, issue: Issue) -> (Settlement, Reconciled) {
@@ -122,6 +122,6 @@ fn skeleton(cluster: &Cluster, group: Group) -> Target {
         _ => ("ControlPlane", cluster.name().into(), cluster.topology.control_plane.replicas),
     };
     let spec = json!({"replicas": replicas, "machineTemplate": {}});
-    let owner = Resource::new(json!({"kind": kind, "metadata": {"name": name}, "spec": spec}));
-    Target { role: Some(group.to_string()), ..Target::new(Some(owner.clone()), Some(owner)) }
+    let owner = MachineOwner::new(Resource::new(json!({"kind": kind, "metadata": {"name": name}, "spec": spec})));
+    Target::new(group.owners_role(), Some(owner.clone()), Some(owner))
 }

@@ -9,12 +9,11 @@ use crate::issue::Issue;
 use crate::json::Json;
 use crate::labels::{self, BEFORE_UPGRADE_PREFIX, DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
 use crate::model::{KubernetesVersion, WorkerKind};
+use crate::owners::{Hold, LiftedHold};
 use crate::path::FieldPath;
 use crate::release::Behaviour;
-use crate::report::codes::rollout::PAUSED;
-use crate::report::codes::topology::{CHAINED_UPGRADE, TOPOLOGY_BLOCKED, UPGRADE_HELD};
-use crate::report::{Finding, Reason};
-use crate::rollout::{lifted_hold, lifted_hold_doubt};
+use crate::report::Finding;
+use crate::report::codes::topology::CHAINED_UPGRADE;
 
 /// How many minor releases a kubelet may lag behind its control plane.
 const MAX_SKEW: u64 = 3;
@@ -35,7 +34,7 @@ impl Route {
         let is_chained = pass.world.installation.core.has(Behaviour::ChainedUpgrades)
             && (!class.kubernetes_versions.is_empty() || class.upgrade_extension.is_some());
         let mut route = Self { reachable: target.clone(), is_chained, stops: Vec::new() };
-        let minor_of = |group| minor(pass.inventory.get(group)?.version());
+        let minor_of = |group| minor(pass.inventory.get(group)?.owner.version());
         let Some((from, to)) = minor_of(Group::ControlPlane).zip(minor(target)).filter(|_| is_chained) else {
             return route;
         };
@@ -70,7 +69,7 @@ fn minor(version: &str) -> Option<u64> {
 /// Gives a reason to every step that the controller does not get to.
 pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
     if pass.new.cluster.is_paused() {
-        return steps.iter_mut().for_each(|step| step.hold = Some(Reason::new(&PAUSED, "the Cluster is paused")));
+        return steps.iter_mut().for_each(|step| step.hold = Some(Hold::ClusterPaused));
     }
     let is_pending = |step: &Step| step.version().is_some_and(|version| version != route.reachable);
     let plane_is_pending = steps.iter().any(|step| step.group == Group::ControlPlane && is_pending(step));
@@ -79,15 +78,12 @@ pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
     let mut stuck = Vec::new();
     for step in steps.iter_mut().filter(|step| step.group != Group::InfrastructureCluster) {
         let is_deployment = matches!(step.group, Group::Worker(WorkerKind::Deployment, _));
-        let why = match () {
+        step.hold = match () {
             () if step.existing.is_none() => hook.clone(),
             () if !is_pending(step) => None,
-            () if is_deployment && stuck.len() >= concurrency => {
-                Some(format!("it waits for {}, whose strategy is OnDelete", stuck.join(", ")))
-            }
+            () if is_deployment && stuck.len() >= concurrency => Some(Hold::BehindOnDelete { workers: stuck.clone() }),
             () => hook.clone().or_else(|| deferral(&pass.new.cluster, step.group)),
         };
-        step.hold = why.map(|why| Reason::new(&UPGRADE_HELD, why));
         if is_deployment && is_pending(step) && step.hold.is_none() && never_finishes(step) {
             stuck.push(step.group.to_string());
         }
@@ -101,33 +97,32 @@ pub(super) fn doubt_lifted_holds(pass: &Pass, route: &Route, steps: &mut [Step])
     let new = &pass.new.cluster;
     let is_freed = |group| deferral(&old.cluster, group).is_some() && deferral(new, group).is_none();
     let is_class_paused = |recipe: &Recipe| labels::is_paused(recipe.blueprint.object.value());
-    let of_all = [
-        (old.cluster.is_paused(), "a pause"),
-        (is_class_paused(old) && !is_class_paused(pass.new), "the pause of the class"),
-        (blocking_hook(pass, &old.cluster).is_some() && blocking_hook(pass, new).is_none(), "the hold on the upgrade"),
-        (route.is_chained && old.cluster.groups().any(is_freed), "a deferral, which can stop a chained upgrade"),
-    ];
-    let of_all = of_all.into_iter().find(|(is_lifted, _)| *is_lifted).map(|(_, hold)| hold);
+    let of_all = LiftedHold::first([
+        (old.cluster.is_paused(), LiftedHold::Pause),
+        (is_class_paused(old) && !is_class_paused(pass.new), LiftedHold::ClassPause),
+        (blocking_hook(pass, &old.cluster).is_some() && blocking_hook(pass, new).is_none(), LiftedHold::Upgrade),
+        (route.is_chained && old.cluster.groups().any(is_freed), LiftedHold::ChainedUpgrade),
+    ]);
 
     let is_stuck_and_dropped =
-        |(group, existing): &(Group, &Existing)| new.worker(*group).is_none() && existing.owner.rolls_on_delete();
+        |(group, existing): &(Group, &Existing)| new.worker(*group).is_none() && existing.owner.rolls_on_delete;
     let (mut stuck_before, mut stuck_after) = (pass.inventory.workers().filter(is_stuck_and_dropped).count(), 0);
     let mut findings = Vec::new();
     for step in steps.iter_mut().filter(|step| step.group != Group::InfrastructureCluster) {
         let Some(existing) = step.existing else { continue };
         let is_deployment = matches!(step.group, Group::Worker(WorkerKind::Deployment, _));
         let is_dequeued = is_deployment && stuck_before >= concurrency(&old.cluster) && stuck_after < concurrency(new);
-        stuck_before += usize::from(existing.owner.rolls_on_delete());
-        stuck_after += usize::from(step.owner().map_or(&existing.owner, |it| &it.resource).rolls_on_delete());
+        stuck_before += usize::from(existing.owner.rolls_on_delete);
+        stuck_after += usize::from(step.owner().is_some_and(|owner| owner.rolls_on_delete));
 
-        let own = [(is_freed(step.group), "the hold on the upgrade"), (is_dequeued, "the wait behind OnDelete")];
-        let own = own.into_iter().find(|(is_lifted, _)| *is_lifted).map(|(_, hold)| hold);
+        let own =
+            LiftedHold::first([(is_freed(step.group), LiftedHold::Upgrade), (is_dequeued, LiftedHold::BehindOnDelete)]);
         let is_upgraded_anyway = step.version().is_some_and(|version| version != route.reachable);
         let Some(hold) = of_all.or(own).filter(|_| step.hold.is_none() && !is_upgraded_anyway) else { continue };
-        step.doubts.push(lifted_hold_doubt(hold));
+        step.lifted = Some(hold);
         let worker = new.worker(step.group).filter(|_| of_all.is_none());
         let path = worker.map_or_else(|| FieldPath::of("spec.topology"), |worker| worker.path.clone());
-        findings.push(lifted_hold(path, hold).on(&new.object));
+        findings.push(hold.warning(path).on(&new.object));
     }
     findings
 }
@@ -144,31 +139,31 @@ fn block_after_refusal(steps: &mut [Step]) {
         _ => None,
     });
     let Some(first) = in_order.iter().position(|step| !step.refusals.is_empty()) else { return };
-    let reason = Reason::new(&TOPOLOGY_BLOCKED, format!("an object of {} is refused", in_order[first].group));
-    in_order[first..].iter_mut().for_each(|step| step.hold = Some(reason.clone()));
+    let hold = Hold::BehindRefusal { group: in_order[first].group.to_string() };
+    in_order[first..].iter_mut().for_each(|step| step.hold = Some(hold.clone()));
 }
 
-fn blocking_hook(pass: &Pass, cluster: &Cluster) -> Option<String> {
+fn blocking_hook(pass: &Pass, cluster: &Cluster) -> Option<Hold> {
     let installation = pass.world.installation;
     let counts = installation.core.has(Behaviour::BeforeUpgradeAnnotation)
         && installation.gate(Provider::Core, "RuntimeSDK") != Some(false);
     let annotations = cluster.value.at("metadata.annotations").as_object().filter(|_| counts)?;
     let hook = annotations.keys().find(|key| key.starts_with(BEFORE_UPGRADE_PREFIX))?;
-    Some(format!("the Cluster has the annotation {hook}, which holds its upgrade if the gate RuntimeSDK is on"))
+    Some(Hold::Hook { annotation: hook.clone() })
 }
 
-fn deferral(cluster: &Cluster, group: Group) -> Option<String> {
+fn deferral(cluster: &Cluster, group: Group) -> Option<Hold> {
     let Group::Worker(kind, name) = group else { return None };
     let workers = cluster.topology.workers(kind);
     let position = workers.iter().position(|worker| worker.name == name)?;
     if workers[position].metadata.annotations.contains_key(DEFER_UPGRADE) {
-        return Some(format!("its upgrade is deferred by the annotation {DEFER_UPGRADE}"));
+        return Some(Hold::Deferred);
     }
     let holder = workers[..=position].iter().find(|worker| worker.metadata.annotations.contains_key(HOLD_UPGRADE))?;
-    Some(format!("its upgrade is held by the annotation {HOLD_UPGRADE} on {}", holder.name))
+    Some(Hold::HeldBy { worker: holder.name.clone() })
 }
 
 /// Such a worker keeps its place among those that are upgrading until somebody deletes its Machines.
 fn never_finishes(step: &Step) -> bool {
-    step.owner().is_some_and(|owner| owner.resource.rolls_on_delete() && owner.resource.value["spec"]["replicas"] != 0)
+    step.owner().is_some_and(|owner| owner.rolls_on_delete && owner.replicas.value != 0)
 }

@@ -7,8 +7,10 @@ use crate::json::Json;
 use crate::kinds;
 use crate::manifest::Object;
 use crate::model::{Reference, Topology};
+use crate::owners;
 
-const REFERENCE_FIELDS: [&str; 5] = ["infrastructureRef", "controlPlaneRef", "configRef", "templateRef", "ref"];
+/// Those of Clusters and classes. The table of owners knows the rest.
+const REFERENCE_FIELDS: [&str; 3] = ["controlPlaneRef", "templateRef", "ref"];
 /// These hold users' own data, or templates that no rule reads.
 const PASSED_OVER: [&str; 5] = ["variables", "patches", "healthCheck", "machineHealthCheck", "kubeadmConfigSpec"];
 
@@ -30,11 +32,11 @@ pub(super) fn class_namespace(cluster: &Object) -> Option<String> {
 
 /// The Secrets that a kubeadm configuration takes files and passwords from.
 pub(super) fn secrets(object: &Object) -> Vec<String> {
-    let mut names = Vec::new();
-    if object.spec_json().is_some_and(|spec| spec.contains("\"contentFrom\"") || spec.contains("\"passwdFrom\"")) {
-        collect_secrets(&object.spec(), &mut names);
+    if object.spec_json().is_some_and(|spec| spec.contains("\"secret\"")) {
+        owners::secrets_named_in(&object.spec())
+    } else {
+        Vec::new()
     }
-    names
 }
 
 /// A worker is judged by its MachineSet, so what it refers to itself is never looked at.
@@ -52,7 +54,9 @@ fn collect(value: &Value, namespace: &str, wanted: &mut Vec<Wanted>) {
         Value::Array(items) => items.iter().for_each(|item| collect(item, namespace, wanted)),
         Value::Object(fields) => {
             for (name, field) in fields.iter().filter(|(name, _)| !PASSED_OVER.contains(&name.as_str())) {
-                match Reference::read(field).filter(|_| REFERENCE_FIELDS.contains(&name.as_str())) {
+                match Reference::read(field)
+                    .filter(|_| REFERENCE_FIELDS.contains(&name.as_str()) || owners::is_template_field(name))
+                {
                     Some(reference) => {
                         let namespace = Some(&*reference.namespace).filter(|it| !it.is_empty()).unwrap_or(namespace);
                         wanted
@@ -62,16 +66,6 @@ fn collect(value: &Value, namespace: &str, wanted: &mut Vec<Wanted>) {
                 }
             }
         }
-        _ => {}
-    }
-}
-
-fn collect_secrets(value: &Value, names: &mut Vec<String>) {
-    let sources = ["contentFrom.secret.name", "passwdFrom.secret.name"];
-    names.extend(sources.iter().filter_map(|source| value.at(source).as_str()).map(Into::into));
-    match value {
-        Value::Array(items) => items.iter().for_each(|item| collect_secrets(item, names)),
-        Value::Object(fields) => fields.values().for_each(|field| collect_secrets(field, names)),
         _ => {}
     }
 }

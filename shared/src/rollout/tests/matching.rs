@@ -12,7 +12,7 @@ const V1_7: &str = "v1.7.2";
 
 /// The paths at which a Machine differs from the `kubeadmConfigSpec` of its owner.
 fn differing(wanted: Value, had: Had) -> Vec<String> {
-    let wanted = Wanted::new(&json!({"kubeadmConfigSpec": wanted}), V1_7.parse().unwrap());
+    let wanted = Wanted::new(&wanted, "", V1_7.parse().unwrap());
     wanted.differences(&had).iter().map(|it| it.path.to_string()).collect()
 }
 

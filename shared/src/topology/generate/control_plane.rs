@@ -67,7 +67,8 @@ impl<'r> Order<'r, '_> {
 
         let keeps_v1beta2 = self.contract_of(&plane) == ApiVersion::V1Beta2;
         if let Some((machines, reference)) = machines.as_ref().zip(class.machine_infrastructure.as_ref()) {
-            let field = Part::Infrastructure.reference_fields()[if keeps_v1beta2 { 1 } else { 2 }];
+            let field =
+                Part::Infrastructure.reference_fields(Kind::of_object(&plane.value))[usize::from(!keeps_v1beta2)];
             plane.set(field, self.reference_to(&machines.value, keeps_v1beta2), Place::Class(reference.path.clone()));
         }
         match (self.is_v1beta2(), keeps_v1beta2) {
@@ -110,8 +111,10 @@ impl<'r> Order<'r, '_> {
         let is_preferred = || crds.preferred_api_version(kind).as_deref() == Some(api_version);
         let by_crd = crds.contract(kind).map(|newest| if is_preferred() { newest } else { ApiVersion::V1Beta1 });
         let by_layout = || {
-            let current =
-                self.existing.map(|it| &it.owner.value).filter(|current| current["apiVersion"] == api_version)?;
+            let current = self
+                .existing
+                .map(|it| &it.owner.resource.value)
+                .filter(|current| current["apiVersion"] == api_version)?;
             let has = |field| FieldPath::of(field).get(current).is_some();
             let old = has("spec.machineTemplate.infrastructureRef").then_some(ApiVersion::V1Beta1);
             has("spec.machineTemplate.spec").then_some(ApiVersion::V1Beta2).or(old)

@@ -44,8 +44,10 @@ impl Order<'_, '_> {
 
     pub(super) fn child_name(self, part: Part) -> String {
         let current = self.existing.and_then(|existing| existing.reference(part));
-        current
-            .map_or_else(|| default_name(self.recipe.cluster.name(), self.group, part, ""), |reference| reference.name)
+        current.map_or_else(
+            || default_name(self.recipe.cluster.name(), self.group, part, ""),
+            |reference| reference.name.clone(),
+        )
     }
 }
 

@@ -81,7 +81,7 @@ impl<'r> Order<'r, '_> {
         for (part, reference) in [(Part::Bootstrap, &class.bootstrap), (Part::Infrastructure, &class.infrastructure)] {
             let child = self.child_from(reference, part)?;
             let link = self.reference_to(&child.value, self.is_v1beta2());
-            owner.set(part.reference_fields()[0], link, Place::Class(reference.path.clone()));
+            owner.set(part.reference_fields(kind.kind())[0], link, Place::Class(reference.path.clone()));
             objects.push(child);
         }
         objects.push(owner);
