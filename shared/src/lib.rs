@@ -17,7 +17,6 @@ mod apply;
 pub mod budget;
 #[cfg(feature = "cluster")]
 pub mod cluster;
-mod commands;
 mod crds;
 mod diff;
 mod gotemplate;
@@ -31,6 +30,7 @@ mod model;
 pub mod ocm;
 mod owners;
 mod path;
+mod pipeline;
 mod re2;
 mod release;
 pub mod report;
@@ -48,6 +48,6 @@ mod topology;
 mod variables;
 mod world;
 
-pub use commands::{plan, render, rollout, validate};
 pub use manifest::{MAX_FILE_BYTES, Manifests, Object};
+pub use pipeline::{plan, render, rollout, validate};
 pub use request::{Error, Inputs, Options};

@@ -24,8 +24,18 @@ pub(crate) struct World<'a> {
     /// With the manifests stored, but before any controller has acted on them.
     pub after: &'a State,
     pub now: Timestamp,
-    /// True when `before` is manifests taken as rolled out, and so has no Machines.
-    pub is_from_manifests: bool,
+    pub baseline: Baseline,
+}
+
+/// What `before` is, and how far it is trusted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Baseline {
+    /// Manifests, taken as rolled out. It has no Machines.
+    Assumed,
+    /// A state, in which a Cluster whose status says so has the objects that its class gives.
+    Reconciled,
+    /// A state, whose objects of Cluster API's own kinds are compared afresh.
+    Observed,
 }
 
 /// An object in the API version that its controller works on, without its status.
@@ -39,6 +49,10 @@ pub(crate) struct Resource {
 }
 
 impl World<'_> {
+    pub fn is_from_manifests(&self) -> bool {
+        self.baseline == Baseline::Assumed
+    }
+
     pub fn read(&self, object: &Arc<Object>) -> Resource {
         Resource { object: Some(object.clone()), ..Resource::new(self.in_controller_version(object.parse_intent())) }
     }

@@ -8,7 +8,7 @@ use crate::owners::{Field, LiftedHold, MachineOwner, Matching, Target};
 
 /// The hold on this owner that the change ends, of those that no topology has a part in.
 pub(super) fn of_owner(scene: &Scene, target: &Target, needs_templates: bool) -> Option<LiftedHold> {
-    if !scene.world.is_from_manifests {
+    if !scene.world.is_from_manifests() {
         return None;
     }
     let (before, after) = target.both()?;

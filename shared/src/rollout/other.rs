@@ -44,7 +44,7 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
         let message = format!("the {kind} changes, and its provider decides whether that replaces nodes");
         if machines.is_empty() {
             // Only a state can show that a pool is empty.
-            let is_blind_spot = !has_machines || scene.world.is_from_manifests;
+            let is_blind_spot = !has_machines || scene.world.is_from_manifests();
             ruling
                 .issues
                 .push(Issue { is_blind_spot, ..Issue::new(&PROVIDER_ROLLOUT, FieldPath::of("spec"), &message) });
@@ -86,7 +86,7 @@ pub(super) fn changes_of(scene: &Scene, target: &Target) -> Vec<Change> {
 /// Where the input has no Machines of an owner that should have some, stands in for each replica.
 pub(super) fn or_assumed(scene: &Scene, target: &Target, machines: Vec<Machine>) -> Vec<Machine> {
     let Some(before) = target.before.as_ref().filter(|_| machines.is_empty()) else { return machines };
-    let status = if scene.world.is_from_manifests { None } else { before.status() };
+    let status = if scene.world.is_from_manifests() { None } else { before.status() };
     let running = status.map_or(before.replicas.value, |status| status.replicas);
     Machine::assumed(before.name(), running)
 }
@@ -94,7 +94,7 @@ pub(super) fn or_assumed(scene: &Scene, target: &Target, machines: Vec<Machine>)
 /// A state that lacks an owner's Machines cannot show that they are up to date.
 pub(super) fn doubt_if_unseen(scene: &Scene, machine: &Machine, comparison: &mut Comparison) {
     crate::budget::step();
-    if machine.is_assumed() && !scene.world.is_from_manifests {
+    if machine.is_assumed() && !scene.world.is_from_manifests() {
         comparison.missing("the Machine itself");
     }
 }

@@ -109,7 +109,7 @@ pub(super) fn settle(scene: &Scene, target: &Target, mut ruling: Ruling, outcome
     let owner = OwnerRef { kind: owner.kind().name.into(), name: owner.name().into() };
     for (assessment, (action, reasons)) in ruling.assessments.iter().zip(verdicts) {
         // A real state lists real Machines. An imagined one is added only to carry a verdict.
-        if assessment.machine.is_assumed() && !scene.world.is_from_manifests && action == Action::Keep {
+        if assessment.machine.is_assumed() && !scene.world.is_from_manifests() && action == Action::Keep {
             continue;
         }
         let mut machine = entry(scene, &owner, assessment.machine.name(), action, reasons);

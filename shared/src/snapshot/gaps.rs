@@ -11,7 +11,7 @@ use crate::manifest::Object;
 use crate::path::FieldPath;
 use crate::report::codes::apply::KIND_NOT_SERVED;
 use crate::report::codes::scope::{NOT_READ, OUTSIDE_SNAPSHOT};
-use crate::report::{Command, Finding, ReleaseSource, Report};
+use crate::report::{Finding, ReleaseSource, Report};
 use crate::request::{Inputs, Options};
 use crate::state::State;
 
@@ -34,7 +34,14 @@ pub(crate) fn report_gaps(
     let kinds_in_files: BTreeSet<_> = files.iter().map(|object| object.group_kind()).collect();
     let comparable = inputs.state.objects().iter().filter(|object| kinds_in_files.contains(&object.group_kind()));
     let state = State::new(comparable.cloned());
-    let sight = Sight { coverages, files: &files, state, command: report.command, options, edits_a_class };
+    let sight = Sight {
+        coverages,
+        files: &files,
+        state,
+        judges_machines: report.command.judges_machines(),
+        options,
+        edits_a_class,
+    };
 
     let unserved = sight.unserved_kinds(inputs);
     report.admitted &= unserved.is_empty();
@@ -64,7 +71,7 @@ struct Sight<'a> {
     files: &'a [Arc<Object>],
     /// The current objects of the manifests' kinds.
     state: State,
-    command: Command,
+    judges_machines: bool,
     options: &'a Options,
     /// Whether the manifests change a class that exists, or one of its templates.
     edits_a_class: bool,
@@ -114,9 +121,9 @@ impl Sight<'_> {
             namespaces.extend(self.cluster_api_files().map(|object| object.namespace()).filter(|it| !it.is_empty()));
         }
         let finding = |namespace| {
-            let (code, effect) = match self.command {
-                Command::Plan | Command::Rollout => (&OUTSIDE_SNAPSHOT, "its Machines are missing from this report"),
-                _ => (&NOT_READ, "its manifests were checked as new objects"),
+            let (code, effect) = match self.judges_machines {
+                true => (&OUTSIDE_SNAPSHOT, "its Machines are missing from this report"),
+                false => (&NOT_READ, "its manifests were checked as new objects"),
             };
             Finding::new(code, format!("namespace {namespace} was not read from the cluster, so {effect}"))
                 .with_help(format!("take the snapshot with -A, or add one taken with -n {namespace}"))

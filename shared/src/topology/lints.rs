@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::Purpose;
 use super::blueprint::Blueprint;
 use super::generate::Desired;
 use super::pass::Pass;
@@ -13,8 +14,8 @@ use crate::issue::Issue;
 use crate::model::Op;
 use crate::path::{FieldPath, item_name};
 use crate::release::Behaviour;
+use crate::report::Finding;
 use crate::report::codes::topology::*;
-use crate::report::{Command, Finding};
 use crate::schema::{AdditionalProperties, Node};
 use crate::syntax::closest;
 
@@ -22,8 +23,8 @@ use crate::syntax::closest;
 pub(super) fn of_group(pass: &Pass, group: Group, desired: &[Desired], previous: Option<&[Desired]>) -> Vec<Finding> {
     let issues_of =
         |objects: &[Desired]| objects.iter().flat_map(|object| of_object(pass, group, object)).collect::<Vec<_>>();
-    let mut issues = if pass.command() == Command::Rollout { Vec::new() } else { issues_of(desired) };
-    if pass.command() == Command::Plan && !issues.is_empty() {
+    let mut issues = issues_of(desired);
+    if pass.purpose() == Purpose::Changes && !issues.is_empty() {
         let known = previous.map(issues_of).unwrap_or_default();
         issues.retain(|issue| !known.iter().any(|known| known.message == issue.message));
     }

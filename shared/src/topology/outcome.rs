@@ -10,7 +10,7 @@ use crate::json::Json;
 use crate::owners::{Hold, Settlement, Target, replicas_issue};
 use crate::path::FieldPath;
 use crate::report::codes::topology::CHANGE_WAITS;
-use crate::report::{Command, Finding, ObjectRef, Severity, Update, UpdateAction};
+use crate::report::{Finding, ObjectRef, Severity, Update, UpdateAction};
 
 pub(super) fn of(pass: &Pass, steps: Vec<Step>) -> (Settlement, Reconciled) {
     let mut out = (Settlement::default(), Reconciled::default());
@@ -35,9 +35,6 @@ pub(super) fn of(pass: &Pass, steps: Vec<Step>) -> (Settlement, Reconciled) {
         reconciled.updates.push(update(pass, group, &gone));
     }
     settlement.targets.extend(unseen::dropped_workers(pass));
-    if pass.command() != Command::Plan {
-        reconciled.updates.clear();
-    }
     out
 }
 

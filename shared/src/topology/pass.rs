@@ -5,11 +5,11 @@ use super::generate::{Desired, Failure, Order};
 use super::recipe::{Cluster, Recipe};
 use super::role::{Group, Part};
 use super::sync::{Synced, Writer, as_controller};
-use super::{Controller, Reconciled, lints, outcome, trouble, twice, unseen, upgrade};
+use super::{Controller, Purpose, Reconciled, lints, outcome, trouble, twice, unseen, upgrade};
 use crate::issue::Issue;
 use crate::owners::{Hold, LiftedHold, MachineOwner, Settlement};
-use crate::report::{Command, Finding, Generated, Reason, ReleaseSource};
-use crate::world::World;
+use crate::report::{Finding, Generated, Reason};
+use crate::world::{Baseline, World};
 
 pub(super) struct Pass<'p> {
     pub controller: &'p Controller<'p>,
@@ -68,14 +68,13 @@ impl<'p> Pass<'p> {
         (settlement, reconciled)
     }
 
-    pub fn command(&self) -> Command {
-        self.controller.command
+    pub fn purpose(&self) -> Purpose {
+        self.controller.purpose
     }
 
     /// Whether a settled status vouches for Cluster API's own kinds too. It does not under another release's rules.
     pub fn trusts_own_kinds(&self) -> bool {
-        let asks_afresh = self.command() == Command::Rollout || self.world.installation.source == ReleaseSource::Flag;
-        self.is_settled && (self.world.is_from_manifests || !asks_afresh)
+        self.is_settled && self.world.baseline != Baseline::Observed
     }
 
     /// Whether nothing that the group depends on is edited.
@@ -96,7 +95,7 @@ impl<'p> Pass<'p> {
     fn step(&self, group: Group<'p>, route: &upgrade::Route) -> Result<Step<'p>, Failure> {
         let existing = self.inventory.get(group);
         let mut step = Step::new(group, existing, self.is_untouched(group));
-        if step.is_overdue && self.trusts_own_kinds() && self.command() != Command::Render {
+        if step.is_overdue && self.trusts_own_kinds() && self.purpose() != Purpose::Objects {
             return Ok(step);
         }
         let mut desired = self.generate(self.new, group, &route.reachable)?;
@@ -106,7 +105,7 @@ impl<'p> Pass<'p> {
         let previous = previous.as_deref();
 
         step.findings = lints::of_group(self, group, &desired, previous);
-        if self.command() == Command::Render {
+        if self.purpose() == Purpose::Objects {
             step.rendered = desired.iter().map(|it| self.rendered(group, it)).collect();
         }
         let first_rollout = previous.and_then(|previous| twice::check(self, &step, previous, &desired));

@@ -6,7 +6,7 @@ use super::causes::Origin;
 use super::generate::Failure;
 use super::pass::Pass;
 use super::role::Group;
-use super::{Reconciled, unseen};
+use super::{Purpose, Reconciled, unseen};
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::manifest::Object;
@@ -15,7 +15,7 @@ use crate::path::FieldPath;
 use crate::report::codes::input::LIMIT_EXCEEDED;
 use crate::report::codes::rollout::INPUT_MISSING;
 use crate::report::codes::topology::*;
-use crate::report::{Change, Command, Finding, Reason, Related, Severity};
+use crate::report::{Change, Finding, Reason, Related, Severity};
 
 /// The controller writes nothing, unless it is only we who cannot go on.
 pub(super) fn stopped(pass: &Pass, mut findings: Vec<Finding>) -> (Settlement, Reconciled) {
@@ -29,7 +29,7 @@ pub(super) fn stopped(pass: &Pass, mut findings: Vec<Finding>) -> (Settlement, R
     let doubt =
         is_blind.then(|| Reason::new(&INPUT_MISSING, format!("its class cannot be applied: {}", findings[0].message)));
     // A Cluster that is stuck already, or paused, must not fail the check of somebody else's change.
-    if pass.command() != Command::Render && (is_untouched || cluster.is_paused()) {
+    if pass.purpose() != Purpose::Objects && (is_untouched || cluster.is_paused()) {
         findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
     }
     findings.iter_mut().for_each(|finding| finding.blind_spot = finding.severity == Severity::Error);
@@ -54,7 +54,7 @@ pub(super) fn of_failure(pass: &Pass, group: Group, failure: Failure) -> Finding
         let reference = old.blueprint.templates().map(|it| &it.reference).find(|it| issue.path.starts_with(&it.path));
         reference.is_some_and(|it| issue.path.get(class.stored.value()).is_some_and(|name| *name == *it.name))
     };
-    let is_certain = pass.command() == Command::Render || pass.old.is_some_and(had_template);
+    let is_certain = pass.purpose() == Purpose::Objects || pass.old.is_some_and(had_template);
     Finding {
         severity: if is_certain { Severity::Error } else { issue.code.severity },
         help: issue.help,

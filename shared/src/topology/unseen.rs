@@ -9,7 +9,7 @@ use super::outcome::untouched;
 use super::pass::{Pass, Step};
 use super::recipe::Cluster;
 use super::role::Group;
-use super::{Controller, Reconciled, variables_of};
+use super::{Controller, Purpose, Reconciled, variables_of};
 use crate::issue::Issue;
 use crate::json::Json;
 use crate::kinds::{CLUSTER_CLASS, MACHINE};
@@ -17,7 +17,7 @@ use crate::manifest::Object;
 use crate::owners::{MachineOwner, Settlement, Target};
 use crate::report::codes::admission::CLASS_NOT_FOUND;
 use crate::report::codes::rollout::INPUT_MISSING;
-use crate::report::{Command, Finding, Reason, Severity};
+use crate::report::{Finding, Reason, Severity};
 use crate::world::{Resource, World};
 
 pub(super) fn unreadable(cluster: &Arc<Object>, issue: Issue) -> (Settlement, Reconciled) {
@@ -48,10 +48,10 @@ pub(super) fn without_class(
     let issue = Issue::new(&CLASS_NOT_FOUND, cluster.topology.class_path.clone(), message);
     let finding =
         || issue.help("add it with -f or --state, or read it from the cluster with --live").on(&cluster.object);
-    let finding = match controller.command {
-        Command::Render if !is_given => Some(Finding { severity: Severity::Error, ..finding() }),
+    let finding = match controller.purpose {
+        Purpose::Objects if !is_given => Some(Finding { severity: Severity::Error, ..finding() }),
         // The webhook has said so already of a Cluster that is applied.
-        Command::Plan if is_touched && controller.files.counterpart(&cluster.object).is_none() => Some(finding()),
+        Purpose::Changes if is_touched && controller.files.counterpart(&cluster.object).is_none() => Some(finding()),
         _ => None,
     };
     let reconciled = Reconciled {

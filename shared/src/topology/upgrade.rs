@@ -93,7 +93,7 @@ pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
 
 /// Between manifests a held change looks done, so lifting its hold would look like no change.
 pub(super) fn doubt_lifted_holds(pass: &Pass, route: &Route, steps: &mut [Step]) -> Vec<Finding> {
-    let Some(old) = pass.old.filter(|_| pass.world.is_from_manifests) else { return Vec::new() };
+    let Some(old) = pass.old.filter(|_| pass.world.is_from_manifests()) else { return Vec::new() };
     let new = &pass.new.cluster;
     let is_freed = |group| deferral(&old.cluster, group).is_some() && deferral(new, group).is_none();
     let is_class_paused = |recipe: &Recipe| labels::is_paused(recipe.blueprint.object.value());

@@ -1,18 +1,24 @@
 //! Which Clusters a report shows, and which its gates count.
 
-use super::fleet::Checked;
+use super::admit::Admitted;
+use super::fleet::Judged;
+use crate::kinds::CLUSTER;
+use crate::ocm::is_operator_resource;
 use crate::owners::ClusterKey;
 use crate::report::codes::scope::{NOTHING_CHECKED, OUTSIDE_SCOPE};
-use crate::report::{Finding, MachineTotals, Report};
+use crate::report::{Finding, Machine, MachineTotals, Report, Severity};
 use crate::request::Options;
+use crate::topology;
+use crate::world::World;
 
 pub(super) fn includes(options: &Options, key: &ClusterKey) -> bool {
     options.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace)
         && options.cluster.as_ref().is_none_or(|name| *name == key.name)
 }
 
-/// `reached` are the Clusters that the change reaches and the report leaves out. Only naming a Cluster narrows a gate.
-pub(super) fn account_for(reached: Vec<Checked>, options: &Options, report: &mut Report) {
+/// For the Clusters that the report leaves out. Only naming a Cluster narrows a gate.
+pub(super) fn account_for(mut reached: Vec<Judged>, world: World, options: &Options, report: &mut Report) {
+    reached.retain(|cluster| is_reached(cluster, world));
     let Some(ClusterKey { namespace, name, .. }) = reached.first().map(|checked| checked.key) else { return };
     let others = if reached.len() > 1 { format!(" and {} more", reached.len() - 1) } else { String::new() };
     let left_out_of =
@@ -24,20 +30,36 @@ pub(super) fn account_for(reached: Vec<Checked>, options: &Options, report: &mut
         return;
     }
     let mut totals = MachineTotals::default();
-    for Checked { reconciled, outcome, .. } in reached {
+    for Judged { reconciled, outcome, .. } in reached {
         totals.add(&outcome.machines, &outcome.owners);
         report.findings.extend(reconciled.findings.into_iter().chain(outcome.findings));
     }
     report.outside = Some(totals);
 }
 
-pub(super) fn nothing_checked(options: &Options, edits_a_class: bool) -> Finding {
+/// Whether the change has a part in what becomes of the Cluster.
+fn is_reached(Judged { key, reconciled, outcome }: &Judged, world: World) -> bool {
+    let ClusterKey { namespace, name, .. } = key;
+    let mut own = world.after.of_cluster(namespace, name).iter().chain(world.after.get(CLUSTER, namespace, name));
+    let is_caused =
+        |machine: &Machine| machine.scheduled_for.is_some() || machine.reasons.iter().any(|reason| !reason.preexisting);
+    let mut findings = reconciled.findings.iter().chain(&outcome.findings);
+    own.any(|object| world.is_edited(object))
+        || findings.any(|finding| finding.severity == Severity::Error || finding.blind_spot)
+        || outcome.machines.iter().any(is_caused)
+}
+
+pub(super) fn nothing_checked(admitted: &Admitted, options: &Options) -> Finding {
     let place = options.namespace.as_ref().map(|namespace| format!(" in namespace {namespace}")).unwrap_or_default();
-    let (message, help) = match edits_a_class {
+    let (message, help) = match topology::edits_a_class(admitted.world()) {
         true => ("a class is edited, but there is no Cluster to try it on".into(), "add the Clusters that use it"),
         false => {
             (format!("there is no Cluster{place}, so no Machine was checked"), "check the paths and the namespace")
         }
     };
-    Finding::new(&NOTHING_CHECKED, message).with_help(help).into_blind_spot()
+    let mut finding = Finding::new(&NOTHING_CHECKED, message).with_help(help).into_blind_spot();
+    if admitted.files.all().iter().any(|object| is_operator_resource(object)) {
+        finding.severity = Severity::Note;
+    }
+    finding
 }

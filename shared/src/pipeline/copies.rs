@@ -18,7 +18,8 @@ use crate::secrets::holds_withheld;
 use crate::state::State;
 
 /// One state from several. Copies may differ only in what controllers report, and then the newer counts.
-pub(super) fn merge_states(objects: Vec<Arc<Object>>) -> Result<(State, Option<String>), Error> {
+/// Also says whether they did.
+pub(super) fn merge_states(objects: Vec<Arc<Object>>) -> Result<(State, bool), Error> {
     let state = State::new(objects.iter().cloned());
     let mut newest: HashMap<*const Object, &Arc<Object>> = HashMap::new();
     let mut has_drifted = false;
@@ -39,8 +40,7 @@ pub(super) fn merge_states(objects: Vec<Arc<Object>>) -> Result<(State, Option<S
             *best = copy;
         }
     }
-    let assumption = "Where the states give an object's status twice, the newer counts.";
-    Ok((state.with(newest.into_values().cloned()), has_drifted.then(|| assumption.into())))
+    Ok((state.with(newest.into_values().cloned()), has_drifted))
 }
 
 /// A past commit cannot be mended, so this is no error.

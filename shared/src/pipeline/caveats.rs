@@ -1,21 +1,25 @@
 //! What a report rests on: the input that could not be read, and what was taken for granted.
 
-use super::change::Change;
+use super::admit::Admitted;
+use super::question::Question;
 use crate::installation::Provider;
 use crate::kinds::{CLUSTER_CLASS, KUBEADM_CONTROL_PLANE, MACHINE_DEPLOYMENT};
 use crate::manifest::Manifests;
 use crate::release::Release;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
-use crate::report::{Command, Finding, ReleaseSource, Report};
+use crate::report::{Finding, ReleaseSource, Report};
 use crate::request::Inputs;
 
-pub(super) fn add(change: &Change, inputs: &Inputs, report: &mut Report) {
+pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, report: &mut Report) {
     let given = [&inputs.files, &inputs.state].into_iter().chain(&inputs.base);
     report.findings.extend(given.flat_map(Manifests::faults).cloned());
     report.findings.extend(crate::manifest::warnings(inputs));
-    report.findings.extend(change.files.all().iter().chain(change.before.all()).filter_map(|object| object.fault()));
-    report.findings.extend([change.installation.core, change.installation.kubeadm].into_iter().filter_map(unsupported));
-    report.assumptions.extend(assumptions(change, inputs, report.command));
+    report.findings.extend(
+        admitted.files.all().iter().chain(admitted.management.objects.all()).filter_map(|object| object.fault()),
+    );
+    let installation = &admitted.management.installation;
+    report.findings.extend([installation.core, installation.kubeadm].into_iter().filter_map(unsupported));
+    report.assumptions.extend(assumptions(question, admitted, inputs));
     report.assumptions.sort();
     report.assumptions.dedup();
 }
@@ -28,12 +32,11 @@ fn unsupported(release: Release) -> Option<Finding> {
     })
 }
 
-fn assumptions(change: &Change, inputs: &Inputs, command: Command) -> impl Iterator<Item = String> {
-    let installation = &change.installation;
-    let has = |kind| !change.after.of_kind(kind).is_empty();
+fn assumptions(question: &Question, admitted: &Admitted, inputs: &Inputs) -> impl Iterator<Item = String> {
+    let installation = &admitted.management.installation;
+    let has = |kind| !admitted.after.of_kind(kind).is_empty();
     let has_classes = has(CLUSTER_CLASS);
-    let has_unreconciled_class = change.after.of_kind(CLUSTER_CLASS).iter().any(|class| class.status().is_null());
-    let judges = matches!(command, Command::Plan | Command::Rollout);
+    let has_unreconciled_class = admitted.after.of_kind(CLUSTER_CLASS).iter().any(|class| class.status().is_null());
     [
         (
             installation.source == ReleaseSource::Assumed,
@@ -49,9 +52,10 @@ fn assumptions(change: &Change, inputs: &Inputs, command: Command) -> impl Itera
         ),
         (has_unreconciled_class, "A class with no status is reconciled from its spec."),
         (
-            judges && (has_classes || has(KUBEADM_CONTROL_PLANE) || has(MACHINE_DEPLOYMENT)),
+            question.judges_machines() && (has_classes || has(KUBEADM_CONTROL_PLANE) || has(MACHINE_DEPLOYMENT)),
             "Providers store their templates as written.",
         ),
+        (admitted.management.mixes_moments, "Where the states give an object's status twice, the newer counts."),
         (inputs.base.is_some(), "The base is fully rolled out, and nothing else has edited its objects."),
     ]
     .into_iter()

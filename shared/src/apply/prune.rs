@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::apply::AppliedObject;
+use super::AppliedObject;
 use crate::issue::Issue;
 use crate::kinds::{CLUSTER, CLUSTER_CLASS};
 use crate::manifest::Object;
@@ -14,26 +14,26 @@ use crate::report::codes::admission::CLASS_IN_USE;
 use crate::report::codes::scope::LEFT_THE_FILES;
 use crate::state::State;
 
-pub(super) struct Deletion {
+pub(crate) struct Deletion {
     /// As the base has it.
     pub manifest: Arc<Object>,
     pub refusal: Option<Finding>,
 }
 
 /// The objects of the base that the files lack.
-pub(super) fn absent(base: &State, files: &State) -> State {
+pub(crate) fn absent(base: &State, files: &State) -> State {
     State::new(base.all().iter().filter(|object| files.counterpart(object).is_none()).cloned())
 }
 
 /// Nobody applies an unchanged Cluster or owner again, unless they apply everything.
-pub(super) fn repeats_an_owner(base: &State, writes: &[AppliedObject]) -> bool {
+pub(crate) fn repeats_an_owner(base: &State, writes: &[AppliedObject]) -> bool {
     let is_repeated = |write: &AppliedObject| write.after.is_some() && write.edited().is_none();
     (writes.iter().filter(|write| write.manifest.group_kind().owns_machines()))
         .any(|write| is_repeated(write) && base.counterpart(&write.manifest).is_some())
 }
 
 /// For objects that are gone from the files while nothing says what becomes of them.
-pub(super) fn warning(gone: &State) -> Option<Finding> {
+pub(crate) fn warning(gone: &State) -> Option<Finding> {
     let first = gone.all().iter().min_by_key(|object| (!object.is(CLUSTER), !object.group_kind().owns_machines()))?;
     let others = match gone.all().len() - 1 {
         0 => "is".into(),
@@ -45,7 +45,7 @@ pub(super) fn warning(gone: &State) -> Option<Finding> {
 }
 
 /// The state without `gone`, as far as the webhooks let them go.
-pub(super) fn delete(gone: &State, after: &State) -> (State, Vec<Deletion>) {
+pub(crate) fn delete(gone: &State, after: &State) -> (State, Vec<Deletion>) {
     let mut users = BTreeMap::new();
     for cluster in after.of_kind(CLUSTER).iter().filter(|cluster| gone.counterpart(cluster).is_none()) {
         if let Some((namespace, name)) = Topology::class_key(&cluster.parse_intent()) {

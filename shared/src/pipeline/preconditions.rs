@@ -1,13 +1,13 @@
 //! Refuses a request whose answer would rest on nothing.
 
-use super::Command;
+use super::question::Question;
 use crate::kinds::{CRD, SNAPSHOT};
 use crate::manifest::{Manifests, Object};
 use crate::ocm::is_operator_resource;
 use crate::request::{Error, Inputs, Options};
 use crate::syntax::is_dns_label;
 
-pub(super) fn check(command: Command, inputs: &Inputs, options: &Options) -> Result<(), Error> {
+pub(super) fn check(question: &Question, inputs: &Inputs, options: &Options) -> Result<(), Error> {
     let prunes = options.prune == Some(true);
     let is_empty = |set: &Manifests| set.objects().is_empty() && set.faults().is_empty();
     if let Some(namespace) = options.namespace.as_ref().filter(|namespace| !is_dns_label(namespace)) {
@@ -16,13 +16,13 @@ pub(super) fn check(command: Command, inputs: &Inputs, options: &Options) -> Res
     if prunes && inputs.base.is_none() {
         return Err(Error::BadOption("pruning needs a base: the manifests that were applied last".into()));
     }
-    if is_empty(&inputs.files) && command != Command::Rollout && !prunes {
+    if is_empty(&inputs.files) && question.applies_files() && !prunes {
         return Err(Error::BadInput("the files hold no Kubernetes object".into()));
     }
     if inputs.base.as_ref().is_some_and(is_empty) && !options.whole_set {
         return Err(Error::BadInput("the base holds no Kubernetes object, so everything would look new".into()));
     }
-    let needs_state = matches!(command, Command::Plan | Command::Rollout) && inputs.base.is_none();
+    let needs_state = question.judges_machines() && inputs.base.is_none();
     if needs_state && inputs.state.faults().is_empty() && !shows_a_management_cluster(inputs) {
         let message = "the state holds no object of Cluster API, so everything would look new\n\
             Check that the command which saved it worked, or save it with `snapshot`.";

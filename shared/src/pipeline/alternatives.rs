@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::change::{Change, mode};
-use super::prune;
+use super::admit::{Admitted, mode};
+use super::load::Management;
 use crate::admission::Context;
-use crate::apply::{self, ApiServer};
+use crate::apply::{self, ApiServer, prune};
 use crate::installation::{Installation, Provider};
 use crate::json::Json;
 use crate::kinds::{CLUSTER, EXTENSION_CONFIG};
@@ -30,29 +30,32 @@ pub(super) struct Alternative {
 }
 
 impl Alternative {
-    pub fn all(change: &Change, options: &Options) -> Vec<Self> {
-        [pruned(change), all_fields_owned(change, options), without_runtime_sdk(change)].into_iter().flatten().collect()
+    pub fn all(admitted: &Admitted, options: &Options) -> Vec<Self> {
+        [pruned(admitted), all_fields_owned(admitted, options), without_runtime_sdk(admitted)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
-    pub fn world<'a>(&'a self, change: &'a Change) -> World<'a> {
-        World { installation: &self.installation, after: &self.after, ..change.world() }
+    pub fn world<'a>(&'a self, management: &'a Management) -> World<'a> {
+        World { installation: &self.installation, ..management.with(&self.after) }
     }
 }
 
-fn pruned(change: &Change) -> Option<Alternative> {
-    if change.left_behind.all().is_empty() {
+fn pruned(admitted: &Admitted) -> Option<Alternative> {
+    if admitted.left_behind.all().is_empty() {
         return None;
     }
     let message = "what left the files may be deleted (--prune or --prune=false settles this)";
     Some(Alternative {
-        installation: change.installation.clone(),
-        after: prune::delete(&change.left_behind, &change.after).0,
+        installation: admitted.management.installation.clone(),
+        after: prune::delete(&admitted.left_behind, &admitted.after).0,
         doubt: Reason::new(&LEFT_THE_FILES, message),
     })
 }
 
-fn all_fields_owned(change: &Change, options: &Options) -> Option<Alternative> {
-    let Change { installation, crds, after, files, writes, .. } = change;
+fn all_fields_owned(admitted: &Admitted, options: &Options) -> Option<Alternative> {
+    let Admitted { management: Management { installation, crds, .. }, after, files, writes, .. } = admitted;
     let server = ApiServer { installation, crds, admission: Context::new(installation, after, files) };
     let stored = apply::if_all_fields_were_owned(&server, writes, &mode(options));
     let message = "the apply may remove fields that the manifests leave out, since their owner is not seen";
@@ -64,8 +67,8 @@ fn all_fields_owned(change: &Change, options: &Options) -> Option<Alternative> {
 }
 
 /// The annotation that holds an upgrade counts only under a gate that is off by default.
-fn without_runtime_sdk(change: &Change) -> Option<Alternative> {
-    let Change { installation, after, .. } = change;
+fn without_runtime_sdk(admitted: &Admitted) -> Option<Alternative> {
+    let Admitted { management: Management { installation, .. }, after, .. } = admitted;
     let is_seen =
         installation.gate(Provider::Core, "RuntimeSDK").is_some() || !after.of_kind(EXTENSION_CONFIG).is_empty();
     let has_hook = |cluster: &Arc<Object>| {

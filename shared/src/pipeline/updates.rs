@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::change::Change;
+use super::admit::Admitted;
 use crate::apply::AppliedObject;
 use crate::manifest::Object;
 use crate::report::{Update, UpdateAction};
 use crate::world::World;
 
-pub(super) fn of_manifests(change: &Change) -> Vec<Update> {
+pub(super) fn of_manifests(admitted: &Admitted) -> Vec<Update> {
     let is_listed = |object: &Object| object.group_kind().is_cluster_api();
-    let writes = change.writes.par_iter().filter(|write| is_listed(&write.manifest));
-    let mut updates: Vec<_> = writes.filter_map(|write| of_write(change.world(), write)).collect();
-    for deletion in change.deletions.iter().filter(|deletion| is_listed(&deletion.manifest)) {
+    let writes = admitted.writes.par_iter().filter(|write| is_listed(&write.manifest));
+    let mut updates: Vec<_> = writes.filter_map(|write| of_write(admitted.world(), write)).collect();
+    for deletion in admitted.deletions.iter().filter(|deletion| is_listed(&deletion.manifest)) {
         let action = if deletion.refusal.is_some() { UpdateAction::Refused } else { UpdateAction::Delete };
         updates.push(update(&deletion.manifest, action));
     }

@@ -1,0 +1,78 @@
+//! Step five: the Clusters' outcomes, and what is said of the change as a whole, in one report.
+
+use std::collections::BTreeSet;
+
+use super::admit::{Admitted, mode};
+use super::fleet::{Fleet, Judged};
+use super::{caveats, scope, updates};
+use crate::apply::AppliedObject;
+use crate::manifest::Object;
+use crate::report::{self, Action, Finding, Report};
+use crate::request::{Error, Inputs};
+use crate::snapshot::report_gaps;
+use crate::topology::{self, Purpose};
+use crate::{ocm, owners, rollout};
+
+pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Result<Report, Error> {
+    let Fleet { question, admitted, options, .. } = *fleet;
+    let (management, world) = (admitted.management, admitted.world());
+    let mut report = Report::new(question.command);
+    report.capi_version = Some(management.installation.core.to_string());
+    report.capi_version_source = Some(management.installation.source);
+    report.admitted = admitted.is_whole;
+    report.findings = findings_of_change(fleet, &judged);
+    if question.plans_a_change() {
+        report.updates = updates::of_manifests(admitted);
+    }
+
+    let (inside, outside): (Vec<_>, Vec<_>) = judged.into_iter().partition(|it| scope::includes(options, it.key));
+    for Judged { key, reconciled, outcome } in inside {
+        let (namespace, name) = (key.namespace.clone(), key.name.clone());
+        report.clusters.push(report::Cluster { namespace, name, variables: reconciled.variables });
+        report.findings.extend(reconciled.findings.into_iter().chain(outcome.findings));
+        report.objects.extend(reconciled.objects);
+        report.owners.extend(outcome.owners);
+        report.machines.extend(outcome.machines);
+        if question.plans_a_change() {
+            report.updates.extend(reconciled.updates);
+        }
+    }
+    scope::account_for(outside, world, options, &mut report);
+
+    if question.purpose == Purpose::Objects
+        && report.objects.is_empty()
+        && report.findings.is_empty()
+        && report.admitted
+    {
+        return Err(Error::BadInput("the input has no Cluster with a spec.topology to render".into()));
+    }
+    if question.checks_ocm {
+        ocm::add_findings(inputs, options, &mode(options), &mut report)?;
+    }
+    caveats::add(question, admitted, inputs, &mut report);
+    if !management.coverages.is_empty() {
+        report_gaps(&management.coverages, inputs, options, topology::edits_a_class(world), &mut report);
+    }
+    Ok(report)
+}
+
+fn findings_of_change(fleet: &Fleet, judged: &[Judged]) -> Vec<Finding> {
+    let admitted = fleet.admitted;
+    let mut findings = admitted.findings.clone();
+    if fleet.question.judges_machines() && judged.is_empty() && admitted.is_whole {
+        findings.push(scope::nothing_checked(admitted, fleet.options));
+    }
+    findings.extend(fleet.controller.lint_classes());
+    findings
+        .extend(admitted.writes.iter().filter_map(|it| owners::contested_replicas(&it.manifest, it.after.as_ref()?)));
+    findings.extend(edits_without_rollout(admitted, judged));
+    findings
+}
+
+fn edits_without_rollout(admitted: &Admitted, judged: &[Judged]) -> Vec<Finding> {
+    let moved = judged.iter().flat_map(|it| &it.outcome.machines).filter(|machine| machine.action != Action::Keep);
+    let rolled: BTreeSet<_> = moved.map(|it| (&*it.namespace, &*it.owner.kind, &*it.owner.name)).collect();
+    let edited: Vec<_> = admitted.writes.iter().filter_map(AppliedObject::edited).cloned().collect();
+    let is_rolled = |owner: &Object| rolled.contains(&(owner.namespace(), owner.kind(), owner.name()));
+    rollout::edits_in_place(admitted.world(), &edited, is_rolled)
+}

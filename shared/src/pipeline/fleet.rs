@@ -1,0 +1,94 @@
+//! Steps three and four, for one Cluster at a time: what its class generates, and what becomes of its Machines.
+
+use super::admit::Admitted;
+use super::alternatives::{Alternative, doubt_where_different};
+use super::question::{Clusters, Question};
+use super::scope;
+use crate::owners::{ClusterKey, Settlement};
+use crate::report::codes::input::UNSUPPORTED_RELEASE;
+use crate::report::codes::topology::GENERATED_OBJECT_EDITED;
+use crate::report::{Reason, ReleaseSource};
+use crate::request::{Error, Options};
+use crate::rollout::{self, Outcome};
+use crate::topology::{Controller, Reconciled};
+
+pub(super) struct Fleet<'a> {
+    pub question: &'a Question,
+    pub admitted: &'a Admitted<'a>,
+    pub options: &'a Options,
+    pub controller: Controller<'a>,
+    /// The other ways that the apply may turn out, each with the controller that would act on it.
+    alternatives: Vec<(&'a Alternative, Controller<'a>)>,
+}
+
+pub(super) struct Rendered<'a> {
+    key: &'a ClusterKey,
+    owners: Settlement,
+    reconciled: Reconciled,
+}
+
+pub(super) struct Judged<'a> {
+    pub key: &'a ClusterKey,
+    pub reconciled: Reconciled,
+    pub outcome: Outcome,
+}
+
+impl<'a> Fleet<'a> {
+    pub fn new(question: &'a Question, admitted: &'a Admitted, options: &'a Options) -> Self {
+        let controller = |world| Controller::new(world, admitted.files, question.purpose);
+        let alternatives =
+            admitted.alternatives.iter().map(|other| (other, controller(other.world(admitted.management)))).collect();
+        Self { question, admitted, options, controller: controller(admitted.world()), alternatives }
+    }
+
+    pub fn clusters(&self) -> Result<Vec<ClusterKey>, Error> {
+        let Options { cluster, namespace, .. } = self.options;
+        let is_in_scope = |key: &ClusterKey| scope::includes(self.options, key);
+        let mut keys = ClusterKey::all(self.admitted.world());
+        if let Some(name) = cluster
+            && self.admitted.is_whole
+            && !keys.iter().any(is_in_scope)
+        {
+            let place = namespace.as_ref().map(|namespace| format!(" in namespace {namespace}"));
+            return Err(Error::NotFound(format!("there is no Cluster {name}{}", place.unwrap_or_default())));
+        }
+        match self.question.clusters {
+            Clusters::AllAfterChange => {}
+            Clusters::AsTheyAre => keys.retain(is_in_scope),
+            Clusters::OfFiles => keys.retain(|key| self.controller.depends_on(key)),
+        }
+        Ok(keys)
+    }
+
+    pub fn render<'k>(&self, key: &'k ClusterKey) -> Rendered<'k> {
+        let (owners, reconciled) = self.controller.reconcile(key);
+        Rendered { key, owners, reconciled }
+    }
+
+    pub fn judge<'k>(&self, Rendered { key, mut owners, reconciled }: Rendered<'k>) -> Judged<'k> {
+        if !self.question.judges_machines() {
+            return Judged { key, reconciled, outcome: Outcome::default() };
+        }
+        let world = self.admitted.world();
+        owners.doubt = owners.doubt.or_else(|| self.doubt_of_upgrade());
+        let mut outcome = rollout::judge(world, key, owners);
+        if reconciled.undoes_an_edit {
+            let doubt =
+                Reason::new(&GENERATED_OBJECT_EDITED, "its owner may act on an edit before the topology undoes it");
+            doubt_where_different(&mut outcome, rollout::judge(world, key, Settlement::default()), &doubt);
+        }
+        for (other, controller) in &self.alternatives {
+            let otherwise = rollout::judge(other.world(self.admitted.management), key, controller.reconcile(key).0);
+            doubt_where_different(&mut outcome, otherwise, &other.doubt);
+        }
+        Judged { key, reconciled, outcome }
+    }
+
+    /// Nothing says what an upgrade to a release without rules does.
+    fn doubt_of_upgrade(&self) -> Option<Reason> {
+        let installation = &self.admitted.management.installation;
+        let asks_about_upgrade = !self.question.applies_files() && installation.source == ReleaseSource::Flag;
+        let message = || format!("{} may compare Machines in another way", installation.core);
+        (asks_about_upgrade && !installation.core.is_supported()).then(|| Reason::new(&UNSUPPORTED_RELEASE, message()))
+    }
+}

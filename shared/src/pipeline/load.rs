@@ -1,0 +1,97 @@
+//! Step one: the manifests, and the management cluster as it is before they are applied.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::question::Question;
+use super::{copies, namespaces};
+use crate::crds::Crds;
+use crate::installation::Installation;
+use crate::kinds::{CLUSTER, CRD};
+use crate::manifest::Object;
+use crate::release::Release;
+use crate::report::ReleaseSource;
+use crate::request::{Error, Inputs, Options};
+use crate::snapshot::Coverage;
+use crate::state::State;
+use crate::world::{Baseline, World};
+use crate::{apply, topology};
+
+/// Manifests, each in its namespace.
+pub(super) struct ManifestSet {
+    /// As they were given, copies included.
+    pub written: Vec<Arc<Object>>,
+    pub indexed: State,
+}
+
+pub(super) struct Files {
+    pub new: ManifestSet,
+    /// Those that were applied last.
+    pub base: Option<ManifestSet>,
+}
+
+/// No later step changes it, and every thread reads the same one.
+pub(super) struct Management {
+    pub installation: Installation,
+    pub crds: Crds,
+    pub objects: State,
+    pub baseline: Baseline,
+    /// What was read, for each state that says so.
+    pub coverages: Vec<Coverage>,
+    /// Whether two states gave one object with different statuses.
+    pub mixes_moments: bool,
+    pub now: Timestamp,
+}
+
+impl Files {
+    pub fn load(question: &Question, inputs: &Inputs, options: &Options) -> Self {
+        let set = |written: Vec<_>| ManifestSet { indexed: State::new(written.iter().cloned()), written };
+        let new = if question.applies_files() { namespaces::defaulted(&inputs.files, options) } else { Vec::new() };
+        Self { new: set(new), base: inputs.base.as_ref().map(|base| set(namespaces::defaulted(base, options))) }
+    }
+}
+
+impl Management {
+    /// The files have a say only through their CRDs, and as a hint at the release.
+    pub fn load(question: &Question, files: &Files, inputs: &Inputs, options: &Options) -> Result<Self, Error> {
+        let coverages = Coverage::all_in(&inputs.state)?;
+        let chosen =
+            options.capi_version.as_deref().map(str::parse::<Release>).transpose().map_err(Error::BadOption)?;
+        let (state, mixes_moments) = copies::merge_states(namespaces::defaulted(&inputs.state, options))?;
+        let manifests = State::new(files.base.iter().chain([&files.new]).flat_map(|set| &set.written).cloned());
+        let installation = Installation::detect(&state, &manifests, chosen);
+        let crds = Crds::new(&State::new(state.of_kind(CRD).iter().chain(manifests.of_kind(CRD)).cloned()));
+        let baseline = match files.base {
+            Some(_) => Baseline::Assumed,
+            None if !question.applies_files() || installation.source == ReleaseSource::Flag => Baseline::Observed,
+            None => Baseline::Reconciled,
+        };
+        let mut management =
+            Self { installation, crds, objects: state, baseline, coverages, mixes_moments, now: inputs.now };
+        if let Some(base) = &files.base {
+            management.objects = management.rolled_out(&base.indexed);
+        }
+        Ok(management)
+    }
+
+    /// The management cluster, and what an apply has made of it.
+    pub fn with<'a>(&'a self, after: &'a State) -> World<'a> {
+        let Self { installation, crds, objects, baseline, now, .. } = self;
+        World { installation, crds, before: objects, after, now: *now, baseline: *baseline }
+    }
+
+    /// The objects once `base` has been applied and every controller is done. The state lends only what `base` lacks.
+    fn rolled_out(&self, base: &State) -> State {
+        let named = base.of_kind(CLUSTER).iter().map(|cluster| (cluster.namespace(), cluster.name()));
+        let members = base.all().iter().map(|object| (object.namespace(), object.cluster()));
+        let clusters: BTreeSet<_> = named.chain(members).filter(|(_, name)| !name.is_empty()).collect();
+        let is_superseded = |object: &Object| {
+            base.counterpart(object).is_some() || clusters.contains(&(object.namespace(), object.cluster()))
+        };
+        let rest = State::new(self.objects.all().iter().filter(|object| !is_superseded(object)).cloned());
+        let stored = apply::assume(base.all(), &rest, &self.installation, &self.crds);
+        stored.with(topology::assume_generated(World { before: &stored, ..self.with(&stored) }, base.of_kind(CLUSTER)))
+    }
+}

@@ -1,0 +1,71 @@
+//! From objects to a report: load, admit, render, judge, report. Each step is a type that the next one takes.
+
+mod admit;
+mod alternatives;
+mod assemble;
+mod caveats;
+mod copies;
+mod fleet;
+mod load;
+mod namespaces;
+mod preconditions;
+mod question;
+mod scope;
+#[cfg(test)]
+mod tests;
+mod updates;
+
+use std::sync::atomic::Ordering;
+
+use rayon::prelude::*;
+
+use self::admit::Admitted;
+use self::fleet::{Fleet, Judged};
+use self::load::{Files, Management};
+use self::question::Question;
+use crate::report::Report;
+use crate::request::{Error, Inputs, Options};
+use crate::secrets;
+
+/// What happens if `inputs.files` are applied?
+pub fn plan(inputs: &Inputs, options: &Options) -> Result<Report, Error> {
+    run(&question::PLAN, inputs, options)
+}
+
+/// Which Machines of `inputs.state` are outdated now, and why?
+pub fn rollout(inputs: &Inputs, options: &Options) -> Result<Report, Error> {
+    run(&question::ROLLOUT, inputs, options)
+}
+
+/// Will `inputs.files` be admitted?
+pub fn validate(inputs: &Inputs, options: &Options) -> Result<Report, Error> {
+    run(&question::VALIDATE, inputs, options)
+}
+
+/// Which objects do the classes of the Clusters in `inputs.files` generate?
+pub fn render(inputs: &Inputs, options: &Options) -> Result<Report, Error> {
+    run(&question::RENDER, inputs, options)
+}
+
+fn run(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report, Error> {
+    let options = options.without_empty_namespaces();
+    preconditions::check(question, inputs, &options)?;
+    secrets::guard(inputs, |inputs| answer(question, inputs, &options))
+}
+
+fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report, Error> {
+    let files = Files::load(question, inputs, options);
+    let management = Management::load(question, &files, inputs, options)?;
+    let admitted = Admitted::apply(question, &management, &files, inputs, options)?;
+
+    let fleet = Fleet::new(question, &admitted, options);
+    let clusters = fleet.clusters()?;
+    // Each Cluster's generated objects are dropped before its thread takes the next.
+    let judged = clusters.par_iter().map(|cluster| match inputs.cancelled.load(Ordering::Relaxed) {
+        true => Err(Error::Cancelled),
+        false => Ok(fleet.judge(fleet.render(cluster))),
+    });
+    let judged: Vec<Judged> = judged.collect::<Result<_, _>>()?;
+
+    assemble::report(&fleet, judged, inputs)
+}
