@@ -12,42 +12,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod admission;
-mod apply;
-pub mod budget;
+mod admit;
+mod base;
 #[cfg(feature = "cluster")]
 pub mod cluster;
-mod crds;
-mod diff;
-mod gotemplate;
-mod installation;
-mod issue;
-mod json;
-mod kinds;
-mod labels;
-mod manifest;
-mod model;
+mod load;
 pub mod ocm;
-mod owners;
-mod path;
 mod pipeline;
-mod re2;
-mod release;
 pub mod report;
-mod request;
 pub mod rest;
 mod rollout;
-mod schema;
 pub mod secrets;
 pub mod snapshot;
-mod state;
-mod syntax;
 #[cfg(test)]
 mod testing;
 mod topology;
-mod variables;
-mod world;
 
-pub use manifest::{MAX_FILE_BYTES, Manifests, Object};
+pub use base::error::Error;
+pub use capi_check_go::budget;
+pub use load::manifest::{MAX_FILE_BYTES, Manifests, Object};
+pub use load::request::{Inputs, Options};
 pub use pipeline::{plan, render, rollout, validate};
-pub use request::{Error, Inputs, Options};

@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::manifest::Manifests;
+use crate::load::manifest::Manifests;
+use crate::load::request::{Inputs, Options};
 use crate::report::wire;
-use crate::request::{Inputs, Options};
 
 wire! {
     /// The files, state and options of a check.

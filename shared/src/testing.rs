@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::json::Json;
-use crate::labels::{CLONED_FROM_GROUP_KIND, CLONED_FROM_NAME, CLUSTER_NAME};
+use crate::base::json::Json;
+use crate::base::labels::{CLONED_FROM_GROUP_KIND, CLONED_FROM_NAME, CLUSTER_NAME};
 use crate::report::{Action, Cause, Change, Report, Severity};
 use crate::{Inputs, Manifests, Options};
 
@@ -13,6 +13,10 @@ pub const NOW: &str = "2030-06-01T00:00:00Z";
 pub const CREATED: &str = "2030-01-01T00:00:00Z";
 
 pub const WORKERS: &str = "spec.topology.workers.machineDeployments";
+
+pub fn yaml(text: &str) -> Value {
+    crate::load::manifest::parse_yaml(text).unwrap_or_else(|error| panic!("{text}: {error}"))
+}
 
 /// A Cluster without a class: three Machines of `plane`, and four of `web`.
 pub fn plain() -> Objects {
@@ -51,9 +55,11 @@ impl Objects {
     /// A number in `path` is an index, and null removes.
     pub fn set(&self, which: &str, path: &str, value: Value) -> Self {
         self.edit(which, |object| {
-            let step =
-                |name: &str| name.parse().map_or(crate::path::Step::Field(name.into()), crate::path::Step::Index);
-            let path: crate::path::FieldPath = path.split('.').map(step).collect();
+            let step = |name: &str| {
+                name.parse()
+                    .map_or(capi_check_schema::path::Step::Field(name.into()), capi_check_schema::path::Step::Index)
+            };
+            let path: capi_check_schema::path::FieldPath = path.split('.').map(step).collect();
             path.put(object, Some(value.clone()).filter(|value| !value.is_null()));
         })
     }
@@ -94,7 +100,7 @@ impl Objects {
         for object in &mut state.0 {
             if self.0.iter().any(|manifest| title(manifest) == title(object)) {
                 let applied = self.only(&title(object)).0[0].to_string();
-                object["metadata"]["annotations"][crate::labels::LAST_APPLIED] = applied.into();
+                object["metadata"]["annotations"][crate::base::labels::LAST_APPLIED] = applied.into();
             }
         }
         let made: Vec<_> = state.0.iter().flat_map(made_by).collect();

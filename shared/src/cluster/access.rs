@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
+use capi_check_go::parse_duration;
+use capi_check_schema::syntax::closest;
 use kube::Config;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
 use super::Error;
-use crate::syntax::{closest, parse_duration};
 
 /// Which cluster to talk to, and as whom. Each field acts as kubectl's flag does.
 #[derive(Clone, Debug, Default)]

@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 use super::discovery::Discovery;
 use super::error::cause_of;
 use super::{Access, Denial, Error, Lookup, Mirror, Progress, Resource};
-use crate::manifest::{Manifests, Object};
+use crate::load::manifest::{Manifests, Object};
 
 /// Enough to keep a distant server busy, and few enough for its fairness queues.
 const REQUESTS_AT_ONCE: usize = 16;

@@ -12,7 +12,7 @@ use tokio::sync::OnceCell;
 use url::form_urlencoded::byte_serialize;
 
 use super::{Connection, Error};
-use crate::kinds::Kind;
+use crate::base::kinds::Kind;
 
 /// A kind, in one version that the server serves. It prints as `plural.group`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]

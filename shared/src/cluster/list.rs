@@ -7,7 +7,7 @@ use http::Method;
 use url::form_urlencoded::Serializer;
 
 use super::{Connection, Error, Lookup, Resource};
-use crate::manifest::{Object, Page};
+use crate::load::manifest::{Object, Page};
 
 const PAGE_SIZE: u64 = 500;
 const ATTEMPTS_WHEN_EXPIRED: usize = 3;

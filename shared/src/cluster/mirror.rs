@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 
 use super::{Error, Resource};
-use crate::manifest::Object;
+use crate::load::manifest::Object;
 
 /// What [`super::Connection::through`] reads from, such as a watch cache.
 pub trait Mirror: Send + Sync {

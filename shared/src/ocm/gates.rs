@@ -1,13 +1,14 @@
 //! Feature gates: which a component has, which are on, and the arguments that they become.
 
+use capi_check_schema::path::FieldPath;
+use capi_check_schema::syntax::closest;
+
 use super::release::Release::{self, Main, V0_16, V1_0, V1_1, V1_3};
 use super::resource::Resource;
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::path::FieldPath;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
 use crate::report::FeatureGate;
 use crate::report::codes::ocm::{CONFLICTING_FEATURE_GATE, UNKNOWN_FEATURE_GATE};
-use crate::syntax::closest;
 
 /// A gate's name, the release that brought it, and the release from which it is on by default.
 type Known = (&'static str, Release, Option<Release>);

@@ -1,7 +1,7 @@
 //! OCM's releases, and the table of behaviours by release. Patch releases behave as their minor.
 
-use crate::model::KubernetesVersion;
-use crate::request::Error;
+use crate::base::error::Error;
+use crate::load::model::KubernetesVersion;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Release {

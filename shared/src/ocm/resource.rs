@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::release::{Behaviour, Release};
 use super::types::{CLUSTER_MANAGER, KLUSTERLET, Type};
-use crate::json::Json;
-use crate::manifest::Object;
+use crate::base::json::Json;
+use crate::load::manifest::Object;
 
 pub(super) const DEFAULT_AGENT_NAMESPACE: &str = "open-cluster-management-agent";
 const DEFAULT_HUB_NAMESPACE: &str = "open-cluster-management-hub";

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::release::Release::{self, V1_0, V1_1, V1_2, V1_3};
 use super::resource::Role;
-use crate::manifest::Object;
+use crate::load::manifest::Object;
 
 const HOST: &str = r"^([a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?\.)*[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?$";
 const IPV4: &str = r"^((25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?)\.){3}(25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?)$";

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use capi_check_schema::withheld::{is_withheld, same};
 use data_encoding::BASE64;
 use serde_json::Value;
 
 use super::resource::strings;
-use crate::json::Json;
-use crate::secrets::{is_withheld, same};
+use crate::base::json::Json;
 
 /// `data` with `stringData` on top, in base64, as the API server folds them.
 pub(super) fn encoded(secret: &Value) -> BTreeMap<&str, String> {

@@ -1,8 +1,7 @@
 //! Label selectors in the form that flags take: `a=b,c!=d,e in (f,g),!h`.
 
+use capi_check_schema::syntax::{is_label_value, is_qualified_name};
 use serde_json::Value;
-
-use crate::syntax::{is_label_value, is_qualified_name};
 
 #[derive(Clone, Debug)]
 pub(super) struct Selector {

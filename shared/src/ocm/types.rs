@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::kinds::Kind;
+use crate::base::kinds::Kind;
 use crate::report::{ObjectRef, RelatedResource};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

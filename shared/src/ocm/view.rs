@@ -4,13 +4,12 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::request::Reading;
 use super::types::{Address, Type};
-use crate::manifest::{Manifests, Object};
+use crate::load::manifest::{Manifests, Object};
+use crate::load::request::{Inputs, Reading};
+use crate::load::state::State;
 use crate::report::Finding;
 use crate::report::codes::ocm::UNREADABLE_OBJECT;
-use crate::request::Inputs;
-use crate::state::State;
 
 pub(super) struct View {
     before: State,

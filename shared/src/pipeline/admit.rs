@@ -4,12 +4,14 @@ use super::alternatives::Alternative;
 use super::load::{Files, Management};
 use super::question::Question;
 use super::{copies, namespaces};
-use crate::apply::prune::{self, Deletion};
-use crate::apply::{self, AppliedObject, Mode};
+use crate::admit::apply;
+use crate::admit::apply::prune::{self, Deletion};
+use crate::admit::apply::{AppliedObject, Mode};
+use crate::base::error::Error;
+use crate::load::before_after::World;
+use crate::load::request::{Inputs, Options};
+use crate::load::state::State;
 use crate::report::Finding;
-use crate::request::{Error, Inputs, Options};
-use crate::state::State;
-use crate::world::World;
 
 pub(super) struct Admitted<'a> {
     pub management: &'a Management,

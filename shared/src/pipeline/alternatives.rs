@@ -5,21 +5,22 @@ use std::sync::Arc;
 
 use super::admit::{Admitted, mode};
 use super::load::Management;
-use crate::admission::Context;
-use crate::apply::{self, ApiServer, prune};
-use crate::installation::{Installation, Provider};
-use crate::json::Json;
-use crate::kinds::{CLUSTER, EXTENSION_CONFIG};
-use crate::labels::BEFORE_UPGRADE_PREFIX;
-use crate::manifest::Object;
+use crate::admit::apply;
+use crate::admit::apply::{ApiServer, prune};
+use crate::admit::webhooks::Context;
+use crate::base::json::Json;
+use crate::base::kinds::{CLUSTER, EXTENSION_CONFIG};
+use crate::base::labels::BEFORE_UPGRADE_PREFIX;
+use crate::load::before_after::World;
+use crate::load::installation::{Installation, Provider};
+use crate::load::manifest::Object;
+use crate::load::request::Options;
+use crate::load::state::State;
 use crate::report::codes::apply::FIELD_NOT_REMOVED;
 use crate::report::codes::scope::LEFT_THE_FILES;
 use crate::report::codes::topology::UPGRADE_HELD;
 use crate::report::{Action, Finding, Machine, Reason};
-use crate::request::Options;
 use crate::rollout::Outcome;
-use crate::state::State;
-use crate::world::World;
 
 /// Another way that the apply may turn out.
 pub(super) struct Alternative {

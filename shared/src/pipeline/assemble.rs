@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 
 use super::admit::{Admitted, mode};
 use super::fleet::{Fleet, Judged};
+use super::gaps::report_gaps;
 use super::{caveats, scope, updates};
-use crate::apply::AppliedObject;
-use crate::manifest::Object;
+use crate::admit::apply::AppliedObject;
+use crate::base::error::Error;
+use crate::load::manifest::Object;
+use crate::load::owners;
+use crate::load::request::Inputs;
 use crate::report::{self, Action, Finding, Report};
-use crate::request::{Error, Inputs};
-use crate::snapshot::report_gaps;
 use crate::topology::{self, Purpose};
-use crate::{ocm, owners, rollout};
+use crate::{ocm, rollout};
 
 pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Result<Report, Error> {
     let Fleet { question, admitted, options, .. } = *fleet;

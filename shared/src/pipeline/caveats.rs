@@ -2,18 +2,18 @@
 
 use super::admit::Admitted;
 use super::question::Question;
-use crate::installation::Provider;
-use crate::kinds::{CLUSTER_CLASS, KUBEADM_CONTROL_PLANE, MACHINE_DEPLOYMENT};
-use crate::manifest::Manifests;
-use crate::release::Release;
+use crate::base::kinds::{CLUSTER_CLASS, KUBEADM_CONTROL_PLANE, MACHINE_DEPLOYMENT};
+use crate::base::release::Release;
+use crate::load::installation::Provider;
+use crate::load::manifest::Manifests;
+use crate::load::request::Inputs;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::{Finding, ReleaseSource, Report};
-use crate::request::Inputs;
 
 pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, report: &mut Report) {
     let given = [&inputs.files, &inputs.state].into_iter().chain(&inputs.base);
     report.findings.extend(given.flat_map(Manifests::faults).cloned());
-    report.findings.extend(crate::manifest::warnings(inputs));
+    report.findings.extend(crate::load::manifest::warnings(&inputs.files, &inputs.state, inputs.base.as_ref()));
     report.findings.extend(
         admitted.files.all().iter().chain(admitted.management.objects.all()).filter_map(|object| object.fault()),
     );

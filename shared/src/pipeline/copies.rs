@@ -3,19 +3,19 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use capi_check_schema::path::FieldPath;
+use capi_check_schema::withheld::holds_withheld;
 use serde_json::Value;
 
-use crate::diff;
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::kinds::SNAPSHOT;
-use crate::manifest::Object;
-use crate::path::FieldPath;
+use crate::base::error::Error;
+use crate::base::json::Json;
+use crate::base::kinds::SNAPSHOT;
+use crate::load::diff;
+use crate::load::field_error::Issue;
+use crate::load::manifest::Object;
+use crate::load::state::State;
 use crate::report::Finding;
 use crate::report::codes::scope::AMBIGUOUS_BASE;
-use crate::request::Error;
-use crate::secrets::holds_withheld;
-use crate::state::State;
 
 /// One state from several. Copies may differ only in what controllers report, and then the newer counts.
 /// Also says whether they did.

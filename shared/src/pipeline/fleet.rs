@@ -4,11 +4,12 @@ use super::admit::Admitted;
 use super::alternatives::{Alternative, doubt_where_different};
 use super::question::{Clusters, Question};
 use super::scope;
-use crate::owners::{ClusterKey, Settlement};
+use crate::base::error::Error;
+use crate::load::owners::{ClusterKey, Settlement};
+use crate::load::request::Options;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::codes::topology::GENERATED_OBJECT_EDITED;
 use crate::report::{Reason, ReleaseSource};
-use crate::request::{Error, Options};
 use crate::rollout::{self, Outcome};
 use crate::topology::{Controller, Reconciled};
 

@@ -7,17 +7,19 @@ use jiff::Timestamp;
 
 use super::question::Question;
 use super::{copies, namespaces};
-use crate::crds::Crds;
-use crate::installation::Installation;
-use crate::kinds::{CLUSTER, CRD};
-use crate::manifest::Object;
-use crate::release::Release;
+use crate::admit::apply;
+use crate::base::error::Error;
+use crate::base::kinds::{CLUSTER, CRD};
+use crate::base::release::Release;
+use crate::load::api::crds::Crds;
+use crate::load::before_after::{Baseline, World};
+use crate::load::coverage::Coverage;
+use crate::load::installation::Installation;
+use crate::load::manifest::Object;
+use crate::load::request::{Inputs, Options};
+use crate::load::state::State;
 use crate::report::ReleaseSource;
-use crate::request::{Error, Inputs, Options};
-use crate::snapshot::Coverage;
-use crate::state::State;
-use crate::world::{Baseline, World};
-use crate::{apply, topology};
+use crate::topology;
 
 /// Manifests, each in its namespace.
 pub(super) struct ManifestSet {

@@ -6,6 +6,7 @@ mod assemble;
 mod caveats;
 mod copies;
 mod fleet;
+mod gaps;
 mod load;
 mod namespaces;
 mod preconditions;
@@ -23,8 +24,9 @@ use self::admit::Admitted;
 use self::fleet::{Fleet, Judged};
 use self::load::{Files, Management};
 use self::question::Question;
+use crate::base::error::Error;
+use crate::load::request::{Inputs, Options};
 use crate::report::Report;
-use crate::request::{Error, Inputs, Options};
 use crate::secrets;
 
 /// What happens if `inputs.files` are applied?

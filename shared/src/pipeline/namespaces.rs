@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use capi_check_schema::path::FieldPath;
+
 use super::copies::place;
-use crate::issue::Issue;
-use crate::manifest::{Manifests, Object};
-use crate::path::FieldPath;
+use crate::base::error::Error;
+use crate::load::field_error::Issue;
+use crate::load::manifest::{Manifests, Object};
+use crate::load::request::{Inputs, Options};
+use crate::load::state::State;
 use crate::report::Finding;
 use crate::report::codes::scope::NAMESPACE_DEFAULTED;
-use crate::request::{Error, Inputs, Options};
-use crate::state::State;
 
 /// A manifest that misses the object it may mean, because one of the two was put in the default namespace.
 pub(super) struct Misplaced<'a> {

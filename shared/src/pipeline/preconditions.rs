@@ -1,11 +1,13 @@
 //! Refuses a request whose answer would rest on nothing.
 
+use capi_check_schema::syntax::is_dns_label;
+
 use super::question::Question;
-use crate::kinds::{CRD, SNAPSHOT};
-use crate::manifest::{Manifests, Object};
+use crate::base::error::Error;
+use crate::base::kinds::{CRD, SNAPSHOT};
+use crate::load::manifest::{Manifests, Object};
+use crate::load::request::{Inputs, Options};
 use crate::ocm::is_operator_resource;
-use crate::request::{Error, Inputs, Options};
-use crate::syntax::is_dns_label;
 
 pub(super) fn check(question: &Question, inputs: &Inputs, options: &Options) -> Result<(), Error> {
     let prunes = options.prune == Some(true);

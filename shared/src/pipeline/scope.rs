@@ -2,14 +2,14 @@
 
 use super::admit::Admitted;
 use super::fleet::Judged;
-use crate::kinds::CLUSTER;
+use crate::base::kinds::CLUSTER;
+use crate::load::before_after::World;
+use crate::load::owners::ClusterKey;
+use crate::load::request::Options;
 use crate::ocm::is_operator_resource;
-use crate::owners::ClusterKey;
 use crate::report::codes::scope::{NOTHING_CHECKED, OUTSIDE_SCOPE};
 use crate::report::{Finding, Machine, MachineTotals, Report, Severity};
-use crate::request::Options;
 use crate::topology;
-use crate::world::World;
 
 pub(super) fn includes(options: &Options, key: &ClusterKey) -> bool {
     options.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace)

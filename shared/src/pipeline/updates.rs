@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::admit::Admitted;
-use crate::apply::AppliedObject;
-use crate::manifest::Object;
+use crate::admit::apply::AppliedObject;
+use crate::load::before_after::World;
+use crate::load::manifest::Object;
 use crate::report::{Update, UpdateAction};
-use crate::world::World;
 
 pub(super) fn of_manifests(admitted: &Admitted) -> Vec<Update> {
     let is_listed = |object: &Object| object.group_kind().is_cluster_api();

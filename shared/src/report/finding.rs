@@ -94,7 +94,7 @@ wire! {
 
 impl Finding {
     pub(crate) fn new(code: &Code, message: impl Into<String>) -> Self {
-        crate::budget::step();
+        capi_check_go::budget::step();
         Self {
             code: code.name.into(),
             severity: code.severity,

@@ -1,17 +1,17 @@
 //! The reasons for which a Machine is outdated, with their changes and causes.
 
+use capi_check_schema::path::FieldPath;
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::machine::Machine;
 use super::scene::Scene;
-use crate::diff::{self, Difference};
-use crate::model::Reference;
-use crate::owners::{Field, MachineOwner, Target};
-use crate::path::FieldPath;
+use crate::load::before_after::Resource;
+use crate::load::diff::{self, Difference};
+use crate::load::model::Reference;
+use crate::load::owners::{Field, MachineOwner, Target};
 use crate::report::codes::rollout::{INPUT_MISSING, MACHINE_AGE_UNKNOWN, ROLLOUT_AFTER_PASSED, VERSION_CHANGED};
 use crate::report::{Change, Code, Reason};
-use crate::world::Resource;
 
 /// One Machine, or one MachineSet, against one version of its owner.
 #[derive(Clone, Debug, Default)]
@@ -46,7 +46,7 @@ impl Comparison {
 
     /// Turns a certain replacement into a possible one.
     pub fn cast_doubt(&mut self, doubt: Reason) {
-        crate::budget::step();
+        capi_check_go::budget::step();
         self.doubts = [vec![doubt], std::mem::take(&mut self.outdated), std::mem::take(&mut self.doubts)].concat();
     }
 

@@ -9,11 +9,10 @@ use super::machine::{Machine, Origin, Truth};
 use super::scene::Scene;
 use super::verdict::{Limits, Ruling};
 use super::{in_place, order, other};
-use crate::diff::Difference;
-use crate::kinds;
-use crate::labels;
-use crate::model::{Reference, control_plane_domains};
-use crate::owners::{Amount, Hold, MachineOwner, Target};
+use crate::base::{kinds, labels};
+use crate::load::diff::Difference;
+use crate::load::model::{Reference, control_plane_domains};
+use crate::load::owners::{Amount, Hold, MachineOwner, Target};
 use crate::report::Reason;
 use crate::report::codes::rollout::*;
 

@@ -9,11 +9,11 @@ use super::machine::Machine;
 use super::scene::Scene;
 use super::verdict::{Limits, Ruling, Surplus};
 use super::{in_place, order, other, preflight};
-use crate::diff;
-use crate::kinds;
-use crate::model::Reference;
-use crate::owners::{Amount, Field, Hold, MachineOwner, Target};
-use crate::release::{Behaviour, Release};
+use crate::base::kinds;
+use crate::base::release::{Behaviour, Release};
+use crate::load::diff;
+use crate::load::model::Reference;
+use crate::load::owners::{Amount, Field, Hold, MachineOwner, Target};
 use crate::report::Reason;
 use crate::report::codes::rollout::*;
 

@@ -5,10 +5,10 @@ use serde_json::Value;
 use super::assessment::Comparison;
 use super::machine::Machine;
 use super::scene::Scene;
-use crate::installation::Provider;
-use crate::json::Json;
-use crate::kinds;
-use crate::release::Behaviour;
+use crate::base::json::Json;
+use crate::base::kinds;
+use crate::base::release::Behaviour;
+use crate::load::installation::Provider;
 use crate::report::Reason;
 use crate::report::codes::rollout::MAY_UPDATE_IN_PLACE;
 

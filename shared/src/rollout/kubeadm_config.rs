@@ -1,14 +1,14 @@
 //! Whether a control-plane Machine has the kubeadm configuration that its KubeadmControlPlane asks for.
 
+use capi_check_schema::path::FieldPath;
 use serde_json::{Value, json};
 
-use crate::apply::convert::{self, ApiVersion};
-use crate::apply::kubeadm_spec;
-use crate::diff::{self, Difference};
-use crate::json::Json;
-use crate::model::KubernetesVersion;
-use crate::path::FieldPath;
-use crate::release::{Behaviour, Release};
+use crate::base::json::Json;
+use crate::base::release::{Behaviour, Release};
+use crate::load::api::convert::{self, ApiVersion};
+use crate::load::api::kubeadm_spec;
+use crate::load::diff::{self, Difference};
+use crate::load::model::KubernetesVersion;
 
 pub(super) const ANNOTATION: &str = "controlplane.cluster.x-k8s.io/kubeadm-cluster-configuration";
 
@@ -79,7 +79,8 @@ impl Wanted {
     }
 
     fn cluster_differences(&self, annotation: &str) -> Vec<Difference> {
-        let recorded = crate::budget::parse_json::<Value>(annotation).ok().filter(|it| it.is_object() || it.is_null());
+        let recorded =
+            capi_check_go::budget::parse_json::<Value>(annotation).ok().filter(|it| it.is_object() || it.is_null());
         let Some(mut recorded) = recorded else {
             let path = FieldPath::of(CLUSTER);
             return vec![Difference::new(path, &"(an annotation that cannot be decoded)".into(), &self.spec[CLUSTER])];

@@ -2,9 +2,9 @@
 
 use super::preflight;
 use super::scene::Scene;
-use crate::kinds::CLUSTER;
-use crate::model::{ClusterSpec, Reference};
-use crate::owners::{Field, LiftedHold, MachineOwner, Matching, Target};
+use crate::base::kinds::CLUSTER;
+use crate::load::model::{ClusterSpec, Reference};
+use crate::load::owners::{Field, LiftedHold, MachineOwner, Matching, Target};
 
 /// The hold on this owner that the change ends, of those that no topology has a part in.
 pub(super) fn of_owner(scene: &Scene, target: &Target, needs_templates: bool) -> Option<LiftedHold> {

@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::labels;
-use crate::manifest::Object;
-use crate::model::Reference;
+use crate::base::labels;
+use crate::load::manifest::Object;
+use crate::load::model::Reference;
 
 /// The most Machines that are imagined for one owner. No control plane or pool comes near.
 pub(super) const MAX_ASSUMED: usize = 10_000;
@@ -101,7 +101,7 @@ impl Machine {
     }
 
     fn named(name: String, origin: Origin) -> Self {
-        crate::budget::step();
+        capi_check_go::budget::step();
         Self { metadata: Metadata { name, ..Metadata::default() }, origin, ..Self::default() }
     }
 

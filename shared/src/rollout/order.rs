@@ -8,8 +8,8 @@ use super::control_plane::HEALTH_CONDITIONS;
 use super::in_place;
 use super::machine::{Machine, Truth};
 use super::verdict::Surplus;
-use crate::owners::DeletionOrder;
-use crate::release::{Behaviour, Release};
+use crate::base::release::{Behaviour, Release};
+use crate::load::owners::DeletionOrder;
 
 /// Far more outcomes than a control plane's ties can have. Past it every Machine is at risk.
 const MAX_OUTCOMES: usize = 4096;

@@ -1,18 +1,19 @@
 //! Owners whose rules are a provider's own, lone MachineSets, and Machines whose owner is not in the input.
 
+use capi_check_schema::path::FieldPath;
+
 use super::assessment::{Assessment, Comparison, explain};
 use super::machine::Machine;
 use super::scene::Scene;
 use super::verdict::{self, Ruling, Surplus};
 use super::{Outcome, order};
-use crate::diff;
-use crate::issue::Issue;
-use crate::kinds;
-use crate::owners::{Target, rolling_part};
-use crate::path::FieldPath;
+use crate::base::kinds;
+use crate::load::before_after::Resource;
+use crate::load::diff;
+use crate::load::field_error::Issue;
+use crate::load::owners::{Target, rolling_part};
 use crate::report::codes::rollout::{INPUT_MISSING, OWNER_DELETED, PROVIDER_DECIDES, PROVIDER_ROLLOUT};
 use crate::report::{Action, Change, Finding, OwnerRef, Reason};
-use crate::world::Resource;
 
 /// A MachineSet on its own only scales.
 pub(super) fn rule_on_set(scene: &Scene, target: &Target) -> Ruling {
@@ -93,7 +94,7 @@ pub(super) fn or_assumed(scene: &Scene, target: &Target, machines: Vec<Machine>)
 
 /// A state that lacks an owner's Machines cannot show that they are up to date.
 pub(super) fn doubt_if_unseen(scene: &Scene, machine: &Machine, comparison: &mut Comparison) {
-    crate::budget::step();
+    capi_check_go::budget::step();
     if machine.is_assumed() && !scene.world.is_from_manifests() {
         comparison.missing("the Machine itself");
     }

@@ -1,11 +1,11 @@
 //! The checks that keep a MachineSet from creating Machines.
 
 use super::scene::Scene;
-use crate::installation::Provider;
-use crate::kinds;
-use crate::model::KubernetesVersion;
-use crate::owners::{Hold, MachineOwner, PreflightCheck};
-use crate::release::Behaviour;
+use crate::base::kinds;
+use crate::base::release::Behaviour;
+use crate::load::installation::Provider;
+use crate::load::model::KubernetesVersion;
+use crate::load::owners::{Hold, MachineOwner, PreflightCheck};
 
 const SKIP: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 

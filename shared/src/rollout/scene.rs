@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::machine::Machine;
-use crate::kinds;
-use crate::manifest::Object;
-use crate::model::{ClusterSpec, Reference};
-use crate::owners::{ClusterKey, Hold, MachineOwner, Role, Settlement, Target};
-use crate::state::State;
-use crate::world::{Resource, World};
+use crate::base::kinds;
+use crate::load::before_after::{Resource, World};
+use crate::load::manifest::Object;
+use crate::load::model::{ClusterSpec, Reference};
+use crate::load::owners::{ClusterKey, Hold, MachineOwner, Role, Settlement, Target};
+use crate::load::state::State;
 
 pub(super) struct Scene<'a> {
     pub world: World<'a>,

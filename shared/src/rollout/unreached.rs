@@ -3,20 +3,19 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::kubeadm_config;
-use crate::apply::convert::ApiVersion;
-use crate::diff::{self, Difference};
-use crate::issue::Issue;
-use crate::kinds;
-use crate::labels;
-use crate::manifest::Object;
-use crate::owners::{MachineOwner, Matching, Target, secrets_named_in};
-use crate::path::FieldPath;
+use crate::base::{kinds, labels};
+use crate::load::api::convert::ApiVersion;
+use crate::load::before_after::{Resource, World};
+use crate::load::diff::{self, Difference};
+use crate::load::field_error::Issue;
+use crate::load::manifest::Object;
+use crate::load::owners::{MachineOwner, Matching, Target, secrets_named_in};
 use crate::report::Finding;
 use crate::report::codes::rollout::EDIT_REACHES_NO_MACHINE;
-use crate::world::{Resource, World};
 
 /// For an owner none of whose Machines is outdated.
 pub(super) fn owner_edit(target: &Target) -> Option<Issue> {

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::Outcome;
+use capi_check_schema::path::FieldPath;
+
 use super::assessment::Assessment;
 use super::machine::{MAX_ASSUMED, Origin};
 use super::scene::Scene;
-use super::{lifted, other, unreached};
-use crate::issue::Issue;
-use crate::owners::{Hold, MachineOwner, Role, Stops, Target};
-use crate::path::FieldPath;
+use super::{Outcome, lifted, other, unreached};
+use crate::load::field_error::Issue;
+use crate::load::owners::{Hold, MachineOwner, Role, Stops, Target};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNSUPPORTED_RELEASE};
 use crate::report::codes::rollout::*;
 use crate::report::{self, Action, Finding, Owner, OwnerRef, Pace, Reason};
@@ -147,7 +147,7 @@ pub(super) fn entry(
     action: Action,
     reasons: Vec<Reason>,
 ) -> report::Machine {
-    crate::budget::step();
+    capi_check_go::budget::step();
     let (namespace, cluster) = (scene.key.namespace.clone(), scene.key.name.clone());
     report::Machine {
         namespace,
@@ -172,7 +172,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn verdict(&mut self, index: usize, assessment: &Assessment) -> (Action, Vec<Reason>) {
-        crate::budget::step();
+        capi_check_go::budget::step();
         let Ruling { surplus, hold, .. } = self.ruling;
         let outdated = &assessment.against.outdated[..];
         let doubts = [&assessment.against.doubts[..], &self.doubts].concat();

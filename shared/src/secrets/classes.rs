@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use super::derived::Script;
-use crate::json::Json;
-use crate::kinds;
-use crate::manifest::Object;
-use crate::model::Topology;
-use crate::variables::password_fields;
+use crate::admit::variables::password_fields;
+use crate::base::json::Json;
+use crate::base::kinds;
+use crate::load::manifest::Object;
+use crate::load::model::Topology;
 
 #[derive(Default)]
 pub(super) struct Classes(HashMap<String, Vec<Class>>);

@@ -4,16 +4,16 @@
 
 use std::collections::BTreeSet;
 
+use capi_check_schema::path::FieldPath;
+use capi_check_schema::withheld::is_withheld;
 use serde_json::Value;
 
 use super::fields::{Holds, visit_all};
 use super::known::Known;
 use super::quotes::differing_leaves;
-use super::token::is_withheld;
-use crate::kinds;
-use crate::manifest::{Manifests, Object};
-use crate::path::FieldPath;
-use crate::variables::entries_of;
+use crate::admit::variables::entries_of;
+use crate::base::kinds;
+use crate::load::manifest::{Manifests, Object};
 
 /// The places in `files` at which a variable is withheld although its class makes no secret of it.
 pub(super) fn needlessly_withheld(files: &Manifests, known: &Known) -> Vec<String> {

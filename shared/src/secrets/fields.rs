@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::classes::Classes;
 use super::names::{is_secret, is_secret_name, refers};
-use crate::json::Json;
-use crate::kinds::{self, Kind};
-use crate::variables::{class_passwords, cluster_passwords, entries_of, undeclared_beside_passwords};
+use crate::admit::variables::{class_passwords, cluster_passwords, entries_of, undeclared_beside_passwords};
+use crate::base::json::Json;
+use crate::base::kinds::{self, Kind};
 
 /// The fields of a Secret that are not its content, however that is spelt.
 const FRAME_OF_SECRET: [&str; 7] = ["apiVersion", "kind", "name", "metadata", "type", "immutable", "status"];
@@ -147,5 +147,5 @@ pub(super) fn edit_json(text: &mut String, edit: impl FnOnce(&mut Value)) {
 }
 
 pub(super) fn json_in(text: &str) -> Option<Value> {
-    text.trim_start().starts_with('{').then(|| crate::budget::parse_json(text).ok())?
+    text.trim_start().starts_with('{').then(|| capi_check_go::budget::parse_json(text).ok())?
 }

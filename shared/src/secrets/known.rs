@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use capi_check_schema::withheld::is_withheld;
 use data_encoding::BASE64;
 use memchr::memmem;
 use rayon::prelude::*;
@@ -13,13 +14,12 @@ use serde_json::Value;
 use super::classes::Classes;
 use super::fields::Holds;
 use super::search::{Search, Seek};
-use super::token::is_withheld;
 use super::withhold::rewrite;
-use crate::json::Json;
-use crate::kinds;
-use crate::manifest::{Manifests, Object};
-use crate::request::Inputs;
-use crate::variables::entries_of;
+use crate::admit::variables::entries_of;
+use crate::base::json::Json;
+use crate::base::kinds;
+use crate::load::manifest::{Manifests, Object};
+use crate::load::request::Inputs;
 
 /// The secrets that some objects hold in the clear.
 #[derive(Default)]

@@ -5,6 +5,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
+use capi_check_schema::withheld::{CHANGED_MASK, MASK, Salt, is_withheld};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -13,9 +14,8 @@ use super::fields::{Holds, visit_all};
 use super::known::Known;
 use super::quotes::Quotes;
 use super::search::{Search, Seek};
-use super::token::{CHANGED_MASK, MASK, Salt, is_withheld};
 use super::withhold::{Withholder, rewrite};
-use crate::kinds::{self, Kind};
+use crate::base::kinds::{self, Kind};
 use crate::report::{Change, Finding, ObjectRef, Report, Severity, Source};
 
 /// The stencils of the Clusters of which a report may show a generated value.

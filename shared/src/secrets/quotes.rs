@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
+use capi_check_schema::path::FieldPath;
 use rayon::prelude::*;
 use regex::Regex;
 use serde_json::Value;
 
 use super::known::Known;
 use super::search::{Search, Seek};
-use crate::manifest::Object;
-use crate::path::FieldPath;
+use crate::load::manifest::Object;
 use crate::report::codes::input::DUPLICATE_KEY;
 use crate::report::codes::variables::UNKNOWN_FIELD;
 use crate::report::{Finding, Source};

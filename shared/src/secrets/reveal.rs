@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
+use capi_check_schema::withheld::{Salt, is_withheld, tokens_in};
 use data_encoding::BASE64_NOPAD;
 use rayon::prelude::*;
 use serde_json::Value;
@@ -15,14 +16,13 @@ use super::derived::stencils;
 use super::fields::{Holds, visit_all};
 use super::known::{Known, is_machinery, shaped_in, text_of};
 use super::search::{Search, Seek, automaton_of, forms_of};
-use super::token::{Salt, is_withheld, tokens_in};
 use super::withhold::rewrite;
-use crate::json::Json;
-use crate::kinds;
-use crate::manifest::{Manifests, Object};
-use crate::request::Inputs;
-use crate::snapshot::Coverage;
-use crate::variables::entries_of;
+use crate::admit::variables::entries_of;
+use crate::base::json::Json;
+use crate::base::kinds;
+use crate::load::coverage::Coverage;
+use crate::load::manifest::{Manifests, Object};
+use crate::load::request::Inputs;
 
 /// The end of a token, which no other token has.
 const DIGEST_CHARACTERS: usize = 32;
@@ -100,7 +100,8 @@ impl Revealer {
 
     fn object(&self, object: &Arc<Object>, known: &Known) -> Arc<Object> {
         let json = object.json();
-        let parsed = self.traces.is_match(&*json).then(|| crate::budget::parse_json::<Value>(&json).ok()).flatten();
+        let parsed =
+            self.traces.is_match(&*json).then(|| capi_check_go::budget::parse_json::<Value>(&json).ok()).flatten();
         let Some(mut value) = parsed else { return object.clone() };
         let plain = |found: &str| self.texts.get(found).map_or(found, String::as_str).to_owned();
         rewrite("", &mut value, Seek::Tokens, &|text, seek| Search::default().substitute(text, seek, &plain));

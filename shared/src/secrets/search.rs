@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
+use capi_check_schema::withheld::tokens_in;
 use data_encoding::{BASE32, BASE64};
 use url::form_urlencoded::byte_serialize;
 
 use super::known::decoded;
 use super::shapes;
-use super::token::tokens_in;
 
 const MIN_ENCODED_BYTES: usize = 8;
 const MIN_FRAGMENT_BYTES: usize = 12;
@@ -73,7 +73,7 @@ pub(super) struct Search {
 }
 
 pub(super) fn automaton_of(texts: &[String]) -> AhoCorasick {
-    crate::budget::spend(AUTOMATON_BYTES_PER_BYTE * texts.iter().map(String::len).sum::<usize>());
+    capi_check_go::budget::spend(AUTOMATON_BYTES_PER_BYTE * texts.iter().map(String::len).sum::<usize>());
     AhoCorasick::new(texts).expect("inputs are far below its limits")
 }
 
@@ -126,7 +126,7 @@ impl Search {
     }
 
     fn hits_within(&self, text: &str, seek: Seek, depth: usize) -> Vec<Hit> {
-        crate::budget::step();
+        capi_check_go::budget::step();
         let tokens: Vec<_> = tokens_in(text).collect();
         let is_in_token = |range: &Range<usize>| {
             let next = tokens.partition_point(|token| token.end <= range.start);

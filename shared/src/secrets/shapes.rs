@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use capi_check_schema::withheld::MASK_START;
 use regex::Regex;
 
 use super::names::is_secret;
-use super::token::MASK_START;
 
 /// No shape is shorter, and many values are.
 const MIN_BYTES: usize = 4;

@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use capi_check_schema::path::FieldPath;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
@@ -13,11 +14,10 @@ use super::derived::Stencils;
 use super::mask::mask;
 use super::reveal::{reveal, salts};
 use super::{Known, Salt, Withholder};
-use crate::manifest::{Manifests, Object};
-use crate::path::FieldPath;
+use crate::load::manifest::{Manifests, Object};
+use crate::load::request::Inputs;
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
 use crate::report::{Finding, Report, Source};
-use crate::request::Inputs;
 use crate::rest::{CheckRequest, InputFile};
 
 /// The name and text of a file that stands for the unreadable documents, so that the server admits and prunes nothing.
@@ -63,7 +63,7 @@ impl Upload {
 
     fn without(inputs: &Inputs, salt: Salt, cleared: BTreeSet<String>) -> Self {
         let known = Known { cleared, ..Known::of(inputs) };
-        let warnings = crate::manifest::warnings(inputs);
+        let warnings = crate::load::manifest::warnings(&inputs.files, &inputs.state, inputs.base.as_ref());
         // A snapshot's tokens have another salt, and would differ from the manifests' for the same secret.
         let inputs = reveal(inputs, &known, &salts(inputs));
         let withholder = Withholder::for_objects(&known, salt.clone());

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use capi_check_schema::withheld::{MASK_START, Salt, is_withheld, tokens_in};
 use data_encoding::BASE64;
 use serde_json::Value;
 
@@ -9,10 +10,9 @@ use super::derived::{Stencil, Stencils, stencils};
 use super::fields::{Holds, edit_json, json_in};
 use super::known::{Known, decoded, text_of};
 use super::search::{Search, Seek};
-use super::token::{MASK_START, Salt, is_withheld, tokens_in};
-use crate::json::Json;
-use crate::kinds::{self, Kind};
-use crate::manifest::Object;
+use crate::base::json::Json;
+use crate::base::kinds::{self, Kind};
+use crate::load::manifest::Object;
 
 /// The parts of `metadata` that say which object it is, and whose.
 const IDENTITY: [&str; 4] = ["name", "namespace", "generateName", "ownerReferences"];
@@ -56,7 +56,7 @@ impl<'a> Withholder<'a> {
 
     /// The JSON of any object, written afresh: the text of a file may hold values that later keys override.
     pub(super) fn json(&self, object: &Object) -> Option<String> {
-        let mut value = crate::budget::parse_json(&object.json()).ok()?;
+        let mut value = capi_check_go::budget::parse_json(&object.json()).ok()?;
         if object.is(kinds::SECRET) {
             crate::ocm::keep_outline(&mut value);
         }

@@ -9,10 +9,10 @@ use super::library::Library;
 use super::recipe::{Cluster, Recipe};
 use super::role::Group;
 use super::sync::as_controller;
-use crate::json::Json;
-use crate::manifest::Object;
-use crate::state::State;
-use crate::world::World;
+use crate::base::json::Json;
+use crate::load::before_after::World;
+use crate::load::manifest::Object;
+use crate::load::state::State;
 
 /// Gives the generated objects, and each Cluster again with its references to them.
 pub(crate) fn assume_generated(world: World, clusters: &[Arc<Object>]) -> Vec<Arc<Object>> {

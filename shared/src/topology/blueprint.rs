@@ -3,20 +3,20 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use capi_check_go::template::{Dialect, Libraries, Template, TemplateError};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::admission::{ClassEntry, Context};
-use crate::apply::convert::{self, ApiVersion};
-use crate::gotemplate::{Dialect, Libraries, Template, TemplateError};
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::labels;
-use crate::manifest::Object;
-use crate::model::{Class, Patch, Target, TemplateRef, WorkerKind};
-use crate::release::{Behaviour, Release};
-use crate::state::State;
-use crate::world::World;
+use crate::admit::webhooks::{ClassEntry, Context};
+use crate::base::json::Json;
+use crate::base::labels;
+use crate::base::release::{Behaviour, Release};
+use crate::load::api::convert::{self, ApiVersion};
+use crate::load::before_after::World;
+use crate::load::field_error::Issue;
+use crate::load::manifest::Object;
+use crate::load::model::{Class, Patch, Target, TemplateRef, WorkerKind};
+use crate::load::state::State;
 
 pub(super) struct Blueprint {
     /// As the state has it.

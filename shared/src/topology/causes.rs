@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use capi_check_schema::path::{FieldPath, Step};
 use serde_json::Value;
 
 use super::generate::Desired;
@@ -10,12 +11,11 @@ use super::pass::Pass;
 use super::patches::Write;
 use super::recipe::{Place, Recipe};
 use super::role::Group;
-use crate::apply::convert::{self, ApiVersion};
-use crate::diff;
-use crate::json::Json;
-use crate::kinds::Kind;
-use crate::manifest::Object;
-use crate::path::{FieldPath, Step};
+use crate::base::json::Json;
+use crate::base::kinds::Kind;
+use crate::load::api::convert::{self, ApiVersion};
+use crate::load::diff;
+use crate::load::manifest::Object;
 use crate::report::{Cause, Source};
 
 /// One generated object, as the inputs after and before the change give it.

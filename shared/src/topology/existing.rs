@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::recipe::Cluster;
 use super::role::{Group, Part};
-use crate::json::Json;
-use crate::kinds::MACHINE_HEALTH_CHECK;
-use crate::labels;
-use crate::manifest::Object;
-use crate::model::{Reference, WorkerKind};
-use crate::owners::MachineOwner;
-use crate::world::World;
+use crate::base::json::Json;
+use crate::base::kinds::MACHINE_HEALTH_CHECK;
+use crate::base::labels;
+use crate::load::before_after::World;
+use crate::load::manifest::Object;
+use crate::load::model::{Reference, WorkerKind};
+use crate::load::owners::MachineOwner;
 
 /// A group's owner, by which its other objects are found.
 #[derive(Clone)]

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use super::blueprint::Blueprint;
-use crate::admission::Context;
-use crate::apply::ApiServer;
-use crate::kinds::CLUSTER_CLASS;
-use crate::state::State;
-use crate::world::World;
+use crate::admit::apply::ApiServer;
+use crate::admit::webhooks::Context;
+use crate::base::kinds::CLUSTER_CLASS;
+use crate::load::before_after::World;
+use crate::load::state::State;
 
 /// A class's namespace and name.
 type Key<'a> = (&'a str, &'a str);

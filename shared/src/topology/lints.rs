@@ -1,5 +1,8 @@
 //! Patches that are admitted and run, but do not do what their author meant.
 
+use capi_check_schema::path::{FieldPath, item_name};
+use capi_check_schema::syntax::closest;
+use capi_check_schema::{AdditionalProperties, Node};
 use serde_json::Value;
 
 use super::Purpose;
@@ -8,16 +11,13 @@ use super::generate::Desired;
 use super::pass::Pass;
 use super::patches::Write;
 use super::role::{Group, Part};
-use crate::apply::ApiServer;
-use crate::diff;
-use crate::issue::Issue;
-use crate::model::Op;
-use crate::path::{FieldPath, item_name};
-use crate::release::Behaviour;
+use crate::admit::apply::ApiServer;
+use crate::base::release::Behaviour;
+use crate::load::diff;
+use crate::load::field_error::Issue;
+use crate::load::model::Op;
 use crate::report::Finding;
 use crate::report::codes::topology::*;
-use crate::schema::{AdditionalProperties, Node};
-use crate::syntax::closest;
 
 /// A plan reports only those that the change brings about.
 pub(super) fn of_group(pass: &Pass, group: Group, desired: &[Desired], previous: Option<&[Desired]>) -> Vec<Finding> {

@@ -3,22 +3,22 @@
 //! The current object is taken to be what the old inputs gave. Only the differences that nobody can write over are
 //! carried onto it, and the rest become doubts.
 
+use capi_check_go::template::Reliance;
+use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::causes::Origin;
 use super::generate::Desired;
 use super::patches::Write;
 use super::sync::Revision;
-use crate::apply::go_types::is_own_kind;
-use crate::diff::{self, Difference};
-use crate::gotemplate::Reliance;
-use crate::json::Json;
-use crate::manifest::Object;
-use crate::model::Patch;
-use crate::path::FieldPath;
+use crate::base::json::Json;
+use crate::load::api::go_types::is_own_kind;
+use crate::load::before_after::Resource;
+use crate::load::diff::{self, Difference};
+use crate::load::manifest::Object;
+use crate::load::model::Patch;
 use crate::report::codes::topology::{EXTERNAL_PATCH, PATCH_UNPREDICTABLE, PROVIDER_MAY_DEFAULT};
 use crate::report::{Change, Reason};
-use crate::world::Resource;
 
 /// Whether the controller is sure to get the same object from both.
 pub(super) fn is_same(previous: &Desired, desired: &Desired) -> bool {

@@ -1,14 +1,15 @@
 //! From the controller's steps to what the rollout rules and the report are given.
 
+use capi_check_schema::path::FieldPath;
+
 use super::existing::Existing;
 use super::pass::{Pass, Step};
 use super::role::{Group, Part};
 use super::sync::Synced;
 use super::{Reconciled, unseen};
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::owners::{Hold, Settlement, Target, replicas_issue};
-use crate::path::FieldPath;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
+use crate::load::owners::{Hold, Settlement, Target, replicas_issue};
 use crate::report::codes::topology::CHANGE_WAITS;
 use crate::report::{Finding, ObjectRef, Severity, Update, UpdateAction};
 

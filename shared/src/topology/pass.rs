@@ -6,10 +6,10 @@ use super::recipe::{Cluster, Recipe};
 use super::role::{Group, Part};
 use super::sync::{Synced, Writer, as_controller};
 use super::{Controller, Purpose, Reconciled, lints, outcome, trouble, twice, unseen, upgrade};
-use crate::issue::Issue;
-use crate::owners::{Hold, LiftedHold, MachineOwner, Settlement};
+use crate::load::before_after::{Baseline, World};
+use crate::load::field_error::Issue;
+use crate::load::owners::{Hold, LiftedHold, MachineOwner, Settlement};
 use crate::report::{Finding, Generated, Reason};
-use crate::world::{Baseline, World};
 
 pub(super) struct Pass<'p> {
     pub controller: &'p Controller<'p>,

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
+use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::blueprint::Blueprint;
 use super::role::Group;
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::labels;
-use crate::manifest::Object;
-use crate::model::{Target, Topology, Variable, Worker, WorkerKind};
-use crate::path::FieldPath;
-use crate::world::World;
+use crate::base::json::Json;
+use crate::base::labels;
+use crate::load::before_after::World;
+use crate::load::field_error::Issue;
+use crate::load::manifest::Object;
+use crate::load::model::{Target, Topology, Variable, Worker, WorkerKind};
 
 #[derive(Clone)]
 pub(super) struct Recipe {
@@ -111,7 +111,7 @@ impl Cluster {
         let fields = ["spec.topology", "spec.clusterNetwork", "spec.paused", "metadata.labels"];
         let annotations = |cluster: &Self| labels::without_records(cluster.value.at("metadata.annotations"));
         std::ptr::eq(self, other)
-            || (fields.iter().all(|field| crate::diff::equal(self.value.at(field), other.value.at(field)))
+            || (fields.iter().all(|field| crate::load::diff::equal(self.value.at(field), other.value.at(field)))
                 && annotations(self) == annotations(other))
     }
 }

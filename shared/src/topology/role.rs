@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::kinds::Kind;
-use crate::model::WorkerKind;
-use crate::owners::{OwnerRules, Role};
+use crate::base::kinds::Kind;
+use crate::load::model::WorkerKind;
+use crate::load::owners::{OwnerRules, Role};
 
 /// Objects that the controller writes together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

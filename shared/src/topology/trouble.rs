@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use capi_check_schema::path::FieldPath;
+
 use super::causes::Origin;
 use super::generate::Failure;
 use super::pass::Pass;
 use super::role::Group;
 use super::{Purpose, Reconciled, unseen};
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::manifest::Object;
-use crate::owners::Settlement;
-use crate::path::FieldPath;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
+use crate::load::manifest::Object;
+use crate::load::owners::Settlement;
 use crate::report::codes::input::LIMIT_EXCEEDED;
 use crate::report::codes::rollout::INPUT_MISSING;
 use crate::report::codes::topology::*;

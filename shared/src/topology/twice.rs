@@ -1,16 +1,16 @@
 //! A commit that edits a class and its Cluster is acted on twice: the class is stored first.
 
+use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::generate::Desired;
 use super::pass::{Pass, Step};
 use super::recipe::Recipe;
 use super::role::{Group, Part};
-use crate::diff;
-use crate::issue::Issue;
-use crate::kinds::Kind;
-use crate::owners::OwnerRules;
-use crate::path::FieldPath;
+use crate::base::kinds::Kind;
+use crate::load::diff;
+use crate::load::field_error::Issue;
+use crate::load::owners::OwnerRules;
 use crate::report::codes::topology::DOUBLE_ROLLOUT;
 use crate::report::{Finding, Reason};
 

@@ -10,15 +10,15 @@ use super::pass::{Pass, Step};
 use super::recipe::Cluster;
 use super::role::Group;
 use super::{Controller, Purpose, Reconciled, variables_of};
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::kinds::{CLUSTER_CLASS, MACHINE};
-use crate::manifest::Object;
-use crate::owners::{MachineOwner, Settlement, Target};
+use crate::base::json::Json;
+use crate::base::kinds::{CLUSTER_CLASS, MACHINE};
+use crate::load::before_after::{Resource, World};
+use crate::load::field_error::Issue;
+use crate::load::manifest::Object;
+use crate::load::owners::{MachineOwner, Settlement, Target};
 use crate::report::codes::admission::CLASS_NOT_FOUND;
 use crate::report::codes::rollout::INPUT_MISSING;
 use crate::report::{Finding, Reason, Severity};
-use crate::world::{Resource, World};
 
 pub(super) fn unreadable(cluster: &Arc<Object>, issue: Issue) -> (Settlement, Reconciled) {
     let doubt = Some(Reason::new(&INPUT_MISSING, "the topology of its Cluster cannot be read"));

@@ -1,17 +1,18 @@
 //! The order of an upgrade, and what keeps the controller from writing a group.
 
+use capi_check_schema::path::FieldPath;
+
 use super::existing::Existing;
 use super::pass::{Pass, Step};
 use super::recipe::{Cluster, Recipe};
 use super::role::Group;
-use crate::installation::Provider;
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::labels::{self, BEFORE_UPGRADE_PREFIX, DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
-use crate::model::{KubernetesVersion, WorkerKind};
-use crate::owners::{Hold, LiftedHold};
-use crate::path::FieldPath;
-use crate::release::Behaviour;
+use crate::base::json::Json;
+use crate::base::labels::{self, BEFORE_UPGRADE_PREFIX, DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
+use crate::base::release::Behaviour;
+use crate::load::field_error::Issue;
+use crate::load::installation::Provider;
+use crate::load::model::{KubernetesVersion, WorkerKind};
+use crate::load::owners::{Hold, LiftedHold};
 use crate::report::Finding;
 use crate::report::codes::topology::CHAINED_UPGRADE;
 

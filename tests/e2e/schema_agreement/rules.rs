@@ -12,7 +12,7 @@ const RULES: &str = "x-kubernetes-validations";
 const ESTIMATE_LIMIT: u64 = 10_000_000;
 
 static SUBJECT: LazyLock<Value> =
-    LazyLock::new(|| serde_json::from_str(include_str!("../../../shared/src/schema/cel/tests/subject.json")).unwrap());
+    LazyLock::new(|| serde_json::from_str(include_str!("../../../shared/schema/src/cel/tests/subject.json")).unwrap());
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Estimate {
@@ -165,7 +165,7 @@ fn agreed_affordable(rules: &[String]) -> Vec<&String> {
 
 #[test]
 fn the_table_of_the_unit_tests_is_what_the_server_does() {
-    let lines = include_str!("../../../shared/src/schema/cel/tests/rules.txt").lines();
+    let lines = include_str!("../../../shared/schema/src/cel/tests/rules.txt").lines();
     let table: Vec<_> = lines.filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' ')).collect();
     let rules: Vec<String> = table.iter().map(|(_, rule)| rule.to_string()).collect();
     let outcomes = agreed_outcomes("Table", &agreed_affordable(&rules), &[SUBJECT["value"].clone()]);

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use capi_check_schema::syntax::is_dns_subdomain;
 use futures::future::try_join_all;
 use rayon::prelude::*;
 
 use super::reader::{Found, Reader};
 use super::{Purpose, references};
+use crate::base::kinds::{self, Kind};
+use crate::base::labels;
 use crate::cluster::{Connection, Error, Resource, Selection};
-use crate::kinds::{self, Kind};
-use crate::labels;
-use crate::snapshot::{Gap, Need};
-use crate::syntax::is_dns_subdomain;
+use crate::load::coverage::{Gap, Need};
 
 /// What tells the release, its feature gates and its extensions.
 pub(super) async fn installation(connection: &Connection) -> Result<Found, Error> {

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use capi_check_schema::syntax::is_dns_label;
 use futures::future::{join_all, try_join_all};
 use rayon::prelude::*;
 
 use super::{Purpose, Scope, references};
+use crate::base::kinds::{self, Kind};
 use crate::cluster::{Connection, Denial, Error, Resource, Selection};
-use crate::kinds::{self, Kind};
-use crate::manifest::Object;
-use crate::snapshot::{Gap, KindName, Need};
-use crate::syntax::is_dns_label;
+use crate::load::coverage::{Gap, KindName, Need};
+use crate::load::manifest::Object;
 
 /// Past this many, one list of the whole cluster is cheaper than one for each namespace.
 const NAMESPACES_LISTED_SINGLY: usize = 8;

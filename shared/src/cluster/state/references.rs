@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::reader::Wanted;
-use crate::json::Json;
-use crate::kinds;
-use crate::manifest::Object;
-use crate::model::{Reference, Topology};
-use crate::owners;
+use crate::base::json::Json;
+use crate::base::kinds;
+use crate::load::manifest::Object;
+use crate::load::model::{Reference, Topology};
+use crate::load::owners;
 
 /// Those of Clusters and classes. The table of owners knows the rest.
 const REFERENCE_FIELDS: [&str; 3] = ["controlPlaneRef", "templateRef", "ref"];

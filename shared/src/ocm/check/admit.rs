@@ -3,19 +3,21 @@
 use std::slice;
 use std::sync::Arc;
 
+use capi_check_schema::path::FieldPath;
+
 use super::operator::Operators;
-use crate::apply::{self, Mode};
-use crate::crds::Crds;
-use crate::installation::Installation;
-use crate::issue::Issue;
-use crate::manifest::Object;
+use crate::admit::apply;
+use crate::admit::apply::Mode;
+use crate::load::api::crds::Crds;
+use crate::load::field_error::Issue;
+use crate::load::installation::Installation;
+use crate::load::manifest::Object;
+use crate::load::state::State;
 use crate::ocm::resource::{Resource, Role};
 use crate::ocm::schema::stand_in;
 use crate::ocm::view::{Seen, View, unreadable};
-use crate::path::FieldPath;
 use crate::report::Report;
 use crate::report::codes::apply::KIND_NOT_SERVED;
-use crate::state::State;
 
 pub(super) struct Admitted {
     pub old: Option<Resource>,

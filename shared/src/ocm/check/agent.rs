@@ -1,5 +1,6 @@
 //! The agents of a Klusterlet.
 
+use capi_check_go::{format_duration, parse_duration};
 use serde_json::Value;
 
 use super::deployments::{self, Pass};
@@ -8,12 +9,11 @@ use super::pod::{Pod, SYNC_INTERVAL, joined};
 use super::registration::{self, Registration};
 use super::scene::{Scene, derive};
 use super::{agent_rules, nodes};
-use crate::json::Json;
+use crate::base::json::Json;
 use crate::ocm::gates::{AGENT_REGISTRATION, AGENT_WORK, Gates};
 use crate::ocm::resource::{MODE, Resource, strings};
 use crate::report::Report;
 use crate::report::codes::ocm::{MISSING_CLUSTER_NAME, MISSING_IMAGE, NAMESPACE_DELETED};
-use crate::syntax::{format_duration, parse_duration};
 
 pub(super) const PRIORITY_CLASSES_SINCE: &str = "v1.14";
 pub(super) const ADDON_NAMESPACE: &str = "open-cluster-management-agent-addon";

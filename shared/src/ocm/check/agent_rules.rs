@@ -1,23 +1,24 @@
 //! Settings of a Klusterlet that the CRD accepts, and that then go wrong.
 
+use capi_check_schema::path::FieldPath;
+use capi_check_schema::syntax::closest;
+
 use super::agent::{ADDON_NAMESPACE, ANNOTATION_PREFIX, REGISTRATION};
 use super::registration::{LOCAL_SECRETS, bootstrap_secrets, has_multiple_hubs};
 use super::scene::Scene;
 use super::secrets;
-use crate::issue::Issue;
-use crate::json::Json;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
 use crate::ocm::kubeconfig::{Lack, is_https, without_credentials};
 use crate::ocm::release::Behaviour;
 use crate::ocm::resource::{MODE, Mode, strings};
 use crate::ocm::types::{PRIORITY_CLASS, SECRET};
 use crate::ocm::view::Seen;
-use crate::path::FieldPath;
 use crate::report::Report;
 use crate::report::codes::ocm::{
     AGENT_CANNOT_START, ENDLESS_ROLLOUT, IGNORED_SETTING, INCOMPLETE_CONFIGURATION, INSECURE_SERVER_URL,
 };
 use crate::report::codes::variables::NOT_CHECKED;
-use crate::syntax::closest;
 
 const SHORTEST_CERTIFICATE_SECONDS: i64 = 3600;
 const BUILT_IN_CLASSES: [&str; 2] = ["system-cluster-critical", "system-node-critical"];

@@ -1,15 +1,15 @@
 //! What follows from the nodes: the replica count, and whether a pod has anywhere to go.
 
+use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::operator::Operator;
 use super::scene::{Scene, derive};
-use crate::issue::Issue;
-use crate::json::Json;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
 use crate::ocm::resource::{Resource, strings};
 use crate::ocm::types::NODE;
 use crate::ocm::view::View;
-use crate::path::FieldPath;
 use crate::report::Report;
 use crate::report::codes::ocm::{SINGLE_REPLICA, UNSCHEDULABLE_PLACEMENT};
 

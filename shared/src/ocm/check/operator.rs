@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::json::Json;
-use crate::manifest::Object;
+use crate::base::error::Error;
+use crate::base::json::Json;
+use crate::load::manifest::Object;
+use crate::load::request::CheckOptions;
 use crate::ocm::release::Version;
-use crate::ocm::request::CheckOptions;
 use crate::ocm::resource::Role;
 use crate::ocm::selector::Selector;
 use crate::ocm::types::DEPLOYMENT;
 use crate::ocm::view::{Seen, View};
 use crate::report::Report;
-use crate::request::Error;
 
 const DEFAULT_NAMESPACE: &str = "open-cluster-management";
 const DEFAULT_SELECTOR: &str = "node-role.kubernetes.io/master=";

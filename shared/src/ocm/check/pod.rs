@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::operator::{Container, Operator};
-use crate::json::Json;
+use crate::base::json::Json;
 use crate::ocm::resource::Resource;
 
 const GATES: &str = "--feature-gates";

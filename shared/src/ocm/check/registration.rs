@@ -3,7 +3,7 @@
 use super::agent::REGISTRATION;
 use super::scene::Scene;
 use super::secrets;
-use crate::json::Json;
+use crate::base::json::Json;
 use crate::ocm::gates::{AGENT_REGISTRATION, Gates};
 use crate::ocm::kubeconfig::{Outline, about};
 use crate::ocm::resource::{MODE, Resource, condition};

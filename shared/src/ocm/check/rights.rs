@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::json::Json;
-use crate::manifest::Object;
+use crate::base::json::Json;
+use crate::load::manifest::Object;
 use crate::ocm::resource::Resource;
 use crate::ocm::types::{Address, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING};
 use crate::ocm::view::{Seen, View};

@@ -1,15 +1,15 @@
 //! One resource before and after the change, with all that its rules look at.
 
+use capi_check_schema::path::FieldPath;
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::operator::Operators;
-use crate::issue::Issue;
-use crate::json::Json;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
 use crate::ocm::gates::{Component, Gates};
 use crate::ocm::resource::Resource;
 use crate::ocm::view::View;
-use crate::path::FieldPath;
 use crate::report::codes::ocm::IGNORED_SETTING;
 use crate::report::codes::variables::NOT_CHECKED;
 use crate::report::{Code, Derived, Report};

@@ -4,16 +4,17 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use capi_check_schema::path::FieldPath;
+
 use super::scene::Scene;
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::manifest::Object;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
+use crate::load::manifest::Object;
 use crate::ocm::kubeconfig::{Lack, about, inspect};
 use crate::ocm::resource::{DEFAULT_AGENT_NAMESPACE, MODE};
 use crate::ocm::secret::has_key;
 use crate::ocm::types::{Address, KLUSTERLET, NODE, SECRET};
 use crate::ocm::view::{Seen, View};
-use crate::path::FieldPath;
 use crate::report::codes::ocm::{MISSING_SECRET, PULL_SECRET_DELETED, UNUSABLE_SECRET};
 use crate::report::codes::variables::NOT_CHECKED;
 use crate::report::{Kubeconfig, Report};

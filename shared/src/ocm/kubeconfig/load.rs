@@ -8,8 +8,8 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use x509_parser::pem::parse_x509_pem;
 
-use crate::json::Json;
-use crate::manifest::parse_yaml;
+use crate::base::json::Json;
+use crate::load::manifest::parse_yaml;
 use crate::ocm::secret::{decode, encoded};
 use crate::report::{Credential, CredentialKind, Kubeconfig};
 
@@ -126,8 +126,9 @@ fn certificate(pem: &[u8]) -> Option<(String, Timestamp)> {
 /// A JSON web token says whose it is and when it expires. Its signature, which makes it a secret, is not read.
 fn token(token: &str) -> Credential {
     let payload = token.split('.').nth(1).and_then(|part| BASE64URL_NOPAD.decode(part.as_bytes()).ok());
-    let claims: Value =
-        payload.and_then(|json| crate::budget::parse_json(str::from_utf8(&json).ok()?).ok()).unwrap_or_default();
+    let claims: Value = payload
+        .and_then(|json| capi_check_go::budget::parse_json(str::from_utf8(&json).ok()?).ok())
+        .unwrap_or_default();
     let expires = claims["exp"].as_i64().and_then(|second| Timestamp::from_second(second).ok());
     Credential { expires, ..credential(CredentialKind::Token, EMBEDDED, text(&claims, "sub")) }
 }

@@ -6,15 +6,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Api, Call, Failure, Method};
-use crate::apply::Mode;
-use crate::manifest::{Manifests, Object, Page};
+use crate::admit::apply::Mode;
+use crate::base::error::Error;
+use crate::load::manifest::{Manifests, Object, Page};
+use crate::load::request::{CheckOptions, Inputs, Reading, Unreadable};
 use crate::ocm::objects::Home;
-use crate::ocm::request::{ApplyOptions, CheckOptions, CleanupOptions, Reading, SecretName, SyncOptions, Unreadable};
+use crate::ocm::request::{ApplyOptions, CleanupOptions, SecretName, SyncOptions};
 use crate::ocm::types::{Address, SECRET, Type, escaped};
 use crate::ocm::view::{Look, View};
 use crate::ocm::{check, finish, objects};
 use crate::report::Report;
-use crate::request::{Error, Inputs};
 use crate::secrets::guard;
 
 const PAGE_SIZE: usize = 500;

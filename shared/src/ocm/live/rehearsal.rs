@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use super::write::{Mode, batch_to_apply, perform, reported, run_batch, sync_with};
 use super::{Api, Call, Failure, Method};
-use crate::json::Json;
+use crate::base::error::Error;
+use crate::base::json::Json;
+use crate::load::request::Inputs;
 use crate::ocm::objects::Batch;
 use crate::ocm::request::{ApplyOptions, CleanupOptions, SyncOptions};
 use crate::ocm::types::{Address, NAMESPACE};
 use crate::report::{OperationAction, Report};
-use crate::request::{Error, Inputs};
 
 const INVALID: Option<u16> = Some(422);
 

@@ -2,20 +2,22 @@
 
 use std::collections::BTreeSet;
 
+use capi_check_schema::withheld::is_withheld;
 use serde_json::Value;
 
 use super::read::{get, view_of};
 use super::rehearsal::dry_run;
 use super::{Api, Call, Failure, Method};
-use crate::json::Json;
+use crate::base::error::Error;
+use crate::base::json::Json;
+use crate::load::request::Inputs;
 use crate::ocm::objects::{Batch, Home, NO_NAME, Step, Task, sync};
 use crate::ocm::request::{ApplyOptions, CleanupOptions, SyncOptions};
 use crate::ocm::types::{Address, SECRET};
 use crate::ocm::view::unreadable;
 use crate::ocm::{Inventory, finish, secret};
 use crate::report::{OperationAction, Report};
-use crate::request::{Error, Inputs};
-use crate::secrets::{guard, is_withheld};
+use crate::secrets::guard;
 
 const ATTEMPTS: usize = 5;
 const NOT_FOUND: Option<u16> = Some(404);

@@ -3,25 +3,26 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::kinds::{API_SERVICE, ENDPOINTS, Handled, Rule};
 use super::task::{Step, Task};
 use super::wanted::Additions;
 use super::{guards, strict};
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::manifest::Object;
+use crate::base::error::Error;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
+use crate::load::manifest::Object;
+use crate::load::request::Inputs;
 use crate::ocm::inventory::{Inventory, generations_of};
 use crate::ocm::release::Version;
 use crate::ocm::request::{ApplyOptions, CleanupOptions};
 use crate::ocm::types::{Address, CLUSTER_MANAGER, CRD, DEPLOYMENT, KLUSTERLET, NAMESPACE};
-use crate::path::FieldPath;
 use crate::report::codes::apply::DUPLICATE_OBJECT;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::codes::ocm::{NOT_IN_INVENTORY, UNHANDLED_KIND};
 use crate::report::{Command, Finding, OperationAction, Report};
-use crate::request::{Error, Inputs};
 
 const MAX_OBJECTS: usize = 10_000;
 

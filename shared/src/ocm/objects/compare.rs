@@ -1,12 +1,12 @@
 //! Comparing objects as the API server would store them.
 
+use capi_check_schema::path::Step;
+use capi_check_schema::same_quantity;
 use serde_json::{Value, json};
 
 use super::defaults;
-use crate::diff::{self, Difference};
-use crate::json::Json;
-use crate::path::Step;
-use crate::schema::same_quantity;
+use crate::base::json::Json;
+use crate::load::diff::{self, Difference};
 
 /// Maps of the user's own keys, in which an empty string is a value.
 const STRING_MAPS: [&str; 8] =

@@ -1,15 +1,15 @@
 //! The marks on the copy of a Secret, by which `sync-secret` tells it from a stranger of the same name.
 
+use capi_check_schema::path::FieldPath;
 use data_encoding::HEXLOWER;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::metadata;
-use crate::issue::Issue;
-use crate::json::Json;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
 use crate::ocm::secret::{encoded, same_data};
 use crate::ocm::types::Address;
-use crate::path::FieldPath;
 use crate::report::codes::ocm::{NOT_A_COPY, SECRET_TAKEN_OVER};
 use crate::report::{Code, OperationAction};
 

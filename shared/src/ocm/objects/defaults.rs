@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::json::Json;
+use crate::base::json::Json;
 
 const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 

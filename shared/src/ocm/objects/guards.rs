@@ -1,12 +1,12 @@
 //! What stands in front of the operator's rules: a step that would lose something is refused or warned of.
 
+use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::task::Task;
-use crate::issue::Issue;
-use crate::json::Json;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
 use crate::ocm::types::{Address, CRD, NAMESPACE};
-use crate::path::FieldPath;
 use crate::report::OperationAction;
 use crate::report::codes::ocm::{
     CUSTOM_OBJECTS_DELETED, DELETED_UNRECORDED, NAMESPACE_DELETED, NAMESPACE_MISMATCH, OUTSIDE_NAMESPACE, WRITE_FAILED,

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::json::Json;
-use crate::kinds::Kind;
+use crate::base::json::Json;
+use crate::base::kinds::Kind;
 
 const OWNERS: &str = "metadata.ownerReferences";
 const MAPS: [&str; 2] = ["metadata.labels", "metadata.annotations"];

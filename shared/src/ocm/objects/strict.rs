@@ -5,6 +5,10 @@
 
 use std::cell::RefCell;
 
+use capi_check_schema::path::FieldPath;
+use capi_check_schema::same_quantity;
+use capi_check_schema::syntax::closest;
+use capi_check_schema::withheld::is_withheld;
 use k8s_openapi::api::admissionregistration::v1 as admission;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1 as core;
@@ -19,13 +23,9 @@ use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 use serde_json::{Error, Value};
 
 use super::wanted::PLACEMENT;
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::path::FieldPath;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
 use crate::report::codes::variables::{INVALID_VALUE, UNKNOWN_FIELD};
-use crate::schema::same_quantity;
-use crate::secrets::is_withheld;
-use crate::syntax::closest;
 
 /// What Kubernetes v1.34 to v1.37 add to the types, which are those of v1.33. Only the API server checks their content.
 const NEWER_FIELDS: [(&str, &[&str]); 22] = [

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use capi_check_schema::path::FieldPath;
 use serde_json::{Value, json};
 
 use super::copies::Original;
@@ -9,15 +10,14 @@ use super::kinds::{ENDPOINTS, Rule};
 use super::update::update;
 use super::wanted::{SPEC_HASH, check_metadata, forget_origin};
 use super::{compare, guards, metadata};
-use crate::diff::Difference;
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::manifest::Object;
+use crate::base::json::Json;
+use crate::load::diff::Difference;
+use crate::load::field_error::Issue;
+use crate::load::manifest::Object;
 use crate::ocm::inventory::{Generation, is_untouched};
 use crate::ocm::live::{Call, Method};
 use crate::ocm::secret;
 use crate::ocm::types::{Address, SECRET};
-use crate::path::FieldPath;
 use crate::report::codes::ocm::WRITE_FAILED;
 use crate::report::{Finding, ObjectRef, Operation, OperationAction as Action};
 

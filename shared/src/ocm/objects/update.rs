@@ -1,15 +1,15 @@
 //! What each kind's rule makes of a stored object and a wanted one.
 
+use capi_check_schema::path::FieldPath;
 use serde_json::{Map, Value};
 
 use super::compare::{differences, differs_at};
 use super::kinds::Rule;
 use super::metadata;
 use super::wanted::SPEC_HASH;
-use crate::issue::Issue;
-use crate::json::Json;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
 use crate::ocm::secret::{encoded, same_entry};
-use crate::path::FieldPath;
 use crate::report::codes::ocm::{IGNORED_SETTING, WRITE_FAILED};
 
 pub(super) const TOKEN_TYPE: &str = "kubernetes.io/service-account-token";

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use capi_check_schema::path::FieldPath;
+use capi_check_schema::syntax::label_faults;
 use data_encoding::HEXLOWER;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -9,16 +11,14 @@ use sha2::{Digest, Sha256};
 use super::compare::trimmed;
 use super::kinds::Rule;
 use super::metadata;
-use crate::issue::Issue;
-use crate::json::Json;
+use crate::base::json::Json;
+use crate::load::field_error::Issue;
 use crate::ocm::resource::strings;
 use crate::ocm::secret;
 use crate::ocm::types::{Address, CLUSTER_MANAGER, CRD};
-use crate::path::FieldPath;
 use crate::report::codes::apply::INVALID_METADATA;
 use crate::report::codes::ocm::{IGNORED_SETTING, WRITE_FAILED};
 use crate::report::codes::variables::INVALID_VALUE;
-use crate::syntax::label_faults;
 
 pub(super) const SPEC_HASH: &str = "operator.openshift.io/spec-hash";
 pub(super) const PLACEMENT: [&str; 2] = ["nodeSelector", "tolerations"];

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use capi_check_schema::syntax::closest;
+
+use crate::base::error::Error;
 use crate::report::Code;
-use crate::request::Error;
-use crate::syntax::closest;
 
 /// An outcome that fails a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -68,7 +68,7 @@ fn an_edit_that_reaches_no_machine_is_warned_of() {
 
 #[test]
 fn replicas_beside_the_autoscaler_are_warned_of() {
-    let sizes = json!({crate::labels::AUTOSCALER_MIN_SIZE: "1", crate::labels::AUTOSCALER_MAX_SIZE: "9"});
+    let sizes = json!({crate::base::labels::AUTOSCALER_MIN_SIZE: "1", crate::base::labels::AUTOSCALER_MAX_SIZE: "9"});
     let files = plain().set(MD, "metadata.annotations", sizes);
     assert_eq!(complaints(&between(&plain(), &files)), ["replicas-contested"]);
     assert_eq!(complaints(&between(&plain(), &files.set(MD, "spec.replicas", json!(null)))), [""; 0]);

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::json::Json;
-use crate::labels::{CLONED_FROM_GROUP_KIND, CLONED_FROM_NAME};
+use crate::base::json::Json;
+use crate::base::labels::{CLONED_FROM_GROUP_KIND, CLONED_FROM_NAME};
 use crate::report::{Action, Machine};
 use crate::rollout::kubeadm_config::{ANNOTATION, Had, Wanted, for_role_of, ignore_unrelated};
 use crate::testing::{Objects, run};

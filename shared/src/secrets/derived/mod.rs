@@ -18,7 +18,7 @@ pub(super) use script::Script;
 pub(super) use stencil::Stencil;
 
 use super::known::Known;
-use crate::manifest::Object;
+use crate::load::manifest::Object;
 
 /// By the name of the Cluster.
 pub(super) type Stencils<'a> = HashMap<&'a str, Stencil>;

@@ -2,22 +2,22 @@
 
 use std::collections::BTreeSet;
 
+use capi_check_schema::path::ITEM_NAME_FIELDS;
 use serde_json::{Map, Value, json};
 
 use super::Templates;
 use super::pattern::{DECOYS, GENERATED_NAME, Pattern};
 use super::script::{Operation, Script, lines_in};
 use super::stencil::{Place, Stencil};
-use crate::json::Json;
-use crate::labels;
-use crate::model::Topology;
-use crate::path::ITEM_NAME_FIELDS;
+use crate::admit::variables::entries_of;
+use crate::base::json::Json;
+use crate::base::labels;
+use crate::load::model::Topology;
 use crate::secrets::classes::Class;
 use crate::secrets::fields::Holds;
 use crate::secrets::known::{Keeper, Known};
 use crate::secrets::search::{Search, Seek, is_distinctive};
 use crate::secrets::withhold::rewrite;
-use crate::variables::entries_of;
 
 /// Where a patch that we cannot read would put what it computes.
 const SCRIPTS: [&str; 4] = ["bootCommands", "preKubeadmCommands", "postKubeadmCommands", "files.content"];
@@ -49,7 +49,7 @@ pub(super) fn stencil(known: &Known, templates: &Templates, keeper: &Keeper) -> 
             operations.into_iter().filter(|it| stencil.places.iter().any(|to| it.meets(to))).collect();
         neighbours.iter().filter_map(|it| it.output(&data)).for_each(|output| stencil.learn(&output, &output));
     }
-    copies.retain(|text| is_distinctive(text) && !crate::secrets::is_withheld(text));
+    copies.retain(|text| is_distinctive(text) && !capi_check_schema::withheld::is_withheld(text));
     stencil.copies = (!copies.is_empty()).then(|| Search::new(copies.iter().map(String::as_str)));
     stencil.settle()
 }

@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use capi_check_go::template::{Dialect, Template};
 use serde_json::{Map, Value};
 
 use super::Templates;
 use super::stencil::Place;
-use crate::gotemplate::{Dialect, Template};
-use crate::json::Json;
-use crate::manifest::parse_yaml;
-use crate::release::Release;
+use crate::admit::variables::Definitions;
+use crate::base::json::Json;
+use crate::base::release::Release;
+use crate::load::manifest::parse_yaml;
 use crate::secrets::classes::{Class, may_be_in};
 use crate::topology::look_up;
-use crate::variables::Definitions;
 
 /// These differ between a template, the object made from it and a Machine's copy.
 const WRAPPERS: [&str; 4] = ["spec", "template", "kubeadmConfigSpec", "clusterConfiguration"];

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use capi_check_schema::path::item_name;
+use capi_check_schema::withheld::tokens_in;
 use serde_json::Value;
 
 use super::pattern::Pattern;
-use crate::path::item_name;
 use crate::secrets::fields::edit_json;
 use crate::secrets::search::{Search, Seek};
-use crate::secrets::token::tokens_in;
 use crate::secrets::withhold::Withholder;
 
 /// The controller sets these, whatever the patches do.

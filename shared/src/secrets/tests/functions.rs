@@ -1,9 +1,9 @@
 //! Secrets are sent through templates, and sought in all that leaves the core. Every format is made from the report.
 
+use capi_check_go::template::{Dialect, Template, names_and_arities};
 use fastrand::Rng;
 
 use super::*;
-use crate::gotemplate::{Dialect, Template, names_and_arities};
 use crate::secrets::search::{Search, Seek};
 use crate::testing::moves;
 use crate::{render, rollout};

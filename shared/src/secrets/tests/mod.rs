@@ -4,11 +4,12 @@ mod recognition;
 
 use std::sync::Arc;
 
+use capi_check_schema::withheld::same;
 use data_encoding::BASE64;
 use serde_json::{Value, json};
 
-use super::{Salt, Upload, same};
-use crate::manifest::Object;
+use super::{Salt, Upload};
+use crate::load::manifest::Object;
 use crate::report::Report;
 use crate::testing::Objects;
 use crate::{Inputs, Manifests, Options, plan, snapshot, validate};
@@ -83,7 +84,7 @@ fn snapshot_of(state: &Objects) -> String {
 fn reopened(state: &Objects) -> Objects {
     let kind = |it: &Arc<Object>| format!("{}.{}", it.kind(), it.group_kind().group);
     let kinds = Value::from_iter(state.manifests().objects().iter().map(kind));
-    let header = format!("{}/", crate::kinds::SNAPSHOT.name);
+    let header = format!("{}/", crate::base::kinds::SNAPSHOT.name);
     Objects::parse(&snapshot_of(state)).set(&header, "spec.served", kinds.clone()).set(&header, "spec.listed", kinds)
 }
 

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::settings::is_set;
 use super::{Desired, Order};
-use crate::json::Json;
-use crate::labels;
-use crate::release::Behaviour;
+use crate::base::json::Json;
+use crate::base::labels;
+use crate::base::release::Behaviour;
 use crate::topology::role::{Group, Part, worker_key};
 
 /// Stands for the UID of a Cluster that does not exist yet.

@@ -1,13 +1,14 @@
 //! The control plane and the template of its Machines.
 
+use capi_check_go::format_duration;
+use capi_check_schema::path::FieldPath;
+
 use super::from_template::merge_into;
 use super::settings::{Entries, Entry, Section, Setting};
 use super::{Desired, Failure, Order};
-use crate::apply::convert::ApiVersion;
-use crate::json::Json;
-use crate::kinds::{KUBEADM_CONTROL_PLANE, Kind};
-use crate::path::FieldPath;
-use crate::syntax::format_duration;
+use crate::base::json::Json;
+use crate::base::kinds::{KUBEADM_CONTROL_PLANE, Kind};
+use crate::load::api::convert::ApiVersion;
 use crate::topology::recipe::Place;
 use crate::topology::role::Part;
 

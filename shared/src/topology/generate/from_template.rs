@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::{Desired, Failure, Order};
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::labels;
-use crate::model::TemplateRef;
-use crate::release::Behaviour;
+use crate::base::json::Json;
+use crate::base::labels;
+use crate::base::release::Behaviour;
+use crate::load::field_error::Issue;
+use crate::load::model::TemplateRef;
 use crate::report::codes::topology::PATCH_FAILED;
 use crate::topology::role::{Group, Part};
 
@@ -92,7 +92,7 @@ impl<'r> Order<'r, '_> {
         let (api_version, kind, name) =
             (object.str_at("apiVersion"), object.str_at("kind"), object.str_at("metadata.name"));
         if is_v1beta2 {
-            return json!({"apiGroup": crate::kinds::Kind::of(api_version, kind).group, "kind": kind, "name": name});
+            return json!({"apiGroup": crate::base::kinds::Kind::of(api_version, kind).group, "kind": kind, "name": name});
         }
         json!({"apiVersion": api_version, "kind": kind, "name": name, "namespace": self.recipe.cluster.object.namespace()})
     }

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::settings::is_set;
 use super::{Desired, Order};
-use crate::json::Json;
-use crate::kinds::MACHINE_HEALTH_CHECK;
-use crate::labels;
-use crate::model::WorkerKind;
+use crate::base::json::Json;
+use crate::base::kinds::MACHINE_HEALTH_CHECK;
+use crate::base::labels;
+use crate::load::model::WorkerKind;
 use crate::topology::recipe::Place;
 use crate::topology::role::{Group, Part};
 

@@ -1,12 +1,12 @@
 //! The names of generated objects. Where the controller draws five random characters, ours start with `xx`.
 
+use capi_check_go::template::{Dialect, Template};
 use serde_json::{Map, json};
 use sha2::{Digest, Sha256};
 
 use super::{Failure, Order};
-use crate::gotemplate::{Dialect, Template};
-use crate::issue::Issue;
-use crate::model::{Naming, Reference};
+use crate::load::field_error::Issue;
+use crate::load::model::{Naming, Reference};
 use crate::report::codes::topology::PATCH_FAILED;
 use crate::topology::role::{Group, Part, worker_key};
 

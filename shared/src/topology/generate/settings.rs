@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::{Desired, Order};
-use crate::json::Json;
-use crate::model::Metadata;
-use crate::path::FieldPath;
+use crate::base::json::Json;
+use crate::load::model::Metadata;
 use crate::topology::recipe::Place;
 
 /// A field of the entries, and the field of the object that takes its value.

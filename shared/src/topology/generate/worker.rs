@@ -1,17 +1,17 @@
 //! MachineDeployments and MachinePools, with their bootstrap and infrastructure objects.
 
+use capi_check_schema::path::FieldPath;
 use serde_json::json;
 
 use super::from_template::merge_into;
 use super::settings::{Entries, Entry, Section, Setting};
 use super::{Desired, Failure, Order};
-use crate::apply::convert::ApiVersion;
-use crate::issue::Issue;
-use crate::json::Json;
-use crate::kinds::CORE_GROUP;
-use crate::labels;
-use crate::model::{WorkerClass, WorkerKind};
-use crate::path::FieldPath;
+use crate::base::json::Json;
+use crate::base::kinds::CORE_GROUP;
+use crate::base::labels;
+use crate::load::api::convert::ApiVersion;
+use crate::load::field_error::Issue;
+use crate::load::model::{WorkerClass, WorkerKind};
 use crate::report::codes::topology::RECONCILE_FAILS;
 use crate::topology::recipe::Place;
 use crate::topology::role::Part;

@@ -2,22 +2,23 @@
 
 use std::collections::BTreeSet;
 
+use capi_check_go::template::ErrorKind;
+use capi_check_schema::path::FieldPath;
+use capi_check_schema::syntax::closest;
+use capi_check_schema::withheld::MASK;
 use serde_json::Value;
 
 use super::Scope;
 use super::pointer::Missing;
 use super::values::{Fault, variable_name};
-use crate::gotemplate::ErrorKind;
-use crate::issue::Issue;
-use crate::model::{Op, Operation, Patch};
-use crate::path::FieldPath;
+use crate::admit::variables::password_fields;
+use crate::load::field_error::Issue;
+use crate::load::model::{Op, Operation, Patch};
 use crate::report::codes::input::LIMIT_EXCEEDED;
 use crate::report::codes::topology::PATCH_FAILED;
-use crate::secrets::{MASK, looks_secret};
-use crate::syntax::closest;
+use crate::secrets::looks_secret;
 use crate::topology::blueprint::ClassTemplate;
 use crate::topology::generate::Failure;
-use crate::variables::password_fields;
 
 const QUOTE_IT: &str = "pass text that may hold `:`, `#` or a line break through `quote` or `toJson`";
 

@@ -1,9 +1,9 @@
 //! One JSON patch operation, as the library in the controller runs it: no parent is ever created.
 
+use capi_check_schema::path::{FieldPath, Step, item_name};
 use serde_json::Value;
 
-use crate::model::Op;
-use crate::path::{FieldPath, Step, item_name};
+use crate::load::model::Op;
 
 /// Deeper than any schema, and shallow enough for every recursive walk.
 const MAX_SEGMENTS: usize = 64;

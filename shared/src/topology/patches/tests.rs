@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::pointer::apply;
 use super::values::look_up;
-use crate::model::Op;
+use crate::load::model::Op;
 
 fn document() -> Value {
     json!({"list": [{"name": "a"}], "map": {"a/b": 1, "~": 2}, "nothing": null})

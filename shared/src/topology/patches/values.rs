@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use capi_check_go::template::{ErrorKind, Reliance, Rendered, TemplateError};
+use capi_check_schema::withheld::{has_token, is_withheld};
 use serde_json::{Map, Value};
 
 use super::Scope;
-use crate::gotemplate::{ErrorKind, Reliance, Rendered, TemplateError};
-use crate::manifest::parse_yaml;
-use crate::model::Operation;
-use crate::secrets::{has_token, is_withheld};
+use crate::load::manifest::parse_yaml;
+use crate::load::model::Operation;
 
 pub(super) struct Computed {
     pub value: Value,

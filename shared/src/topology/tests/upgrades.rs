@@ -1,5 +1,5 @@
 use super::*;
-use crate::labels::{DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
+use crate::base::labels::{DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
 
 fn annotated(fleet: &Objects, worker: usize, annotation: &str) -> Objects {
     fleet.set(CLUSTER, &format!("{WORKERS}.{worker}.metadata.annotations"), json!({annotation: ""}))
@@ -26,7 +26,7 @@ fn a_hook_annotation_holds_an_upgrade_only_under_its_feature_gate() {
     let with_gate = |is_on: bool| {
         let manager = json!({"name": "manager", "args": [format!("--feature-gates=RuntimeSDK={is_on}")]});
         let controller = json!({"apiVersion": "apps/v1", "kind": "Deployment",
-            "metadata": {"name": "capi", "namespace": "capi", "labels": {crate::labels::PROVIDER: "cluster-api"}},
+            "metadata": {"name": "capi", "namespace": "capi", "labels": {crate::base::labels::PROVIDER: "cluster-api"}},
             "spec": {"template": {"spec": {"containers": [manager]}}}});
         moves(&against(&fleet().running().and(&Objects(vec![controller])), &files))
     };
@@ -101,7 +101,7 @@ fn lifting_a_deferral_replaces_what_waited_and_between_manifests_is_unknown() {
 #[test]
 fn between_manifests_every_lifted_hold_makes_unknown_just_what_it_held() {
     let all = "batch unknown 1; controlPlane unknown 3; web unknown 2";
-    let paused = json!({crate::labels::PAUSED: ""});
+    let paused = json!({crate::base::labels::PAUSED: ""});
     let on_delete =
         |worker| fleet().set(CLUSTER, &format!("{WORKERS}.{worker}.rollout.strategy.type"), json!("OnDelete"));
     let cases = [

@@ -1,0 +1,13 @@
+//! What Go's libraries do with text: templates with Sprig, regular expressions, durations and networks.
+//! Knows no Kubernetes.
+
+#![allow(missing_docs, reason = "only capi-check calls this crate")]
+
+pub mod budget;
+mod cidr;
+mod duration;
+pub mod re2;
+pub mod template;
+
+pub use cidr::parse_cidr;
+pub use duration::{format_duration, parse_duration};

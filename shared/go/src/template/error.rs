@@ -1,0 +1,62 @@
+//! Why a template gave no output.
+
+/// The class of a [`TemplateError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// Go refuses to parse the template.
+    Syntax,
+    /// Go fails to execute the template on this data.
+    Execution,
+    /// Go may well succeed, but we cannot tell with what output.
+    Unpredictable,
+    /// The template is past one of our limits, which Go does not share.
+    Limit,
+}
+
+/// A template's failure. The message holds no data, except for the text given to `fail`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {message}")]
+pub struct TemplateError {
+    /// The line within the template, from 1.
+    pub line: usize,
+    /// What went wrong.
+    pub message: String,
+    /// Whether Go fails too.
+    pub kind: ErrorKind,
+}
+
+/// A failure that has no line yet.
+#[derive(Debug)]
+pub(super) struct Fault {
+    kind: ErrorKind,
+    message: String,
+}
+
+pub(super) type Outcome<T> = Result<T, Fault>;
+
+impl Fault {
+    pub(super) fn syntax(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Syntax, message: message.into() }
+    }
+
+    pub(super) fn execution(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Execution, message: message.into() }
+    }
+
+    pub(super) fn unpredictable(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Unpredictable, message: message.into() }
+    }
+
+    pub(super) fn limit(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Limit, message: message.into() }
+    }
+
+    /// Names the function that failed.
+    pub(super) fn within(self, function: &str) -> Self {
+        Self { kind: self.kind, message: format!("{function}: {}", self.message) }
+    }
+
+    pub(super) fn at(self, line: usize) -> TemplateError {
+        TemplateError { line, message: self.message, kind: self.kind }
+    }
+}

@@ -1,0 +1,115 @@
+//! IP addresses and CIDR networks.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use super::{Args, Overload, Since, function, introduced, method};
+use crate::cel::cost::Price;
+use crate::cel::types::Type::{self, Bool, Int, Ip, String as Text};
+use crate::cel::value::{Fault, Outcome, Val};
+
+/// The address keeps its host bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::cel) struct Cidr {
+    address: IpAddr,
+    pub prefix_length: u8,
+}
+
+pub(super) fn declare() -> Vec<Overload> {
+    let test = |name, code| method(name, &[Ip], Bool, code);
+    let all = [
+        function("ip", &[Text], Ip, |args| address(args, 0).map(Val::Ip)).priced(Price::Scan),
+        function("isIP", &[Text], Bool, |args| Ok(Val::Bool(address(args, 0).is_ok()))).priced(Price::Scan),
+        function("ip.isCanonical", &[Text], Bool, |args| Ok(Val::Bool(address(args, 0)?.to_string() == args.text(0)?)))
+            .priced(Price::DoubleScan),
+        function("string", &[Ip], Text, |args| args.new_text(&address(args, 0)?.to_string())),
+        method("family", &[Ip], Int, |args| Ok(Val::Int(if address(args, 0)?.is_ipv4() { 4 } else { 6 }))),
+        test("isUnspecified", |args| Ok(Val::Bool(address(args, 0)?.is_unspecified()))),
+        test("isLoopback", |args| Ok(Val::Bool(address(args, 0)?.is_loopback()))),
+        test("isLinkLocalMulticast", |args| Ok(Val::Bool(is_link_local_multicast(address(args, 0)?)))),
+        test("isLinkLocalUnicast", |args| Ok(Val::Bool(is_link_local_unicast(address(args, 0)?)))),
+        test("isGlobalUnicast", |args| Ok(Val::Bool(is_global_unicast(address(args, 0)?)))),
+        function("cidr", &[Text], Type::Cidr, |args| network(args, 0).map(Val::Cidr)).priced(Price::Scan),
+        function("isCIDR", &[Text], Bool, |args| Ok(Val::Bool(network(args, 0).is_ok()))).priced(Price::Scan),
+        function("string", &[Type::Cidr], Text, |args| {
+            network(args, 0).and_then(|cidr| args.new_text(&format!("{}/{}", cidr.address, cidr.prefix_length)))
+        }),
+        method("ip", &[Type::Cidr], Ip, |args| Ok(Val::Ip(network(args, 0)?.address))),
+        method("prefixLength", &[Type::Cidr], Int, |args| Ok(Val::Int(network(args, 0)?.prefix_length.into()))),
+        method("masked", &[Type::Cidr], Type::Cidr, |args| Ok(Val::Cidr(network(args, 0)?.masked()))),
+        method("containsIP", &[Type::Cidr, Text], Bool, contains_address).priced(Price::ContainsIp),
+        method("containsIP", &[Type::Cidr, Ip], Bool, contains_address).priced(Price::ContainsIp),
+        method("containsCIDR", &[Type::Cidr, Text], Bool, contains_network).priced(Price::ContainsCidr),
+        method("containsCIDR", &[Type::Cidr, Type::Cidr], Bool, contains_network).priced(Price::ContainsCidr),
+    ];
+    introduced(Since::NETWORK, all)
+}
+
+fn address(args: &Args, index: usize) -> Outcome<IpAddr> {
+    match args.values[index] {
+        Val::Ip(address) => Ok(address),
+        _ => parse_address(args.text(index)?).ok_or(Fault::error("a string is not an IP address")),
+    }
+}
+
+fn network(args: &Args, index: usize) -> Outcome<Cidr> {
+    match args.values[index] {
+        Val::Cidr(network) => Ok(network),
+        _ => Cidr::parse(args.text(index)?).ok_or(Fault::error("a string is not a network in CIDR notation")),
+    }
+}
+
+/// An IPv4 address in IPv6 form is refused.
+fn parse_address(text: &str) -> Option<IpAddr> {
+    text.parse().ok().filter(|address: &IpAddr| address.to_canonical() == *address)
+}
+
+fn contains_address(args: &Args) -> Outcome {
+    Ok(Val::Bool(network(args, 0)?.contains(address(args, 1)?)))
+}
+
+fn contains_network(args: &Args) -> Outcome {
+    let (outer, inner) = (network(args, 0)?, network(args, 1)?);
+    Ok(Val::Bool(outer.prefix_length <= inner.prefix_length && outer.contains(inner.address)))
+}
+
+fn is_link_local_multicast(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => address.octets().starts_with(&[224, 0, 0]),
+        IpAddr::V6(address) => address.segments()[0] & 0xff0f == 0xff02,
+    }
+}
+
+fn is_link_local_unicast(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => address.is_link_local(),
+        IpAddr::V6(address) => address.is_unicast_link_local(),
+    }
+}
+
+/// Private ranges count as global.
+fn is_global_unicast(address: IpAddr) -> bool {
+    let is_special = address.is_unspecified() || address.is_loopback() || address.is_multicast();
+    !is_special && !is_link_local_unicast(address) && address != Ipv4Addr::BROADCAST
+}
+
+impl Cidr {
+    fn parse(text: &str) -> Option<Cidr> {
+        let (address, digits) = text.split_once('/')?;
+        let (address, prefix_length) = (parse_address(address)?, digits.parse::<u8>().ok()?);
+        let longest = if address.is_ipv4() { 32 } else { 128 };
+        (prefix_length <= longest && prefix_length.to_string() == digits).then_some(Cidr { address, prefix_length })
+    }
+
+    fn masked(self) -> Cidr {
+        let length = u32::from(self.prefix_length);
+        let address = match self.address {
+            IpAddr::V4(address) => (address & Ipv4Addr::from_bits(!u32::MAX.unbounded_shr(length))).into(),
+            IpAddr::V6(address) => (address & Ipv6Addr::from_bits(!u128::MAX.unbounded_shr(length))).into(),
+        };
+        Cidr { address, ..self }
+    }
+
+    fn contains(self, address: IpAddr) -> bool {
+        Cidr { address, ..self }.masked() == self.masked()
+    }
+}

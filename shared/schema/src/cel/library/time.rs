@@ -1,0 +1,136 @@
+//! Timestamps, and the parts of timestamps and durations.
+
+use std::sync::LazyLock;
+
+use jiff::SignedDuration;
+use jiff::civil::{self, DateTime};
+use regex::Regex;
+
+use super::conversions::NANOS_PER_SECOND;
+use super::{Args, Function, Overload, method};
+use crate::cel::types::Type::{Duration, Int, String as Text, Timestamp};
+use crate::cel::value::{Fault, NO_OVERLOAD, OVERFLOW, Outcome, Val};
+
+const UNIX_EPOCH: DateTime = civil::date(1970, 1, 1).at(0, 0, 0, 0);
+const EARLIEST: DateTime = civil::date(1, 1, 1).at(0, 0, 0, 0);
+const WORK_TO_LOOK_UP_ZONE: usize = 20_000;
+
+/// An instant, with the offset from UTC in which it was written.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::cel) struct Time {
+    since_epoch: SignedDuration,
+    offset_minutes: i32,
+}
+
+impl Time {
+    pub const EPOCH: Time = Time { since_epoch: SignedDuration::ZERO, offset_minutes: 0 };
+
+    /// RFC 3339 as Go reads it: capital letters only, no leap second, and digits past the ninth dropped.
+    pub fn parse(text: &str) -> Option<Time> {
+        static SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
+            let local = r"([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-5][0-9])(?:([.,][0-9]{1,9})[0-9]*)?";
+            Regex::new(&format!("^{local}(?:Z|([+-](?:[01][0-9]|2[0-4]):(?:[0-5][0-9]|60)))$"))
+                .expect("a valid pattern")
+        });
+        let parts = SYNTAX.captures(text)?;
+        let local: DateTime = format!("{}{}", &parts[1], parts.get(2).map_or("", |part| part.as_str())).parse().ok()?;
+        let offset_minutes = parts.get(3).map_or(Some(0), |offset| parse_offset(offset.as_str()))?;
+        let since_epoch = local.duration_since(UNIX_EPOCH) - SignedDuration::from_mins(offset_minutes.into());
+        Some(Time { since_epoch, offset_minutes })
+    }
+
+    pub fn unix_nanos(self) -> i128 {
+        self.since_epoch.as_nanos()
+    }
+
+    /// Fails outside the years 1 to 9999.
+    pub(super) fn shifted(self, nanos: i128) -> Outcome<Time> {
+        let [earliest, latest] = [EARLIEST, DateTime::MAX].map(|bound| bound.duration_since(UNIX_EPOCH).as_nanos());
+        let nanos = Some(self.unix_nanos() + nanos).filter(|nanos| (earliest..=latest).contains(nanos));
+        Ok(Time { since_epoch: SignedDuration::from_nanos_i128(nanos.ok_or(OVERFLOW)?), ..self })
+    }
+
+    pub fn is_earliest(self) -> bool {
+        self.since_epoch == EARLIEST.duration_since(UNIX_EPOCH)
+    }
+
+    pub(super) fn text(self) -> Outcome<String> {
+        let local = self.on_clock(self.offset_minutes)?;
+        let minutes = self.offset_minutes.abs();
+        Ok(match self.offset_minutes {
+            0 => format!("{local}Z"),
+            offset => format!("{local}{}{:02}:{:02}", if offset < 0 { '-' } else { '+' }, minutes / 60, minutes % 60),
+        })
+    }
+
+    fn on_clock(self, offset_minutes: i32) -> Outcome<DateTime> {
+        let local = UNIX_EPOCH.checked_add(self.since_epoch + SignedDuration::from_mins(offset_minutes.into()));
+        local.or(Err(Fault::Unsupported("it reads a local time after the year 9999")))
+    }
+}
+
+pub(super) fn declare() -> Vec<Overload> {
+    let of_timestamp: [(&str, Function); 10] = [
+        ("getFullYear", |args| part(args, "getFullYear", |time| time.year().into())),
+        ("getMonth", |args| part(args, "getMonth", |time| i64::from(time.month()) - 1)),
+        ("getDate", |args| part(args, "getDate", |time| time.day().into())),
+        ("getDayOfMonth", |args| part(args, "getDayOfMonth", |time| i64::from(time.day()) - 1)),
+        ("getDayOfYear", |args| part(args, "getDayOfYear", |time| i64::from(time.day_of_year()) - 1)),
+        ("getDayOfWeek", |args| part(args, "getDayOfWeek", |time| time.weekday().to_sunday_zero_offset().into())),
+        ("getHours", |args| part(args, "getHours", |time| time.hour().into())),
+        ("getMinutes", |args| part(args, "getMinutes", |time| time.minute().into())),
+        ("getSeconds", |args| part(args, "getSeconds", |time| time.second().into())),
+        ("getMilliseconds", |args| part(args, "getMilliseconds", |time| time.millisecond().into())),
+    ];
+    let mut all = vec![
+        method("getHours", &[Duration], Int, |args| whole_units(args, 3600 * NANOS_PER_SECOND)),
+        method("getMinutes", &[Duration], Int, |args| whole_units(args, 60 * NANOS_PER_SECOND)),
+        method("getSeconds", &[Duration], Int, |args| whole_units(args, NANOS_PER_SECOND)),
+        method("getMilliseconds", &[Duration], Int, |args| whole_units(args, NANOS_PER_SECOND / 1000)),
+    ];
+    for (name, code) in of_timestamp {
+        all.extend([method(name, &[Timestamp], Int, code), method(name, &[Timestamp, Text], Int, code)]);
+    }
+    all
+}
+
+fn whole_units(args: &Args, unit_nanos: i64) -> Outcome {
+    let Val::Duration(nanos) = args.values[0] else { return Err(NO_OVERLOAD) };
+    Ok(Val::Int(nanos / unit_nanos))
+}
+
+fn part(args: &Args, name: &str, read: fn(DateTime) -> i64) -> Outcome {
+    let Val::Timestamp(time) = args.values[0] else { return Err(NO_OVERLOAD) };
+    let offset_minutes = match args.text(1).unwrap_or_default() {
+        "" | "UTC" => 0,
+        "Local" => return Err(Fault::Unsupported("it reads the API server's own time zone")),
+        offset if offset.contains(':') => parse_offset(offset).ok_or(Fault::error("an offset is not like -08:00"))?,
+        zone => {
+            args.meter.work(WORK_TO_LOOK_UP_ZONE)?;
+            return part_in_zone(time, name, zone);
+        }
+    };
+    Ok(Val::Int(read(time.on_clock(offset_minutes)?)))
+}
+
+fn parse_offset(text: &str) -> Option<i32> {
+    let (hours, minutes) = text.split_once(':')?;
+    let (hours, minutes) = (i32::from(hours.parse::<i16>().ok()?), i32::from(minutes.parse::<i16>().ok()?));
+    Some(hours * 60 + if text.starts_with('-') { -minutes } else { minutes })
+}
+
+/// The `cel` crate carries the time zone database.
+fn part_in_zone(time: Time, name: &str, zone: &str) -> Outcome {
+    use cel::common::ast::{CallExpr, Expr, LiteralValue};
+
+    let node = |expr| cel::IdedExpr { id: 0, expr };
+    let call = |name: &str, target, text: String| {
+        let args = vec![node(Expr::Literal(LiteralValue::String(text.into())))];
+        node(Expr::Call(CallExpr { func_name: name.to_owned(), target, args }))
+    };
+    let timestamp = call("timestamp", None, Time { offset_minutes: 0, ..time }.text()?);
+    match cel::Value::resolve(&call(name, Some(Box::new(timestamp)), zone.to_owned()), &cel::Context::default()) {
+        Ok(cel::Value::Int(part)) => Ok(Val::Int(part)),
+        _ => Err(Fault::error("a time zone is unknown")),
+    }
+}

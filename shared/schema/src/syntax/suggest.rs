@@ -1,0 +1,22 @@
+//! "Did you mean".
+
+/// Comparing takes quadratic time, and nobody mistypes a word this long.
+const MAX_WORD_BYTES: usize = 80;
+
+/// The candidate that `word` is most likely a misspelling of: at most one edit in three letters away, case aside.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    capi_check_go::budget::step();
+    if word.len() > MAX_WORD_BYTES {
+        return None;
+    }
+    let folded = word.to_lowercase();
+    let length = word.chars().count();
+    let allowed_edits = if length < 2 { 0 } else { (length / 3).max(1) };
+    candidates
+        .into_iter()
+        .filter(|candidate| *candidate != word && candidate.chars().count().abs_diff(length) <= allowed_edits)
+        .map(|candidate| (strsim::osa_distance(&folded, &candidate.to_lowercase()), candidate))
+        .filter(|(edits, _)| *edits <= allowed_edits)
+        .min()
+        .map(|(_, candidate)| candidate)
+}

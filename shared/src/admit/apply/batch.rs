@@ -1,0 +1,228 @@
+//! Applying a set of manifests, so that the order of the files never matters.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use capi_check_schema::path::FieldPath;
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::endpoint::Endpoint;
+use super::server::{ApiServer, Mode};
+use super::spelling::Spellings;
+use super::unowned;
+use crate::admit::webhooks;
+use crate::base::json::Json;
+use crate::base::kinds::{CLUSTER, CLUSTER_CLASS, CRD};
+use crate::load::api::convert;
+use crate::load::api::crds::Crds;
+use crate::load::field_error::Issue;
+use crate::load::installation::Installation;
+use crate::load::manifest::Object;
+use crate::load::state::State;
+use crate::report::Finding;
+use crate::report::codes::apply::{CRD_MISSING, DUPLICATE_OBJECT, KIND_NOT_SERVED, STALE_MANIFEST};
+use crate::report::codes::input::UNREADABLE_DOCUMENT;
+
+pub(crate) struct Applied {
+    pub after: State,
+    /// One for each object, by phase and then by kind, namespace and name.
+    pub writes: Vec<AppliedObject>,
+    pub findings: Vec<Finding>,
+}
+
+pub(crate) struct AppliedObject {
+    pub manifest: Arc<Object>,
+    pub before: Option<Arc<Object>>,
+    /// `None` when the write is refused, and the very same object as `before` when it changes nothing.
+    pub after: Option<Arc<Object>>,
+}
+
+enum Outcome {
+    Refused,
+    Unchanged,
+    Stored(Value),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Phase {
+    Crds,
+    Others,
+    Classes,
+    Clusters,
+}
+
+/// Applies `files`, whose namespaces have been defaulted. A refused object changes nothing.
+pub(crate) fn all(
+    files: &[Arc<Object>],
+    before: &State,
+    installation: &Installation,
+    crds: &Crds,
+    mode: &Mode,
+) -> Applied {
+    let spellings = Spellings::new(before.all(), files, crds);
+    let mut applied = in_phases(files, before, installation, crds, |server, copies, current| {
+        let duplicates = duplicates(copies);
+        if !duplicates.is_empty() {
+            return (Outcome::Refused, duplicates);
+        }
+        let manifest = &copies[0];
+        let value = manifest.parse_intent();
+        let mut write = server.write(&value, current, mode);
+        if write.issues.iter().all(|issue| issue.code != &KIND_NOT_SERVED) {
+            write.issues.extend(spellings.refusal(manifest));
+        }
+        write.issues.extend(sends_managed_fields(manifest, mode));
+        write.issues.extend(current.and_then(|current| unowned::kept_field(server, &value, current, &write, mode)));
+        let is_refused = write.is_refused();
+        let findings = write.issues.into_iter().map(|issue| server.finding(issue, manifest, &write.stored)).collect();
+        let outcome = match write.changes_nothing {
+            _ if is_refused => Outcome::Refused,
+            true => Outcome::Unchanged,
+            false => Outcome::Stored(write.stored),
+        };
+        (outcome, findings)
+    });
+    let mistyped = applied.writes.par_iter().flat_map_iter(|write| mistyped_before(write, installation, crds));
+    applied.findings.par_extend(mistyped);
+    applied.findings.extend(missing_crds(&applied.writes, installation, crds));
+    applied
+}
+
+/// The state once `files` have been applied with plain `kubectl apply`, taking it that none was refused.
+pub(crate) fn assume(files: &[Arc<Object>], before: &State, installation: &Installation, crds: &Crds) -> State {
+    let applied = in_phases(files, before, installation, crds, |server, copies, current| {
+        (Outcome::Stored(server.dry_merge(&copies[0].parse_intent(), current, &Mode::ClientSide)), Vec::new())
+    });
+    applied.after
+}
+
+/// `write` gets every copy of one object that the files have, and gives what is stored.
+fn in_phases(
+    files: &[Arc<Object>],
+    before: &State,
+    installation: &Installation,
+    crds: &Crds,
+    write: impl Fn(&ApiServer, &[Arc<Object>], Option<&Object>) -> (Outcome, Vec<Finding>) + Sync,
+) -> Applied {
+    let mut phases: BTreeMap<Phase, BTreeMap<_, Vec<Arc<Object>>>> = BTreeMap::new();
+    for (position, file) in files.iter().enumerate() {
+        // Objects without a name are not copies of each other.
+        let identity = (file.group_kind(), file.namespace(), file.name(), file.name().is_empty().then_some(position));
+        phases.entry(Phase::of(file)).or_default().entry(identity).or_default().push(file.clone());
+    }
+    let pending = State::new(files.iter().cloned());
+    let mut applied = Applied { after: before.clone(), writes: Vec::new(), findings: Vec::new() };
+    for objects in phases.into_values() {
+        let state = &applied.after;
+        let server = ApiServer { installation, crds, admission: webhooks::Context::new(installation, state, &pending) };
+        let apply = |copies: Vec<Arc<Object>>| {
+            let manifest = copies[0].clone();
+            let before = state.counterpart(&manifest).cloned();
+            let (outcome, findings) = write(&server, &copies, before.as_deref());
+            let after = match outcome {
+                Outcome::Refused => None,
+                Outcome::Unchanged => before.clone(),
+                Outcome::Stored(stored) => Some(stored_object(stored, before.as_deref(), &manifest, crds)),
+            };
+            (AppliedObject { manifest, before, after }, findings)
+        };
+        let objects: Vec<_> = objects.into_values().collect();
+        let (writes, findings): (Vec<_>, Vec<_>) = objects.into_par_iter().map(apply).unzip();
+        drop(server);
+        applied.after = state.with(writes.iter().filter_map(AppliedObject::edited).cloned());
+        applied.writes.extend(writes);
+        applied.findings.extend(findings.into_iter().flatten());
+    }
+    applied
+}
+
+impl AppliedObject {
+    /// The stored object, when the write created or changed it.
+    pub fn edited(&self) -> Option<&Arc<Object>> {
+        self.after.as_ref().filter(|after| self.before.as_ref().is_none_or(|before| !Arc::ptr_eq(before, after)))
+    }
+}
+
+impl Phase {
+    fn of(object: &Object) -> Self {
+        match object.group_kind() {
+            CRD => Self::Crds,
+            CLUSTER_CLASS => Self::Classes,
+            CLUSTER => Self::Clusters,
+            _ => Self::Others,
+        }
+    }
+}
+
+/// Gives a stored value the status and the managers of the object that it replaces, and its generation.
+pub(super) fn stored_object(
+    mut stored: Value,
+    before: Option<&Object>,
+    manifest: &Arc<Object>,
+    crds: &Crds,
+) -> Arc<Object> {
+    let mut old = before.map(Object::parse).unwrap_or_default();
+    if let Some(version) = convert::ApiVersion::of(stored.str_at("apiVersion")) {
+        old = convert::to(old, version, crds);
+    }
+    if before.is_none() || old["spec"] != stored["spec"] {
+        let generation = old.at("metadata.generation").as_i64().unwrap_or(before.is_some().into());
+        stored.set_at("metadata.generation", generation.saturating_add(1).into());
+    }
+    if let Some(status) = old.take_at("status") {
+        stored.set_at("status", status);
+    }
+    if let Some(managers) =
+        before.and_then(|before| capi_check_go::budget::parse_json(before.managed_fields_json()?).ok())
+    {
+        stored.set_at("metadata.managedFields", managers);
+    }
+    Object::derive(&stored, Some(manifest))
+}
+
+fn duplicates(copies: &[Arc<Object>]) -> Vec<Finding> {
+    let Some((first, rest)) = copies.split_first().filter(|(_, rest)| !rest.is_empty()) else { return Vec::new() };
+    let content = first.parse_intent();
+    let name = FieldPath::of("metadata.name");
+    let message = format!("{} {} is given twice, with different content", first.kind(), first.name());
+    let issue = Issue::new(&DUPLICATE_OBJECT, name.clone(), message).related(name, "the other one");
+    let differing = rest.iter().filter(|copy| copy.parse_intent() != content);
+    differing.map(|copy| issue.clone().help("remove or rename one of them").between(copy, Some(first))).collect()
+}
+
+/// No API server holds a value of the wrong type, so what such an edit starts from is not known.
+fn mistyped_before(write: &AppliedObject, installation: &Installation, crds: &Crds) -> Vec<Finding> {
+    let is_owed_a_check = |before: &&Arc<Object>| write.edited().is_some() && before.group_kind().is_cluster_api();
+    let Some(before) = write.before.as_ref().filter(is_owed_a_check) else { return Vec::new() };
+    let endpoint = Endpoint::new(before.api_version(), before.kind(), installation, crds);
+    let value = before.parse_intent();
+    let mut faults = endpoint.contract_faults(&value);
+    // A state may be older than its CRD, while a base is a manifest like any other.
+    if faults.is_empty() && before.is_derived() {
+        faults = endpoint.type_faults(&value);
+    }
+    let finding = |fault: Issue| {
+        let message = format!("the object before the change cannot have been stored: {} has a wrong value", fault.path);
+        Issue::new(&UNREADABLE_DOCUMENT, fault.path, message).on(before)
+    };
+    faults.into_iter().map(finding).collect()
+}
+
+fn sends_managed_fields(manifest: &Object, mode: &Mode) -> Option<Issue> {
+    let is_refused = matches!(mode, Mode::ServerSide { .. }) && manifest.managed_fields_json().is_some();
+    let message = "a manifest for server-side apply cannot have managedFields";
+    is_refused.then(|| Issue::new(&STALE_MANIFEST, FieldPath::of("metadata.managedFields"), message))
+}
+
+fn missing_crds(writes: &[AppliedObject], installation: &Installation, crds: &Crds) -> Option<Finding> {
+    let types: BTreeSet<_> = writes.iter().map(|write| (write.manifest.kind(), write.manifest.api_version())).collect();
+    let lacks_crd =
+        |(kind, api_version): &(&str, &str)| Endpoint::new(api_version, kind, installation, crds).lacks_crd();
+    let kinds: BTreeSet<_> = types.into_iter().filter(lacks_crd).map(|(kind, _)| kind).collect();
+    (!kinds.is_empty()).then(|| {
+        let kinds = Vec::from_iter(kinds).join(", ");
+        let message = format!("there is no CRD at hand for {kinds}, so not every field was checked");
+        Finding::new(&CRD_MISSING, message).with_help("add the output of `kubectl get crds -o json` with --state")
+    })
+}

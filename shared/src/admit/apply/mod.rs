@@ -1,0 +1,17 @@
+//! What the API server would store: merging, conversion, pruning and defaults.
+
+mod batch;
+mod client_side;
+mod endpoint;
+mod metadata;
+pub(crate) mod prune;
+mod server;
+mod server_side;
+mod spelling;
+#[cfg(test)]
+mod tests;
+mod unowned;
+
+pub(crate) use batch::{AppliedObject, all, assume};
+pub(crate) use server::{ApiServer, Mode};
+pub(crate) use unowned::if_all_fields_were_owned;

@@ -1,0 +1,66 @@
+//! Deleting what the base has and the new manifests lack, as GitOps tools do.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use capi_check_schema::path::FieldPath;
+
+use super::AppliedObject;
+use crate::base::kinds::{CLUSTER, CLUSTER_CLASS};
+use crate::load::field_error::Issue;
+use crate::load::manifest::Object;
+use crate::load::model::Topology;
+use crate::load::state::State;
+use crate::report::Finding;
+use crate::report::codes::admission::CLASS_IN_USE;
+use crate::report::codes::scope::LEFT_THE_FILES;
+
+pub(crate) struct Deletion {
+    /// As the base has it.
+    pub manifest: Arc<Object>,
+    pub refusal: Option<Finding>,
+}
+
+/// The objects of the base that the files lack.
+pub(crate) fn absent(base: &State, files: &State) -> State {
+    State::new(base.all().iter().filter(|object| files.counterpart(object).is_none()).cloned())
+}
+
+/// Nobody applies an unchanged Cluster or owner again, unless they apply everything.
+pub(crate) fn repeats_an_owner(base: &State, writes: &[AppliedObject]) -> bool {
+    let is_repeated = |write: &AppliedObject| write.after.is_some() && write.edited().is_none();
+    (writes.iter().filter(|write| write.manifest.group_kind().owns_machines()))
+        .any(|write| is_repeated(write) && base.counterpart(&write.manifest).is_some())
+}
+
+/// For objects that are gone from the files while nothing says what becomes of them.
+pub(crate) fn warning(gone: &State) -> Option<Finding> {
+    let first = gone.all().iter().min_by_key(|object| (!object.is(CLUSTER), !object.group_kind().owns_machines()))?;
+    let others = match gone.all().len() - 1 {
+        0 => "is".into(),
+        more => format!("and {more} more objects are"),
+    };
+    let message = format!("{} {} {others} in the base, and gone from the files", first.kind(), first.name());
+    let issue = Issue::new(&LEFT_THE_FILES, FieldPath::of("metadata.name"), message);
+    Some(issue.help("pass --prune if your tool deletes such objects, and --prune=false if they stay").on(first))
+}
+
+/// The state without `gone`, as far as the webhooks let them go.
+pub(crate) fn delete(gone: &State, after: &State) -> (State, Vec<Deletion>) {
+    let mut users = BTreeMap::new();
+    for cluster in after.of_kind(CLUSTER).iter().filter(|cluster| gone.counterpart(cluster).is_none()) {
+        if let Some((namespace, name)) = Topology::class_key(&cluster.parse_intent()) {
+            users.entry((namespace.to_owned(), name.to_owned())).or_insert(cluster);
+        }
+    }
+    let refusal = |class: &Arc<Object>| {
+        let user = users.get(&(class.namespace().into(), class.name().into())).filter(|_| class.is(CLUSTER_CLASS))?;
+        let message = format!("the class cannot be deleted while Cluster {} uses it", user.name());
+        let issue = Issue::new(&CLASS_IN_USE, FieldPath::of("metadata.name"), message);
+        Some(issue.help("move its Clusters to another class in one change, and delete it in the next").on(class))
+    };
+    let deletions: Vec<_> =
+        gone.all().iter().map(|it| Deletion { refusal: refusal(it), manifest: it.clone() }).collect();
+    let deleted = State::new(deletions.iter().filter(|it| it.refusal.is_none()).map(|it| it.manifest.clone()));
+    (State::new(after.all().iter().filter(|object| deleted.counterpart(object).is_none()).cloned()), deletions)
+}

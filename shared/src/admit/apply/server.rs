@@ -1,0 +1,234 @@
+//! One write, in the order of kubectl and the API server: merge, defaults, mutating webhook, schema, validating webhook.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use capi_check_schema::Node;
+use serde_json::Value;
+
+use super::endpoint::{CRD_RULE, Endpoint};
+use super::server_side::{Apply, Manager};
+use super::{client_side, metadata};
+use crate::admit::webhooks;
+use crate::base::json::Json;
+use crate::load::api::convert::{self, ApiVersion};
+use crate::load::api::crds::Crds;
+use crate::load::field_error::Issue;
+use crate::load::installation::Installation;
+use crate::load::manifest::Object;
+use crate::report::Finding;
+
+pub(crate) struct ApiServer<'a> {
+    pub installation: &'a Installation,
+    pub crds: &'a Crds,
+    pub admission: webhooks::Context<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Mode<'a> {
+    /// Plain `kubectl apply`.
+    ClientSide,
+    ServerSide {
+        manager: &'a str,
+        force: bool,
+        /// What `manager` applied last. See [`ApiServer::dry_merge`].
+        previous: Option<&'a Value>,
+    },
+}
+
+#[derive(Debug)]
+pub(crate) struct Write {
+    /// In the controller's API version, without `status` or `managedFields`. Nothing is stored if the write is refused.
+    pub stored: Value,
+    /// Their paths are in the manifest's API version.
+    pub issues: Vec<Issue>,
+    /// Whether `stored` is the current object over again, but for kubectl's record of the manifest.
+    pub changes_nothing: bool,
+}
+
+impl Write {
+    fn new(stored: Value, issues: Vec<Issue>, old: Option<&Value>) -> Self {
+        Self { changes_nothing: old.is_some_and(|old| metadata::is_same_but_for_record(old, &stored)), stored, issues }
+    }
+
+    pub fn is_refused(&self) -> bool {
+        self.issues.iter().any(Issue::is_error)
+    }
+}
+
+/// A manifest on its way in.
+struct Request<'a> {
+    endpoint: Endpoint<'a>,
+    mode: Mode<'a>,
+    /// Without its status, and without the fields that the schema does not declare.
+    manifest: Value,
+    unknown_fields: Vec<Issue>,
+    /// The current object in the controller's API version.
+    old: Option<Value>,
+    managers: Vec<Manager<'a>>,
+}
+
+impl ApiServer<'_> {
+    /// Applies a manifest, and reports every reason to refuse it.
+    pub fn write(&self, manifest: &Value, current: Option<&Object>, mode: &Mode) -> Write {
+        let request = self.receive(manifest, current, mode);
+        if let Some(refusal) = request.endpoint.refusal() {
+            return Write::new(request.manifest, vec![refusal], None);
+        }
+        if request.endpoint.is_unrelated() {
+            return Write::new(self.store(&request), Vec::new(), request.old.as_ref());
+        }
+        let mut write = self.submit(&request, false);
+        // kubectl then takes over the fields of a plain `kubectl apply` and applies again. It only warns if that fails.
+        if !write.is_refused() && request.managers.iter().any(Manager::is_client_side) {
+            write = Some(self.submit(&request, true)).filter(|again| !again.is_refused()).unwrap_or(write);
+        }
+        let mut seen = HashSet::new();
+        write.issues.retain(|issue| seen.insert((issue.path.clone(), issue.message.clone(), issue.related.clone())));
+        write.issues = write.issues.into_iter().map(|issue| with_placeholder_hint(issue, manifest)).collect();
+        write
+    }
+
+    /// What [`Self::write`] would store if nothing were refused: the merge, pruning, and CRD and webhook defaults.
+    ///
+    /// A server-side apply removes the fields that its manager owned and no longer sets. When `current` has no
+    /// `managedFields`, the manager is taken to own exactly `previous`, or else the last-applied annotation, and nobody
+    /// else anything. With neither, nothing is removed.
+    pub fn dry_merge(&self, manifest: &Value, current: Option<&Object>, mode: &Mode) -> Value {
+        self.store(&self.receive(manifest, current, mode))
+    }
+
+    /// Looks at the schema of a kind in one API version, if we have one.
+    pub fn with_schema<T>(&self, api_version: &str, kind: &str, look: impl FnOnce(&Node) -> Option<T>) -> Option<T> {
+        look(Endpoint::new(api_version, kind, self.installation, self.crds).schema()?.root())
+    }
+
+    /// Places an issue of a write in the text of `manifest`, beside the rule in the CRD or the class that it breaks.
+    pub fn finding(&self, issue: Issue, manifest: &Object, stored: &Value) -> Finding {
+        let other = match &issue.related {
+            Some((_, CRD_RULE)) => self.crds.get(manifest.group_kind()).map(|crd| crd.object.clone()),
+            Some(_) => self.admission.class_of(stored),
+            None => None,
+        };
+        issue.between(manifest, other.as_deref())
+    }
+
+    fn receive<'r>(&'r self, manifest: &'r Value, current: Option<&'r Object>, mode: &Mode<'r>) -> Request<'r> {
+        let endpoint =
+            Endpoint::new(manifest.str_at("apiVersion"), manifest.str_at("kind"), self.installation, self.crds);
+        let is_client_side = matches!(mode, Mode::ClientSide);
+        let mut known = manifest.clone();
+        known.take_at("status");
+        let mut unknown = endpoint.schema().map(|schema| schema.prune(&mut known)).unwrap_or_default();
+        // In a merge patch null deletes, so such a field never reaches the schema.
+        unknown.retain(|field| !is_client_side || field.path.get(manifest).is_some_and(|value| !value.is_null()));
+        let unknown_fields: Vec<_> = unknown.into_iter().map(|violation| endpoint.issue(violation)).collect();
+        if unknown_fields.iter().any(|issue| !issue.is_error()) {
+            known = manifest.clone();
+            known.take_at("status");
+        }
+        Request {
+            mode: *mode,
+            manifest: known,
+            unknown_fields,
+            old: current.map(|current| endpoint.to_stored(current.parse_intent())),
+            managers: Manager::read_all(current.filter(|_| !is_client_side).and_then(Object::managed_fields_json)),
+            endpoint,
+        }
+    }
+
+    fn store(&self, request: &Request) -> Value {
+        match request.merge(request.live().as_deref(), false) {
+            Some(merged) => self.default(request, merged).0,
+            None => request.old.clone().unwrap_or_default(),
+        }
+    }
+
+    /// The issues are the mutating webhook's, in the controller's API version.
+    fn default(&self, request: &Request, mut merged: Value) -> (Value, Vec<Issue>) {
+        metadata::settle(&mut merged, request.old.as_ref());
+        if let Some(schema) = request.endpoint.schema() {
+            schema.apply_defaults(&mut merged);
+            merged.take_at("status");
+        }
+        let mut stored = request.endpoint.to_stored(merged);
+        let issues = self.admission.mutate(&mut stored, request.old.as_ref());
+        (stored, issues)
+    }
+
+    fn submit(&self, request: &Request, has_migrated: bool) -> Write {
+        let Request { endpoint, manifest, old, .. } = request;
+        let live = request.live();
+        let mut issues = request.unknown_fields.clone();
+        let Some(merged) = request.merge(live.as_deref(), has_migrated) else {
+            return Write { stored: old.clone().unwrap_or_default(), issues, changes_nothing: true };
+        };
+        issues.extend(metadata::faults(manifest));
+        issues.extend(metadata::merged_faults(&merged, old.as_ref()));
+        issues.extend(endpoint.bad_durations(manifest));
+        if let (Mode::ServerSide { force: false, .. }, Some(live)) = (request.mode, &live) {
+            issues.extend(request.server_side(live, has_migrated).iter().flat_map(Apply::conflicts));
+        }
+
+        // Conversion would mend a value of the wrong type, where the real one fails.
+        if endpoint.converts() {
+            issues.extend(endpoint.type_faults(&merged));
+        }
+        let (stored, mut of_webhooks) = self.default(request, merged);
+        let view = if endpoint.converts() {
+            Cow::Owned(endpoint.to_requested(stored.clone()))
+        } else {
+            Cow::Borrowed(&stored)
+        };
+        issues.extend(endpoint.validate(&view, live.as_deref()));
+        of_webhooks.extend(self.admission.validate(&stored, old.as_ref()));
+
+        let refused: HashSet<_> =
+            issues.iter().filter(|issue| issue.is_error()).map(|issue| issue.path.clone()).collect();
+        let of_webhooks = of_webhooks.into_iter().map(|issue| request.in_manifest_version(issue));
+        issues.extend(of_webhooks.filter(|issue| !refused.contains(&issue.path)));
+        Write::new(stored, issues, old.as_ref())
+    }
+}
+
+impl Request<'_> {
+    /// The current object in the manifest's API version.
+    fn live(&self) -> Option<Cow<'_, Value>> {
+        let old = self.old.as_ref()?;
+        let is_same_version = old["apiVersion"] == self.manifest["apiVersion"];
+        Some(if is_same_version { Cow::Borrowed(old) } else { Cow::Owned(self.endpoint.to_requested(old.clone())) })
+    }
+
+    /// `None` when kubectl sends nothing.
+    fn merge(&self, live: Option<&Value>, has_migrated: bool) -> Option<Value> {
+        if matches!(self.mode, Mode::ClientSide) {
+            return client_side::apply(self.manifest.clone(), live);
+        }
+        let apply = live.and_then(|live| self.server_side(live, has_migrated));
+        Some(apply.map_or_else(|| self.manifest.clone(), |apply| apply.merged()))
+    }
+
+    fn server_side<'a>(&'a self, live: &'a Value, has_migrated: bool) -> Option<Apply<'a>> {
+        let Mode::ServerSide { manager, previous, .. } = self.mode else { return None };
+        let Self { endpoint, manifest, managers, .. } = self;
+        Some(Apply { endpoint, manifest, live, managers, manager, previous, has_migrated })
+    }
+
+    fn in_manifest_version(&self, issue: Issue) -> Issue {
+        if self.endpoint.converts() && self.endpoint.versions.is_some_and(|it| it.requested == ApiVersion::V1Beta1) {
+            return Issue { path: convert::path_in_v1beta1(self.endpoint.kind, &issue.path), ..issue };
+        }
+        issue
+    }
+}
+
+/// `${NAME}` is at home in a shell command, so it is pointed out only in a value that is refused anyway.
+fn with_placeholder_hint(issue: Issue, manifest: &Value) -> Issue {
+    let text = issue.path.get(manifest).and_then(Value::as_str).unwrap_or_default();
+    if issue.is_error() && text.split_once("${").is_some_and(|(_, rest)| rest.contains('}')) {
+        return issue.help(
+            "this looks like a ${VARIABLE} that was never substituted: run clusterctl generate or envsubst first",
+        );
+    }
+    issue
+}

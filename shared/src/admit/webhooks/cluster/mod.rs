@@ -1,0 +1,80 @@
+//! Cluster.
+
+mod topology;
+mod update;
+mod upgrade;
+
+use capi_check_go::parse_cidr;
+
+use super::defaults::Mutation;
+use super::review::{Checked, Review};
+use crate::admit::variables::check_definition_from;
+use crate::base::json::Json;
+use crate::base::release::Behaviour;
+use crate::load::field_error::Issue;
+use crate::load::model::{Cursor, Topology};
+use crate::report::codes::admission::{IMMUTABLE_FIELD, INVALID_CIDR, MISSING_FIELD};
+
+const REFERENCES: [&str; 2] = ["infrastructureRef", "controlPlaneRef"];
+
+pub(super) fn mutate(mutation: &mut Mutation) {
+    mutation.prefix_version("spec.topology.version");
+    if !mutation.is_v1beta2() {
+        REFERENCES.iter().for_each(|field| mutation.fill_namespace(&format!("spec.{field}")));
+    }
+    if mutation.has(Behaviour::DefaultsRemediationNamespace) {
+        for holder in ["controlPlane", "workers.machineDeployments.*"] {
+            mutation.fill_namespace(&format!("spec.topology.{holder}.machineHealthCheck.remediationTemplate"));
+        }
+    }
+    // Defaults would overwrite variables of the wrong type, which validation is yet to report.
+    if !matches!(Topology::read(mutation.object), Ok(Some(_))) {
+        return;
+    }
+    let context = mutation.context;
+    let entry = context.class_of(mutation.object).and_then(|class| context.class(&class).ok());
+    let issues = match entry.filter(|entry| entry.unreconciled.is_none()) {
+        Some(entry) => entry.definitions.admit(mutation.object, mutation.old),
+        None => check_definition_from(mutation.object, mutation.release),
+    };
+    mutation.issues.extend(issues);
+}
+
+pub(super) fn validate(review: &mut Review) -> Checked {
+    let spec = review.at("spec")?;
+    review.check_name_is_label_value();
+    check_references(review, &spec)?;
+    for field in ["clusterNetwork.pods.cidrBlocks", "clusterNetwork.services.cidrBlocks"] {
+        for (index, block) in spec.texts(field)?.into_iter().enumerate().filter(|(_, it)| parse_cidr(it).is_none()) {
+            let issue =
+                Issue::new(&INVALID_CIDR, spec.path.fields(field).index(index), format!("{block:?} is not a network"));
+            review.push(issue.help("write an address and a prefix length, as in 192.168.0.0/16"));
+        }
+    }
+    match Topology::read(review.object)? {
+        Some(topology) => topology::check(review, &topology)?,
+        None if review.old.is_some_and(|old| old.has("spec.topology")) => {
+            let issue = spec.issue(&IMMUTABLE_FIELD, "topology", "a Cluster cannot give up its topology");
+            review.push(issue.help("put spec.topology back"));
+        }
+        None => {}
+    }
+    Ok(())
+}
+
+fn check_references(review: &mut Review, spec: &Cursor) -> Checked {
+    for field in REFERENCES {
+        review.check_same_namespace(spec, field)?;
+        let is_removed = !spec.has(field) && review.old.is_some_and(|old| old["spec"].has(field));
+        if is_removed && review.has(Behaviour::ClusterRefsCannotBeRemoved) {
+            let issue = spec.issue(&IMMUTABLE_FIELD, field, "this cannot be removed once it is set");
+            review.push(issue.help("put the reference back"));
+        }
+    }
+    let is_bare = !spec.has("topology") && !REFERENCES.iter().any(|field| spec.has(field));
+    if is_bare && review.has(Behaviour::ClusterNeedsTopologyOrRef) {
+        let issue = spec.issue(&MISSING_FIELD, "", "the Cluster has neither a topology nor a reference");
+        review.push(issue.help("add topology, infrastructureRef or controlPlaneRef"));
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! What the webhooks can see: the installation, the stored objects, and the classes among them, each read once.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde_json::Value;
+
+use crate::admit::variables::Definitions;
+use crate::base::json::Json;
+use crate::base::kinds::{CLUSTER, CLUSTER_CLASS};
+use crate::base::release::Behaviour;
+use crate::load::field_error::Issue;
+use crate::load::installation::Installation;
+use crate::load::manifest::Object;
+use crate::load::model::{Class, Topology};
+use crate::load::state::State;
+
+pub(crate) struct Context<'a> {
+    pub(super) installation: &'a Installation,
+    /// The objects as they are stored at this moment.
+    pub(super) state: &'a State,
+    /// Every manifest of this apply, stored yet or not.
+    pub(super) pending: &'a State,
+    /// By the address of the object, which the slot keeps alive.
+    classes: Mutex<HashMap<usize, Arc<ClassSlot>>>,
+    users: OnceLock<Vec<ClassUser>>,
+}
+
+struct ClassSlot {
+    object: Arc<Object>,
+    entry: OnceLock<Result<Arc<ClassEntry>, Issue>>,
+}
+
+/// A ClusterClass, read and compiled for all its Clusters.
+#[derive(Debug)]
+pub(crate) struct ClassEntry {
+    pub class: Class,
+    pub definitions: Definitions,
+    /// Why its variables never become ready, if they do not.
+    pub unreconciled: Option<String>,
+}
+
+/// A stored Cluster that has a topology.
+pub(super) struct ClassUser {
+    pub cluster: Arc<Object>,
+    pub topology: Topology,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(installation: &'a Installation, state: &'a State, pending: &'a State) -> Self {
+        Self { installation, state, pending, classes: Mutex::default(), users: OnceLock::new() }
+    }
+
+    /// The stored class that this Cluster names.
+    pub fn class_of(&self, cluster: &Value) -> Option<Arc<Object>> {
+        let (namespace, name) = Topology::class_key(cluster)?;
+        self.state.get(CLUSTER_CLASS, namespace, name).cloned()
+    }
+
+    /// The issue, about the class itself, says why it cannot be read.
+    pub fn class(&self, object: &Arc<Object>) -> Result<Arc<ClassEntry>, Issue> {
+        let new_slot = || Arc::new(ClassSlot { object: object.clone(), entry: OnceLock::new() });
+        let mut classes = self.classes.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = classes.entry(Arc::as_ptr(object).addr()).or_insert_with(new_slot).clone();
+        drop(classes);
+        slot.entry.get_or_init(|| self.read_class(&slot.object).map(Arc::new)).clone()
+    }
+
+    /// The stored Clusters of a class, in every namespace.
+    pub(super) fn users_of<'s>(&'s self, class: &'s Class) -> impl Iterator<Item = &'s ClassUser> {
+        let read = |cluster: &Arc<Object>| {
+            Some(ClassUser { topology: Topology::read(&cluster.parse_intent()).ok()??, cluster: cluster.clone() })
+        };
+        let users = self.users.get_or_init(|| self.state.of_kind(CLUSTER).iter().filter_map(read).collect());
+        users.iter().filter(move |user| user.topology.is_of(class))
+    }
+
+    fn read_class(&self, object: &Object) -> Result<ClassEntry, Issue> {
+        let release = self.installation.core;
+        let class = Class::read(object.value())?;
+        let definitions = Definitions::of_class(object.value(), release);
+        let conflicts = definitions.conflicts();
+        let unreconciled = if !conflicts.is_empty() && !release.has(Behaviour::DefinitionFromSelects) {
+            Some(format!("its definitions of {} conflict", conflicts.join(", ")))
+        } else {
+            // The status of a class in this apply is about to be written anew.
+            let has_failed = self.pending.counterpart(object).is_none() && variables_failed(object.value());
+            has_failed.then(|| "its status says that its variables are not ready".into())
+        };
+        Ok(ClassEntry { class, definitions, unreconciled })
+    }
+}
+
+fn variables_failed(class: &Value) -> bool {
+    class.items_at("status.conditions").iter().any(|condition| {
+        ["VariablesReady", "VariablesReconciled"].contains(&condition.str_at("type")) && condition["status"] == "False"
+    })
+}

@@ -1,0 +1,89 @@
+//! Cluster API's admission webhooks, one file a kind.
+//!
+//! Objects arrive in the API version that the release's webhooks work on. CRD schemas are not this module's concern.
+
+mod class;
+mod cluster;
+mod context;
+mod control_plane;
+mod defaults;
+mod fit;
+mod health_check;
+mod kubeadm_config;
+mod label_selector;
+mod naming;
+mod review;
+mod rules;
+#[cfg(test)]
+mod tests;
+mod workers;
+
+pub(crate) use context::{ClassEntry, Context};
+
+use serde_json::Value;
+
+use crate::base::json::Json;
+use crate::base::kinds::{self, Kind};
+use crate::base::release::Behaviour;
+use crate::load::api::convert::ApiVersion;
+use crate::load::api::go_types;
+use crate::load::field_error::Issue;
+use defaults::Mutation;
+use review::{Checked, Review};
+
+/// The two webhooks of one kind.
+struct Webhooks {
+    kind: Kind<'static>,
+    mutate: fn(&mut Mutation),
+    validate: fn(&mut Review) -> Checked,
+}
+
+const fn webhooks(kind: Kind<'static>, mutate: fn(&mut Mutation), validate: fn(&mut Review) -> Checked) -> Webhooks {
+    Webhooks { kind, mutate, validate }
+}
+
+static WEBHOOKS: [Webhooks; 10] = [
+    webhooks(kinds::CLUSTER, cluster::mutate, cluster::validate),
+    webhooks(kinds::CLUSTER_CLASS, class::mutate, class::validate),
+    webhooks(kinds::KUBEADM_CONTROL_PLANE, control_plane::mutate, control_plane::validate),
+    webhooks(kinds::KUBEADM_CONTROL_PLANE_TEMPLATE, control_plane::template::mutate, control_plane::template::validate),
+    webhooks(kinds::KUBEADM_CONFIG, kubeadm_config::mutate, kubeadm_config::validate),
+    webhooks(kinds::KUBEADM_CONFIG_TEMPLATE, kubeadm_config::mutate_template, kubeadm_config::validate_template),
+    webhooks(kinds::MACHINE_DEPLOYMENT, workers::deployment::mutate, workers::deployment::validate),
+    webhooks(kinds::MACHINE_SET, workers::set::mutate, workers::set::validate),
+    webhooks(kinds::MACHINE_POOL, workers::pool::mutate, workers::pool::validate),
+    webhooks(kinds::MACHINE_HEALTH_CHECK, health_check::mutate, health_check::validate),
+];
+
+fn webhooks_of(object: &Value) -> Option<&'static Webhooks> {
+    let kind = Kind::of(object.str_at("apiVersion"), object.str_at("kind"));
+    WEBHOOKS.iter().find(|webhooks| webhooks.kind == kind)
+}
+
+impl Context<'_> {
+    /// Runs the mutating webhook of the object's kind, if it has one. An error among the issues refuses the object.
+    pub fn mutate(&self, object: &mut Value, old: Option<&Value>) -> Vec<Issue> {
+        let Some(webhooks) = webhooks_of(object) else { return Vec::new() };
+        let release = self.installation.release_for(webhooks.kind.group);
+        let mut mutation = Mutation::new(self, release, object, old);
+        (webhooks.mutate)(&mut mutation);
+        let issues = mutation.issues;
+        if release.has(Behaviour::WebhooksReserialise) {
+            go_types::round_trip_v1beta1(object);
+        }
+        issues
+    }
+
+    /// Runs the validating webhook on an object that has been through [`Self::mutate`].
+    pub fn validate(&self, object: &Value, old: Option<&Value>) -> Vec<Issue> {
+        let Some(webhooks) = webhooks_of(object) else { return Vec::new() };
+        let release = self.installation.release_for(webhooks.kind.group);
+        let decode = |object: &Value| go_types::decoded(object, ApiVersion::stored_by(release));
+        let (object, old) = (decode(object), old.map(decode));
+        let mut review = Review::new(self, release, &object, old.as_ref());
+        if let Err(fault) = (webhooks.validate)(&mut review) {
+            review.push(fault);
+        }
+        review.issues
+    }
+}

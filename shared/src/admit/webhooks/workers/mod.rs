@@ -1,0 +1,134 @@
+//! What the webhooks of MachineDeployment, MachineSet and MachinePool share.
+
+pub(super) mod deployment;
+pub(super) mod pool;
+pub(super) mod set;
+
+use capi_check_schema::syntax::closest;
+
+use super::defaults::Mutation;
+use super::label_selector;
+use super::naming::{self, Subject};
+use super::review::{Checked, Review, annotation_path};
+use crate::base::json::Json;
+use crate::base::labels::{AUTOSCALER_MAX_SIZE, AUTOSCALER_MIN_SIZE};
+use crate::base::release::Behaviour;
+use crate::load::field_error::Issue;
+use crate::load::installation::Provider;
+use crate::load::model::Cursor;
+use crate::report::codes::admission::{
+    CONFLICTING_FIELDS, INVALID_ANNOTATION, INVALID_TAINT, MISSING_FIELD, SELECTOR_MISMATCH,
+};
+
+const SELECTOR_LABELS: &str = "spec.selector.matchLabels";
+const TEMPLATE_LABELS: &str = "spec.template.metadata.labels";
+const SKIP_PREFLIGHT_CHECKS: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
+const CONTROL_PLANE_TAINT: &str = "node-role.kubernetes.io/control-plane";
+
+/// Unset replicas become 1 or, between the autoscaler's bounds, stay as near as they can to what they were.
+fn fill_replicas(mutation: &mut Mutation) {
+    if mutation.object.has("spec.replicas") {
+        return;
+    }
+    let bound = |key: &str| {
+        let text = mutation.object["metadata"]["annotations"][key].as_str()?;
+        Some(text.parse::<i32>().map(i64::from).map_err(|_| {
+            Issue::new(&INVALID_ANNOTATION, annotation_path(key), format!("{text:?} is not a whole number"))
+                .help("write the number of Machines, in quotes")
+        }))
+    };
+    let before = mutation.old.and_then(|old| old.at("spec.replicas").as_i64());
+    match (bound(AUTOSCALER_MIN_SIZE), bound(AUTOSCALER_MAX_SIZE)) {
+        (Some(Ok(min)), Some(Ok(max))) => {
+            let kept = before.filter(|replicas| *replicas >= min).map(|replicas| replicas.min(max));
+            mutation.fill("spec.replicas", kept.unwrap_or(min));
+        }
+        (Some(min), Some(max)) => mutation.issues.extend(min.err().into_iter().chain(max.err())),
+        _ => mutation.fill("spec.replicas", 1),
+    }
+}
+
+/// An owner with no selector picks its Machines by a label of its own.
+fn fill_selector(mutation: &mut Mutation, key: &str, value: &str) {
+    let has_labels = mutation.object.at(SELECTOR_LABELS).as_object().is_some_and(|labels| !labels.is_empty());
+    if !has_labels && mutation.object.items_at("spec.selector.matchExpressions").is_empty() {
+        mutation.set_label(SELECTOR_LABELS, key, value);
+        mutation.set_label(TEMPLATE_LABELS, key, value);
+    }
+}
+
+fn fill_ref_namespaces(mutation: &mut Mutation) {
+    mutation.fill_namespace("spec.template.spec.bootstrap.configRef");
+    mutation.fill_namespace("spec.template.spec.infrastructureRef");
+}
+
+/// The rules for all three kinds.
+fn check_template(review: &mut Review, spec: &Cursor) -> Checked {
+    let template = spec.object("template")?;
+    let machine = template.object("spec")?;
+    spec.integer("replicas")?;
+    review.require_text(spec, "clusterName")?;
+    review.check_cluster_name_is_kept();
+    review.check_metadata(&template)?;
+    if machine.has("version") {
+        review.check_version(&machine)?;
+    }
+    let cluster = spec.text("clusterName")?;
+    if review.has(Behaviour::ChecksWorkerTemplates) && machine.text("clusterName")? != cluster {
+        let issue = machine.issue(&CONFLICTING_FIELDS, "clusterName", "this differs from spec.clusterName");
+        review.push(issue.help(format!("write {cluster:?} in both")));
+    }
+    Ok(())
+}
+
+fn check_bootstrap(review: &mut Review, spec: &Cursor) -> Checked {
+    let bootstrap = spec.object("template.spec.bootstrap")?;
+    if !bootstrap.has("configRef") && !bootstrap.has("dataSecretName") {
+        let issue = bootstrap.issue(&MISSING_FIELD, "", "the Machines have no source of bootstrap data");
+        review.push(issue.help("add configRef or dataSecretName"));
+    }
+    Ok(())
+}
+
+/// The rules for the two kinds that create Machines themselves.
+fn check_machine_owner(review: &mut Review, spec: &Cursor) -> Checked {
+    check_template(review, spec)?;
+    if review.has(Behaviour::ChecksWorkerTemplates) {
+        check_bootstrap(review, spec)?;
+    }
+    check_selector(review, spec)?;
+    check_skipped_preflight_checks(review);
+    naming::check_for_machines(review, spec, Subject { object: "machineSet", field: "name", sample: "machineset" })?;
+    let machine = spec.object("template.spec")?;
+    for taint in machine.items("taints")?.iter().filter(|taint| taint.value["key"] == CONTROL_PLANE_TAINT) {
+        let issue = taint.issue(&INVALID_TAINT, "key", "a worker may not have the control plane's taint");
+        review.push(issue.help("use a key of your own, such as example.com/dedicated"));
+    }
+    review.check_taints(Provider::Core, &machine)
+}
+
+fn check_selector(review: &mut Review, spec: &Cursor) -> Checked {
+    let labels = spec.object("template.metadata.labels")?;
+    let requirements = label_selector::read(review, &spec.object("selector")?)?.unwrap_or_default();
+    for unmet in requirements.iter().filter(|requirement| !requirement.is_met_by(labels.value)) {
+        let message = format!("spec.selector says that the label {:?} must {}", unmet.key, unmet.demand());
+        let issue = Issue::new(&SELECTOR_MISMATCH, labels.path.key(unmet.key), message);
+        review.push(issue.help("give the template the labels that the selector asks for"));
+    }
+    Ok(())
+}
+
+fn check_skipped_preflight_checks(review: &mut Review) {
+    let gate = review.context.installation.gate(Provider::Core, "MachineSetPreflightChecks");
+    let is_checked = gate.unwrap_or(review.has(Behaviour::ChecksPreflightSkipsByDefault));
+    let Some(list) = review.annotation(SKIP_PREFLIGHT_CHECKS).filter(|list| is_checked && !list.is_empty()) else {
+        return;
+    };
+    let mut known = vec!["All", "ControlPlaneIsStable", "KubeadmVersionSkew", "KubernetesVersionSkew"];
+    known.extend(review.has(Behaviour::CanSkipControlPlaneVersionSkew).then_some("ControlPlaneVersionSkew"));
+    for name in list.split(',').map(str::trim).filter(|name| !known.contains(name)) {
+        let message = format!("{name:?} is not a preflight check");
+        let issue = Issue::new(&INVALID_ANNOTATION, annotation_path(SKIP_PREFLIGHT_CHECKS), message);
+        review.push(issue.help(format!("choose from {}", known.join(", "))).did_you_mean(closest(name, known.clone())));
+    }
+}

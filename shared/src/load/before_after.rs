@@ -1,0 +1,126 @@
+//! The management cluster before and after an apply, as the controllers' rules see it.
+
+use std::sync::Arc;
+
+use capi_check_schema::path::FieldPath;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::base::json::Json;
+use crate::base::kinds::Kind;
+use crate::base::labels;
+use crate::load::api::convert::{self, ApiVersion};
+use crate::load::api::crds::Crds;
+use crate::load::diff;
+use crate::load::installation::Installation;
+use crate::load::manifest::Object;
+use crate::load::state::State;
+use crate::report::{Cause, Change, Source};
+
+#[derive(Clone, Copy)]
+pub(crate) struct World<'a> {
+    pub installation: &'a Installation,
+    pub crds: &'a Crds,
+    pub before: &'a State,
+    /// With the manifests stored, but before any controller has acted on them.
+    pub after: &'a State,
+    pub now: Timestamp,
+    pub baseline: Baseline,
+}
+
+/// What `before` is, and how far it is trusted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Baseline {
+    /// Manifests, taken as rolled out. It has no Machines.
+    Assumed,
+    /// A state, in which a Cluster whose status says so has the objects that its class gives.
+    Reconciled,
+    /// A state, whose objects of Cluster API's own kinds are compared afresh.
+    Observed,
+}
+
+/// An object in the API version that its controller works on, without its status.
+#[derive(Clone, Debug)]
+pub(crate) struct Resource {
+    pub value: Arc<Value>,
+    /// What it was read from. An object that a topology is yet to write has none.
+    pub object: Option<Arc<Object>>,
+    /// Who wrote each field that a topology changed.
+    pub causes: Vec<(FieldPath, Cause)>,
+}
+
+impl World<'_> {
+    pub fn is_from_manifests(&self) -> bool {
+        self.baseline == Baseline::Assumed
+    }
+
+    pub fn read(&self, object: &Arc<Object>) -> Resource {
+        Resource { object: Some(object.clone()), ..Resource::new(self.in_controller_version(object.parse_intent())) }
+    }
+
+    pub fn in_controller_version(&self, object: Value) -> Value {
+        let group = Kind::of(object.str_at("apiVersion"), "").group;
+        let version = ApiVersion::stored_by(self.installation.release_for(group));
+        convert::to(object, version, self.crds)
+    }
+
+    /// Whether the apply created this object of `after`, or changed what is stored of it.
+    pub fn is_edited(&self, object: &Arc<Object>) -> bool {
+        self.before.counterpart(object).is_none_or(|old| !Arc::ptr_eq(old, object))
+    }
+}
+
+impl Resource {
+    pub fn new(value: Value) -> Self {
+        Self { value: Arc::new(value), object: None, causes: Vec::new() }
+    }
+
+    pub fn kind(&self) -> Kind<'_> {
+        Kind::of(self.value.str_at("apiVersion"), self.value.str_at("kind"))
+    }
+
+    pub fn name(&self) -> &str {
+        self.value.str_at("metadata.name")
+    }
+
+    pub fn api_version(&self) -> &str {
+        self.value.str_at("apiVersion")
+    }
+
+    pub fn annotations(&self) -> &Value {
+        self.value.at("metadata.annotations")
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations()[key].as_str()
+    }
+
+    /// Who wrote the value at `path`: a part of the class, or else the line of the manifest.
+    pub fn cause_of(&self, path: &FieldPath) -> Option<Cause> {
+        let written = self.causes.iter().find(|(changed, _)| changed.overlaps(path));
+        let in_manifest = || Some(Cause { source: Some(self.locate(path)?), ..Cause::default() });
+        written.and_then(|(_, cause)| cause.clone().if_known()).or_else(in_manifest)
+    }
+
+    /// As [`Self::differences_from`], each with its cause.
+    pub fn changes_from(&self, old: &Value) -> Vec<Change> {
+        self.differences_from(old)
+            .into_iter()
+            .map(|it| Change { cause: self.cause_of(&it.path), ..it.into() })
+            .collect()
+    }
+
+    /// How it differs from `old` in what people write: the spec, labels and annotations.
+    pub fn differences_from(&self, old: &Value) -> Vec<diff::Difference> {
+        let [old, new] = [old, &self.value].map(|object| {
+            let annotations = labels::without_records(object.at("metadata.annotations"));
+            let labels = object.at("metadata.labels").as_object().cloned().unwrap_or_default();
+            json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": object["spec"]})
+        });
+        diff::between(&old, &new)
+    }
+
+    fn locate(&self, path: &FieldPath) -> Option<Source> {
+        self.object.as_ref().filter(|object| object.is_derived())?.locate(path)
+    }
+}

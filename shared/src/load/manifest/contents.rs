@@ -1,0 +1,174 @@
+//! What a document holds: an object, a list of them, or a fragment that is neither.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::file::{Document, File, Form};
+use super::header::Header;
+use super::numbers::{self, Respelt};
+use super::tokens::tokens;
+use super::{Manifests, Object, raw, repeats};
+use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
+use crate::report::{Code, Finding, Source};
+
+const MAX_LIST_NESTING: usize = 8;
+/// Enough to show what is wrong with a file, however many millions it has.
+const MAX_FRAGMENTS: usize = 20;
+
+#[derive(Default)]
+pub(super) struct Contents {
+    pub manifests: Manifests,
+    /// Where values start that are nothing like an object.
+    fragments: Vec<usize>,
+}
+
+/// The list that a value is an item of.
+#[derive(Clone, Copy, Default)]
+struct Within<'a> {
+    /// The `apiVersion` and `kind` of the items of a typed list such as `NodeList`, which do not say so themselves.
+    item_type: Option<(&'a str, &'a str)>,
+    depth: usize,
+}
+
+impl Contents {
+    pub fn join(mut self, other: Self) -> Self {
+        self.manifests.append(other.manifests);
+        self.fragments.extend(other.fragments);
+        self.fragments.truncate(MAX_FRAGMENTS);
+        self
+    }
+
+    /// A file of nothing but fragments is no manifest, as Helm's values are none. Beside objects they are faults.
+    pub fn into_manifests(mut self, file: &File) -> Manifests {
+        if !self.manifests.objects.is_empty() {
+            let message =
+                "this has no apiVersion and kind, so kubectl refuses the file: is the `---` before it a stray?";
+            for offset in self.fragments {
+                self.manifests.append(fault(&UNREADABLE_DOCUMENT, message, file.place(offset)));
+            }
+        }
+        self.manifests
+    }
+}
+
+impl From<Manifests> for Contents {
+    fn from(manifests: Manifests) -> Self {
+        Self { manifests, fragments: Vec::new() }
+    }
+}
+
+pub(super) fn of_whole(document: Document) -> Contents {
+    let document = Arc::new(document);
+    item(&document, document.json(), Within::default())
+}
+
+/// `header` was read from `json`, a value at the top of `document`.
+pub(super) fn of(document: &Arc<Document>, json: &str, header: Header) -> Contents {
+    value(document, json, header, Within::default())
+}
+
+fn item(document: &Arc<Document>, json: &str, within: Within) -> Contents {
+    match serde_json::from_str(json) {
+        Ok(header) => value(document, json, header, within),
+        Err(_) => fault_at(document, json, "a key or a number in this document cannot be read"),
+    }
+}
+
+fn value(document: &Arc<Document>, json: &str, header: Header, within: Within) -> Contents {
+    capi_check_go::budget::step();
+    if let Some(fault) = repeats::lost_object(document, &header) {
+        return Manifests::from(fault).into();
+    }
+    let text = |json| raw::string(json).filter(|text| !text.is_empty());
+    let (api_version_of_list, kind_of_list) = within.item_type.filter(|_| json.starts_with('{')).unzip();
+    let api_version = header.api_version.and_then(text).or(api_version_of_list.map(Into::into));
+    let kind = header.kind.and_then(text).or(kind_of_list.map(Into::into));
+    let list_of = kind.as_deref().and_then(|kind| kind.strip_suffix("List")).filter(|_| header.spec.is_none());
+
+    match (api_version.as_deref(), kind.as_deref(), list_of) {
+        (_, _, Some(_)) if header.has_odd_items => fault_at(document, json, "the items of this List are not a list"),
+        (api_version, _, Some(kind)) => {
+            let item_type = api_version.filter(|_| !kind.is_empty()).map(|api_version| (api_version, kind));
+            let items = list(document, json, &header, Within { item_type, ..within });
+            // Whatever a List holds is meant for an object, even if none of it is one.
+            match items.fragments.first().map(|&offset| document.file.place(offset)) {
+                Some(place) => {
+                    let fault = fault(&UNREADABLE_DOCUMENT, "this item of a List has no apiVersion and kind", place);
+                    Contents::from(items.manifests).join(fault.into())
+                }
+                None => items,
+            }
+        }
+        (Some(api_version), Some(kind), None) => object(document, json, &header, (api_version, kind), within),
+        (_, None, _) if !header.items.is_empty() => {
+            let items = list(document, json, &header, Within { item_type: None, ..within });
+            match items.manifests.objects.first() {
+                None if items.manifests.faults.is_empty() => fragment(document, json),
+                // `kubectl get` writes the kind last.
+                Some(_) if json.starts_with('{') => fault_at(document, json, "this list has no kind: is it cut short?"),
+                _ => items,
+            }
+        }
+        (None, ..) if is_meant_for_an_object(&header) => fault_at(document, json, "this object has no apiVersion"),
+        (Some(_), ..) if is_meant_for_an_object(&header) => fault_at(document, json, "this object has no kind"),
+        _ if json == "null" => Contents::default(),
+        _ => fragment(document, json),
+    }
+}
+
+/// Whether it has a body, and another of an object's keys, in whatever case.
+fn is_meant_for_an_object(header: &Header) -> bool {
+    let has = |name: &str| header.keys.iter().any(|(key, _)| key.eq_ignore_ascii_case(name));
+    let has_type = has("apiVersion") || has("kind");
+    (has("metadata") && has("spec")) || (has_type && (has("metadata") || has("spec")))
+}
+
+fn list(document: &Arc<Document>, json: &str, header: &Header, within: Within) -> Contents {
+    if within.depth == MAX_LIST_NESTING {
+        let message = format!("Lists are nested more than {MAX_LIST_NESTING} deep");
+        return fault(&LIMIT_EXCEEDED, message, document.place_of(json)).into();
+    }
+    let within = Within { depth: within.depth + 1, ..within };
+    header.items.par_iter().map(|json| item(document, json, within)).reduce(Contents::default, Contents::join)
+}
+
+fn object(
+    document: &Arc<Document>,
+    json: &str,
+    header: &Header,
+    (api_version, kind): (&str, &str),
+    within: Within,
+) -> Contents {
+    let object = match Object::read(document, json, api_version, kind, header) {
+        Ok(object) => object,
+        Err(not_text) => return fault_at(document, not_text, "a name or namespace must be a string: put it in quotes"),
+    };
+    let mut warnings = Vec::new();
+    // An API server repeats no key, and writes whole numbers as integers.
+    if !document.file.name.is_empty() {
+        // A state is large, so one walk looks for both.
+        let mut has_whole_floats = false;
+        let walk = tokens(json).inspect(|token| has_whole_floats |= numbers::as_integer(token).is_some());
+        warnings = repeats::overridden_keys(document, walk, &object);
+        if has_whole_floats && matches!(document.form, Form::Json) {
+            let form = Form::Respelt(Respelt::new(json, document.range_of(json).start));
+            let document = Arc::new(Document { file: document.file.clone(), form });
+            return item(&document, document.json(), within);
+        }
+    }
+    Manifests { objects: vec![Arc::new(object)], faults: Vec::new(), warnings }.into()
+}
+
+fn fragment(document: &Document, json: &str) -> Contents {
+    Contents { manifests: Manifests::default(), fragments: vec![document.span_of(json).start] }
+}
+
+fn fault_at(document: &Document, token: &str, message: &str) -> Contents {
+    fault(&UNREADABLE_DOCUMENT, message, document.place_of(token)).into()
+}
+
+/// A fault has no snippet: in a document that cannot be read we cannot tell which text is secret.
+pub(super) fn fault(code: &Code, message: impl Into<String>, place: Source) -> Manifests {
+    Finding { source: Some(place), ..Finding::new(code, message) }.into()
+}

@@ -1,0 +1,125 @@
+//! Bytes to objects, as kubectl reads them. Knows nothing of Cluster API's rules.
+//!
+//! Every object is kept as JSON text and parsed only when a rule reads it. YAML is turned into that text once,
+//! with marks that lead back to the file.
+
+mod contents;
+mod file;
+#[cfg(test)]
+mod fuzz;
+mod header;
+mod numbers;
+mod object;
+mod page;
+mod raw;
+mod read;
+mod repeats;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod yaml;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub use object::Object;
+pub(crate) use page::Page;
+pub(crate) use yaml::parse_value as parse_yaml;
+
+use self::file::File;
+use crate::base::kinds::SNAPSHOT;
+use crate::report::Finding;
+use crate::report::codes::input::{DUPLICATE_KEY, FILE_PASSED_OVER};
+
+/// The largest file that is read, in bytes.
+pub const MAX_FILE_BYTES: usize = 2 << 30;
+
+/// Objects read from any number of files, with a finding for each document that could not be read.
+#[derive(Clone, Debug, Default)]
+pub struct Manifests {
+    objects: Vec<Arc<Object>>,
+    faults: Vec<Finding>,
+    warnings: Vec<Finding>,
+}
+
+impl Manifests {
+    /// Reads a YAML or JSON file. `name` is what findings call it. One broken document does not stop the others.
+    pub fn read(name: &str, bytes: Vec<u8>) -> Self {
+        let mut read = read::file(name, bytes);
+        // Nobody edits a snapshot, and its report must equal the live one.
+        if read.objects.first().is_some_and(|first| first.is(SNAPSHOT)) {
+            read.objects.iter_mut().for_each(|object| Arc::make_mut(object).forget_file());
+        }
+        read
+    }
+
+    /// No objects, and a warning if a file that a search passed over holds some. `cause` says why it was passed over.
+    pub fn passed_over(name: &str, bytes: Vec<u8>, cause: &str) -> Self {
+        let read = read::file(name, bytes);
+        // Prose and templates may have an object in them too, amid text that is none.
+        let is_yaml_by_name = [".yaml", ".yml", ".json"].iter().any(|end| name.to_lowercase().ends_with(end));
+        let is_manifest = read.faults.is_empty() || is_yaml_by_name;
+        let first = read.objects.iter().find(|object| !object.name().is_empty()).filter(|_| is_manifest);
+        let warning = first.map(|first| Finding {
+            source: Some(File::new(name, String::new()).place(0)),
+            help: Some("to have it checked, rename or move it, or name it on the command line".into()),
+            ..Finding::new(
+                &FILE_PASSED_OVER,
+                format!("{name} holds {} {}, but was not read: {cause}", first.kind(), first.name()),
+            )
+        });
+        Self { warnings: warning.into_iter().collect(), ..Self::default() }
+    }
+
+    /// The objects, in the order they were read.
+    pub fn objects(&self) -> &[Arc<Object>] {
+        &self.objects
+    }
+
+    /// What could not be read.
+    pub fn faults(&self) -> &[Finding] {
+        &self.faults
+    }
+
+    pub(crate) fn map(&self, replace: impl Fn(&Arc<Object>) -> Arc<Object> + Sync + Send) -> Self {
+        Self {
+            objects: self.objects.par_iter().map(replace).collect(),
+            faults: self.faults.clone(),
+            warnings: self.warnings.clone(),
+        }
+    }
+
+    fn append(&mut self, other: Self) {
+        self.objects.extend(other.objects);
+        self.faults.extend(other.faults);
+        self.warnings.extend(other.warnings);
+    }
+}
+
+/// What was read as kubectl reads it, but probably not as it was meant.
+pub(crate) fn warnings(files: &Manifests, state: &Manifests, base: Option<&Manifests>) -> Vec<Finding> {
+    // A key that the base repeats hides no edit, and must not stop the change that removes it.
+    let of_base = base.into_iter().flat_map(|base| &base.warnings).filter(|it| it.code != DUPLICATE_KEY.name);
+    files.warnings.iter().chain(&state.warnings).chain(of_base).cloned().collect()
+}
+
+impl FromIterator<Manifests> for Manifests {
+    fn from_iter<I: IntoIterator<Item = Manifests>>(parts: I) -> Self {
+        let mut all = Self::default();
+        parts.into_iter().for_each(|part| all.append(part));
+        all
+    }
+}
+
+impl FromIterator<Arc<Object>> for Manifests {
+    fn from_iter<I: IntoIterator<Item = Arc<Object>>>(objects: I) -> Self {
+        Self { objects: objects.into_iter().collect(), ..Self::default() }
+    }
+}
+
+impl From<Finding> for Manifests {
+    fn from(fault: Finding) -> Self {
+        Self { faults: vec![fault], ..Self::default() }
+    }
+}

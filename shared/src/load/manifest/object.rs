@@ -1,0 +1,324 @@
+//! One Kubernetes object: its name at hand, and everything else parsed on request.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use capi_check_schema::path::FieldPath;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::file::{Document, File, Form};
+use super::header::Header;
+use super::raw::{self, Entries};
+use crate::base::json::Json;
+use crate::base::kinds::{CORE_GROUP, Kind};
+use crate::base::labels;
+use crate::report::codes::input::UNREADABLE_DOCUMENT;
+use crate::report::{Finding, ObjectRef, Source};
+
+/// A Kubernetes object.
+#[derive(Clone, Debug)]
+pub struct Object {
+    api_version: Box<str>,
+    /// How much of `api_version` is the group. Lookups compare it very often.
+    group_bytes: usize,
+    kind: Box<str>,
+    namespace: Box<str>,
+    name: Box<str>,
+    cluster: Box<str>,
+    /// The kind and name of the owner that controls it.
+    controller: Option<(Box<str>, Box<str>)>,
+    text: Text,
+    origin: Origin,
+    value: OnceLock<Box<Value>>,
+    /// Set when a part that a rule asked for turned out to be unreadable.
+    fault: OnceLock<Box<str>>,
+}
+
+/// Ranges of the document's JSON.
+#[derive(Clone, Debug)]
+struct Text {
+    document: Arc<Document>,
+    whole: Range<usize>,
+    spec: Option<Range<usize>>,
+    status: Option<Range<usize>>,
+    managed_fields: Option<Range<usize>>,
+    /// Whether the text lacks the type or the namespace that the object has.
+    is_incomplete: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    File,
+    /// Computed from this object, whose text stands for it in findings.
+    Derived(Arc<Object>),
+    /// This object of a file, with some values replaced.
+    Rewritten(Arc<Object>),
+    /// Read from an API server, or generated: there is no line to point at.
+    Nowhere,
+}
+
+impl Object {
+    /// The `apiVersion` field.
+    pub fn api_version(&self) -> &str {
+        &self.api_version
+    }
+
+    /// The `kind` field.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// Empty when the object has none.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    /// Empty when the object has none.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Fails with the text of a name or namespace that is not a string.
+    pub(super) fn read<'a>(
+        document: &Arc<Document>,
+        json: &str,
+        api_version: &str,
+        kind: &str,
+        header: &Header<'a>,
+    ) -> Result<Self, &'a str> {
+        let metadata = header.metadata.as_ref();
+        let string = |text: Option<&'a str>| text.map_or(Ok(Cow::from("")), |text| raw::string(text).ok_or(text));
+        let range = |text: Option<&str>| text.map(|text| document.range_of(text));
+
+        let in_spec = || header.spec.filter(|_| Kind::of(api_version, kind).group == CORE_GROUP);
+        let cluster = (metadata.and_then(|m| Entries::of(m.labels?).string(labels::CLUSTER_NAME)))
+            .or_else(|| Entries::of(in_spec()?).string("clusterName"));
+        let owners = metadata.and_then(|m| m.owner_references).map(raw::items).unwrap_or_default();
+        let controller = (owners.into_iter().map(Entries::of))
+            .find(|owner| owner.find("controller").is_some_and(|flag| flag.value == "true"))
+            .and_then(|owner| Some((owner.string("kind")?.into(), owner.string("name")?.into())));
+
+        Ok(Self {
+            api_version: api_version.into(),
+            group_bytes: Kind::of(api_version, kind).group.len(),
+            kind: kind.into(),
+            namespace: string(metadata.and_then(|m| m.namespace))?.into(),
+            name: string(metadata.and_then(|m| m.name))?.into(),
+            cluster: cluster.unwrap_or_default().into(),
+            controller,
+            text: Text {
+                document: document.clone(),
+                whole: document.range_of(json),
+                spec: range(header.spec),
+                status: range(header.status),
+                managed_fields: range(metadata.and_then(|m| m.managed_fields)),
+                is_incomplete: header.api_version.is_none() || header.kind.is_none(),
+            },
+            origin: if document.file.name.is_empty() { Origin::Nowhere } else { Origin::File },
+            value: OnceLock::new(),
+            fault: OnceLock::new(),
+        })
+    }
+
+    /// An object that we computed. Findings about it point into the text of `origin`.
+    pub(crate) fn derive(value: &Value, origin: Option<&Arc<Object>>) -> Arc<Self> {
+        let document = Arc::new(Document { file: Arc::new(File::new("", value.to_string())), form: Form::Json });
+        let json = document.json();
+        let read = |header: &Header| {
+            Self::read(&document, json, value.str_at("apiVersion"), value.str_at("kind"), header).ok()
+        };
+        let object = (read(&serde_json::from_str(json).unwrap_or_default()).or_else(|| read(&Header::default())))
+            .expect("an empty header has no name to refuse");
+        Arc::new(Self { origin: origin.map_or(Origin::Nowhere, |origin| Origin::Derived(origin.clone())), ..object })
+    }
+
+    /// Other content in the place of this object.
+    pub(crate) fn rewritten(self: &Arc<Self>, value: &Value) -> Arc<Self> {
+        Arc::new(Self { origin: Origin::Rewritten(self.clone()), ..Arc::unwrap_or_clone(Self::derive(value, None)) })
+    }
+
+    /// Makes findings point at no line, as they do for an object that was read from an API server.
+    pub(super) fn forget_file(&mut self) {
+        self.origin = Origin::Nowhere;
+    }
+
+    /// Empty unless the object was read from a file.
+    pub(crate) fn file_name(&self) -> &str {
+        &self.text.document.file.name
+    }
+
+    /// The object as kubectl would send it when its default namespace is `namespace`.
+    pub(crate) fn or_in_namespace(self: &Arc<Self>, namespace: &str) -> Arc<Self> {
+        capi_check_go::budget::step();
+        if !self.namespace.is_empty() || self.group_kind().is_cluster_scoped() {
+            return self.clone();
+        }
+        let text = Text { is_incomplete: true, ..self.text.clone() };
+        Arc::new(Self { namespace: namespace.into(), text, value: OnceLock::new(), ..Self::clone(self) })
+    }
+
+    /// Whether it is the outcome of applying a manifest, rather than a part of the state.
+    pub(crate) fn is_derived(&self) -> bool {
+        matches!(self.origin, Origin::Derived(_))
+    }
+
+    pub(crate) fn group_kind(&self) -> Kind<'_> {
+        Kind::new(&self.api_version[..self.group_bytes], &self.kind)
+    }
+
+    pub(crate) fn is(&self, kind: Kind) -> bool {
+        self.group_kind() == kind
+    }
+
+    /// The Cluster that its label, or else `spec.clusterName`, names. Empty when neither does.
+    pub(crate) fn cluster(&self) -> &str {
+        &self.cluster
+    }
+
+    /// The kind and name of the owner that controls it.
+    pub(crate) fn controller(&self) -> Option<(&str, &str)> {
+        self.controller.as_ref().map(|(kind, name)| (&**kind, &**name))
+    }
+
+    pub(crate) fn reference(&self) -> ObjectRef {
+        capi_check_go::budget::step();
+        ObjectRef {
+            api_version: self.api_version().into(),
+            kind: self.kind().into(),
+            namespace: self.namespace().into(),
+            name: self.name().into(),
+        }
+    }
+
+    /// The whole object but its `managedFields`, parsed once and kept. For objects that many Clusters share.
+    pub(crate) fn value(&self) -> &Value {
+        self.value.get_or_init(|| Box::new(self.parse()))
+    }
+
+    /// The whole object but its `managedFields`, parsed afresh so that a fleet's objects do not pile up in memory.
+    pub(crate) fn parse(&self) -> Value {
+        self.parse_without(&[&self.text.managed_fields])
+    }
+
+    /// As [`Self::parse`], without `status`.
+    pub(crate) fn parse_intent(&self) -> Value {
+        self.parse_without(&[&self.text.managed_fields, &self.text.status])
+    }
+
+    pub(crate) fn metadata(&self) -> Value {
+        let mut rest = self.parse_without(&[&self.text.managed_fields, &self.text.spec, &self.text.status]);
+        rest.take_at("metadata").unwrap_or_default()
+    }
+
+    pub(crate) fn spec(&self) -> Value {
+        self.part(&self.text.spec).map_or(Value::Null, |json| self.parse_text(json))
+    }
+
+    pub(crate) fn status(&self) -> Value {
+        self.part(&self.text.status).map_or(Value::Null, |json| self.parse_text(json))
+    }
+
+    /// The JSON text of `spec`, by which equal specs are found without parsing them.
+    pub(crate) fn spec_json(&self) -> Option<&str> {
+        self.part(&self.text.spec)
+    }
+
+    pub(crate) fn managed_fields_json(&self) -> Option<&str> {
+        self.part(&self.text.managed_fields)
+    }
+
+    /// The whole object as JSON text.
+    pub(crate) fn json(&self) -> Cow<'_, str> {
+        if self.text.is_incomplete { self.parse_without(&[]).to_string().into() } else { self.written().into() }
+    }
+
+    /// Reads just the fields that `T` has. Null counts as absent. A wrong type is recorded as a fault of the object.
+    pub(crate) fn view<T: DeserializeOwned>(&self) -> Option<T> {
+        let direct = Some(&self.text).filter(|text| !text.is_incomplete);
+        direct
+            .and_then(|_| capi_check_go::budget::parse_json(&self.text_without(&[&self.text.managed_fields])).ok())
+            .or_else(|| {
+                let mut value = self.parse();
+                value.drop_nulls();
+                T::deserialize(&value).inspect_err(|error| self.record_fault(error)).ok()
+            })
+    }
+
+    /// Where the value at `path` was written, or else the nearest of its parents that was.
+    pub(crate) fn locate(&self, path: &FieldPath) -> Option<Source> {
+        match &self.origin {
+            Origin::Nowhere => None,
+            Origin::Derived(origin) | Origin::Rewritten(origin) => origin.locate(path),
+            Origin::File => {
+                let document = &self.text.document;
+                let found = raw::nearest(self.written(), path);
+                let span = document.span_of(found.value);
+                let start = found.key.map_or(span.start, |key| document.span_of(key).start);
+                Some(document.file.quote(start..span.end.max(start)))
+            }
+        }
+    }
+
+    /// Why a part that was asked for could not be read, if that happened.
+    pub(crate) fn fault(&self) -> Option<Finding> {
+        let message = format!("{} {} cannot be read: {}", self.kind, self.name, self.fault.get()?);
+        let source = self.locate(&FieldPath::root()).map(|source| Source { snippet: None, ..source });
+        Some(Finding { object: Some(self.reference()), source, ..Finding::new(&UNREADABLE_DOCUMENT, message) })
+    }
+
+    fn written(&self) -> &str {
+        &self.text.document.json()[self.text.whole.clone()]
+    }
+
+    fn part(&self, range: &Option<Range<usize>>) -> Option<&str> {
+        range.clone().map(|range| &self.text.document.json()[range])
+    }
+
+    /// The text with `null` in place of the given parts.
+    fn text_without(&self, parts: &[&Option<Range<usize>>]) -> String {
+        let json = self.text.document.json();
+        let mut skipped: Vec<_> = parts.iter().copied().flatten().collect();
+        skipped.sort_by_key(|range| range.start);
+        let mut kept = String::with_capacity(self.text.whole.len());
+        let mut from = self.text.whole.start;
+        for range in skipped {
+            kept.extend([&json[from..range.start], "null"]);
+            from = range.end;
+        }
+        kept + &json[from..self.text.whole.end]
+    }
+
+    fn parse_without(&self, parts: &[&Option<Range<usize>>]) -> Value {
+        let mut value = self.parse_text(&self.text_without(parts));
+        for path in ["metadata.managedFields", "spec", "status"] {
+            if !value.has(path) {
+                value.take_at(path);
+            }
+        }
+        if self.text.is_incomplete || value.is_null() {
+            value.set_at("apiVersion", self.api_version().into());
+            value.set_at("kind", self.kind().into());
+            if !self.namespace.is_empty() {
+                value.set_at("metadata.namespace", self.namespace().into());
+            }
+        }
+        value
+    }
+
+    fn parse_text(&self, json: &str) -> Value {
+        capi_check_go::budget::parse_json(json).inspect_err(|error| self.record_fault(error)).unwrap_or_default()
+    }
+
+    fn record_fault(&self, error: &serde_json::Error) {
+        let message = error.to_string();
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        // serde quotes the offending value, which may be secret.
+        let cause = match cause.rsplit_once(", expected ") {
+            Some((_, expected)) => format!("a field has the wrong type where {expected} belongs"),
+            None => cause.into(),
+        };
+        self.fault.get_or_init(|| cause.into());
+    }
+}

@@ -1,0 +1,13 @@
+//! Files to objects, and objects to typed views of the management cluster. Holds no rule.
+
+pub(crate) mod api;
+pub(crate) mod before_after;
+pub(crate) mod coverage;
+pub(crate) mod diff;
+pub(crate) mod field_error;
+pub(crate) mod installation;
+pub(crate) mod manifest;
+pub(crate) mod model;
+pub(crate) mod owners;
+pub(crate) mod request;
+pub(crate) mod state;

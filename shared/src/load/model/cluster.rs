@@ -1,0 +1,32 @@
+//! What the rollout rules need of a Cluster.
+
+use super::Reference;
+use crate::base::json::Json;
+use crate::load::manifest::Object;
+
+#[derive(Default)]
+pub(crate) struct ClusterSpec {
+    pub is_paused: bool,
+    pub control_plane: Option<Reference>,
+    /// Empty without a topology.
+    pub topology_version: String,
+}
+
+impl ClusterSpec {
+    pub fn of(cluster: &Object) -> Self {
+        let spec = cluster.spec();
+        Self {
+            is_paused: spec["paused"] == true,
+            control_plane: Reference::read(&spec["controlPlaneRef"]),
+            topology_version: spec.str_at("topology.version").into(),
+        }
+    }
+}
+
+/// The failure domains that take control-plane Machines: a map in v1beta1, and a list in v1beta2.
+pub(crate) fn control_plane_domains(cluster: &Object) -> Vec<String> {
+    let status = cluster.status();
+    let as_map = status["failureDomains"].as_object().into_iter().flatten().map(|(name, domain)| (&**name, domain));
+    let as_list = status.items_at("failureDomains").iter().map(|domain| (domain.str_at("name"), domain));
+    as_map.chain(as_list).filter(|(_, domain)| domain["controlPlane"] == true).map(|(name, _)| name.into()).collect()
+}

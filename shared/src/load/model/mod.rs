@@ -1,0 +1,48 @@
+//! Typed views of Cluster API's objects. Each reads the v1beta1 and the v1beta2 shape into one form.
+//!
+//! An absent or null field reads as empty. A field of the wrong type is an [`Issue`](crate::load::field_error::Issue) with its path.
+
+mod class;
+mod cluster;
+mod cursor;
+mod metadata;
+mod patch;
+mod reference;
+mod topology;
+mod version;
+
+pub(crate) use class::{Class, Naming, WorkerClass};
+pub(crate) use cluster::{ClusterSpec, control_plane_domains};
+pub(crate) use cursor::Cursor;
+pub(crate) use metadata::Metadata;
+pub(crate) use patch::{Op, Operation, Patch, Selector, Target};
+pub(crate) use reference::{Reference, TemplateRef};
+pub(crate) use topology::{Topology, Variable, Worker};
+pub(crate) use version::KubernetesVersion;
+
+/// The two kinds of worker that a class and a topology list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum WorkerKind {
+    Deployment,
+    Pool,
+}
+
+impl WorkerKind {
+    pub const ALL: [Self; 2] = [Self::Deployment, Self::Pool];
+
+    /// The list under `workers`.
+    pub fn list_field(self) -> &'static str {
+        match self {
+            Self::Deployment => "machineDeployments",
+            Self::Pool => "machinePools",
+        }
+    }
+
+    /// The kind of the object that an entry generates.
+    pub fn kind(self) -> crate::base::kinds::Kind<'static> {
+        match self {
+            Self::Deployment => crate::base::kinds::MACHINE_DEPLOYMENT,
+            Self::Pool => crate::base::kinds::MACHINE_POOL,
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Each Cluster's owners, as they are and as they will be.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::{Hold, LiftedHold, MachineOwner};
+use crate::base::kinds;
+use crate::load::before_after::{Resource, World};
+use crate::load::model::ClusterSpec;
+use crate::report::Reason;
+
+/// A Cluster, which need not be in the input itself: it is enough that an owner or a Machine names it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ClusterKey {
+    pub namespace: String,
+    pub name: String,
+    /// Its KubeadmControlPlanes that carry no label to say so.
+    pub control_planes: Vec<String>,
+}
+
+/// What the topology controller makes of a Cluster's objects. Empty for a Cluster without a class.
+#[derive(Default)]
+pub(crate) struct Settlement {
+    pub targets: Vec<Target>,
+    /// The templates and provider objects that it writes, or would if nothing held it.
+    pub written: Vec<Resource>,
+    /// Why none of the Cluster's Machines can be vouched for.
+    pub doubt: Option<Reason>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Target {
+    /// Absent for a new owner.
+    pub before: Option<MachineOwner>,
+    /// Absent when it is deleted.
+    pub after: Option<MachineOwner>,
+    /// What it would become, and why it does not.
+    pub waiting: Option<(MachineOwner, Hold)>,
+    /// Why it may differ from `after` in ways that we cannot see.
+    pub doubts: Vec<Reason>,
+    /// A hold of its topology that the change ends.
+    pub lifted: Option<LiftedHold>,
+    pub role: Role,
+    /// True when its topology wanted `after` or `waiting` before the change too.
+    pub is_overdue: bool,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Role {
+    ControlPlane,
+    /// With its place in the topology, if one generates it.
+    Workers(Option<String>),
+}
+
+impl Target {
+    /// At least one of the two must be there.
+    pub fn new(role: Role, before: Option<MachineOwner>, after: Option<MachineOwner>) -> Self {
+        Self { before, after, waiting: None, doubts: Vec::new(), lifted: None, role, is_overdue: false }
+    }
+
+    pub fn latest(&self) -> &MachineOwner {
+        let waiting = self.waiting.as_ref().map(|(owner, _)| owner);
+        self.after.as_ref().or(self.before.as_ref()).or(waiting).expect("a target has a past or a future")
+    }
+
+    /// Before and after, of an owner that is neither new nor deleted.
+    pub fn both(&self) -> Option<(&MachineOwner, &MachineOwner)> {
+        self.before.as_ref().zip(self.after.as_ref())
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.both().is_some_and(|(old, new)| Arc::ptr_eq(&old.resource.value, &new.resource.value))
+    }
+}
+
+impl ClusterKey {
+    /// Every Cluster that exists before or after, sorted by namespace and name.
+    pub fn all(world: World) -> Vec<Self> {
+        let of_kind = |kind| world.before.of_kind(kind).iter().chain(world.after.of_kind(kind));
+        let mut keys: BTreeMap<(&str, &str), BTreeSet<&str>> = BTreeMap::new();
+        for cluster in of_kind(kinds::CLUSTER) {
+            keys.entry((cluster.namespace(), cluster.name())).or_default();
+        }
+        for member in kinds::WORKER_OWNERS.into_iter().chain([kinds::MACHINE]).flat_map(of_kind) {
+            keys.entry((member.namespace(), member.cluster())).or_default();
+        }
+        let mut claims = None;
+        for plane in of_kind(kinds::KUBEADM_CONTROL_PLANE) {
+            if plane.cluster().is_empty() {
+                let claims = claims.get_or_insert_with(|| control_plane_claims(world));
+                let claim = claims.get(&(plane.namespace(), plane.name().into())).copied();
+                keys.entry((plane.namespace(), claim.unwrap_or(plane.name()))).or_default().insert(plane.name());
+            } else {
+                keys.entry((plane.namespace(), plane.cluster())).or_default();
+            }
+        }
+        let key = |((namespace, name), planes): ((&str, &str), BTreeSet<&str>)| Self {
+            namespace: namespace.into(),
+            name: name.into(),
+            control_planes: planes.into_iter().map(String::from).collect(),
+        };
+        keys.into_iter().map(key).collect()
+    }
+}
+
+/// The Cluster that each control plane belongs to, as Clusters and Machines tell it.
+fn control_plane_claims<'a>(world: World<'a>) -> BTreeMap<(&'a str, String), &'a str> {
+    let by_machines = world.before.of_kind(kinds::MACHINE).iter().filter_map(|machine| {
+        let (kind, name) = machine.controller()?;
+        (kind == kinds::KUBEADM_CONTROL_PLANE.name).then(|| ((machine.namespace(), name.into()), machine.cluster()))
+    });
+    let clusters = world.before.of_kind(kinds::CLUSTER).iter().chain(world.after.of_kind(kinds::CLUSTER));
+    let by_clusters = clusters.filter_map(|cluster| {
+        Some(((cluster.namespace(), ClusterSpec::of(cluster).control_plane?.name), cluster.name()))
+    });
+    by_machines.chain(by_clusters).collect()
+}

@@ -1,0 +1,169 @@
+//! What keeps a change from an owner's Machines.
+
+use std::fmt;
+
+use capi_check_schema::path::FieldPath;
+
+use crate::base::labels::{DEFER_UPGRADE, HOLD_UPGRADE, PAUSED as PAUSE_ANNOTATION};
+use crate::load::field_error::Issue;
+use crate::load::model::KubernetesVersion;
+use crate::report::Reason;
+use crate::report::codes::rollout::{HOLD_LIFTED, ON_DELETE, PAUSED, PREFLIGHT_CHECK_FAILS};
+use crate::report::codes::topology::{TOPOLOGY_BLOCKED, UPGRADE_HELD};
+
+#[derive(Clone)]
+pub(crate) enum Hold {
+    ClusterPaused,
+    OwnerPaused {
+        kind: String,
+    },
+    RolloutPaused,
+    OnDelete,
+    Preflight {
+        check: PreflightCheck,
+        control_plane: KubernetesVersion,
+    },
+    /// A control-plane Machine has no Node, or else this condition is not true.
+    Unhealthy {
+        machine: String,
+        condition: Option<&'static str>,
+    },
+    Deferred,
+    HeldBy {
+        worker: String,
+    },
+    Hook {
+        annotation: String,
+    },
+    BehindOnDelete {
+        workers: Vec<String>,
+    },
+    BehindRefusal {
+        group: String,
+    },
+}
+
+/// How much of an owner's work a hold stops.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stops {
+    Everything,
+    /// Scaling goes on.
+    Rollout,
+    /// Machines can go, but none can come.
+    Creation,
+}
+
+/// Named as in the annotation that skips them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum PreflightCheck {
+    ControlPlaneIsStable,
+    KubernetesVersionSkew,
+    KubeadmVersionSkew,
+    ControlPlaneVersionSkew,
+}
+
+/// A hold of the base that the change ends. Manifests do not show what was waiting behind it.
+#[derive(Clone, Copy)]
+pub(crate) enum LiftedHold {
+    Pause,
+    ClassPause,
+    ControlPlanePause,
+    OnDelete,
+    BehindOnDelete,
+    Upgrade,
+    ChainedUpgrade,
+    Preflight,
+    MissingTemplate,
+}
+
+impl Hold {
+    pub fn stops(&self) -> Stops {
+        match self {
+            Self::RolloutPaused | Self::OnDelete => Stops::Rollout,
+            Self::Preflight { .. } => Stops::Creation,
+            _ => Stops::Everything,
+        }
+    }
+
+    pub fn reason(&self) -> Reason {
+        let code = match self {
+            Self::ClusterPaused | Self::OwnerPaused { .. } | Self::RolloutPaused => &PAUSED,
+            Self::OnDelete => &ON_DELETE,
+            Self::Preflight { .. } | Self::Unhealthy { .. } => &PREFLIGHT_CHECK_FAILS,
+            Self::Deferred | Self::HeldBy { .. } | Self::Hook { .. } | Self::BehindOnDelete { .. } => &UPGRADE_HELD,
+            Self::BehindRefusal { .. } => &TOPOLOGY_BLOCKED,
+        };
+        Reason::new(code, self.to_string())
+    }
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::ClusterPaused => write!(f, "the Cluster is paused"),
+            Self::OwnerPaused { kind } => write!(f, "the {kind} has the annotation {PAUSE_ANNOTATION}"),
+            Self::RolloutPaused => write!(f, "the MachineDeployment is paused"),
+            Self::OnDelete => write!(f, "the strategy is OnDelete"),
+            Self::Preflight { check, control_plane } => {
+                let why = match check {
+                    PreflightCheck::ControlPlaneIsStable => "the control plane's upgrade does not finish",
+                    PreflightCheck::KubernetesVersionSkew => "a kubelet of this version may not join",
+                    PreflightCheck::KubeadmVersionSkew => "kubeadm joins only a control plane of its own minor",
+                    PreflightCheck::ControlPlaneVersionSkew => "the versions differ",
+                };
+                write!(f, "the preflight check {check:?} fails: {why} (the control plane is at {control_plane})")
+            }
+            Self::Unhealthy { machine, condition } => {
+                let fault = condition.map_or("has no Node".into(), |condition| format!("is not {condition}"));
+                write!(f, "the control plane waits because Machine {machine} {fault}")
+            }
+            Self::Deferred => write!(f, "its upgrade is deferred by the annotation {DEFER_UPGRADE}"),
+            Self::HeldBy { worker } => write!(f, "its upgrade is held by the annotation {HOLD_UPGRADE} on {worker}"),
+            Self::Hook { annotation } => {
+                write!(
+                    f,
+                    "the Cluster has the annotation {annotation}, which holds its upgrade if the gate RuntimeSDK is on"
+                )
+            }
+            Self::BehindOnDelete { workers } => {
+                write!(f, "it waits for {}, whose strategy is OnDelete", workers.join(", "))
+            }
+            Self::BehindRefusal { group } => write!(f, "an object of {group} is refused"),
+        }
+    }
+}
+
+impl LiftedHold {
+    /// The first of `holds` that is lifted.
+    pub fn first(holds: impl IntoIterator<Item = (bool, Self)>) -> Option<Self> {
+        holds.into_iter().find(|(is_lifted, _)| *is_lifted).map(|(_, hold)| hold)
+    }
+
+    pub fn warning(self, path: FieldPath) -> Issue {
+        let message = format!("this ends {}, so Machines that were waiting are replaced too", self.words());
+        Issue::new(&HOLD_LIFTED, path, message)
+            .help("manifests do not show those Machines: plan against the cluster or a snapshot")
+    }
+
+    pub fn doubt(self) -> Reason {
+        let hold = self.words();
+        Reason::new(
+            &HOLD_LIFTED,
+            format!("the change ends {hold}, and earlier edits may be waiting; plan against the cluster"),
+        )
+    }
+
+    fn words(self) -> &'static str {
+        match self {
+            Self::Pause => "a pause",
+            Self::ClassPause => "the pause of the class",
+            Self::ControlPlanePause => "the wait for a paused control plane",
+            Self::OnDelete => "the strategy OnDelete",
+            Self::BehindOnDelete => "the wait behind OnDelete",
+            Self::Upgrade => "the hold on the upgrade",
+            Self::ChainedUpgrade => "a deferral, which can stop a chained upgrade",
+            Self::Preflight => "a failing preflight check",
+            Self::MissingTemplate => "the wait for a template that the base lacks",
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What goes into a check.
+
+mod ocm;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use jiff::Timestamp;
+pub use ocm::{CheckOptions, Reading, Unreadable};
+
+use crate::load::manifest::Manifests;
+use crate::report::wire;
+
+/// The objects and the time that a check works on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Inputs {
+    /// The manifests to apply.
+    pub files: Manifests,
+    /// The objects of the management cluster.
+    pub state: Manifests,
+    /// The manifests applied last, taken as fully rolled out. `state` then only supplies what they lack, such as CRDs.
+    pub base: Option<Manifests>,
+    /// The time of the check.
+    pub now: Timestamp,
+    /// Set this from another thread to make the check give up early.
+    pub cancelled: Arc<AtomicBool>,
+}
+
+impl Inputs {
+    /// No objects, at the given time.
+    pub fn at(now: Timestamp) -> Self {
+        Self { files: Manifests::default(), state: Manifests::default(), base: None, now, cancelled: Arc::default() }
+    }
+}
+
+wire! {
+    /// How to check.
+    #[derive(Default)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct Options {
+        /// Use the rules of this Cluster API release, such as `v1.12`, whatever the state says.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub capi_version: Option<String>,
+        /// Report on this namespace only, and put manifests that name none in it. Gates count all that a change reaches.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub namespace: Option<String>,
+        /// Where manifests that name no namespace go when `namespace` is not set. Otherwise `default`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub default_namespace: Option<String>,
+        /// Report on, and gate, the Cluster of this name only.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub cluster: Option<String>,
+        /// Predict `kubectl apply --server-side`.
+        pub server_side: bool,
+        /// The field manager of a server-side apply. Otherwise `kubectl`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub field_manager: Option<String>,
+        /// Take over fields that other managers own, in a server-side apply.
+        pub force_conflicts: bool,
+        /// Whether objects of the base that the files lack are deleted. When this is not said and the files are the
+        /// whole set, the Machines that hinge on it are unknown.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub prune: Option<bool>,
+        /// The base and the files are the same paths at two commits: the files are the whole set, and the base may be
+        /// empty.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub whole_set: bool,
+        /// No Cluster outside the namespaces that could be read uses a class that the files edit.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub local_classes: bool,
+        /// How to check a Klusterlet or ClusterManager among the files.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub ocm: Option<CheckOptions>,
+    }
+}
+
+impl Options {
+    /// As in kubectl, an empty namespace is none.
+    pub(crate) fn without_empty_namespaces(&self) -> Self {
+        let named = |namespace: &Option<String>| namespace.clone().filter(|name| !name.is_empty());
+        Self { namespace: named(&self.namespace), default_namespace: named(&self.default_namespace), ..self.clone() }
+    }
+
+    /// Where manifests that name no namespace go.
+    pub(crate) fn manifest_namespace(&self) -> &str {
+        self.namespace.as_deref().or(self.default_namespace.as_deref()).unwrap_or("default")
+    }
+}
