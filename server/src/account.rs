@@ -43,7 +43,7 @@ impl Account {
         let outcome = catch_unwind(AssertUnwindSafe(|| budget::run(work)));
         rayon::broadcast(|_| budget::bind(None));
         let outcome = outcome.or(Err(Refusal::Crashed))?;
-        self.stop.get().cloned().map_or_else(|| outcome?, Err)
+        self.stop.get().cloned().map_or_else(|| outcome.or(Err(capi_check::Error::Cancelled))?, Err)
     }
 
     fn report(&self, taken: isize) {

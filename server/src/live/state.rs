@@ -11,7 +11,7 @@ use crate::workers::Turn;
 
 /// What a check wants of the cluster.
 #[derive(Clone, Copy)]
-pub(crate) struct Wish {
+pub(crate) struct ReadScope {
     pub purpose: Purpose,
     /// Otherwise those that the manifests affect.
     pub all_namespaces: bool,
@@ -28,13 +28,13 @@ impl Live {
         &self,
         turn: &Turn,
         caller: Arc<Caller>,
-        wish: Wish,
+        scope: ReadScope,
         files: Arc<Manifests>,
         options: &Options,
     ) -> Result<State, Refusal> {
         let Options { namespace, default_namespace, .. } = options.clone();
         // A plan that left out a namespace of its manifests would miss their Machines, so only `rollout` is narrowed.
-        let may_narrow = wish.all_namespaces && namespace.is_none() && files.objects().is_empty();
+        let may_narrow = scope.all_namespaces && namespace.is_none() && files.objects().is_empty();
         let readable = if may_narrow && !caller.may_see_machines(None).await? {
             Some(caller.readable(self.survey()?.namespaces()).await?)
         } else {
@@ -51,11 +51,11 @@ impl Live {
             let namespaces = match (&namespace, &readable) {
                 (Some(namespace), _) => Namespaces::Only(namespace),
                 (None, Some(readable)) => Namespaces::These(readable),
-                (None, None) if wish.all_namespaces => Namespaces::All,
+                (None, None) if scope.all_namespaces => Namespaces::All,
                 (None, None) => Namespaces::Affected,
             };
             let default_namespace = namespace.as_deref().or(default_namespace.as_deref()).unwrap_or("default");
-            connection.read_state(Scope { namespaces, default_namespace, files: &files, purpose: wish.purpose }).await
+            connection.read_state(Scope { namespaces, default_namespace, files: &files, purpose: scope.purpose }).await
         });
         Ok(State { objects: objects.await?, is_narrowed })
     }

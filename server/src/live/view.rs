@@ -6,8 +6,8 @@ use capi_check::Object;
 use capi_check::cluster::{Error, Lookup, Mirror};
 use futures::future::BoxFuture;
 
+use super::auth::{Caller, Right};
 use super::cache::{Cache, locked};
-use super::review::{Caller, Right};
 use super::watch::{Health, Watch};
 
 type Objects<'a> = BoxFuture<'a, Result<Vec<Arc<Object>>, Error>>;

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use super::query::CheckQuery;
 use super::{Serialised, Server};
 use crate::body::{Body, Format};
-use crate::live::Wish;
+use crate::live::ReadScope;
 use crate::openapi::{CheckRefusals, examples};
 use crate::refusal::Refusal;
 use crate::workers::Turn;
@@ -87,7 +87,7 @@ pub(super) struct Check {
     inputs: Inputs,
     options: Options,
     /// Absent when the request brings all that it needs.
-    wish: Option<Wish>,
+    scope: Option<ReadScope>,
 }
 
 async fn answer(call: Call, command: Command, question: Question) -> Result<HttpResponse, Refusal> {
@@ -135,7 +135,7 @@ impl Check {
         let needs_state = matches!(command, Command::Plan | Command::Rollout);
         let is_live = request.live || (needs_state && !has_state && !has_base);
 
-        let wish = is_live.then_some(Wish {
+        let scope = is_live.then_some(ReadScope {
             purpose: if needs_state { Purpose::Machines } else { Purpose::Admission },
             all_namespaces: request.all_namespaces || command == Command::Rollout,
         });
@@ -146,7 +146,7 @@ impl Check {
             (Some(files), _) => inputs.files = files,
             (None, _) => {}
         }
-        Ok(Self { inputs, options, wish })
+        Ok(Self { inputs, options, scope })
     }
 
     pub async fn answer(
@@ -156,14 +156,14 @@ impl Check {
         request: &HttpRequest,
         turn: &Turn,
     ) -> Result<HttpResponse, Refusal> {
-        let Self { mut inputs, options, wish } = self;
+        let Self { mut inputs, options, scope } = self;
         let mut is_narrowed = false;
-        if let Some(wish) = wish {
+        if let Some(scope) = scope {
             let live = server.live.as_ref();
             let live =
                 live.ok_or_else(|| Refusal::Unusable("this server has no cluster: send state or base".into()))?;
             let files = Arc::new(mem::take(&mut inputs.files));
-            let state = live.state(turn, live.caller(request).await?, wish, files.clone(), &options).await?;
+            let state = live.state(turn, live.caller(request).await?, scope, files.clone(), &options).await?;
             inputs.files = Arc::unwrap_or_clone(files);
             (inputs.state, is_narrowed) = (state.objects, state.is_narrowed);
         }

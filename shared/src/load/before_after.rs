@@ -18,7 +18,7 @@ use crate::load::state::State;
 use crate::report::{Cause, Change, Source};
 
 #[derive(Clone, Copy)]
-pub(crate) struct World<'a> {
+pub(crate) struct BeforeAfter<'a> {
     pub installation: &'a Installation,
     pub crds: &'a Crds,
     pub before: &'a State,
@@ -41,7 +41,7 @@ pub(crate) enum Baseline {
 
 /// An object in the API version that its controller works on, without its status.
 #[derive(Clone, Debug)]
-pub(crate) struct Resource {
+pub(crate) struct ApiObject {
     pub value: Arc<Value>,
     /// What it was read from. An object that a topology is yet to write has none.
     pub object: Option<Arc<Object>>,
@@ -49,13 +49,13 @@ pub(crate) struct Resource {
     pub causes: Vec<(FieldPath, Cause)>,
 }
 
-impl World<'_> {
+impl BeforeAfter<'_> {
     pub fn is_from_manifests(&self) -> bool {
         self.baseline == Baseline::Assumed
     }
 
-    pub fn read(&self, object: &Arc<Object>) -> Resource {
-        Resource { object: Some(object.clone()), ..Resource::new(self.in_controller_version(object.parse_intent())) }
+    pub fn read(&self, object: &Arc<Object>) -> ApiObject {
+        ApiObject { object: Some(object.clone()), ..ApiObject::new(self.in_controller_version(object.parse_intent())) }
     }
 
     pub fn in_controller_version(&self, object: Value) -> Value {
@@ -70,7 +70,7 @@ impl World<'_> {
     }
 }
 
-impl Resource {
+impl ApiObject {
     pub fn new(value: Value) -> Self {
         Self { value: Arc::new(value), object: None, causes: Vec::new() }
     }

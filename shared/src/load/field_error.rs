@@ -7,7 +7,7 @@ use crate::report::{Code, Finding, Related, Severity};
 
 /// A finding that does not yet know its object. Positions are worked out only for issues that get reported.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Issue {
+pub(crate) struct FieldError {
     pub code: &'static Code,
     pub path: FieldPath,
     /// A sentence without its full stop. Output shows the path beside it.
@@ -18,7 +18,7 @@ pub(crate) struct Issue {
     pub is_blind_spot: bool,
 }
 
-impl Issue {
+impl FieldError {
     pub fn new(code: &'static Code, path: FieldPath, message: impl Into<String>) -> Self {
         capi_check_go::budget::step();
         Self { code, path, message: message.into(), help: None, related: None, is_blind_spot: false }

@@ -3,15 +3,15 @@
 use capi_check_schema::path::FieldPath;
 use capi_check_schema::syntax::closest;
 
-use super::release::Release::{self, Main, V0_16, V1_0, V1_1, V1_3};
+use super::release::OcmRelease::{self, Main, V0_16, V1_0, V1_1, V1_3};
 use super::resource::Resource;
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::report::FeatureGate;
 use crate::report::codes::ocm::{CONFLICTING_FEATURE_GATE, UNKNOWN_FEATURE_GATE};
 
 /// A gate's name, the release that brought it, and the release from which it is on by default.
-type Known = (&'static str, Release, Option<Release>);
+type Known = (&'static str, OcmRelease, Option<OcmRelease>);
 
 pub(super) struct Component {
     name: &'static str,
@@ -79,7 +79,7 @@ pub(super) const HUB_PLACEMENT: Component = Component {
 /// One component's gates, as a resource lists them.
 pub(super) struct Gates<'a> {
     component: &'static Component,
-    release: Release,
+    release: OcmRelease,
     listed: Vec<(&'a str, bool)>,
 }
 
@@ -118,7 +118,7 @@ impl<'a> Gates<'a> {
         })
     }
 
-    pub fn issues(&self) -> Vec<Issue> {
+    pub fn issues(&self) -> Vec<FieldError> {
         let list = FieldPath::of(self.component.field);
         let mut issues = Vec::from_iter(self.unknown(&list));
         for (name, _) in self.known() {
@@ -126,19 +126,19 @@ impl<'a> Gates<'a> {
             if let Some(index) = self.listed.iter().position(|entry| *entry == (name, !first)) {
                 let state = if first { "on" } else { "off" };
                 let message = format!("{name} is listed as both on and off, and the operator takes it as {state}");
-                issues.push(Issue::new(&CONFLICTING_FEATURE_GATE, list.index(index), message));
+                issues.push(FieldError::new(&CONFLICTING_FEATURE_GATE, list.index(index), message));
             }
         }
         issues
     }
 
-    fn unknown(&self, list: &FieldPath) -> Option<Issue> {
+    fn unknown(&self, list: &FieldPath) -> Option<FieldError> {
         let is_unknown = |name: &str| self.default(name).is_none();
         let index = self.listed.iter().position(|(name, _)| is_unknown(name))?;
         let names: Vec<_> = self.listed.iter().map(|(name, _)| *name).filter(|name| is_unknown(name)).collect();
         let message = format!("the operator skips unknown gates of {}: [{}]", self.component.name, names.join(" "));
         let known: Vec<_> = self.known().map(|(name, _)| name).collect();
-        let issue = Issue::new(&UNKNOWN_FEATURE_GATE, list.index(index).field("feature"), message);
+        let issue = FieldError::new(&UNKNOWN_FEATURE_GATE, list.index(index).field("feature"), message);
         Some(issue.help(format!("it knows {}", known.join(", "))).did_you_mean(closest(names[0], known)))
     }
 

@@ -4,7 +4,7 @@ use crate::base::error::Error;
 use crate::load::model::KubernetesVersion;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Release {
+pub(super) enum OcmRelease {
     V0_16,
     V1_0,
     V1_1,
@@ -37,12 +37,12 @@ pub(super) enum Behaviour {
 #[derive(Clone, Debug)]
 pub(super) struct Version {
     pub name: String,
-    pub rules: Release,
+    pub rules: OcmRelease,
     /// False when the release lies outside those that the rules cover.
     pub is_covered: bool,
 }
 
-impl Release {
+impl OcmRelease {
     pub fn has(self, behaviour: Behaviour) -> bool {
         use Behaviour::*;
         self >= match behaviour {
@@ -57,21 +57,21 @@ impl Release {
 
 impl Version {
     pub fn newest() -> Self {
-        Self { name: "v1.3".into(), rules: Release::V1_3, is_covered: true }
+        Self { name: "v1.3".into(), rules: OcmRelease::V1_3, is_covered: true }
     }
 
     pub fn parse(text: &str) -> Option<Self> {
         if text == "main" {
-            return Some(Self { name: text.into(), rules: Release::Main, is_covered: true });
+            return Some(Self { name: text.into(), rules: OcmRelease::Main, is_covered: true });
         }
         let (major, minor, _) = KubernetesVersion::parse_tolerant(text)?.numbers();
         let (rules, is_covered) = match (major, minor) {
-            (0, _) => (Release::V0_16, minor == 16),
-            (1, 0) => (Release::V1_0, true),
-            (1, 1) => (Release::V1_1, true),
-            (1, 2) => (Release::V1_2, true),
-            (1, 3) => (Release::V1_3, true),
-            _ => (Release::Main, false),
+            (0, _) => (OcmRelease::V0_16, minor == 16),
+            (1, 0) => (OcmRelease::V1_0, true),
+            (1, 1) => (OcmRelease::V1_1, true),
+            (1, 2) => (OcmRelease::V1_2, true),
+            (1, 3) => (OcmRelease::V1_3, true),
+            _ => (OcmRelease::Main, false),
         };
         Some(Self { name: format!("v{}", text.trim().trim_start_matches('v')), rules, is_covered })
     }

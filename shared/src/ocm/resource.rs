@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::release::{Behaviour, Release};
+use super::release::{Behaviour, OcmRelease};
 use super::types::{CLUSTER_MANAGER, KLUSTERLET, Type};
 use crate::base::json::Json;
 use crate::load::manifest::Object;
@@ -33,7 +33,7 @@ pub(super) enum Mode {
 
 pub(super) struct Resource {
     pub role: Role,
-    pub release: Release,
+    pub release: OcmRelease,
     /// After merging and defaulting.
     pub value: Value,
     /// The text that findings point into.

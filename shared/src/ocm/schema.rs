@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::release::Release::{self, V1_0, V1_1, V1_2, V1_3};
+use super::release::OcmRelease::{self, V1_0, V1_1, V1_2, V1_3};
 use super::resource::Role;
 use crate::load::manifest::Object;
 
@@ -13,13 +13,13 @@ const IPV4: &str = r"^((25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?)\.){3}(25[0-5]|2[0-
 const CLUSTER_ARN: &str = r"^arn:aws:eks:[a-zA-Z0-9-]+:\d{12}:cluster/[a-zA-Z0-9-]+$";
 const DURATION: &str = "^([0-9]+[smh])+$";
 
-pub(super) fn stand_in(role: Role, release: Release) -> Arc<Object> {
+pub(super) fn stand_in(role: Role, release: OcmRelease) -> Arc<Object> {
     let fields = Fields(release);
     let mut spec = match role {
         Role::Agent => fields.klusterlet(),
         Role::Hub => with(fields.cluster_manager(), json!({"default": {}})),
     };
-    if release == Release::Main {
+    if release == OcmRelease::Main {
         allow_unknown_fields(&mut spec);
     }
     let root = object([("spec", spec), ("status", open())]);
@@ -45,7 +45,7 @@ fn allow_unknown_fields(schema: &mut Value) {
     }
 }
 
-struct Fields(Release);
+struct Fields(OcmRelease);
 
 impl Fields {
     fn klusterlet(&self) -> Value {
@@ -189,7 +189,7 @@ impl Fields {
     }
 
     /// Null, which [`object`] leaves out, in earlier releases.
-    fn since(&self, release: Release, schema: Value) -> Value {
+    fn since(&self, release: OcmRelease, schema: Value) -> Value {
         if self.0 >= release { schema } else { Value::Null }
     }
 

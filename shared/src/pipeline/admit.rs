@@ -8,7 +8,7 @@ use crate::admit::apply;
 use crate::admit::apply::prune::{self, Deletion};
 use crate::admit::apply::{AppliedObject, Mode};
 use crate::base::error::Error;
-use crate::load::before_after::World;
+use crate::load::before_after::BeforeAfter;
 use crate::load::request::{Inputs, Options};
 use crate::load::state::State;
 use crate::report::Finding;
@@ -73,7 +73,7 @@ impl<'a> Admitted<'a> {
         Ok(admitted)
     }
 
-    pub fn world(&self) -> World<'_> {
+    pub fn states(&self) -> BeforeAfter<'_> {
         self.management.with(&self.after)
     }
 

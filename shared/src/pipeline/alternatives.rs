@@ -11,7 +11,7 @@ use crate::admit::webhooks::Context;
 use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, EXTENSION_CONFIG};
 use crate::base::labels::BEFORE_UPGRADE_PREFIX;
-use crate::load::before_after::World;
+use crate::load::before_after::BeforeAfter;
 use crate::load::installation::{Installation, Provider};
 use crate::load::manifest::Object;
 use crate::load::request::Options;
@@ -38,8 +38,8 @@ impl Alternative {
             .collect()
     }
 
-    pub fn world<'a>(&'a self, management: &'a Management) -> World<'a> {
-        World { installation: &self.installation, ..management.with(&self.after) }
+    pub fn states<'a>(&'a self, management: &'a Management) -> BeforeAfter<'a> {
+        BeforeAfter { installation: &self.installation, ..management.with(&self.after) }
     }
 }
 

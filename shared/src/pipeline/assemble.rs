@@ -17,7 +17,7 @@ use crate::{ocm, rollout};
 
 pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Result<Report, Error> {
     let Fleet { question, admitted, options, .. } = *fleet;
-    let (management, world) = (admitted.management, admitted.world());
+    let (management, states) = (admitted.management, admitted.states());
     let mut report = Report::new(question.command);
     report.capi_version = Some(management.installation.core.to_string());
     report.capi_version_source = Some(management.installation.source);
@@ -39,7 +39,7 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
             report.updates.extend(reconciled.updates);
         }
     }
-    scope::account_for(outside, world, options, &mut report);
+    scope::account_for(outside, states, options, &mut report);
 
     if question.purpose == Purpose::Objects
         && report.objects.is_empty()
@@ -53,7 +53,7 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
     }
     caveats::add(question, admitted, inputs, &mut report);
     if !management.coverages.is_empty() {
-        report_gaps(&management.coverages, inputs, options, topology::edits_a_class(world), &mut report);
+        report_gaps(&management.coverages, inputs, options, topology::edits_a_class(states), &mut report);
     }
     Ok(report)
 }
@@ -76,5 +76,5 @@ fn edits_without_rollout(admitted: &Admitted, judged: &[Judged]) -> Vec<Finding>
     let rolled: BTreeSet<_> = moved.map(|it| (&*it.namespace, &*it.owner.kind, &*it.owner.name)).collect();
     let edited: Vec<_> = admitted.writes.iter().filter_map(AppliedObject::edited).cloned().collect();
     let is_rolled = |owner: &Object| rolled.contains(&(owner.namespace(), owner.kind(), owner.name()));
-    rollout::edits_in_place(admitted.world(), &edited, is_rolled)
+    rollout::edits_in_place(admitted.states(), &edited, is_rolled)
 }

@@ -11,7 +11,7 @@ use crate::base::error::Error;
 use crate::base::json::Json;
 use crate::base::kinds::SNAPSHOT;
 use crate::load::diff;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::state::State;
 use crate::report::Finding;
@@ -51,7 +51,7 @@ pub(super) fn ambiguous(base: &[Arc<Object>], merged: &State) -> Vec<Finding> {
     let finding = |(copy, kept): (&Arc<Object>, &Arc<Object>)| {
         let name = FieldPath::of("metadata.name");
         let message = format!("the base gives {} {} twice, with different content", copy.kind(), copy.name());
-        let issue = Issue::new(&AMBIGUOUS_BASE, name.clone(), message).related(name, "the other one");
+        let issue = FieldError::new(&AMBIGUOUS_BASE, name.clone(), message).related(name, "the other one");
         issue.between(copy, Some(kept)).into_blind_spot()
     };
     differing.map(finding).collect()

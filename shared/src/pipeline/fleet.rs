@@ -5,7 +5,7 @@ use super::alternatives::{Alternative, doubt_where_different};
 use super::question::{Clusters, Question};
 use super::scope;
 use crate::base::error::Error;
-use crate::load::owners::{ClusterKey, Settlement};
+use crate::load::owners::{ClusterKey, DesiredOwners};
 use crate::load::request::Options;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::codes::topology::GENERATED_OBJECT_EDITED;
@@ -24,7 +24,7 @@ pub(super) struct Fleet<'a> {
 
 pub(super) struct Rendered<'a> {
     key: &'a ClusterKey,
-    owners: Settlement,
+    owners: DesiredOwners,
     reconciled: Reconciled,
 }
 
@@ -36,16 +36,16 @@ pub(super) struct Judged<'a> {
 
 impl<'a> Fleet<'a> {
     pub fn new(question: &'a Question, admitted: &'a Admitted, options: &'a Options) -> Self {
-        let controller = |world| Controller::new(world, admitted.files, question.purpose);
+        let controller = |states| Controller::new(states, admitted.files, question.purpose);
         let alternatives =
-            admitted.alternatives.iter().map(|other| (other, controller(other.world(admitted.management)))).collect();
-        Self { question, admitted, options, controller: controller(admitted.world()), alternatives }
+            admitted.alternatives.iter().map(|other| (other, controller(other.states(admitted.management)))).collect();
+        Self { question, admitted, options, controller: controller(admitted.states()), alternatives }
     }
 
     pub fn clusters(&self) -> Result<Vec<ClusterKey>, Error> {
         let Options { cluster, namespace, .. } = self.options;
         let is_in_scope = |key: &ClusterKey| scope::includes(self.options, key);
-        let mut keys = ClusterKey::all(self.admitted.world());
+        let mut keys = ClusterKey::all(self.admitted.states());
         if let Some(name) = cluster
             && self.admitted.is_whole
             && !keys.iter().any(is_in_scope)
@@ -70,16 +70,16 @@ impl<'a> Fleet<'a> {
         if !self.question.judges_machines() {
             return Judged { key, reconciled, outcome: Outcome::default() };
         }
-        let world = self.admitted.world();
+        let states = self.admitted.states();
         owners.doubt = owners.doubt.or_else(|| self.doubt_of_upgrade());
-        let mut outcome = rollout::judge(world, key, owners);
+        let mut outcome = rollout::judge(states, key, owners);
         if reconciled.undoes_an_edit {
             let doubt =
                 Reason::new(&GENERATED_OBJECT_EDITED, "its owner may act on an edit before the topology undoes it");
-            doubt_where_different(&mut outcome, rollout::judge(world, key, Settlement::default()), &doubt);
+            doubt_where_different(&mut outcome, rollout::judge(states, key, DesiredOwners::default()), &doubt);
         }
         for (other, controller) in &self.alternatives {
-            let otherwise = rollout::judge(other.world(self.admitted.management), key, controller.reconcile(key).0);
+            let otherwise = rollout::judge(other.states(self.admitted.management), key, controller.reconcile(key).0);
             doubt_where_different(&mut outcome, otherwise, &other.doubt);
         }
         Judged { key, reconciled, outcome }

@@ -8,7 +8,7 @@ use capi_check_schema::path::FieldPath;
 use crate::base::json::Json;
 use crate::base::kinds;
 use crate::load::coverage::{Coverage, Gap, KindName, Need};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::request::{Inputs, Options};
 use crate::load::state::State;
@@ -35,7 +35,7 @@ pub(super) fn report_gaps(
     let kinds_in_files: BTreeSet<_> = files.iter().map(|object| object.group_kind()).collect();
     let comparable = inputs.state.objects().iter().filter(|object| kinds_in_files.contains(&object.group_kind()));
     let state = State::new(comparable.cloned());
-    let sight = Sight {
+    let check = GapCheck {
         coverages,
         files: &files,
         state,
@@ -44,15 +44,15 @@ pub(super) fn report_gaps(
         edits_a_class,
     };
 
-    let unserved = sight.unserved_kinds(inputs);
+    let unserved = check.unserved_kinds(inputs);
     report.admitted &= unserved.is_empty();
     report.findings.extend(unserved);
-    report.findings.extend(sight.uncovered_namespaces());
-    report.findings.extend(sight.unseen_counterparts());
+    report.findings.extend(check.uncovered_namespaces());
+    report.findings.extend(check.unseen_counterparts());
 
     let release_is_seen = !matches!(report.capi_version_source, Some(ReleaseSource::Crds | ReleaseSource::Assumed));
-    for (need, gaps) in sight.gaps_by_need() {
-        match sight.consequence(need, release_is_seen) {
+    for (need, gaps) in check.gaps_by_need() {
+        match check.consequence(need, release_is_seen) {
             Some(Consequence::Warning(effect, help)) => report.findings.push(not_read(&gaps, effect, help)),
             Some(Consequence::MissingClusters(effect, help)) => {
                 // A gate on one Cluster by name has seen all that it counts.
@@ -66,7 +66,7 @@ pub(super) fn report_gaps(
     }
 }
 
-struct Sight<'a> {
+struct GapCheck<'a> {
     coverages: &'a [Coverage],
     /// Each in its namespace.
     files: &'a [Arc<Object>],
@@ -86,7 +86,7 @@ enum Consequence {
     Assumption(&'static str),
 }
 
-impl Sight<'_> {
+impl GapCheck<'_> {
     fn cluster_api_files(&self) -> impl Iterator<Item = &Arc<Object>> {
         self.files.iter().filter(|object| object.group_kind().is_cluster_api())
     }
@@ -111,7 +111,7 @@ impl Sight<'_> {
         let finding = |object: &Arc<Object>| {
             let message = format!("the cluster has no CRD for {}", KindName::from(object.group_kind()));
             let help = "check the spelling of apiVersion and kind, or install the provider first";
-            Issue::new(&KIND_NOT_SERVED, FieldPath::of("kind"), message).help(help).on(object)
+            FieldError::new(&KIND_NOT_SERVED, FieldPath::of("kind"), message).help(help).on(object)
         };
         unserved.filter(|object| !defined.contains(&object.group_kind().into())).map(finding).collect()
     }
@@ -153,7 +153,7 @@ impl Sight<'_> {
         }
         let finding = |(kind, (object, help)): (KindName, (&Arc<Object>, &str))| {
             let message = format!("objects of kind {kind} were not read, so this one was checked as if it were new");
-            Issue::new(&NOT_READ, FieldPath::root(), message).help(help).on(object)
+            FieldError::new(&NOT_READ, FieldPath::root(), message).help(help).on(object)
         };
         unseen.into_iter().map(finding).collect()
     }

@@ -12,7 +12,7 @@ use crate::base::error::Error;
 use crate::base::kinds::{CLUSTER, CRD};
 use crate::base::release::Release;
 use crate::load::api::crds::Crds;
-use crate::load::before_after::{Baseline, World};
+use crate::load::before_after::{Baseline, BeforeAfter};
 use crate::load::coverage::Coverage;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
@@ -79,9 +79,9 @@ impl Management {
     }
 
     /// The management cluster, and what an apply has made of it.
-    pub fn with<'a>(&'a self, after: &'a State) -> World<'a> {
+    pub fn with<'a>(&'a self, after: &'a State) -> BeforeAfter<'a> {
         let Self { installation, crds, objects, baseline, now, .. } = self;
-        World { installation, crds, before: objects, after, now: *now, baseline: *baseline }
+        BeforeAfter { installation, crds, before: objects, after, now: *now, baseline: *baseline }
     }
 
     /// The objects once `base` has been applied and every controller is done. The state lends only what `base` lacks.
@@ -94,6 +94,9 @@ impl Management {
         };
         let rest = State::new(self.objects.all().iter().filter(|object| !is_superseded(object)).cloned());
         let stored = apply::assume(base.all(), &rest, &self.installation, &self.crds);
-        stored.with(topology::assume_generated(World { before: &stored, ..self.with(&stored) }, base.of_kind(CLUSTER)))
+        stored.with(topology::assume_generated(
+            BeforeAfter { before: &stored, ..self.with(&stored) },
+            base.of_kind(CLUSTER),
+        ))
     }
 }

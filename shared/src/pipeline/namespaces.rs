@@ -7,7 +7,7 @@ use capi_check_schema::path::FieldPath;
 
 use super::copies::place;
 use crate::base::error::Error;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::{Inputs, Options};
 use crate::load::state::State;
@@ -75,8 +75,8 @@ impl Misplaced<'_> {
         let message = format!(
             "{kind} {name} names no namespace, so it is taken to be in {default}, and not the one in {namespace}"
         );
-        let issue = Issue::new(&NAMESPACE_DEFAULTED, FieldPath::of("metadata.name"), message)
+        let issue = FieldError::new(&NAMESPACE_DEFAULTED, FieldPath::of("metadata.name"), message)
             .help(format!("set metadata.namespace, or pass -n {namespace}"));
-        Issue { is_blind_spot: options.namespace.is_none(), ..issue }.on(&unplaced.or_in_namespace(default))
+        FieldError { is_blind_spot: options.namespace.is_none(), ..issue }.on(&unplaced.or_in_namespace(default))
     }
 }

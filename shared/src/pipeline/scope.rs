@@ -3,7 +3,7 @@
 use super::admit::Admitted;
 use super::fleet::Judged;
 use crate::base::kinds::CLUSTER;
-use crate::load::before_after::World;
+use crate::load::before_after::BeforeAfter;
 use crate::load::owners::ClusterKey;
 use crate::load::request::Options;
 use crate::ocm::is_operator_resource;
@@ -17,8 +17,8 @@ pub(super) fn includes(options: &Options, key: &ClusterKey) -> bool {
 }
 
 /// For the Clusters that the report leaves out. Only naming a Cluster narrows a gate.
-pub(super) fn account_for(mut reached: Vec<Judged>, world: World, options: &Options, report: &mut Report) {
-    reached.retain(|cluster| is_reached(cluster, world));
+pub(super) fn account_for(mut reached: Vec<Judged>, states: BeforeAfter, options: &Options, report: &mut Report) {
+    reached.retain(|cluster| is_reached(cluster, states));
     let Some(ClusterKey { namespace, name, .. }) = reached.first().map(|checked| checked.key) else { return };
     let others = if reached.len() > 1 { format!(" and {} more", reached.len() - 1) } else { String::new() };
     let left_out_of =
@@ -38,20 +38,20 @@ pub(super) fn account_for(mut reached: Vec<Judged>, world: World, options: &Opti
 }
 
 /// Whether the change has a part in what becomes of the Cluster.
-fn is_reached(Judged { key, reconciled, outcome }: &Judged, world: World) -> bool {
+fn is_reached(Judged { key, reconciled, outcome }: &Judged, states: BeforeAfter) -> bool {
     let ClusterKey { namespace, name, .. } = key;
-    let mut own = world.after.of_cluster(namespace, name).iter().chain(world.after.get(CLUSTER, namespace, name));
+    let mut own = states.after.of_cluster(namespace, name).iter().chain(states.after.get(CLUSTER, namespace, name));
     let is_caused =
         |machine: &Machine| machine.scheduled_for.is_some() || machine.reasons.iter().any(|reason| !reason.preexisting);
     let mut findings = reconciled.findings.iter().chain(&outcome.findings);
-    own.any(|object| world.is_edited(object))
+    own.any(|object| states.is_edited(object))
         || findings.any(|finding| finding.severity == Severity::Error || finding.blind_spot)
         || outcome.machines.iter().any(is_caused)
 }
 
 pub(super) fn nothing_checked(admitted: &Admitted, options: &Options) -> Finding {
     let place = options.namespace.as_ref().map(|namespace| format!(" in namespace {namespace}")).unwrap_or_default();
-    let (message, help) = match topology::edits_a_class(admitted.world()) {
+    let (message, help) = match topology::edits_a_class(admitted.states()) {
         true => ("a class is edited, but there is no Cluster to try it on".into(), "add the Clusters that use it"),
         false => {
             (format!("there is no Cluster{place}, so no Machine was checked"), "check the paths and the namespace")

@@ -6,14 +6,14 @@ use rayon::prelude::*;
 
 use super::admit::Admitted;
 use crate::admit::apply::AppliedObject;
-use crate::load::before_after::World;
+use crate::load::before_after::BeforeAfter;
 use crate::load::manifest::Object;
 use crate::report::{Update, UpdateAction};
 
 pub(super) fn of_manifests(admitted: &Admitted) -> Vec<Update> {
     let is_listed = |object: &Object| object.group_kind().is_cluster_api();
     let writes = admitted.writes.par_iter().filter(|write| is_listed(&write.manifest));
-    let mut updates: Vec<_> = writes.filter_map(|write| of_write(admitted.world(), write)).collect();
+    let mut updates: Vec<_> = writes.filter_map(|write| of_write(admitted.states(), write)).collect();
     for deletion in admitted.deletions.iter().filter(|deletion| is_listed(&deletion.manifest)) {
         let action = if deletion.refusal.is_some() { UpdateAction::Refused } else { UpdateAction::Delete };
         updates.push(update(&deletion.manifest, action));
@@ -21,13 +21,13 @@ pub(super) fn of_manifests(admitted: &Admitted) -> Vec<Update> {
     updates
 }
 
-fn of_write(world: World, write: &AppliedObject) -> Option<Update> {
+fn of_write(states: BeforeAfter, write: &AppliedObject) -> Option<Update> {
     match (&write.before, &write.after) {
         (_, None) => Some(update(&write.manifest, UpdateAction::Refused)),
         (None, Some(_)) => Some(update(&write.manifest, UpdateAction::Create)),
         (Some(before), Some(after)) if Arc::ptr_eq(before, after) => None,
         (Some(before), Some(after)) => {
-            let mut changes = world.read(after).changes_from(&world.read(before).value);
+            let mut changes = states.read(after).changes_from(&states.read(before).value);
             // The webhook puts variables in an order of its own, which means nothing.
             changes.retain(|change| {
                 change.path != "spec.topology.variables" || change.from.is_none() || change.to.is_none()

@@ -4,12 +4,12 @@ use capi_check_schema::path::FieldPath;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::cluster_view::ClusterView;
 use super::machine::Machine;
-use super::scene::Scene;
-use crate::load::before_after::Resource;
+use crate::load::before_after::ApiObject;
 use crate::load::diff::{self, Difference};
 use crate::load::model::Reference;
-use crate::load::owners::{Field, MachineOwner, Target};
+use crate::load::owners::{DesiredOwner, Field, MachineOwner};
 use crate::report::codes::rollout::{INPUT_MISSING, MACHINE_AGE_UNKNOWN, ROLLOUT_AFTER_PASSED, VERSION_CHANGED};
 use crate::report::{Change, Code, Reason};
 
@@ -58,7 +58,7 @@ impl Comparison {
     pub fn check_rollout_after(
         &mut self,
         owner: &MachineOwner,
-        target: &Target,
+        target: &DesiredOwner,
         now: Timestamp,
         rule: impl Fn(Timestamp) -> Option<bool>,
     ) {
@@ -77,26 +77,29 @@ impl Comparison {
                 let message = format!("it is replaced if it was made before {after}; plan against the cluster to see");
                 self.doubts.push(Reason { changes, ..Reason::new(&MACHINE_AGE_UNKNOWN, message) });
             }
-            Some(false) if after >= now && old != Some(after) && !target.is_overdue => self.schedule(after),
+            Some(false) if after >= now && old != Some(after) && !target.is_preexisting => self.schedule(after),
             _ => {}
         }
     }
 }
 
 /// Compares with each version of the owner, so that drift and held changes are told from what the change causes.
-pub(super) fn assess(target: &Target, compare: impl Fn(&MachineOwner) -> Comparison) -> (Comparison, Vec<Reason>) {
+pub(super) fn assess(
+    target: &DesiredOwner,
+    compare: impl Fn(&MachineOwner) -> Comparison,
+) -> (Comparison, Vec<Reason>) {
     let Some(after) = &target.after else { return Default::default() };
     let mut against = compare(after);
     if !against.outdated.is_empty() {
         let drift = match &target.before {
-            _ if target.is_unchanged() || target.is_overdue => against.outdated.clone(),
+            _ if target.is_unchanged() || target.is_preexisting => against.outdated.clone(),
             Some(before) => compare(before).outdated,
             None => Vec::new(),
         };
         against.outdated = against.outdated.into_iter().flat_map(|reason| split_off_drift(reason, &drift)).collect();
     }
     let mut waiting = target.waiting.as_ref().map(|(wanted, _)| compare(wanted).outdated).unwrap_or_default();
-    waiting.iter_mut().for_each(|reason| reason.preexisting = target.is_overdue);
+    waiting.iter_mut().for_each(|reason| reason.preexisting = target.is_preexisting);
     (against, waiting)
 }
 
@@ -113,7 +116,7 @@ fn split_off_drift(reason: Reason, drift: &[Reason]) -> Vec<Reason> {
 }
 
 /// `difference` is counted from `within` in `written`.
-pub(super) fn explain(written: &Resource, within: &FieldPath, difference: Difference) -> Change {
+pub(super) fn explain(written: &ApiObject, within: &FieldPath, difference: Difference) -> Change {
     Change { cause: written.cause_of(&within.join(&difference.path)), ..difference.into() }
 }
 
@@ -134,7 +137,7 @@ pub(super) fn version_reason(owner: &MachineOwner, had: &Value) -> Reason {
 
 /// A reference that names another template. What the two hold is shown, though only the name decides.
 pub(super) fn template_reason(
-    scene: &Scene,
+    view: &ClusterView,
     code: &Code,
     owner: &MachineOwner,
     field: &Field<Option<Reference>>,
@@ -142,8 +145,8 @@ pub(super) fn template_reason(
 ) -> Reason {
     let (path, wanted) = (field.path(), owner.written(field));
     let (old, new) = (Reference::read(had), &field.value);
-    let old_template = old.as_ref().and_then(|old| Some(scene.world.read(scene.stored_before(old)?)));
-    let new_template = new.as_ref().and_then(|new| scene.settled(new));
+    let old_template = old.as_ref().and_then(|old| Some(view.states.read(view.stored_before(old)?)));
+    let new_template = new.as_ref().and_then(|new| view.settled(new));
     let within = FieldPath::of("spec.template.spec");
     let content: Option<Vec<_>> = old_template.zip(new_template).map(|(old, new)| {
         let [from, to] = [&old, &new].map(|template| within.get(&template.value).unwrap_or(&Value::Null));
@@ -151,7 +154,7 @@ pub(super) fn template_reason(
     });
 
     let kind = new.as_ref().map_or("template", |new| new.kind().name);
-    let is_generated = new.as_ref().is_some_and(|new| scene.written(new).is_some());
+    let is_generated = new.as_ref().is_some_and(|new| view.written(new).is_some());
     let message = match &content {
         _ if is_generated => format!("the {kind} is rotated"),
         Some(changes) if changes.is_empty() => format!("it needs another {kind}, though the two hold the same"),

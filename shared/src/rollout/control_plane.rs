@@ -4,15 +4,15 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::assessment::{self, Assessment, Comparison, explain, template_reason, version_reason};
-use super::kubeadm_config::{self, Had, Role, Wanted};
-use super::machine::{Machine, Origin, Truth};
-use super::scene::Scene;
-use super::verdict::{Limits, Ruling};
-use super::{in_place, order, other};
+use super::cluster_view::ClusterView;
+use super::kubeadm_config::{self, DesiredConfig, MachineConfig, MachineRole};
+use super::machine::{Machine, MachineSource, Truth};
+use super::verdict::{Limits, OwnerPlan};
+use super::{generic_owner, in_place, order};
 use crate::base::{kinds, labels};
 use crate::load::diff::Difference;
 use crate::load::model::{Reference, control_plane_domains};
-use crate::load::owners::{Amount, Hold, MachineOwner, Target};
+use crate::load::owners::{Amount, DesiredOwner, Hold, MachineOwner};
 use crate::report::Reason;
 use crate::report::codes::rollout::*;
 
@@ -34,26 +34,26 @@ const PROVISIONING_TIME: SignedDuration = SignedDuration::from_hours(1);
 struct Provenance {
     version: String,
     /// More than one when we cannot tell whether it is the first Machine.
-    configurations: Vec<Had>,
+    configurations: Vec<MachineConfig>,
     /// A reference to the template that its infrastructure was cloned from.
     template: Option<Value>,
     /// Objects that it refers to and that the input lacks.
     missing: Vec<Reference>,
 }
 
-pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
+pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
-    let release = scene.world.installation.kubeadm;
-    let machines = other::or_assumed(scene, target, scene.machines_of(owner.kind().name, owner.name()));
+    let release = view.states.installation.kubeadm;
+    let machines = generic_owner::or_assumed(view, target, view.machines_of(owner.kind().name, owner.name()));
     let assess = |machine: Machine| {
         let provenance = match &target.before {
-            Some(before) if machine.is_assumed() => Provenance::assumed(scene, before, &machine),
-            _ => Provenance::read(scene, &machine),
+            Some(before) if machine.is_assumed() => Provenance::assumed(view, before, &machine),
+            _ => Provenance::read(view, &machine),
         };
-        let (mut against, waiting) = assessment::assess(target, |it| compare(scene, target, it, &machine, &provenance));
-        other::doubt_if_unseen(scene, &machine, &mut against);
+        let (mut against, waiting) = assessment::assess(target, |it| compare(view, target, it, &machine, &provenance));
+        generic_owner::doubt_if_unseen(view, &machine, &mut against);
         let can_stay = provenance.template.is_some() && !machine.is_marked_for_deletion();
-        in_place::consider(scene, in_place::Owner::ControlPlane, can_stay, &mut against);
+        in_place::consider(view, in_place::Owner::ControlPlane, can_stay, &mut against);
         Assessment { machine, against, waiting }
     };
     let mut assessments: Vec<_> = machines.into_iter().map(assess).collect();
@@ -67,23 +67,29 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
     }
 
     let (surge, replicas) = (usize::from(owner.max_surge != Some(Amount::Count(0))), owner.replicas.value);
-    let domains = match scene.cluster {
+    let domains = match view.cluster {
         Some(cluster) if assessments.len() > replicas => control_plane_domains(cluster),
         _ => Vec::new(),
     };
     let surplus = order::of_control_plane(&assessments, replicas, &domains, release);
     let deletes_first = surge == 0 || !surplus.chosen.is_empty();
-    let hold = scene.pause_of(owner).or_else(|| failed_preflight(scene, owner, &assessments, deletes_first));
+    let hold = view.pause_of(owner).or_else(|| failed_preflight(view, owner, &assessments, deletes_first));
     let limits = Limits { surge, unavailable: 1 - surge };
-    Ruling { assessments, surplus, hold, limits, needs_templates: true, ..Ruling::default() }
+    OwnerPlan { assessments, surplus, hold, limits, needs_templates: true, ..OwnerPlan::default() }
 }
 
-fn wanted(scene: &Scene, owner: &MachineOwner) -> Wanted {
-    Wanted::new(owner.written(&owner.configuration), owner.version(), scene.world.installation.kubeadm)
+fn wanted(view: &ClusterView, owner: &MachineOwner) -> DesiredConfig {
+    DesiredConfig::new(owner.written(&owner.configuration), owner.version(), view.states.installation.kubeadm)
 }
 
-fn compare(scene: &Scene, target: &Target, owner: &MachineOwner, machine: &Machine, made: &Provenance) -> Comparison {
-    let now = scene.world.now;
+fn compare(
+    view: &ClusterView,
+    target: &DesiredOwner,
+    owner: &MachineOwner,
+    machine: &Machine,
+    made: &Provenance,
+) -> Comparison {
+    let now = view.states.now;
     let mut comparison = Comparison::default();
     check_certificates(owner, target, machine, now, &mut comparison);
     comparison.check_rollout_after(owner, target, now, |after| {
@@ -92,12 +98,12 @@ fn compare(scene: &Scene, target: &Target, owner: &MachineOwner, machine: &Machi
     if made.version != owner.version() {
         comparison.outdated.push(version_reason(owner, &made.version.clone().into()));
     }
-    check_configuration(scene, target, owner, made, &mut comparison);
+    check_configuration(view, target, owner, made, &mut comparison);
 
     if let Some(had) = &made.template {
         let template = &owner.infrastructure;
         if Reference::read(had).as_ref().map(Reference::identity) != template.value.as_ref().map(Reference::identity) {
-            comparison.outdated.push(template_reason(scene, &INFRASTRUCTURE_TEMPLATE_CHANGED, owner, template, had));
+            comparison.outdated.push(template_reason(view, &INFRASTRUCTURE_TEMPLATE_CHANGED, owner, template, had));
         }
     }
     for reference in &made.missing {
@@ -107,13 +113,13 @@ fn compare(scene: &Scene, target: &Target, owner: &MachineOwner, machine: &Machi
 }
 
 fn check_configuration(
-    scene: &Scene,
-    target: &Target,
+    view: &ClusterView,
+    target: &DesiredOwner,
     owner: &MachineOwner,
     made: &Provenance,
     comparison: &mut Comparison,
 ) {
-    let new = wanted(scene, owner);
+    let new = wanted(view, owner);
     let reason = |differences: Vec<Difference>| {
         let within = owner.configuration.path();
         let changes = differences.into_iter().map(|difference| explain(&owner.resource, &within, difference)).collect();
@@ -129,7 +135,7 @@ fn check_configuration(
         }
         // Without its KubeadmConfig we can still show what the edit is.
         None if made.missing.iter().any(|missing| missing.kind() == kinds::KUBEADM_CONFIG) => {
-            let old = target.before.as_ref().map(|old| wanted(scene, old).as_made(Role::Joiner));
+            let old = target.before.as_ref().map(|old| wanted(view, old).as_made(MachineRole::Joiner));
             let differences = old.map(|had| new.differences(&had)).filter(|found| !found.is_empty());
             comparison.doubts.extend(differences.map(reason));
         }
@@ -139,7 +145,7 @@ fn check_configuration(
 
 fn check_certificates(
     owner: &MachineOwner,
-    target: &Target,
+    target: &DesiredOwner,
     machine: &Machine,
     now: Timestamp,
     comparison: &mut Comparison,
@@ -154,7 +160,7 @@ fn check_certificates(
             comparison.outdated.push(Reason::new(&CERTIFICATES_EXPIRING, message));
             comparison.is_expired = true;
         }
-        Some(expiry) if is_raised && !target.is_overdue => {
+        Some(expiry) if is_raised && !target.is_preexisting => {
             comparison.schedule(expiry.checked_sub(margin).unwrap_or(now))
         }
         None if machine.is_assumed() && is_raised => {
@@ -168,32 +174,32 @@ fn check_certificates(
 }
 
 impl Provenance {
-    fn read(scene: &Scene, machine: &Machine) -> Self {
+    fn read(view: &ClusterView, machine: &Machine) -> Self {
         let mut missing = Vec::new();
         let mut find = |reference: Option<Reference>| {
             let reference = reference?;
-            let found = scene.stored_before(&reference);
+            let found = view.stored_before(&reference);
             missing.extend(found.is_none().then_some(reference));
             found
         };
-        let configuration = find(machine.spec.configuration()).map(|config| scene.world.read(config));
+        let configuration = find(machine.spec.configuration()).map(|config| view.states.read(config));
         let template = find(machine.spec.infrastructure()).and_then(|infrastructure| {
             let annotations = infrastructure.metadata()["annotations"].take();
             let group_kind = annotations[labels::CLONED_FROM_GROUP_KIND].as_str()?;
             let (kind, group) = group_kind.split_once('.').unwrap_or((group_kind, ""));
             Some(json!({"apiGroup": group, "kind": kind, "name": annotations[labels::CLONED_FROM_NAME].as_str()?}))
         });
-        let had = Had {
+        let had = MachineConfig {
             spec: configuration.map(|config| config.value["spec"].clone()),
             annotation: machine.annotation(kubeadm_config::ANNOTATION).map(String::from),
         };
         Self { version: machine.spec.version.clone(), configurations: vec![had], template, missing }
     }
 
-    fn assumed(scene: &Scene, owner: &MachineOwner, machine: &Machine) -> Self {
-        let wanted = wanted(scene, owner);
-        let may_be_first = machine.origin == Origin::Assumed { index: 0 };
-        let roles = may_be_first.then_some(Role::First).into_iter().chain([Role::Joiner]);
+    fn assumed(view: &ClusterView, owner: &MachineOwner, machine: &Machine) -> Self {
+        let wanted = wanted(view, owner);
+        let may_be_first = machine.origin == MachineSource::Assumed { index: 0 };
+        let roles = may_be_first.then_some(MachineRole::First).into_iter().chain([MachineRole::Joiner]);
         Self {
             version: owner.version().into(),
             configurations: roles.map(|role| wanted.as_made(role)).collect(),
@@ -204,12 +210,12 @@ impl Provenance {
 }
 
 /// The controller makes no move while a Machine is unhealthy, unless that is the one it is about to delete.
-fn failed_preflight(scene: &Scene, owner: &MachineOwner, all: &[Assessment], deletes_first: bool) -> Option<Hold> {
+fn failed_preflight(view: &ClusterView, owner: &MachineOwner, all: &[Assessment], deletes_first: bool) -> Option<Hold> {
     let has_external_etcd = kubeadm_config::has_external_etcd(owner.written(&owner.configuration));
     let fault_of = |machine: &Machine| {
         let fault = |condition| Hold::Unhealthy { machine: machine.name().into(), condition };
         if machine.status.node_ref.is_none() {
-            let is_late = machine.metadata.creation_timestamp?.duration_until(scene.world.now) > PROVISIONING_TIME;
+            let is_late = machine.metadata.creation_timestamp?.duration_until(view.states.now) > PROVISIONING_TIME;
             return (is_late && machine.condition("Ready").is_some()).then(|| fault(None));
         }
         let mut needed = HEALTH_CONDITIONS.iter().filter(|name| !has_external_etcd || !name.starts_with("Etcd"));

@@ -5,15 +5,15 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 
 use super::assessment::{self, Assessment, Comparison, explain, field_reason, template_reason, version_reason};
+use super::cluster_view::ClusterView;
 use super::machine::Machine;
-use super::scene::Scene;
-use super::verdict::{Limits, Ruling, Surplus};
-use super::{in_place, order, other, preflight};
+use super::verdict::{Limits, OwnerPlan, Surplus};
+use super::{generic_owner, in_place, order, preflight};
 use crate::base::kinds;
 use crate::base::release::{Behaviour, Release};
 use crate::load::diff;
 use crate::load::model::Reference;
-use crate::load::owners::{Amount, Field, Hold, MachineOwner, Target};
+use crate::load::owners::{Amount, DesiredOwner, Field, Hold, MachineOwner};
 use crate::report::Reason;
 use crate::report::codes::rollout::*;
 
@@ -26,17 +26,17 @@ struct Set {
     missing: Option<String>,
 }
 
-pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
+pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
-    let release = scene.world.installation.core;
-    let sets = sets_of(scene, target);
+    let release = view.states.installation.core;
+    let sets = sets_of(view, target);
 
     let mut by_set: Vec<_> = (sets.iter().enumerate().filter(|(_, set)| !set.machines.is_empty()))
         .map(|(index, set)| {
-            let (mut against, waiting) = assessment::assess(target, |it| compare(scene, target, it, &sets, index));
+            let (mut against, waiting) = assessment::assess(target, |it| compare(view, target, it, &sets, index));
             let can_stay =
                 !owner.rolls_on_delete && set.owner.bootstrap.value.is_some() == owner.bootstrap.value.is_some();
-            in_place::consider(scene, in_place::Owner::Deployment, can_stay, &mut against);
+            in_place::consider(view, in_place::Owner::Deployment, can_stay, &mut against);
             (set, against, waiting)
         })
         .collect();
@@ -48,7 +48,7 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
         order::sort_workers(&mut machines, owner.deletion_order, release);
         for machine in machines {
             let mut against = against.clone();
-            other::doubt_if_unseen(scene, &machine, &mut against);
+            generic_owner::doubt_if_unseen(view, &machine, &mut against);
             assessments.push(Assessment { machine, against, waiting: waiting.clone() });
         }
     }
@@ -56,30 +56,30 @@ pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
 
     let replicas = owner.replicas.value;
     let needs_machines = assessments.len() < replicas || assessments.iter().any(|it| !it.against.is_current());
-    let no_creation = if needs_machines { preflight::failed_check(scene, owner) } else { None };
+    let no_creation = if needs_machines { preflight::failed_check(view, owner) } else { None };
     let no_rollout = match (owner.is_rollout_paused, owner.rolls_on_delete) {
         (true, _) => Some(Hold::RolloutPaused),
         (_, true) => Some(Hold::OnDelete),
         _ => None,
     };
-    Ruling {
+    OwnerPlan {
         surplus: Surplus::first(assessments.len().saturating_sub(replicas)),
         assessments,
         limits: if no_rollout.is_some() { Limits::default() } else { limits(owner) },
-        hold: scene.pause_of(owner).or(no_creation).or(no_rollout),
+        hold: view.pause_of(owner).or(no_creation).or(no_rollout),
         needs_templates: true,
-        ..Ruling::default()
+        ..OwnerPlan::default()
     }
 }
 
 /// In the order in which the controller looks for the current one.
-fn sets_of(scene: &Scene, target: &Target) -> Vec<Set> {
+fn sets_of(view: &ClusterView, target: &DesiredOwner) -> Vec<Set> {
     let owner = target.latest();
     let set_kind = kinds::MACHINE_SET.name;
-    let mut sets: Vec<_> = (scene.controlled_by(owner.kind().name, owner.name()))
+    let mut sets: Vec<_> = (view.controlled_by(owner.kind().name, owner.name()))
         .map(|object| {
-            let owner = MachineOwner::new(scene.world.read(object));
-            Set { created: owner.created, owner, machines: scene.machines_of(set_kind, object.name()), missing: None }
+            let owner = MachineOwner::new(view.states.read(object));
+            Set { created: owner.created, owner, machines: view.machines_of(set_kind, object.name()), missing: None }
         })
         .collect();
     sets.sort_by_key(|set| (Reverse(set.owner.replicas.value), set.created));
@@ -90,22 +90,22 @@ fn sets_of(scene: &Scene, target: &Target) -> Vec<Set> {
         machines,
         missing,
     };
-    for (_, name) in scene.controllers().filter(|(kind, _)| *kind == set_kind) {
-        if other::deployment_of_missing_set(scene, name).as_deref() == Some(owner.name()) {
-            sets.push(stand_in(scene.machines_of(set_kind, name), Some(name.into())));
+    for (_, name) in view.controllers().filter(|(kind, _)| *kind == set_kind) {
+        if generic_owner::deployment_of_missing_set(view, name).as_deref() == Some(owner.name()) {
+            sets.push(stand_in(view.machines_of(set_kind, name), Some(name.into())));
         }
     }
     if sets.iter().all(|set| set.machines.is_empty()) {
-        sets.push(stand_in(other::or_assumed(scene, target, Vec::new()), None));
+        sets.push(stand_in(generic_owner::or_assumed(view, target, Vec::new()), None));
     }
     sets
 }
 
-fn compare(scene: &Scene, target: &Target, owner: &MachineOwner, sets: &[Set], index: usize) -> Comparison {
-    let (release, now) = (scene.world.installation.core, scene.world.now);
+fn compare(view: &ClusterView, target: &DesiredOwner, owner: &MachineOwner, sets: &[Set], index: usize) -> Comparison {
+    let (release, now) = (view.states.installation.core, view.states.now);
     let set = &sets[index];
     let mut comparison =
-        Comparison { outdated: template_differences(scene, owner, &set.owner), ..Comparison::default() };
+        Comparison { outdated: template_differences(view, owner, &set.owner), ..Comparison::default() };
     comparison.check_rollout_after(owner, target, now, |after| is_expired(set.created, after, now, release));
 
     if let Some(name) = &set.missing {
@@ -114,7 +114,7 @@ fn compare(scene: &Scene, target: &Target, owner: &MachineOwner, sets: &[Set], i
     } else if comparison.is_current() && set.created.is_some() {
         let is_current = |set: &&Set| {
             owner.rollout_after.value.is_none_or(|after| is_expired(set.created, after, now, release) == Some(false))
-                && template_differences(scene, owner, &set.owner).is_empty()
+                && template_differences(view, owner, &set.owner).is_empty()
         };
         if let Some(twin) = sets[..index].iter().find(is_current) {
             let message = format!("MachineSet {} matches too, and only one is kept", twin.owner.name());
@@ -134,8 +134,8 @@ fn is_expired(created: Option<Timestamp>, after: Timestamp, now: Timestamp, rele
     created.map(|created| created < after || (created == after && !spares_same_time))
 }
 
-fn template_differences(scene: &Scene, owner: &MachineOwner, set: &MachineOwner) -> Vec<Reason> {
-    let release = scene.world.installation.core;
+fn template_differences(view: &ClusterView, owner: &MachineOwner, set: &MachineOwner) -> Vec<Reason> {
+    let release = view.states.installation.core;
     // From v1beta2 on these two are plain strings, so an empty one is an absent one.
     let text = |field: &Field<Option<String>>| match field.value.as_deref() {
         Some("") if release.has(Behaviour::StoresV1Beta2) => None,
@@ -148,7 +148,7 @@ fn template_differences(scene: &Scene, owner: &MachineOwner, set: &MachineOwner)
     let codes = [&BOOTSTRAP_TEMPLATE_CHANGED, &INFRASTRUCTURE_TEMPLATE_CHANGED];
     for ((had, wanted), code) in set.templates().into_iter().zip(owner.templates()).zip(codes) {
         if compared_parts(had, release) != compared_parts(wanted, release) {
-            reasons.push(template_reason(scene, code, owner, wanted, set.written(had)));
+            reasons.push(template_reason(view, code, owner, wanted, set.written(had)));
         }
     }
     if set.data_secret.value != owner.data_secret.value {

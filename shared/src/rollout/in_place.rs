@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::assessment::Comparison;
+use super::cluster_view::ClusterView;
 use super::machine::Machine;
-use super::scene::Scene;
 use crate::base::json::Json;
 use crate::base::kinds;
 use crate::base::release::Behaviour;
@@ -23,8 +23,8 @@ pub(super) fn is_under_way(machine: &Machine) -> bool {
 }
 
 /// Casts doubt on a replacement that an extension gets a say in. `can_stay` is false when the owner never asks.
-pub(super) fn consider(scene: &Scene, owner: Owner, can_stay: bool, comparison: &mut Comparison) {
-    let installation = scene.world.installation;
+pub(super) fn consider(view: &ClusterView, owner: Owner, can_stay: bool, comparison: &mut Comparison) {
+    let installation = view.states.installation;
     let (provider, release, hook) = match owner {
         Owner::ControlPlane => (Provider::KubeadmControlPlane, installation.kubeadm, "CanUpdateMachine"),
         Owner::Deployment => (Provider::Core, installation.core, "CanUpdateMachineSet"),
@@ -38,7 +38,7 @@ pub(super) fn consider(scene: &Scene, owner: Owner, can_stay: bool, comparison: 
         return;
     }
     let handles = |handler: &Value| handler.str_at("requestHook.hook") == hook;
-    let mut extensions = scene.world.after.of_kind(kinds::EXTENSION_CONFIG).iter();
+    let mut extensions = view.states.after.of_kind(kinds::EXTENSION_CONFIG).iter();
     if let Some(extension) = extensions.find(|it| it.value().items_at("status.handlers").iter().any(handles)) {
         let message = format!("extension {} decides whether it is updated in place or replaced", extension.name());
         comparison.cast_doubt(Reason::new(&MAY_UPDATE_IN_PLACE, message));

@@ -18,26 +18,26 @@ const JOIN: &str = "joinConfiguration";
 const JOINS_CONTROL_PLANE: &str = "joinConfiguration.controlPlane";
 
 /// The `kubeadmConfigSpec` of a KubeadmControlPlane.
-pub(super) struct Wanted {
+pub(super) struct DesiredConfig {
     spec: Value,
     release: Release,
 }
 
 /// What a Machine was made from. What is absent counts as a match, as it does for the controller.
 #[derive(Clone, Default)]
-pub(super) struct Had {
+pub(super) struct MachineConfig {
     /// The spec of its KubeadmConfig.
     pub spec: Option<Value>,
     pub annotation: Option<String>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Role {
+pub(super) enum MachineRole {
     First,
     Joiner,
 }
 
-impl Wanted {
+impl DesiredConfig {
     pub fn new(configuration: &Value, version: &str, release: Release) -> Self {
         let mut spec = as_go_reads(configuration, release);
         let version = KubernetesVersion::parse_tolerant(version);
@@ -51,11 +51,11 @@ impl Wanted {
     }
 
     /// What the controller would have made a Machine from.
-    pub fn as_made(&self, role: Role) -> Had {
+    pub fn as_made(&self, role: MachineRole) -> MachineConfig {
         let mut spec = self.spec.clone();
         match role {
-            Role::First => drop(spec.take_at(JOIN)),
-            Role::Joiner => {
+            MachineRole::First => drop(spec.take_at(JOIN)),
+            MachineRole::Joiner => {
                 spec.take_at(INIT);
                 spec.set_if_absent(JOINS_CONTROL_PLANE, json!({}));
             }
@@ -64,11 +64,11 @@ impl Wanted {
         if self.release.has(Behaviour::StoresV1Beta2) {
             recorded.set_at("marshalVersion", "v1beta2".into());
         }
-        Had { spec: Some(spec), annotation: Some(recorded.to_string()) }
+        MachineConfig { spec: Some(spec), annotation: Some(recorded.to_string()) }
     }
 
     /// Empty when the Machine is up to date. Paths are counted from the `kubeadmConfigSpec`.
-    pub fn differences(&self, had: &Had) -> Vec<Difference> {
+    pub fn differences(&self, had: &MachineConfig) -> Vec<Difference> {
         let spec = had.spec.as_ref().map(|spec| as_go_reads(spec, self.release));
         if !self.release.has(Behaviour::ClusterConfigurationFromAnnotation) {
             return spec.map(|spec| self.whole_differences(spec)).unwrap_or_default();
@@ -131,13 +131,13 @@ impl Wanted {
             diff::between(&had, &wanted)
         };
         if had.has(JOINS_CONTROL_PLANE) {
-            return compare(had, Role::Joiner);
+            return compare(had, MachineRole::Joiner);
         }
-        let as_joiner = compare(self.as_joiner(had.clone()), Role::Joiner);
+        let as_joiner = compare(self.as_joiner(had.clone()), MachineRole::Joiner);
         if as_joiner.is_empty() {
             return as_joiner;
         }
-        let as_first = compare(had, Role::First);
+        let as_first = compare(had, MachineRole::First);
         if as_first.len() < as_joiner.len() { as_first } else { as_joiner }
     }
 

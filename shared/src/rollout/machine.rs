@@ -22,11 +22,11 @@ pub(super) struct Machine {
     pub spec: Spec,
     pub status: Status,
     #[serde(skip)]
-    pub origin: Origin,
+    pub origin: MachineSource,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum MachineSource {
     #[default]
     State,
     /// In the state, but with fields that cannot be read.
@@ -91,16 +91,16 @@ pub(super) enum Truth {
 
 impl Machine {
     pub fn read(object: &Arc<Object>) -> Self {
-        object.view().unwrap_or_else(|| Self::named(object.name().into(), Origin::Unreadable))
+        object.view().unwrap_or_else(|| Self::named(object.name().into(), MachineSource::Unreadable))
     }
 
     /// One more than the limit tells that it was passed.
     pub fn assumed(owner: &str, replicas: usize) -> Vec<Self> {
-        let machine = |index| Self::named(format!("{owner}#{}", index + 1), Origin::Assumed { index });
+        let machine = |index| Self::named(format!("{owner}#{}", index + 1), MachineSource::Assumed { index });
         (0..replicas.min(MAX_ASSUMED + 1)).map(machine).collect()
     }
 
-    fn named(name: String, origin: Origin) -> Self {
+    fn named(name: String, origin: MachineSource) -> Self {
         capi_check_go::budget::step();
         Self { metadata: Metadata { name, ..Metadata::default() }, origin, ..Self::default() }
     }
@@ -110,7 +110,7 @@ impl Machine {
     }
 
     pub fn is_assumed(&self) -> bool {
-        matches!(self.origin, Origin::Assumed { .. })
+        matches!(self.origin, MachineSource::Assumed { .. })
     }
 
     pub fn is_deleting(&self) -> bool {

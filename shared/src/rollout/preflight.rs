@@ -1,6 +1,6 @@
 //! The checks that keep a MachineSet from creating Machines.
 
-use super::scene::Scene;
+use super::cluster_view::ClusterView;
 use crate::base::kinds;
 use crate::base::release::Behaviour;
 use crate::load::installation::Provider;
@@ -10,37 +10,37 @@ use crate::load::owners::{Hold, MachineOwner, PreflightCheck};
 const SKIP: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 
 /// A check that still fails once the control plane has settled.
-pub(super) fn failed_check(scene: &Scene, workers: &MachineOwner) -> Option<Hold> {
-    let asked = KubernetesVersion::parse_tolerant(&scene.cluster_spec.topology_version);
-    check(scene, workers, scene.control_plane()?.after.as_ref()?, asked)
+pub(super) fn failed_check(view: &ClusterView, workers: &MachineOwner) -> Option<Hold> {
+    let asked = KubernetesVersion::parse_tolerant(&view.cluster_spec.topology_version);
+    check(view, workers, view.control_plane()?.after.as_ref()?, asked)
 }
 
 /// Whether a check failed before the change, by the manifests alone.
-pub(super) fn failed_before(scene: &Scene, workers: &MachineOwner) -> bool {
-    let control_plane = scene.control_plane().and_then(|target| target.before.as_ref());
-    control_plane.is_some_and(|control_plane| check(scene, workers, control_plane, None).is_some())
+pub(super) fn failed_before(view: &ClusterView, workers: &MachineOwner) -> bool {
+    let control_plane = view.control_plane().and_then(|target| target.before.as_ref());
+    control_plane.is_some_and(|control_plane| check(view, workers, control_plane, None).is_some())
 }
 
 /// `asked` is the version of the Cluster's topology.
 fn check(
-    scene: &Scene,
+    view: &ClusterView,
     workers: &MachineOwner,
     control_plane: &MachineOwner,
     asked: Option<KubernetesVersion>,
 ) -> Option<Hold> {
-    let installation = scene.world.installation;
+    let installation = view.states.installation;
     let release = installation.core;
     let is_on = installation.gate(Provider::Core, "MachineSetPreflightChecks");
     if !is_on.unwrap_or(release.has(Behaviour::PreflightChecksOnByDefault)) {
         return None;
     }
-    let target = scene.control_plane()?;
+    let target = view.control_plane()?;
     let plane = KubernetesVersion::parse_tolerant(control_plane.version())?;
     let running = target.before.as_ref().and_then(|before| {
         let reported = before.status().and_then(|status| status.version);
         KubernetesVersion::parse_tolerant(reported.as_deref().unwrap_or(before.version()))
     });
-    let is_stuck = scene.pause_of(control_plane).is_some() && running.is_some_and(|it| it.precedence(&plane).is_lt());
+    let is_stuck = view.pause_of(control_plane).is_some() && running.is_some_and(|it| it.precedence(&plane).is_lt());
     let is_managed = asked.is_some() && release.has(Behaviour::PreflightControlPlaneVersionSkew);
     let is_pending = is_managed && asked.as_ref() != Some(&plane);
 
@@ -58,7 +58,7 @@ fn check(
     ];
     let on_template = || {
         let template =
-            scene.settled(bootstrap.as_ref().filter(|_| release.has(Behaviour::PreflightSkipOnBootstrapTemplate))?)?;
+            view.settled(bootstrap.as_ref().filter(|_| release.has(Behaviour::PreflightSkipOnBootstrapTemplate))?)?;
         template.annotation(SKIP).map(String::from)
     };
     let is_skipped = |name: &str| {

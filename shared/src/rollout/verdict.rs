@@ -5,25 +5,25 @@ use std::collections::BTreeSet;
 use capi_check_schema::path::FieldPath;
 
 use super::assessment::Assessment;
-use super::machine::{MAX_ASSUMED, Origin};
-use super::scene::Scene;
-use super::{Outcome, lifted, other, unreached};
-use crate::load::field_error::Issue;
-use crate::load::owners::{Hold, MachineOwner, Role, Stops, Target};
+use super::cluster_view::ClusterView;
+use super::machine::{MAX_ASSUMED, MachineSource};
+use super::{Outcome, edits_without_rollout, generic_owner, lifted_holds};
+use crate::load::field_error::FieldError;
+use crate::load::owners::{DesiredOwner, Hold, MachineOwner, OwnerRole, Stops};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNSUPPORTED_RELEASE};
 use crate::report::codes::rollout::*;
 use crate::report::{self, Action, Finding, Owner, OwnerRef, Pace, Reason};
 
 /// An owner's own rules, applied to its Machines.
 #[derive(Default)]
-pub(super) struct Ruling {
+pub(super) struct OwnerPlan {
     pub assessments: Vec<Assessment>,
     pub surplus: Surplus,
     pub hold: Option<Hold>,
     pub limits: Limits,
     /// True when its verdicts rest on its templates being there.
     pub needs_templates: bool,
-    pub issues: Vec<Issue>,
+    pub issues: Vec<FieldError>,
     /// True for an owner whose replicas are not Machines.
     pub has_no_machines: bool,
 }
@@ -48,7 +48,7 @@ impl Surplus {
     }
 }
 
-impl Ruling {
+impl OwnerPlan {
     fn stops(&self) -> Option<Stops> {
         self.hold.as_ref().map(Hold::stops)
     }
@@ -58,62 +58,62 @@ impl Ruling {
     }
 }
 
-pub(super) fn settle(scene: &Scene, target: &Target, mut ruling: Ruling, outcome: &mut Outcome) {
+pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerPlan, outcome: &mut Outcome) {
     let owner = target.latest();
-    if ruling.assessments.iter().filter(|it| it.machine.is_assumed()).count() > MAX_ASSUMED {
+    if plan.assessments.iter().filter(|it| it.machine.is_assumed()).count() > MAX_ASSUMED {
         let message = format!("without its Machines, an owner is planned for at most {MAX_ASSUMED} replicas");
-        let issue = Issue::new(&LIMIT_EXCEEDED, owner.replicas.path(), message);
-        return outcome.findings.push(place(scene, owner, issue.help("plan against the cluster or a snapshot")));
+        let issue = FieldError::new(&LIMIT_EXCEEDED, owner.replicas.path(), message);
+        return outcome.findings.push(place(view, owner, issue.help("plan against the cluster or a snapshot")));
     }
-    let present = ruling.assessments.len();
+    let present = plan.assessments.len();
     let missing = match &target.after {
-        Some(after) if !ruling.has_no_machines => after.replicas.value.saturating_sub(present),
+        Some(after) if !plan.has_no_machines => after.replicas.value.saturating_sub(present),
         _ => 0,
     };
-    let create = if ruling.may_create() { missing } else { 0 };
-    note_gaps(scene, target, &mut ruling);
+    let create = if plan.may_create() { missing } else { 0 };
+    note_gaps(view, target, &mut plan);
 
     let mut doubts = target.doubts.clone();
-    doubts.extend(lifted_hold(scene, target, &mut ruling));
-    doubts.extend(edit_without_rules(scene, target));
-    let deletions_left = if ruling.stops() == Some(Stops::Creation) { ruling.limits.unavailable } else { 0 };
-    let mut judge = Judge { target, doubts, ruling: &ruling, scaling: scaling_reason(target, present), deletions_left };
-    let verdicts: Vec<_> = ruling.assessments.iter().enumerate().map(|(index, it)| judge.verdict(index, it)).collect();
+    doubts.extend(lifted_hold(view, target, &mut plan));
+    doubts.extend(edit_without_rules(view, target));
+    let deletions_left = if plan.stops() == Some(Stops::Creation) { plan.limits.unavailable } else { 0 };
+    let mut judge = Judge { target, doubts, plan: &plan, scaling: scaling_reason(target, present), deletions_left };
+    let verdicts: Vec<_> = plan.assessments.iter().enumerate().map(|(index, it)| judge.verdict(index, it)).collect();
 
-    let mut issues = std::mem::take(&mut ruling.issues);
+    let mut issues = std::mem::take(&mut plan.issues);
     if present > 0 && verdicts.iter().all(|(action, _)| *action == Action::Keep) {
-        issues.extend(unreached::owner_edit(target));
+        issues.extend(edits_without_rollout::owner_edit(target));
     }
-    issues.extend(scheduled_rollout(scene, target).or_else(|| scheduled_renewal(&ruling)));
-    if let Some(hold) = &ruling.hold
+    issues.extend(scheduled_rollout(view, target).or_else(|| scheduled_renewal(&plan)));
+    if let Some(hold) = &plan.hold
         && create < missing
     {
         let message = format!("{missing} new Machines are not created: {hold}");
-        issues.push(Issue::new(&CREATION_HELD, owner.replicas.path(), message));
+        issues.push(FieldError::new(&CREATION_HELD, owner.replicas.path(), message));
     }
-    outcome.findings.extend(issues.into_iter().map(|issue| place(scene, owner, issue)));
+    outcome.findings.extend(issues.into_iter().map(|issue| place(view, owner, issue)));
 
     let replaced = verdicts.iter().filter(|(action, _)| *action == Action::Replace).count();
     outcome.owners.push(Owner {
-        namespace: scene.key.namespace.clone(),
-        cluster: scene.key.name.clone(),
+        namespace: view.key.namespace.clone(),
+        cluster: view.key.name.clone(),
         kind: owner.kind().name.into(),
         name: owner.name().into(),
         role: match &target.role {
-            Role::ControlPlane => Some(Owner::CONTROL_PLANE.into()),
-            Role::Workers(place) => place.clone(),
+            OwnerRole::ControlPlane => Some(Owner::CONTROL_PLANE.into()),
+            OwnerRole::Workers(place) => place.clone(),
         },
         create,
-        pace: pace(ruling.limits, replaced),
+        pace: pace(plan.limits, replaced),
     });
     let owner = OwnerRef { kind: owner.kind().name.into(), name: owner.name().into() };
-    for (assessment, (action, reasons)) in ruling.assessments.iter().zip(verdicts) {
+    for (assessment, (action, reasons)) in plan.assessments.iter().zip(verdicts) {
         // A real state lists real Machines. An imagined one is added only to carry a verdict.
-        if assessment.machine.is_assumed() && !scene.world.is_from_manifests() && action == Action::Keep {
+        if assessment.machine.is_assumed() && !view.states.is_from_manifests() && action == Action::Keep {
             continue;
         }
-        let mut machine = entry(scene, &owner, assessment.machine.name(), action, reasons);
-        if action == Action::Keep && ruling.hold.is_none() {
+        let mut machine = entry(view, &owner, assessment.machine.name(), action, reasons);
+        if action == Action::Keep && plan.hold.is_none() {
             machine.scheduled_for = assessment.against.scheduled_for;
         }
         outcome.machines.push(machine);
@@ -129,26 +129,26 @@ fn pace(Limits { surge, unavailable }: Limits, replaced: usize) -> Option<Pace> 
 }
 
 /// A topology warns of its own holds.
-fn lifted_hold(scene: &Scene, target: &Target, ruling: &mut Ruling) -> Option<Reason> {
-    if target.lifted.is_some() || target.waiting.is_some() || ruling.hold.is_some() {
+fn lifted_hold(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerPlan) -> Option<Reason> {
+    if target.lifted.is_some() || target.waiting.is_some() || plan.hold.is_some() {
         return target.lifted.map(|hold| hold.doubt());
     }
-    let hold = lifted::of_owner(scene, target, ruling.needs_templates)?;
-    if ruling.has_no_machines || ruling.assessments.iter().any(|it| it.against.outdated.is_empty()) {
-        ruling.issues.push(Issue { is_blind_spot: ruling.has_no_machines, ..hold.warning(FieldPath::of("spec")) });
+    let hold = lifted_holds::of_owner(view, target, plan.needs_templates)?;
+    if plan.has_no_machines || plan.assessments.iter().any(|it| it.against.outdated.is_empty()) {
+        plan.issues.push(FieldError { is_blind_spot: plan.has_no_machines, ..hold.warning(FieldPath::of("spec")) });
     }
     Some(hold.doubt())
 }
 
 pub(super) fn entry(
-    scene: &Scene,
+    view: &ClusterView,
     owner: &OwnerRef,
     name: &str,
     action: Action,
     reasons: Vec<Reason>,
 ) -> report::Machine {
     capi_check_go::budget::step();
-    let (namespace, cluster) = (scene.key.namespace.clone(), scene.key.name.clone());
+    let (namespace, cluster) = (view.key.namespace.clone(), view.key.name.clone());
     report::Machine {
         namespace,
         name: name.into(),
@@ -161,10 +161,10 @@ pub(super) fn entry(
 }
 
 struct Judge<'a> {
-    target: &'a Target,
+    target: &'a DesiredOwner,
     /// Those that bear on every Machine of the owner.
     doubts: Vec<Reason>,
-    ruling: &'a Ruling,
+    plan: &'a OwnerPlan,
     scaling: Reason,
     /// Outdated Machines that may still go although no successor can come.
     deletions_left: usize,
@@ -173,7 +173,7 @@ struct Judge<'a> {
 impl Judge<'_> {
     fn verdict(&mut self, index: usize, assessment: &Assessment) -> (Action, Vec<Reason>) {
         capi_check_go::budget::step();
-        let Ruling { surplus, hold, .. } = self.ruling;
+        let OwnerPlan { surplus, hold, .. } = self.plan;
         let outdated = &assessment.against.outdated[..];
         let doubts = [&assessment.against.doubts[..], &self.doubts].concat();
         let held = |hold: &Hold, reasons: &[Reason]| (Action::Held, [&[hold.reason()], reasons].concat());
@@ -183,7 +183,7 @@ impl Judge<'_> {
             return (Action::Delete, vec![Reason::new(&OWNER_DELETED, "its owner is deleted")]);
         }
         if assessment.machine.is_deleting() {
-            let has_successor = !is_surplus && self.ruling.may_create();
+            let has_successor = !is_surplus && self.plan.may_create();
             let reason = Reason { preexisting: true, ..Reason::new(&ALREADY_DELETING, "it is being deleted already") };
             return (if has_successor { Action::Replace } else { Action::Delete }, vec![reason]);
         }
@@ -214,7 +214,7 @@ impl Judge<'_> {
     }
 }
 
-fn scaling_reason(target: &Target, present: usize) -> Reason {
+fn scaling_reason(target: &DesiredOwner, present: usize) -> Reason {
     let owner = target.latest();
     let (before, after) = (target.before.as_ref().map_or(present, |old| old.replicas.value), owner.replicas.value);
     let message = format!("there are {present} Machines for {after} replicas");
@@ -225,61 +225,62 @@ fn scaling_reason(target: &Target, present: usize) -> Reason {
 }
 
 /// Casts doubt where a Machine, or a template that its successor needs, is not in the input.
-fn note_gaps(scene: &Scene, target: &Target, ruling: &mut Ruling) {
+fn note_gaps(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerPlan) {
     let Some(owner) = &target.after else { return };
     let old_templates = target.before.as_ref().map(MachineOwner::templates);
     for (index, field) in owner.templates().into_iter().enumerate() {
-        let Some(reference) = field.value.as_ref().filter(|_| ruling.needs_templates) else { continue };
+        let Some(reference) = field.value.as_ref().filter(|_| plan.needs_templates) else { continue };
         let old = old_templates.and_then(|old| old[index].value.as_ref());
         // An export that leaves out a template in use is common, and says nothing about the cluster.
-        let is_new = old != Some(reference) || scene.stored_before(reference).is_some();
-        if !is_new || scene.written(reference).is_some() || scene.stored_after(reference).is_some() {
+        let is_new = old != Some(reference) || view.stored_before(reference).is_some();
+        if !is_new || view.written(reference).is_some() || view.stored_after(reference).is_some() {
             continue;
         }
         let what = format!("{} {}", reference.kind().name, reference.name);
-        let issue = Issue::new(&REFERENCE_NOT_FOUND, field.path().field("name"), format!("{what} is not in the input"));
-        ruling.issues.push(issue.help("add it, or correct the name: no Machine can be made while it does not exist"));
+        let issue =
+            FieldError::new(&REFERENCE_NOT_FOUND, field.path().field("name"), format!("{what} is not in the input"));
+        plan.issues.push(issue.help("add it, or correct the name: no Machine can be made while it does not exist"));
         let doubt = Reason::new(&INPUT_MISSING, format!("it is replaced only if {what} exists, which the input lacks"));
-        for assessment in ruling.assessments.iter_mut().filter(|it| !it.against.outdated.is_empty()) {
+        for assessment in plan.assessments.iter_mut().filter(|it| !it.against.outdated.is_empty()) {
             assessment.against.cast_doubt(doubt.clone());
         }
     }
-    for Assessment { machine, against, .. } in &mut ruling.assessments {
-        if machine.origin == Origin::Unreadable {
+    for Assessment { machine, against, .. } in &mut plan.assessments {
+        if machine.origin == MachineSource::Unreadable {
             against.cast_doubt(Reason::new(&INPUT_MISSING, "the Machine has fields that cannot be read"));
         }
     }
 }
 
-fn scheduled_rollout(scene: &Scene, target: &Target) -> Option<Issue> {
+fn scheduled_rollout(view: &ClusterView, target: &DesiredOwner) -> Option<FieldError> {
     let field = &target.after.as_ref()?.rollout_after;
-    let after = field.value.filter(|after| *after > scene.world.now)?;
+    let after = field.value.filter(|after| *after > view.states.now)?;
     let message = format!("every Machine made before {after} is replaced at that time");
-    Some(Issue::new(&ROLLOUT_SCHEDULED, field.path(), message).help("plan with --at to see that rollout"))
+    Some(FieldError::new(&ROLLOUT_SCHEDULED, field.path(), message).help("plan with --at to see that rollout"))
 }
 
-fn scheduled_renewal(ruling: &Ruling) -> Option<Issue> {
-    let first = ruling.assessments.iter().filter_map(|it| it.against.scheduled_for).min()?;
+fn scheduled_renewal(plan: &OwnerPlan) -> Option<FieldError> {
+    let first = plan.assessments.iter().filter_map(|it| it.against.scheduled_for).min()?;
     let message = format!("its Machines are replaced to renew their certificates, the first at {first}");
-    Some(Issue::new(&ROLLOUT_SCHEDULED, FieldPath::of("spec"), message).help("plan with --at to see that rollout"))
+    Some(FieldError::new(&ROLLOUT_SCHEDULED, FieldPath::of("spec"), message).help("plan with --at to see that rollout"))
 }
 
 /// A release that we have no rules for may compare any field.
-fn edit_without_rules(scene: &Scene, target: &Target) -> Option<Reason> {
-    let release = scene.world.installation.release_for(target.latest().kind().group);
-    let changes = if release.is_supported() { Vec::new() } else { other::changes_of(scene, target) };
+fn edit_without_rules(view: &ClusterView, target: &DesiredOwner) -> Option<Reason> {
+    let release = view.states.installation.release_for(target.latest().kind().group);
+    let changes = if release.is_supported() { Vec::new() } else { generic_owner::changes_of(view, target) };
     let message = || format!("there are no rules for {release}, which may compare these fields");
     (!changes.is_empty()).then(|| Reason { changes, ..Reason::new(&UNSUPPORTED_RELEASE, message()) })
 }
 
 /// An owner that a topology generates has no text, so its findings go to the Cluster.
-fn place(scene: &Scene, owner: &MachineOwner, issue: Issue) -> Finding {
+fn place(view: &ClusterView, owner: &MachineOwner, issue: FieldError) -> Finding {
     if let Some(object) = &owner.resource.object {
         return issue.on(object);
     }
     let message = format!("{} {}: {}", owner.kind().name, owner.name(), issue.message);
-    let issue = Issue { path: FieldPath::of("spec.topology"), message, ..issue };
-    match scene.cluster {
+    let issue = FieldError { path: FieldPath::of("spec.topology"), message, ..issue };
+    match view.cluster {
         Some(cluster) => issue.on(cluster),
         None => Finding::new(issue.code, issue.message),
     }

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::load::owners::is_secret_field;
+
 /// The name ends in a word for a credential, perhaps with a word for its form after it.
 static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x-u)
@@ -24,7 +26,7 @@ const FOLDERS: [&str; 8] = ["/etc/", "/var/", "/run/", "/tmp/", "/opt/", "/usr/"
 
 /// Such as `vcenterPassword` or `API_TOKEN`, but not `credsSecretName` or `tokenFile`.
 pub(crate) fn is_secret_name(name: &str) -> bool {
-    CREDENTIAL.is_match(name) && !name.ends_with("NOPASSWD")
+    is_secret_field(name) || (CREDENTIAL.is_match(name) && !name.ends_with("NOPASSWD"))
 }
 
 /// Whether `value` is secret under this name. A switch, a file's path and the name of a Secret are not.

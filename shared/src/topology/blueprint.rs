@@ -12,8 +12,8 @@ use crate::base::json::Json;
 use crate::base::labels;
 use crate::base::release::{Behaviour, Release};
 use crate::load::api::convert::{self, ApiVersion};
-use crate::load::before_after::World;
-use crate::load::field_error::Issue;
+use crate::load::before_after::BeforeAfter;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::{Class, Patch, Target, TemplateRef, WorkerKind};
 use crate::load::state::State;
@@ -55,15 +55,20 @@ pub(super) struct ClassTemplate {
 }
 
 impl Blueprint {
-    pub fn new(world: World, state: &State, admission: &Context, object: &Arc<Object>) -> Result<Self, Issue> {
-        let converted = world.in_controller_version(object.parse());
+    pub fn new(
+        states: BeforeAfter,
+        state: &State,
+        admission: &Context,
+        object: &Arc<Object>,
+    ) -> Result<Self, FieldError> {
+        let converted = states.in_controller_version(object.parse());
         let is_stored = converted["apiVersion"] == object.api_version();
         let stored = if is_stored { object.clone() } else { Object::derive(&converted, Some(object)) };
         let entry = admission.class(&stored)?;
         let class = &entry.class;
 
         let slot = |target: Target, raw: &Value, references: &[Option<&TemplateRef>]| {
-            let read = |reference: &&TemplateRef| ClassTemplate::read(world, state, reference);
+            let read = |reference: &&TemplateRef| ClassTemplate::read(states, state, reference);
             let templates: Vec<_> = references.iter().flatten().filter_map(read).collect();
             let reaches = |patch: &&Patch| {
                 patch.external.is_some() || references.iter().flatten().any(|it| patch.selects(it, target))
@@ -92,7 +97,7 @@ impl Blueprint {
         let conditions = class.patches.iter().map(|patch| &patch.enabled_if);
         let texts = operations.map(|operation| &operation.template).chain(conditions).flatten();
         let go_templates = texts.map(|text| (text.clone(), OnceLock::new())).collect();
-        let release = world.installation.core;
+        let release = states.installation.core;
         Ok(Self { object: object.clone(), stored, entry: entry.clone(), release, slots, go_templates })
     }
 
@@ -132,11 +137,11 @@ impl Blueprint {
 }
 
 impl ClassTemplate {
-    fn read(world: World, state: &State, reference: &TemplateRef) -> Option<Self> {
+    fn read(states: BeforeAfter, state: &State, reference: &TemplateRef) -> Option<Self> {
         let object = state.get(reference.group_kind(), &reference.namespace, &reference.name)?;
         let mut value = object.parse_intent();
         if let Some(version) = ApiVersion::of(&reference.api_version) {
-            value = convert::to(value, version, world.crds);
+            value = convert::to(value, version, states.crds);
         }
         let is_unconverted = value["apiVersion"] != *reference.api_version;
         let mut metadata = labels::metadata_for_patches(&value);

@@ -7,9 +7,9 @@ use capi_check_schema::path::{FieldPath, Step};
 use serde_json::Value;
 
 use super::generate::Desired;
-use super::pass::Pass;
+use super::inputs::{Place, TopologyInputs};
 use super::patches::Write;
-use super::recipe::{Place, Recipe};
+use super::reconcile::Reconcile;
 use super::role::Group;
 use crate::base::json::Json;
 use crate::base::kinds::Kind;
@@ -20,8 +20,8 @@ use crate::report::{Cause, Source};
 
 /// One generated object, as the inputs after and before the change give it.
 #[derive(Clone, Copy)]
-pub(super) struct Origin<'o> {
-    pub pass: &'o Pass<'o>,
+pub(super) struct Authorship<'o> {
+    pub reconcile: &'o Reconcile<'o>,
     pub group: Group<'o>,
     pub desired: &'o Desired<'o>,
     pub previous: Option<&'o Desired<'o>>,
@@ -41,7 +41,7 @@ impl Locator {
     }
 }
 
-impl<'o> Origin<'o> {
+impl<'o> Authorship<'o> {
     /// Why the field at `path` of the stored object is not as it was.
     pub fn cause_of(&self, path: &FieldPath) -> Cause {
         let path = self.in_desired_version(path);
@@ -58,7 +58,7 @@ impl<'o> Origin<'o> {
 
     /// The last to write the field at `path` of the desired object, whether or not that is new.
     pub fn author_of(&self, path: &FieldPath) -> (Option<&'o Write<'o>>, Option<Source>) {
-        let (Recipe { blueprint, cluster }, locator) = (self.pass.new, &self.pass.controller.locator);
+        let (TopologyInputs { blueprint, cluster }, locator) = (self.reconcile.new, &self.reconcile.controller.locator);
         let in_template = self.desired.path_in_template(path);
         match (self.desired.setter_of(path), last_write(&self.desired.trace.writes, &in_template, |_| true)) {
             (Some(Place::Cluster(place)), _) => (None, cluster.object.locate(place)),
@@ -72,7 +72,7 @@ impl<'o> Origin<'o> {
     pub fn in_desired_version(&self, path: &FieldPath) -> FieldPath {
         let api_version = self.desired.value.str_at("apiVersion");
         let kind = Kind::of(api_version, self.desired.value.str_at("kind"));
-        let stored = ApiVersion::stored_by(self.pass.world.installation.release_for(kind.group));
+        let stored = ApiVersion::stored_by(self.reconcile.states.installation.release_for(kind.group));
         let is_older = ApiVersion::of(api_version).is_some_and(|version| version < stored);
         if is_older { convert::path_in_v1beta1(kind, path) } else { path.clone() }
     }
@@ -91,7 +91,7 @@ impl<'o> Origin<'o> {
         let switched_off = self.desired.trace.disabled.iter().filter(|(patch, _)| patch.name == *name);
         reads.extend(switched_off.flat_map(|(_, reads)| reads.iter().cloned()));
         let changed: BTreeSet<_> = reads.iter().filter(|read| self.has_changed(read)).cloned().collect();
-        let class = self.pass.new.blueprint.class();
+        let class = self.reconcile.new.blueprint.class();
         let in_class = match (added, class.patches.iter().find(|patch| patch.name == *name)) {
             (Some(write), _) => write.operation.path.clone(),
             (None, Some(patch)) => patch.path.clone(),
@@ -105,16 +105,16 @@ impl<'o> Origin<'o> {
     }
 
     fn has_changed(&self, read: &str) -> bool {
-        let Some((old, previous)) = self.pass.old.zip(self.previous) else { return false };
-        let value = |recipe: &'o Recipe, generated: &'o Desired| match read.strip_prefix("builtin.") {
+        let Some((old, previous)) = self.reconcile.old.zip(self.previous) else { return false };
+        let value = |inputs: &'o TopologyInputs, generated: &'o Desired| match read.strip_prefix("builtin.") {
             Some(field) => generated.builtins.at(field),
-            None => recipe.cluster.variable(self.group, read).map_or(&Value::Null, |variable| &variable.value),
+            None => inputs.cluster.variable(self.group, read).map_or(&Value::Null, |variable| &variable.value),
         };
-        !diff::equal(value(old, previous), value(self.pass.new, self.desired))
+        !diff::equal(value(old, previous), value(self.reconcile.new, self.desired))
     }
 
     fn variable_edit(&self, read: &str) -> Option<Source> {
-        let cluster = &self.pass.new.cluster;
+        let cluster = &self.reconcile.new.cluster;
         if read.starts_with("builtin.") {
             let entry = cluster.worker(self.group).map_or(&cluster.topology.control_plane.path, |worker| &worker.path);
             let place = match read.rsplit('.').next() {
@@ -132,15 +132,16 @@ impl<'o> Origin<'o> {
 
     fn template_edit(&self, path: &FieldPath) -> Option<Source> {
         let Some(template) = self.desired.template else { return self.class_choice() };
-        let controller = self.pass.controller;
-        let line = self.pass.world.is_edited(&template.object).then(|| controller.locator.find(&template.object, path));
+        let controller = self.reconcile.controller;
+        let line =
+            self.reconcile.states.is_edited(&template.object).then(|| controller.locator.find(&template.object, path));
         (line.flatten().or_else(|| self.class_choice()))
             .or_else(|| self.edited(&Place::Class(template.reference.path.field("name"))))
     }
 
     /// The line of the Cluster that moves the group to another class or worker class.
     fn class_choice(&self) -> Option<Source> {
-        let (old, new) = (self.pass.old_cluster?, &self.pass.new.cluster);
+        let (old, new) = (self.reconcile.old_cluster?, &self.reconcile.new.cluster);
         if old.class_key() != new.class_key() {
             return self.edited(&Place::Cluster(new.topology.class_path.clone()));
         }
@@ -150,11 +151,11 @@ impl<'o> Origin<'o> {
 
     /// The place's line, if the change edits the object that holds it.
     fn edited(&self, place: &Place) -> Option<Source> {
-        let (Recipe { blueprint, cluster }, world) = (self.pass.new, self.pass.world);
+        let (TopologyInputs { blueprint, cluster }, states) = (self.reconcile.new, self.reconcile.states);
         match place {
-            Place::Cluster(path) if world.is_edited(&cluster.object) => cluster.object.locate(path),
-            Place::Class(path) if world.is_edited(&blueprint.object) => {
-                self.pass.controller.locator.find(&blueprint.object, path)
+            Place::Cluster(path) if states.is_edited(&cluster.object) => cluster.object.locate(path),
+            Place::Class(path) if states.is_edited(&blueprint.object) => {
+                self.reconcile.controller.locator.find(&blueprint.object, path)
             }
             _ => None,
         }

@@ -8,56 +8,65 @@ use serde_json::Value;
 use super::Purpose;
 use super::blueprint::Blueprint;
 use super::generate::Desired;
-use super::pass::Pass;
 use super::patches::Write;
+use super::reconcile::Reconcile;
 use super::role::{Group, Part};
 use crate::admit::apply::ApiServer;
 use crate::base::release::Behaviour;
 use crate::load::diff;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::model::Op;
 use crate::report::Finding;
 use crate::report::codes::topology::*;
 
 /// A plan reports only those that the change brings about.
-pub(super) fn of_group(pass: &Pass, group: Group, desired: &[Desired], previous: Option<&[Desired]>) -> Vec<Finding> {
+pub(super) fn of_group(
+    reconcile: &Reconcile,
+    group: Group,
+    desired: &[Desired],
+    previous: Option<&[Desired]>,
+) -> Vec<Finding> {
     let issues_of =
-        |objects: &[Desired]| objects.iter().flat_map(|object| of_object(pass, group, object)).collect::<Vec<_>>();
+        |objects: &[Desired]| objects.iter().flat_map(|object| of_object(reconcile, group, object)).collect::<Vec<_>>();
     let mut issues = issues_of(desired);
-    if pass.purpose() == Purpose::Changes && !issues.is_empty() {
+    if reconcile.purpose() == Purpose::Changes && !issues.is_empty() {
         let known = previous.map(issues_of).unwrap_or_default();
         issues.retain(|issue| !known.iter().any(|known| known.message == issue.message));
     }
-    let class = &pass.new.blueprint.object;
-    let place = |issue: Issue| Finding {
+    let class = &reconcile.new.blueprint.object;
+    let place = |issue: FieldError| Finding {
         help: issue.help,
         object: Some(class.reference()),
         path: Some(issue.path.to_string()),
-        source: pass.controller.locator.find(class, &issue.path),
+        source: reconcile.controller.locator.find(class, &issue.path),
         ..Finding::new(issue.code, issue.message)
     };
     issues.into_iter().map(place).collect()
 }
 
-fn of_object(pass: &Pass, group: Group, object: &Desired) -> Vec<Issue> {
+fn of_object(reconcile: &Reconcile, group: Group, object: &Desired) -> Vec<FieldError> {
     let trace = &object.trace;
     let of_write = |(index, write)| {
         let loss = || lost_entries(write, &trace.writes[..index]);
-        without_effect(pass, object, write).or_else(loss).or_else(|| own_name(group, object.part, write))
+        without_effect(reconcile, object, write).or_else(loss).or_else(|| own_name(group, object.part, write))
     };
     let unpredictable = trace.unpredictable.iter().map(|(patch, place, why)| {
-        Issue::new(&PATCH_UNPREDICTABLE, place.clone(), format!("patch {:?} cannot be predicted: {why}", patch.name))
+        FieldError::new(
+            &PATCH_UNPREDICTABLE,
+            place.clone(),
+            format!("patch {:?} cannot be predicted: {why}", patch.name),
+        )
     });
     let external = trace.calls.iter().map(|(patch, _)| {
         let message = format!("patch {:?} is external, so what it writes is neither shown nor checked", patch.name);
-        Issue::new(&EXTERNAL_PATCH, patch.path.field("external"), message)
+        FieldError::new(&EXTERNAL_PATCH, patch.path.field("external"), message)
     });
     trace.writes.iter().enumerate().filter_map(of_write).chain(unpredictable).chain(external).collect()
 }
 
-fn without_effect(pass: &Pass, object: &Desired, write: &Write) -> Option<Issue> {
+fn without_effect(reconcile: &Reconcile, object: &Desired, write: &Write) -> Option<FieldError> {
     let content = FieldPath::of("spec.template.spec");
-    let reaches_metadata = pass.world.installation.core.has(Behaviour::PatchesReachMetadata);
+    let reaches_metadata = reconcile.states.installation.core.has(Behaviour::PatchesReachMetadata);
     let why = match write.path.strip_prefix(&content).map(|rest| FieldPath::of("spec").join(&rest)) {
         Some(path) if !object.is_copy() && object.settings.iter().any(|(set, _)| path.starts_with(set)) => {
             format!("the topology sets {path}, and puts it back")
@@ -66,10 +75,10 @@ fn without_effect(pass: &Pass, object: &Desired, write: &Write) -> Option<Issue>
         _ => return None,
     };
     let message = format!("patch {:?} has no effect here: {why}", write.patch.name);
-    Some(Issue::new(&PATCH_HAS_NO_EFFECT, write.operation.path.field("path"), message))
+    Some(FieldError::new(&PATCH_HAS_NO_EFFECT, write.operation.path.field("path"), message))
 }
 
-fn lost_entries(write: &Write, earlier: &[Write]) -> Option<Issue> {
+fn lost_entries(write: &Write, earlier: &[Write]) -> Option<FieldError> {
     let displaced =
         write.displaced.as_ref().filter(|it| write.operation.op != Op::Remove && (it.is_array() || it.is_object()))?;
     let (name, pointer, place) = (&write.patch.name, &write.operation.pointer, write.operation.path.field("path"));
@@ -93,7 +102,7 @@ fn lost_entries(write: &Write, earlier: &[Write]) -> Option<Issue> {
         let message =
             format!("patch {name:?} writes all of {pointer}, and erases what patch {:?} put there", other.patch.name);
         return Some(
-            Issue::new(&PATCH_ERASES_PATCH, place, message)
+            FieldError::new(&PATCH_ERASES_PATCH, place, message)
                 .help("add to it instead, or change the order of the patches"),
         );
     }
@@ -103,7 +112,8 @@ fn lost_entries(write: &Write, earlier: &[Write]) -> Option<Issue> {
     (write.operation.op == Op::Add || lost.len() > write.value.as_array().map_or(0, Vec::len)).then(|| {
         let message =
             format!("patch {name:?} overwrites the list {pointer}, and drops {} of its entries{first}", lost.len());
-        Issue::new(&PATCH_OVERWRITES_LIST, place, message).help(format!("to keep them, add each entry at {pointer}/-"))
+        FieldError::new(&PATCH_OVERWRITES_LIST, place, message)
+            .help(format!("to keep them, add each entry at {pointer}/-"))
     })
 }
 
@@ -114,7 +124,7 @@ fn holds(list: &Value, item: &Value) -> bool {
     list.as_array().is_some_and(|entries| entries.iter().any(is_it))
 }
 
-fn own_name(group: Group, part: Part, write: &Write) -> Option<Issue> {
+fn own_name(group: Group, part: Part, write: &Write) -> Option<FieldError> {
     let builtin = if part == Part::Bootstrap { ".bootstrap.configRef.name" } else { ".infrastructureRef.name" };
     let read = write
         .reads
@@ -124,11 +134,11 @@ fn own_name(group: Group, part: Part, write: &Write) -> Option<Issue> {
         "patch {:?} writes {read} into the template of that name, which is then rotated without end",
         write.patch.name
     );
-    Some(Issue::new(&ENDLESS_ROTATION, write.operation.path.field("valueFrom"), message))
+    Some(FieldError::new(&ENDLESS_ROTATION, write.operation.path.field("valueFrom"), message))
 }
 
 /// Needs no Cluster, and so covers the patches that none has enabled yet.
-pub(super) fn unknown_paths(server: &ApiServer, blueprint: &Blueprint) -> Vec<Issue> {
+pub(super) fn unknown_paths(server: &ApiServer, blueprint: &Blueprint) -> Vec<FieldError> {
     let definitions =
         blueprint.class().patches.iter().flat_map(|patch| patch.definitions.iter().map(move |it| (patch, it)));
     let mut issues = Vec::new();
@@ -146,7 +156,7 @@ pub(super) fn unknown_paths(server: &ApiServer, blueprint: &Blueprint) -> Vec<Is
                 let message =
                     format!("patch {:?} names the field {field:?}, which {kind} lacks in {api_version}", patch.name);
                 issues.push(
-                    Issue::new(&PATCH_PATH_UNKNOWN, operation.path.field("path"), message)
+                    FieldError::new(&PATCH_PATH_UNKNOWN, operation.path.field("path"), message)
                         .did_you_mean(meant.as_deref()),
                 );
             }

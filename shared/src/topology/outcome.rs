@@ -2,116 +2,118 @@
 
 use capi_check_schema::path::FieldPath;
 
-use super::existing::Existing;
-use super::pass::{Pass, Step};
+use super::current_state::Existing;
+use super::reconcile::{GroupStep, Reconcile};
 use super::role::{Group, Part};
 use super::sync::Synced;
-use super::{Reconciled, unseen};
+use super::{Reconciled, missing_inputs};
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
-use crate::load::owners::{Hold, Settlement, Target, replicas_issue};
+use crate::load::field_error::FieldError;
+use crate::load::owners::{DesiredOwner, DesiredOwners, Hold, replicas_issue};
 use crate::report::codes::topology::CHANGE_WAITS;
 use crate::report::{Finding, ObjectRef, Severity, Update, UpdateAction};
 
-pub(super) fn of(pass: &Pass, steps: Vec<Step>) -> (Settlement, Reconciled) {
-    let mut out = (Settlement::default(), Reconciled::default());
-    let is_blocked = steps.iter().any(Step::is_behind_a_refusal);
+pub(super) fn of(reconcile: &Reconcile, steps: Vec<GroupStep>) -> (DesiredOwners, Reconciled) {
+    let mut out = (DesiredOwners::default(), Reconciled::default());
+    let is_blocked = steps.iter().any(GroupStep::is_behind_a_refusal);
     for step in steps {
-        add_step(pass, step, &mut out);
+        add_step(reconcile, step, &mut out);
     }
-    let (settlement, reconciled) = &mut out;
-    for (group, existing) in pass.inventory.workers().filter(|(group, _)| pass.new.cluster.worker(*group).is_none()) {
-        if pass.new.cluster.is_paused() || is_blocked {
-            settlement.targets.push(untouched(group, existing));
-            reconciled.findings.extend((!is_blocked).then(|| waits(pass, group, &Hold::ClusterPaused)));
+    let (owners, reconciled) = &mut out;
+    for (group, existing) in
+        reconcile.current.workers().filter(|(group, _)| reconcile.new.cluster.worker(*group).is_none())
+    {
+        if reconcile.new.cluster.is_paused() || is_blocked {
+            owners.targets.push(untouched(group, existing));
+            reconciled.findings.extend((!is_blocked).then(|| waits(reconcile, group, &Hold::ClusterPaused)));
             continue;
         }
-        settlement.targets.push(Target { after: None, ..untouched(group, existing) });
+        owners.targets.push(DesiredOwner { after: None, ..untouched(group, existing) });
         let gone = Synced {
             part: Part::Owner,
             action: UpdateAction::Delete,
             resource: existing.owner.resource.clone(),
             changes: Vec::new(),
         };
-        reconciled.updates.push(update(pass, group, &gone));
+        reconciled.updates.push(update(reconcile, group, &gone));
     }
-    settlement.targets.extend(unseen::dropped_workers(pass));
+    owners.targets.extend(missing_inputs::dropped_workers(reconcile));
     out
 }
 
 /// An owner that the controller leaves as the apply left it.
-pub(super) fn untouched(group: Group, existing: &Existing) -> Target {
-    Target::new(group.owners_role(), existing.before.clone(), Some(existing.owner.clone()))
+pub(super) fn untouched(group: Group, existing: &Existing) -> DesiredOwner {
+    DesiredOwner::new(group.owners_role(), existing.before.clone(), Some(existing.owner.clone()))
 }
 
-fn add_step(pass: &Pass, mut step: Step, (settlement, reconciled): &mut (Settlement, Reconciled)) {
+fn add_step(reconcile: &Reconcile, mut step: GroupStep, (owners, reconciled): &mut (DesiredOwners, Reconciled)) {
     let group = step.group;
     let is_blocked = step.is_behind_a_refusal();
     let is_refused = !step.refusals.is_empty();
-    if step.is_overdue || (step.hold.is_some() && !is_blocked) {
+    if step.is_preexisting || (step.hold.is_some() && !is_blocked) {
         step.refusals.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
     }
     reconciled.findings.extend(step.refusals.drain(..).chain(step.findings.drain(..)));
-    reconciled.findings.extend(contested_replicas(pass, &step));
+    reconciled.findings.extend(contested_replicas(reconcile, &step));
     reconciled.undoes_an_edit |= step.undoes_an_edit;
     reconciled.objects.append(&mut step.rendered);
     match &step.hold {
-        None => reconciled.updates.extend(step.written.iter().map(|it| update(pass, group, it))),
+        None => reconciled.updates.extend(step.written.iter().map(|it| update(reconcile, group, it))),
         Some(_) if is_blocked => {
             let refused = step.written.last().filter(|_| is_refused);
             reconciled
                 .updates
-                .extend(refused.map(|it| Update { action: UpdateAction::Refused, ..update(pass, group, it) }));
+                .extend(refused.map(|it| Update { action: UpdateAction::Refused, ..update(reconcile, group, it) }));
         }
-        Some(hold) if has_more_than_a_version(&step) && !step.is_overdue => {
-            reconciled.findings.push(waits(pass, group, hold))
+        Some(hold) if has_more_than_a_version(&step) && !step.is_preexisting => {
+            reconciled.findings.push(waits(reconcile, group, hold))
         }
         Some(_) => {}
     }
     if group != Group::InfrastructureCluster {
-        settlement.targets.extend(target(pass, &step));
+        owners.targets.extend(target(reconcile, &step));
         let children = step.written.into_iter().filter(|it| matches!(it.part, Part::Infrastructure | Part::Bootstrap));
         let is_content = |it: &Synced| it.action != UpdateAction::Update || !group.rotates(it.part);
-        settlement.written.extend(children.filter(is_content).map(|it| it.resource));
+        owners.written.extend(children.filter(is_content).map(|it| it.resource));
     }
 }
 
-fn target(pass: &Pass, step: &Step) -> Option<Target> {
+fn target(reconcile: &Reconcile, step: &GroupStep) -> Option<DesiredOwner> {
     let Some(existing) = step.existing else {
         return match step.hold {
-            _ if unseen::is_missing(pass, step.group) => unseen::stand_in(pass, step),
-            None => Some(Target::new(step.group.owners_role(), None, Some(step.owner()?))),
+            _ if missing_inputs::is_missing(reconcile, step.group) => missing_inputs::stand_in(reconcile, step),
+            None => Some(DesiredOwner::new(step.group.owners_role(), None, Some(step.owner()?))),
             Some(_) => None,
         };
     };
-    let target = Target { is_overdue: step.is_overdue, ..untouched(step.group, existing) };
+    let target = DesiredOwner { is_preexisting: step.is_preexisting, ..untouched(step.group, existing) };
     Some(match &step.hold {
-        Some(hold) => Target { waiting: Some((step.owner()?, hold.clone())), ..target },
-        None => Target { after: step.owner(), doubts: step.doubts.clone(), lifted: step.lifted, ..target },
+        Some(hold) => DesiredOwner { waiting: Some((step.owner()?, hold.clone())), ..target },
+        None => DesiredOwner { after: step.owner(), doubts: step.doubts.clone(), lifted: step.lifted, ..target },
     })
 }
 
 /// A deferred version is what its annotation asks for. Anything else that waits with it may be a surprise.
-fn has_more_than_a_version(step: &Step) -> bool {
+fn has_more_than_a_version(step: &GroupStep) -> bool {
     let is_more = |it: &Synced| {
         it.action != UpdateAction::Update || it.changes.iter().any(|change| !change.path.ends_with(".version"))
     };
     step.written.iter().filter(|it| it.part != Part::HealthCheck).any(is_more)
 }
 
-fn waits(pass: &Pass, group: Group, why: &Hold) -> Finding {
-    let cluster = &pass.new.cluster;
+fn waits(reconcile: &Reconcile, group: Group, why: &Hold) -> Finding {
+    let cluster = &reconcile.new.cluster;
     let path = cluster.worker(group).map_or_else(|| FieldPath::of("spec.topology"), |worker| worker.path.clone());
-    Issue::new(&CHANGE_WAITS, path, format!("the changes to {group} wait: {why}")).on(&cluster.object)
+    FieldError::new(&CHANGE_WAITS, path, format!("the changes to {group} wait: {why}")).on(&cluster.object)
 }
 
-fn contested_replicas(pass: &Pass, step: &Step) -> Option<Finding> {
-    let cluster = &pass.new.cluster;
-    let worker = cluster.worker(step.group).filter(|worker| worker.replicas.is_some() && !step.is_overdue)?;
+fn contested_replicas(reconcile: &Reconcile, step: &GroupStep) -> Option<Finding> {
+    let cluster = &reconcile.new.cluster;
+    let worker = cluster.worker(step.group).filter(|worker| worker.replicas.is_some() && !step.is_preexisting)?;
     step.owner()?.is_autoscaled.then(|| replicas_issue(worker.path.field("replicas")).on(&cluster.object))
 }
 
-fn update(pass: &Pass, group: Group, synced: &Synced) -> Update {
+fn update(reconcile: &Reconcile, group: Group, synced: &Synced) -> Update {
     let text = |field| synced.resource.value.str_at(field).to_owned();
     Update {
         object: ObjectRef {
@@ -121,7 +123,7 @@ fn update(pass: &Pass, group: Group, synced: &Synced) -> Update {
             name: text("metadata.name"),
         },
         action: synced.action,
-        cluster: Some(pass.new.cluster.name().into()),
+        cluster: Some(reconcile.new.cluster.name().into()),
         role: Some(group.role(synced.part)),
         changes: synced.changes.clone(),
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::base::kinds::Kind;
 use crate::load::model::WorkerKind;
-use crate::load::owners::{OwnerRules, Role};
+use crate::load::owners::{OwnerRole, OwnerRules};
 
 /// Objects that the controller writes together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,8 +36,8 @@ impl Group<'_> {
         }
     }
 
-    pub fn owners_role(self) -> Role {
-        if self == Self::ControlPlane { Role::ControlPlane } else { Role::Workers(Some(self.to_string())) }
+    pub fn owners_role(self) -> OwnerRole {
+        if self == Self::ControlPlane { OwnerRole::ControlPlane } else { OwnerRole::Workers(Some(self.to_string())) }
     }
 
     /// Whether the part is a copy of a template, which gets a new name when its spec changes.

@@ -2,14 +2,14 @@
 
 use capi_check_schema::path::FieldPath;
 
-use super::existing::Existing;
-use super::pass::{Pass, Step};
-use super::recipe::{Cluster, Recipe};
+use super::current_state::Existing;
+use super::inputs::{Cluster, TopologyInputs};
+use super::reconcile::{GroupStep, Reconcile};
 use super::role::Group;
 use crate::base::json::Json;
 use crate::base::labels::{self, BEFORE_UPGRADE_PREFIX, DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
 use crate::base::release::Behaviour;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
 use crate::load::model::{KubernetesVersion, WorkerKind};
 use crate::load::owners::{Hold, LiftedHold};
@@ -30,17 +30,18 @@ pub(super) struct Route {
 }
 
 impl Route {
-    pub fn of(pass: &Pass) -> Self {
-        let (class, target) = (pass.new.blueprint.class(), &pass.new.cluster.topology.version);
-        let is_chained = pass.world.installation.core.has(Behaviour::ChainedUpgrades)
+    pub fn of(reconcile: &Reconcile) -> Self {
+        let (class, target) = (reconcile.new.blueprint.class(), &reconcile.new.cluster.topology.version);
+        let is_chained = reconcile.states.installation.core.has(Behaviour::ChainedUpgrades)
             && (!class.kubernetes_versions.is_empty() || class.upgrade_extension.is_some());
         let mut route = Self { reachable: target.clone(), is_chained, stops: Vec::new() };
-        let minor_of = |group| minor(pass.inventory.get(group)?.owner.version());
+        let minor_of = |group| minor(reconcile.current.get(group)?.owner.version());
         let Some((from, to)) = minor_of(Group::ControlPlane).zip(minor(target)).filter(|_| is_chained) else {
             return route;
         };
 
-        let deferred = pass.new.cluster.groups().filter(|group| deferral(&pass.new.cluster, *group).is_some());
+        let deferred =
+            reconcile.new.cluster.groups().filter(|group| deferral(&reconcile.new.cluster, *group).is_some());
         let end = deferred.filter_map(minor_of).min().map_or(to, |oldest| to.min(oldest + MAX_SKEW));
         let last_of =
             |wanted| class.kubernetes_versions.iter().rfind(|version| minor(version) == Some(wanted)).cloned();
@@ -49,8 +50,8 @@ impl Route {
         route
     }
 
-    pub fn note(&self, pass: &Pass) -> Option<Finding> {
-        let cluster = &pass.new.cluster;
+    pub fn note(&self, reconcile: &Reconcile) -> Option<Finding> {
+        let cluster = &reconcile.new.cluster;
         let stops = [&self.stops[..], std::slice::from_ref(&self.reachable)].concat().join(", ");
         let message = match self.reachable == cluster.topology.version {
             true if self.stops.is_empty() => return None,
@@ -59,7 +60,7 @@ impl Route {
                 format!("the control plane goes to {stops}, and waits there for a worker whose upgrade is deferred")
             }
         };
-        Some(Issue::new(&CHAINED_UPGRADE, FieldPath::of("spec.topology.version"), message).on(&cluster.object))
+        Some(FieldError::new(&CHAINED_UPGRADE, FieldPath::of("spec.topology.version"), message).on(&cluster.object))
     }
 }
 
@@ -68,14 +69,14 @@ fn minor(version: &str) -> Option<u64> {
 }
 
 /// Gives a reason to every step that the controller does not get to.
-pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
-    if pass.new.cluster.is_paused() {
+pub(super) fn hold(reconcile: &Reconcile, route: &Route, steps: &mut [GroupStep]) {
+    if reconcile.new.cluster.is_paused() {
         return steps.iter_mut().for_each(|step| step.hold = Some(Hold::ClusterPaused));
     }
-    let is_pending = |step: &Step| step.version().is_some_and(|version| version != route.reachable);
+    let is_pending = |step: &GroupStep| step.version().is_some_and(|version| version != route.reachable);
     let plane_is_pending = steps.iter().any(|step| step.group == Group::ControlPlane && is_pending(step));
-    let hook = blocking_hook(pass, &pass.new.cluster).filter(|_| plane_is_pending);
-    let concurrency = concurrency(&pass.new.cluster);
+    let hook = blocking_hook(reconcile, &reconcile.new.cluster).filter(|_| plane_is_pending);
+    let concurrency = concurrency(&reconcile.new.cluster);
     let mut stuck = Vec::new();
     for step in steps.iter_mut().filter(|step| step.group != Group::InfrastructureCluster) {
         let is_deployment = matches!(step.group, Group::Worker(WorkerKind::Deployment, _));
@@ -83,7 +84,7 @@ pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
             () if step.existing.is_none() => hook.clone(),
             () if !is_pending(step) => None,
             () if is_deployment && stuck.len() >= concurrency => Some(Hold::BehindOnDelete { workers: stuck.clone() }),
-            () => hook.clone().or_else(|| deferral(&pass.new.cluster, step.group)),
+            () => hook.clone().or_else(|| deferral(&reconcile.new.cluster, step.group)),
         };
         if is_deployment && is_pending(step) && step.hold.is_none() && never_finishes(step) {
             stuck.push(step.group.to_string());
@@ -93,21 +94,24 @@ pub(super) fn hold(pass: &Pass, route: &Route, steps: &mut [Step]) {
 }
 
 /// Between manifests a held change looks done, so lifting its hold would look like no change.
-pub(super) fn doubt_lifted_holds(pass: &Pass, route: &Route, steps: &mut [Step]) -> Vec<Finding> {
-    let Some(old) = pass.old.filter(|_| pass.world.is_from_manifests()) else { return Vec::new() };
-    let new = &pass.new.cluster;
+pub(super) fn doubt_lifted_holds(reconcile: &Reconcile, route: &Route, steps: &mut [GroupStep]) -> Vec<Finding> {
+    let Some(old) = reconcile.old.filter(|_| reconcile.states.is_from_manifests()) else { return Vec::new() };
+    let new = &reconcile.new.cluster;
     let is_freed = |group| deferral(&old.cluster, group).is_some() && deferral(new, group).is_none();
-    let is_class_paused = |recipe: &Recipe| labels::is_paused(recipe.blueprint.object.value());
+    let is_class_paused = |inputs: &TopologyInputs| labels::is_paused(inputs.blueprint.object.value());
     let of_all = LiftedHold::first([
         (old.cluster.is_paused(), LiftedHold::Pause),
-        (is_class_paused(old) && !is_class_paused(pass.new), LiftedHold::ClassPause),
-        (blocking_hook(pass, &old.cluster).is_some() && blocking_hook(pass, new).is_none(), LiftedHold::Upgrade),
+        (is_class_paused(old) && !is_class_paused(reconcile.new), LiftedHold::ClassPause),
+        (
+            blocking_hook(reconcile, &old.cluster).is_some() && blocking_hook(reconcile, new).is_none(),
+            LiftedHold::Upgrade,
+        ),
         (route.is_chained && old.cluster.groups().any(is_freed), LiftedHold::ChainedUpgrade),
     ]);
 
     let is_stuck_and_dropped =
         |(group, existing): &(Group, &Existing)| new.worker(*group).is_none() && existing.owner.rolls_on_delete;
-    let (mut stuck_before, mut stuck_after) = (pass.inventory.workers().filter(is_stuck_and_dropped).count(), 0);
+    let (mut stuck_before, mut stuck_after) = (reconcile.current.workers().filter(is_stuck_and_dropped).count(), 0);
     let mut findings = Vec::new();
     for step in steps.iter_mut().filter(|step| step.group != Group::InfrastructureCluster) {
         let Some(existing) = step.existing else { continue };
@@ -133,7 +137,7 @@ fn concurrency(cluster: &Cluster) -> usize {
 }
 
 /// The controller creates a kind's workers before it updates them, and stops at the first error.
-fn block_after_refusal(steps: &mut [Step]) {
+fn block_after_refusal(steps: &mut [GroupStep]) {
     let mut in_order: Vec<_> = steps.iter_mut().filter(|step| step.hold.is_none()).collect();
     in_order.sort_by_key(|step| match step.group {
         Group::Worker(kind, _) => Some((kind, step.existing.is_some())),
@@ -144,8 +148,8 @@ fn block_after_refusal(steps: &mut [Step]) {
     in_order[first..].iter_mut().for_each(|step| step.hold = Some(hold.clone()));
 }
 
-fn blocking_hook(pass: &Pass, cluster: &Cluster) -> Option<Hold> {
-    let installation = pass.world.installation;
+fn blocking_hook(reconcile: &Reconcile, cluster: &Cluster) -> Option<Hold> {
+    let installation = reconcile.states.installation;
     let counts = installation.core.has(Behaviour::BeforeUpgradeAnnotation)
         && installation.gate(Provider::Core, "RuntimeSDK") != Some(false);
     let annotations = cluster.value.at("metadata.annotations").as_object().filter(|_| counts)?;
@@ -165,6 +169,6 @@ fn deferral(cluster: &Cluster, group: Group) -> Option<Hold> {
 }
 
 /// Such a worker keeps its place among those that are upgrading until somebody deletes its Machines.
-fn never_finishes(step: &Step) -> bool {
+fn never_finishes(step: &GroupStep) -> bool {
     step.owner().is_some_and(|owner| owner.rolls_on_delete && owner.replicas.value != 0)
 }

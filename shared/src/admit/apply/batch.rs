@@ -16,7 +16,7 @@ use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, CLUSTER_CLASS, CRD};
 use crate::load::api::convert;
 use crate::load::api::crds::Crds;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
 use crate::load::state::State;
@@ -186,7 +186,7 @@ fn duplicates(copies: &[Arc<Object>]) -> Vec<Finding> {
     let content = first.parse_intent();
     let name = FieldPath::of("metadata.name");
     let message = format!("{} {} is given twice, with different content", first.kind(), first.name());
-    let issue = Issue::new(&DUPLICATE_OBJECT, name.clone(), message).related(name, "the other one");
+    let issue = FieldError::new(&DUPLICATE_OBJECT, name.clone(), message).related(name, "the other one");
     let differing = rest.iter().filter(|copy| copy.parse_intent() != content);
     differing.map(|copy| issue.clone().help("remove or rename one of them").between(copy, Some(first))).collect()
 }
@@ -202,17 +202,17 @@ fn mistyped_before(write: &AppliedObject, installation: &Installation, crds: &Cr
     if faults.is_empty() && before.is_derived() {
         faults = endpoint.type_faults(&value);
     }
-    let finding = |fault: Issue| {
+    let finding = |fault: FieldError| {
         let message = format!("the object before the change cannot have been stored: {} has a wrong value", fault.path);
-        Issue::new(&UNREADABLE_DOCUMENT, fault.path, message).on(before)
+        FieldError::new(&UNREADABLE_DOCUMENT, fault.path, message).on(before)
     };
     faults.into_iter().map(finding).collect()
 }
 
-fn sends_managed_fields(manifest: &Object, mode: &Mode) -> Option<Issue> {
+fn sends_managed_fields(manifest: &Object, mode: &Mode) -> Option<FieldError> {
     let is_refused = matches!(mode, Mode::ServerSide { .. }) && manifest.managed_fields_json().is_some();
     let message = "a manifest for server-side apply cannot have managedFields";
-    is_refused.then(|| Issue::new(&STALE_MANIFEST, FieldPath::of("metadata.managedFields"), message))
+    is_refused.then(|| FieldError::new(&STALE_MANIFEST, FieldPath::of("metadata.managedFields"), message))
 }
 
 fn missing_crds(writes: &[AppliedObject], installation: &Installation, crds: &Crds) -> Option<Finding> {

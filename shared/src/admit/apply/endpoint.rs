@@ -12,7 +12,7 @@ use crate::base::release::Release;
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::api::crds::{Crd, Crds, Version};
 use crate::load::api::go_types::{self, Shape};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::report::codes::apply::KIND_NOT_SERVED;
 use crate::report::codes::variables::{FAILED_RULE, INVALID_VALUE, NOT_CHECKED, UNKNOWN_FIELD};
@@ -91,7 +91,7 @@ impl<'a> Endpoint<'a> {
     }
 
     /// Why no request to this endpoint can succeed.
-    pub fn refusal(&self) -> Option<Issue> {
+    pub fn refusal(&self) -> Option<FieldError> {
         let name = self.kind.name;
         let version = self.crd.and_then(|crd| crd.version(self.api_version));
         let served: Vec<_> = match (self.crd, self.shape) {
@@ -111,14 +111,15 @@ impl<'a> Endpoint<'a> {
         let requested = self.api_version.rsplit('/').next().unwrap_or_default();
         (!served.contains(&requested)).then(|| {
             let message = format!("{name} is not served as {requested:?}");
-            Issue::new(&KIND_NOT_SERVED, FieldPath::of("apiVersion"), message)
+            FieldError::new(&KIND_NOT_SERVED, FieldPath::of("apiVersion"), message)
                 .help(format!("use {}", served.join(" or ")))
         })
     }
 
-    fn mistaken_kind(&self) -> Option<Issue> {
+    fn mistaken_kind(&self) -> Option<FieldError> {
         let Kind { group, name } = self.kind;
-        let issue = |field| Issue::new(&KIND_NOT_SERVED, FieldPath::of(field), format!("{group} has no kind {name:?}"));
+        let issue =
+            |field| FieldError::new(&KIND_NOT_SERVED, FieldPath::of(field), format!("{group} has no kind {name:?}"));
         if !self.api_version.is_ascii() || !name.is_ascii() {
             return Some(issue(if name.is_ascii() { "apiVersion" } else { "kind" }).help("write it in ASCII letters"));
         }
@@ -137,12 +138,12 @@ impl<'a> Endpoint<'a> {
     }
 
     /// What the schema and the Go types refuse in an object of this version.
-    pub fn validate(&self, object: &Value, old: Option<&Value>) -> Vec<Issue> {
+    pub fn validate(&self, object: &Value, old: Option<&Value>) -> Vec<FieldError> {
         let violations = self.schema().map(|schema| schema.validate(object, old)).unwrap_or_default();
         let mut issues: Vec<_> = violations.into_iter().map(|violation| self.issue(violation)).collect();
         if let Some(Err(fault)) = self.crd.and_then(|crd| crd.version(self.api_version)).map(Version::schema) {
             let message = format!("the object was not checked against its CRD, whose schema {fault}");
-            issues.push(Issue::new(&NOT_CHECKED, FieldPath::root(), message));
+            issues.push(FieldError::new(&NOT_CHECKED, FieldPath::root(), message));
         }
         let mut of_contract = self.contract_faults(object);
         of_contract.retain(|fault| issues.iter().all(|issue| issue.path != fault.path));
@@ -152,7 +153,7 @@ impl<'a> Endpoint<'a> {
 
     /// What the scale subresource and Cluster API's contract ask of an owner of Machines, with or without its CRD.
     /// The rules would read any other value as a default.
-    pub fn contract_faults(&self, object: &Value) -> Vec<Issue> {
+    pub fn contract_faults(&self, object: &Value) -> Vec<FieldError> {
         let is_control_plane = self.kind.group == CONTROL_PLANE_GROUP;
         let is_owner = is_control_plane || [MACHINE_DEPLOYMENT, MACHINE_SET, MACHINE_POOL].contains(&self.kind);
         let is_count = |value: &Value| value.as_u64().is_some_and(|count| i32::try_from(count).is_ok());
@@ -162,12 +163,12 @@ impl<'a> Endpoint<'a> {
         ];
         (fields.into_iter().filter(|(field, is_wrong, _)| *is_wrong && object.has(field)))
             .map(|(field, _, wanted)| {
-                Issue::new(&INVALID_VALUE, FieldPath::of(field), format!("{field} must be {wanted}"))
+                FieldError::new(&INVALID_VALUE, FieldPath::of(field), format!("{field} must be {wanted}"))
             })
             .collect()
     }
 
-    pub fn type_faults(&self, object: &Value) -> Vec<Issue> {
+    pub fn type_faults(&self, object: &Value) -> Vec<FieldError> {
         let violations = self.schema().map(|schema| schema.validate(object, None)).unwrap_or_default();
         let is_of_type = |violation: &Violation| {
             let is_set = violation.path.get(object).is_some_and(|value| !value.is_null());
@@ -176,17 +177,17 @@ impl<'a> Endpoint<'a> {
         violations.into_iter().filter(is_of_type).map(|violation| self.issue(violation)).collect()
     }
 
-    pub fn bad_durations(&self, manifest: &Value) -> Vec<Issue> {
+    pub fn bad_durations(&self, manifest: &Value) -> Vec<FieldError> {
         let (Some(shape), Some(versions)) = (self.shape, self.versions) else { return Vec::new() };
         let issue = |path: FieldPath| {
             let path = FieldPath::of("spec").join(&path);
             let message = format!("{path} must be a duration such as 90s, 10m or 1h30m");
-            Issue::new(&INVALID_VALUE, path, message)
+            FieldError::new(&INVALID_VALUE, path, message)
         };
         shape.bad_durations(&manifest["spec"], versions.requested).into_iter().map(issue).collect()
     }
 
-    pub fn issue(&self, violation: Violation) -> Issue {
+    pub fn issue(&self, violation: Violation) -> FieldError {
         // A release that we do not know may have fields that we do not know.
         let is_certain = self.crd_schema.is_some() || self.release.is_supported();
         let code = match violation.kind {
@@ -196,7 +197,7 @@ impl<'a> Endpoint<'a> {
             ViolationKind::UnknownField | ViolationKind::Definition | ViolationKind::NotChecked => &NOT_CHECKED,
         };
         let subject = if violation.path.steps().is_empty() { "the object".into() } else { violation.path.to_string() };
-        let issue = Issue::new(code, violation.path, format!("{subject} {}", violation.message))
+        let issue = FieldError::new(code, violation.path, format!("{subject} {}", violation.message))
             .did_you_mean(violation.suggestion.as_deref());
         match self.crd.filter(|_| self.crd_schema.is_some()) {
             Some(crd) => issue.related(crd.schema_path(self.api_version).join(&violation.keyword), CRD_RULE),

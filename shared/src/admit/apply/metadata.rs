@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::base::json::Json;
 use crate::base::labels::LAST_APPLIED;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::report::codes::apply::{INVALID_METADATA, STALE_MANIFEST};
 use crate::report::codes::variables::UNKNOWN_FIELD;
 
@@ -43,7 +43,7 @@ pub(super) fn is_same_but_for_record(a: &Value, b: &Value) -> bool {
 }
 
 /// What is wrong with the metadata of a manifest, whatever is stored.
-pub(super) fn faults(manifest: &Value) -> Vec<Issue> {
+pub(super) fn faults(manifest: &Value) -> Vec<FieldError> {
     let metadata = &manifest["metadata"];
     let mut faults = label_faults(metadata);
     match metadata.str_at("name") {
@@ -67,23 +67,24 @@ pub(super) fn faults(manifest: &Value) -> Vec<Issue> {
     faults.into_iter().map(invalid).chain(unknown_fields(metadata)).collect()
 }
 
-fn invalid((path, fault): (FieldPath, &str)) -> Issue {
+fn invalid((path, fault): (FieldPath, &str)) -> FieldError {
     let path = FieldPath::of("metadata").join(&path);
     let message = format!("{path} {fault}");
-    Issue::new(&INVALID_METADATA, path, message)
+    FieldError::new(&INVALID_METADATA, path, message)
 }
 
-fn unknown_fields(metadata: &Value) -> impl Iterator<Item = Issue> {
+fn unknown_fields(metadata: &Value) -> impl Iterator<Item = FieldError> {
     let known = || IDENTITY.into_iter().chain(MANAGED).chain(SERVER_SET);
     let fields = metadata.as_object().into_iter().flatten();
     fields.filter(move |(name, value)| !value.is_null() && known().all(|field| field != *name)).map(move |(name, _)| {
         let message = format!("{name:?} is not a field of an object's metadata");
-        Issue::new(&UNKNOWN_FIELD, FieldPath::of("metadata").field(name), message).did_you_mean(closest(name, known()))
+        FieldError::new(&UNKNOWN_FIELD, FieldPath::of("metadata").field(name), message)
+            .did_you_mean(closest(name, known()))
     })
 }
 
 /// What is wrong with the metadata once it has been merged into the stored object.
-pub(super) fn merged_faults(merged: &Value, old: Option<&Value>) -> Vec<Issue> {
+pub(super) fn merged_faults(merged: &Value, old: Option<&Value>) -> Vec<FieldError> {
     // The copy of the manifest that kubectl adds counts towards the size of the annotations.
     let mut issues: Vec<_> = label_faults(&merged["metadata"]).into_iter().map(invalid).collect();
     for name in ["resourceVersion", "uid"] {
@@ -94,7 +95,7 @@ pub(super) fn merged_faults(merged: &Value, old: Option<&Value>) -> Vec<Issue> {
             "" => format!("the last applied manifest had a {name}, so kubectl would clear it, which is refused"),
             _ => format!("the manifest's {name} is not that of the stored object"),
         };
-        issues.push(Issue::new(&STALE_MANIFEST, FieldPath::of("metadata").field(name), message));
+        issues.push(FieldError::new(&STALE_MANIFEST, FieldPath::of("metadata").field(name), message));
     }
     issues
 }

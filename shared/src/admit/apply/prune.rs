@@ -7,7 +7,7 @@ use capi_check_schema::path::FieldPath;
 
 use super::AppliedObject;
 use crate::base::kinds::{CLUSTER, CLUSTER_CLASS};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::Topology;
 use crate::load::state::State;
@@ -41,7 +41,7 @@ pub(crate) fn warning(gone: &State) -> Option<Finding> {
         more => format!("and {more} more objects are"),
     };
     let message = format!("{} {} {others} in the base, and gone from the files", first.kind(), first.name());
-    let issue = Issue::new(&LEFT_THE_FILES, FieldPath::of("metadata.name"), message);
+    let issue = FieldError::new(&LEFT_THE_FILES, FieldPath::of("metadata.name"), message);
     Some(issue.help("pass --prune if your tool deletes such objects, and --prune=false if they stay").on(first))
 }
 
@@ -56,7 +56,7 @@ pub(crate) fn delete(gone: &State, after: &State) -> (State, Vec<Deletion>) {
     let refusal = |class: &Arc<Object>| {
         let user = users.get(&(class.namespace().into(), class.name().into())).filter(|_| class.is(CLUSTER_CLASS))?;
         let message = format!("the class cannot be deleted while Cluster {} uses it", user.name());
-        let issue = Issue::new(&CLASS_IN_USE, FieldPath::of("metadata.name"), message);
+        let issue = FieldError::new(&CLASS_IN_USE, FieldPath::of("metadata.name"), message);
         Some(issue.help("move its Clusters to another class in one change, and delete it in the next").on(class))
     };
     let deletions: Vec<_> =

@@ -13,7 +13,7 @@ use crate::admit::webhooks;
 use crate::base::json::Json;
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::api::crds::Crds;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
 use crate::report::Finding;
@@ -41,18 +41,18 @@ pub(crate) struct Write {
     /// In the controller's API version, without `status` or `managedFields`. Nothing is stored if the write is refused.
     pub stored: Value,
     /// Their paths are in the manifest's API version.
-    pub issues: Vec<Issue>,
+    pub issues: Vec<FieldError>,
     /// Whether `stored` is the current object over again, but for kubectl's record of the manifest.
     pub changes_nothing: bool,
 }
 
 impl Write {
-    fn new(stored: Value, issues: Vec<Issue>, old: Option<&Value>) -> Self {
+    fn new(stored: Value, issues: Vec<FieldError>, old: Option<&Value>) -> Self {
         Self { changes_nothing: old.is_some_and(|old| metadata::is_same_but_for_record(old, &stored)), stored, issues }
     }
 
     pub fn is_refused(&self) -> bool {
-        self.issues.iter().any(Issue::is_error)
+        self.issues.iter().any(FieldError::is_error)
     }
 }
 
@@ -62,7 +62,7 @@ struct Request<'a> {
     mode: Mode<'a>,
     /// Without its status, and without the fields that the schema does not declare.
     manifest: Value,
-    unknown_fields: Vec<Issue>,
+    unknown_fields: Vec<FieldError>,
     /// The current object in the controller's API version.
     old: Option<Value>,
     managers: Vec<Manager<'a>>,
@@ -104,7 +104,7 @@ impl ApiServer<'_> {
     }
 
     /// Places an issue of a write in the text of `manifest`, beside the rule in the CRD or the class that it breaks.
-    pub fn finding(&self, issue: Issue, manifest: &Object, stored: &Value) -> Finding {
+    pub fn finding(&self, issue: FieldError, manifest: &Object, stored: &Value) -> Finding {
         let other = match &issue.related {
             Some((_, CRD_RULE)) => self.crds.get(manifest.group_kind()).map(|crd| crd.object.clone()),
             Some(_) => self.admission.class_of(stored),
@@ -145,7 +145,7 @@ impl ApiServer<'_> {
     }
 
     /// The issues are the mutating webhook's, in the controller's API version.
-    fn default(&self, request: &Request, mut merged: Value) -> (Value, Vec<Issue>) {
+    fn default(&self, request: &Request, mut merged: Value) -> (Value, Vec<FieldError>) {
         metadata::settle(&mut merged, request.old.as_ref());
         if let Some(schema) = request.endpoint.schema() {
             schema.apply_defaults(&mut merged);
@@ -214,16 +214,16 @@ impl Request<'_> {
         Some(Apply { endpoint, manifest, live, managers, manager, previous, has_migrated })
     }
 
-    fn in_manifest_version(&self, issue: Issue) -> Issue {
+    fn in_manifest_version(&self, issue: FieldError) -> FieldError {
         if self.endpoint.converts() && self.endpoint.versions.is_some_and(|it| it.requested == ApiVersion::V1Beta1) {
-            return Issue { path: convert::path_in_v1beta1(self.endpoint.kind, &issue.path), ..issue };
+            return FieldError { path: convert::path_in_v1beta1(self.endpoint.kind, &issue.path), ..issue };
         }
         issue
     }
 }
 
 /// `${NAME}` is at home in a shell command, so it is pointed out only in a value that is refused anyway.
-fn with_placeholder_hint(issue: Issue, manifest: &Value) -> Issue {
+fn with_placeholder_hint(issue: FieldError, manifest: &Value) -> FieldError {
     let text = issue.path.get(manifest).and_then(Value::as_str).unwrap_or_default();
     if issue.is_error() && text.split_once("${").is_some_and(|(_, rest)| rest.contains('}')) {
         return issue.help(

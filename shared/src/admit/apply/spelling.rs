@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::base::kinds::Kind;
 use crate::load::api::crds::Crds;
 use crate::load::api::go_types;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::report::codes::apply::KIND_NOT_SERVED;
 
@@ -45,9 +45,9 @@ impl<'a> Spellings<'a> {
     }
 
     /// Why the API server would not know the manifest's type, if that is for its case.
-    pub fn refusal(&self, manifest: &'a Object) -> Option<Issue> {
+    pub fn refusal(&self, manifest: &'a Object) -> Option<FieldError> {
         let (api_version, kind) = (manifest.api_version(), manifest.group_kind());
-        let issue = |field, message| Issue::new(&KIND_NOT_SERVED, FieldPath::of(field), message);
+        let issue = |field, message| FieldError::new(&KIND_NOT_SERVED, FieldPath::of(field), message);
         if api_version.bytes().any(|byte| byte.is_ascii_uppercase()) {
             let message = format!("{} is not served as {api_version:?}: an apiVersion has no capitals", kind.name);
             return Some(issue("apiVersion", message));

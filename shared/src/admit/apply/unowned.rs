@@ -14,7 +14,7 @@ use crate::base::json::Json;
 use crate::base::labels::{self, LAST_APPLIED, set_annotation};
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::diff;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::report::codes::apply::FIELD_NOT_REMOVED;
 
@@ -56,7 +56,7 @@ pub(super) fn kept_field(
     current: &Object,
     write: &Write,
     mode: &Mode,
-) -> Option<Issue> {
+) -> Option<FieldError> {
     let ownership = Ownership::of(current, mode);
     if write.is_refused() || ownership == Ownership::Recorded {
         return None;
@@ -75,7 +75,7 @@ pub(super) fn kept_field(
         ),
     };
     Some(
-        Issue::new(&FIELD_NOT_REMOVED, path.clone(), format!("the manifest leaves out {path}, which {fate}"))
+        FieldError::new(&FIELD_NOT_REMOVED, path.clone(), format!("the manifest leaves out {path}, which {fate}"))
             .help(help),
     )
 }

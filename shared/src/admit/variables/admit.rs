@@ -11,7 +11,7 @@ use super::lists::{self, CLUSTER_LEVEL, List};
 use super::{Places, numbers, passwords};
 use crate::base::json::Json;
 use crate::base::release::{Behaviour, Release};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::report::codes::variables as codes;
 
 /// The `definitionFrom` of a value that serves every definition of its name.
@@ -22,7 +22,7 @@ impl Definitions {
     ///
     /// Without `old` this is also what the topology controller does on every reconcile. From v1.8 a conflict is an
     /// error here, as it is to the controller; the webhook passes over such a class, which never reconciles.
-    pub fn admit(&self, cluster: &mut Value, old: Option<&Value>) -> Vec<Issue> {
+    pub fn admit(&self, cluster: &mut Value, old: Option<&Value>) -> Vec<FieldError> {
         let mut issues = check_definition_from(cluster, self.release);
         if !self.selects_by_source() && !self.conflicts().is_empty() {
             issues.extend(self.conflicts().into_iter().map(|name| self.unusable_conflict(name)));
@@ -98,18 +98,18 @@ impl Definitions {
         self.unserved(entries).into_iter().filter_map(entry).collect()
     }
 
-    fn missing_required(&self, entries: &[Value]) -> Vec<Issue> {
+    fn missing_required(&self, entries: &[Value]) -> Vec<FieldError> {
         let missing = |(name, definition, source): (&str, &Definition, &str)| {
             let scope = if source == ANY_SOURCE { String::new() } else { format!(" with definitionFrom {source:?}") };
             let message = format!("the class requires a value for variable {name:?}{scope}");
-            Issue::new(&codes::MISSING_VARIABLE, FieldPath::of(CLUSTER_LEVEL), message)
+            FieldError::new(&codes::MISSING_VARIABLE, FieldPath::of(CLUSTER_LEVEL), message)
                 .help(format!("add it to {CLUSTER_LEVEL}; an override does not count"))
                 .related(definition.place.field("required"), "required here")
         };
         self.unserved(entries).into_iter().filter(|(_, definition, _)| definition.required).map(missing).collect()
     }
 
-    fn admit_list(&self, list: List, old_cluster: Option<&Value>) -> Vec<Issue> {
+    fn admit_list(&self, list: List, old_cluster: Option<&Value>) -> Vec<FieldError> {
         let old_entries = old_cluster.and_then(|old| list.path.get(old)?.as_array()).into_iter().flatten();
         let old_values: HashMap<&str, &Value> =
             old_entries.map(|entry| (entry.str_at("name"), &entry["value"])).collect();
@@ -122,7 +122,7 @@ impl Definitions {
             // A name leads to the first entry that has it.
             let path = if sources.is_empty() { list.path.key(&name) } else { list.path.index(index) };
             if let Some(repeat) = repeated(&name, &source, sources) {
-                issues.push(Issue::new(&codes::DUPLICATE_VARIABLE, path, repeat));
+                issues.push(FieldError::new(&codes::DUPLICATE_VARIABLE, path, repeat));
                 continue;
             }
             match self.find(&name, &source, &path) {
@@ -137,7 +137,7 @@ impl Definitions {
         issues
     }
 
-    fn find(&self, name: &str, source: &str, path: &FieldPath) -> Result<&Definition, Box<Issue>> {
+    fn find(&self, name: &str, source: &str, path: &FieldPath) -> Result<&Definition, Box<FieldError>> {
         let Some(variable) = self.variables.get(name) else { return Err(self.undefined(name, path).into()) };
         match variable.from(source) {
             Some(definition) => Ok(definition),
@@ -148,21 +148,21 @@ impl Definitions {
             None if self.undiscovered.iter().any(|patch| patch == source) => Err(self.undefined(name, path).into()),
             None => {
                 let message = format!("variable {name:?} has no definition from {source:?}");
-                let issue = Issue::new(&codes::INVALID_DEFINITION_FROM, path.field("definitionFrom"), message);
+                let issue = FieldError::new(&codes::INVALID_DEFINITION_FROM, path.field("definitionFrom"), message);
                 Err(issue.help(format!("it is defined by {}", sources(variable))).into())
             }
         }
     }
 
-    fn undefined(&self, name: &str, path: &FieldPath) -> Issue {
+    fn undefined(&self, name: &str, path: &FieldPath) -> FieldError {
         if let Some(patch) = self.undiscovered.first() {
             let message = format!("variable {name:?} was not checked: external patch {patch:?} may define it");
-            return Issue::new(&codes::NOT_CHECKED, path.clone(), message)
+            return FieldError::new(&codes::NOT_CHECKED, path.clone(), message)
                 .help("supply the class with its status, which lists the discovered variables")
                 .related(FieldPath::of("spec.patches").key(patch), "this patch discovers variables");
         }
         let issue =
-            Issue::new(&codes::UNKNOWN_VARIABLE, path.clone(), format!("the class defines no variable {name:?}"));
+            FieldError::new(&codes::UNKNOWN_VARIABLE, path.clone(), format!("the class defines no variable {name:?}"));
         match closest(name, self.variables.keys().map(String::as_str)) {
             Some(meant) => {
                 let place = self.variables[meant].definitions[0].place.field("name");
@@ -172,7 +172,7 @@ impl Definitions {
         }
     }
 
-    fn unusable_conflict(&self, name: &str) -> Issue {
+    fn unusable_conflict(&self, name: &str) -> FieldError {
         conflict(name, &self.variables[name], FieldPath::of(CLUSTER_LEVEL))
             .help("make the definitions identical, descriptions included, or remove one")
     }
@@ -184,21 +184,21 @@ impl Definitions {
         value: &mut Value,
         old: Option<&Value>,
         entry_path: &FieldPath,
-    ) -> Vec<Issue> {
+    ) -> Vec<FieldError> {
         let schema = match &definition.schema {
             Ok(schema) => schema,
             Err(malformed) => {
                 let message = format!("the class has no usable schema for variable {name:?}");
                 let place = definition.place.fields(SCHEMA).join(&malformed.path);
                 return vec![
-                    Issue::new(&codes::INVALID_SCHEMA, entry_path.clone(), message).related(place, "at fault"),
+                    FieldError::new(&codes::INVALID_SCHEMA, entry_path.clone(), message).related(place, "at fault"),
                 ];
             }
         };
         schema.apply_defaults(value);
         numbers::reencode(value);
         if value.is_null() {
-            let issue = Issue::new(&codes::INVALID_VALUE, entry_path.clone(), format!("{name} has no value"));
+            let issue = FieldError::new(&codes::INVALID_VALUE, entry_path.clone(), format!("{name} has no value"));
             return vec![issue.help("give it a value, or remove the entry")];
         }
         let mut checked = value.clone();
@@ -213,20 +213,24 @@ impl Definitions {
         }
         passwords::silence_rules(&mut violations, name, definition.written_schema(), &json!([value, old]));
         let places = Places { name, value: entry_path.field("value"), schema: definition.place.fields(SCHEMA) };
-        violations.into_iter().map(|violation| Issue::from_violation(violation, value, &places)).collect()
+        violations.into_iter().map(|violation| FieldError::from_violation(violation, value, &places)).collect()
     }
 }
 
 /// Refuses `definitionFrom` in the releases that do. They do so even when the class is absent.
-pub(crate) fn check_definition_from(cluster: &mut Value, release: Release) -> Vec<Issue> {
+pub(crate) fn check_definition_from(cluster: &mut Value, release: Release) -> Vec<FieldError> {
     if !release.has(Behaviour::DefinitionFromRefused) {
         return Vec::new();
     }
-    let refusals = |list: &FieldPath, entries: &[Value]| -> Vec<Issue> {
+    let refusals = |list: &FieldPath, entries: &[Value]| -> Vec<FieldError> {
         let refusal = |entry: &Value| {
             let path = list.key(entry.str_at("name")).field("definitionFrom");
-            Issue::new(&codes::INVALID_DEFINITION_FROM, path, format!("Cluster API {release} refuses definitionFrom"))
-                .help("remove the field")
+            FieldError::new(
+                &codes::INVALID_DEFINITION_FROM,
+                path,
+                format!("Cluster API {release} refuses definitionFrom"),
+            )
+            .help("remove the field")
         };
         entries.iter().filter(|entry| !entry.str_at("definitionFrom").is_empty()).map(refusal).collect()
     };
@@ -246,9 +250,9 @@ fn repeated(name: &str, source: &str, earlier: &[String]) -> Option<String> {
     }
 }
 
-fn conflict(name: &str, variable: &Variable, path: FieldPath) -> Issue {
+fn conflict(name: &str, variable: &Variable, path: FieldPath) -> FieldError {
     let message = format!("the definitions of variable {name:?} from {} disagree", sources(variable));
-    Issue::new(&codes::CONFLICTING_DEFINITIONS, path, message)
+    FieldError::new(&codes::CONFLICTING_DEFINITIONS, path, message)
         .related(variable.definitions[0].place.clone(), "one of them")
 }
 

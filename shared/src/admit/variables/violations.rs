@@ -4,7 +4,7 @@ use capi_check_schema::path::{FieldPath, Step};
 use capi_check_schema::{Violation, ViolationKind};
 use serde_json::Value;
 
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::report::codes::variables as codes;
 
 /// Where a checked value and its schema stand in their objects. The default is a whole object.
@@ -16,9 +16,9 @@ pub(crate) struct Places<'a> {
     pub schema: FieldPath,
 }
 
-impl Issue {
+impl FieldError {
     /// `checked` is the value that the violation's path starts from.
-    pub fn from_violation(violation: Violation, checked: &Value, places: &Places) -> Issue {
+    pub fn from_violation(violation: Violation, checked: &Value, places: &Places) -> FieldError {
         let start = if places.name.is_empty() { FieldPath::root() } else { FieldPath::root().field(places.name) };
         let subject = Some(start.join(&violation.path).to_string()).filter(|subject| !subject.is_empty());
         let message = format!("{} {}", subject.as_deref().unwrap_or("the object"), violation.message);
@@ -29,7 +29,7 @@ impl Issue {
             ViolationKind::NotChecked => (&codes::NOT_CHECKED, Some("not checked against this")),
             ViolationKind::Definition => (&codes::INVALID_SCHEMA, None),
         };
-        let mut issue = Issue::new(code, places.value.join(&violation.path), message);
+        let mut issue = FieldError::new(code, places.value.join(&violation.path), message);
         issue.related = label.map(|label| (places.schema.join(&violation.keyword), label));
         issue.help = violation.path.get(checked).and_then(|value| hint(&violation, value)).map(String::from);
         issue.did_you_mean(violation.suggestion.as_deref())
@@ -103,7 +103,7 @@ mod tests {
             let violation = Schema::new(Node::read(&parse_yaml(text).unwrap()).unwrap(), Dialect::Resource)
                 .validate(&value, None)
                 .remove(0);
-            let issue = Issue::from_violation(violation, &value, &Places { name: "v", ..Places::default() });
+            let issue = FieldError::from_violation(violation, &value, &Places { name: "v", ..Places::default() });
             assert_eq!((issue.message.as_str(), issue.help.as_deref().unwrap_or_default()), (message, help));
         }
     }

@@ -9,7 +9,7 @@ use crate::admit::variables::Definitions;
 use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, CLUSTER_CLASS};
 use crate::base::release::Behaviour;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
 use crate::load::model::{Class, Topology};
@@ -28,7 +28,7 @@ pub(crate) struct Context<'a> {
 
 struct ClassSlot {
     object: Arc<Object>,
-    entry: OnceLock<Result<Arc<ClassEntry>, Issue>>,
+    entry: OnceLock<Result<Arc<ClassEntry>, FieldError>>,
 }
 
 /// A ClusterClass, read and compiled for all its Clusters.
@@ -58,7 +58,7 @@ impl<'a> Context<'a> {
     }
 
     /// The issue, about the class itself, says why it cannot be read.
-    pub fn class(&self, object: &Arc<Object>) -> Result<Arc<ClassEntry>, Issue> {
+    pub fn class(&self, object: &Arc<Object>) -> Result<Arc<ClassEntry>, FieldError> {
         let new_slot = || Arc::new(ClassSlot { object: object.clone(), entry: OnceLock::new() });
         let mut classes = self.classes.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = classes.entry(Arc::as_ptr(object).addr()).or_insert_with(new_slot).clone();
@@ -75,7 +75,7 @@ impl<'a> Context<'a> {
         users.iter().filter(move |user| user.topology.is_of(class))
     }
 
-    fn read_class(&self, object: &Object) -> Result<ClassEntry, Issue> {
+    fn read_class(&self, object: &Object) -> Result<ClassEntry, FieldError> {
         let release = self.installation.core;
         let class = Class::read(object.value())?;
         let definitions = Definitions::of_class(object.value(), release);

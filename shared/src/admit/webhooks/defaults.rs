@@ -8,7 +8,7 @@ use super::Context;
 use crate::base::json::Json;
 use crate::base::labels;
 use crate::base::release::{Behaviour, Release};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 
 pub(super) struct Mutation<'a> {
     pub context: &'a Context<'a>,
@@ -16,7 +16,7 @@ pub(super) struct Mutation<'a> {
     pub object: &'a mut Value,
     /// The stored object, on an update.
     pub old: Option<&'a Value>,
-    pub issues: Vec<Issue>,
+    pub issues: Vec<FieldError>,
 }
 
 impl<'a> Mutation<'a> {

@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::defaults::Mutation;
 use super::label_selector;
-use super::review::{Checked, Review};
+use super::validation::{Checked, Validation};
 use crate::base::json::Json;
 use crate::base::labels;
 use crate::base::release::Behaviour;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::model::{Class, Cursor, WorkerClass};
 use crate::report::codes::admission::{
     CONFLICTING_FIELDS, INVALID_HEALTH_CHECK, INVALID_LABEL_SELECTOR, INVALID_ROLLOUT_STRATEGY,
@@ -29,43 +29,46 @@ pub(super) fn mutate(mutation: &mut Mutation) {
     }
 }
 
-pub(super) fn validate(review: &mut Review) -> Checked {
-    let spec = review.at("spec")?;
+pub(super) fn validate(validation: &mut Validation) -> Checked {
+    let spec = validation.at("spec")?;
     let selector = spec.object("selector")?;
-    if label_selector::read(review, &selector)?.is_some_and(|requirements| requirements.is_empty()) {
+    if label_selector::read(validation, &selector)?.is_some_and(|requirements| requirements.is_empty()) {
         let issue = selector.issue(&INVALID_LABEL_SELECTOR, "", "the selector is empty");
-        review.push(issue.help("add matchLabels for the Machines to check"));
+        validation.push(issue.help("add matchLabels for the Machines to check"));
     }
     let cluster = spec.text("clusterName")?;
     if let Some(other) = selector.value["matchLabels"][labels::CLUSTER_NAME].as_str().filter(|name| *name != cluster) {
         let path = selector.path.field("matchLabels").key(labels::CLUSTER_NAME);
-        let issue =
-            Issue::new(&CONFLICTING_FIELDS, path, format!("this selects {other:?}, but clusterName is {cluster:?}"));
-        review.push(issue.help("name the same Cluster in both, or remove this label"));
+        let issue = FieldError::new(
+            &CONFLICTING_FIELDS,
+            path,
+            format!("this selects {other:?}, but clusterName is {cluster:?}"),
+        );
+        validation.push(issue.help("name the same Cluster in both, or remove this label"));
     }
-    review.check_cluster_name_is_kept();
-    check_settings(review, &spec)
+    validation.check_cluster_name_is_kept();
+    check_settings(validation, &spec)
 }
 
-pub(super) fn check_settings(review: &mut Review, settings: &Cursor) -> Checked {
-    let timeout = review.named("checks.nodeStartupTimeoutSeconds", "nodeStartupTimeout");
-    let seconds = if review.is_v1beta2() {
+pub(super) fn check_settings(validation: &mut Validation, settings: &Cursor) -> Checked {
+    let timeout = validation.named("checks.nodeStartupTimeoutSeconds", "nodeStartupTimeout");
+    let seconds = if validation.is_v1beta2() {
         Some(settings.integer(timeout)?.unwrap_or_default() as f64)
     } else {
         parse_duration(settings.optional_text(timeout)?.unwrap_or("0")).map(|nanoseconds| nanoseconds as f64 / 1e9)
     };
     if seconds.is_none_or(|seconds| seconds != 0.0 && seconds < MIN_STARTUP_SECONDS) {
         let issue = settings.issue(&INVALID_HEALTH_CHECK, timeout, "this must be a time of at least 30 seconds");
-        review.push(issue.help("allow a Node longer to start, or write 0 for no limit"));
+        validation.push(issue.help("allow a Node longer to start, or write 0 for no limit"));
     }
-    let threshold = review.named("remediation.triggerIf.unhealthyLessThanOrEqualTo", "maxUnhealthy");
-    review.check_count_or_percentage(&INVALID_HEALTH_CHECK, settings, threshold);
-    review.check_count_or_percentage(&INVALID_ROLLOUT_STRATEGY, settings, "remediation.maxInFlight");
-    if review.has(Behaviour::HealthCheckNeedsConditions) && settings.items("unhealthyConditions")?.is_empty() {
+    let threshold = validation.named("remediation.triggerIf.unhealthyLessThanOrEqualTo", "maxUnhealthy");
+    validation.check_count_or_percentage(&INVALID_HEALTH_CHECK, settings, threshold);
+    validation.check_count_or_percentage(&INVALID_ROLLOUT_STRATEGY, settings, "remediation.maxInFlight");
+    if validation.has(Behaviour::HealthCheckNeedsConditions) && settings.items("unhealthyConditions")?.is_empty() {
         let issue = settings.issue(&INVALID_HEALTH_CHECK, "unhealthyConditions", "this release needs a condition");
-        review.push(issue.help("add one, such as Ready being False for 300s"));
+        validation.push(issue.help("add one, such as Ready being False for 300s"));
     }
-    review.check_same_namespace(settings, "remediationTemplate")
+    validation.check_same_namespace(settings, "remediationTemplate")
 }
 
 /// The health check of a control plane or a worker, in a class or a topology of either API version.
@@ -108,7 +111,7 @@ impl<'a> Embedded<'a> {
     }
 
     /// Refuses a control plane's health check where the class has no Machines.
-    pub fn without_machines(&self, class: &Class) -> Option<Issue> {
+    pub fn without_machines(&self, class: &Class) -> Option<FieldError> {
         class.control_plane.machine_infrastructure.is_none().then(|| {
             (self.settings.issue(&INVALID_HEALTH_CHECK, "", "the class's control plane has no Machines to check"))
                 .help("remove this, or give the class spec.controlPlane.machineInfrastructure")

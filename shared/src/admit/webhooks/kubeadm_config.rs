@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::defaults::{Mutation, fill};
-use super::review::{Checked, Review};
+use super::validation::{Checked, Validation};
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
 use crate::load::model::Cursor;
 use crate::report::codes::admission::{
@@ -44,65 +44,70 @@ pub(super) fn fill_defaults(object: &mut Value, dotted: &str) {
     }
 }
 
-pub(super) fn validate(review: &mut Review) -> Checked {
-    check_spec(review, Provider::KubeadmBootstrap, &review.at("spec")?)
+pub(super) fn validate(validation: &mut Validation) -> Checked {
+    check_spec(validation, Provider::KubeadmBootstrap, &validation.at("spec")?)
 }
 
-pub(super) fn validate_template(review: &mut Review) -> Checked {
-    let template = review.at("spec.template")?;
-    review.check_metadata(&template)?;
-    check_spec(review, Provider::KubeadmBootstrap, &template.object("spec")?)
+pub(super) fn validate_template(validation: &mut Validation) -> Checked {
+    let template = validation.at("spec.template")?;
+    validation.check_metadata(&template)?;
+    check_spec(validation, Provider::KubeadmBootstrap, &template.object("spec")?)
 }
 
 /// `provider` is the one whose webhook this is.
-pub(super) fn check_spec(review: &mut Review, provider: Provider, spec: &Cursor) -> Checked {
+pub(super) fn check_spec(validation: &mut Validation, provider: Provider, spec: &Cursor) -> Checked {
     let files = spec.items("files")?;
     let mut paths = Vec::new();
     for file in &files {
-        check_one_source(review, file, !file.text("content")?.is_empty(), ["content", "contentFrom"])?;
+        check_one_source(validation, file, !file.text("content")?.is_empty(), ["content", "contentFrom"])?;
         paths.push((file.text("path")?, file.path.field("path")));
     }
-    review.check_unique("file", paths);
+    validation.check_unique("file", paths);
     for user in spec.items("users")? {
-        check_one_source(review, &user, user.has("passwd"), ["passwd", "passwdFrom"])?;
+        check_one_source(validation, &user, user.has("passwd"), ["passwd", "passwdFrom"])?;
     }
-    check_format(review, provider, spec)?;
-    check_disk_layouts(review, spec)?;
-    check_discovery_user(review, spec)
+    check_format(validation, provider, spec)?;
+    check_disk_layouts(validation, spec)?;
+    check_discovery_user(validation, spec)
 }
 
 /// A file's content or a user's password is either written out or read from a Secret.
-fn check_one_source(review: &mut Review, entry: &Cursor, is_inline: bool, [inline, from]: [&str; 2]) -> Checked {
+fn check_one_source(
+    validation: &mut Validation,
+    entry: &Cursor,
+    is_inline: bool,
+    [inline, from]: [&str; 2],
+) -> Checked {
     let source = entry.object(from)?;
     if source.value.is_null() {
         return Ok(());
     }
     if is_inline {
         let issue = entry.issue(&CONFLICTING_FIELDS, from, format!("{inline} and {from} are both set"));
-        review.push(issue.help("remove one of the two"));
+        validation.push(issue.help("remove one of the two"));
     }
-    review.require_text(&source, "secret.name")?;
-    review.require_text(&source, "secret.key")
+    validation.require_text(&source, "secret.name")?;
+    validation.require_text(&source, "secret.key")
 }
 
-fn check_format(review: &mut Review, provider: Provider, spec: &Cursor) -> Checked {
+fn check_format(validation: &mut Validation, provider: Provider, spec: &Cursor) -> Checked {
     let is_ignition = spec.text("format")? == "ignition";
     if !is_ignition && !spec.has("ignition") {
         return Ok(());
     }
     let path = spec.path.field(if is_ignition { "format" } else { "ignition" });
-    if !review.require_gate(provider, "KubeadmBootstrapFormatIgnition", path.clone()) {
+    if !validation.require_gate(provider, "KubeadmBootstrapFormatIgnition", path.clone()) {
         return Ok(());
     }
     if is_ignition {
-        return check_fits_ignition(review, spec);
+        return check_fits_ignition(validation, spec);
     }
-    let issue = Issue::new(&CONFLICTING_FIELDS, path, "ignition is set, but the format is not ignition");
-    review.push(issue.help("set format: ignition, or remove this"));
+    let issue = FieldError::new(&CONFLICTING_FIELDS, path, "ignition is set, but the format is not ignition");
+    validation.push(issue.help("set format: ignition, or remove this"));
     Ok(())
 }
 
-fn check_fits_ignition(review: &mut Review, spec: &Cursor) -> Checked {
+fn check_fits_ignition(validation: &mut Validation, spec: &Cursor) -> Checked {
     let mut unsupported = Vec::new();
     let mut refuse_if = |condition: bool, holder: &Cursor, field: &str, help: &'static str| {
         if condition {
@@ -128,11 +133,11 @@ fn check_fits_ignition(review: &mut Review, spec: &Cursor) -> Checked {
             refuse_if(filesystem.has(field), &filesystem, field, "remove it");
         }
     }
-    review.issues.append(&mut unsupported);
+    validation.issues.append(&mut unsupported);
     Ok(())
 }
 
-fn check_disk_layouts(review: &mut Review, spec: &Cursor) -> Checked {
+fn check_disk_layouts(validation: &mut Validation, spec: &Cursor) -> Checked {
     for partition in spec.items("diskSetup.partitions")? {
         let mut total = 0;
         for part in partition.items("diskLayout")? {
@@ -140,24 +145,24 @@ fn check_disk_layouts(review: &mut Review, spec: &Cursor) -> Checked {
         }
         if total > 100 {
             let issue = partition.issue(&INVALID_DISK_LAYOUT, "diskLayout", format!("the parts add up to {total}%"));
-            review.push(issue.help("keep the total at or below 100"));
+            validation.push(issue.help("keep the total at or below 100"));
         }
     }
     Ok(())
 }
 
-fn check_discovery_user(review: &mut Review, spec: &Cursor) -> Checked {
+fn check_discovery_user(validation: &mut Validation, spec: &Cursor) -> Checked {
     let kubeconfig = spec.object(DISCOVERY_KUBECONFIG)?;
     let logins = ["user.authProvider", "user.exec"].map(|field| kubeconfig.has(field));
     match logins {
         [true, true] => {
             let issue = kubeconfig.issue(&CONFLICTING_FIELDS, "user", "authProvider and exec are both set");
-            review.push(issue.help("remove one of the two"));
+            validation.push(issue.help("remove one of the two"));
         }
         // In v1beta2 it is the schema that asks for one.
         [false, false] if !kubeconfig.value.is_null() => {
             let issue = kubeconfig.issue(&MISSING_FIELD, "user", "the user has no way to log in");
-            review.push(issue.help("add authProvider or exec"));
+            validation.push(issue.help("add authProvider or exec"));
         }
         _ => {}
     }

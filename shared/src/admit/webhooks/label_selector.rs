@@ -4,8 +4,8 @@ use capi_check_schema::path::FieldPath;
 use capi_check_schema::syntax::{closest, is_label_value, is_qualified_name};
 use serde_json::Value;
 
-use super::review::Review;
-use crate::load::field_error::Issue;
+use super::validation::Validation;
+use crate::load::field_error::FieldError;
 use crate::load::model::Cursor;
 use crate::report::codes::admission::INVALID_LABEL_SELECTOR;
 
@@ -33,8 +33,11 @@ pub(super) struct Requirement<'a> {
 }
 
 /// The requirements of a selector. `None`, with an issue in the review, when one of them is malformed.
-pub(super) fn read<'a>(review: &mut Review, selector: &Cursor<'a>) -> Result<Option<Vec<Requirement<'a>>>, Issue> {
-    let issues_before = review.issues.len();
+pub(super) fn read<'a>(
+    validation: &mut Validation,
+    selector: &Cursor<'a>,
+) -> Result<Option<Vec<Requirement<'a>>>, FieldError> {
+    let issues_before = validation.issues.len();
     let mut requirements = Vec::new();
     for (key, value) in selector.text_map("matchLabels")? {
         let path = selector.path.field("matchLabels").key(key);
@@ -47,15 +50,15 @@ pub(super) fn read<'a>(review: &mut Review, selector: &Cursor<'a>) -> Result<Opt
                 let (key, values) = (expression.text("key")?, expression.texts("values")?);
                 requirements.push(Requirement { key, operator, values, path: expression.path });
             }
-            None => review.push(
+            None => validation.push(
                 (expression.issue(&INVALID_LABEL_SELECTOR, "operator", format!("{name:?} is not an operator")))
                     .help("use In, NotIn, Exists or DoesNotExist")
                     .did_you_mean(closest(name, OPERATORS.map(|(known, _)| known))),
             ),
         }
     }
-    review.issues.extend(requirements.iter().filter_map(Requirement::fault));
-    Ok((review.issues.len() == issues_before).then_some(requirements))
+    validation.issues.extend(requirements.iter().filter_map(Requirement::fault));
+    Ok((validation.issues.len() == issues_before).then_some(requirements))
 }
 
 impl Requirement<'_> {
@@ -81,7 +84,7 @@ impl Requirement<'_> {
         }
     }
 
-    fn fault(&self) -> Option<Issue> {
+    fn fault(&self) -> Option<FieldError> {
         let takes_values = matches!(self.operator, Operator::In | Operator::NotIn);
         let (message, help) = if !is_qualified_name(self.key) {
             (
@@ -95,6 +98,6 @@ impl Requirement<'_> {
         } else {
             return None;
         };
-        Some(Issue::new(&INVALID_LABEL_SELECTOR, self.path.clone(), message).help(help))
+        Some(FieldError::new(&INVALID_LABEL_SELECTOR, self.path.clone(), message).help(help))
     }
 }

@@ -3,19 +3,19 @@
 //! Objects arrive in the API version that the release's webhooks work on. CRD schemas are not this module's concern.
 
 mod class;
+mod class_compatibility;
 mod cluster;
 mod context;
 mod control_plane;
 mod defaults;
-mod fit;
 mod health_check;
 mod kubeadm_config;
 mod label_selector;
 mod naming;
-mod review;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod validation;
 mod workers;
 
 pub(crate) use context::{ClassEntry, Context};
@@ -27,18 +27,22 @@ use crate::base::kinds::{self, Kind};
 use crate::base::release::Behaviour;
 use crate::load::api::convert::ApiVersion;
 use crate::load::api::go_types;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use defaults::Mutation;
-use review::{Checked, Review};
+use validation::{Checked, Validation};
 
 /// The two webhooks of one kind.
 struct Webhooks {
     kind: Kind<'static>,
     mutate: fn(&mut Mutation),
-    validate: fn(&mut Review) -> Checked,
+    validate: fn(&mut Validation) -> Checked,
 }
 
-const fn webhooks(kind: Kind<'static>, mutate: fn(&mut Mutation), validate: fn(&mut Review) -> Checked) -> Webhooks {
+const fn webhooks(
+    kind: Kind<'static>,
+    mutate: fn(&mut Mutation),
+    validate: fn(&mut Validation) -> Checked,
+) -> Webhooks {
     Webhooks { kind, mutate, validate }
 }
 
@@ -62,7 +66,7 @@ fn webhooks_of(object: &Value) -> Option<&'static Webhooks> {
 
 impl Context<'_> {
     /// Runs the mutating webhook of the object's kind, if it has one. An error among the issues refuses the object.
-    pub fn mutate(&self, object: &mut Value, old: Option<&Value>) -> Vec<Issue> {
+    pub fn mutate(&self, object: &mut Value, old: Option<&Value>) -> Vec<FieldError> {
         let Some(webhooks) = webhooks_of(object) else { return Vec::new() };
         let release = self.installation.release_for(webhooks.kind.group);
         let mut mutation = Mutation::new(self, release, object, old);
@@ -75,15 +79,15 @@ impl Context<'_> {
     }
 
     /// Runs the validating webhook on an object that has been through [`Self::mutate`].
-    pub fn validate(&self, object: &Value, old: Option<&Value>) -> Vec<Issue> {
+    pub fn validate(&self, object: &Value, old: Option<&Value>) -> Vec<FieldError> {
         let Some(webhooks) = webhooks_of(object) else { return Vec::new() };
         let release = self.installation.release_for(webhooks.kind.group);
         let decode = |object: &Value| go_types::decoded(object, ApiVersion::stored_by(release));
         let (object, old) = (decode(object), old.map(decode));
-        let mut review = Review::new(self, release, &object, old.as_ref());
-        if let Err(fault) = (webhooks.validate)(&mut review) {
-            review.push(fault);
+        let mut validation = Validation::new(self, release, &object, old.as_ref());
+        if let Err(fault) = (webhooks.validate)(&mut validation) {
+            validation.push(fault);
         }
-        review.issues
+        validation.issues
     }
 }

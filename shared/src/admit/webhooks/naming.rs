@@ -4,8 +4,8 @@ use capi_check_go::template::{Dialect, Template};
 use capi_check_schema::syntax::is_dns_subdomain;
 use serde_json::{Map, json};
 
-use super::review::{Checked, Review};
-use crate::load::field_error::Issue;
+use super::validation::{Checked, Validation};
+use crate::load::field_error::FieldError;
 use crate::load::model::{Cursor, Naming};
 use crate::report::codes::admission::INVALID_NAMING_TEMPLATE;
 
@@ -22,18 +22,18 @@ pub(super) struct Subject {
 }
 
 /// Checks the template for the names of Machines in `spec`.
-pub(super) fn check_for_machines(review: &mut Review, spec: &Cursor, subject: Subject) -> Checked {
+pub(super) fn check_for_machines(validation: &mut Validation, spec: &Cursor, subject: Subject) -> Checked {
     let naming = Naming::read(spec, "machineNaming", "machineNamingStrategy")?;
     let Some(naming) = naming.filter(|naming| !naming.template.is_empty()) else { return Ok(()) };
     if !naming.template.contains(RANDOM) {
-        let issue = Issue::new(&INVALID_NAMING_TEMPLATE, naming.path.clone(), "the template has no random part");
-        review.push(issue.help(format!("add {RANDOM}, spaced exactly so")));
+        let issue = FieldError::new(&INVALID_NAMING_TEMPLATE, naming.path.clone(), "the template has no random part");
+        validation.push(issue.help(format!("add {RANDOM}, spaced exactly so")));
     }
-    check(review, &naming, Some(subject));
+    check(validation, &naming, Some(subject));
     Ok(())
 }
 
-pub(super) fn check(review: &mut Review, naming: &Naming, subject: Option<Subject>) {
+pub(super) fn check(validation: &mut Validation, naming: &Naming, subject: Option<Subject>) {
     let mut data =
         Map::from_iter([("cluster".into(), json!({"name": "cluster"})), ("random".into(), SAMPLE_RANDOM.into())]);
     data.extend(subject.map(|it| (it.object.into(), json!({it.field: it.sample}))));
@@ -50,7 +50,7 @@ pub(super) fn check(review: &mut Review, naming: &Naming, subject: Option<Subjec
             (format!("the template fails: {error}"), format!("use .cluster.name{own_field} and .random, without Sprig"))
         }
     };
-    review.push(Issue::new(&INVALID_NAMING_TEMPLATE, naming.path.clone(), message).help(help));
+    validation.push(FieldError::new(&INVALID_NAMING_TEMPLATE, naming.path.clone(), message).help(help));
 }
 
 /// A long name is cut to make room for a new random part.

@@ -8,10 +8,10 @@ use capi_check_schema::syntax::{is_label_value, is_qualified_name, label_faults}
 use regex::Regex;
 use serde_json::Value;
 
-use super::review::{Checked, Review};
+use super::validation::{Checked, Validation};
 use crate::base::json::Json;
 use crate::base::release::Behaviour;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
 use crate::load::model::{Cursor, KubernetesVersion};
 use crate::report::Code;
@@ -28,7 +28,7 @@ const RESERVED_TAINTS: [&str; 3] = [
 const RESERVED_TAINT_PREFIXES: [&str; 2] = ["node.kubernetes.io/", "node.cloudprovider.kubernetes.io/"];
 const OUT_OF_SERVICE_TAINT: &str = "node.kubernetes.io/out-of-service";
 
-impl Review<'_> {
+impl Validation<'_> {
     pub fn require_text(&mut self, holder: &Cursor, dotted: &str) -> Checked {
         if holder.text(dotted)?.is_empty() {
             self.push(holder.issue(&MISSING_FIELD, dotted, "this must be set").help(format!("add {dotted}")));
@@ -39,7 +39,7 @@ impl Review<'_> {
     /// The object's name becomes the value of a label.
     pub fn check_name_is_label_value(&mut self) {
         if !is_label_value(self.object.str_at("metadata.name")) {
-            let issue = Issue::new(&INVALID_NAME, FieldPath::of("metadata.name"), "the name is not a label value");
+            let issue = FieldError::new(&INVALID_NAME, FieldPath::of("metadata.name"), "the name is not a label value");
             self.push(issue.help("use at most 63 letters, digits and inner `-_.`"));
         }
     }
@@ -49,7 +49,7 @@ impl Review<'_> {
         let mut seen = HashSet::new();
         for (name, path) in names {
             if !seen.insert(name) {
-                let issue = Issue::new(&DUPLICATE_ENTRY, path, format!("the {what} {name:?} is listed twice"));
+                let issue = FieldError::new(&DUPLICATE_ENTRY, path, format!("the {what} {name:?} is listed twice"));
                 self.push(issue.help("remove or rename one of the two"));
             }
         }
@@ -58,7 +58,8 @@ impl Review<'_> {
     pub fn check_cluster_name_is_kept(&mut self) {
         let field = "spec.clusterName";
         if let Some(old) = self.old.map(|old| old.str_at(field)).filter(|old| *old != self.object.str_at(field)) {
-            let issue = Issue::new(&IMMUTABLE_FIELD, FieldPath::of(field), format!("this cannot change from {old:?}"));
+            let issue =
+                FieldError::new(&IMMUTABLE_FIELD, FieldPath::of(field), format!("this cannot change from {old:?}"));
             self.push(issue.help("create a new object for the other Cluster"));
         }
     }
@@ -67,7 +68,7 @@ impl Review<'_> {
     pub fn check_metadata(&mut self, holder: &Cursor) -> Checked {
         let metadata = holder.object("metadata")?;
         for (path, fault) in label_faults(metadata.value) {
-            let issue = Issue::new(&INVALID_TEMPLATE_METADATA, metadata.path.join(&path), format!("this {fault}"));
+            let issue = FieldError::new(&INVALID_TEMPLATE_METADATA, metadata.path.join(&path), format!("this {fault}"));
             self.push(issue.help("it is copied to other objects, so write it as you would in their metadata"));
         }
         Ok(())
@@ -86,7 +87,7 @@ impl Review<'_> {
     }
 
     /// Says whether the `version` of `holder` is valid.
-    pub fn check_version(&mut self, holder: &Cursor) -> Result<bool, Issue> {
+    pub fn check_version(&mut self, holder: &Cursor) -> Result<bool, FieldError> {
         let version = holder.text("version")?;
         let is_valid = if self.has(Behaviour::VersionsAreStrictSemver) {
             KubernetesVersion::parse(version).is_some()
@@ -162,18 +163,18 @@ pub(super) fn loose_version(text: &str) -> Option<KubernetesVersion> {
     KubernetesVersion::parse_tolerant(&PATTERN.captures(text)?[1])
 }
 
-pub(super) fn invalid_version(path: FieldPath, version: &str) -> Issue {
+pub(super) fn invalid_version(path: FieldPath, version: &str) -> FieldError {
     let help = if version.contains("${") {
         "substitute the ${VARIABLE} before you apply or check"
     } else {
         "write major, minor and patch, as in v1.31.4"
     };
-    Issue::new(&INVALID_VERSION, path, format!("{version:?} is not a semantic version")).help(help)
+    FieldError::new(&INVALID_VERSION, path, format!("{version:?} is not a semantic version")).help(help)
 }
 
-pub(super) fn skips_minor(path: FieldPath, from: &KubernetesVersion, to: &KubernetesVersion) -> Issue {
+pub(super) fn skips_minor(path: FieldPath, from: &KubernetesVersion, to: &KubernetesVersion) -> FieldError {
     let (major, minor, _) = from.numbers();
-    Issue::new(&VERSION_SKIPS_MINOR, path, format!("the version cannot go from {from} to {to} in one step"))
+    FieldError::new(&VERSION_SKIPS_MINOR, path, format!("the version cannot go from {from} to {to} in one step"))
         .help(format!("upgrade to v{major}.{} first, and let that finish", minor.saturating_add(1)))
 }
 

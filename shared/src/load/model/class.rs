@@ -4,7 +4,7 @@ use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::{Cursor, Metadata, Patch, TemplateRef, WorkerKind};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Class {
@@ -60,11 +60,11 @@ pub(crate) struct Naming {
 }
 
 impl Class {
-    pub fn read(class: &Value) -> Result<Self, Issue> {
+    pub fn read(class: &Value) -> Result<Self, FieldError> {
         let root = Cursor::root(class);
         let namespace = root.text("metadata.namespace")?;
         let spec = root.object("spec")?;
-        let workers = |kind: WorkerKind| -> Result<Vec<_>, Issue> {
+        let workers = |kind: WorkerKind| -> Result<Vec<_>, FieldError> {
             let entries = spec.object("workers")?.named_items(kind.list_field())?;
             entries.into_iter().map(|entry| WorkerClass::read(entry, namespace)).collect()
         };
@@ -99,7 +99,7 @@ impl Class {
 }
 
 impl ControlPlaneClass {
-    fn read(entry: Cursor, namespace: &str) -> Result<Self, Issue> {
+    fn read(entry: Cursor, namespace: &str) -> Result<Self, FieldError> {
         let machines = entry.object("machineInfrastructure")?;
         let has_machines = machines.has("templateRef") || machines.has("ref");
         Ok(Self {
@@ -114,7 +114,7 @@ impl ControlPlaneClass {
 }
 
 impl WorkerClass {
-    fn read(entry: Cursor, namespace: &str) -> Result<Self, Issue> {
+    fn read(entry: Cursor, namespace: &str) -> Result<Self, FieldError> {
         // v1beta1 keeps the metadata and both references one level down.
         let holder = if entry.has("template") { entry.object("template")? } else { entry.clone() };
         Ok(Self {
@@ -131,7 +131,7 @@ impl WorkerClass {
 
 impl Naming {
     /// Reads the `template` of whichever of the two fields is set.
-    pub fn read(holder: &Cursor, v1beta2: &str, v1beta1: &str) -> Result<Option<Self>, Issue> {
+    pub fn read(holder: &Cursor, v1beta2: &str, v1beta1: &str) -> Result<Option<Self>, FieldError> {
         let naming = holder.object(holder.either(v1beta2, v1beta1))?;
         let template = naming.optional_text("template")?;
         Ok(template.map(|template| Self { template: template.into(), path: naming.path.field("template") }))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use capi_check_schema::path::FieldPath;
 
 use super::Cursor;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Metadata {
@@ -15,11 +15,11 @@ pub(crate) struct Metadata {
 }
 
 impl Metadata {
-    pub fn read(parent: &Cursor, dotted: &str) -> Result<Self, Issue> {
+    pub fn read(parent: &Cursor, dotted: &str) -> Result<Self, FieldError> {
         let metadata = parent.object(dotted)?;
         let owned = |field| {
             let map = metadata.text_map(field)?;
-            Ok::<_, Issue>(map.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
+            Ok::<_, FieldError>(map.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
         };
         Ok(Self { labels: owned("labels")?, annotations: owned("annotations")?, path: metadata.path })
     }

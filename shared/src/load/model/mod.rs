@@ -1,6 +1,6 @@
 //! Typed views of Cluster API's objects. Each reads the v1beta1 and the v1beta2 shape into one form.
 //!
-//! An absent or null field reads as empty. A field of the wrong type is an [`Issue`](crate::load::field_error::Issue) with its path.
+//! An absent or null field reads as empty. A field of the wrong type is an [`FieldError`](crate::load::field_error::Issue) with its path.
 
 mod class;
 mod cluster;

@@ -5,7 +5,7 @@ use capi_check_schema::syntax::closest;
 use serde_json::Value;
 
 use super::{Cursor, TemplateRef, WorkerKind};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::report::codes::admission::INVALID_PATCH_OPERATION;
 
 #[derive(Clone, Debug)]
@@ -88,7 +88,7 @@ impl Patch {
         self.definitions.iter().any(|it| it.selector.matches(&template.api_version, &template.kind, target))
     }
 
-    pub(super) fn read(patch: Cursor) -> Result<Self, Issue> {
+    pub(super) fn read(patch: Cursor) -> Result<Self, FieldError> {
         let external = patch.object("external")?;
         Ok(Self {
             name: patch.text("name")?.into(),
@@ -101,7 +101,7 @@ impl Patch {
 }
 
 impl External {
-    fn read(external: &Cursor) -> Result<Self, Issue> {
+    fn read(external: &Cursor) -> Result<Self, FieldError> {
         let extension = |v1beta2, v1beta1| {
             external.optional_text(external.either(v1beta2, v1beta1)).map(|name| name.map(String::from))
         };
@@ -113,7 +113,7 @@ impl External {
 }
 
 impl Definition {
-    fn read(definition: Cursor) -> Result<Self, Issue> {
+    fn read(definition: Cursor) -> Result<Self, FieldError> {
         Ok(Self {
             selector: Selector::read(&definition.object("selector")?)?,
             json_patches: definition
@@ -127,7 +127,7 @@ impl Definition {
 }
 
 impl Selector {
-    fn read(selector: &Cursor) -> Result<Self, Issue> {
+    fn read(selector: &Cursor) -> Result<Self, FieldError> {
         let names = |dotted| selector.texts(dotted).map(|names| names.into_iter().map(String::from).collect());
         Ok(Self {
             api_version: selector.text("apiVersion")?.into(),
@@ -167,7 +167,7 @@ impl Selector {
 }
 
 impl Operation {
-    fn read(operation: Cursor) -> Result<Self, Issue> {
+    fn read(operation: Cursor) -> Result<Self, FieldError> {
         let op = match operation.text("op")? {
             "add" => Op::Add,
             "replace" => Op::Replace,

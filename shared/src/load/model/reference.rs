@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::Cursor;
 use crate::base::json::Json;
 use crate::base::kinds::Kind;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 
 /// A reference with an `apiVersion` (v1beta1) or an `apiGroup` (v1beta2).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub(crate) struct TemplateRef {
 
 impl TemplateRef {
     /// Reads the `templateRef` or `ref` of `holder`.
-    pub(super) fn read(holder: &Cursor, class_namespace: &str) -> Result<Self, Issue> {
+    pub(super) fn read(holder: &Cursor, class_namespace: &str) -> Result<Self, FieldError> {
         let reference = holder.object(holder.either("templateRef", "ref"))?;
         Ok(Self {
             api_version: reference.text("apiVersion")?.into(),

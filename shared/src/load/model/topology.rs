@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Class, Cursor, Metadata, WorkerKind};
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Topology {
@@ -54,12 +54,12 @@ pub(crate) struct Variable {
 
 impl Topology {
     /// `None` for a Cluster that has no topology.
-    pub fn read(cluster: &Value) -> Result<Option<Self>, Issue> {
+    pub fn read(cluster: &Value) -> Result<Option<Self>, FieldError> {
         let topology = Cursor::root(cluster).object("spec.topology")?;
         if topology.value.is_null() {
             return Ok(None);
         }
-        let workers = |kind: WorkerKind| -> Result<Vec<_>, Issue> {
+        let workers = |kind: WorkerKind| -> Result<Vec<_>, FieldError> {
             topology.object("workers")?.named_items(kind.list_field())?.into_iter().map(Worker::read).collect()
         };
         let class_field = topology.either("classRef.name", "class");
@@ -98,7 +98,7 @@ impl Topology {
 }
 
 impl ControlPlane {
-    fn read(entry: Cursor) -> Result<Self, Issue> {
+    fn read(entry: Cursor) -> Result<Self, FieldError> {
         Ok(Self {
             replicas: entry.integer("replicas")?,
             metadata: Metadata::read(&entry, "metadata")?,
@@ -110,7 +110,7 @@ impl ControlPlane {
 }
 
 impl Worker {
-    fn read(entry: Cursor) -> Result<Self, Issue> {
+    fn read(entry: Cursor) -> Result<Self, FieldError> {
         Ok(Self {
             name: entry.text("name")?.into(),
             class: entry.text("class")?.into(),
@@ -124,7 +124,7 @@ impl Worker {
 }
 
 impl Variable {
-    fn read_list(holder: &Cursor, dotted: &str) -> Result<Vec<Self>, Issue> {
+    fn read_list(holder: &Cursor, dotted: &str) -> Result<Vec<Self>, FieldError> {
         let read = |entry: Cursor| {
             Ok(Self {
                 name: entry.text("name")?.into(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Hold, LiftedHold, MachineOwner};
 use crate::base::kinds;
-use crate::load::before_after::{Resource, World};
+use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::model::ClusterSpec;
 use crate::report::Reason;
 
@@ -20,16 +20,16 @@ pub(crate) struct ClusterKey {
 
 /// What the topology controller makes of a Cluster's objects. Empty for a Cluster without a class.
 #[derive(Default)]
-pub(crate) struct Settlement {
-    pub targets: Vec<Target>,
+pub(crate) struct DesiredOwners {
+    pub targets: Vec<DesiredOwner>,
     /// The templates and provider objects that it writes, or would if nothing held it.
-    pub written: Vec<Resource>,
+    pub written: Vec<ApiObject>,
     /// Why none of the Cluster's Machines can be vouched for.
     pub doubt: Option<Reason>,
 }
 
 #[derive(Clone)]
-pub(crate) struct Target {
+pub(crate) struct DesiredOwner {
     /// Absent for a new owner.
     pub before: Option<MachineOwner>,
     /// Absent when it is deleted.
@@ -40,22 +40,22 @@ pub(crate) struct Target {
     pub doubts: Vec<Reason>,
     /// A hold of its topology that the change ends.
     pub lifted: Option<LiftedHold>,
-    pub role: Role,
+    pub role: OwnerRole,
     /// True when its topology wanted `after` or `waiting` before the change too.
-    pub is_overdue: bool,
+    pub is_preexisting: bool,
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum OwnerRole {
     ControlPlane,
     /// With its place in the topology, if one generates it.
     Workers(Option<String>),
 }
 
-impl Target {
+impl DesiredOwner {
     /// At least one of the two must be there.
-    pub fn new(role: Role, before: Option<MachineOwner>, after: Option<MachineOwner>) -> Self {
-        Self { before, after, waiting: None, doubts: Vec::new(), lifted: None, role, is_overdue: false }
+    pub fn new(role: OwnerRole, before: Option<MachineOwner>, after: Option<MachineOwner>) -> Self {
+        Self { before, after, waiting: None, doubts: Vec::new(), lifted: None, role, is_preexisting: false }
     }
 
     pub fn latest(&self) -> &MachineOwner {
@@ -75,8 +75,8 @@ impl Target {
 
 impl ClusterKey {
     /// Every Cluster that exists before or after, sorted by namespace and name.
-    pub fn all(world: World) -> Vec<Self> {
-        let of_kind = |kind| world.before.of_kind(kind).iter().chain(world.after.of_kind(kind));
+    pub fn all(states: BeforeAfter) -> Vec<Self> {
+        let of_kind = |kind| states.before.of_kind(kind).iter().chain(states.after.of_kind(kind));
         let mut keys: BTreeMap<(&str, &str), BTreeSet<&str>> = BTreeMap::new();
         for cluster in of_kind(kinds::CLUSTER) {
             keys.entry((cluster.namespace(), cluster.name())).or_default();
@@ -87,7 +87,7 @@ impl ClusterKey {
         let mut claims = None;
         for plane in of_kind(kinds::KUBEADM_CONTROL_PLANE) {
             if plane.cluster().is_empty() {
-                let claims = claims.get_or_insert_with(|| control_plane_claims(world));
+                let claims = claims.get_or_insert_with(|| control_plane_claims(states));
                 let claim = claims.get(&(plane.namespace(), plane.name().into())).copied();
                 keys.entry((plane.namespace(), claim.unwrap_or(plane.name()))).or_default().insert(plane.name());
             } else {
@@ -104,12 +104,12 @@ impl ClusterKey {
 }
 
 /// The Cluster that each control plane belongs to, as Clusters and Machines tell it.
-fn control_plane_claims<'a>(world: World<'a>) -> BTreeMap<(&'a str, String), &'a str> {
-    let by_machines = world.before.of_kind(kinds::MACHINE).iter().filter_map(|machine| {
+fn control_plane_claims<'a>(states: BeforeAfter<'a>) -> BTreeMap<(&'a str, String), &'a str> {
+    let by_machines = states.before.of_kind(kinds::MACHINE).iter().filter_map(|machine| {
         let (kind, name) = machine.controller()?;
         (kind == kinds::KUBEADM_CONTROL_PLANE.name).then(|| ((machine.namespace(), name.into()), machine.cluster()))
     });
-    let clusters = world.before.of_kind(kinds::CLUSTER).iter().chain(world.after.of_kind(kinds::CLUSTER));
+    let clusters = states.before.of_kind(kinds::CLUSTER).iter().chain(states.after.of_kind(kinds::CLUSTER));
     let by_clusters = clusters.filter_map(|cluster| {
         Some(((cluster.namespace(), ClusterSpec::of(cluster).control_plane?.name), cluster.name()))
     });

@@ -5,7 +5,7 @@ use std::fmt;
 use capi_check_schema::path::FieldPath;
 
 use crate::base::labels::{DEFER_UPGRADE, HOLD_UPGRADE, PAUSED as PAUSE_ANNOTATION};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::model::KubernetesVersion;
 use crate::report::Reason;
 use crate::report::codes::rollout::{HOLD_LIFTED, ON_DELETE, PAUSED, PREFLIGHT_CHECK_FAILS};
@@ -139,9 +139,9 @@ impl LiftedHold {
         holds.into_iter().find(|(is_lifted, _)| *is_lifted).map(|(_, hold)| hold)
     }
 
-    pub fn warning(self, path: FieldPath) -> Issue {
+    pub fn warning(self, path: FieldPath) -> FieldError {
         let message = format!("this ends {}, so Machines that were waiting are replaced too", self.words());
-        Issue::new(&HOLD_LIFTED, path, message)
+        FieldError::new(&HOLD_LIFTED, path, message)
             .help("manifests do not show those Machines: plan against the cluster or a snapshot")
     }
 

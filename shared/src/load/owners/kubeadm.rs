@@ -15,5 +15,5 @@ pub(super) static CONTROL_PLANE: OwnerRules = OwnerRules {
     },
     rolls_on: RollsOn::Only(&["spec.version", "spec.kubeadmConfigSpec"]),
     secret_references: &["contentFrom.secret.name", "passwdFrom.secret.name"],
-    secret_fields: &[],
+    secret_fields: &["passwd", "certificateKey", "tlsBootstrapToken"],
 };

@@ -7,7 +7,7 @@ mod hold;
 mod kubeadm;
 mod owner;
 
-pub(crate) use desired::{ClusterKey, Role, Settlement, Target};
+pub(crate) use desired::{ClusterKey, DesiredOwner, DesiredOwners, OwnerRole};
 pub(crate) use hold::{Hold, LiftedHold, PreflightCheck, Stops};
 pub(crate) use owner::{Amount, DeletionOrder, Field, MachineOwner, contested_replicas, replicas_issue};
 use serde_json::Value;
@@ -34,7 +34,7 @@ pub(crate) struct OwnerRules {
     rolls_on: RollsOn,
     /// Where a Machine's configuration names a Secret that it takes content from, below any of its lists.
     secret_references: &'static [&'static str],
-    /// The names of fields in that configuration that are secret, though they do not sound like it.
+    /// The names of fields in that configuration that hold a secret.
     secret_fields: &'static [&'static str],
 }
 

@@ -12,8 +12,8 @@ use super::{OwnerRules, Spellings, rolling_part};
 use crate::base::json::Json;
 use crate::base::kinds::{CORE_GROUP, Kind};
 use crate::base::labels;
-use crate::load::before_after::Resource;
-use crate::load::field_error::Issue;
+use crate::load::before_after::ApiObject;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::Reference;
 use crate::report::Finding;
@@ -21,7 +21,7 @@ use crate::report::codes::topology::REPLICAS_CONTESTED;
 
 #[derive(Clone)]
 pub(crate) struct MachineOwner {
-    pub resource: Resource,
+    pub resource: ApiObject,
     pub rules: &'static OwnerRules,
     spec: Arc<Spec>,
 }
@@ -81,7 +81,7 @@ pub(crate) struct Status {
 }
 
 impl MachineOwner {
-    pub fn new(resource: Resource) -> Self {
+    pub fn new(resource: ApiObject) -> Self {
         let rules = OwnerRules::of(resource.kind());
         Self { spec: Arc::new(Spec::read(&resource.value, rules)), resource, rules }
     }
@@ -204,9 +204,13 @@ fn is_autoscaled(metadata: &Value) -> bool {
         .all(|key| metadata["annotations"].get(key).is_some())
 }
 
-pub(crate) fn replicas_issue(path: FieldPath) -> Issue {
-    Issue::new(&REPLICAS_CONTESTED, path, "the autoscaler sets the replicas too, and each undoes what the other wrote")
-        .help("leave replicas out, or remove the autoscaler's annotations")
+pub(crate) fn replicas_issue(path: FieldPath) -> FieldError {
+    FieldError::new(
+        &REPLICAS_CONTESTED,
+        path,
+        "the autoscaler sets the replicas too, and each undoes what the other wrote",
+    )
+    .help("leave replicas out, or remove the autoscaler's annotations")
 }
 
 /// For a manifest that sets the replicas of an owner which the autoscaler has taken on.

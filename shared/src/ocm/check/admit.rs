@@ -9,7 +9,7 @@ use super::operator::Operators;
 use crate::admit::apply;
 use crate::admit::apply::Mode;
 use crate::load::api::crds::Crds;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
 use crate::load::state::State;
@@ -38,7 +38,7 @@ pub(super) fn admit(
         Seen::Found(crd) => crd.clone(),
         Seen::Absent if view.is_live() => {
             let message = format!("the cluster has no CRD for {}", of.kind);
-            let issue = Issue::new(&KIND_NOT_SERVED, FieldPath::of("kind"), message);
+            let issue = FieldError::new(&KIND_NOT_SERVED, FieldPath::of("kind"), message);
             report.findings.push(issue.help("install the OCM operator first").on(manifest));
             report.admitted = false;
             return None;

@@ -3,11 +3,11 @@
 use capi_check_go::{format_duration, parse_duration};
 use serde_json::Value;
 
+use super::context::{CheckContext, derive};
 use super::deployments::{self, Pass};
 use super::operator::Operator;
 use super::pod::{Pod, SYNC_INTERVAL, joined};
 use super::registration::{self, Registration};
-use super::scene::{Scene, derive};
 use super::{agent_rules, nodes};
 use crate::base::json::Json;
 use crate::ocm::gates::{AGENT_REGISTRATION, AGENT_WORK, Gates};
@@ -32,34 +32,37 @@ struct Agent {
     image: &'static str,
 }
 
-pub(super) fn check(scene: &Scene, report: &mut Report) {
-    let new = &scene.new;
-    report_namespaces(scene, report);
-    let replicas = nodes::check(scene, report);
-    let (class, origin) = priority_class(scene, new);
+pub(super) fn check(context: &CheckContext, report: &mut Report) {
+    let new = &context.new;
+    report_namespaces(context, report);
+    let replicas = nodes::check(context, report);
+    let (class, origin) = priority_class(context, new);
     derive(report, "priorityClassName", class, origin);
-    scene.report_labels(report, "agentLabels");
-    scene.report_gates(report, &[&AGENT_REGISTRATION, &AGENT_WORK]);
+    context.report_labels(report, "agentLabels");
+    context.report_gates(report, &[&AGENT_REGISTRATION, &AGENT_WORK]);
 
-    let can_reconcile = agent_rules::check(scene, class, report);
-    let registration = registration::check(scene, report);
+    let can_reconcile = agent_rules::check(context, class, report);
+    let registration = registration::check(context, report);
     let mut pass = Pass::default();
-    if can_reconcile && !scene.is_being_deleted(report) {
+    if can_reconcile && !context.is_being_deleted(report) {
         let work_replicas = if registration.is_registered { replicas } else { 0 };
-        pass =
-            reconcile(scene, pods(scene, new, &scene.operators.new, &registration, [replicas, work_replicas]), report);
+        pass = reconcile(
+            context,
+            pods(context, new, &context.operators.new, &registration, [replicas, work_replicas]),
+            report,
+        );
     }
     let old_pods = |old: &Resource, stored: Option<u32>| {
-        let registration = Registration::before(old, scene.view);
-        let count = stored.unwrap_or_else(|| nodes::replicas(old, &scene.operators.old, scene.view).0);
+        let registration = Registration::before(old, context.view);
+        let count = stored.unwrap_or_else(|| nodes::replicas(old, &context.operators.old, context.view).0);
         let work_count = if stored.is_some() || registration.is_registered { count } else { 0 };
-        pods(scene, old, &scene.operators.old, &registration, [count, work_count])
+        pods(context, old, &context.operators.old, &registration, [count, work_count])
     };
-    deployments::compare(scene, &AGENTS.map(|agent| agent.suffix), old_pods, &pass, report);
+    deployments::compare(context, &AGENTS.map(|agent| agent.suffix), old_pods, &pass, report);
 }
 
-fn report_namespaces(scene: &Scene, report: &mut Report) {
-    let new = &scene.new;
+fn report_namespaces(context: &CheckContext, report: &mut Report) {
+    let new = &context.new;
     let mode_origin = if new.named_mode().is_some() { MODE } else { "the default" };
     derive(report, "mode", format!("{:?}", new.mode()), mode_origin);
     let origin = if new.value.str_at("spec.namespace").is_empty() { "the default" } else { "spec.namespace" };
@@ -67,16 +70,16 @@ fn report_namespaces(scene: &Scene, report: &mut Report) {
     let origin =
         if new.mode().is_hosted() { "the Klusterlet's name, in a hosted mode" } else { "the klusterlet namespace" };
     derive(report, "agentNamespace", new.pod_namespace(), origin);
-    match scene.operators.new.skips_addon_namespace {
+    match context.operators.new.skips_addon_namespace {
         true => derive(report, "addonNamespace", Value::Null, "the operator's --disable-default-addon-namespace"),
         false => derive(report, "addonNamespace", ADDON_NAMESPACE, "the default"),
     }
 }
 
 /// The class, and where it comes from.
-fn priority_class<'a>(scene: &Scene, resource: &'a Resource) -> (Option<&'a str>, String) {
+fn priority_class<'a>(context: &CheckContext, resource: &'a Resource) -> (Option<&'a str>, String) {
     let class = resource.value.str_at("spec.priorityClassName");
-    match scene.kube_version {
+    match context.kube_version {
         _ if class.is_empty() => (None, "spec.priorityClassName is not set".into()),
         None => (None, "the Kubernetes version is not known".into()),
         Some(version) if version < (1, 14) => (None, format!("it needs Kubernetes {PRIORITY_CLASSES_SINCE}")),
@@ -85,35 +88,35 @@ fn priority_class<'a>(scene: &Scene, resource: &'a Resource) -> (Option<&'a str>
 }
 
 /// The operator stops at the first Deployment that it cannot write.
-fn reconcile(scene: &Scene, mut pods: Vec<Pod>, report: &mut Report) -> Pass {
-    let new = &scene.new;
+fn reconcile(context: &CheckContext, mut pods: Vec<Pod>, report: &mut Report) -> Pass {
+    let new = &context.new;
     let used: &[Agent] = if new.mode().is_singleton() { &AGENTS[..1] } else { &AGENTS[1..] };
     for agent in used.iter().filter(|agent| new.value.str_at(agent.image).is_empty()) {
         let message = format!("{}-{} has no image: {} is empty", new.name(), agent.suffix, agent.image);
-        scene.say(report, &MISSING_IMAGE, agent.image, message);
+        context.say(report, &MISSING_IMAGE, agent.image, message);
     }
     if new.value.str_at("spec.clusterName").is_empty() {
         let message = "spec.clusterName is empty, so the agent keeps the name that it has stored, or makes one up";
-        scene.say(report, &MISSING_CLUSTER_NAME, "spec.clusterName", message);
+        context.say(report, &MISSING_CLUSTER_NAME, "spec.clusterName", message);
     }
     pods.truncate(pods.iter().take_while(|pod| pod.has_image()).count());
     let cleans_up = pods.len() == used.len();
 
-    let left = scene.old.as_ref().map(Resource::klusterlet_namespace);
+    let left = context.old.as_ref().map(Resource::klusterlet_namespace);
     let is_kept = |name: &str| {
-        name == new.klusterlet_namespace() || (name == ADDON_NAMESPACE && !scene.operators.new.skips_addon_namespace)
+        name == new.klusterlet_namespace() || (name == ADDON_NAMESPACE && !context.operators.new.skips_addon_namespace)
     };
     let deleted_namespace = left.filter(|left| cleans_up && !is_kept(left)).map(String::from);
     if let Some(left) = &deleted_namespace {
         let message = format!("the operator deletes the namespace {left}, with everything in it");
-        scene.say(report, &NAMESPACE_DELETED, "spec.namespace", message);
+        context.say(report, &NAMESPACE_DELETED, "spec.namespace", message);
     }
     Pass { pods, cleans_up, deleted_namespace }
 }
 
 /// `replicas` are those of the registration or singleton agent, and of the work agent.
 fn pods(
-    scene: &Scene,
+    context: &CheckContext,
     resource: &Resource,
     operator: &Operator,
     registration: &Registration,
@@ -123,7 +126,7 @@ fn pods(
     let (of_registration, of_work) = (resource.value.at(REGISTRATION), &spec["workConfiguration"]);
     let start = |agent: Agent, replicas, blocks: &[&Value]| {
         let mut pod = Pod::new(agent.suffix, resource.value.str_at(agent.image), replicas, resource, operator);
-        pod.set("priorityClassName", priority_class(scene, resource).0);
+        pod.set("priorityClassName", priority_class(context, resource).0);
         pod.set("hostAliases", spec["hubApiServerHostAlias"].clone());
         pod.flag("--spoke-cluster-name", spec.str_at("clusterName"));
         pod.flag(

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::context::CheckContext;
 use super::operator::Operators;
 use super::pod::Pod;
-use super::scene::Scene;
 use crate::base::json::Json;
 use crate::load::diff;
 use crate::ocm::inventory::{generations_of, is_untouched};
@@ -35,18 +35,18 @@ struct Existing {
 
 /// `old_pods` gives what the old resource made, each with the given replicas if there are any.
 pub(super) fn compare(
-    scene: &Scene,
+    context: &CheckContext,
     suffixes: &[&'static str],
     old_pods: impl Fn(&Resource, Option<u32>) -> Vec<Pod>,
     pass: &Pass,
     report: &mut Report,
 ) {
-    let (name, home) = (scene.new.name(), scene.new.pod_namespace());
-    let namespaces: BTreeSet<_> = scene.old.iter().map(Resource::pod_namespace).chain([home]).collect();
+    let (name, home) = (context.new.name(), context.new.pod_namespace());
+    let namespaces: BTreeSet<_> = context.old.iter().map(Resource::pod_namespace).chain([home]).collect();
     for namespace in namespaces {
         for suffix in suffixes {
             let address = DEPLOYMENT.at(namespace, &format!("{name}-{suffix}"));
-            let existing = match existing(scene, &address, suffix, &old_pods) {
+            let existing = match existing(context, &address, suffix, &old_pods) {
                 Ok(existing) => existing,
                 Err(cause) => {
                     report.findings.push(unreadable(&address, cause));
@@ -55,10 +55,10 @@ pub(super) fn compare(
             };
             let wanted = pass.pods.iter().find(|pod| pod.suffix == *suffix && namespace == home);
             let deployment = match (existing, wanted) {
-                (existing, Some(pod)) if pod.has_image() => written(scene, &address, existing, pod),
+                (existing, Some(pod)) if pod.has_image() => written(context, &address, existing, pod),
                 (Some(existing), wanted) => {
                     let cleans_up = pass.cleans_up && wanted.is_none();
-                    unwanted(scene, &address, &existing.pod, cleans_up.then_some(pass), report)
+                    unwanted(context, &address, &existing.pod, cleans_up.then_some(pass), report)
                 }
                 (None, _) => continue,
             };
@@ -68,15 +68,15 @@ pub(super) fn compare(
 }
 
 fn existing<'a>(
-    scene: &Scene<'a>,
+    context: &CheckContext<'a>,
     address: &Address,
     suffix: &'static str,
     old_pods: impl Fn(&Resource, Option<u32>) -> Vec<Pod>,
 ) -> Result<Option<Existing>, &'a str> {
-    let view = scene.view;
-    let old = scene.old.as_ref().filter(|old| old.pod_namespace() == address.namespace);
+    let view = context.view;
+    let old = context.old.as_ref().filter(|old| old.pod_namespace() == address.namespace);
     let made = |replicas| old_pods(old?, replicas).into_iter().find(|pod| pod.suffix == suffix && pod.has_image());
-    let doubt = doubt(scene);
+    let doubt = doubt(context);
     let is_shown = view.is_live() || view.shows(DEPLOYMENT, |it| it.namespace() == address.namespace);
 
     let stored = match view.stored(address) {
@@ -101,14 +101,16 @@ fn existing<'a>(
 }
 
 /// Why no pod template can be taken to stay.
-fn doubt(scene: &Scene) -> Option<&'static str> {
-    let Operators { old, new } = &scene.operators;
+fn doubt(context: &CheckContext) -> Option<&'static str> {
+    let Operators { old, new } = &context.operators;
     let class = |resource: &Resource| resource.value.str_at("spec.priorityClassName").to_owned();
     if old.version.rules != new.version.rules {
         Some("another release of the operator writes it, and its templates may differ")
     } else if old.untagged_image != new.untagged_image {
         Some("the operator's image changes, its release cannot be read, and its templates may differ")
-    } else if scene.kube_version.is_none() && scene.old.as_ref().is_some_and(|old| class(old) != class(&scene.new)) {
+    } else if context.kube_version.is_none()
+        && context.old.as_ref().is_some_and(|old| class(old) != class(&context.new))
+    {
         Some("its priority class changes, on any Kubernetes from v1.14")
     } else {
         None
@@ -121,9 +123,9 @@ fn is_settled(resource: &Value, address: &Address, deployment: &Value) -> bool {
         && is_untouched(&generations_of(resource), address, deployment)
 }
 
-fn written(scene: &Scene, address: &Address, existing: Option<Existing>, pod: &Pod) -> Deployment {
+fn written(context: &CheckContext, address: &Address, existing: Option<Existing>, pod: &Pod) -> Deployment {
     let Some(Existing { pod: old, doubt }) = existing else {
-        return describe(scene, address, pod, DeploymentAction::Create, pod.note);
+        return describe(context, address, pod, DeploymentAction::Create, pod.note);
     };
     let differences = diff::between(&old.template, &pod.template);
     let stays = differences.is_empty() && doubt.is_none();
@@ -133,32 +135,46 @@ fn written(scene: &Scene, address: &Address, existing: Option<Existing>, pod: &P
     Deployment {
         previous_replicas: Some(old.replicas).filter(|old| *old != pod.replicas),
         changes: differences.into_iter().filter(|_| is_comparable).map(Into::into).collect(),
-        ..describe(scene, address, pod, action, doubt.or(pod.note))
+        ..describe(context, address, pod, action, doubt.or(pod.note))
     }
 }
 
 /// `clean_up` is the pass, if it gets to deleting this Deployment.
-fn unwanted(scene: &Scene, address: &Address, pod: &Pod, clean_up: Option<&Pass>, report: &mut Report) -> Deployment {
+fn unwanted(
+    context: &CheckContext,
+    address: &Address,
+    pod: &Pod,
+    clean_up: Option<&Pass>,
+    report: &mut Report,
+) -> Deployment {
     let (action, reason) = match clean_up {
         None => (DeploymentAction::Keep, "the operator cannot apply the change, so it stays as it is"),
-        Some(_) if address.namespace == scene.new.pod_namespace() => (DeploymentAction::Delete, "it is no longer used"),
+        Some(_) if address.namespace == context.new.pod_namespace() => {
+            (DeploymentAction::Delete, "it is no longer used")
+        }
         Some(pass) if pass.deleted_namespace.as_ref() == Some(&address.namespace) => {
             (DeploymentAction::Delete, "its namespace is deleted")
         }
         Some(_) => {
-            let message = format!("{address} keeps running, although the pods move to {}", scene.new.pod_namespace());
-            scene.say(report, &DEPLOYMENT_LEFT_BEHIND, crate::ocm::resource::MODE, message);
+            let message = format!("{address} keeps running, although the pods move to {}", context.new.pod_namespace());
+            context.say(report, &DEPLOYMENT_LEFT_BEHIND, crate::ocm::resource::MODE, message);
             (DeploymentAction::Keep, "the operator leaves it behind")
         }
     };
-    describe(scene, address, pod, action, Some(reason))
+    describe(context, address, pod, action, Some(reason))
 }
 
-fn describe(scene: &Scene, address: &Address, pod: &Pod, action: DeploymentAction, reason: Option<&str>) -> Deployment {
+fn describe(
+    context: &CheckContext,
+    address: &Address,
+    pod: &Pod,
+    action: DeploymentAction,
+    reason: Option<&str>,
+) -> Deployment {
     Deployment {
         namespace: address.namespace.clone(),
         name: address.name.clone(),
-        owner: OwnerRef { kind: scene.new.object.kind().into(), name: scene.new.name().into() },
+        owner: OwnerRef { kind: context.new.object.kind().into(), name: context.new.name().into() },
         action,
         replicas: pod.replicas,
         previous_replicas: None,

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
+use super::context::{CheckContext, derive};
 use super::deployments::{self, Pass};
 use super::operator::Operator;
 use super::pod::{Pod, joined};
-use super::scene::{Scene, derive};
 use super::secrets::{self, PULL_SECRET};
 use super::{grpc, imports, nodes};
 use crate::base::json::Json;
@@ -44,19 +44,24 @@ const PARTS: [(Part, &str, &str); 8] = [
     (Part::GrpcServer, "grpc-server", "spec.registrationImagePullSpec"),
 ];
 
-pub(super) fn check(scene: &Scene, report: &mut Report) {
-    let (new, view, operators) = (&scene.new, scene.view, &scene.operators);
+pub(super) fn check(context: &CheckContext, report: &mut Report) {
+    let (new, view, operators) = (&context.new, context.view, &context.operators);
     derive(report, "mode", format!("{:?}", new.mode()), MODE);
     let origin = if new.mode().is_hosted() { "the ClusterManager's name, in the hosted mode" } else { "fixed" };
     derive(report, "hubNamespace", new.pod_namespace(), origin);
-    let replicas = nodes::check(scene, report);
-    scene.report_labels(report, "hubLabels");
-    scene.report_gates(report, &[&HUB_REGISTRATION, &HUB_WORK, &HUB_ADDON, &HUB_PLACEMENT]);
-    grpc::check(scene, report);
-    imports::check(scene, report);
-    secrets::check_pull_secret(scene, new.pod_namespace(), report);
+    let replicas = nodes::check(context, report);
+    context.report_labels(report, "hubLabels");
+    context.report_gates(report, &[&HUB_REGISTRATION, &HUB_WORK, &HUB_ADDON, &HUB_PLACEMENT]);
+    grpc::check(context, report);
+    imports::check(context, report);
+    secrets::check_pull_secret(context, new.pod_namespace(), report);
     if work_driver(new).is_some_and(|driver| driver != "kube") {
-        secrets::require_key(scene, &SECRET.at(&operators.new.namespace, "work-driver-config"), "config.yaml", report);
+        secrets::require_key(
+            context,
+            &SECRET.at(&operators.new.namespace, "work-driver-config"),
+            "config.yaml",
+            report,
+        );
     }
 
     let pull_secret = |operator: &Operator| SECRET.at(&operator.namespace, PULL_SECRET);
@@ -65,26 +70,31 @@ pub(super) fn check(scene: &Scene, report: &mut Report) {
     let new_profile = view.manifest(&profile).map(|it| &**it);
     let old_profile = new_profile.and_then(|_| view.stored(&profile).found()).map(|it| &**it);
     let mut pass = Pass::default();
-    if reaches_hub(scene, report) && !scene.is_being_deleted(report) {
+    if reaches_hub(context, report) && !context.is_being_deleted(report) {
         let has_pull_secret = view.after(&pull_secret(&operators.new)).found().is_some();
         pass =
             Pass { pods: pods(new, &operators.new, replicas, has_pull_secret, new_profile), cleans_up: true, ..pass };
     }
     for (_, suffix, field) in PARTS {
         if pass.pods.iter().any(|pod| pod.suffix == suffix && !pod.has_image()) {
-            scene.say(report, &MISSING_IMAGE, field, format!("{}-{suffix} has no image: {field} is empty", new.name()));
+            context.say(
+                report,
+                &MISSING_IMAGE,
+                field,
+                format!("{}-{suffix} has no image: {field} is empty", new.name()),
+            );
         }
     }
     let old_pods = |old: &Resource, stored: Option<u32>| {
         let replicas = stored.unwrap_or_else(|| nodes::replicas(old, &operators.old, view).0);
         pods(old, &operators.old, replicas, view.stored(&pull_secret(&operators.old)).found().is_some(), old_profile)
     };
-    deployments::compare(scene, &PARTS.map(|(_, suffix, _)| suffix), old_pods, &pass, report);
+    deployments::compare(context, &PARTS.map(|(_, suffix, _)| suffix), old_pods, &pass, report);
 }
 
 /// Whether a hosted hub has what the operator needs before it writes any Deployment.
-fn reaches_hub(scene: &Scene, report: &mut Report) -> bool {
-    let new = &scene.new;
+fn reaches_hub(context: &CheckContext, report: &mut Report) -> bool {
+    let new = &context.new;
     if !new.mode().is_hosted() {
         return true;
     }
@@ -93,9 +103,9 @@ fn reaches_hub(scene: &Scene, report: &mut Report) -> bool {
     let has_addresses = ["registration", "work"].into_iter().all(|webhook| !address(webhook).is_empty());
     if !has_addresses {
         let message = "the hosted mode needs the addresses of the registration and work webhooks";
-        scene.say(report, &INCOMPLETE_CONFIGURATION, "spec.deployOption.hosted", message);
+        context.say(report, &INCOMPLETE_CONFIGURATION, "spec.deployOption.hosted", message);
     }
-    secrets::kubeconfig(scene, &SECRET.at(new.name(), EXTERNAL_HUB_SECRET), report) != Err(Lack::Unusable)
+    secrets::kubeconfig(context, &SECRET.at(new.name(), EXTERNAL_HUB_SECRET), report) != Err(Lack::Unusable)
         && has_addresses
 }
 

@@ -3,10 +3,10 @@
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
+use super::context::{CheckContext, derive};
 use super::operator::Operator;
-use super::scene::{Scene, derive};
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::ocm::resource::{Resource, strings};
 use crate::ocm::types::NODE;
 use crate::ocm::view::View;
@@ -33,22 +33,22 @@ pub(super) fn replicas(resource: &Resource, operator: &Operator, view: &View) ->
 }
 
 /// Reports the new resource's replica count and what is wrong with the nodes.
-pub(super) fn check(scene: &Scene, report: &mut Report) -> u32 {
-    let (count, origin) = replicas(&scene.new, &scene.operators.new, scene.view);
+pub(super) fn check(context: &CheckContext, report: &mut Report) -> u32 {
+    let (count, origin) = replicas(&context.new, &context.operators.new, context.view);
     derive(report, "replicas", count, &origin);
-    let is_counted = scene.operators.new.replicas == 0 && !scene.new.mode().is_hosted();
-    let placement = scene.new.value.at("spec.nodePlacement");
+    let is_counted = context.operators.new.replicas == 0 && !context.new.mode().is_hosted();
+    let placement = context.new.value.at("spec.nodePlacement");
     if !is_counted && placement.is_null() {
         return count;
     }
-    let nodes: Vec<_> = match scene.view.list(NODE) {
+    let nodes: Vec<_> = match context.view.list(NODE) {
         Ok(nodes) => nodes.iter().map(|node| node.parse_intent()).collect(),
         Err(cause) => {
-            scene.could_not_read(report, "the list of Nodes", cause);
+            context.could_not_read(report, "the list of Nodes", cause);
             return count;
         }
     };
-    if nodes.is_empty() && !scene.view.is_live() {
+    if nodes.is_empty() && !context.view.is_live() {
         report.assumptions.push("A state with no Nodes has none.".into());
     }
     let has_role = |node: &&Value| ROLE_LABELS.iter().any(|label| node.at("metadata.labels").get(label).is_some());
@@ -56,11 +56,11 @@ pub(super) fn check(scene: &Scene, report: &mut Report) -> u32 {
     if is_counted && count == 1 && control_planes > 1 {
         let message = format!("{control_planes} control-plane nodes give one replica, not three: {origin}");
         let help = format!("start the operator with --control-plane-node-label-selector={}", ROLE_LABELS[0]);
-        scene.raise(report, Issue::new(&SINGLE_REPLICA, FieldPath::of("kind"), message).help(help));
+        context.raise(report, FieldError::new(&SINGLE_REPLICA, FieldPath::of("kind"), message).help(help));
     }
     if !placement.is_null() && !nodes.is_empty() && !nodes.iter().any(|node| suits(node, placement)) {
         let message = format!("none of the {} nodes takes pods with this placement", nodes.len());
-        scene.say(report, &UNSCHEDULABLE_PLACEMENT, "spec.nodePlacement", message);
+        context.say(report, &UNSCHEDULABLE_PLACEMENT, "spec.nodePlacement", message);
     }
     count
 }

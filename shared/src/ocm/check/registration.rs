@@ -1,7 +1,7 @@
 //! How an agent finds its hub, whether it has registered, and what makes it register again.
 
 use super::agent::REGISTRATION;
-use super::scene::Scene;
+use super::context::CheckContext;
 use super::secrets;
 use crate::base::json::Json;
 use crate::ocm::gates::{AGENT_REGISTRATION, Gates};
@@ -68,19 +68,19 @@ pub(super) fn bootstrap_secrets(resource: &Resource) -> Vec<&str> {
 }
 
 /// Checks the bootstrap Secrets, and gives the registration in the namespace where the agent will run.
-pub(super) fn check(scene: &Scene, report: &mut Report) -> Registration {
-    let (new, view) = (&scene.new, scene.view);
+pub(super) fn check(context: &CheckContext, report: &mut Report) -> Registration {
+    let (new, view) = (&context.new, context.view);
     let uses_grpc = new.value.at(REGISTRATION).str_at("registrationDriver.authType") == "grpc";
     let mut hubs = Vec::new();
     for name in bootstrap_secrets(new) {
         let address = SECRET.at(new.pod_namespace(), name);
         if uses_grpc && !has_multiple_hubs(new) {
-            secrets::require_key(scene, &address, "config.yaml", report);
+            secrets::require_key(context, &address, "config.yaml", report);
         } else {
-            hubs.push(secrets::kubeconfig(scene, &address, report).ok());
+            hubs.push(secrets::kubeconfig(context, &address, report).ok());
         }
         let versions = view.stored(&address).found().zip(view.manifest(&address));
-        if scene.old.is_some() && versions.is_some_and(|(old, new)| !same_data(&old.parse(), &new.parse())) {
+        if context.old.is_some() && versions.is_some_and(|(old, new)| !same_data(&old.parse(), &new.parse())) {
             report.findings.push(about(
                 &address,
                 &BOOTSTRAP_SECRET_CHANGED,
@@ -88,24 +88,24 @@ pub(super) fn check(scene: &Scene, report: &mut Report) -> Registration {
             ));
         }
     }
-    let registration = Registration::in_namespace(new.pod_namespace(), scene.old.as_ref(), view);
+    let registration = Registration::in_namespace(new.pod_namespace(), context.old.as_ref(), view);
     let hubs: Option<Vec<_>> = hubs.into_iter().collect();
-    if let Some((field, cause)) = cause_to_register(scene, &registration, &hubs.unwrap_or_default()) {
-        scene.say(report, &REREGISTRATION, field, format!("the agent has to register again: {cause}"));
+    if let Some((field, cause)) = cause_to_register(context, &registration, &hubs.unwrap_or_default()) {
+        context.say(report, &REREGISTRATION, field, format!("the agent has to register again: {cause}"));
     }
     registration
 }
 
 /// The field at fault, and the cause.
 fn cause_to_register(
-    scene: &Scene,
+    context: &CheckContext,
     registration: &Registration,
     hubs: &[Kubeconfig],
 ) -> Option<(&'static str, String)> {
     const NAME: &str = "spec.clusterName";
-    let (old, new) = (scene.old.as_ref(), &scene.new);
+    let (old, new) = (context.old.as_ref(), &context.new);
     if !registration.is_registered {
-        let old = old.filter(|old| says_registered(old) || Registration::before(old, scene.view).is_registered)?;
+        let old = old.filter(|old| says_registered(old) || Registration::before(old, context.view).is_registered)?;
         let field = if old.mode().is_hosted() == new.mode().is_hosted() { "spec.namespace" } else { MODE };
         return Some((field, format!("there is no {HUB_SECRET} in {}", new.pod_namespace())));
     }
@@ -118,7 +118,7 @@ fn cause_to_register(
         return Some((MODE, "a singleton agent takes the Klusterlet's UID as its name".into()));
     }
     let stored = registration.outline.as_ref()?.kubeconfig.as_ref().ok()?;
-    if let Some(expiry) = stored.credentials.iter().filter_map(|it| it.expires).find(|time| *time < scene.now) {
+    if let Some(expiry) = stored.credentials.iter().filter_map(|it| it.expires).find(|time| *time < context.now) {
         return Some(("kind", format!("its certificate expired at {expiry}")));
     }
     let differences: Option<Vec<_>> = hubs.iter().map(|hub| difference(hub, stored)).collect();

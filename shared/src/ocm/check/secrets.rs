@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
 
-use super::scene::Scene;
+use super::context::CheckContext;
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::ocm::kubeconfig::{Lack, about, inspect};
 use crate::ocm::resource::{DEFAULT_AGENT_NAMESPACE, MODE};
@@ -22,52 +22,52 @@ use crate::report::{Kubeconfig, Report};
 pub(super) const PULL_SECRET: &str = "open-cluster-management-image-pull-credentials";
 
 /// Loads a kubeconfig that the operator or an agent needs, and lists it in the report.
-pub(super) fn kubeconfig(scene: &Scene, address: &Address, report: &mut Report) -> Result<Kubeconfig, Lack> {
-    let loaded = inspect(require(scene, address, report)?, scene.now, &mut report.findings)?;
+pub(super) fn kubeconfig(context: &CheckContext, address: &Address, report: &mut Report) -> Result<Kubeconfig, Lack> {
+    let loaded = inspect(require(context, address, report)?, context.now, &mut report.findings)?;
     if !report.kubeconfigs.contains(&loaded) {
         report.kubeconfigs.push(loaded.clone());
     }
     Ok(loaded)
 }
 
-pub(super) fn require_key(scene: &Scene, address: &Address, key: &str, report: &mut Report) {
-    if require(scene, address, report).is_ok_and(|secret| !has_key(&secret.parse(), key)) {
+pub(super) fn require_key(context: &CheckContext, address: &Address, key: &str, report: &mut Report) {
+    if require(context, address, report).is_ok_and(|secret| !has_key(&secret.parse(), key)) {
         report.findings.push(about(address, &UNUSABLE_SECRET, &format!("has no key {key:?}")));
     }
 }
 
 /// Warns of a copy of the pull secret in `namespace` that has no source.
-pub(super) fn check_pull_secret(scene: &Scene, namespace: &str, report: &mut Report) {
-    let [source, copy] = [&scene.operators.new.namespace, namespace].map(|it| SECRET.at(it, PULL_SECRET));
-    let is_shown = scene.view.manifest(&copy).is_some() || shows_secrets(scene.view, &source);
-    if scene.view.after(&copy).found().is_some() && is_shown && matches!(scene.view.after(&source), Seen::Absent) {
+pub(super) fn check_pull_secret(context: &CheckContext, namespace: &str, report: &mut Report) {
+    let [source, copy] = [&context.operators.new.namespace, namespace].map(|it| SECRET.at(it, PULL_SECRET));
+    let is_shown = context.view.manifest(&copy).is_some() || shows_secrets(context.view, &source);
+    if context.view.after(&copy).found().is_some() && is_shown && matches!(context.view.after(&source), Seen::Absent) {
         let clause = format!("is deleted unless the namespace {} has one of that name", source.namespace);
         report.findings.push(about(&copy, &PULL_SECRET_DELETED, &clause));
     }
 }
 
-fn require<'a>(scene: &Scene<'a>, address: &Address, report: &mut Report) -> Result<&'a Arc<Object>, Lack> {
-    let view = scene.view;
+fn require<'a>(context: &CheckContext<'a>, address: &Address, report: &mut Report) -> Result<&'a Arc<Object>, Lack> {
+    let view = context.view;
     match view.after(address) {
         Seen::Found(secret) => return Ok(secret),
         Seen::Unreadable(cause) => {
-            scene.could_not_read(report, address, cause);
+            context.could_not_read(report, address, cause);
             return Err(Lack::Unknown);
         }
         Seen::Absent => {}
     }
-    let field = if scene.new.mode().is_hosted() { MODE } else { "spec.namespace" };
-    let stray = stray(scene, address);
+    let field = if context.new.mode().is_hosted() { MODE } else { "spec.namespace" };
+    let stray = stray(context, address);
     if stray.is_some() || shows_secrets(view, address) {
-        let issue = Issue::new(&MISSING_SECRET, FieldPath::of(field), format!("{address} does not exist"));
+        let issue = FieldError::new(&MISSING_SECRET, FieldPath::of(field), format!("{address} does not exist"));
         let help = stray.map(|namespace| format!("there is one in {namespace}, where it is not looked for"));
-        scene.raise(report, Issue { help, ..issue });
+        context.raise(report, FieldError { help, ..issue });
         return Err(Lack::Unusable);
     }
     if view.covers(NODE) {
         let message = format!("{address} must exist, and the state has no Secret of OCM's to show that it does");
-        let issue = Issue::new(&NOT_CHECKED, FieldPath::of(field), message);
-        scene.raise(
+        let issue = FieldError::new(&NOT_CHECKED, FieldPath::of(field), message);
+        context.raise(
             report,
             issue.help(format!("add `kubectl get secrets -n {} -o json` with --state", address.namespace)),
         );
@@ -89,8 +89,8 @@ fn shows_secrets(view: &View, sought: &Address) -> bool {
 }
 
 /// The namespace of a Secret of this name that no other Klusterlet would use.
-fn stray<'a>(scene: &Scene<'a>, sought: &Address) -> Option<&'a str> {
-    let view = scene.view;
+fn stray<'a>(context: &CheckContext<'a>, sought: &Address) -> Option<&'a str> {
+    let view = context.view;
     let all = |of| view.manifests(of).iter().chain(view.at_hand(of));
     let namespace_of = |klusterlet: &Arc<Object>| {
         let spec = klusterlet.spec();
@@ -100,7 +100,7 @@ fn stray<'a>(scene: &Scene<'a>, sought: &Address) -> Option<&'a str> {
     };
     let mut namesakes = all(SECRET).filter(|secret| secret.name() == sought.name).map(|secret| secret.namespace());
     let used = LazyCell::new(|| {
-        BTreeSet::from_iter(all(KLUSTERLET).filter(|it| it.name() != scene.new.name()).map(namespace_of))
+        BTreeSet::from_iter(all(KLUSTERLET).filter(|it| it.name() != context.new.name()).map(namespace_of))
     });
     namesakes.find(|namespace| !used.contains(*namespace))
 }

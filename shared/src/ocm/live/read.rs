@@ -10,11 +10,11 @@ use crate::admit::apply::Mode;
 use crate::base::error::Error;
 use crate::load::manifest::{Manifests, Object, Page};
 use crate::load::request::{CheckOptions, Inputs, Reading, Unreadable};
-use crate::ocm::objects::Home;
+use crate::ocm::operator_writes::Home;
 use crate::ocm::request::{ApplyOptions, CleanupOptions, SecretName, SyncOptions};
 use crate::ocm::types::{Address, SECRET, Type, escaped};
 use crate::ocm::view::{Look, View};
-use crate::ocm::{check, finish, objects};
+use crate::ocm::{check, finish, operator_writes};
 use crate::report::Report;
 use crate::secrets::guard;
 
@@ -33,13 +33,15 @@ pub fn read_for_check(api: &dyn Api, inputs: &mut Inputs, options: &mut CheckOpt
 
 /// Adds what [`crate::ocm::apply`] needs to `inputs.state` and `options`.
 pub fn read_for_apply(api: &dyn Api, inputs: &mut Inputs, options: &mut ApplyOptions) -> Result<(), Error> {
-    options.reading = Some(gather_state(api, inputs, |inputs, view| objects::preview_apply(inputs, options, view))?);
+    options.reading =
+        Some(gather_state(api, inputs, |inputs, view| operator_writes::preview_apply(inputs, options, view))?);
     Ok(())
 }
 
 /// Adds what [`crate::ocm::cleanup`] needs to `inputs.state` and `options`.
 pub fn read_for_cleanup(api: &dyn Api, inputs: &mut Inputs, options: &mut CleanupOptions) -> Result<(), Error> {
-    options.reading = Some(gather_state(api, inputs, |inputs, view| objects::preview_cleanup(inputs, options, view))?);
+    options.reading =
+        Some(gather_state(api, inputs, |inputs, view| operator_writes::preview_cleanup(inputs, options, view))?);
     Ok(())
 }
 
@@ -62,9 +64,10 @@ pub fn preview_sync_secret(
     let home = Home::between(source.server(), target.server());
     let source = view_of(source, &options.source.address());
     let mut inputs = inputs.clone();
-    let reading = gather_state(target, &mut inputs, |_, view| Ok(objects::preview_sync(options, &source, home, view)))?;
+    let reading =
+        gather_state(target, &mut inputs, |_, view| Ok(operator_writes::preview_sync(options, &source, home, view)))?;
     let target = View::of_state(&inputs.state, Some(&reading));
-    guard(&inputs, |inputs| Ok(finish(objects::preview_sync(options, &source, home, &target), inputs)))
+    guard(&inputs, |inputs| Ok(finish(operator_writes::preview_sync(options, &source, home, &target), inputs)))
 }
 
 /// A view of one object.

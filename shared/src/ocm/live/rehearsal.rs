@@ -7,7 +7,7 @@ use super::{Api, Call, Failure, Method};
 use crate::base::error::Error;
 use crate::base::json::Json;
 use crate::load::request::Inputs;
-use crate::ocm::objects::Batch;
+use crate::ocm::operator_writes::Batch;
 use crate::ocm::request::{ApplyOptions, CleanupOptions, SyncOptions};
 use crate::ocm::types::{Address, NAMESPACE};
 use crate::report::{OperationAction, Report};

@@ -11,7 +11,7 @@ use super::{Api, Call, Failure, Method};
 use crate::base::error::Error;
 use crate::base::json::Json;
 use crate::load::request::Inputs;
-use crate::ocm::objects::{Batch, Home, NO_NAME, Step, Task, sync};
+use crate::ocm::operator_writes::{Batch, Home, NO_NAME, Step, Task, sync};
 use crate::ocm::request::{ApplyOptions, CleanupOptions, SyncOptions};
 use crate::ocm::types::{Address, SECRET};
 use crate::ocm::view::unreadable;

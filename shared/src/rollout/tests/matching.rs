@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 use crate::base::json::Json;
 use crate::base::labels::{CLONED_FROM_GROUP_KIND, CLONED_FROM_NAME};
 use crate::report::{Action, Machine};
-use crate::rollout::kubeadm_config::{ANNOTATION, Had, Wanted, for_role_of, ignore_unrelated};
+use crate::rollout::kubeadm_config::{ANNOTATION, DesiredConfig, MachineConfig, for_role_of, ignore_unrelated};
 use crate::testing::{Objects, run};
 
 const V1_7: &str = "v1.7.2";
 
 /// The paths at which a Machine differs from the `kubeadmConfigSpec` of its owner.
-fn differing(wanted: Value, had: Had) -> Vec<String> {
-    let wanted = Wanted::new(&wanted, "", V1_7.parse().unwrap());
+fn differing(wanted: Value, had: MachineConfig) -> Vec<String> {
+    let wanted = DesiredConfig::new(&wanted, "", V1_7.parse().unwrap());
     wanted.differences(&had).iter().map(|it| it.path.to_string()).collect()
 }
 
@@ -80,7 +80,7 @@ fn the_cluster_configuration_is_compared_with_the_annotation() {
     ];
     for (wanted, annotation, expected) in cases {
         assert_eq!(
-            differing(wanted, Had { spec: None, annotation: annotation.map(String::from) }),
+            differing(wanted, MachineConfig { spec: None, annotation: annotation.map(String::from) }),
             expected,
             "{annotation:?}"
         );
@@ -119,7 +119,7 @@ fn what_the_bootstrap_controller_adds_is_left_out() {
 
 #[test]
 fn the_init_or_join_configuration_is_compared_with_the_kubeadm_config() {
-    let had = |spec| Had { spec: Some(spec), annotation: None };
+    let had = |spec| MachineConfig { spec: Some(spec), annotation: None };
     for (wanted, spec, expected) in halves() {
         assert_eq!(differing(wanted, had(spec)), expected);
     }
@@ -132,7 +132,7 @@ fn a_machine_without_a_readable_kubeadm_config_is_not_outdated() {
     let without_reference = state(wanted.clone(), json!({})).set("Machine/", "spec.bootstrap", json!({}));
     assert_eq!(judged(&without_reference).action, Action::Keep);
     // The controller keeps it. We cannot tell an absent object from one that the input leaves out.
-    assert!(differing(wanted.clone(), Had::default()).is_empty());
+    assert!(differing(wanted.clone(), MachineConfig::default()).is_empty());
     assert_eq!(judged(&state(wanted, json!({})).without("KubeadmConfig/")).action, Action::Unknown);
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::settings::is_set;
-use super::{Desired, Order};
+use super::{Desired, Generator};
 use crate::base::json::Json;
 use crate::base::labels;
 use crate::base::release::Behaviour;
@@ -12,7 +12,7 @@ use crate::topology::role::{Group, Part, worker_key};
 /// Stands for the UID of a Cluster that does not exist yet.
 const NEW_UID: &str = "00000000-0000-0000-0000-000000000000";
 
-impl Order<'_, '_> {
+impl Generator<'_, '_> {
     /// `objects` are the group's, before patching.
     pub(super) fn builtins(self, objects: &[Desired]) -> Value {
         let mut builtins = json!({"cluster": self.cluster_builtins()});
@@ -27,13 +27,13 @@ impl Order<'_, '_> {
         match self.group {
             Group::InfrastructureCluster => {}
             Group::ControlPlane => {
-                put(&mut own, "replicas", self.recipe.cluster.topology.control_plane.replicas.into());
+                put(&mut own, "replicas", self.inputs.cluster.topology.control_plane.replicas.into());
                 put(&mut own, "machineTemplate.infrastructureRef.name", name_of(Part::Infrastructure));
                 builtins["controlPlane"] = own;
             }
             Group::Worker(kind, name) => {
                 put(&mut own, "topologyName", name.into());
-                put(&mut own, "class", self.recipe.cluster.worker(self.group).map(|worker| &*worker.class).into());
+                put(&mut own, "class", self.inputs.cluster.worker(self.group).map(|worker| &*worker.class).into());
                 put(&mut own, "replicas", owner.at("spec.replicas").clone());
                 put(&mut own, "bootstrap.configRef.name", name_of(Part::Bootstrap));
                 put(&mut own, "infrastructureRef.name", name_of(Part::Infrastructure));
@@ -44,7 +44,7 @@ impl Order<'_, '_> {
     }
 
     fn cluster_builtins(self) -> Value {
-        let (release, cluster) = (self.release(), &self.recipe.cluster);
+        let (release, cluster) = (self.release(), &self.inputs.cluster);
         let topology = &cluster.topology;
         let mut builtins = json!({
             "name": cluster.name(),

@@ -5,11 +5,11 @@ use capi_check_schema::path::FieldPath;
 
 use super::from_template::merge_into;
 use super::settings::{Entries, Entry, Section, Setting};
-use super::{Desired, Failure, Order};
+use super::{Desired, Failure, Generator};
 use crate::base::json::Json;
 use crate::base::kinds::{KUBEADM_CONTROL_PLANE, Kind};
 use crate::load::api::convert::ApiVersion;
-use crate::topology::recipe::Place;
+use crate::topology::inputs::Place;
 use crate::topology::role::Part;
 
 const OF_V1BETA1: [Setting; 5] = [
@@ -46,9 +46,9 @@ const TIMEOUTS_ACROSS_CONTRACTS: [Setting; 3] = [
 
 const NANOSECONDS: i64 = 1_000_000_000;
 
-impl<'r> Order<'r, '_> {
+impl<'r> Generator<'r, '_> {
     pub(super) fn control_plane(self) -> Result<Vec<Desired<'r>>, Failure> {
-        let class = &self.recipe.blueprint.class().control_plane;
+        let class = &self.inputs.blueprint.class().control_plane;
         let entries = self.control_plane_entries();
         let mut plane = self.object_from(&class.template, Part::Owner, self.owner_name(class.naming.as_ref())?)?;
         let machines =
@@ -90,7 +90,7 @@ impl<'r> Order<'r, '_> {
 
     pub(super) fn control_plane_entries(self) -> Entries<'r> {
         let (topology, class) =
-            (&self.recipe.cluster.topology.control_plane, &self.recipe.blueprint.class().control_plane);
+            (&self.inputs.cluster.topology.control_plane, &self.inputs.blueprint.class().control_plane);
         Entries {
             topology: Entry { raw: &topology.raw, path: &topology.path, metadata: &topology.metadata },
             class: Entry { raw: &class.raw, path: &class.path, metadata: &class.metadata },
@@ -108,7 +108,7 @@ impl<'r> Order<'r, '_> {
         if kind == KUBEADM_CONTROL_PLANE {
             return by_version;
         }
-        let crds = self.world.crds;
+        let crds = self.states.crds;
         let is_preferred = || crds.preferred_api_version(kind).as_deref() == Some(api_version);
         let by_crd = crds.contract(kind).map(|newest| if is_preferred() { newest } else { ApiVersion::V1Beta1 });
         let by_layout = || {

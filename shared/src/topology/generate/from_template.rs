@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Desired, Failure, Order};
+use super::{Desired, Failure, Generator};
 use crate::base::json::Json;
 use crate::base::labels;
 use crate::base::release::Behaviour;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::model::TemplateRef;
 use crate::report::codes::topology::PATCH_FAILED;
 use crate::topology::role::{Group, Part};
@@ -42,7 +42,7 @@ const KEPT_METADATA: [&str; 6] = [
     labels::CLONED_FROM_GROUP_KIND,
 ];
 
-impl<'r> Order<'r, '_> {
+impl<'r> Generator<'r, '_> {
     /// The object that the template's `spec.template` describes.
     pub(super) fn object_from(self, reference: &TemplateRef, part: Part, name: String) -> Result<Desired<'r>, Failure> {
         let template = self.template(reference)?;
@@ -70,20 +70,21 @@ impl<'r> Order<'r, '_> {
 
     fn stamp(self, object: &mut Value, reference: &TemplateRef, name: String) {
         object.set_at("metadata.name", name.into());
-        object.set_at("metadata.namespace", self.recipe.cluster.object.namespace().into());
+        object.set_at("metadata.namespace", self.inputs.cluster.object.namespace().into());
         merge_into(object, "metadata.labels", &self.own_labels());
         let group_kind = format!("{}.{}", reference.kind, reference.group_kind().group);
-        let origin = [(labels::CLONED_FROM_NAME, reference.name.clone()), (labels::CLONED_FROM_GROUP_KIND, group_kind)];
-        merge_into(object, "metadata.annotations", &origin.map(|(key, value)| (key.into(), value)).into());
+        let authorship =
+            [(labels::CLONED_FROM_NAME, reference.name.clone()), (labels::CLONED_FROM_GROUP_KIND, group_kind)];
+        merge_into(object, "metadata.annotations", &authorship.map(|(key, value)| (key.into(), value)).into());
     }
 
     /// The labels by which the controller knows the group's objects.
     pub(super) fn own_labels(self) -> BTreeMap<String, String> {
         let worker = match self.group {
-            Group::Worker(kind, name) => Some((crate::topology::existing::name_label(kind), name)),
+            Group::Worker(kind, name) => Some((crate::topology::current_state::name_label(kind), name)),
             _ => None,
         };
-        let all = [(labels::CLUSTER_NAME, self.recipe.cluster.name()), (labels::TOPOLOGY_OWNED, "")];
+        let all = [(labels::CLUSTER_NAME, self.inputs.cluster.name()), (labels::TOPOLOGY_OWNED, "")];
         all.into_iter().chain(worker).map(|(key, value)| (key.into(), value.into())).collect()
     }
 
@@ -94,7 +95,7 @@ impl<'r> Order<'r, '_> {
         if is_v1beta2 {
             return json!({"apiGroup": crate::base::kinds::Kind::of(api_version, kind).group, "kind": kind, "name": name});
         }
-        json!({"apiVersion": api_version, "kind": kind, "name": name, "namespace": self.recipe.cluster.object.namespace()})
+        json!({"apiVersion": api_version, "kind": kind, "name": name, "namespace": self.inputs.cluster.object.namespace()})
     }
 
     pub(super) fn carry_over(self, object: &mut Desired, mut patched: Value) -> Result<(), Failure> {
@@ -107,14 +108,14 @@ impl<'r> Order<'r, '_> {
             (None, Some(template)) if self.needs_template_spec() => {
                 let message =
                     format!("{} {} has no spec.template.spec", template.reference.kind, template.reference.name);
-                let issue = Issue::new(&PATCH_FAILED, template.reference.path.clone(), message);
+                let issue = FieldError::new(&PATCH_FAILED, template.reference.path.clone(), message);
                 return Err(Failure::in_class(issue.help("a class with patches needs it, even if empty"), Vec::new()));
             }
             (None, _) => {}
         }
         kept.into_iter().for_each(|(field, value)| object.value.set_at(field, value));
 
-        if self.release().has(Behaviour::PatchesReachMetadata) && !self.recipe.blueprint.class().patches.is_empty() {
+        if self.release().has(Behaviour::PatchesReachMetadata) && !self.inputs.blueprint.class().patches.is_empty() {
             let moves: &[_] = if is_copy {
                 &[("metadata", "metadata"), ("spec.template.metadata", "spec.template.metadata")]
             } else {
@@ -133,7 +134,7 @@ impl<'r> Order<'r, '_> {
     }
 
     fn needs_template_spec(self) -> bool {
-        self.release().has(Behaviour::PatchNeedsTemplateSpec) && !self.recipe.blueprint.class().patches.is_empty()
+        self.release().has(Behaviour::PatchNeedsTemplateSpec) && !self.inputs.blueprint.class().patches.is_empty()
     }
 }
 

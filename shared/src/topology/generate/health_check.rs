@@ -3,22 +3,22 @@
 use serde_json::{Value, json};
 
 use super::settings::is_set;
-use super::{Desired, Order};
+use super::{Desired, Generator};
 use crate::base::json::Json;
 use crate::base::kinds::MACHINE_HEALTH_CHECK;
 use crate::base::labels;
 use crate::load::model::WorkerKind;
-use crate::topology::recipe::Place;
+use crate::topology::inputs::Place;
 use crate::topology::role::{Group, Part};
 
 const OF_V1BETA1: [&str; 5] =
     ["unhealthyConditions", "maxUnhealthy", "unhealthyRange", "nodeStartupTimeout", "remediationTemplate"];
 const OF_V1BETA2: [&str; 3] = ["checks", "remediation.triggerIf", "remediation.templateRef"];
 
-impl<'r> Order<'r, '_> {
+impl<'r> Generator<'r, '_> {
     pub(super) fn health_check(self, owner: &Desired) -> Option<Desired<'r>> {
         let (entries, selector) = match self.group {
-            Group::ControlPlane if self.recipe.blueprint.class().control_plane.machine_infrastructure.is_some() => {
+            Group::ControlPlane if self.inputs.blueprint.class().control_plane.machine_infrastructure.is_some() => {
                 (self.control_plane_entries(), json!({labels::CONTROL_PLANE: "", labels::TOPOLOGY_OWNED: ""}))
             }
             Group::Worker(kind @ WorkerKind::Deployment, name) => {
@@ -39,7 +39,7 @@ impl<'r> Order<'r, '_> {
         let candidates = [(entries.topology, Place::Cluster as fn(_) -> _), (entries.class, Place::Class)];
         let (entry, place) = candidates.into_iter().find(|(entry, _)| defines(entry.raw))?;
 
-        let cluster = &self.recipe.cluster.object;
+        let cluster = &self.inputs.cluster.object;
         let metadata = json!({
             "name": owner.value.at("metadata.name"),
             "namespace": cluster.namespace(),

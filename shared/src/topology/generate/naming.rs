@@ -4,26 +4,26 @@ use capi_check_go::template::{Dialect, Template};
 use serde_json::{Map, json};
 use sha2::{Digest, Sha256};
 
-use super::{Failure, Order};
-use crate::load::field_error::Issue;
+use super::{Failure, Generator};
+use crate::load::field_error::FieldError;
 use crate::load::model::{Naming, Reference};
 use crate::report::codes::topology::PATCH_FAILED;
 use crate::topology::role::{Group, Part, worker_key};
 
 const MAX_NAME_BYTES: usize = 63;
 
-impl Order<'_, '_> {
+impl Generator<'_, '_> {
     pub(super) fn owner_name(self, naming: Option<&Naming>) -> Result<String, Failure> {
         let field = match self.group {
             Group::InfrastructureCluster => "infrastructureRef",
             Group::ControlPlane => "controlPlaneRef",
             Group::Worker(..) => "",
         };
-        let referenced = || Some(Reference::read(&self.recipe.cluster.value["spec"][field])?.name);
+        let referenced = || Some(Reference::read(&self.inputs.cluster.value["spec"][field])?.name);
         if let Some(name) = self.existing.map(|existing| existing.owner.name().to_owned()).or_else(referenced) {
             return Ok(name);
         }
-        let cluster = self.recipe.cluster.name();
+        let cluster = self.inputs.cluster.name();
         let Some(naming) = naming.filter(|naming| !naming.template.is_empty()) else {
             return Ok(default_name(cluster, self.group, Part::Owner, ""));
         };
@@ -36,7 +36,7 @@ impl Order<'_, '_> {
             Ok(rendered) => Ok(cut(rendered.text, &random)),
             Err(error) => {
                 let issue =
-                    Issue::new(&PATCH_FAILED, naming.path.clone(), format!("the naming template fails: {error}"));
+                    FieldError::new(&PATCH_FAILED, naming.path.clone(), format!("the naming template fails: {error}"));
                 Err(Failure::in_class(issue, Vec::new()))
             }
         }
@@ -45,7 +45,7 @@ impl Order<'_, '_> {
     pub(super) fn child_name(self, part: Part) -> String {
         let current = self.existing.and_then(|existing| existing.reference(part));
         current.map_or_else(
-            || default_name(self.recipe.cluster.name(), self.group, part, ""),
+            || default_name(self.inputs.cluster.name(), self.group, part, ""),
             |reference| reference.name.clone(),
         )
     }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
-use super::{Desired, Order};
+use super::{Desired, Generator};
 use crate::base::json::Json;
 use crate::load::model::Metadata;
-use crate::topology::recipe::Place;
+use crate::topology::inputs::Place;
 
 /// A field of the entries, and the field of the object that takes its value.
 pub(super) type Setting = (&'static str, &'static str);
@@ -95,7 +95,7 @@ impl Desired<'_> {
     }
 }
 
-impl Order<'_, '_> {
+impl Generator<'_, '_> {
     pub(super) fn set_version(self, field: &str, object: &mut Desired) {
         object.set(field, self.version.into(), Place::Cluster(FieldPath::of("spec.topology.version")));
     }

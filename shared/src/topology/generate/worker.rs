@@ -5,15 +5,15 @@ use serde_json::json;
 
 use super::from_template::merge_into;
 use super::settings::{Entries, Entry, Section, Setting};
-use super::{Desired, Failure, Order};
+use super::{Desired, Failure, Generator};
 use crate::base::json::Json;
 use crate::base::kinds::CORE_GROUP;
 use crate::base::labels;
 use crate::load::api::convert::ApiVersion;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::model::{WorkerClass, WorkerKind};
 use crate::report::codes::topology::RECONCILE_FAILS;
-use crate::topology::recipe::Place;
+use crate::topology::inputs::Place;
 use crate::topology::role::Part;
 
 /// The schemas of the two kinds' entries keep each from having the other's fields.
@@ -46,10 +46,10 @@ const OF_V1BETA2: [Setting; 12] = [
 
 const METADATA_HOLDERS: [&str; 2] = ["metadata", "spec.template.metadata"];
 
-impl<'r> Order<'r, '_> {
+impl<'r> Generator<'r, '_> {
     pub(super) fn worker(self, kind: WorkerKind) -> Result<Vec<Desired<'r>>, Failure> {
         let (entries, class) = self.worker_entries(kind)?;
-        let cluster = &self.recipe.cluster.object;
+        let cluster = &self.inputs.cluster.object;
         let mut owner = Desired::new(
             Part::Owner,
             json!({
@@ -89,12 +89,12 @@ impl<'r> Order<'r, '_> {
     }
 
     pub(super) fn worker_entries(self, kind: WorkerKind) -> Result<(Entries<'r>, &'r WorkerClass), Failure> {
-        let worker = self.recipe.cluster.worker(self.group);
-        let class = worker.and_then(|worker| self.recipe.blueprint.class().worker(kind, &worker.class));
+        let worker = self.inputs.cluster.worker(self.group);
+        let class = worker.and_then(|worker| self.inputs.blueprint.class().worker(kind, &worker.class));
         let Some((worker, class)) = worker.zip(class) else {
             let path = worker.map_or_else(|| FieldPath::of("spec.topology"), |worker| worker.path.field("class"));
             let message = format!("the class has no worker class for {}", self.group);
-            return Err(Failure::InCluster(Issue::new(&RECONCILE_FAILS, path, message).into()));
+            return Err(Failure::InCluster(FieldError::new(&RECONCILE_FAILS, path, message).into()));
         };
         let entries = Entries {
             topology: Entry { raw: &worker.raw, path: &worker.path, metadata: &worker.metadata },

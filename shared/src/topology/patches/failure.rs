@@ -12,7 +12,7 @@ use super::Scope;
 use super::pointer::Missing;
 use super::values::{Fault, variable_name};
 use crate::admit::variables::password_fields;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::model::{Op, Operation, Patch};
 use crate::report::codes::input::LIMIT_EXCEEDED;
 use crate::report::codes::topology::PATCH_FAILED;
@@ -23,7 +23,7 @@ use crate::topology::generate::Failure;
 const QUOTE_IT: &str = "pass text that may hold `:`, `#` or a line break through `quote` or `toJson`";
 
 fn subject(scope: &Scope, patch: &Patch) -> String {
-    format!("patch {:?} of class {}", patch.name, scope.recipe.blueprint.class().name)
+    format!("patch {:?} of class {}", patch.name, scope.inputs.blueprint.class().name)
 }
 
 pub(super) fn of_value(
@@ -37,7 +37,7 @@ pub(super) fn of_value(
     let code = if fault.kind() == ErrorKind::Limit { &LIMIT_EXCEEDED } else { &PATCH_FAILED };
     let mut suspects: Vec<_> =
         scope.data.keys().filter(|name| template.is_some_and(|it| it.contains(*name))).cloned().collect();
-    let class = scope.recipe.blueprint.stored.value();
+    let class = scope.inputs.blueprint.stored.value();
     let is_secret = |(name, value): (&String, &Value)| {
         looks_secret(name, value) || password_fields(class).iter().any(|(variable, _)| variable == name)
     };
@@ -49,18 +49,22 @@ pub(super) fn of_value(
                 && (error.message.strip_prefix("fail: ").zip(template))
                     .is_some_and(|(why, text)| !text.contains(why)) =>
         {
-            Issue::new(code, place, format!("{subject} fails in line {} of its template: fail: {MASK}", error.line))
+            FieldError::new(
+                code,
+                place,
+                format!("{subject} fails in line {} of its template: fail: {MASK}", error.line),
+            )
         }
         Fault::NotYaml(_) if may_quote_secret => {
-            Issue::new(code, place, format!("{subject} writes text that is not YAML")).help(QUOTE_IT)
+            FieldError::new(code, place, format!("{subject} writes text that is not YAML")).help(QUOTE_IT)
         }
-        Fault::Template(error) => Issue::new(
+        Fault::Template(error) => FieldError::new(
             code,
             place,
             format!("{subject} fails in line {} of its template: {}", error.line, error.message),
         ),
         Fault::NotYaml(why) => {
-            Issue::new(code, place, format!("{subject} writes text that is not YAML: {why}")).help(QUOTE_IT)
+            FieldError::new(code, place, format!("{subject} writes text that is not YAML: {why}")).help(QUOTE_IT)
         }
         Fault::NoSuchVariable(path) => {
             suspects.push(variable_name(&path).into());
@@ -69,7 +73,7 @@ pub(super) fn of_value(
             } else {
                 "give the variable a default, or guard the patch with enabledIf"
             };
-            Issue::new(code, place, format!("{subject} needs {path}, which has no value")).help(help)
+            FieldError::new(code, place, format!("{subject} needs {path}, which has no value")).help(help)
         }
     };
     Failure::in_class(issue, suspects)
@@ -96,6 +100,6 @@ pub(super) fn of_pointer(
     };
     let name = missing.pointer.rsplit('/').next().unwrap_or_default();
     let meant = closest(name, missing.siblings.iter().map(String::as_str).filter(|sibling| *sibling != name));
-    let issue = Issue::new(&PATCH_FAILED, operation.path.field("path"), message).help(help).did_you_mean(meant);
+    let issue = FieldError::new(&PATCH_FAILED, operation.path.field("path"), message).help(help).did_you_mean(meant);
     Failure::in_class(issue, reads.into_iter().collect())
 }

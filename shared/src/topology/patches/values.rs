@@ -54,7 +54,7 @@ impl Scope<'_> {
 
     pub(super) fn render(&self, text: &str) -> Result<Computed, Fault> {
         let template =
-            self.recipe.blueprint.go_template(text).as_ref().map_err(|error| Fault::Template(error.clone()))?;
+            self.inputs.blueprint.go_template(text).as_ref().map_err(|error| Fault::Template(error.clone()))?;
         let rendered = if self.has_withheld || is_withheld(text) {
             template.render_watching(&self.data, has_token)
         } else {

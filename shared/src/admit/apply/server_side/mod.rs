@@ -19,7 +19,7 @@ use super::metadata::last_applied;
 use crate::base::json::Json;
 use crate::base::labels::{LAST_APPLIED, set_annotation, take_annotation};
 use crate::load::api::convert::{self, ApiVersion};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::report::codes::apply::FIELD_CONFLICT;
 
 /// The manager for which the API server keeps up the last-applied annotation.
@@ -102,7 +102,7 @@ impl Apply<'_> {
         merged
     }
 
-    pub fn conflicts(&self) -> Vec<Issue> {
+    pub fn conflicts(&self) -> Vec<FieldError> {
         self.with_layout(|layout| {
             let mut changes = merge::changes(self.live, self.manifest, layout);
             if changes.is_empty() {
@@ -121,7 +121,7 @@ impl Apply<'_> {
                 let (owner, _) = others.iter().find(|(_, fields)| fields.contains(&change.parts))?;
                 let message = format!("the manager {owner:?} owns {} and has set another value", change.path);
                 let help = "leave the field out, give it its current value, or apply with --force-conflicts";
-                Some(Issue::new(&FIELD_CONFLICT, change.path, message).help(help))
+                Some(FieldError::new(&FIELD_CONFLICT, change.path, message).help(help))
             };
             changes.into_iter().filter_map(conflict).collect()
         })

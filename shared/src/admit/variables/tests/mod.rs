@@ -6,7 +6,7 @@ mod values;
 use serde_json::{Value, json};
 
 use super::Definitions;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::parse_yaml;
 
 fn yaml(text: &str) -> Value {
@@ -37,8 +37,8 @@ fn cluster(topology: &str) -> Value {
 }
 
 /// Each issue as `code path`, with the path's common start left off.
-fn summary(issues: &[Issue]) -> String {
-    let line = |issue: &Issue| {
+fn summary(issues: &[FieldError]) -> String {
+    let line = |issue: &FieldError| {
         let path = issue.path.to_string().replace(".schema.openAPIV3Schema", "~");
         format!("{} {}", issue.code.name, path.trim_start_matches("spec.").trim_start_matches("topology."))
     };

@@ -52,7 +52,7 @@ fn random_case(random: &mut Rng) -> (Value, Value) {
     (json!({"spec": {"variables": variables.collect::<Value>()}}), json!({"spec": {"topology": topology}}))
 }
 
-fn admit(class: &Value, cluster: &Value) -> (Value, Vec<Issue>) {
+fn admit(class: &Value, cluster: &Value) -> (Value, Vec<FieldError>) {
     let mut defaulted = cluster.clone();
     let issues = Definitions::of_class(class, Release::NEWEST).admit(&mut defaulted, None);
     (defaulted, issues)

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use capi_check_schema::path::FieldPath;
 
-use crate::admit::webhooks::fit::{Misfit, misfits};
+use crate::admit::webhooks::class_compatibility::{Misfit, misfits};
 use crate::admit::webhooks::health_check::Embedded;
-use crate::admit::webhooks::review::Review;
 use crate::admit::webhooks::rules::some_of;
+use crate::admit::webhooks::validation::Validation;
 use crate::base::release::Release;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::{Class, Topology, WorkerKind};
 use crate::report::codes::admission::{CLASS_IN_USE, REFUSED_IN_APPLY_ORDER};
@@ -17,8 +17,8 @@ use crate::report::codes::admission::{CLASS_IN_USE, REFUSED_IN_APPLY_ORDER};
 /// A place in the class, and a clause that says what the edit does there.
 type Loss = (FieldPath, String);
 
-pub(super) fn check(review: &mut Review, old: &Class, new: &Class) {
-    let (context, release) = (review.context, review.release);
+pub(super) fn check(validation: &mut Validation, old: &Class, new: &Class) {
+    let (context, release) = (validation.context, validation.release);
     let mut premature: BTreeMap<Loss, Vec<String>> = BTreeMap::new();
     for user in context.users_of(new) {
         let mut stored_losses = losses(&user.topology, old, new, release);
@@ -33,8 +33,9 @@ pub(super) fn check(review: &mut Review, old: &Class, new: &Class) {
             if lasting.as_ref().is_some_and(|lasting| !lasting.contains(&loss)) {
                 premature.entry(loss).or_default().push(cluster.clone());
             } else {
-                let issue = Issue::new(&CLASS_IN_USE, loss.0, format!("{}, which Cluster {cluster} relies on", loss.1));
-                review.push(issue.help("change the Cluster first, and the class in a later apply"));
+                let issue =
+                    FieldError::new(&CLASS_IN_USE, loss.0, format!("{}, which Cluster {cluster} relies on", loss.1));
+                validation.push(issue.help("change the Cluster first, and the class in a later apply"));
             }
         }
     }
@@ -44,7 +45,7 @@ pub(super) fn check(review: &mut Review, old: &Class, new: &Class) {
         let help = format!(
             "split the change: first apply {clusters} and leave this part of the class as it is, then apply the rest"
         );
-        review.push(Issue::new(&REFUSED_IN_APPLY_ORDER, path, message).help(help));
+        validation.push(FieldError::new(&REFUSED_IN_APPLY_ORDER, path, message).help(help));
     }
 }
 

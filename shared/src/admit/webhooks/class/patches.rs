@@ -6,9 +6,9 @@ use capi_check_schema::syntax::closest;
 
 use super::{builtins, selectors};
 use crate::admit::variables::INLINE;
-use crate::admit::webhooks::review::Review;
+use crate::admit::webhooks::validation::Validation;
 use crate::base::release::Behaviour;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
 use crate::load::model::{Class, Op, Operation, Patch};
 use crate::report::codes::admission::{
@@ -16,28 +16,32 @@ use crate::report::codes::admission::{
 };
 use crate::report::codes::variables::NOT_CHECKED;
 
-pub(super) fn check(review: &mut Review, class: &Class) {
-    review.check_unique("patch", class.patches.iter().map(|it| (it.name.as_str(), it.path.field("name"))));
-    let builtins = builtins::admitted_by(review.release);
+pub(super) fn check(validation: &mut Validation, class: &Class) {
+    validation.check_unique("patch", class.patches.iter().map(|it| (it.name.as_str(), it.path.field("name"))));
+    let builtins = builtins::admitted_by(validation.release);
     for patch in &class.patches {
-        check_outline(review, patch);
-        patch.enabled_if.iter().for_each(|text| check_template(review, text, patch.path.field("enabledIf")));
+        check_outline(validation, patch);
+        patch.enabled_if.iter().for_each(|text| check_template(validation, text, patch.path.field("enabledIf")));
         for definition in &patch.definitions {
-            review.issues.extend(selectors::faults(&definition.selector, &definition.path.field("selector"), class));
+            validation.issues.extend(selectors::faults(
+                &definition.selector,
+                &definition.path.field("selector"),
+                class,
+            ));
             for operation in &definition.json_patches {
-                check_pointer(review, operation);
+                check_pointer(validation, operation);
                 if operation.op != Op::Remove {
-                    check_value(review, operation);
-                    review.issues.extend(unknown_variable(operation, class, &builtins));
+                    check_value(validation, operation);
+                    validation.issues.extend(unknown_variable(operation, class, &builtins));
                 }
             }
         }
     }
 }
 
-fn check_outline(review: &mut Review, patch: &Patch) {
+fn check_outline(validation: &mut Validation, patch: &Patch) {
     let mut refuse = |field: &str, message: &str, help: &str| {
-        review.push(Issue::new(&INVALID_PATCH, patch.path.fields(field), message).help(help));
+        validation.push(FieldError::new(&INVALID_PATCH, patch.path.fields(field), message).help(help));
     };
     match patch.name.as_str() {
         "" => refuse("name", "the patch has no name", "give it one"),
@@ -53,24 +57,24 @@ fn check_outline(review: &mut Review, patch: &Patch) {
         _ => {}
     }
     if patch.external.is_some() {
-        review.require_gate(Provider::Core, "RuntimeSDK", patch.path.field("external"));
+        validation.require_gate(Provider::Core, "RuntimeSDK", patch.path.field("external"));
     }
 }
 
-fn check_template(review: &mut Review, text: &str, path: FieldPath) {
+fn check_template(validation: &mut Validation, text: &str, path: FieldPath) {
     let Err(error) = Template::parse(text, Dialect::Patch) else { return };
-    review.push(if error.kind == ErrorKind::Syntax {
-        Issue::new(&INVALID_PATCH_TEMPLATE, path, format!("the template does not parse: {error}"))
+    validation.push(if error.kind == ErrorKind::Syntax {
+        FieldError::new(&INVALID_PATCH_TEMPLATE, path, format!("the template does not parse: {error}"))
             .help("it has Go's syntax and functions, and Sprig's repeatable ones")
     } else {
-        Issue::new(&NOT_CHECKED, path, format!("the template was not checked: {error}"))
+        FieldError::new(&NOT_CHECKED, path, format!("the template was not checked: {error}"))
     });
 }
 
-fn check_pointer(review: &mut Review, operation: &Operation) {
-    let prefix = if review.has(Behaviour::PatchPathMayBeSpec) { "/spec" } else { "/spec/" };
+fn check_pointer(validation: &mut Validation, operation: &Operation) {
+    let prefix = if validation.has(Behaviour::PatchPathMayBeSpec) { "/spec" } else { "/spec/" };
     let mut refuse = |message: String, help: &str| {
-        review.push(Issue::new(&INVALID_PATCH_PATH, operation.path.field("path"), message).help(help));
+        validation.push(FieldError::new(&INVALID_PATCH_PATH, operation.path.field("path"), message).help(help));
     };
     if !operation.pointer.starts_with(prefix) {
         refuse(format!("the path must start with {prefix}"), "patches work on templates: /spec/template/spec/...");
@@ -85,7 +89,7 @@ fn check_pointer(review: &mut Review, operation: &Operation) {
     }
 }
 
-fn check_value(review: &mut Review, operation: &Operation) {
+fn check_value(validation: &mut Validation, operation: &Operation) {
     let fault = match (&operation.value, operation.has_value_from) {
         (None, false) => Some(("", "the operation has no value")),
         (Some(_), true) => Some(("valueFrom", "value and valueFrom are both set")),
@@ -97,16 +101,16 @@ fn check_value(review: &mut Review, operation: &Operation) {
         (Some(_), false) => None,
     };
     if let Some((field, message)) = fault {
-        let issue = Issue::new(&INVALID_PATCH_OPERATION, operation.path.fields(field), message);
-        review.push(issue.help("set exactly one of value, valueFrom.variable and valueFrom.template"));
+        let issue = FieldError::new(&INVALID_PATCH_OPERATION, operation.path.fields(field), message);
+        validation.push(issue.help("set exactly one of value, valueFrom.variable and valueFrom.template"));
     }
     operation
         .template
         .iter()
-        .for_each(|text| check_template(review, text, operation.path.fields("valueFrom.template")));
+        .for_each(|text| check_template(validation, text, operation.path.fields("valueFrom.template")));
 }
 
-fn unknown_variable(operation: &Operation, class: &Class, builtins: &[String]) -> Option<Issue> {
+fn unknown_variable(operation: &Operation, class: &Class, builtins: &[String]) -> Option<FieldError> {
     let variable = operation.variable.as_deref()?;
     let (name, known, message, help) = if variable.starts_with("builtin.") {
         (variable, builtins, "is not a builtin that a patch may name", "a valueFrom.template can read every builtin")
@@ -115,8 +119,12 @@ fn unknown_variable(operation: &Operation, class: &Class, builtins: &[String]) -
         (name, class.variable_names.as_slice(), "is not a variable of this class", "define it in spec.variables")
     };
     (!known.iter().any(|known| known == name)).then(|| {
-        Issue::new(&UNKNOWN_PATCH_VARIABLE, operation.path.fields("valueFrom.variable"), format!("{name:?} {message}"))
-            .help(help)
-            .did_you_mean(closest(name, known.iter().map(String::as_str)))
+        FieldError::new(
+            &UNKNOWN_PATCH_VARIABLE,
+            operation.path.fields("valueFrom.variable"),
+            format!("{name:?} {message}"),
+        )
+        .help(help)
+        .did_you_mean(closest(name, known.iter().map(String::as_str)))
     })
 }

@@ -4,15 +4,15 @@ use capi_check_schema::path::FieldPath;
 use capi_check_schema::syntax::{closest, is_qualified_name};
 
 use crate::admit::webhooks::rules::some_of;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::model::{Class, Selector, TemplateRef, WorkerKind};
 use crate::report::codes::admission::INVALID_PATCH_SELECTOR;
 
-pub(super) fn faults(selector: &Selector, path: &FieldPath, class: &Class) -> Vec<Issue> {
+pub(super) fn faults(selector: &Selector, path: &FieldPath, class: &Class) -> Vec<FieldError> {
     let targets = path.field("matchResources");
     let names_workers = WorkerKind::ALL.iter().any(|kind| !selector.worker_classes(*kind).is_empty());
     if !selector.infrastructure_cluster && !selector.control_plane && !names_workers {
-        let issue = Issue::new(&INVALID_PATCH_SELECTOR, targets, "the selector selects nothing");
+        let issue = FieldError::new(&INVALID_PATCH_SELECTOR, targets, "the selector selects nothing");
         return vec![issue.help("set infrastructureCluster or controlPlane to true, or name worker classes")];
     }
     let mut issues = Vec::new();
@@ -33,11 +33,18 @@ pub(super) fn faults(selector: &Selector, path: &FieldPath, class: &Class) -> Ve
     issues
 }
 
-fn worker_fault(selector: &Selector, path: FieldPath, class: &Class, kind: WorkerKind, pattern: &str) -> Option<Issue> {
+fn worker_fault(
+    selector: &Selector,
+    path: FieldPath,
+    class: &Class,
+    kind: WorkerKind,
+    pattern: &str,
+) -> Option<FieldError> {
     if pattern.contains('*') {
         let fixed_part = pattern.strip_prefix('*').or(pattern.strip_suffix('*')).unwrap_or(pattern);
         if fixed_part.contains('*') || !is_qualified_name(&pattern.replace('*', "a")) {
-            let issue = Issue::new(&INVALID_PATCH_SELECTOR, path, format!("{pattern:?} is not a pattern of names"));
+            let issue =
+                FieldError::new(&INVALID_PATCH_SELECTOR, path, format!("{pattern:?} is not a pattern of names"));
             return Some(issue.help("use one `*`, at the start or the end of a name"));
         }
     }
@@ -46,15 +53,15 @@ fn worker_fault(selector: &Selector, path: FieldPath, class: &Class, kind: Worke
     let templates: Vec<_> = named.flat_map(|worker| [&worker.bootstrap, &worker.infrastructure]).collect();
     if templates.is_empty() {
         let message = format!("no {} class is called {pattern:?}", kind.kind().name);
-        let issue =
-            Issue::new(&INVALID_PATCH_SELECTOR, path, message).help("name a class from spec.workers, or remove this");
+        let issue = FieldError::new(&INVALID_PATCH_SELECTOR, path, message)
+            .help("name a class from spec.workers, or remove this");
         return Some(issue.did_you_mean(closest(pattern, workers.iter().map(|worker| worker.name.as_str()))));
     }
     mismatch(selector, path, &templates)
 }
 
 /// `templates` are those of the role at `path`.
-fn mismatch(selector: &Selector, path: FieldPath, templates: &[&TemplateRef]) -> Option<Issue> {
+fn mismatch(selector: &Selector, path: FieldPath, templates: &[&TemplateRef]) -> Option<FieldError> {
     let Selector { api_version, kind, .. } = selector;
     if templates.iter().any(|template| template.api_version == *api_version && template.kind == *kind) {
         return None;
@@ -66,5 +73,5 @@ fn mismatch(selector: &Selector, path: FieldPath, templates: &[&TemplateRef]) ->
         Some(template) => format!("the class refers to it as {}: use that apiVersion", template.api_version),
         None => format!("the class has {} there", some_of(&kinds)),
     };
-    Some(Issue::new(&INVALID_PATCH_SELECTOR, path, format!("this selects no {kind} of {api_version}")).help(help))
+    Some(FieldError::new(&INVALID_PATCH_SELECTOR, path, format!("this selects no {kind} of {api_version}")).help(help))
 }

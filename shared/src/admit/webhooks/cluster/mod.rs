@@ -7,11 +7,11 @@ mod upgrade;
 use capi_check_go::parse_cidr;
 
 use super::defaults::Mutation;
-use super::review::{Checked, Review};
+use super::validation::{Checked, Validation};
 use crate::admit::variables::check_definition_from;
 use crate::base::json::Json;
 use crate::base::release::Behaviour;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::model::{Cursor, Topology};
 use crate::report::codes::admission::{IMMUTABLE_FIELD, INVALID_CIDR, MISSING_FIELD};
 
@@ -40,41 +40,44 @@ pub(super) fn mutate(mutation: &mut Mutation) {
     mutation.issues.extend(issues);
 }
 
-pub(super) fn validate(review: &mut Review) -> Checked {
-    let spec = review.at("spec")?;
-    review.check_name_is_label_value();
-    check_references(review, &spec)?;
+pub(super) fn validate(validation: &mut Validation) -> Checked {
+    let spec = validation.at("spec")?;
+    validation.check_name_is_label_value();
+    check_references(validation, &spec)?;
     for field in ["clusterNetwork.pods.cidrBlocks", "clusterNetwork.services.cidrBlocks"] {
         for (index, block) in spec.texts(field)?.into_iter().enumerate().filter(|(_, it)| parse_cidr(it).is_none()) {
-            let issue =
-                Issue::new(&INVALID_CIDR, spec.path.fields(field).index(index), format!("{block:?} is not a network"));
-            review.push(issue.help("write an address and a prefix length, as in 192.168.0.0/16"));
+            let issue = FieldError::new(
+                &INVALID_CIDR,
+                spec.path.fields(field).index(index),
+                format!("{block:?} is not a network"),
+            );
+            validation.push(issue.help("write an address and a prefix length, as in 192.168.0.0/16"));
         }
     }
-    match Topology::read(review.object)? {
-        Some(topology) => topology::check(review, &topology)?,
-        None if review.old.is_some_and(|old| old.has("spec.topology")) => {
+    match Topology::read(validation.object)? {
+        Some(topology) => topology::check(validation, &topology)?,
+        None if validation.old.is_some_and(|old| old.has("spec.topology")) => {
             let issue = spec.issue(&IMMUTABLE_FIELD, "topology", "a Cluster cannot give up its topology");
-            review.push(issue.help("put spec.topology back"));
+            validation.push(issue.help("put spec.topology back"));
         }
         None => {}
     }
     Ok(())
 }
 
-fn check_references(review: &mut Review, spec: &Cursor) -> Checked {
+fn check_references(validation: &mut Validation, spec: &Cursor) -> Checked {
     for field in REFERENCES {
-        review.check_same_namespace(spec, field)?;
-        let is_removed = !spec.has(field) && review.old.is_some_and(|old| old["spec"].has(field));
-        if is_removed && review.has(Behaviour::ClusterRefsCannotBeRemoved) {
+        validation.check_same_namespace(spec, field)?;
+        let is_removed = !spec.has(field) && validation.old.is_some_and(|old| old["spec"].has(field));
+        if is_removed && validation.has(Behaviour::ClusterRefsCannotBeRemoved) {
             let issue = spec.issue(&IMMUTABLE_FIELD, field, "this cannot be removed once it is set");
-            review.push(issue.help("put the reference back"));
+            validation.push(issue.help("put the reference back"));
         }
     }
     let is_bare = !spec.has("topology") && !REFERENCES.iter().any(|field| spec.has(field));
-    if is_bare && review.has(Behaviour::ClusterNeedsTopologyOrRef) {
+    if is_bare && validation.has(Behaviour::ClusterNeedsTopologyOrRef) {
         let issue = spec.issue(&MISSING_FIELD, "", "the Cluster has neither a topology nor a reference");
-        review.push(issue.help("add topology, infrastructureRef or controlPlaneRef"));
+        validation.push(issue.help("add topology, infrastructureRef or controlPlaneRef"));
     }
     Ok(())
 }

@@ -6,13 +6,13 @@ use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::update::VERSION;
-use crate::admit::webhooks::review::Review;
 use crate::admit::webhooks::rules::some_of;
+use crate::admit::webhooks::validation::Validation;
 use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL};
 use crate::base::labels::TOPOLOGY_OWNED;
 use crate::base::release::Behaviour;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::{KubernetesVersion, Reference};
 use crate::report::codes::admission::UPGRADE_IN_PROGRESS;
@@ -21,48 +21,48 @@ use crate::report::codes::variables::NOT_CHECKED;
 const PENDING_HOOKS: &str = "runtime.cluster.x-k8s.io/pending-hooks";
 const LAST_HOOK: &str = "AfterClusterUpgrade";
 
-pub(super) fn check_has_finished(review: &mut Review, old: &Value, version: &KubernetesVersion) {
+pub(super) fn check_has_finished(validation: &mut Validation, old: &Value, version: &KubernetesVersion) {
     let mut waits = Vec::new();
-    let mut hooks = review.annotation(PENDING_HOOKS).unwrap_or_default().split(',');
-    if review.has(Behaviour::PendingUpgradeHookBlocksVersion) && hooks.any(|hook| hook == LAST_HOOK) {
+    let mut hooks = validation.annotation(PENDING_HOOKS).unwrap_or_default().split(',');
+    if validation.has(Behaviour::PendingUpgradeHookBlocksVersion) && hooks.any(|hook| hook == LAST_HOOK) {
         waits.push(format!("the {LAST_HOOK} hook is pending"));
     }
-    waits.extend(control_plane_wait(review, old, version));
-    let members = review.context.state.of_cluster(review.namespace(), old.str_at("metadata.name"));
+    waits.extend(control_plane_wait(validation, old, version));
+    let members = validation.context.state.of_cluster(validation.namespace(), old.str_at("metadata.name"));
     let workers = members.iter().filter(|it| it.is(MACHINE_DEPLOYMENT) || it.is(MACHINE_POOL));
     for worker in workers.filter(|it| it.metadata()["labels"][TOPOLOGY_OWNED] == "") {
         let spec = worker.spec();
         let title = format!("{} {}", worker.kind(), worker.name());
         let wanted = spec.str_at("template.spec.version");
-        if !is_at(review, wanted, version) {
+        if !is_at(validation, wanted, version) {
             waits.push(format!("{title} is still at {wanted}"));
-        } else if worker.is(MACHINE_DEPLOYMENT) && has_lagging_machine(review, &spec, members) {
+        } else if worker.is(MACHINE_DEPLOYMENT) && has_lagging_machine(validation, &spec, members) {
             waits.push(format!("{title} has Machines of another version"));
         } else if !worker.status().items_at("nodeRefs").is_empty() {
-            not_checked(review, &format!("the Nodes of {title} are in the workload cluster"));
+            not_checked(validation, &format!("the Nodes of {title} are in the workload cluster"));
         }
     }
     if !waits.is_empty() {
         let message = format!("the Cluster has not settled at {version}: {}", some_of(&waits));
-        let issue = Issue::new(&UPGRADE_IN_PROGRESS, FieldPath::of(VERSION), message);
-        review
+        let issue = FieldError::new(&UPGRADE_IN_PROGRESS, FieldPath::of(VERSION), message);
+        validation
             .push(issue.help("let that finish first, lifting any annotation that defers or holds a worker's upgrade"));
     }
 }
 
 /// An object without a status comes from manifests, which are taken as fully rolled out.
-fn control_plane_wait(review: &mut Review, old: &Value, version: &KubernetesVersion) -> Option<String> {
-    let (state, namespace) = (review.context.state, review.namespace());
+fn control_plane_wait(validation: &mut Validation, old: &Value, version: &KubernetesVersion) -> Option<String> {
+    let (state, namespace) = (validation.context.state, validation.namespace());
     let Some(reference) = Reference::read(old.at("spec.controlPlaneRef")) else {
         let stored = state.get(CLUSTER, namespace, old.str_at("metadata.name"))?;
         return stored.status().has("phase").then(|| "its control plane has not been created".into());
     };
     let Some(control_plane) = state.get(reference.kind(), namespace, &reference.name) else {
-        not_checked(review, &format!("{} {} is not in the input", reference.kind().name, reference.name));
+        not_checked(validation, &format!("{} {} is not in the input", reference.kind().name, reference.name));
         return None;
     };
     let (spec, status) = (control_plane.spec(), control_plane.status());
-    if !is_at(review, spec.str_at("version"), version) {
+    if !is_at(validation, spec.str_at("version"), version) {
         return Some(format!("the control plane is still at {}", spec.str_at("version")));
     }
     let listed = status.items_at("versions").iter().map(|entry| entry.str_at("version"));
@@ -75,9 +75,9 @@ fn control_plane_wait(review: &mut Review, old: &Value, version: &KubernetesVers
     older.map(|older| format!("the control plane still runs {older}"))
 }
 
-fn is_at(review: &Review, text: &str, version: &KubernetesVersion) -> bool {
+fn is_at(validation: &Validation, text: &str, version: &KubernetesVersion) -> bool {
     KubernetesVersion::parse_tolerant(text).is_some_and(|found| {
-        if review.has(Behaviour::VersionStepsIgnoreSuffixes) {
+        if validation.has(Behaviour::VersionStepsIgnoreSuffixes) {
             found == *version
         } else {
             found.precedence(version).is_eq()
@@ -85,7 +85,7 @@ fn is_at(review: &Review, text: &str, version: &KubernetesVersion) -> bool {
     })
 }
 
-fn has_lagging_machine(review: &Review, deployment: &Value, members: &[Arc<Object>]) -> bool {
+fn has_lagging_machine(validation: &Validation, deployment: &Value, members: &[Arc<Object>]) -> bool {
     let wanted = deployment.str_at("template.spec.version");
     let is_selected = |machine: &Object| {
         let metadata = machine.metadata();
@@ -94,12 +94,13 @@ fn has_lagging_machine(review: &Review, deployment: &Value, members: &[Arc<Objec
     };
     members.iter().filter(|member| member.is(MACHINE) && is_selected(member)).any(|machine| {
         let kubelet_lags = || !["", wanted].contains(&machine.status().str_at("nodeInfo.kubeletVersion"));
-        machine.spec()["version"] != wanted || (review.has(Behaviour::KubeletVersionBlocksUpgrade) && kubelet_lags())
+        machine.spec()["version"] != wanted
+            || (validation.has(Behaviour::KubeletVersionBlocksUpgrade) && kubelet_lags())
     })
 }
 
-fn not_checked(review: &mut Review, reason: &str) {
+fn not_checked(validation: &mut Validation, reason: &str) {
     let message = format!("the last upgrade is taken to have finished: {reason}");
-    let issue = Issue::new(&NOT_CHECKED, FieldPath::of(VERSION), message);
-    review.push(issue.help("the webhook refuses a new version until every Machine runs the stored one"));
+    let issue = FieldError::new(&NOT_CHECKED, FieldPath::of(VERSION), message);
+    validation.push(issue.help("the webhook refuses a new version until every Machine runs the stored one"));
 }

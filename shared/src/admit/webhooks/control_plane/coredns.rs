@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::CLUSTER_CONFIGURATION;
-use crate::admit::webhooks::review::{Checked, Review};
 use crate::admit::webhooks::rules::loose_version;
+use crate::admit::webhooks::validation::{Checked, Validation};
 use crate::base::json::Json;
 use crate::base::release::Behaviour;
 use crate::load::model::{Cursor, KubernetesVersion};
@@ -46,36 +46,40 @@ const NEWEST: [(Behaviour, Numbers); 8] = [
 ];
 const NEWEST_IN_EVERY_RELEASE: Numbers = (1, 11, 1);
 
-pub(super) fn version_of(review: &Review, tag: &str) -> Option<KubernetesVersion> {
-    if review.is_v1beta2() { KubernetesVersion::parse_tolerant(&tag.replace('_', "+")) } else { loose_version(tag) }
+pub(super) fn version_of(validation: &Validation, tag: &str) -> Option<KubernetesVersion> {
+    if validation.is_v1beta2() { KubernetesVersion::parse_tolerant(&tag.replace('_', "+")) } else { loose_version(tag) }
 }
 
-pub(super) fn check_step(review: &mut Review, spec: &Cursor, old: &Value) -> Checked {
+pub(super) fn check_step(validation: &mut Validation, spec: &Cursor, old: &Value) -> Checked {
     let field = format!("{CLUSTER_CONFIGURATION}.dns.imageTag");
-    let (Some(from), Some(to)) = (version_of(review, old.str_at(&field)), version_of(review, spec.text(&field)?))
+    let (Some(from), Some(to)) =
+        (version_of(validation, old.str_at(&field)), version_of(validation, spec.text(&field)?))
     else {
         return Ok(());
     };
-    let is_skipped = review.has(Behaviour::SkipCoreDnsLiftsStepCheck) && review.annotation(SKIP_COREDNS).is_some();
+    let is_skipped =
+        validation.has(Behaviour::SkipCoreDnsLiftsStepCheck) && validation.annotation(SKIP_COREDNS).is_some();
     if from.numbers() == to.numbers() || is_skipped {
         return Ok(());
     }
-    let newest = NEWEST.iter().find(|(behaviour, _)| review.has(*behaviour)).map_or(NEWEST_IN_EVERY_RELEASE, |it| it.1);
-    let may_know = |version: Numbers| version > newest && review.has(Behaviour::MigratesUnlistedCoreDns);
+    let newest =
+        NEWEST.iter().find(|(behaviour, _)| validation.has(*behaviour)).map_or(NEWEST_IN_EVERY_RELEASE, |it| it.1);
+    let may_know = |version: Numbers| version > newest && validation.has(Behaviour::MigratesUnlistedCoreDns);
     let knows = |version: Numbers| {
         let (major, minor, patch) = version;
         version <= newest && major == 1 && KNOWN.iter().any(|known| known.0 == minor && known.1.contains(&patch))
     };
     let refusal = |message: String| spec.issue(&UNSUPPORTED_COREDNS_STEP, &field, message);
     if to.numbers() < from.numbers() {
-        review.push(refusal(format!("CoreDNS cannot go down from {from} to {to}")).help(format!("keep {from}")));
+        validation.push(refusal(format!("CoreDNS cannot go down from {from} to {to}")).help(format!("keep {from}")));
     } else if let Some(unknown) = [&from, &to].into_iter().find(|it| !knows(it.numbers()) && !may_know(it.numbers())) {
         let (major, minor, patch) = newest;
-        let issue = refusal(format!("Cluster API {} cannot migrate a Corefile of CoreDNS {unknown}", review.release));
-        review.push(issue.help(format!("use a released version up to v{major}.{minor}.{patch}")));
+        let issue =
+            refusal(format!("Cluster API {} cannot migrate a Corefile of CoreDNS {unknown}", validation.release));
+        validation.push(issue.help(format!("use a released version up to v{major}.{minor}.{patch}")));
     } else if may_know(to.numbers()) {
-        let message = format!("whether Cluster API {} can migrate to CoreDNS {to} was not checked", review.release);
-        review.push(spec.issue(&NOT_CHECKED, &field, message).help("try it with kubectl apply --dry-run=server"));
+        let message = format!("whether Cluster API {} can migrate to CoreDNS {to} was not checked", validation.release);
+        validation.push(spec.issue(&NOT_CHECKED, &field, message).help("try it with kubectl apply --dry-run=server"));
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::defaults::{Mutation, fill};
 use super::kubeadm_config;
-use super::review::{Checked, Review};
+use super::validation::{Checked, Validation};
 use crate::base::json::Json;
 use crate::load::model::Cursor;
 use crate::report::codes::admission::INVALID_REPLICAS;
@@ -40,17 +40,17 @@ fn fill_v1beta1_strategy(object: &mut Value, dotted: &str) {
     }
 }
 
-pub(super) fn validate(review: &mut Review) -> Checked {
-    let spec = review.at("spec")?;
-    check_replicas(review, &spec)?;
-    check_infrastructure_ref(review, &spec)?;
-    settings::check(review, &spec)?;
-    let has_valid_version = review.check_version(&spec)?;
-    if let Some(old) = review.old {
-        update::check_fixed_fields(review, &spec, &old["spec"]);
-        coredns::check_step(review, &spec, &old["spec"])?;
+pub(super) fn validate(validation: &mut Validation) -> Checked {
+    let spec = validation.at("spec")?;
+    check_replicas(validation, &spec)?;
+    check_infrastructure_ref(validation, &spec)?;
+    settings::check(validation, &spec)?;
+    let has_valid_version = validation.check_version(&spec)?;
+    if let Some(old) = validation.old {
+        update::check_fixed_fields(validation, &spec, &old["spec"]);
+        coredns::check_step(validation, &spec, &old["spec"])?;
         if has_valid_version {
-            update::check_version_step(review, &spec, &old["spec"])?;
+            update::check_version_step(validation, &spec, &old["spec"])?;
         }
     }
     Ok(())
@@ -60,27 +60,27 @@ fn has_external_etcd(spec: &Value) -> bool {
     spec.at(CLUSTER_CONFIGURATION).has("etcd.external")
 }
 
-fn check_replicas(review: &mut Review, spec: &Cursor) -> Checked {
+fn check_replicas(validation: &mut Validation, spec: &Cursor) -> Checked {
     let replicas = spec.integer("replicas")?.unwrap_or(1);
     if replicas <= 0 {
         let issue = spec.issue(&INVALID_REPLICAS, "replicas", "a control plane needs at least one replica");
-        review.push(issue.help("use 1, or 3 to survive the loss of a Machine"));
+        validation.push(issue.help("use 1, or 3 to survive the loss of a Machine"));
     } else if replicas % 2 == 0 && !has_external_etcd(spec.value) {
         let message = format!("etcd runs on these Machines, so their number must be odd, not {replicas}");
         let help = format!("use {} or {}", replicas - 1, replicas + 1);
-        review.push(spec.issue(&INVALID_REPLICAS, "replicas", message).help(help));
+        validation.push(spec.issue(&INVALID_REPLICAS, "replicas", message).help(help));
     }
     Ok(())
 }
 
-fn check_infrastructure_ref(review: &mut Review, spec: &Cursor) -> Checked {
-    let field = review.named("machineTemplate.spec.infrastructureRef", "machineTemplate.infrastructureRef");
+fn check_infrastructure_ref(validation: &mut Validation, spec: &Cursor) -> Checked {
+    let field = validation.named("machineTemplate.spec.infrastructureRef", "machineTemplate.infrastructureRef");
     let reference = spec.object(field)?;
-    for part in [review.named("apiGroup", "apiVersion"), "kind", "name"] {
-        review.require_text(&reference, part)?;
+    for part in [validation.named("apiGroup", "apiVersion"), "kind", "name"] {
+        validation.require_text(&reference, part)?;
     }
     if reference.has("namespace") {
-        review.check_same_namespace(spec, field)?;
+        validation.check_same_namespace(spec, field)?;
     }
     Ok(())
 }

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use super::{ROLLING_UPDATE, fill_v1beta1_strategy, settings};
 use crate::admit::webhooks::defaults::{Mutation, fill};
 use crate::admit::webhooks::kubeadm_config::{self, INIT_AND_JOIN};
-use crate::admit::webhooks::review::{Checked, Review};
+use crate::admit::webhooks::validation::{Checked, Validation};
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
 use crate::report::codes::admission::IMMUTABLE_FIELD;
 
@@ -26,18 +26,18 @@ fn fill_v1beta1_defaults(template: &mut Value) {
     fill_v1beta1_strategy(template, "spec.template.spec.rolloutStrategy");
 }
 
-pub(in crate::admit::webhooks) fn validate(review: &mut Review) -> Checked {
-    if let Some(old) = review.old {
-        check_unchanged(review, old);
-    } else if review.require_gate(Provider::KubeadmControlPlane, "ClusterTopology", FieldPath::of("spec")) {
-        review.check_metadata(&review.at("spec.template")?)?;
-        settings::check(review, &review.at(SPEC)?)?;
+pub(in crate::admit::webhooks) fn validate(validation: &mut Validation) -> Checked {
+    if let Some(old) = validation.old {
+        check_unchanged(validation, old);
+    } else if validation.require_gate(Provider::KubeadmControlPlane, "ClusterTopology", FieldPath::of("spec")) {
+        validation.check_metadata(&validation.at("spec.template")?)?;
+        settings::check(validation, &validation.at(SPEC)?)?;
     }
     Ok(())
 }
 
-fn check_unchanged(review: &mut Review, old: &Value) {
-    let (mut before, after) = (comparable(review, old), comparable(review, review.object));
+fn check_unchanged(validation: &mut Validation, old: &Value) {
+    let (mut before, after) = (comparable(validation, old), comparable(validation, validation.object));
     // A template stored by a v1beta1 webhook may lose the strategy that it was given.
     let old_default = json!({"type": ROLLING_UPDATE, "rollingUpdate": {"maxSurge": 1}});
     if !after.has("rollout.strategy") && *before.at("rollout.strategy") == old_default {
@@ -48,15 +48,15 @@ fn check_unchanged(review: &mut Review, old: &Value) {
     }
     if before != after {
         let path = first_difference(FieldPath::of(SPEC), &before, &after);
-        let issue = Issue::new(&IMMUTABLE_FIELD, path, "the spec of a KubeadmControlPlaneTemplate cannot change");
-        review.push(issue.help("create a template under a new name, and point the class at it"));
+        let issue = FieldError::new(&IMMUTABLE_FIELD, path, "the spec of a KubeadmControlPlaneTemplate cannot change");
+        validation.push(issue.help("create a template under a new name, and point the class at it"));
     }
 }
 
 /// The template's spec with the v1beta1 defaults, which every release ignores.
-fn comparable(review: &Review, template: &Value) -> Value {
+fn comparable(validation: &Validation, template: &Value) -> Value {
     let mut template = json!({"spec": template["spec"]});
-    if review.is_v1beta2() {
+    if validation.is_v1beta2() {
         INIT_AND_JOIN.iter().for_each(|section| fill(&mut template, &format!("{CONFIG}.{section}"), json!({})));
         kubeadm_config::fill_defaults(&mut template, CONFIG);
     } else {

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{CLUSTER_CONFIGURATION, has_external_etcd};
-use crate::admit::webhooks::review::{Checked, Review};
 use crate::admit::webhooks::rules::{invalid_version, loose_version, skips_minor};
+use crate::admit::webhooks::validation::{Checked, Validation};
 use crate::base::json::Json;
 use crate::base::release::Behaviour;
 use crate::load::model::{Cursor, KubernetesVersion};
@@ -43,15 +43,15 @@ const KEPT_IN_V1BETA1: &[&str] = &[
 /// For Kubernetes 1.22 to 1.24, the first patch whose kubeadm pulls from the current registry.
 const FIRST_ON_NEW_REGISTRY: [(u64, u64); 3] = [(22, 17), (23, 15), (24, 9)];
 
-pub(super) fn check_fixed_fields(review: &mut Review, spec: &Cursor, old: &Value) {
+pub(super) fn check_fixed_fields(validation: &mut Validation, spec: &Cursor, old: &Value) {
     let (fixed, kept) =
-        if review.is_v1beta2() { (FIXED_IN_V1BETA2, KEPT_IN_V1BETA2) } else { (FIXED_IN_V1BETA1, KEPT_IN_V1BETA1) };
+        if validation.is_v1beta2() { (FIXED_IN_V1BETA2, KEPT_IN_V1BETA2) } else { (FIXED_IN_V1BETA1, KEPT_IN_V1BETA1) };
     let mut removed: Vec<&str> = Vec::new();
     let is_within = |field: &str, removed: &[&str]| removed.iter().any(|outer| field.starts_with(outer));
     for field in kept {
         if old.has(field) && !spec.has(field) && !is_within(field, &removed) {
             let issue = spec.issue(&IMMUTABLE_FIELD, field, "this cannot be removed once it is set");
-            review.push(issue.help(review.named("keep at least one setting in it", "keep it, if only as {}")));
+            validation.push(issue.help(validation.named("keep at least one setting in it", "keep it, if only as {}")));
             removed.push(field);
         }
     }
@@ -63,7 +63,7 @@ pub(super) fn check_fixed_fields(review: &mut Review, spec: &Cursor, old: &Value
                 Value::String(_) | Value::Number(_) => format!("put {before} back"),
                 _ => "put the stored value back".into(),
             };
-            review.push(
+            validation.push(
                 spec.issue(&IMMUTABLE_FIELD, &field, "this cannot change on an existing control plane").help(help),
             );
         }
@@ -71,21 +71,21 @@ pub(super) fn check_fixed_fields(review: &mut Review, spec: &Cursor, old: &Value
     // In v1beta1 a switch shows as the removal of one of the two.
     let switches_etcd = has_external_etcd(old) != has_external_etcd(spec.value);
     let field = format!("{CLUSTER_CONFIGURATION}.etcd.external");
-    if review.is_v1beta2() && switches_etcd && !is_within(&field, &removed) {
+    if validation.is_v1beta2() && switches_etcd && !is_within(&field, &removed) {
         let issue = spec.issue(&IMMUTABLE_FIELD, &field, "etcd cannot change between local and external");
-        review.push(issue.help("that takes a new cluster"));
+        validation.push(issue.help("that takes a new cluster"));
     }
 }
 
-pub(super) fn check_version_step(review: &mut Review, spec: &Cursor, old: &Value) -> Checked {
-    let parse = if review.is_v1beta2() { KubernetesVersion::parse_tolerant } else { loose_version };
+pub(super) fn check_version_step(validation: &mut Validation, spec: &Cursor, old: &Value) -> Checked {
+    let parse = if validation.is_v1beta2() { KubernetesVersion::parse_tolerant } else { loose_version };
     let path = spec.path.field("version");
     let parse = |text: &str| parse(text).ok_or_else(|| invalid_version(path.clone(), text));
     let (from, to) = (parse(old.str_at("version"))?, parse(spec.text("version")?)?);
     if to.numbers() >= from.two_minors_up().numbers() {
-        review.push(skips_minor(path, &from, &to));
+        validation.push(skips_minor(path, &from, &to));
     }
-    if from == to || !review.has(Behaviour::RefusesBrokenKubernetesVersions) {
+    if from == to || !validation.has(Behaviour::RefusesBrokenKubernetesVersions) {
         return Ok(());
     }
     let (major, minor, patch) = to.numbers();
@@ -93,10 +93,10 @@ pub(super) fn check_version_step(review: &mut Review, spec: &Cursor, old: &Value
     let first_good = FIRST_ON_NEW_REGISTRY.iter().find(|first| (major, minor) == (1, first.0) && patch < first.1);
     if to.numbers() == (1, 19, 0) {
         let issue = spec.issue(&BLOCKED_VERSION, "version", "upgrades to v1.19.0 are known to fail");
-        review.push(issue.help("use a later patch of v1.19"));
+        validation.push(issue.help("use a later patch of v1.19"));
     } else if let Some((_, first_patch)) = first_good.filter(|_| !has_own_registry) {
         let issue = spec.issue(&BLOCKED_VERSION, "version", format!("{to} pulls its images from the old registry"));
-        review.push(issue.help(format!("use v1.{minor}.{first_patch} or later, or set imageRepository")));
+        validation.push(issue.help(format!("use v1.{minor}.{first_patch} or later, or set imageRepository")));
     }
     Ok(())
 }

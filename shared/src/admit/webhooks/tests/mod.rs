@@ -12,7 +12,7 @@ use crate::base::json::Json;
 use crate::base::release::Release;
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::api::crds::Crds;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::load::manifest::{Object, parse_yaml};
 use crate::load::state::State;
@@ -88,7 +88,7 @@ impl Site {
         convert::to(object, ApiVersion::stored_by(self.release), &Crds::default())
     }
 
-    fn submit(&self, object: Value, old: Option<Value>) -> (Value, Vec<Issue>) {
+    fn submit(&self, object: Value, old: Option<Value>) -> (Value, Vec<FieldError>) {
         let [state, pending] =
             [&self.stored, &self.pending].map(|objects| State::new(objects.iter().map(|it| Object::derive(it, None))));
         let installation = Installation::detect(&state, &pending, Some(self.release));
@@ -111,8 +111,8 @@ impl Site {
 }
 
 /// Each issue as its code and the last step of its path.
-fn summary(issues: &[Issue]) -> String {
-    let line = |issue: &Issue| {
+fn summary(issues: &[FieldError]) -> String {
+    let line = |issue: &FieldError| {
         let last: capi_check_schema::path::FieldPath = issue.path.steps().last().cloned().into_iter().collect();
         format!("{} {last}", issue.code.name)
     };

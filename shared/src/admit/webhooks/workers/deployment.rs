@@ -2,7 +2,7 @@
 
 use super::{SELECTOR_LABELS, TEMPLATE_LABELS};
 use crate::admit::webhooks::defaults::Mutation;
-use crate::admit::webhooks::review::{Checked, Review};
+use crate::admit::webhooks::validation::{Checked, Validation};
 use crate::base::json::Json;
 use crate::base::release::Behaviour;
 use crate::report::codes::admission::INVALID_ROLLOUT_STRATEGY;
@@ -34,11 +34,11 @@ pub(in crate::admit::webhooks) fn mutate(mutation: &mut Mutation) {
     }
 }
 
-pub(in crate::admit::webhooks) fn validate(review: &mut Review) -> Checked {
-    let spec = review.at("spec")?;
-    review.check_name_is_label_value();
-    super::check_machine_owner(review, &spec)?;
-    let in_flight = review.named("remediation.maxInFlight", "strategy.remediation.maxInFlight");
-    review.check_count_or_percentage(&INVALID_ROLLOUT_STRATEGY, &spec, in_flight);
-    review.check_rolling_update(&spec)
+pub(in crate::admit::webhooks) fn validate(validation: &mut Validation) -> Checked {
+    let spec = validation.at("spec")?;
+    validation.check_name_is_label_value();
+    super::check_machine_owner(validation, &spec)?;
+    let in_flight = validation.named("remediation.maxInFlight", "strategy.remediation.maxInFlight");
+    validation.check_count_or_percentage(&INVALID_ROLLOUT_STRATEGY, &spec, in_flight);
+    validation.check_rolling_update(&spec)
 }

@@ -9,11 +9,11 @@ use capi_check_schema::syntax::closest;
 use super::defaults::Mutation;
 use super::label_selector;
 use super::naming::{self, Subject};
-use super::review::{Checked, Review, annotation_path};
+use super::validation::{Checked, Validation, annotation_path};
 use crate::base::json::Json;
 use crate::base::labels::{AUTOSCALER_MAX_SIZE, AUTOSCALER_MIN_SIZE};
 use crate::base::release::Behaviour;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
 use crate::load::model::Cursor;
 use crate::report::codes::admission::{
@@ -33,7 +33,7 @@ fn fill_replicas(mutation: &mut Mutation) {
     let bound = |key: &str| {
         let text = mutation.object["metadata"]["annotations"][key].as_str()?;
         Some(text.parse::<i32>().map(i64::from).map_err(|_| {
-            Issue::new(&INVALID_ANNOTATION, annotation_path(key), format!("{text:?} is not a whole number"))
+            FieldError::new(&INVALID_ANNOTATION, annotation_path(key), format!("{text:?} is not a whole number"))
                 .help("write the number of Machines, in quotes")
         }))
     };
@@ -63,72 +63,77 @@ fn fill_ref_namespaces(mutation: &mut Mutation) {
 }
 
 /// The rules for all three kinds.
-fn check_template(review: &mut Review, spec: &Cursor) -> Checked {
+fn check_template(validation: &mut Validation, spec: &Cursor) -> Checked {
     let template = spec.object("template")?;
     let machine = template.object("spec")?;
     spec.integer("replicas")?;
-    review.require_text(spec, "clusterName")?;
-    review.check_cluster_name_is_kept();
-    review.check_metadata(&template)?;
+    validation.require_text(spec, "clusterName")?;
+    validation.check_cluster_name_is_kept();
+    validation.check_metadata(&template)?;
     if machine.has("version") {
-        review.check_version(&machine)?;
+        validation.check_version(&machine)?;
     }
     let cluster = spec.text("clusterName")?;
-    if review.has(Behaviour::ChecksWorkerTemplates) && machine.text("clusterName")? != cluster {
+    if validation.has(Behaviour::ChecksWorkerTemplates) && machine.text("clusterName")? != cluster {
         let issue = machine.issue(&CONFLICTING_FIELDS, "clusterName", "this differs from spec.clusterName");
-        review.push(issue.help(format!("write {cluster:?} in both")));
+        validation.push(issue.help(format!("write {cluster:?} in both")));
     }
     Ok(())
 }
 
-fn check_bootstrap(review: &mut Review, spec: &Cursor) -> Checked {
+fn check_bootstrap(validation: &mut Validation, spec: &Cursor) -> Checked {
     let bootstrap = spec.object("template.spec.bootstrap")?;
     if !bootstrap.has("configRef") && !bootstrap.has("dataSecretName") {
         let issue = bootstrap.issue(&MISSING_FIELD, "", "the Machines have no source of bootstrap data");
-        review.push(issue.help("add configRef or dataSecretName"));
+        validation.push(issue.help("add configRef or dataSecretName"));
     }
     Ok(())
 }
 
 /// The rules for the two kinds that create Machines themselves.
-fn check_machine_owner(review: &mut Review, spec: &Cursor) -> Checked {
-    check_template(review, spec)?;
-    if review.has(Behaviour::ChecksWorkerTemplates) {
-        check_bootstrap(review, spec)?;
+fn check_machine_owner(validation: &mut Validation, spec: &Cursor) -> Checked {
+    check_template(validation, spec)?;
+    if validation.has(Behaviour::ChecksWorkerTemplates) {
+        check_bootstrap(validation, spec)?;
     }
-    check_selector(review, spec)?;
-    check_skipped_preflight_checks(review);
-    naming::check_for_machines(review, spec, Subject { object: "machineSet", field: "name", sample: "machineset" })?;
+    check_selector(validation, spec)?;
+    check_skipped_preflight_checks(validation);
+    naming::check_for_machines(
+        validation,
+        spec,
+        Subject { object: "machineSet", field: "name", sample: "machineset" },
+    )?;
     let machine = spec.object("template.spec")?;
     for taint in machine.items("taints")?.iter().filter(|taint| taint.value["key"] == CONTROL_PLANE_TAINT) {
         let issue = taint.issue(&INVALID_TAINT, "key", "a worker may not have the control plane's taint");
-        review.push(issue.help("use a key of your own, such as example.com/dedicated"));
+        validation.push(issue.help("use a key of your own, such as example.com/dedicated"));
     }
-    review.check_taints(Provider::Core, &machine)
+    validation.check_taints(Provider::Core, &machine)
 }
 
-fn check_selector(review: &mut Review, spec: &Cursor) -> Checked {
+fn check_selector(validation: &mut Validation, spec: &Cursor) -> Checked {
     let labels = spec.object("template.metadata.labels")?;
-    let requirements = label_selector::read(review, &spec.object("selector")?)?.unwrap_or_default();
+    let requirements = label_selector::read(validation, &spec.object("selector")?)?.unwrap_or_default();
     for unmet in requirements.iter().filter(|requirement| !requirement.is_met_by(labels.value)) {
         let message = format!("spec.selector says that the label {:?} must {}", unmet.key, unmet.demand());
-        let issue = Issue::new(&SELECTOR_MISMATCH, labels.path.key(unmet.key), message);
-        review.push(issue.help("give the template the labels that the selector asks for"));
+        let issue = FieldError::new(&SELECTOR_MISMATCH, labels.path.key(unmet.key), message);
+        validation.push(issue.help("give the template the labels that the selector asks for"));
     }
     Ok(())
 }
 
-fn check_skipped_preflight_checks(review: &mut Review) {
-    let gate = review.context.installation.gate(Provider::Core, "MachineSetPreflightChecks");
-    let is_checked = gate.unwrap_or(review.has(Behaviour::ChecksPreflightSkipsByDefault));
-    let Some(list) = review.annotation(SKIP_PREFLIGHT_CHECKS).filter(|list| is_checked && !list.is_empty()) else {
+fn check_skipped_preflight_checks(validation: &mut Validation) {
+    let gate = validation.context.installation.gate(Provider::Core, "MachineSetPreflightChecks");
+    let is_checked = gate.unwrap_or(validation.has(Behaviour::ChecksPreflightSkipsByDefault));
+    let Some(list) = validation.annotation(SKIP_PREFLIGHT_CHECKS).filter(|list| is_checked && !list.is_empty()) else {
         return;
     };
     let mut known = vec!["All", "ControlPlaneIsStable", "KubeadmVersionSkew", "KubernetesVersionSkew"];
-    known.extend(review.has(Behaviour::CanSkipControlPlaneVersionSkew).then_some("ControlPlaneVersionSkew"));
+    known.extend(validation.has(Behaviour::CanSkipControlPlaneVersionSkew).then_some("ControlPlaneVersionSkew"));
     for name in list.split(',').map(str::trim).filter(|name| !known.contains(name)) {
         let message = format!("{name:?} is not a preflight check");
-        let issue = Issue::new(&INVALID_ANNOTATION, annotation_path(SKIP_PREFLIGHT_CHECKS), message);
-        review.push(issue.help(format!("choose from {}", known.join(", "))).did_you_mean(closest(name, known.clone())));
+        let issue = FieldError::new(&INVALID_ANNOTATION, annotation_path(SKIP_PREFLIGHT_CHECKS), message);
+        validation
+            .push(issue.help(format!("choose from {}", known.join(", "))).did_you_mean(closest(name, known.clone())));
     }
 }

@@ -1,7 +1,7 @@
 //! MachinePool.
 
 use crate::admit::webhooks::defaults::Mutation;
-use crate::admit::webhooks::review::{Checked, Review};
+use crate::admit::webhooks::validation::{Checked, Validation};
 use crate::base::release::Behaviour;
 use crate::load::installation::Provider;
 use crate::report::codes::admission::INVALID_TAINT;
@@ -24,18 +24,18 @@ pub(in crate::admit::webhooks) fn mutate(mutation: &mut Mutation) {
     }
 }
 
-pub(in crate::admit::webhooks) fn validate(review: &mut Review) -> Checked {
-    let spec = review.at("spec")?;
-    if !review.require_gate(Provider::Core, "MachinePool", spec.path.clone()) {
+pub(in crate::admit::webhooks) fn validate(validation: &mut Validation) -> Checked {
+    let spec = validation.at("spec")?;
+    if !validation.require_gate(Provider::Core, "MachinePool", spec.path.clone()) {
         return Ok(());
     }
-    super::check_template(review, &spec)?;
-    super::check_bootstrap(review, &spec)?;
+    super::check_template(validation, &spec)?;
+    super::check_bootstrap(validation, &spec)?;
     let machine = spec.object("template.spec")?;
     if !machine.items("taints")?.is_empty() {
         let issue = machine.issue(&INVALID_TAINT, "taints", "a MachinePool cannot have taints");
-        review.push(issue.help("set them in the bootstrap configuration's nodeRegistration"));
+        validation.push(issue.help("set them in the bootstrap configuration's nodeRegistration"));
     }
-    review.check_same_namespace(&machine, "bootstrap.configRef")?;
-    review.check_same_namespace(&machine, "infrastructureRef")
+    validation.check_same_namespace(&machine, "bootstrap.configRef")?;
+    validation.check_same_namespace(&machine, "infrastructureRef")
 }

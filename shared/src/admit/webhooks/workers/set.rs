@@ -4,7 +4,7 @@ use capi_check_schema::syntax::is_label_value;
 use data_encoding::BASE64URL_NOPAD;
 
 use crate::admit::webhooks::defaults::Mutation;
-use crate::admit::webhooks::review::{Checked, Review};
+use crate::admit::webhooks::validation::{Checked, Validation};
 use crate::base::json::Json;
 use crate::base::release::Behaviour;
 
@@ -24,8 +24,8 @@ pub(in crate::admit::webhooks) fn mutate(mutation: &mut Mutation) {
     }
 }
 
-pub(in crate::admit::webhooks) fn validate(review: &mut Review) -> Checked {
-    super::check_machine_owner(review, &review.at("spec")?)
+pub(in crate::admit::webhooks) fn validate(validation: &mut Validation) -> Checked {
+    super::check_machine_owner(validation, &validation.at("spec")?)
 }
 
 /// A name that is too long for a label is replaced by its 32-bit FNV-1a hash.

@@ -7,7 +7,7 @@ use super::health_check::Embedded;
 use super::rules::some_of;
 use crate::base::labels::{AUTOSCALER_MAX_SIZE, AUTOSCALER_MIN_SIZE};
 use crate::base::release::{Behaviour, Release};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::model::{Class, Metadata, Topology, Worker, WorkerClass, WorkerKind};
 use crate::report::codes::admission::{
     INVALID_HEALTH_CHECK, REPLICAS_WITH_AUTOSCALER, UNKNOWN_WORKER_CLASS, VERSION_NOT_IN_CLASS,
@@ -70,12 +70,12 @@ impl Misfit<'_> {
     }
 
     /// As a fault of the Cluster.
-    pub fn issue(&self, class: &Class) -> Issue {
+    pub fn issue(&self, class: &Class) -> FieldError {
         let place = self.place_in(class);
         match self {
             Self::Version(version) => {
                 let message = format!("the class does not list {version}");
-                Issue::new(&VERSION_NOT_IN_CLASS, FieldPath::of("spec.topology.version"), message)
+                FieldError::new(&VERSION_NOT_IN_CLASS, FieldPath::of("spec.topology.version"), message)
                     .help(format!("choose from {}", some_of(&class.kubernetes_versions)))
                     .related(place, "the class's versions")
             }
@@ -86,18 +86,18 @@ impl Misfit<'_> {
                     [] => format!("add it to the ClusterClass's {place}"),
                     _ => format!("choose from {}", some_of(&names)),
                 };
-                Issue::new(&UNKNOWN_WORKER_CLASS, worker.path.field("class"), message)
+                FieldError::new(&UNKNOWN_WORKER_CLASS, worker.path.field("class"), message)
                     .help(help)
                     .did_you_mean(closest(&worker.class, names))
                     .related(place, "the classes that it has")
             }
             Self::HealthCheck { switch, .. } => {
                 let message = "the health check is on, but neither the Cluster nor its class defines it";
-                Issue::new(&INVALID_HEALTH_CHECK, switch.clone(), message).help("define it in one of the two")
+                FieldError::new(&INVALID_HEALTH_CHECK, switch.clone(), message).help("define it in one of the two")
             }
             Self::Replicas(worker, _) => {
                 let message = format!("worker class {:?} is autoscaled, so replicas cannot be set", worker.class);
-                Issue::new(&REPLICAS_WITH_AUTOSCALER, worker.path.field("replicas"), message)
+                FieldError::new(&REPLICAS_WITH_AUTOSCALER, worker.path.field("replicas"), message)
                     .help("remove replicas")
                     .related(place, "the autoscaler's annotations")
             }

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::metadata;
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::ocm::secret::{encoded, same_data};
 use crate::ocm::types::Address;
 use crate::report::codes::ocm::{NOT_A_COPY, SECRET_TAKEN_OVER};
@@ -75,8 +75,8 @@ impl Original {
         stored: &Value,
         wanted: Option<&Value>,
         action: OperationAction,
-    ) -> Option<Issue> {
-        let issue = |code: &'static Code, message| Issue::new(code, FieldPath::root(), message);
+    ) -> Option<FieldError> {
+        let issue = |code: &'static Code, message| FieldError::new(code, FieldPath::root(), message);
         if !self.uid.is_null() && self.uid == *stored.at("metadata.uid") {
             return Some(issue(&NOT_A_COPY, format!("{place} is the source itself")));
         }

@@ -7,13 +7,13 @@ use capi_check_go::template::Reliance;
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
-use super::causes::Origin;
+use super::causes::Authorship;
 use super::generate::Desired;
 use super::patches::Write;
 use super::sync::Revision;
 use crate::base::json::Json;
 use crate::load::api::go_types::is_own_kind;
-use crate::load::before_after::Resource;
+use crate::load::before_after::ApiObject;
 use crate::load::diff::{self, Difference};
 use crate::load::manifest::Object;
 use crate::load::model::Patch;
@@ -30,8 +30,8 @@ pub(super) fn is_same(previous: &Desired, desired: &Desired) -> bool {
 }
 
 /// Whether the desired object can be applied to `current` as it is.
-pub(super) fn is_comparable(origin: &Origin, current: &Object) -> bool {
-    let Origin { desired, previous, .. } = origin;
+pub(super) fn is_comparable(authorship: &Authorship, current: &Object) -> bool {
+    let Authorship { desired, previous, .. } = authorship;
     let is_exact = |it: &Desired| it.trace.is_exact() && it.template.is_none_or(|template| !template.is_unconverted);
     let is_readable = is_own_kind(&desired.value)
         || desired.value["apiVersion"] == current.api_version()
@@ -39,12 +39,12 @@ pub(super) fn is_comparable(origin: &Origin, current: &Object) -> bool {
     is_exact(desired) && is_readable && (current.managed_fields_json().is_some() || previous.is_none_or(is_exact))
 }
 
-pub(super) fn transplant(origin: &Origin, current: Value, may_have_drifted: bool) -> Revision {
-    let Origin { pass, desired, previous, .. } = *origin;
-    let in_stored_version = |it: &Desired| pass.world.in_controller_version(it.value.clone());
-    let wanted = Resource::new(in_stored_version(desired));
+pub(super) fn transplant(authorship: &Authorship, current: Value, may_have_drifted: bool) -> Revision {
+    let Authorship { reconcile, desired, previous, .. } = *authorship;
+    let in_stored_version = |it: &Desired| reconcile.states.in_controller_version(it.value.clone());
+    let wanted = ApiObject::new(in_stored_version(desired));
     let differences = wanted.differences_from(&previous.map_or_else(|| current.clone(), in_stored_version));
-    let is_sure = |it: &Difference| is_certain(origin, it) && (previous.is_some() || it.to.is_some());
+    let is_sure = |it: &Difference| is_certain(authorship, it) && (previous.is_some() || it.to.is_some());
     let (certain, possible): (Vec<_>, Vec<_>) = differences.into_iter().partition(is_sure);
     let mut new = current.clone();
     // Backwards, so that removing an item of a list leaves the other indexes right.
@@ -79,18 +79,18 @@ pub(super) fn transplant(origin: &Origin, current: Value, may_have_drifted: bool
         _ => None,
     };
     let known = possible.into_iter().filter(|it| previous.is_some() && it.path.starts_with(&FieldPath::of("spec")));
-    let doubts = doubt.map(|doubt| Reason { changes: explained(origin, known), ..doubt });
+    let doubts = doubt.map(|doubt| Reason { changes: explained(authorship, known), ..doubt });
     Revision { values: Some((current, new)), issues: Vec::new(), doubts: doubts.into_iter().collect() }
 }
 
 /// Turns the rotation of a provider's template into a doubt when it only loses fields that a webhook may put back.
-pub(super) fn doubt_provider(origin: &Origin, revision: &mut Revision) {
-    let Origin { pass, group, desired, .. } = *origin;
+pub(super) fn doubt_provider(authorship: &Authorship, revision: &mut Revision) {
+    let Authorship { reconcile, group, desired, .. } = *authorship;
     let Some((old, new)) = revision.values.as_mut().filter(|_| group.rotates(desired.part)) else { return };
     let kind = desired.value.str_at("kind");
     if is_own_kind(new)
         || old["kind"] != kind
-        || pass.world.crds.schema(desired.value.str_at("apiVersion"), kind).is_some()
+        || reconcile.states.crds.schema(desired.value.str_at("apiVersion"), kind).is_some()
     {
         return;
     }
@@ -103,13 +103,13 @@ pub(super) fn doubt_provider(origin: &Origin, revision: &mut Revision) {
         );
         revision
             .doubts
-            .push(Reason { changes: explained(origin, dropped), ..Reason::new(&PROVIDER_MAY_DEFAULT, message) });
+            .push(Reason { changes: explained(authorship, dropped), ..Reason::new(&PROVIDER_MAY_DEFAULT, message) });
         new["spec"] = old["spec"].clone();
     }
 }
 
-fn explained(origin: &Origin, differences: impl IntoIterator<Item = Difference>) -> Vec<Change> {
-    differences.into_iter().map(|it| Change { cause: origin.cause_of(&it.path).if_known(), ..it.into() }).collect()
+fn explained(authorship: &Authorship, differences: impl IntoIterator<Item = Difference>) -> Vec<Change> {
+    differences.into_iter().map(|it| Change { cause: authorship.cause_of(&it.path).if_known(), ..it.into() }).collect()
 }
 
 /// An external patch that is added, removed or given something new.
@@ -129,9 +129,9 @@ fn first_changed<'d>(old: &[(&'d Patch, Value)], new: &[(&'d Patch, Value)]) -> 
 }
 
 /// Whether the new side of the difference is the one that the controller gets.
-fn is_certain(origin: &Origin, difference: &Difference) -> bool {
-    let Origin { desired, previous, .. } = *origin;
-    let path = origin.in_desired_version(&difference.path);
+fn is_certain(authorship: &Authorship, difference: &Difference) -> bool {
+    let Authorship { desired, previous, .. } = *authorship;
+    let path = authorship.in_desired_version(&difference.path);
     if desired.setter_of(&path).is_some() || path.starts_with(&FieldPath::of("metadata")) {
         return true;
     }

@@ -1,30 +1,32 @@
 //! One Cluster's reconciles, run until nothing more changes.
 
-use super::existing::{Existing, Inventory};
-use super::generate::{Desired, Failure, Order};
-use super::recipe::{Cluster, Recipe};
+use super::current_state::{CurrentState, Existing};
+use super::generate::{Desired, Failure, Generator};
+use super::inputs::{Cluster, TopologyInputs};
 use super::role::{Group, Part};
 use super::sync::{Synced, Writer, as_controller};
-use super::{Controller, Purpose, Reconciled, lints, outcome, trouble, twice, unseen, upgrade};
-use crate::load::before_after::{Baseline, World};
-use crate::load::field_error::Issue;
-use crate::load::owners::{Hold, LiftedHold, MachineOwner, Settlement};
+use super::{
+    Controller, Purpose, Reconciled, double_rollout, lints, missing_inputs, outcome, reconcile_errors, upgrade,
+};
+use crate::load::before_after::{Baseline, BeforeAfter};
+use crate::load::field_error::FieldError;
+use crate::load::owners::{DesiredOwners, Hold, LiftedHold, MachineOwner};
 use crate::report::{Finding, Generated, Reason};
 
-pub(super) struct Pass<'p> {
+pub(super) struct Reconcile<'p> {
     pub controller: &'p Controller<'p>,
-    pub world: World<'p>,
-    pub new: &'p Recipe,
+    pub states: BeforeAfter<'p>,
+    pub new: &'p TopologyInputs,
     /// Absent for a new Cluster, and when the input lacks its former class.
-    pub old: Option<&'p Recipe>,
+    pub old: Option<&'p TopologyInputs>,
     pub old_cluster: Option<&'p Cluster>,
-    pub inventory: &'p Inventory,
+    pub current: &'p CurrentState,
     /// Whether the generated objects are known to be what `old` gives.
     pub is_settled: bool,
 }
 
 /// What the controller wants to do with one group.
-pub(super) struct Step<'p> {
+pub(super) struct GroupStep<'p> {
     pub group: Group<'p>,
     pub existing: Option<&'p Existing>,
     /// The objects that change, in the order of writing.
@@ -35,19 +37,22 @@ pub(super) struct Step<'p> {
     pub findings: Vec<Finding>,
     pub rendered: Vec<Generated>,
     /// True when the change has no part in it.
-    pub is_overdue: bool,
+    pub is_preexisting: bool,
     /// Why the controller leaves it undone.
     pub hold: Option<Hold>,
     pub lifted: Option<LiftedHold>,
     pub undoes_an_edit: bool,
 }
 
-impl<'p> Pass<'p> {
+impl<'p> Reconcile<'p> {
     /// `faults` are those of the Cluster's variables.
-    pub fn run(&self, faults: Vec<Issue>) -> (Settlement, Reconciled) {
-        let faults: Vec<_> = faults.into_iter().filter(Issue::is_error).collect();
+    pub fn run(&self, faults: Vec<FieldError>) -> (DesiredOwners, Reconciled) {
+        let faults: Vec<_> = faults.into_iter().filter(FieldError::is_error).collect();
         if !faults.is_empty() {
-            return trouble::stopped(self, faults.into_iter().map(|fault| trouble::misfit(self, fault)).collect());
+            return reconcile_errors::stopped(
+                self,
+                faults.into_iter().map(|fault| reconcile_errors::misfit(self, fault)).collect(),
+            );
         }
         let route = upgrade::Route::of(self);
         let mut steps = Vec::new();
@@ -55,17 +60,17 @@ impl<'p> Pass<'p> {
         for group in self.new.cluster.groups() {
             match self.step(group, &route) {
                 Ok(step) => steps.push(step),
-                Err(failure) => failures.push(trouble::of_failure(self, group, failure)),
+                Err(failure) => failures.push(reconcile_errors::of_failure(self, group, failure)),
             }
         }
         if !failures.is_empty() {
-            return trouble::stopped(self, failures);
+            return reconcile_errors::stopped(self, failures);
         }
         upgrade::hold(self, &route, &mut steps);
         let lifted = upgrade::doubt_lifted_holds(self, &route, &mut steps);
-        let (settlement, mut reconciled) = outcome::of(self, steps);
+        let (owners, mut reconciled) = outcome::of(self, steps);
         reconciled.findings.extend(route.note(self).into_iter().chain(lifted));
-        (settlement, reconciled)
+        (owners, reconciled)
     }
 
     pub fn purpose(&self) -> Purpose {
@@ -74,28 +79,28 @@ impl<'p> Pass<'p> {
 
     /// Whether a settled status vouches for Cluster API's own kinds too. It does not under another release's rules.
     pub fn trusts_own_kinds(&self) -> bool {
-        self.is_settled && self.world.baseline != Baseline::Observed
+        self.is_settled && self.states.baseline != Baseline::Observed
     }
 
     /// Whether nothing that the group depends on is edited.
     pub fn is_untouched(&self, group: Group) -> bool {
         self.old.is_some_and(|old| old.agrees_on(self.new, group))
-            && self.inventory.get(group).is_none_or(|existing| !existing.is_edited(self.world))
+            && self.current.get(group).is_none_or(|existing| !existing.is_edited(self.states))
     }
 
     pub fn generate<'r>(
         &'r self,
-        recipe: &'r Recipe,
+        inputs: &'r TopologyInputs,
         group: Group,
         version: &str,
     ) -> Result<Vec<Desired<'r>>, Failure> {
-        Order { world: self.world, recipe, group, existing: self.inventory.get(group), version }.generate()
+        Generator { states: self.states, inputs, group, existing: self.current.get(group), version }.generate()
     }
 
-    fn step(&self, group: Group<'p>, route: &upgrade::Route) -> Result<Step<'p>, Failure> {
-        let existing = self.inventory.get(group);
-        let mut step = Step::new(group, existing, self.is_untouched(group));
-        if step.is_overdue && self.trusts_own_kinds() && self.purpose() != Purpose::Objects {
+    fn step(&self, group: Group<'p>, route: &upgrade::Route) -> Result<GroupStep<'p>, Failure> {
+        let existing = self.current.get(group);
+        let mut step = GroupStep::new(group, existing, self.is_untouched(group));
+        if step.is_preexisting && self.trusts_own_kinds() && self.purpose() != Purpose::Objects {
             return Ok(step);
         }
         let mut desired = self.generate(self.new, group, &route.reachable)?;
@@ -108,9 +113,9 @@ impl<'p> Pass<'p> {
         if self.purpose() == Purpose::Objects {
             step.rendered = desired.iter().map(|it| self.rendered(group, it)).collect();
         }
-        let first_rollout = previous.and_then(|previous| twice::check(self, &step, previous, &desired));
-        Writer { pass: self, previous, is_chained: route.is_chained }.write_group(&mut step, &mut desired);
-        if unseen::is_missing(self, group) {
+        let first_rollout = previous.and_then(|previous| double_rollout::check(self, &step, previous, &desired));
+        Writer { reconcile: self, previous, is_chained: route.is_chained }.write_group(&mut step, &mut desired);
+        if missing_inputs::is_missing(self, group) {
             step.written.clear();
         }
         if let Some((finding, doubt)) = first_rollout {
@@ -126,8 +131,8 @@ impl<'p> Pass<'p> {
     }
 }
 
-impl<'p> Step<'p> {
-    fn new(group: Group<'p>, existing: Option<&'p Existing>, is_overdue: bool) -> Self {
+impl<'p> GroupStep<'p> {
+    fn new(group: Group<'p>, existing: Option<&'p Existing>, is_preexisting: bool) -> Self {
         let (written, doubts, refusals, findings, rendered) = Default::default();
         Self {
             group,
@@ -137,7 +142,7 @@ impl<'p> Step<'p> {
             refusals,
             findings,
             rendered,
-            is_overdue,
+            is_preexisting,
             hold: None,
             lifted: None,
             undoes_an_edit: false,

@@ -4,33 +4,33 @@ use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::generate::Desired;
-use super::pass::{Pass, Step};
-use super::recipe::Recipe;
+use super::inputs::TopologyInputs;
+use super::reconcile::{GroupStep, Reconcile};
 use super::role::{Group, Part};
 use crate::base::kinds::Kind;
 use crate::load::diff;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::owners::OwnerRules;
 use crate::report::codes::topology::DOUBLE_ROLLOUT;
 use crate::report::{Finding, Reason};
 
 /// The doubt is for Machines whose second rollout only undoes the first: whether they go is a race.
 pub(super) fn check(
-    pass: &Pass,
-    step: &Step,
+    reconcile: &Reconcile,
+    step: &GroupStep,
     previous: &[Desired],
     desired: &[Desired],
 ) -> Option<(Finding, Option<Reason>)> {
-    let (old, new, group) = (pass.old?, pass.new, step.group);
+    let (old, new, group) = (reconcile.old?, reconcile.new, step.group);
     let is_split = old.cluster.class_key() == new.cluster.class_key() && !old.cluster.reads_like(&new.cluster);
     let is_class_edited = !old.blueprint.agrees_on(&new.blueprint, old.cluster.target(group)?);
     if !is_split || !is_class_edited || old.cluster.is_paused() || group == Group::InfrastructureCluster {
         return None;
     }
     let (cluster, faults) = old.cluster.defaulted(&new.blueprint);
-    let halfway =
-        Some(Recipe { blueprint: new.blueprint.clone(), cluster }).filter(|_| !faults.iter().any(Issue::is_error))?;
-    let between = pass.generate(&halfway, group, step.version()?).ok()?;
+    let halfway = Some(TopologyInputs { blueprint: new.blueprint.clone(), cluster })
+        .filter(|_| !faults.iter().any(FieldError::is_error))?;
+    let between = reconcile.generate(&halfway, group, step.version()?).ok()?;
     if !rolls(group, previous, &between) || !rolls(group, &between, desired) {
         return None;
     }
@@ -40,7 +40,7 @@ pub(super) fn check(
         false => format!("{group} is rolled out twice: for the class's edit, and then for this Cluster's"),
     };
     let doubt = is_undone.then(|| Reason::new(&DOUBLE_ROLLOUT, &message));
-    let issue = Issue::new(&DOUBLE_ROLLOUT, FieldPath::of("spec.topology"), message)
+    let issue = FieldError::new(&DOUBLE_ROLLOUT, FieldPath::of("spec.topology"), message)
         .help("edit a copy of the class and move the Cluster to it in the same edit, or pause the Cluster first");
     Some((issue.on(&new.cluster.object), doubt))
 }

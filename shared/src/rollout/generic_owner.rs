@@ -3,65 +3,66 @@
 use capi_check_schema::path::FieldPath;
 
 use super::assessment::{Assessment, Comparison, explain};
+use super::cluster_view::ClusterView;
 use super::machine::Machine;
-use super::scene::Scene;
-use super::verdict::{self, Ruling, Surplus};
+use super::verdict::{self, OwnerPlan, Surplus};
 use super::{Outcome, order};
 use crate::base::kinds;
-use crate::load::before_after::Resource;
+use crate::load::before_after::ApiObject;
 use crate::load::diff;
-use crate::load::field_error::Issue;
-use crate::load::owners::{Target, rolling_part};
+use crate::load::field_error::FieldError;
+use crate::load::owners::{DesiredOwner, rolling_part};
 use crate::report::codes::rollout::{INPUT_MISSING, OWNER_DELETED, PROVIDER_DECIDES, PROVIDER_ROLLOUT};
 use crate::report::{Action, Change, Finding, OwnerRef, Reason};
 
 /// A MachineSet on its own only scales.
-pub(super) fn rule_on_set(scene: &Scene, target: &Target) -> Ruling {
+pub(super) fn rule_on_set(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
-    let mut machines = or_assumed(scene, target, scene.machines_of(owner.kind().name, owner.name()));
-    order::sort_workers(&mut machines, owner.deletion_order, scene.world.installation.core);
+    let mut machines = or_assumed(view, target, view.machines_of(owner.kind().name, owner.name()));
+    order::sort_workers(&mut machines, owner.deletion_order, view.states.installation.core);
     let surplus = Surplus::first(machines.len().saturating_sub(owner.replicas.value));
-    Ruling {
+    OwnerPlan {
         assessments: all_alike(machines, &Comparison::default()),
         surplus,
-        hold: scene.pause_of(owner),
-        ..Ruling::default()
+        hold: view.pause_of(owner),
+        ..OwnerPlan::default()
     }
 }
 
-pub(super) fn rule(scene: &Scene, target: &Target) -> Ruling {
+pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
     let (kind, replicas) = (owner.kind().name, owner.replicas.value);
-    let mut machines = scene.machines_of(kind, owner.name());
+    let mut machines = view.machines_of(kind, owner.name());
     let has_machines = !machines.is_empty() || owner.makes_machines();
     if has_machines {
-        machines = or_assumed(scene, target, machines);
+        machines = or_assumed(view, target, machines);
     }
-    let mut ruling = Ruling { hold: scene.pause_of(owner), has_no_machines: !has_machines, ..Ruling::default() };
+    let mut plan = OwnerPlan { hold: view.pause_of(owner), has_no_machines: !has_machines, ..OwnerPlan::default() };
     let mut against = Comparison::default();
 
-    let changes = changes_of(scene, target);
+    let changes = changes_of(view, target);
     if !changes.is_empty() {
         let message = format!("the {kind} changes, and its provider decides whether that replaces nodes");
         if machines.is_empty() {
             // Only a state can show that a pool is empty.
-            let is_blind_spot = !has_machines || scene.world.is_from_manifests();
-            ruling
-                .issues
-                .push(Issue { is_blind_spot, ..Issue::new(&PROVIDER_ROLLOUT, FieldPath::of("spec"), &message) });
+            let is_blind_spot = !has_machines || view.states.is_from_manifests();
+            plan.issues.push(FieldError {
+                is_blind_spot,
+                ..FieldError::new(&PROVIDER_ROLLOUT, FieldPath::of("spec"), &message)
+            });
         }
         against.doubts.push(Reason { changes, ..Reason::new(&PROVIDER_DECIDES, message) });
     }
     let surplus = machines.len().saturating_sub(replicas);
     if surplus > 0 && target.before.as_ref().is_some_and(|old| old.replicas.value > replicas) {
         if replicas == 0 || machines.iter().all(Machine::is_assumed) {
-            ruling.surplus = Surplus::first(surplus);
+            plan.surplus = Surplus::first(surplus);
         } else {
             let message = format!("the {kind} scales down, and its provider picks the {surplus} to go");
             against.doubts.push(Reason::new(&PROVIDER_DECIDES, message));
         }
     }
-    Ruling { assessments: all_alike(machines, &against), ..ruling }
+    OwnerPlan { assessments: all_alike(machines, &against), ..plan }
 }
 
 fn all_alike(machines: Vec<Machine>, against: &Comparison) -> Vec<Assessment> {
@@ -69,15 +70,14 @@ fn all_alike(machines: Vec<Machine>, against: &Comparison) -> Vec<Assessment> {
 }
 
 /// The edits to the owner and, for a pool, to the two objects that say what its nodes are.
-pub(super) fn changes_of(scene: &Scene, target: &Target) -> Vec<Change> {
+pub(super) fn changes_of(view: &ClusterView, target: &DesiredOwner) -> Vec<Change> {
     let Some((before, after)) = target.both() else { return Vec::new() };
     let mut pairs = vec![(before.resource.clone(), after.resource.clone())];
     if after.kind().owns_workers() && target.waiting.is_none() {
         let references = after.templates().into_iter().filter_map(|field| field.value.as_ref());
-        pairs
-            .extend(references.filter_map(|it| Some((scene.world.read(scene.stored_before(it)?), scene.settled(it)?))));
+        pairs.extend(references.filter_map(|it| Some((view.states.read(view.stored_before(it)?), view.settled(it)?))));
     }
-    let changes = |(old, new): (Resource, Resource)| {
+    let changes = |(old, new): (ApiObject, ApiObject)| {
         let differences = diff::between(&rolling_part(&old.value), &rolling_part(&new.value));
         differences.into_iter().map(move |difference| explain(&new, &FieldPath::root(), difference))
     };
@@ -85,49 +85,52 @@ pub(super) fn changes_of(scene: &Scene, target: &Target) -> Vec<Change> {
 }
 
 /// Where the input has no Machines of an owner that should have some, stands in for each replica.
-pub(super) fn or_assumed(scene: &Scene, target: &Target, machines: Vec<Machine>) -> Vec<Machine> {
+pub(super) fn or_assumed(view: &ClusterView, target: &DesiredOwner, machines: Vec<Machine>) -> Vec<Machine> {
     let Some(before) = target.before.as_ref().filter(|_| machines.is_empty()) else { return machines };
-    let status = if scene.world.is_from_manifests() { None } else { before.status() };
+    let status = if view.states.is_from_manifests() { None } else { before.status() };
     let running = status.map_or(before.replicas.value, |status| status.replicas);
     Machine::assumed(before.name(), running)
 }
 
 /// A state that lacks an owner's Machines cannot show that they are up to date.
-pub(super) fn doubt_if_unseen(scene: &Scene, machine: &Machine, comparison: &mut Comparison) {
+pub(super) fn doubt_if_unseen(view: &ClusterView, machine: &Machine, comparison: &mut Comparison) {
     capi_check_go::budget::step();
-    if machine.is_assumed() && !scene.world.is_from_manifests() {
+    if machine.is_assumed() && !view.states.is_from_manifests() {
         comparison.missing("the Machine itself");
     }
 }
 
 /// The MachineDeployment that the Machines of a MachineSet name, when the set is not in the input.
-pub(super) fn deployment_of_missing_set(scene: &Scene, set: &str) -> Option<String> {
-    if scene.world.before.get(kinds::MACHINE_SET, &scene.key.namespace, set).is_some() {
+pub(super) fn deployment_of_missing_set(view: &ClusterView, set: &str) -> Option<String> {
+    if view.states.before.get(kinds::MACHINE_SET, &view.key.namespace, set).is_some() {
         return None;
     }
-    let metadata = scene.controlled_by(kinds::MACHINE_SET.name, set).next()?.metadata();
+    let metadata = view.controlled_by(kinds::MACHINE_SET.name, set).next()?.metadata();
     metadata["labels"]["cluster.x-k8s.io/deployment-name"].as_str().map(String::from)
 }
 
 /// A Cluster whose control plane is hosted takes its nodes with it, though it has no Machines.
-pub(super) fn deleted_without_machines(scene: &Scene) -> Option<Finding> {
-    let old = scene.world.before.get(kinds::CLUSTER, &scene.key.namespace, &scene.key.name)?;
+pub(super) fn deleted_without_machines(view: &ClusterView) -> Option<Finding> {
+    let old = view.states.before.get(kinds::CLUSTER, &view.key.namespace, &view.key.name)?;
     let message = format!("Cluster {} is deleted, and has no Machines to show what goes with it", old.name());
-    let issue = Issue { is_blind_spot: true, ..Issue::new(&PROVIDER_ROLLOUT, FieldPath::of("metadata.name"), message) };
-    scene.cluster.is_none().then(|| issue.on(old))
+    let issue = FieldError {
+        is_blind_spot: true,
+        ..FieldError::new(&PROVIDER_ROLLOUT, FieldPath::of("metadata.name"), message)
+    };
+    view.cluster.is_none().then(|| issue.on(old))
 }
 
 /// Machines that none of the scene's owners accounts for.
-pub(super) fn rule_on_strays(scene: &Scene, outcome: &mut Outcome) {
-    let (before, namespace) = (scene.world.before, &scene.key.namespace);
+pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
+    let (before, namespace) = (view.states.before, &view.key.namespace);
     let is_target = |kind: &str, name: &str| {
-        scene.targets.iter().any(|target| (target.latest().kind().name, target.latest().name()) == (kind, name))
+        view.targets.iter().any(|target| (target.latest().kind().name, target.latest().name()) == (kind, name))
     };
-    for (kind, name) in scene.controllers() {
+    for (kind, name) in view.controllers() {
         let set = before.get(kinds::MACHINE_SET, namespace, name).filter(|_| kind == kinds::MACHINE_SET.name);
         let deployment = match set {
             Some(set) => set.controller().map(|(_, name)| name.to_owned()),
-            None if kind == kinds::MACHINE_SET.name => deployment_of_missing_set(scene, name),
+            None if kind == kinds::MACHINE_SET.name => deployment_of_missing_set(view, name),
             None => None,
         };
         let owner = match deployment {
@@ -137,9 +140,9 @@ pub(super) fn rule_on_strays(scene: &Scene, outcome: &mut Outcome) {
         if is_target(&owner.kind, &owner.name) {
             continue;
         }
-        for machine in scene.controlled_by(kind, name).filter(|object| object.is(kinds::MACHINE)) {
-            let is_deleted = scene.world.after.counterpart(machine).is_none()
-                || (scene.cluster.is_none() && before.get(kinds::CLUSTER, namespace, &scene.key.name).is_some());
+        for machine in view.controlled_by(kind, name).filter(|object| object.is(kinds::MACHINE)) {
+            let is_deleted = view.states.after.counterpart(machine).is_none()
+                || (view.cluster.is_none() && before.get(kinds::CLUSTER, namespace, &view.key.name).is_some());
             let missing = || format!("its {} {} is not in the input; add it to settle this", owner.kind, owner.name);
             let (action, reason) = match kind {
                 _ if is_deleted => (Action::Delete, Some(Reason::new(&OWNER_DELETED, "it or its Cluster is deleted"))),
@@ -148,7 +151,7 @@ pub(super) fn rule_on_strays(scene: &Scene, outcome: &mut Outcome) {
             };
             let itself = OwnerRef { kind: kinds::MACHINE.name.into(), name: machine.name().into() };
             let owner = if kind.is_empty() { &itself } else { &owner };
-            outcome.machines.push(verdict::entry(scene, owner, machine.name(), action, Vec::from_iter(reason)));
+            outcome.machines.push(verdict::entry(view, owner, machine.name(), action, Vec::from_iter(reason)));
         }
     }
 }

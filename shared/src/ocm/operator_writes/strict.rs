@@ -24,7 +24,7 @@ use serde_json::{Error, Value};
 
 use super::wanted::PLACEMENT;
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::report::codes::variables::{INVALID_VALUE, UNKNOWN_FIELD};
 
 /// What Kubernetes v1.34 to v1.37 add to the types, which are those of v1.33. Only the API server checks their content.
@@ -63,7 +63,7 @@ const NEWER_FIELDS: [(&str, &[&str]); 22] = [
 ];
 
 /// Every unknown field of a manifest that is to be applied, and the first value of a wrong type.
-pub(super) fn issues(manifest: &Value) -> Vec<Issue> {
+pub(super) fn issues(manifest: &Value) -> Vec<FieldError> {
     let decode = match manifest.str_at("kind") {
         "ClusterRole" => decode::<rbac::ClusterRole>,
         "ClusterRoleBinding" => decode::<rbac::ClusterRoleBinding>,
@@ -95,7 +95,7 @@ pub(super) fn issues(manifest: &Value) -> Vec<Issue> {
 }
 
 /// The stray fields that may make a manifest name another object than was meant, as a misspelt `namespace` does.
-pub(super) fn naming_issues(manifest: &Value) -> Vec<Issue> {
+pub(super) fn naming_issues(manifest: &Value) -> Vec<FieldError> {
     let mut issues = decode::<ObjectMeta>(&manifest["metadata"], FieldPath::of("metadata"));
     issues.retain(|issue| issue.code == &UNKNOWN_FIELD);
     if manifest.has("namespace") {
@@ -105,7 +105,7 @@ pub(super) fn naming_issues(manifest: &Value) -> Vec<Issue> {
 }
 
 /// A mistake in the owner's placement, which would move every Deployment.
-pub(super) fn placement_issue(owner: &Value) -> Option<Issue> {
+pub(super) fn placement_issue(owner: &Value) -> Option<FieldError> {
     const NAME: &str = "nodePlacement";
     let (spec, path) = (FieldPath::of("spec"), FieldPath::of("spec.nodePlacement"));
     let keys = |at| owner.at(at).as_object().into_iter().flatten().map(|(key, _)| key.as_str());
@@ -116,15 +116,15 @@ pub(super) fn placement_issue(owner: &Value) -> Option<Issue> {
     first.map(unknown).or_else(|| decode::<core::PodSpec>(owner.at("spec.nodePlacement"), path).into_iter().next())
 }
 
-fn decode<T: DeserializeOwned>(value: &Value, path: FieldPath) -> Vec<Issue> {
+fn decode<T: DeserializeOwned>(value: &Value, path: FieldPath) -> Vec<FieldError> {
     let issues = RefCell::default();
     // What it fails on is among the issues.
     let _ = T::deserialize(Strict { value, path, issues: &issues });
     issues.into_inner()
 }
 
-fn unknown(path: FieldPath) -> Issue {
-    Issue::new(&UNKNOWN_FIELD, path.clone(), format!("unknown field \"{path}\""))
+fn unknown(path: FieldPath) -> FieldError {
+    FieldError::new(&UNKNOWN_FIELD, path.clone(), format!("unknown field \"{path}\""))
 }
 
 /// Feeds a value to a type as Go would decode it.
@@ -132,7 +132,7 @@ fn unknown(path: FieldPath) -> Issue {
 struct Strict<'a> {
     value: &'a Value,
     path: FieldPath,
-    issues: &'a RefCell<Vec<Issue>>,
+    issues: &'a RefCell<Vec<FieldError>>,
 }
 
 impl<'a> Strict<'a> {
@@ -153,7 +153,11 @@ impl<'a> Strict<'a> {
     fn refuse(&self, expected: &str) {
         let mut issues = self.issues.borrow_mut();
         if !issues.iter().any(|issue| issue.code == &INVALID_VALUE) {
-            issues.push(Issue::new(&INVALID_VALUE, self.path.clone(), format!("{} must be {expected}", self.path)));
+            issues.push(FieldError::new(
+                &INVALID_VALUE,
+                self.path.clone(),
+                format!("{} must be {expected}", self.path),
+            ));
         }
     }
 

@@ -12,7 +12,7 @@ use super::wanted::Additions;
 use super::{guards, strict};
 use crate::base::error::Error;
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::request::Inputs;
 use crate::ocm::inventory::{Inventory, generations_of};
@@ -79,7 +79,7 @@ impl Batch {
             }
             if inventory.is_some() && !task.is_recorded {
                 let message = format!("{} is not recorded in the inventory", task.address);
-                issues.push(Issue::new(&NOT_IN_INVENTORY, FieldPath::of("kind"), message));
+                issues.push(FieldError::new(&NOT_IN_INVENTORY, FieldPath::of("kind"), message));
             }
             Ok(issues)
         })?;
@@ -108,7 +108,7 @@ impl Batch {
     fn new(
         inputs: &Inputs,
         settings: &Settings,
-        complete: impl Fn(&mut Task, &Object, Handled) -> Result<Vec<Issue>, Issue>,
+        complete: impl Fn(&mut Task, &Object, Handled) -> Result<Vec<FieldError>, FieldError>,
     ) -> Result<Self, Error> {
         if inputs.files.objects().is_empty() && inputs.files.faults().is_empty() {
             return Err(Error::BadInput("the files hold no Kubernetes object".into()));
@@ -139,16 +139,16 @@ impl Batch {
             if manifest.fault().is_some() {
                 continue;
             }
-            if !issues.iter().any(Issue::is_error) {
+            if !issues.iter().any(FieldError::is_error) {
                 issues.extend(settings.namespace.and_then(|asked| guards::outside(&task, asked)));
             }
             // Objects without a name are not copies of each other.
             let first = positions.get(&task.address).filter(|_| task.address.is_one_object()).copied();
             if task.wanted.is_some() && first.is_some_and(|first: usize| tasks[first].wanted != task.wanted) {
                 let message = format!("{} is given twice, with different content", task.address);
-                issues.push(Issue::new(&DUPLICATE_OBJECT, FieldPath::of("metadata.name"), message));
+                issues.push(FieldError::new(&DUPLICATE_OBJECT, FieldPath::of("metadata.name"), message));
             }
-            if issues.iter().any(Issue::is_error) {
+            if issues.iter().any(FieldError::is_error) {
                 add(&mut report, task.refuse(issues));
                 continue;
             }
@@ -224,12 +224,12 @@ impl<'a> Settings<'a> {
         }
     }
 
-    fn task(&self, manifest: &Arc<Object>, version: &Version) -> Result<(Task, Handled), Issue> {
+    fn task(&self, manifest: &Arc<Object>, version: &Version) -> Result<(Task, Handled), FieldError> {
         let handled = Handled::find(manifest.api_version(), manifest.kind(), version.rules);
         let handled = handled.ok_or_else(|| unhandled(manifest, "handle"))?;
         if self.no_crds && [CRD, API_SERVICE].contains(&handled.of) {
             let message = format!("{} {} is refused, because of --no-crds", manifest.kind(), manifest.name());
-            return Err(Issue::new(&UNHANDLED_KIND, FieldPath::of("kind"), message));
+            return Err(FieldError::new(&UNHANDLED_KIND, FieldPath::of("kind"), message));
         }
         let own = Some(manifest.namespace()).filter(|it| !it.is_empty());
         let namespace = own.or(self.namespace).or(self.default_namespace).unwrap_or("default");
@@ -238,9 +238,9 @@ impl<'a> Settings<'a> {
     }
 }
 
-fn unhandled(manifest: &Object, verb: &str) -> Issue {
+fn unhandled(manifest: &Object, verb: &str) -> FieldError {
     let message = format!("the operator does not {verb} the kind {} of {}", manifest.kind(), manifest.api_version());
-    Issue::new(&UNHANDLED_KIND, FieldPath::of("kind"), message)
+    FieldError::new(&UNHANDLED_KIND, FieldPath::of("kind"), message)
 }
 
 /// An object that may exist is never left out.

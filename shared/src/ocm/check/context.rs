@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::operator::Operators;
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::ocm::gates::{Component, Gates};
 use crate::ocm::resource::Resource;
 use crate::ocm::view::View;
@@ -14,7 +14,7 @@ use crate::report::codes::ocm::IGNORED_SETTING;
 use crate::report::codes::variables::NOT_CHECKED;
 use crate::report::{Code, Derived, Report};
 
-pub(super) struct Scene<'a> {
+pub(super) struct CheckContext<'a> {
     pub view: &'a View,
     pub now: Timestamp,
     /// Major and minor.
@@ -24,13 +24,13 @@ pub(super) struct Scene<'a> {
     pub new: Resource,
 }
 
-impl Scene<'_> {
+impl CheckContext<'_> {
     /// Reports something about a field of the new resource.
     pub fn say(&self, report: &mut Report, code: &'static Code, field: &str, message: impl Into<String>) {
-        self.raise(report, Issue::new(code, FieldPath::of(field), message));
+        self.raise(report, FieldError::new(code, FieldPath::of(field), message));
     }
 
-    pub fn raise(&self, report: &mut Report, issue: Issue) {
+    pub fn raise(&self, report: &mut Report, issue: FieldError) {
         report.findings.push(issue.on(&self.new.object));
     }
 

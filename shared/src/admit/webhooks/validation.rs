@@ -6,24 +6,24 @@ use serde_json::Value;
 use super::{ClassEntry, Context};
 use crate::base::json::Json;
 use crate::base::release::{Behaviour, Release};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
 use crate::load::model::Cursor;
 use crate::report::codes::admission::FEATURE_GATE_DISABLED;
 
 /// The error is a field that cannot be decoded, which ends the review as it ends the webhook's.
-pub(super) type Checked = Result<(), Issue>;
+pub(super) type Checked = Result<(), FieldError>;
 
-pub(super) struct Review<'a> {
+pub(super) struct Validation<'a> {
     pub context: &'a Context<'a>,
     pub release: Release,
     pub object: &'a Value,
     /// The stored object, on an update.
     pub old: Option<&'a Value>,
-    pub issues: Vec<Issue>,
+    pub issues: Vec<FieldError>,
 }
 
-impl<'a> Review<'a> {
+impl<'a> Validation<'a> {
     pub fn new(context: &'a Context<'a>, release: Release, object: &'a Value, old: Option<&'a Value>) -> Self {
         Self { context, release, object, old, issues: Vec::new() }
     }
@@ -41,7 +41,7 @@ impl<'a> Review<'a> {
         if self.is_v1beta2() { v1beta2 } else { v1beta1 }
     }
 
-    pub fn at(&self, dotted: &str) -> Result<Cursor<'a>, Issue> {
+    pub fn at(&self, dotted: &str) -> Result<Cursor<'a>, FieldError> {
         Cursor::root(self.object).object(dotted)
     }
 
@@ -58,7 +58,7 @@ impl<'a> Review<'a> {
         entry.unreconciled.is_none() || self.has(Behaviour::ChecksAgainstUnreconciledClass)
     }
 
-    pub fn push(&mut self, issue: Issue) {
+    pub fn push(&mut self, issue: FieldError) {
         self.issues.push(issue);
     }
 
@@ -66,7 +66,8 @@ impl<'a> Review<'a> {
     pub fn require_gate(&mut self, provider: Provider, gate: &str, path: FieldPath) -> bool {
         let is_on = self.context.installation.gate(provider, gate).unwrap_or(true);
         if !is_on {
-            let issue = Issue::new(&FEATURE_GATE_DISABLED, path, format!("this needs the {gate} gate, which is off"));
+            let issue =
+                FieldError::new(&FEATURE_GATE_DISABLED, path, format!("this needs the {gate} gate, which is off"));
             self.push(issue.help(format!("set {gate}=true in the controller's --feature-gates first")));
         }
         is_on

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::task::Task;
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::ocm::types::{Address, CRD, NAMESPACE};
 use crate::report::OperationAction;
 use crate::report::codes::ocm::{
@@ -13,9 +13,9 @@ use crate::report::codes::ocm::{
 };
 
 /// What speaks against the action that the rules chose for a stored object. An error refuses it.
-pub(super) fn objections(task: &Task, stored: &Value, action: OperationAction) -> Vec<Issue> {
+pub(super) fn objections(task: &Task, stored: &Value, action: OperationAction) -> Vec<FieldError> {
     let address = &task.address;
-    let issue = |code, message: String| Issue::new(code, FieldPath::of("metadata.name"), message);
+    let issue = |code, message: String| FieldError::new(code, FieldPath::of("metadata.name"), message);
     let mut issues = Vec::new();
     issues.extend(task.original.as_ref().and_then(|it| it.objection(address, stored, task.wanted(), action)));
     if action == OperationAction::Recreate && !stored.items_at("metadata.finalizers").is_empty() {
@@ -42,7 +42,7 @@ pub(super) fn objections(task: &Task, stored: &Value, action: OperationAction) -
 }
 
 /// For an object outside the namespace that the user asked for: a refusal to delete it, or a warning of its write.
-pub(super) fn outside(task: &Task, asked: &str) -> Option<Issue> {
+pub(super) fn outside(task: &Task, asked: &str) -> Option<FieldError> {
     let Address { of, namespace, name } = &task.address;
     let is_deleted = task.wanted.is_none();
     let (field, own) = match of.is_namespaced {
@@ -54,5 +54,5 @@ pub(super) fn outside(task: &Task, asked: &str) -> Option<Issue> {
     let code = if is_deleted { &NAMESPACE_MISMATCH } else { &OUTSIDE_NAMESPACE };
     let message = format!("{} is outside the namespace {asked}, which was asked for", task.address);
     let help = "leave out -n to go by the namespaces of the manifests";
-    (own != asked).then(|| Issue::new(code, FieldPath::of(field), message).help(help))
+    (own != asked).then(|| FieldError::new(code, FieldPath::of(field), message).help(help))
 }

@@ -8,7 +8,7 @@ use super::kinds::Rule;
 use super::metadata;
 use super::wanted::SPEC_HASH;
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::ocm::secret::{encoded, same_entry};
 use crate::report::codes::ocm::{IGNORED_SETTING, WRITE_FAILED};
 
@@ -28,11 +28,11 @@ pub(super) struct Update {
     /// Whether it takes a delete and a create.
     pub recreates: bool,
     pub reason: Option<&'static str>,
-    pub warnings: Vec<Issue>,
+    pub warnings: Vec<FieldError>,
 }
 
 /// `is_untouched` says that the stored object has the generation of the last recorded write.
-pub(super) fn update(rule: Rule, stored: &Value, wanted: &Value, is_untouched: bool) -> Result<Update, Issue> {
+pub(super) fn update(rule: Rule, stored: &Value, wanted: &Value, is_untouched: bool) -> Result<Update, FieldError> {
     let mut update = Update { object: stored.clone(), recreates: false, reason: None, warnings: Vec::new() };
     metadata::merge(&mut update.object, wanted);
     let has_new_metadata = differs_at("metadata", stored, &update.object);
@@ -91,8 +91,8 @@ pub(super) fn update(rule: Rule, stored: &Value, wanted: &Value, is_untouched: b
     Ok(update)
 }
 
-fn refuse_if(is_changed: bool, field: &str) -> Result<(), Issue> {
-    let refusal = || Issue::new(&WRITE_FAILED, FieldPath::of(field), format!("{field} cannot change"));
+fn refuse_if(is_changed: bool, field: &str) -> Result<(), FieldError> {
+    let refusal = || FieldError::new(&WRITE_FAILED, FieldPath::of(field), format!("{field} cannot change"));
     if is_changed { Err(refusal().help("remove the object first, with `ocm cleanup`")) } else { Ok(()) }
 }
 
@@ -107,7 +107,7 @@ impl Update {
     }
 
     fn warn(&mut self, field: &str, message: impl Into<String>) {
-        self.warnings.push(Issue::new(&IGNORED_SETTING, FieldPath::of(field), message));
+        self.warnings.push(FieldError::new(&IGNORED_SETTING, FieldPath::of(field), message));
     }
 
     fn warn_of_unsent(&mut self, fields: &[&str], stored: &Value, wanted: &Value) {
@@ -135,7 +135,7 @@ impl Update {
         }
     }
 
-    fn config_map(&mut self, stored: &Value, wanted: &Value) -> Result<(), Issue> {
+    fn config_map(&mut self, stored: &Value, wanted: &Value) -> Result<(), FieldError> {
         let mut data = wanted["data"].as_object().cloned().unwrap_or_default();
         for (key, section, request) in INJECTED {
             if let Some(injected) = stored["data"].get(key).filter(|_| wanted["metadata"][section][request] == "true") {

@@ -9,16 +9,16 @@ use serde_json::Value;
 use super::kubeadm_config;
 use crate::base::{kinds, labels};
 use crate::load::api::convert::ApiVersion;
-use crate::load::before_after::{Resource, World};
+use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::diff::{self, Difference};
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
-use crate::load::owners::{MachineOwner, Matching, Target, secrets_named_in};
+use crate::load::owners::{DesiredOwner, MachineOwner, Matching, secrets_named_in};
 use crate::report::Finding;
 use crate::report::codes::rollout::EDIT_REACHES_NO_MACHINE;
 
 /// For an owner none of whose Machines is outdated.
-pub(super) fn owner_edit(target: &Target) -> Option<Issue> {
+pub(super) fn owner_edit(target: &DesiredOwner) -> Option<FieldError> {
     let (before, after) = target.both()?;
     if target.is_unchanged() {
         return None;
@@ -26,7 +26,7 @@ pub(super) fn owner_edit(target: &Target) -> Option<Issue> {
     let first_edit = |within: FieldPath, read: &dyn Fn(&MachineOwner) -> Value| {
         Some(within.join(&diff::between(&read(before), &read(after)).first()?.path))
     };
-    let warn = |path, message: &str, help: &str| Issue::new(&EDIT_REACHES_NO_MACHINE, path, message).help(help);
+    let warn = |path, message: &str, help: &str| FieldError::new(&EDIT_REACHES_NO_MACHINE, path, message).help(help);
     let roll = format!("to replace the Machines, set {}", rollout_field(after));
 
     if after.rules.matching == Matching::MachineSet {
@@ -66,24 +66,24 @@ fn rollout_field(owner: &MachineOwner) -> &'static str {
 
 /// Templates and Secrets that are edited under their old name while an owner that does not roll goes on using them.
 pub(crate) fn edits_in_place(
-    world: World,
+    states: BeforeAfter,
     edited: &[Arc<Object>],
     is_rolled: impl Fn(&Object) -> bool,
 ) -> Vec<Finding> {
-    let edits: Vec<_> = edited.iter().filter_map(|object| Some((object, content_edit(world, object)?))).collect();
+    let edits: Vec<_> = edited.iter().filter_map(|object| Some((object, content_edit(states, object)?))).collect();
     let namespaces: BTreeSet<_> = edits.iter().map(|(object, _)| object.namespace()).collect();
     let owners = [kinds::KUBEADM_CONTROL_PLANE, kinds::MACHINE_DEPLOYMENT, kinds::MACHINE_SET]
         .into_iter()
-        .flat_map(|kind| world.after.of_kind(kind))
-        .filter(|owner| namespaces.contains(owner.namespace()) && world.before.counterpart(owner).is_some())
+        .flat_map(|kind| states.after.of_kind(kind))
+        .filter(|owner| namespaces.contains(owner.namespace()) && states.before.counterpart(owner).is_some())
         .filter(|owner| !owner.is(kinds::MACHINE_SET) || owner.controller().is_none())
         .filter(|owner| !is_rolled(owner));
 
     let mut unreported: Vec<_> = edits.into_iter().collect();
     let mut findings = Vec::new();
     for owner in owners {
-        let read = MachineOwner::new(Resource::new(owner.parse_intent()));
-        let used = used_by(world, owner.namespace(), &read);
+        let read = MachineOwner::new(ApiObject::new(owner.parse_intent()));
+        let used = used_by(states, owner.namespace(), &read);
         let is_used = |(object, _): &mut (&Arc<Object>, FieldPath)| {
             object.namespace() == owner.namespace() && used.contains(&(object.kind().into(), object.name().into()))
         };
@@ -94,21 +94,21 @@ pub(crate) fn edits_in_place(
             if !object.is(kinds::SECRET) && !object.is(kinds::KUBEADM_CONFIG_TEMPLATE) {
                 help += "; most providers refuse to edit a Machine template at all";
             }
-            findings.push(Issue::new(&EDIT_REACHES_NO_MACHINE, path, message).help(help).on(object));
+            findings.push(FieldError::new(&EDIT_REACHES_NO_MACHINE, path, message).help(help).on(object));
         }
     }
     findings
 }
 
 /// The first field that differs in a template's or a Secret's content.
-fn content_edit(world: World, object: &Arc<Object>) -> Option<FieldPath> {
-    let old = world.before.counterpart(object)?;
+fn content_edit(states: BeforeAfter, object: &Arc<Object>) -> Option<FieldPath> {
+    let old = states.before.counterpart(object)?;
     if object.is(kinds::SECRET) {
         let is_same = diff::equal(&secret_content(old.value()), &secret_content(object.value()));
         return (!is_same).then(|| FieldPath::of("metadata.name"));
     }
     let within = FieldPath::of("spec.template.spec");
-    let [old, new] = Some([old, object]).filter(|_| object.kind().ends_with("Template"))?.map(|it| world.read(it));
+    let [old, new] = Some([old, object]).filter(|_| object.kind().ends_with("Template"))?.map(|it| states.read(it));
     let Difference { path, .. } = diff::between(within.get(&old.value)?, within.get(&new.value)?).into_iter().next()?;
     Some(within.join(&path))
 }
@@ -124,8 +124,8 @@ fn secret_content(secret: &Value) -> Value {
 }
 
 /// The kinds and names of the templates and Secrets that an owner's Machines are made from.
-fn used_by(world: World, namespace: &str, owner: &MachineOwner) -> BTreeSet<(String, String)> {
-    let bootstrap = owner.bootstrap.value.as_ref().and_then(|it| world.after.get(it.kind(), namespace, &it.name));
+fn used_by(states: BeforeAfter, namespace: &str, owner: &MachineOwner) -> BTreeSet<(String, String)> {
+    let bootstrap = owner.bootstrap.value.as_ref().and_then(|it| states.after.get(it.kind(), namespace, &it.name));
     let mut secrets = secrets_named_in(owner.written(&owner.configuration));
     secrets.extend(bootstrap.into_iter().flat_map(|template| secrets_named_in(&template.spec())));
     secrets.extend(owner.data_secret.value.clone());

@@ -9,13 +9,13 @@ use super::blueprint::Blueprint;
 use super::role::Group;
 use crate::base::json::Json;
 use crate::base::labels;
-use crate::load::before_after::World;
-use crate::load::field_error::Issue;
+use crate::load::before_after::BeforeAfter;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::{Target, Topology, Variable, Worker, WorkerKind};
 
 #[derive(Clone)]
-pub(super) struct Recipe {
+pub(super) struct TopologyInputs {
     pub blueprint: Arc<Blueprint>,
     pub cluster: Arc<Cluster>,
 }
@@ -37,17 +37,17 @@ pub(super) enum Place {
 }
 
 impl Cluster {
-    pub fn read(world: World, object: &Arc<Object>) -> Result<Option<Self>, Issue> {
+    pub fn read(states: BeforeAfter, object: &Arc<Object>) -> Result<Option<Self>, FieldError> {
         let mut value = object.parse();
         let is_reconciled = is_reconciled(&value.take_at("status").unwrap_or_default(), &value["metadata"]);
         // The status of a paused Cluster says nothing of what has happened to its class since.
         let is_reconciled = is_reconciled && !labels::is_paused(&value);
-        let value = world.in_controller_version(value);
+        let value = states.in_controller_version(value);
         Ok(Topology::read(&value)?.map(|topology| Self { object: object.clone(), value, topology, is_reconciled }))
     }
 
     /// The same Cluster with the defaults that the controller fills in, and what is wrong with its variables.
-    pub fn defaulted(self: &Arc<Self>, blueprint: &Blueprint) -> (Arc<Self>, Vec<Issue>) {
+    pub fn defaulted(self: &Arc<Self>, blueprint: &Blueprint) -> (Arc<Self>, Vec<FieldError>) {
         let mut value = self.value.clone();
         let issues = blueprint.entry.definitions.admit(&mut value, None);
         let topology = Topology::read(&value).ok().flatten().filter(|_| value != self.value);
@@ -121,7 +121,7 @@ fn is_reconciled(status: &Value, metadata: &Value) -> bool {
     status["observedGeneration"] == metadata["generation"] && status.items_at("conditions").iter().any(is_done)
 }
 
-impl Recipe {
+impl TopologyInputs {
     /// Whether the two are sure to give the same objects for this group.
     pub fn agrees_on(&self, other: &Self, group: Group) -> bool {
         self.cluster.reads_like(&other.cluster)

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::recipe::Cluster;
+use super::inputs::Cluster;
 use super::role::{Group, Part};
 use crate::base::json::Json;
 use crate::base::kinds::MACHINE_HEALTH_CHECK;
 use crate::base::labels;
-use crate::load::before_after::World;
+use crate::load::before_after::BeforeAfter;
 use crate::load::manifest::Object;
 use crate::load::model::{Reference, WorkerKind};
 use crate::load::owners::MachineOwner;
@@ -22,22 +22,22 @@ pub(super) struct Existing {
     pub before: Option<MachineOwner>,
 }
 
-pub(super) struct Inventory {
+pub(super) struct CurrentState {
     infrastructure_cluster: Option<Existing>,
     control_plane: Option<Existing>,
     workers: BTreeMap<(WorkerKind, String), Existing>,
 }
 
-impl Inventory {
-    pub fn of(world: World, cluster: &Cluster) -> Self {
+impl CurrentState {
+    pub fn of(states: BeforeAfter, cluster: &Cluster) -> Self {
         let namespace = cluster.object.namespace();
         let referenced = |field: &str| {
             let reference = Reference::read(cluster.value.at(field))?;
-            Some(Existing::read(world, world.after.get(reference.kind(), namespace, &reference.name)?))
+            Some(Existing::read(states, states.after.get(reference.kind(), namespace, &reference.name)?))
         };
         let worker = |object: &Arc<Object>| {
             let kind = WorkerKind::ALL.into_iter().find(|kind| object.is(kind.kind()))?;
-            let existing = Existing::read(world, object);
+            let existing = Existing::read(states, object);
             let labels = existing.owner.resource.value.at("metadata.labels");
             let name = labels[name_label(kind)].as_str().filter(|_| labels.get(labels::TOPOLOGY_OWNED).is_some())?;
             Some(((kind, name.to_owned()), existing))
@@ -45,7 +45,7 @@ impl Inventory {
         Self {
             infrastructure_cluster: referenced("spec.infrastructureRef"),
             control_plane: referenced("spec.controlPlaneRef"),
-            workers: world.after.of_cluster(namespace, cluster.name()).iter().filter_map(worker).collect(),
+            workers: states.after.of_cluster(namespace, cluster.name()).iter().filter_map(worker).collect(),
         }
     }
 
@@ -71,11 +71,11 @@ pub(super) fn name_label(kind: WorkerKind) -> &'static str {
 }
 
 impl Existing {
-    fn read(world: World, object: &Arc<Object>) -> Self {
-        let owner = MachineOwner::new(world.read(object));
-        let old = world.before.counterpart(object);
+    fn read(states: BeforeAfter, object: &Arc<Object>) -> Self {
+        let owner = MachineOwner::new(states.read(object));
+        let old = states.before.counterpart(object);
         let before =
-            old.map(|old| if Arc::ptr_eq(old, object) { owner.clone() } else { MachineOwner::new(world.read(old)) });
+            old.map(|old| if Arc::ptr_eq(old, object) { owner.clone() } else { MachineOwner::new(states.read(old)) });
         Self { owner, before }
     }
 
@@ -88,18 +88,18 @@ impl Existing {
     }
 
     /// `None` when it does not exist, or the input lacks it.
-    pub fn object<'a>(&'a self, world: World<'a>, part: Part) -> Option<&'a Arc<Object>> {
+    pub fn object<'a>(&'a self, states: BeforeAfter<'a>, part: Part) -> Option<&'a Arc<Object>> {
         let namespace = self.owner.resource.value.str_at("metadata.namespace");
         match part {
             Part::Owner => self.owner.resource.object.as_ref(),
-            Part::HealthCheck => world.after.get(MACHINE_HEALTH_CHECK, namespace, self.owner.name()),
-            _ => self.reference(part).and_then(|it| world.after.get(it.kind(), namespace, &it.name)),
+            Part::HealthCheck => states.after.get(MACHINE_HEALTH_CHECK, namespace, self.owner.name()),
+            _ => self.reference(part).and_then(|it| states.after.get(it.kind(), namespace, &it.name)),
         }
     }
 
     /// Whether the apply itself wrote to one of the group's objects.
-    pub fn is_edited(&self, world: World) -> bool {
+    pub fn is_edited(&self, states: BeforeAfter) -> bool {
         let parts = [Part::Owner, Part::Infrastructure, Part::Bootstrap, Part::HealthCheck];
-        parts.into_iter().filter_map(|part| self.object(world, part)).any(|object| world.is_edited(object))
+        parts.into_iter().filter_map(|part| self.object(states, part)).any(|object| states.is_edited(object))
     }
 }

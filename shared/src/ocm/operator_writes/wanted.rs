@@ -12,7 +12,7 @@ use super::compare::trimmed;
 use super::kinds::Rule;
 use super::metadata;
 use crate::base::json::Json;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::ocm::resource::strings;
 use crate::ocm::secret;
 use crate::ocm::types::{Address, CLUSTER_MANAGER, CRD};
@@ -34,7 +34,7 @@ pub(super) struct Additions<'a> {
 
 impl Additions<'_> {
     /// The object, and warnings about it.
-    pub fn to(&self, mut object: Value, address: &Address, rule: Rule) -> Result<(Value, Vec<Issue>), Issue> {
+    pub fn to(&self, mut object: Value, address: &Address, rule: Rule) -> Result<(Value, Vec<FieldError>), FieldError> {
         forget_origin(&mut object);
         object.set_at("metadata.namespace", address.namespace.as_str().into());
         let hub = self.owner.filter(|owner| owner["kind"] == CLUSTER_MANAGER.kind && address.of == CRD);
@@ -65,47 +65,47 @@ pub(super) fn forget_origin(object: &mut Value) {
     }
 }
 
-pub(super) fn check_metadata(object: &Value) -> Result<(), Issue> {
+pub(super) fn check_metadata(object: &Value) -> Result<(), FieldError> {
     let Some((path, clause)) = label_faults(&object["metadata"]).into_iter().next() else { return Ok(()) };
     let path = FieldPath::of("metadata").join(&path);
-    Err(Issue::new(&INVALID_METADATA, path.clone(), format!("{path} {clause}")))
+    Err(FieldError::new(&INVALID_METADATA, path.clone(), format!("{path} {clause}")))
 }
 
 /// The owner's placement replaces the manifest's, even when it is empty.
-fn place(deployment: &mut Value, placement: &Value) -> Vec<Issue> {
+fn place(deployment: &mut Value, placement: &Value) -> Vec<FieldError> {
     let mut warnings = Vec::new();
     for name in PLACEMENT {
         let field = format!("spec.template.spec.{name}");
         let [own, given] = [deployment.at(&field), &placement[name]].map(|value| trimmed(&json!({ name: value })));
         if own.has(name) && own != given {
             let message = format!("the owner's spec.nodePlacement replaces the manifest's {name}");
-            warnings.push(Issue::new(&IGNORED_SETTING, FieldPath::of(&field), message));
+            warnings.push(FieldError::new(&IGNORED_SETTING, FieldPath::of(&field), message));
         }
         deployment.set_at(&field, placement[name].clone());
     }
     warnings
 }
 
-fn fold_string_data(object: &mut Value) -> Result<(), Issue> {
+fn fold_string_data(object: &mut Value) -> Result<(), FieldError> {
     let (data, text) = (json!({"data": object["data"]}), json!({"stringData": object["stringData"]}));
     let (data, text) = (secret::encoded(&data), secret::encoded(&text));
     let clashes =
         |(key, value): &(&&str, &String)| data.get(*key).is_some_and(|other| !secret::same_entry(other, value));
     if let Some((key, _)) = text.iter().find(clashes) {
         let message = format!("data and stringData give the key {key:?} different values");
-        return Err(Issue::new(&INVALID_VALUE, FieldPath::of("stringData").key(key), message));
+        return Err(FieldError::new(&INVALID_VALUE, FieldPath::of("stringData").key(key), message));
     }
     *object = secret::folded(object);
     Ok(())
 }
 
-fn check_csi_profile(driver: &Value) -> Result<(), Issue> {
+fn check_csi_profile(driver: &Value) -> Result<(), FieldError> {
     const MODES: &str = "spec.volumeLifecycleModes";
     if driver.items_at(MODES).iter().any(|mode| mode == "Ephemeral")
         && driver.at("metadata.labels").get(CSI_PROFILE).is_none()
     {
         let message = format!("the operator applies an ephemeral CSI driver only with the label {CSI_PROFILE}");
-        return Err(Issue::new(&WRITE_FAILED, FieldPath::of(MODES), message));
+        return Err(FieldError::new(&WRITE_FAILED, FieldPath::of(MODES), message));
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use super::wanted::{SPEC_HASH, check_metadata, forget_origin};
 use super::{compare, guards, metadata};
 use crate::base::json::Json;
 use crate::load::diff::Difference;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::ocm::inventory::{Generation, is_untouched};
 use crate::ocm::live::{Call, Method};
@@ -71,14 +71,14 @@ impl Task {
         let mut step = self.follow_rules(stored);
         let objections = stored.map(|stored| guards::objections(self, stored, step.operation.action));
         let objections = objections.unwrap_or_default();
-        if objections.iter().any(Issue::is_error) {
+        if objections.iter().any(FieldError::is_error) {
             return self.refuse(objections);
         }
         step.findings.extend(objections.into_iter().map(|issue| self.finding(issue)));
         step
     }
 
-    pub(super) fn refuse(&self, issues: Vec<Issue>) -> Step {
+    pub(super) fn refuse(&self, issues: Vec<FieldError>) -> Step {
         let findings = issues.into_iter().map(|issue| self.finding(issue)).collect();
         Step { findings, ..self.step(Action::Failed, Vec::new()) }
     }
@@ -101,10 +101,10 @@ impl Task {
     pub fn fail(&self, cause: &str) -> Step {
         let verb = if self.wanted.is_some() { "written" } else { "deleted" };
         let message = format!("{} cannot be {verb}: {cause}", self.address);
-        Step::failed(self.address.reference(), self.finding(Issue::new(&WRITE_FAILED, FieldPath::root(), message)))
+        Step::failed(self.address.reference(), self.finding(FieldError::new(&WRITE_FAILED, FieldPath::root(), message)))
     }
 
-    pub(super) fn finding(&self, issue: Issue) -> Finding {
+    pub(super) fn finding(&self, issue: FieldError) -> Finding {
         let mut finding = match &self.manifest {
             Some(manifest) => issue.on(manifest),
             None => Finding { help: issue.help, ..Finding::new(issue.code, issue.message) },
@@ -116,7 +116,7 @@ impl Task {
         Finding { object: Some(self.address.reference()), ..finding }
     }
 
-    fn create(&self, wanted: &Value, rule: Rule) -> Result<Step, Issue> {
+    fn create(&self, wanted: &Value, rule: Rule) -> Result<Step, FieldError> {
         // For these kinds the operator sends the keys that end in `-`, and the API server refuses them.
         if matches!(rule, Rule::Webhooks | Rule::Deployment) || self.address.of == ENDPOINTS {
             check_metadata(wanted)?;
@@ -125,7 +125,7 @@ impl Task {
         Ok(self.step(Action::Create, vec![self.post(&object)]).with(compare::content(&object)))
     }
 
-    fn update(&self, stored: &Value, wanted: &Value, rule: Rule) -> Result<Step, Issue> {
+    fn update(&self, stored: &Value, wanted: &Value, rule: Rule) -> Result<Step, FieldError> {
         // A state that was written by hand may have `stringData`.
         let folded = (rule == Rule::Secret).then(|| secret::folded(stored));
         let stored = folded.as_ref().unwrap_or(stored);

@@ -1,6 +1,6 @@
 //! The kinds that the operator's rules cover, and which rule each follows.
 
-use crate::ocm::release::{Behaviour, Release};
+use crate::ocm::release::{Behaviour, OcmRelease};
 use crate::ocm::types::{
     CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CONFIG_MAP, CRD, DEPLOYMENT, NAMESPACE, ROLE, ROLE_BINDING, SECRET, SERVICE,
     Type,
@@ -74,7 +74,7 @@ const ONLY_APPLIED: [(Type, Rule); 8] = [
 ];
 
 impl Handled {
-    pub fn find(api_version: &str, kind: &str, release: Release) -> Option<Self> {
+    pub fn find(api_version: &str, kind: &str, release: OcmRelease) -> Option<Self> {
         let row = |is_cleaned_up| move |(of, rule)| Self { of, rule: Some(rule), is_cleaned_up };
         let network_policy = Self {
             of: NETWORK_POLICY,

@@ -4,26 +4,26 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::existing::Inventory;
+use super::current_state::CurrentState;
+use super::inputs::Cluster;
 use super::outcome::untouched;
-use super::pass::{Pass, Step};
-use super::recipe::Cluster;
+use super::reconcile::{GroupStep, Reconcile};
 use super::role::Group;
 use super::{Controller, Purpose, Reconciled, variables_of};
 use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER_CLASS, MACHINE};
-use crate::load::before_after::{Resource, World};
-use crate::load::field_error::Issue;
+use crate::load::before_after::{ApiObject, BeforeAfter};
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
-use crate::load::owners::{MachineOwner, Settlement, Target};
+use crate::load::owners::{DesiredOwner, DesiredOwners, MachineOwner};
 use crate::report::codes::admission::CLASS_NOT_FOUND;
 use crate::report::codes::rollout::INPUT_MISSING;
 use crate::report::{Finding, Reason, Severity};
 
-pub(super) fn unreadable(cluster: &Arc<Object>, issue: Issue) -> (Settlement, Reconciled) {
+pub(super) fn unreadable(cluster: &Arc<Object>, issue: FieldError) -> (DesiredOwners, Reconciled) {
     let doubt = Some(Reason::new(&INPUT_MISSING, "the topology of its Cluster cannot be read"));
     (
-        Settlement { doubt, ..Settlement::default() },
+        DesiredOwners { doubt, ..DesiredOwners::default() },
         Reconciled { findings: vec![issue.on(cluster)], ..Reconciled::default() },
     )
 }
@@ -32,20 +32,20 @@ pub(super) fn without_class(
     controller: &Controller,
     cluster: &Cluster,
     old: Option<&Cluster>,
-    inventory: &Inventory,
-) -> (Settlement, Reconciled) {
-    let (world, (namespace, name)) = (controller.world, cluster.class_key());
-    let is_class_edited = world.after.get(CLUSTER_CLASS, namespace, name).is_some_and(|class| world.is_edited(class));
+    current: &CurrentState,
+) -> (DesiredOwners, Reconciled) {
+    let (states, (namespace, name)) = (controller.states, cluster.class_key());
+    let is_class_edited = states.after.get(CLUSTER_CLASS, namespace, name).is_some_and(|class| states.is_edited(class));
     let is_touched = old.is_none_or(|old| !old.reads_like(cluster))
         || is_class_edited
 // Any template beside the class may be one of its own.
 || controller.edits_templates_in.contains(namespace)
-        || cluster.groups().filter_map(|group| inventory.get(group)).any(|existing| existing.is_edited(world));
+        || cluster.groups().filter_map(|group| current.get(group)).any(|existing| existing.is_edited(states));
     let message = format!("ClusterClass {namespace}/{name} is not in the input, or cannot be read");
     let doubt = is_touched.then(|| Reason::new(&INPUT_MISSING, format!("{message}; add it to settle this")));
 
     let is_given = controller.files.get(CLUSTER_CLASS, namespace, name).is_some();
-    let issue = Issue::new(&CLASS_NOT_FOUND, cluster.topology.class_path.clone(), message);
+    let issue = FieldError::new(&CLASS_NOT_FOUND, cluster.topology.class_path.clone(), message);
     let finding =
         || issue.help("add it with -f or --state, or read it from the cluster with --live").on(&cluster.object);
     let finding = match controller.purpose {
@@ -59,62 +59,65 @@ pub(super) fn without_class(
         findings: finding.into_iter().collect(),
         ..Reconciled::default()
     };
-    (as_it_is(world, cluster, old, inventory, doubt), reconciled)
+    (as_it_is(states, cluster, old, current, doubt), reconciled)
 }
 
 /// The Cluster's owners with nothing written to them.
 pub(super) fn as_it_is(
-    world: World,
+    states: BeforeAfter,
     cluster: &Cluster,
     old: Option<&Cluster>,
-    inventory: &Inventory,
+    current: &CurrentState,
     doubt: Option<Reason>,
-) -> Settlement {
-    let plane = inventory.get(Group::ControlPlane).map(|existing| (Group::ControlPlane, existing));
+) -> DesiredOwners {
+    let plane = current.get(Group::ControlPlane).map(|existing| (Group::ControlPlane, existing));
     let mut targets: Vec<_> =
-        plane.into_iter().chain(inventory.workers()).map(|(group, it)| untouched(group, it)).collect();
-    if let Some(old) = old.filter(|_| doubt.is_some() && !has_machines(world, cluster)) {
+        plane.into_iter().chain(current.workers()).map(|(group, it)| untouched(group, it)).collect();
+    if let Some(old) = old.filter(|_| doubt.is_some() && !has_machines(states, cluster)) {
         let missing =
-            old.groups().filter(|group| *group != Group::InfrastructureCluster && inventory.get(*group).is_none());
+            old.groups().filter(|group| *group != Group::InfrastructureCluster && current.get(*group).is_none());
         targets.extend(missing.map(|group| skeleton(old, group)));
     }
-    Settlement { targets, written: Vec::new(), doubt }
+    DesiredOwners { targets, written: Vec::new(), doubt }
 }
 
 /// Whether the group's objects must exist although the input lacks them.
-pub(super) fn is_missing(pass: &Pass, group: Group) -> bool {
-    let Some(old) = pass.old_cluster.filter(|old| old.target(group).is_some() && pass.inventory.get(group).is_none())
+pub(super) fn is_missing(reconcile: &Reconcile, group: Group) -> bool {
+    let Some(old) =
+        reconcile.old_cluster.filter(|old| old.target(group).is_some() && reconcile.current.get(group).is_none())
     else {
         return false;
     };
     // A Cluster that has never got as far as its control plane has a status, but no reference to one.
     let has_never_started = !old.value.has("spec.controlPlaneRef") && old.object.status().is_object();
-    pass.is_settled || (!has_never_started && pass.inventory.get(Group::ControlPlane).is_none())
+    reconcile.is_settled || (!has_never_started && reconcile.current.get(Group::ControlPlane).is_none())
 }
 
 /// Carries the doubt for a missing owner whose inputs change.
-pub(super) fn stand_in(pass: &Pass, step: &Step) -> Option<Target> {
-    let old =
-        pass.old_cluster.filter(|old| !step.is_overdue && step.hold.is_none() && !has_machines(pass.world, old))?;
+pub(super) fn stand_in(reconcile: &Reconcile, step: &GroupStep) -> Option<DesiredOwner> {
+    let old = reconcile
+        .old_cluster
+        .filter(|old| !step.is_preexisting && step.hold.is_none() && !has_machines(reconcile.states, old))?;
     let message =
         format!("the objects of {} are not in the input; plan against the cluster, a snapshot or --base", step.group);
-    Some(Target { doubts: vec![Reason::new(&INPUT_MISSING, message)], ..skeleton(old, step.group) })
+    Some(DesiredOwner { doubts: vec![Reason::new(&INPUT_MISSING, message)], ..skeleton(old, step.group) })
 }
 
 /// The workers that leave the topology, of those that are missing from the input.
-pub(super) fn dropped_workers(pass: &Pass) -> Vec<Target> {
-    let Some(old) = pass.old_cluster.filter(|old| !has_machines(pass.world, old)) else { return Vec::new() };
-    let dropped = old.groups().filter(|group| pass.new.cluster.target(*group).is_none() && is_missing(pass, *group));
-    dropped.map(|group| Target { after: None, ..skeleton(old, group) }).collect()
+pub(super) fn dropped_workers(reconcile: &Reconcile) -> Vec<DesiredOwner> {
+    let Some(old) = reconcile.old_cluster.filter(|old| !has_machines(reconcile.states, old)) else { return Vec::new() };
+    let dropped =
+        old.groups().filter(|group| reconcile.new.cluster.target(*group).is_none() && is_missing(reconcile, *group));
+    dropped.map(|group| DesiredOwner { after: None, ..skeleton(old, group) }).collect()
 }
 
 /// Machines without their owner are unknown anyway, and need no stand-in.
-fn has_machines(world: World, cluster: &Cluster) -> bool {
-    world.before.of_cluster(cluster.object.namespace(), cluster.name()).iter().any(|member| member.is(MACHINE))
+fn has_machines(states: BeforeAfter, cluster: &Cluster) -> bool {
+    states.before.of_cluster(cluster.object.namespace(), cluster.name()).iter().any(|member| member.is(MACHINE))
 }
 
 /// An owner of which only the replicas are known. It has no API group, so no kind's rules apply to it.
-fn skeleton(cluster: &Cluster, group: Group) -> Target {
+fn skeleton(cluster: &Cluster, group: Group) -> DesiredOwner {
     let (kind, name, replicas) = match (group, cluster.worker(group)) {
         (Group::Worker(kind, name), Some(worker)) => {
             (kind.kind().name, format!("{}-{name}", cluster.name()), worker.replicas)
@@ -122,6 +125,6 @@ fn skeleton(cluster: &Cluster, group: Group) -> Target {
         _ => ("ControlPlane", cluster.name().into(), cluster.topology.control_plane.replicas),
     };
     let spec = json!({"replicas": replicas, "machineTemplate": {}});
-    let owner = MachineOwner::new(Resource::new(json!({"kind": kind, "metadata": {"name": name}, "spec": spec})));
-    Target::new(group.owners_role(), Some(owner.clone()), Some(owner))
+    let owner = MachineOwner::new(ApiObject::new(json!({"kind": kind, "metadata": {"name": name}, "spec": spec})));
+    DesiredOwner::new(group.owners_role(), Some(owner.clone()), Some(owner))
 }

@@ -5,62 +5,62 @@ use std::sync::Arc;
 
 use super::machine::Machine;
 use crate::base::kinds;
-use crate::load::before_after::{Resource, World};
+use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::manifest::Object;
 use crate::load::model::{ClusterSpec, Reference};
-use crate::load::owners::{ClusterKey, Hold, MachineOwner, Role, Settlement, Target};
+use crate::load::owners::{ClusterKey, DesiredOwner, DesiredOwners, Hold, MachineOwner, OwnerRole};
 use crate::load::state::State;
 
-pub(super) struct Scene<'a> {
-    pub world: World<'a>,
+pub(super) struct ClusterView<'a> {
+    pub states: BeforeAfter<'a>,
     pub key: &'a ClusterKey,
     /// The control plane first.
-    pub targets: Vec<Target>,
+    pub targets: Vec<DesiredOwner>,
     pub cluster: Option<&'a Arc<Object>>,
     pub cluster_spec: ClusterSpec,
-    written: Vec<Resource>,
+    written: Vec<ApiObject>,
     /// The Machines and MachineSets of the Cluster, by the kind and name of their controller.
     controlled: BTreeMap<(&'a str, &'a str), Vec<&'a Arc<Object>>>,
 }
 
-impl<'a> Scene<'a> {
-    pub fn new(world: World<'a>, key: &'a ClusterKey, settlement: Settlement) -> Self {
+impl<'a> ClusterView<'a> {
+    pub fn new(states: BeforeAfter<'a>, key: &'a ClusterKey, owners: DesiredOwners) -> Self {
         let cluster_in = |state: &'a State| state.get(kinds::CLUSTER, &key.namespace, &key.name);
-        let cluster = cluster_in(world.after);
+        let cluster = cluster_in(states.after);
         let mut controlled: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for member in world.before.of_cluster(&key.namespace, &key.name) {
+        for member in states.before.of_cluster(&key.namespace, &key.name) {
             if member.is(kinds::MACHINE) || member.is(kinds::MACHINE_SET) {
                 controlled.entry(member.controller().unwrap_or_default()).or_default().push(member);
             }
         }
-        let mut scene = Self {
-            world,
+        let mut view = Self {
+            states,
             key,
-            targets: settlement.targets,
+            targets: owners.targets,
             cluster,
             cluster_spec: cluster
-                .or(cluster_in(world.before))
+                .or(cluster_in(states.before))
                 .map(|cluster| ClusterSpec::of(cluster))
                 .unwrap_or_default(),
-            written: settlement.written,
+            written: owners.written,
             controlled,
         };
-        scene.add_direct_targets();
-        for target in &mut scene.targets {
-            target.doubts.extend(settlement.doubt.clone());
+        view.add_direct_targets();
+        for target in &mut view.targets {
+            target.doubts.extend(owners.doubt.clone());
         }
-        if cluster.is_none() && cluster_in(world.before).is_some() {
-            scene.targets.retain(|target| target.before.is_some());
-            scene.targets.iter_mut().for_each(|target| target.after = None);
+        if cluster.is_none() && cluster_in(states.before).is_some() {
+            view.targets.retain(|target| target.before.is_some());
+            view.targets.iter_mut().for_each(|target| target.after = None);
         }
-        scene.targets.sort_by_key(|target| target.role != Role::ControlPlane);
-        scene
+        view.targets.sort_by_key(|target| target.role != OwnerRole::ControlPlane);
+        view
     }
 
     /// Adds the owners that no topology writes: they are as the apply left them.
     fn add_direct_targets(&mut self) {
-        let (world, key) = (self.world, self.key);
-        let members = [world.before, world.after].map(|state| state.of_cluster(&key.namespace, &key.name));
+        let (states, key) = (self.states, self.key);
+        let members = [states.before, states.after].map(|state| state.of_cluster(&key.namespace, &key.name));
         let is_owner = |object: &&Arc<Object>| match object.group_kind() {
             kinds::MACHINE_SET => object.controller().is_none(),
             kind => kind == kinds::KUBEADM_CONTROL_PLANE || kind.owns_workers(),
@@ -75,24 +75,24 @@ impl<'a> Scene<'a> {
             if self.targets.iter().any(|target| (target.latest().kind(), target.latest().name()) == (kind, name)) {
                 continue;
             }
-            let [old, new] = [world.before, world.after].map(|state| state.get(kind, &key.namespace, name));
-            let read = |object| MachineOwner::new(world.read(object));
+            let [old, new] = [states.before, states.after].map(|state| state.get(kind, &key.namespace, name));
+            let read = |object| MachineOwner::new(states.read(object));
             let before = old.map(read);
             let after = match new {
-                Some(new) if world.is_edited(new) => Some(read(new)),
+                Some(new) if states.is_edited(new) => Some(read(new)),
                 Some(_) => before.clone(),
                 None => None,
             };
             if before.is_some() || after.is_some() {
-                let role = if kind.owns_workers() { Role::Workers(None) } else { Role::ControlPlane };
-                self.targets.push(Target::new(role, before, after));
+                let role = if kind.owns_workers() { OwnerRole::Workers(None) } else { OwnerRole::ControlPlane };
+                self.targets.push(DesiredOwner::new(role, before, after));
             }
         }
     }
 
-    pub fn control_plane(&self) -> Option<&Target> {
+    pub fn control_plane(&self) -> Option<&DesiredOwner> {
         let name = self.cluster_spec.control_plane.as_ref().map_or("", |reference| &reference.name);
-        let mut planes = self.targets.iter().filter(|target| target.role == Role::ControlPlane);
+        let mut planes = self.targets.iter().filter(|target| target.role == OwnerRole::ControlPlane);
         planes.clone().find(|target| target.latest().name() == name).or(planes.next())
     }
 
@@ -109,20 +109,20 @@ impl<'a> Scene<'a> {
     }
 
     pub fn stored_before(&self, reference: &Reference) -> Option<&'a Arc<Object>> {
-        self.world.before.get(reference.kind(), &self.key.namespace, &reference.name)
+        self.states.before.get(reference.kind(), &self.key.namespace, &reference.name)
     }
 
     pub fn stored_after(&self, reference: &Reference) -> Option<&'a Arc<Object>> {
-        self.world.after.get(reference.kind(), &self.key.namespace, &reference.name)
+        self.states.after.get(reference.kind(), &self.key.namespace, &reference.name)
     }
 
-    pub fn written(&self, reference: &Reference) -> Option<&Resource> {
+    pub fn written(&self, reference: &Reference) -> Option<&ApiObject> {
         self.written.iter().find(|written| written.kind() == reference.kind() && written.name() == reference.name)
     }
 
     /// The object once the topology controller is done.
-    pub fn settled(&self, reference: &Reference) -> Option<Resource> {
-        self.written(reference).cloned().or_else(|| Some(self.world.read(self.stored_after(reference)?)))
+    pub fn settled(&self, reference: &Reference) -> Option<ApiObject> {
+        self.written(reference).cloned().or_else(|| Some(self.states.read(self.stored_after(reference)?)))
     }
 
     /// Why the owner's controller does nothing at all.

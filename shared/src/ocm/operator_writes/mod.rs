@@ -25,7 +25,7 @@ use super::request::{ApplyOptions, CleanupOptions, SyncOptions};
 use super::types::NAMESPACE;
 use super::view::{Seen, View, unreadable};
 use crate::base::error::Error;
-use crate::load::field_error::Issue;
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Manifests;
 use crate::load::request::Inputs;
 use crate::report::codes::ocm::INVALID_ON_A_CLUSTER;
@@ -86,7 +86,11 @@ fn preview(task: &Task, view: &View, makes_namespace: impl Fn(&str) -> bool) -> 
     };
     if !address.is_one_object() {
         let message = format!("a {} needs a usable name", address.of.kind);
-        step.findings.push(task.finding(Issue::new(&INVALID_ON_A_CLUSTER, FieldPath::of("metadata.name"), message)));
+        step.findings.push(task.finding(FieldError::new(
+            &INVALID_ON_A_CLUSTER,
+            FieldPath::of("metadata.name"),
+            message,
+        )));
     }
     let needs_namespace =
         step.operation.action == OperationAction::Create && address.of.is_namespaced && view.is_live();
