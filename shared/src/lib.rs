@@ -16,6 +16,8 @@ mod admit;
 mod base;
 #[cfg(feature = "cluster")]
 pub mod cluster;
+#[cfg(test)]
+mod floors;
 mod load;
 pub mod ocm;
 mod pipeline;
@@ -23,6 +25,7 @@ pub mod report;
 pub mod rest;
 mod rollout;
 pub mod secrets;
+mod sensitive;
 pub mod snapshot;
 #[cfg(test)]
 mod testing;

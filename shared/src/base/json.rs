@@ -74,3 +74,8 @@ impl Json for Value {
         }
     }
 }
+
+/// The entries of a map of strings.
+pub(crate) fn strings(map: &Value) -> impl Iterator<Item = (&str, &str)> {
+    map.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default()))
+}

@@ -10,4 +10,5 @@ pub(crate) mod manifest;
 pub(crate) mod model;
 pub(crate) mod owners;
 pub(crate) mod request;
+pub(crate) mod secret;
 pub(crate) mod state;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::release::{Behaviour, OcmRelease};
 use super::types::{CLUSTER_MANAGER, KLUSTERLET, Type};
-use crate::base::json::Json;
+use crate::base::json::{Json, strings};
 use crate::load::manifest::Object;
 
 pub(super) const DEFAULT_AGENT_NAMESPACE: &str = "open-cluster-management-agent";
@@ -120,11 +120,6 @@ impl Resource {
         let synced = strings(self.value.at("metadata.labels")).filter(|(key, _)| is_synced(key));
         synced.chain([(self.own_label(), self.name())]).collect()
     }
-}
-
-/// The entries of a map of strings.
-pub(super) fn strings(map: &Value) -> impl Iterator<Item = (&str, &str)> {
-    map.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default()))
 }
 
 /// The condition of this type in an object's status.

@@ -6,11 +6,16 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use super::derived::Script;
-use crate::admit::variables::password_fields;
+use crate::admit::variables::{
+    class_passwords, cluster_passwords, entries_of, password_fields, undeclared_beside_passwords,
+};
 use crate::base::json::Json;
 use crate::base::kinds;
 use crate::load::manifest::Object;
 use crate::load::model::Topology;
+use crate::sensitive::{Fields, Holds, Visitor, visit_all};
+
+const FRAME_OF_VARIABLE: [&str; 2] = ["name", "definitionFrom"];
 
 #[derive(Default)]
 pub(super) struct Classes(HashMap<String, Vec<Class>>);
@@ -35,6 +40,40 @@ impl Classes {
     pub fn of(&self, cluster: &Value) -> Vec<&Class> {
         let Some((namespace, name)) = Topology::class_key(cluster) else { return Vec::new() };
         self.0.get(name).into_iter().flatten().filter(|class| may_be_in(&class.object, namespace)).collect()
+    }
+
+    /// Visits the secrets in any value: an object, a part of one, or one that holds others.
+    pub fn visit(&self, value: &mut Value, visitor: Visitor) {
+        self.visit_under("", value, visitor);
+    }
+
+    /// As [`Self::visit`], for the value of the field `name`.
+    pub fn visit_under(&self, name: &str, value: &mut Value, visitor: Visitor) {
+        let declared = |object: &mut Value, visitor: Visitor| match object.str_at("kind") == kinds::CLUSTER.name {
+            true => self.visit_variables(object, visitor),
+            false => class_passwords(object, &mut |it| visit_all(it, Holds::Credential, visitor)),
+        };
+        Fields { declared: &declared }.visit_under(name, value, visitor);
+    }
+
+    fn visit_variables(&self, cluster: &mut Value, visitor: Visitor) {
+        let classes = self.of(cluster);
+        for class in classes.iter().filter(|class| class.has_passwords()) {
+            cluster_passwords(cluster, class.object.value(), &mut |it| visit_all(it, Holds::Credential, visitor));
+        }
+        let may_have_passwords = classes.is_empty() || classes.iter().any(|class| class.may_have_passwords());
+        entries_of(cluster, &mut |entry| {
+            let is_defined = classes.iter().any(|class| class.defines(entry.str_at("name")));
+            let is_described = |field: &str| field == "value" && (is_defined || !may_have_passwords);
+            for (field, content) in entry.as_object_mut().into_iter().flatten() {
+                if !FRAME_OF_VARIABLE.contains(&field.as_str()) && !is_described(field) {
+                    visit_texts(content, visitor);
+                }
+            }
+        });
+        for class in classes.iter().filter(|class| class.has_passwords()) {
+            undeclared_beside_passwords(cluster, class.object.value(), &mut |it| visit_texts(it, visitor));
+        }
     }
 }
 
@@ -66,4 +105,12 @@ impl Class {
 /// A manifest may leave its namespace to the check.
 pub(super) fn may_be_in(object: &Object, namespace: &str) -> bool {
     namespace.is_empty() || ["", namespace].contains(&object.namespace())
+}
+
+fn visit_texts(value: &mut Value, visitor: Visitor) {
+    visit_all(value, Holds::Unsure, &mut |value, holds| {
+        if value.is_string() {
+            visitor(value, holds);
+        }
+    });
 }

@@ -8,12 +8,12 @@ use capi_check_schema::path::FieldPath;
 use capi_check_schema::withheld::is_withheld;
 use serde_json::Value;
 
-use super::fields::{Holds, visit_all};
 use super::known::Known;
 use super::quotes::differing_leaves;
 use crate::admit::variables::entries_of;
 use crate::base::kinds;
 use crate::load::manifest::{Manifests, Object};
+use crate::sensitive::{Holds, visit_all};
 
 /// The places in `files` at which a variable is withheld although its class makes no secret of it.
 pub(super) fn needlessly_withheld(files: &Manifests, known: &Known) -> Vec<String> {

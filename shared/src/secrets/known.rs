@@ -1,25 +1,21 @@
 //! Gathering the secrets of some objects, so that their copies can be found. Few objects are parsed for it.
 
-use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use capi_check_schema::withheld::is_withheld;
-use data_encoding::BASE64;
 use memchr::memmem;
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::classes::Classes;
-use super::fields::Holds;
-use super::search::{Search, Seek};
-use super::withhold::rewrite;
 use crate::admit::variables::entries_of;
 use crate::base::json::Json;
 use crate::base::kinds;
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::Inputs;
+use crate::sensitive::{Holds, decoded, shaped_in};
 
 /// The secrets that some objects hold in the clear.
 #[derive(Default)]
@@ -76,33 +72,10 @@ impl Known {
     }
 }
 
-/// Whether anything in a variable is secret by its name or its shape.
-pub(crate) fn looks_secret(name: &str, value: &Value) -> bool {
-    let mut variable = serde_json::json!([{"name": name, "value": value}]);
-    let mut is_named = false;
-    Classes::default().visit_under("variables", &mut variable, &mut |_, _| is_named = true);
-    is_named || !shaped_in(&mut variable).is_empty()
-}
-
 /// The text of a secret field. An entry that is not text in base64 is taken as it is written.
 pub(super) fn text_of(value: &Value, holds: Holds) -> String {
     let written = value.as_str().map_or_else(|| value.to_string(), Into::into);
     (holds == Holds::EncodedData).then(|| decoded(&written)).flatten().unwrap_or(written)
-}
-
-pub(super) fn decoded(base64: &str) -> Option<String> {
-    String::from_utf8(BASE64.decode(base64.as_bytes()).ok()?).ok()
-}
-
-/// The parts of a value's texts that are secret by their shape, or are withheld already.
-pub(super) fn shaped_in(value: &mut Value) -> Vec<String> {
-    let found = RefCell::new(Vec::new());
-    let note = |secret: &str| {
-        found.borrow_mut().push(secret.to_owned());
-        String::new()
-    };
-    rewrite("", value, Seek::All, &|text, seek| Search::default().substitute(text, seek, &note).and(None));
-    found.into_inner()
 }
 
 /// A fleet is mostly these. They are copies of templates, plus a token that its shape gives away.

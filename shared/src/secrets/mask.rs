@@ -4,32 +4,36 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
+use std::sync::Mutex;
 
 use capi_check_schema::withheld::{CHANGED_MASK, MASK, Salt, is_withheld};
-use rayon::prelude::*;
 use serde_json::Value;
 
 use super::derived::{Stencils, stencils};
-use super::fields::{Holds, visit_all};
 use super::known::Known;
 use super::quotes::Quotes;
-use super::search::{Search, Seek};
-use super::withhold::{Withholder, rewrite};
+use super::withhold::Withholder;
 use crate::base::kinds::{self, Kind};
-use crate::report::{Change, Finding, ObjectRef, Report, Severity, Source};
+use crate::report::{self, ObjectRef, Part, Report, Severity};
+use crate::sensitive::{Holds, Search, Seek, rewrite, visit_all};
 
 /// The stencils of the Clusters of which a report may show a generated value.
-pub(super) fn stencils_for<'a>(report: &Report, known: &'a Known) -> Stencils<'a> {
-    let has_changes = |machine: &&crate::report::Machine| machine.reasons.iter().any(|it| !it.changes.is_empty());
-    let mut shown: HashSet<&str> = report.machines.iter().filter(has_changes).map(|it| &*it.cluster).collect();
-    shown.extend(report.updates.iter().filter_map(|update| update.cluster.as_deref()));
-    shown.extend(report.objects.iter().map(|generated| &*generated.cluster));
+pub(super) fn stencils_for<'a>(report: &mut Report, known: &'a Known) -> Stencils<'a> {
+    let shown: Mutex<HashSet<_>> = Mutex::new(report.updates.iter().filter_map(|it| it.cluster.clone()).collect());
+    report.visit(&|part| {
+        if let Part::Object { cluster, .. }
+        | Part::Change { subject: report::Subject { cluster: Some(cluster), .. }, .. } = part
+        {
+            shown.lock().expect("no holder panics").insert(cluster.to_owned());
+        }
+    });
+    let mut shown = shown.into_inner().expect("no holder panics");
     // A finding on a class or a generated object does not say for which Cluster it was made.
     let mut may_show_any = false;
     for object in report.findings.iter().filter(|it| it.severity != Severity::Note).filter_map(|it| it.object.as_ref())
     {
         may_show_any |= kind_of(object) != kinds::CLUSTER;
-        shown.insert(&object.name);
+        shown.insert(object.name.clone());
     }
     stencils(known, |cluster| may_show_any || shown.contains(cluster))
 }
@@ -38,37 +42,9 @@ pub(super) fn stencils_for<'a>(report: &Report, known: &'a Known) -> Stencils<'a
 pub(super) fn mask(report: &mut Report, known: &Known, stencils: Stencils, salt: Salt) {
     let derived = Search::new(stencils.values().flat_map(|stencil| &stencil.derived).map(String::as_str));
     let withholder = Withholder::new(known, stencils, salt);
-    let quotes = Quotes::new(known, &withholder.search, &report.findings, sources(report));
+    let quotes = Quotes::new(known, &withholder.search, report);
     let mask = Mask { withholder: &withholder, derived, quotes };
-
-    report.clusters.par_iter_mut().for_each(|cluster| {
-        for variable in &mut cluster.variables {
-            mask.variables(&cluster.name, &mut variable.value);
-            mask.withhold(&variable.name, &mut variable.value);
-            hide(&mut variable.value, &BTreeSet::new());
-        }
-    });
-    report.findings.par_iter_mut().for_each(|finding| mask.finding(finding));
-    report.assumptions.iter_mut().for_each(|text| mask.text(text, Seek::Distinctive));
-    report.objects.par_iter_mut().for_each(|generated| {
-        withholder.withhold_derived(&generated.cluster, &mut generated.object);
-        mask.withhold("", &mut generated.object);
-        hide(&mut generated.object, &BTreeSet::new());
-    });
-    report.machines.par_iter_mut().for_each(|machine| {
-        for reason in &mut machine.reasons {
-            mask.text(&mut reason.message, Seek::Distinctive);
-            reason.changes.iter_mut().for_each(|change| mask.change(change, Subject::Member(&machine.cluster)));
-        }
-    });
-    report.updates.par_iter_mut().for_each(|update| {
-        let subject = Subject::of(&update.object, update.cluster.as_deref());
-        update.changes.iter_mut().for_each(|change| mask.change(change, subject));
-    });
-    for operation in &mut report.operations {
-        let subject = Subject::of(&operation.object, None);
-        operation.changes.iter_mut().for_each(|change| mask.change(change, subject));
-    }
+    report.visit(&|part| mask.part(part));
 }
 
 /// What a change is made to.
@@ -82,10 +58,10 @@ enum Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    fn of(object: &'a ObjectRef, cluster: Option<&'a str>) -> Self {
-        match kind_of(object) {
-            kind if kind.name.eq_ignore_ascii_case(kinds::SECRET.name) => Self::Secret,
-            kinds::CLUSTER => Self::Cluster(&object.name),
+    fn of(report::Subject { object, cluster }: report::Subject<'a>) -> Self {
+        match object {
+            Some(object) if object.kind.eq_ignore_ascii_case(kinds::SECRET.name) => Self::Secret,
+            Some(object) if kind_of(object) == kinds::CLUSTER => Self::Cluster(&object.name),
             _ => cluster.map_or(Self::Other, Self::Member),
         }
     }
@@ -99,47 +75,56 @@ struct Mask<'a> {
 }
 
 impl Mask<'_> {
-    fn finding(&self, finding: &mut Finding) {
-        for text in [&mut finding.message].into_iter().chain(&mut finding.help) {
-            self.text(text, Seek::Message);
+    fn part(&self, part: Part) {
+        match part {
+            Part::Message(text) => self.text(text, Seek::Message),
+            Part::Text(text) => self.text(text, Seek::Distinctive),
+            Part::Value { name, value, variable_of } => {
+                variable_of.into_iter().for_each(|cluster| self.variables(cluster, value));
+                self.withhold(name, value);
+                hide(value, &BTreeSet::new());
+            }
+            Part::Object { cluster, object } => {
+                self.withholder.withhold_derived(cluster, object);
+                self.withhold("", object);
+                hide(object, &BTreeSet::new());
+            }
+            Part::Change { subject, path, from, to } => self.change(Subject::of(subject), path, from, to),
+            Part::Source(source) => source.iter_mut().for_each(|source| self.quotes.censor(source)),
         }
-        finding.path.iter_mut().for_each(|path| self.text(path, Seek::Distinctive));
-        let related = finding.related.iter_mut().map(|it| &mut it.source);
-        related.chain(&mut finding.source).for_each(|source| self.quotes.censor(source));
     }
 
-    fn change(&self, change: &mut Change, subject: Subject) {
-        let steps = steps_of(&change.path);
-        let mut trail: Vec<_> = steps.iter().map(|step| change.path[step.clone()].to_owned()).collect();
+    fn change(&self, subject: Subject, path: &mut String, from: &mut Option<Value>, to: &mut Option<Value>) {
+        let steps = steps_of(path);
+        let mut trail: Vec<_> = steps.iter().map(|step| path[step.clone()].to_owned()).collect();
         let is_data = matches!(subject, Subject::Secret)
             && trail.first().is_none_or(|first| !["metadata", "type", "immutable"].contains(&&**first));
         // These annotations hold a whole object.
-        let is_copy = change.path.ends_with("last-applied-configuration]") || change.path.ends_with("conversion-data]");
+        let is_copy = path.ends_with("last-applied-configuration]") || path.ends_with("conversion-data]");
         // The name of a pair, or the pointer of a patch, says what its `value` is.
         let named = trail.iter().rfind(|step| step.parse::<usize>().is_err() && *step != "value");
         let field = named.and_then(|step| step.rsplit('/').next()).unwrap_or_default().to_owned();
         let stencil = if let Subject::Member(cluster) = subject { self.withholder.stencil(cluster) } else { None };
 
-        for value in change.from.iter_mut().chain(&mut change.to) {
+        for value in from.iter_mut().chain(&mut *to) {
             match (subject, stencil) {
                 _ if is_data || is_copy => visit_all(value, Holds::Data, &mut |value, _| self.withhold_as_text(value)),
-                (Subject::Cluster(name), _) if change.path.contains("variables") => self.variables(name, value),
+                (Subject::Cluster(name), _) if path.contains("variables") => self.variables(name, value),
                 (Subject::Cluster(name), _) => lists_of_variables(value, &mut |list| self.variables(name, list)),
                 (_, Some(stencil)) => stencil.apply(&mut trail, value, self.withholder),
                 _ => {}
             }
             self.withhold(&field, value);
         }
-        let old = change.from.as_mut().map(|value| hide(value, &BTreeSet::new())).unwrap_or_default();
-        change.to.iter_mut().for_each(|value| drop(hide(value, &old)));
+        let old = from.as_mut().map(|value| hide(value, &BTreeSet::new())).unwrap_or_default();
+        to.iter_mut().for_each(|value| drop(hide(value, &old)));
 
         if let Some(stencil) = stencil {
             for (at, step) in steps.into_iter().enumerate().rev() {
-                change.path.replace_range(step, &stencil.name(&trail[..at], &trail[at], self.withholder));
+                path.replace_range(step, &stencil.name(&trail[..at], &trail[at], self.withholder));
             }
         }
-        self.text(&mut change.path, Seek::Distinctive);
-        change.cause.iter_mut().flat_map(|cause| &mut cause.source).for_each(|source| self.quotes.censor(source));
+        self.text(path, Seek::Distinctive);
     }
 
     /// Withholds the Cluster's secrets in a part of its variables, however ordinary they look.
@@ -189,15 +174,6 @@ impl Mask<'_> {
 
 fn kind_of(object: &ObjectRef) -> Kind<'_> {
     Kind::of(&object.api_version, &object.kind)
-}
-
-fn sources(report: &Report) -> impl Iterator<Item = &Source> {
-    let of_findings =
-        report.findings.iter().flat_map(|it| it.source.iter().chain(it.related.iter().map(|it| &it.source)));
-    let changes = (report.machines.iter().flat_map(|it| &it.reasons).flat_map(|it| &it.changes))
-        .chain(report.updates.iter().flat_map(|update| &update.changes))
-        .chain(report.operations.iter().flat_map(|operation| &operation.changes));
-    of_findings.chain(changes.filter_map(|change| change.cause.as_ref()?.source.as_ref()))
 }
 
 fn lists_of_variables(part: &mut Value, visitor: &mut dyn FnMut(&mut Value)) {

@@ -1,7 +1,7 @@
 //! Which lines of the user's files a report may quote.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use capi_check_schema::path::FieldPath;
 use rayon::prelude::*;
@@ -9,11 +9,11 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::known::Known;
-use super::search::{Search, Seek};
 use crate::load::manifest::Object;
 use crate::report::codes::input::DUPLICATE_KEY;
 use crate::report::codes::variables::UNKNOWN_FIELD;
-use crate::report::{Finding, Source};
+use crate::report::{Part, Report, Source};
+use crate::sensitive::{Search, Seek};
 
 /// A key with its colon, and a value that is more than a switch or a small number.
 static KEY_AND_VALUE: LazyLock<Regex> =
@@ -29,15 +29,10 @@ pub(super) struct Quotes<'a> {
 }
 
 impl<'a> Quotes<'a> {
-    /// Works out the lines of the objects that `sources` point into.
-    pub fn new<'s>(
-        known: &'a Known,
-        search: &'a Search,
-        findings: &[Finding],
-        sources: impl Iterator<Item = &'s Source>,
-    ) -> Self {
+    /// Works out the lines of the objects that the report points into.
+    pub fn new(known: &'a Known, search: &'a Search, report: &mut Report) -> Self {
         let mut stray_keys = HashMap::new();
-        let strays = findings.iter().filter(|it| [UNKNOWN_FIELD.name, DUPLICATE_KEY.name].contains(&&*it.code));
+        let strays = report.findings.iter().filter(|it| [UNKNOWN_FIELD.name, DUPLICATE_KEY.name].contains(&&*it.code));
         // A repeated key points at its twin too.
         let twins = strays.clone().filter(|it| it.code == DUPLICATE_KEY.name).flat_map(|it| &it.related);
         for source in strays.filter_map(|it| it.source.as_ref()).chain(twins.map(|it| &it.source)) {
@@ -45,10 +40,13 @@ impl<'a> Quotes<'a> {
             *first = source.column.min(*first);
         }
         let quotes = Self { known, search, stray_keys, secret_lines: HashMap::new() };
-        let mut quoted: HashMap<_, BTreeSet<_>> = HashMap::new();
-        for source in sources.filter(|source| source.snippet.is_some()) {
-            quoted.entry(&*source.file).or_default().insert(source.line);
-        }
+        let quoted = Mutex::<HashMap<_, BTreeSet<_>>>::default();
+        report.visit(&|part| {
+            if let Part::Source(Some(Source { file, line, snippet: Some(_), .. })) = part {
+                quoted.lock().expect("no holder panics").entry(file.clone()).or_default().insert(*line);
+            }
+        });
+        let quoted = quoted.into_inner().expect("no holder panics");
         let placed = |object: &'a Arc<Object>| {
             Some((quoted.get(object.file_name())?, object.locate(&FieldPath::root())?.line, &**object))
         };

@@ -13,16 +13,14 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::derived::stencils;
-use super::fields::{Holds, visit_all};
-use super::known::{Known, is_machinery, shaped_in, text_of};
-use super::search::{Search, Seek, automaton_of, forms_of};
-use super::withhold::rewrite;
+use super::known::{Known, is_machinery, text_of};
 use crate::admit::variables::entries_of;
 use crate::base::json::Json;
 use crate::base::kinds;
 use crate::load::coverage::Coverage;
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::Inputs;
+use crate::sensitive::{Holds, Search, Seek, automaton_of, forms_of, rewrite, shaped_in, visit_all};
 
 /// The end of a token, which no other token has.
 const DIGEST_CHARACTERS: usize = 32;

@@ -17,7 +17,7 @@ use super::{Known, Salt, Withholder};
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::Inputs;
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
-use crate::report::{Finding, Report, Source};
+use crate::report::{Finding, Part, Report, Source};
 use crate::rest::{CheckRequest, InputFile};
 
 /// The name and text of a file that stands for the unreadable documents, so that the server admits and prunes nothing.
@@ -83,20 +83,13 @@ impl Upload {
     /// Makes the server's report point into the user's own files, and adds the documents that could not be sent.
     pub fn restore(&self, mut report: Report) -> Report {
         report.findings.retain(|finding| finding.source.as_ref().is_none_or(|source| source.file != UNREADABLE.0));
-        for finding in &mut report.findings {
-            finding.source = finding.source.take().and_then(|source| self.locate(source));
-            if let Some(source) = finding.source.as_mut().filter(|_| finding.code == UNREADABLE_DOCUMENT.name) {
-                source.snippet = None;
+        report.visit(&|part| {
+            if let Part::Source(source) = part {
+                *source = source.take().and_then(|source| self.locate(source));
             }
-            finding.related.retain_mut(|it| self.locate(it.source.clone()).map(|source| it.source = source).is_some());
-        }
-        let of_machines = report.machines.iter_mut().flat_map(|it| &mut it.reasons).flat_map(|it| &mut it.changes);
-        for change in of_machines.chain(report.updates.iter_mut().flat_map(|update| &mut update.changes)) {
-            if let Some(cause) = change.cause.as_mut().filter(|cause| cause.source.is_some()) {
-                cause.source = cause.source.take().and_then(|source| self.locate(source));
-                change.cause.take_if(|cause| *cause == Default::default());
-            }
-        }
+        });
+        let unreadable = report.findings.iter_mut().filter(|finding| finding.code == UNREADABLE_DOCUMENT.name);
+        unreadable.flat_map(|finding| &mut finding.source).for_each(|source| source.snippet = None);
         report.findings.extend(self.parts().flat_map(|part| part.faults.clone()).chain(self.warnings.clone()));
         report.needlessly_withheld.clear();
         // The server has followed the secrets through the patches, of which it may have had more.

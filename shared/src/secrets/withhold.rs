@@ -7,18 +7,12 @@ use data_encoding::BASE64;
 use serde_json::Value;
 
 use super::derived::{Stencil, Stencils, stencils};
-use super::fields::{Holds, edit_json, json_in};
-use super::known::{Known, decoded, text_of};
-use super::search::{Search, Seek};
+use super::known::{Known, text_of};
 use crate::base::json::Json;
 use crate::base::kinds::{self, Kind};
 use crate::load::manifest::Object;
-
-/// The parts of `metadata` that say which object it is, and whose.
-const IDENTITY: [&str; 4] = ["name", "namespace", "generateName", "ownerReferences"];
-
-/// Rewrites one text, or gives `None` to leave it.
-pub(super) type Rewrite<'a> = &'a dyn Fn(&str, Seek) -> Option<String>;
+use crate::load::secret::keep_outline;
+use crate::sensitive::{Holds, Search, Seek, decoded, rewrite};
 
 pub(crate) struct Withholder<'a> {
     pub(super) known: &'a Known,
@@ -58,7 +52,7 @@ impl<'a> Withholder<'a> {
     pub(super) fn json(&self, object: &Object) -> Option<String> {
         let mut value = capi_check_go::budget::parse_json(&object.json()).ok()?;
         if object.is(kinds::SECRET) {
-            crate::ocm::keep_outline(&mut value);
+            keep_outline(&mut value);
         }
         self.withhold_derived(object.cluster(), &mut value);
         self.withhold("", &mut value);
@@ -107,46 +101,5 @@ impl<'a> Withholder<'a> {
             done = token.end;
         }
         withheld + &of_plain(&text[done..])
-    }
-}
-
-/// Rewrites every string and key in a value, and in the JSON of its annotations. `field` is the name it stands under.
-pub(super) fn rewrite(field: &str, value: &mut Value, seek: Seek, edit: Rewrite) {
-    let seek = match Kind::of(value.str_at("apiVersion"), value.str_at("kind")) {
-        _ if seek == Seek::Tokens => seek,
-        kinds::CRD => Seek::Distinctive,
-        // Schemas and templates are full of words such as `password`.
-        kinds::CLUSTER_CLASS => Seek::Source,
-        _ if ["rule", "messageExpression", "pattern"].contains(&field) && seek == Seek::Source => Seek::Distinctive,
-        _ if field == "labels" || field == "matchLabels" || field == "managedFields" => Seek::Distinctive,
-        _ => seek,
-    };
-    match value {
-        Value::String(text) => {
-            if let Some(edited) = edit(text, if seek == Seek::All { Seek::for_field(field) } else { seek }) {
-                *text = edited;
-            }
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| rewrite(field, item, seek, edit)),
-        Value::Object(fields) => {
-            let renamed = fields.keys().filter_map(|key| Some((key.clone(), edit(key, Seek::Distinctive)?)));
-            for (key, new_key) in renamed.collect::<Vec<_>>() {
-                let moved = fields.remove(&key).unwrap_or_default();
-                fields.insert(new_key, moved);
-            }
-            for (name, content) in fields {
-                match content {
-                    _ if field == "metadata" && IDENTITY.contains(&name.as_str()) => {}
-                    Value::String(text) if field == "annotations" && json_in(text).is_some() => {
-                        edit_json(text, |inner| rewrite("", inner, seek, edit));
-                    }
-                    _ if field == "annotations" && name.contains("x-k8s.io/") => {
-                        rewrite(name, content, Seek::Distinctive, edit)
-                    }
-                    _ => rewrite(name, content, seek, edit),
-                }
-            }
-        }
-        _ => {}
     }
 }

@@ -12,7 +12,7 @@ use super::definitions::SCHEMA;
 use super::lists::{self, CLUSTER_LEVEL};
 use crate::base::json::Json;
 use crate::base::release::Release;
-use crate::secrets::{is_secret_name, looks_secret};
+use crate::sensitive::{is_secret_name, looks_secret};
 
 const BRANCH_LISTS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 

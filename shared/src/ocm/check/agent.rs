@@ -9,9 +9,9 @@ use super::operator::Operator;
 use super::pod::{Pod, SYNC_INTERVAL, joined};
 use super::registration::{self, Registration};
 use super::{agent_rules, nodes};
-use crate::base::json::Json;
+use crate::base::json::{Json, strings};
 use crate::ocm::gates::{AGENT_REGISTRATION, AGENT_WORK, Gates};
-use crate::ocm::resource::{MODE, Resource, strings};
+use crate::ocm::resource::{MODE, Resource};
 use crate::report::Report;
 use crate::report::codes::ocm::{MISSING_CLUSTER_NAME, MISSING_IMAGE, NAMESPACE_DELETED};
 

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::context::{CheckContext, derive};
 use super::operator::Operator;
-use crate::base::json::Json;
+use crate::base::json::{Json, strings};
 use crate::load::field_error::FieldError;
-use crate::ocm::resource::{Resource, strings};
+use crate::ocm::resource::Resource;
 use crate::ocm::types::NODE;
 use crate::ocm::view::View;
 use crate::report::Report;

@@ -11,11 +11,12 @@ use super::{Api, Call, Failure, Method};
 use crate::base::error::Error;
 use crate::base::json::Json;
 use crate::load::request::Inputs;
+use crate::load::secret;
 use crate::ocm::operator_writes::{Batch, Home, NO_NAME, Step, Task, sync};
 use crate::ocm::request::{ApplyOptions, CleanupOptions, SyncOptions};
 use crate::ocm::types::{Address, SECRET};
 use crate::ocm::view::unreadable;
-use crate::ocm::{Inventory, finish, secret};
+use crate::ocm::{Inventory, finish};
 use crate::report::{OperationAction, Report};
 use crate::secrets::guard;
 

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::metadata;
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
-use crate::ocm::secret::{encoded, same_data};
+use crate::load::secret::{encoded, same_data};
 use crate::ocm::types::Address;
 use crate::report::codes::ocm::{NOT_A_COPY, SECRET_TAKEN_OVER};
 use crate::report::{Code, OperationAction};

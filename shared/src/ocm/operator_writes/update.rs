@@ -9,7 +9,7 @@ use super::metadata;
 use super::wanted::SPEC_HASH;
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
-use crate::ocm::secret::{encoded, same_entry};
+use crate::load::secret::{encoded, same_entry};
 use crate::report::codes::ocm::{IGNORED_SETTING, WRITE_FAILED};
 
 pub(super) const TOKEN_TYPE: &str = "kubernetes.io/service-account-token";

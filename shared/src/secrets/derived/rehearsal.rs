@@ -14,10 +14,8 @@ use crate::base::json::Json;
 use crate::base::labels;
 use crate::load::model::Topology;
 use crate::secrets::classes::Class;
-use crate::secrets::fields::Holds;
 use crate::secrets::known::{Keeper, Known};
-use crate::secrets::search::{Search, Seek, is_distinctive};
-use crate::secrets::withhold::rewrite;
+use crate::sensitive::{Holds, Search, Seek, is_distinctive, rewrite};
 
 /// Where a patch that we cannot read would put what it computes.
 const SCRIPTS: [&str; 4] = ["bootCommands", "preKubeadmCommands", "postKubeadmCommands", "files.content"];

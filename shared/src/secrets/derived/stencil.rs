@@ -8,9 +8,8 @@ use capi_check_schema::withheld::tokens_in;
 use serde_json::Value;
 
 use super::pattern::Pattern;
-use crate::secrets::fields::edit_json;
-use crate::secrets::search::{Search, Seek};
 use crate::secrets::withhold::Withholder;
+use crate::sensitive::{Search, Seek, edit_json};
 
 /// The controller sets these, whatever the patches do.
 const LINKS: [&str; 5] = ["infrastructureRef", "configRef", "ownerReferences", "selector", "conditions"];

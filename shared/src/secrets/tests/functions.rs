@@ -4,7 +4,7 @@ use capi_check_go::template::{Dialect, Template, names_and_arities};
 use fastrand::Rng;
 
 use super::*;
-use crate::secrets::search::{Search, Seek};
+use crate::sensitive::{Search, Seek};
 use crate::testing::moves;
 use crate::{render, rollout};
 

@@ -186,3 +186,17 @@ fn an_upload_holds_no_secret_and_gives_the_local_report() {
     assert_eq!(upload.restore(remote), local);
     assert!(!text(&local).contains("sesame"));
 }
+
+#[test]
+fn what_the_ocm_operator_passes_on_is_masked_too() {
+    let klusterlet = |password: &str| {
+        let metadata = json!({"name": "edge"});
+        let image = format!("https://me:{password}@registry.example/operator");
+        let spec = json!({"clusterName": "shop", "imagePullSpec": image, "deployOption": {"mode": "Singleton"}});
+        let api_version = "operator.open-cluster-management.io/v1";
+        json!({"apiVersion": api_version, "kind": "Klusterlet", "metadata": metadata, "spec": spec}).to_string()
+    };
+    let inputs = Inputs { base: Some(read(&klusterlet("open-sesame-8"))), ..inputs(&klusterlet("open-sesame-9")) };
+    let report = text(&crate::ocm::check(&inputs, &Default::default()).unwrap());
+    assert!(report.contains("registry.example") && !report.contains("sesame"), "{report}");
+}

@@ -1,8 +1,7 @@
 //! Secrets that only their name, their shape or their place gives away.
 
 use super::*;
-use crate::secrets::is_secret_name;
-use crate::secrets::search::{Search, Seek};
+use crate::sensitive::{Search, Seek, is_secret_name};
 
 fn masked(text: &str) -> String {
     Search::default().replace(text, Seek::All, |_, _| "#".into()).unwrap_or(text.into())

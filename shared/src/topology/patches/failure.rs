@@ -16,7 +16,7 @@ use crate::load::field_error::FieldError;
 use crate::load::model::{Op, Operation, Patch};
 use crate::report::codes::input::LIMIT_EXCEEDED;
 use crate::report::codes::topology::PATCH_FAILED;
-use crate::secrets::looks_secret;
+use crate::sensitive::looks_secret;
 use crate::topology::blueprint::ClassTemplate;
 use crate::topology::generate::Failure;
 

@@ -7,8 +7,8 @@ use capi_check_schema::withheld::tokens_in;
 use data_encoding::{BASE32, BASE64};
 use url::form_urlencoded::byte_serialize;
 
-use super::known::decoded;
 use super::shapes;
+use super::texts::decoded;
 
 const MIN_ENCODED_BYTES: usize = 8;
 const MIN_FRAGMENT_BYTES: usize = 12;
@@ -23,7 +23,7 @@ const MIN_JOINED_BYTES: usize = 8;
 
 /// Which secrets to seek in a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Seek {
+pub(crate) enum Seek {
     /// In a value, which may be a file or a command.
     All,
     /// In our own words, where `token: …` sets nothing.
@@ -60,19 +60,19 @@ impl Seek {
 }
 
 /// A secret, or a token, in a text.
-pub(super) struct Hit {
+pub(crate) struct Hit {
     pub range: Range<usize>,
     /// Set when the range is base64: the text in it, which has hits of its own.
     pub decoded: Option<String>,
 }
 
 #[derive(Default)]
-pub(super) struct Search {
+pub(crate) struct Search {
     forms: Vec<String>,
     automaton: Option<AhoCorasick>,
 }
 
-pub(super) fn automaton_of(texts: &[String]) -> AhoCorasick {
+pub(crate) fn automaton_of(texts: &[String]) -> AhoCorasick {
     capi_check_go::budget::spend(AUTOMATON_BYTES_PER_BYTE * texts.iter().map(String::len).sum::<usize>());
     AhoCorasick::new(texts).expect("inputs are far below its limits")
 }
@@ -161,7 +161,7 @@ impl Search {
 }
 
 /// The secret as it is, and as quoting, encoding or indenting in a template or a message leaves it.
-pub(super) fn forms_of(secret: &str) -> Vec<String> {
+pub(crate) fn forms_of(secret: &str) -> Vec<String> {
     let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
     let json = unquoted(serde_json::Value::from(secret).to_string());
     let html_safe_json = json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
@@ -180,7 +180,7 @@ pub(super) fn forms_of(secret: &str) -> Vec<String> {
     forms
 }
 
-pub(super) fn is_distinctive(secret: &str) -> bool {
+pub(crate) fn is_distinctive(secret: &str) -> bool {
     secret.len() >= 16 || (secret.len() >= 8 && !secret.chars().all(|c| c.is_ascii_alphabetic() || c == '-'))
 }
 

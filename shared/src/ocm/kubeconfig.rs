@@ -1,22 +1,17 @@
 //! Which server and identity a Secret gives.
 
-mod load;
-
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-pub(super) use load::{is_https, without_credentials};
 
 use super::request::SecretName;
 use super::resource::{MODE, Role};
-use super::secret;
 use super::types::{Address, SECRET};
 use super::view::{self, Seen, View};
 use crate::base::error::Error;
 use crate::base::json::Json;
 use crate::load::manifest::Object;
 use crate::load::request::Inputs;
+use crate::load::secret::Outline;
+use crate::load::secret::kubeconfig::{credential, is_https, without_credentials};
 use crate::report::codes::ocm::{
     EXPIRED_CREDENTIAL, INSECURE_SERVER_URL, KUBECONFIG_NEEDS_FILE, MISSING_SECRET, UNUSABLE_SECRET,
 };
@@ -25,39 +20,6 @@ use crate::report::{Code, Command, CredentialKind, Finding, Kubeconfig, Report};
 use crate::secrets::guard;
 
 pub(super) const EXTERNAL_HUB_SECRET: &str = "external-hub-kubeconfig";
-
-/// Where a Secret whose data is withheld keeps its [`Outline`]. A status is never applied or compared.
-const OUTLINE: &str = "status.outline";
-
-/// All that the rules need of a Secret with a kubeconfig. None of it is secret.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Outline {
-    pub kubeconfig: Result<Kubeconfig, String>,
-    /// The name under which an agent has registered.
-    pub cluster_name: Option<String>,
-}
-
-impl Outline {
-    /// `None` when the data was withheld and no outline kept.
-    pub fn of(secret: &Value) -> Option<Self> {
-        let data = secret::encoded(secret);
-        if ["kubeconfig", "cluster-name"].iter().filter_map(|key| data.get(key)).any(|it| secret::is_withheld_entry(it))
-        {
-            return Self::deserialize(secret.at(OUTLINE)).ok();
-        }
-        let name = data.get("cluster-name").and_then(|name| String::from_utf8(secret::decode(name)?).ok());
-        Some(Self { kubeconfig: load::load(secret), cluster_name: name.filter(|name| !name.is_empty()) })
-    }
-}
-
-/// Gives a Secret with a kubeconfig its outline, before its data is withheld.
-pub(crate) fn keep_outline(secret: &mut Value) {
-    if secret::has_key(secret, "kubeconfig") || secret::has_key(secret, "cluster-name") {
-        let outline = Outline::of(secret).and_then(|outline| serde_json::to_value(outline).ok());
-        secret.set_at(OUTLINE, outline.unwrap_or_default());
-    }
-}
 
 /// Which server and identity does this Secret give? Without one: which does the operator use for the hub of each
 /// ClusterManager in `inputs.files`?
@@ -81,8 +43,8 @@ pub(super) fn report(
         }
         let origin = "the operator's own connection, since the mode is not Hosted";
         report.kubeconfigs.push(Kubeconfig {
-            server: own_server.map(load::without_credentials),
-            credentials: vec![load::credential(CredentialKind::ServiceAccount, origin, None)],
+            server: own_server.map(without_credentials),
+            credentials: vec![credential(CredentialKind::ServiceAccount, origin, None)],
             ..Kubeconfig::default()
         });
     }

@@ -8,9 +8,9 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use x509_parser::pem::parse_x509_pem;
 
+use super::{decode, encoded};
 use crate::base::json::Json;
 use crate::load::manifest::parse_yaml;
-use crate::ocm::secret::{decode, encoded};
 use crate::report::{Credential, CredentialKind, Kubeconfig};
 
 const EMBEDDED: &str = "embedded in the kubeconfig";
@@ -49,7 +49,7 @@ pub(super) fn load(secret: &Value) -> Result<Kubeconfig, String> {
     Ok(loaded)
 }
 
-pub(in crate::ocm) fn is_https(url: &str) -> bool {
+pub(crate) fn is_https(url: &str) -> bool {
     url.get(.."https://".len()).is_some_and(|scheme| scheme.eq_ignore_ascii_case("https://"))
 }
 
@@ -133,12 +133,12 @@ fn token(token: &str) -> Credential {
     Credential { expires, ..credential(CredentialKind::Token, EMBEDDED, text(&claims, "sub")) }
 }
 
-pub(super) fn credential(kind: CredentialKind, origin: &str, subject: Option<&str>) -> Credential {
+pub(crate) fn credential(kind: CredentialKind, origin: &str, subject: Option<&str>) -> Credential {
     Credential { kind, origin: origin.into(), subject: subject.map(String::from), expires: None }
 }
 
 /// A URL without its user name, password and query.
-pub(in crate::ocm) fn without_credentials(url: &str) -> String {
+pub(crate) fn without_credentials(url: &str) -> String {
     let (scheme, rest) = url.split_at(url.find("://").map_or(0, |index| index + "://".len()));
     let host_on = rest.rsplit('@').next().unwrap_or_default();
     format!("{scheme}{}", host_on.split(['?', '#']).next().unwrap_or_default())

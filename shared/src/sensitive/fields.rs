@@ -2,19 +2,17 @@
 
 use serde_json::Value;
 
-use super::classes::Classes;
 use super::names::{is_secret, is_secret_name, refers};
-use crate::admit::variables::{class_passwords, cluster_passwords, entries_of, undeclared_beside_passwords};
+use super::texts::{edit_json, json_in};
 use crate::base::json::Json;
 use crate::base::kinds::{self, Kind};
 
 /// The fields of a Secret that are not its content, however that is spelt.
 const FRAME_OF_SECRET: [&str; 7] = ["apiVersion", "kind", "name", "metadata", "type", "immutable", "status"];
-const FRAME_OF_VARIABLE: [&str; 2] = ["name", "definitionFrom"];
 
 /// How a field holds its secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Holds {
+pub(crate) enum Holds {
     /// A password or a token, which patches and people copy into other fields.
     Credential,
     /// An entry of a Secret. These are often ordinary words, so their copies are not sought.
@@ -26,15 +24,15 @@ pub(super) enum Holds {
 }
 
 /// Gets each string or number that is secret.
-pub(super) type Visitor<'a> = &'a mut dyn FnMut(&mut Value, Holds);
+pub(crate) type Visitor<'a> = &'a mut dyn FnMut(&mut Value, Holds);
 
-impl Classes {
-    /// Visits the secrets in any value: an object, a part of one, or one that holds others.
-    pub fn visit(&self, value: &mut Value, visitor: Visitor) {
-        self.visit_under("", value, visitor);
-    }
+/// A walk over secret fields. It leaves each Cluster and ClusterClass to `declared`, for what only a schema marks.
+pub(crate) struct Fields<'a> {
+    pub declared: &'a dyn Fn(&mut Value, Visitor),
+}
 
-    /// As [`Self::visit`], for the value of the field `name`.
+impl Fields<'_> {
+    /// Visits the secrets in the value of the field `name`.
     pub fn visit_under(&self, name: &str, value: &mut Value, visitor: Visitor) {
         match value {
             Value::String(text) if is_secret(name, text) => visitor(value, Holds::Credential),
@@ -55,10 +53,7 @@ impl Classes {
         } else if kind.name.eq_ignore_ascii_case(kinds::SECRET.name) || object.has("stringData") {
             return self.visit_secret(object, visitor);
         }
-        let is_cluster = kind == kinds::CLUSTER;
-        if kind == kinds::CLUSTER_CLASS {
-            class_passwords(object, &mut |it| visit_all(it, Holds::Credential, visitor));
-        }
+        let has_variables = kind == kinds::CLUSTER || kind == kinds::CLUSTER_CLASS;
         // A flag, a variable or a patch operation says in another field what its `value` is.
         let pointer = object["path"].as_str().filter(|_| object["op"].is_string());
         let subject = object.has("value").then(|| pointer.and_then(|it| it.rsplit('/').next()));
@@ -66,7 +61,7 @@ impl Classes {
         for (field, content) in object.as_object_mut().into_iter().flatten() {
             match (content, subject.as_deref().filter(|_| field == "value")) {
                 (Value::String(text), _) if name == "annotations" && json_in(text).is_some() => {
-                    edit_json(text, |it| self.visit(it, visitor));
+                    edit_json(text, |it| self.visit_under("", it, visitor));
                 }
                 (Value::Object(parts), Some(subject)) if is_secret_name(subject) && is_list_of_variables(name) => {
                     let parts = parts.iter_mut().filter(|(part, _)| !refers(part));
@@ -75,8 +70,8 @@ impl Classes {
                 (content, subject) => self.visit_under(subject.unwrap_or(field), content, visitor),
             }
         }
-        if is_cluster {
-            self.visit_variables(object, visitor);
+        if has_variables {
+            (self.declared)(object, visitor);
         }
     }
 
@@ -93,59 +88,17 @@ impl Classes {
             }
         }
     }
-
-    fn visit_variables(&self, cluster: &mut Value, visitor: Visitor) {
-        let classes = self.of(cluster);
-        for class in classes.iter().filter(|class| class.has_passwords()) {
-            cluster_passwords(cluster, class.object.value(), &mut |it| visit_all(it, Holds::Credential, visitor));
-        }
-        let may_have_passwords = classes.is_empty() || classes.iter().any(|class| class.may_have_passwords());
-        entries_of(cluster, &mut |entry| {
-            let is_defined = classes.iter().any(|class| class.defines(entry.str_at("name")));
-            let is_described = |field: &str| field == "value" && (is_defined || !may_have_passwords);
-            for (field, content) in entry.as_object_mut().into_iter().flatten() {
-                if !FRAME_OF_VARIABLE.contains(&field.as_str()) && !is_described(field) {
-                    visit_texts(content, visitor);
-                }
-            }
-        });
-        for class in classes.iter().filter(|class| class.has_passwords()) {
-            undeclared_beside_passwords(cluster, class.object.value(), &mut |it| visit_texts(it, visitor));
-        }
-    }
 }
 
 fn is_list_of_variables(field: &str) -> bool {
     field == "variables" || field == "overrides"
 }
 
-fn visit_texts(value: &mut Value, visitor: Visitor) {
-    visit_all(value, Holds::Unsure, &mut |value, holds| {
-        if value.is_string() {
-            visitor(value, holds);
-        }
-    });
-}
-
-pub(super) fn visit_all(value: &mut Value, holds: Holds, visitor: Visitor) {
+pub(crate) fn visit_all(value: &mut Value, holds: Holds, visitor: Visitor) {
     match value {
         Value::String(_) | Value::Number(_) => visitor(value, holds),
         Value::Array(items) => items.iter_mut().for_each(|item| visit_all(item, holds, visitor)),
         Value::Object(fields) => fields.values_mut().for_each(|field| visit_all(field, holds, visitor)),
         Value::Null | Value::Bool(_) => {}
     }
-}
-
-/// Edits the JSON object in an annotation, such as the last applied manifest. Other text is left alone.
-pub(super) fn edit_json(text: &mut String, edit: impl FnOnce(&mut Value)) {
-    let Some(original) = json_in(text) else { return };
-    let mut edited = original.clone();
-    edit(&mut edited);
-    if edited != original {
-        *text = edited.to_string() + &text[text.trim_end().len()..];
-    }
-}
-
-pub(super) fn json_in(text: &str) -> Option<Value> {
-    text.trim_start().starts_with('{').then(|| capi_check_go::budget::parse_json(text).ok())?
 }

@@ -1,0 +1,67 @@
+//! A test that holds the order of the core's modules, so that no two import each other.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+/// A module may import only those before it.
+const FLOORS: &str = "
+    base::error base::json base::kinds base::labels base::release
+    report
+    load::manifest load::diff load::field_error load::state load::coverage load::request load::secret load::model
+    load::installation load::api load::before_after load::owners
+    rest sensitive
+    admit::variables admit::webhooks admit::apply
+    topology rollout secrets snapshot ocm pipeline cluster";
+
+fn floor_of(path: &str) -> Option<usize> {
+    FLOORS.split_whitespace().position(|floor| format!("{path}::").starts_with(&format!("{floor}::")))
+}
+
+fn files_in(path: PathBuf) -> Vec<PathBuf> {
+    match path.file_stem().unwrap().to_str().unwrap() {
+        "tests" | "testing" | "fuzz" | "samples" | "floors" | "lib" => Vec::new(),
+        _ if path.is_dir() => fs::read_dir(path).unwrap().flat_map(|entry| files_in(entry.unwrap().path())).collect(),
+        _ => Vec::from_iter(path.extension().is_some_and(|it| it == "rs").then_some(path)),
+    }
+}
+
+/// Each `crate::` and `super::` path in the source of `module`, from the crate's root.
+fn imports(module: &str, source: &str, paths: &Regex) -> Vec<String> {
+    let lines = source.lines().take_while(|line| *line != "mod tests {");
+    let code: Vec<_> = lines.filter(|line| !line.trim_start().starts_with("//")).collect();
+    let mut imports = Vec::new();
+    for found in paths.captures_iter(&code.join(" ")) {
+        let mut start: Vec<_> = module.split("::").collect();
+        start.truncate(if &found[1] == "crate::" { 0 } else { start.len() - found[1].matches("super").count() });
+        start.extend(found[2].split_terminator("::"));
+        let ends = found[3].trim_matches(['{', '}']).split(',').map(str::trim).filter(|end| !end.is_empty());
+        imports.extend(ends.map(|end| [&start[..], &[end]].concat().join("::")));
+    }
+    imports
+}
+
+#[test]
+fn a_module_imports_only_the_floors_before_it() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let paths = Regex::new(r"\b(crate::|(?:super::)+)((?:\w+::)*)(\{[^;]*\}|\w+|\*)").unwrap();
+    let mut checked = 0;
+    for file in files_in(root.clone()) {
+        let name = file.strip_prefix(&root).unwrap().with_extension("");
+        let module =
+            name.iter().map(|it| it.to_str().unwrap()).filter(|it| *it != "mod").collect::<Vec<_>>().join("::");
+        let imports = imports(&module, &fs::read_to_string(&file).unwrap(), &paths);
+        let Some(floor) = floor_of(&module) else {
+            let is_only_a_list = imports.is_empty() && FLOORS.contains(&format!("{module}::"));
+            assert!(is_only_a_list, "add {module} to FLOORS after all that it imports, and to docs/architecture.md");
+            continue;
+        };
+        for import in imports {
+            let is_earlier = floor_of(&import).is_some_and(|imported| imported <= floor);
+            assert!(is_earlier, "{module} imports {import}, which is not before it in FLOORS: move what both need");
+            checked += 1;
+        }
+    }
+    assert!(checked > 1000, "only {checked} paths were found");
+}

@@ -1,0 +1,135 @@
+//! The one walk over all that a report shows of its input.
+//!
+//! Every struct is taken apart without `..`, so a new field does not compile until it is handed to the visitor, or
+//! passed over with `_`. Pass over only what cannot hold a secret or a place: names, codes, counts and times.
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::*;
+
+/// A piece of a report that may hold a secret, or that points into a file.
+pub(crate) enum Part<'a> {
+    /// A finding's words, which may quote any value.
+    Message(&'a mut String),
+    /// Any other words, or a path.
+    Text(&'a mut String),
+    /// A value under its name, which may be one of a Cluster's variables.
+    Value { name: &'a str, value: &'a mut Value, variable_of: Option<&'a str> },
+    /// A whole object that is generated for a Cluster.
+    Object { cluster: &'a str, object: &'a mut Value },
+    /// A field with its old and its new value.
+    Change { subject: Subject<'a>, path: &'a mut String, from: &'a mut Option<Value>, to: &'a mut Option<Value> },
+    /// A place in a file. If the visitor takes it, what then says nothing goes too.
+    Source(&'a mut Option<Source>),
+}
+
+/// What a change is made to, as far as the report says.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub object: Option<&'a ObjectRef>,
+    /// The Cluster that it belongs to.
+    pub cluster: Option<&'a str>,
+}
+
+type Visitor<'a> = &'a (dyn Fn(Part) + Sync);
+
+impl Report {
+    /// Calls `visit` on each part, side by side.
+    #[rustfmt::skip]
+    pub(crate) fn visit(&mut self, visit: Visitor) {
+        let Self {
+            api_version: _, kind: _, command: _, capi_version: _, capi_version_source: _, admitted: _, summary: _,
+            outside, gates, ignored: _, assumptions, findings, clusters, owners, machines, updates, objects,
+            ocm_version: _, operator_resources, deployments, grpc_host_names, imports, kubeconfigs, operations,
+            written: _, inventory, needlessly_withheld: _,
+        } = self;
+        for MachineTotals { all: _, control_plane: _, reasons: _ } in outside.iter() {}
+        for Gate { gate: _, crossed: _, message } in gates {
+            visit(Part::Text(message));
+        }
+        for Owner { namespace: _, cluster: _, kind: _, name: _, role: _, create: _, pace: _ } in owners {}
+        for RelatedResource { group: _, version: _, resource: _, namespace: _, name: _ } in inventory.iter().flatten() {}
+        texts(assumptions.iter_mut().chain(grpc_host_names), visit);
+        findings.par_iter_mut().for_each(|it| finding(it, visit));
+        machines.par_iter_mut().for_each(|it| machine(it, visit));
+        clusters.par_iter_mut().for_each(|Cluster { namespace: _, name: cluster, variables }| {
+            for Variable { name, value } in variables {
+                visit(Part::Value { name, value, variable_of: Some(cluster) });
+            }
+        });
+        updates.par_iter_mut().for_each(|Update { object, action: _, cluster, role: _, changes }| {
+            each_change(changes, Subject { object: Some(object), cluster: cluster.as_deref() }, visit);
+        });
+        objects.par_iter_mut().for_each(|Generated { cluster, role: _, object }| visit(Part::Object { cluster, object }));
+        operator_resources.iter_mut().for_each(|it| operator_resource(it, visit));
+        kubeconfigs.iter_mut().for_each(|it| kubeconfig(it, visit));
+        for Deployment {
+            namespace: _, name: _, owner: _, action: _, replicas: _, previous_replicas: _, feature_gates,
+            priority_class_name: _, reason, changes,
+        } in deployments {
+            texts(feature_gates.iter_mut().chain(reason), visit);
+            each_change(changes, Subject { object: None, cluster: None }, visit);
+        }
+        for Import { namespace: _, name: _, managed_cluster: _, outcome: _, reason } in imports {
+            visit(Part::Text(reason));
+        }
+        for Operation { object, action: _, changed: _, reason, changes, calls: _ } in operations {
+            texts(reason, visit);
+            each_change(changes, Subject { object: Some(object), cluster: None }, visit);
+        }
+    }
+}
+
+fn finding(finding: &mut Finding, visit: Visitor) {
+    let Finding { code: _, severity: _, message, help, object: _, path, source, related, blind_spot: _ } = finding;
+    [message].into_iter().chain(help).for_each(|text| visit(Part::Message(text)));
+    texts(path, visit);
+    visit(Part::Source(source));
+    related.retain_mut(|Related { message, path, source }| {
+        texts([message, path], visit);
+        let mut visited = Some(source.clone());
+        visit(Part::Source(&mut visited));
+        visited.map(|visited| *source = visited).is_some()
+    });
+}
+
+fn machine(machine: &mut Machine, visit: Visitor) {
+    let Machine { namespace: _, name: _, cluster, owner: _, action: _, reasons, scheduled_for: _ } = machine;
+    for Reason { code: _, message, preexisting: _, changes } in reasons {
+        visit(Part::Text(message));
+        each_change(changes, Subject { object: None, cluster: Some(cluster) }, visit);
+    }
+}
+
+fn each_change(changes: &mut [Change], subject: Subject, visit: Visitor) {
+    for Change { path, from, to, cause } in changes {
+        visit(Part::Change { subject, path, from, to });
+        if let Some(Cause { template: _, patch: _, variables: _, source: source @ Some(_) }) = cause {
+            visit(Part::Source(source));
+            *cause = cause.take().and_then(Cause::if_known);
+        }
+    }
+}
+
+fn operator_resource(OperatorResource { object: _, values, feature_gates }: &mut OperatorResource, visit: Visitor) {
+    for Derived { name, value, origin } in values {
+        visit(Part::Value { name, value, variable_of: None });
+        visit(Part::Text(origin));
+    }
+    for FeatureGate { component: _, name: _, enabled: _, listed: _, flags } in feature_gates {
+        texts(flags, visit);
+    }
+}
+
+fn kubeconfig(shown: &mut Kubeconfig, visit: Visitor) {
+    let Kubeconfig { secret: _, cluster, server, proxy, authority_digest: _, insecure: _, credentials, files } = shown;
+    texts([cluster, server, proxy].into_iter().flatten().chain(files), visit);
+    for Credential { kind: _, origin, subject, expires: _ } in credentials {
+        texts([origin].into_iter().chain(subject), visit);
+    }
+}
+
+fn texts<'a>(texts: impl IntoIterator<Item = &'a mut String>, visit: Visitor) {
+    texts.into_iter().for_each(|text| visit(Part::Text(text)));
+}

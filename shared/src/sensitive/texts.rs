@@ -1,0 +1,86 @@
+//! The texts inside a value, each with the secrets that are to be sought in it.
+
+use std::cell::RefCell;
+
+use data_encoding::BASE64;
+use serde_json::Value;
+
+use super::search::{Search, Seek};
+use crate::base::json::Json;
+use crate::base::kinds::{self, Kind};
+
+/// The parts of `metadata` that say which object it is, and whose.
+const IDENTITY: [&str; 4] = ["name", "namespace", "generateName", "ownerReferences"];
+
+/// Rewrites one text, or gives `None` to leave it.
+pub(crate) type Rewrite<'a> = &'a dyn Fn(&str, Seek) -> Option<String>;
+
+/// Rewrites every string and key in a value, and in the JSON of its annotations. `field` is the name it stands under.
+pub(crate) fn rewrite(field: &str, value: &mut Value, seek: Seek, edit: Rewrite) {
+    let seek = match Kind::of(value.str_at("apiVersion"), value.str_at("kind")) {
+        _ if seek == Seek::Tokens => seek,
+        kinds::CRD => Seek::Distinctive,
+        // Schemas and templates are full of words such as `password`.
+        kinds::CLUSTER_CLASS => Seek::Source,
+        _ if ["rule", "messageExpression", "pattern"].contains(&field) && seek == Seek::Source => Seek::Distinctive,
+        _ if field == "labels" || field == "matchLabels" || field == "managedFields" => Seek::Distinctive,
+        _ => seek,
+    };
+    match value {
+        Value::String(text) => {
+            if let Some(edited) = edit(text, if seek == Seek::All { Seek::for_field(field) } else { seek }) {
+                *text = edited;
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite(field, item, seek, edit)),
+        Value::Object(fields) => {
+            let renamed = fields.keys().filter_map(|key| Some((key.clone(), edit(key, Seek::Distinctive)?)));
+            for (key, new_key) in renamed.collect::<Vec<_>>() {
+                let moved = fields.remove(&key).unwrap_or_default();
+                fields.insert(new_key, moved);
+            }
+            for (name, content) in fields {
+                match content {
+                    _ if field == "metadata" && IDENTITY.contains(&name.as_str()) => {}
+                    Value::String(text) if field == "annotations" && json_in(text).is_some() => {
+                        edit_json(text, |inner| rewrite("", inner, seek, edit));
+                    }
+                    _ if field == "annotations" && name.contains("x-k8s.io/") => {
+                        rewrite(name, content, Seek::Distinctive, edit)
+                    }
+                    _ => rewrite(name, content, seek, edit),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Edits the JSON object in an annotation, such as the last applied manifest. Other text is left alone.
+pub(crate) fn edit_json(text: &mut String, edit: impl FnOnce(&mut Value)) {
+    let Some(original) = json_in(text) else { return };
+    let mut edited = original.clone();
+    edit(&mut edited);
+    if edited != original {
+        *text = edited.to_string() + &text[text.trim_end().len()..];
+    }
+}
+
+pub(crate) fn json_in(text: &str) -> Option<Value> {
+    text.trim_start().starts_with('{').then(|| capi_check_go::budget::parse_json(text).ok())?
+}
+
+pub(crate) fn decoded(base64: &str) -> Option<String> {
+    String::from_utf8(BASE64.decode(base64.as_bytes()).ok()?).ok()
+}
+
+/// The parts of a value's texts that are secret by their shape, or are withheld already.
+pub(crate) fn shaped_in(value: &mut Value) -> Vec<String> {
+    let found = RefCell::new(Vec::new());
+    let note = |secret: &str| {
+        found.borrow_mut().push(secret.to_owned());
+        String::new()
+    };
+    rewrite("", value, Seek::All, &|text, seek| Search::default().substitute(text, seek, &note).and(None));
+    found.into_inner()
+}
