@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::admit::{Admitted, mode};
 use super::fleet::{Fleet, Judged};
 use super::gaps::report_gaps;
-use super::{caveats, scope, updates};
+use super::{caveats, partial, scope, updates};
 use crate::admit::apply::AppliedObject;
 use crate::base::error::Error;
 use crate::load::manifest::Object;
@@ -63,6 +63,9 @@ fn findings_of_change(fleet: &Fleet, judged: &[Judged]) -> Vec<Finding> {
     let mut findings = admitted.findings.clone();
     if fleet.question.judges_machines() && judged.is_empty() && admitted.is_whole {
         findings.push(scope::nothing_checked(admitted, fleet.options));
+    }
+    if fleet.question.plans_a_change() && admitted.management.coverages.is_empty() {
+        findings.extend(partial::seemingly_new(admitted));
     }
     findings.extend(fleet.controller.lint_classes());
     findings

@@ -9,6 +9,7 @@ mod fleet;
 mod gaps;
 mod load;
 mod namespaces;
+mod partial;
 mod preconditions;
 mod question;
 mod scope;

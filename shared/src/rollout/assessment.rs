@@ -85,12 +85,13 @@ impl Comparison {
 
 /// Compares with each version of the owner, so that drift and held changes are told from what the change causes.
 pub(super) fn assess(
+    view: &ClusterView,
     target: &DesiredOwner,
     compare: impl Fn(&MachineOwner) -> Comparison,
 ) -> (Comparison, Vec<Reason>) {
     let Some(after) = &target.after else { return Default::default() };
     let mut against = compare(after);
-    if !against.outdated.is_empty() {
+    if !against.outdated.is_empty() && !view.edits_members {
         let drift = match &target.before {
             _ if target.is_unchanged() || target.is_preexisting => against.outdated.clone(),
             Some(before) => compare(before).outdated,

@@ -10,6 +10,8 @@ use crate::load::manifest::Object;
 use crate::load::model::{ClusterSpec, Reference};
 use crate::load::owners::{ClusterKey, DesiredOwner, DesiredOwners, Hold, MachineOwner, OwnerRole};
 use crate::load::state::State;
+use crate::report::Reason;
+use crate::report::codes::rollout::PROVIDER_DECIDES;
 
 pub(super) struct ClusterView<'a> {
     pub states: BeforeAfter<'a>,
@@ -18,9 +20,15 @@ pub(super) struct ClusterView<'a> {
     pub targets: Vec<DesiredOwner>,
     pub cluster: Option<&'a Arc<Object>>,
     pub cluster_spec: ClusterSpec,
+    /// Whether the apply writes to what owners are compared with, such as a Machine or its KubeadmConfig.
+    pub edits_members: bool,
     written: Vec<ApiObject>,
-    /// The Machines and MachineSets of the Cluster, by the kind and name of their controller.
+    /// The Machines and MachineSets of the Cluster as the apply leaves them, by the kind and name of their controller.
     controlled: BTreeMap<(&'a str, &'a str), Vec<&'a Arc<Object>>>,
+}
+
+fn is_member(object: &Object) -> bool {
+    !object.group_kind().owns_machines() || object.is(kinds::MACHINE_SET)
 }
 
 impl<'a> ClusterView<'a> {
@@ -30,11 +38,16 @@ impl<'a> ClusterView<'a> {
         let mut controlled: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for member in states.before.of_cluster(&key.namespace, &key.name) {
             if member.is(kinds::MACHINE) || member.is(kinds::MACHINE_SET) {
+                let member = states.after.counterpart(member).unwrap_or(member);
                 controlled.entry(member.controller().unwrap_or_default()).or_default().push(member);
             }
         }
+        let mut members = states.after.of_cluster(&key.namespace, &key.name).iter();
+        let edits_members =
+            members.any(|member| member.controller().is_some() && is_member(member) && states.is_edited(member));
         let mut view = Self {
             states,
+            edits_members,
             key,
             targets: owners.targets,
             cluster,
@@ -46,8 +59,9 @@ impl<'a> ClusterView<'a> {
             controlled,
         };
         view.add_direct_targets();
+        let doubt = owners.doubt.or_else(|| view.moved_reference(cluster_in(states.before)?));
         for target in &mut view.targets {
-            target.doubts.extend(owners.doubt.clone());
+            target.doubts.extend(doubt.clone());
         }
         if cluster.is_none() && cluster_in(states.before).is_some() {
             view.targets.retain(|target| target.before.is_some());
@@ -55,6 +69,22 @@ impl<'a> ClusterView<'a> {
         }
         view.targets.sort_by_key(|target| target.role != OwnerRole::ControlPlane);
         view
+    }
+
+    /// Nothing says what becomes of the Machines when a running Cluster is pointed at another object.
+    fn moved_reference(&self, old: &Arc<Object>) -> Option<Reason> {
+        if !self.states.is_edited(self.cluster?) {
+            return None;
+        }
+        let (old, new) = (ClusterSpec::of(old), &self.cluster_spec);
+        let pairs = [(&old.control_plane, &new.control_plane), (&old.infrastructure, &new.infrastructure)];
+        let (kind, name) = pairs.into_iter().find_map(|(old, new)| {
+            let old = old.as_ref()?.identity();
+            (new.as_ref().map(Reference::identity) != Some(old)).then_some(old)
+        })?;
+        let message =
+            format!("the Cluster leaves its {} {name}, and its providers decide what that replaces", kind.name);
+        Some(Reason::new(&PROVIDER_DECIDES, message))
     }
 
     /// Adds the owners that no topology writes: they are as the apply left them.

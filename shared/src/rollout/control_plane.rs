@@ -50,7 +50,8 @@ pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
             Some(before) if machine.is_assumed() => Provenance::assumed(view, before, &machine),
             _ => Provenance::read(view, &machine),
         };
-        let (mut against, waiting) = assessment::assess(target, |it| compare(view, target, it, &machine, &provenance));
+        let (mut against, waiting) =
+            assessment::assess(view, target, |it| compare(view, target, it, &machine, &provenance));
         generic_owner::doubt_if_unseen(view, &machine, &mut against);
         let can_stay = provenance.template.is_some() && !machine.is_marked_for_deletion();
         in_place::consider(view, in_place::Owner::ControlPlane, can_stay, &mut against);
@@ -178,7 +179,7 @@ impl Provenance {
         let mut missing = Vec::new();
         let mut find = |reference: Option<Reference>| {
             let reference = reference?;
-            let found = view.stored_before(&reference);
+            let found = view.stored_after(&reference).or(view.stored_before(&reference));
             missing.extend(found.is_none().then_some(reference));
             found
         };

@@ -33,7 +33,7 @@ pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
 
     let mut by_set: Vec<_> = (sets.iter().enumerate().filter(|(_, set)| !set.machines.is_empty()))
         .map(|(index, set)| {
-            let (mut against, waiting) = assessment::assess(target, |it| compare(view, target, it, &sets, index));
+            let (mut against, waiting) = assessment::assess(view, target, |it| compare(view, target, it, &sets, index));
             let can_stay =
                 !owner.rolls_on_delete && set.owner.bootstrap.value.is_some() == owner.bootstrap.value.is_some();
             in_place::consider(view, in_place::Owner::Deployment, can_stay, &mut against);

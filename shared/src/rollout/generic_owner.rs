@@ -109,18 +109,17 @@ pub(super) fn deployment_of_missing_set(view: &ClusterView, set: &str) -> Option
     metadata["labels"]["cluster.x-k8s.io/deployment-name"].as_str().map(String::from)
 }
 
-/// A Cluster whose control plane is hosted takes its nodes with it, though it has no Machines.
-pub(super) fn deleted_without_machines(view: &ClusterView) -> Option<Finding> {
+/// More goes with a Cluster than its Machines: its workloads, its data, and the nodes of a hosted control plane.
+pub(super) fn deleted_cluster(view: &ClusterView) -> Option<Finding> {
+    if view.cluster.is_some() {
+        return None;
+    }
     let old = view.states.before.get(kinds::CLUSTER, &view.key.namespace, &view.key.name)?;
-    let message = format!("Cluster {} is deleted, and has no Machines to show what goes with it", old.name());
-    let issue = FieldError {
-        is_blind_spot: true,
-        ..FieldError::new(&PROVIDER_ROLLOUT, FieldPath::of("metadata.name"), message)
-    };
-    view.cluster.is_none().then(|| issue.on(old))
+    let message = format!("Cluster {} is deleted, with all that runs on it", old.name());
+    Some(FieldError::new(&OWNER_DELETED, FieldPath::of("metadata.name"), message).on(old).into_blind_spot())
 }
 
-/// Machines that none of the scene's owners accounts for.
+/// Machines that none of the Cluster's owners accounts for.
 pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
     let (before, namespace) = (view.states.before, &view.key.namespace);
     let is_target = |kind: &str, name: &str| {

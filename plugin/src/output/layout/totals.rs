@@ -1,6 +1,6 @@
 //! The lines that open and close a report.
 
-use capi_check::report::{Command, Gate, ReleaseSource, Report};
+use capi_check::report::{Command, Gate, ReleaseSource, Report, Severity};
 
 use crate::output::line::{Line, Section, Tone, count};
 
@@ -71,7 +71,8 @@ pub(super) fn closing(report: &Report) -> Line {
         line = line.plain(", ").toned(Tone::Waiting, format_args!("{} to replace later", summary.scheduled));
     }
     line = line.plain(".");
-    if report.findings.iter().any(|finding| finding.blind_spot) && report.admitted {
+    if report.findings.iter().any(|finding| finding.blind_spot && finding.severity != Severity::Note) && report.admitted
+    {
         line = line.toned(Tone::Unsure, " Incomplete.");
     }
     if !report.admitted {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::file::{Document, File, Form};
 use super::header::Header;
 use super::numbers::{self, Respelt};
-use super::tokens::tokens;
+use super::tokens::{offset_in, tokens};
 use super::{Manifests, Object, raw, repeats};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
 use crate::report::{Code, Finding, Source};
@@ -88,6 +88,12 @@ fn value(document: &Arc<Document>, json: &str, header: Header, within: Within) -
 
     match (api_version.as_deref(), kind.as_deref(), list_of) {
         (_, _, Some(_)) if header.has_odd_items => fault_at(document, json, "the items of this List are not a list"),
+        (_, _, Some(_)) if is_one_page(document, &header) => {
+            fault_at(document, json, "this list is one page of several: save all of it")
+        }
+        (Some("v1"), Some("Status"), _) => {
+            fault_at(document, json, "this is the API server's answer to a failed request")
+        }
         (api_version, _, Some(kind)) => {
             let item_type = api_version.filter(|_| !kind.is_empty()).map(|api_version| (api_version, kind));
             let items = list(document, json, &header, Within { item_type, ..within });
@@ -115,6 +121,12 @@ fn value(document: &Arc<Document>, json: &str, header: Header, within: Within) -
         _ if json == "null" => Contents::default(),
         _ => fragment(document, json),
     }
+}
+
+/// Pages from an API server are joined by whoever reads them, and those in a file by nobody.
+fn is_one_page(document: &Document, list: &Header) -> bool {
+    let token = list.metadata.as_ref().and_then(|metadata| raw::string(metadata.continue_token?));
+    !document.file.name.is_empty() && token.is_some_and(|token| !token.is_empty())
 }
 
 /// Whether it has a body, and another of an object's keys, in whatever case.
@@ -149,7 +161,8 @@ fn object(
     if !document.file.name.is_empty() {
         // A state is large, so one walk looks for both.
         let mut has_whole_floats = false;
-        let walk = tokens(json).inspect(|token| has_whole_floats |= numbers::as_integer(token).is_some());
+        let walk =
+            authored_tokens(json, header).inspect(|token| has_whole_floats |= numbers::as_integer(token).is_some());
         warnings = repeats::overridden_keys(document, walk, &object);
         if has_whole_floats && matches!(document.form, Form::Json) {
             let form = Form::Respelt(Respelt::new(json, document.range_of(json).start));
@@ -158,6 +171,18 @@ fn object(
         }
     }
     Manifests { objects: vec![Arc::new(object)], faults: Vec::new(), warnings }.into()
+}
+
+/// Nobody writes `managedFields` by hand, and they are half of a state.
+fn authored_tokens<'a>(json: &'a str, header: &Header) -> impl Iterator<Item = &'a str> {
+    let (before, stand_in, after) = match header.metadata.as_ref().and_then(|metadata| metadata.managed_fields) {
+        Some(managers) => {
+            let start = offset_in(json, managers);
+            (&json[..start], Some("null"), &json[start + managers.len()..])
+        }
+        None => (json, None, ""),
+    };
+    tokens(before).chain(stand_in).chain(tokens(after))
 }
 
 fn fragment(document: &Document, json: &str) -> Contents {

@@ -14,6 +14,8 @@ use super::{MAX_FILE_BYTES, Manifests, yaml};
 use crate::report::Source;
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
 
+const KUBECTL_ERRORS: [&str; 4] = ["error: ", "Error from server", "The connection to the server", "Unable to connect"];
+
 pub(super) fn file(name: &str, bytes: Vec<u8>) -> Manifests {
     let start = || File::new(name, String::new()).place(0);
     if bytes.len() > MAX_FILE_BYTES {
@@ -30,6 +32,10 @@ pub(super) fn file(name: &str, bytes: Vec<u8>) -> Manifests {
         (text, ..) => text.into_owned(),
     };
     let file = Arc::new(File::new(name, text));
+    // These lines are valid YAML, and would read as a file with no objects.
+    if KUBECTL_ERRORS.iter().any(|start| file.text.starts_with(start)) {
+        return fault(&UNREADABLE_DOCUMENT, "this is an error message of kubectl", start());
+    }
     if !file.text.trim_start().starts_with('{') {
         return yaml_stream(&file);
     }

@@ -8,6 +8,7 @@ use crate::load::manifest::Object;
 pub(crate) struct ClusterSpec {
     pub is_paused: bool,
     pub control_plane: Option<Reference>,
+    pub infrastructure: Option<Reference>,
     /// Empty without a topology.
     pub topology_version: String,
 }
@@ -18,6 +19,7 @@ impl ClusterSpec {
         Self {
             is_paused: spec["paused"] == true,
             control_plane: Reference::read(&spec["controlPlaneRef"]),
+            infrastructure: Reference::read(&spec["infrastructureRef"]),
             topology_version: spec.str_at("topology.version").into(),
         }
     }

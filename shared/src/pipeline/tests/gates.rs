@@ -240,3 +240,47 @@ fn a_release_without_rules_vouches_for_no_edit_but_a_scaling() {
     );
     assert_eq!(run(crate::rollout, &Objects::default(), &state, None, "v1.99").summary.unknown, 7);
 }
+
+#[test]
+fn an_owner_that_a_partial_past_lacks_does_not_pass_for_new() {
+    let running = plain().running();
+    let without_machines = running.without("Machine").without("KubeadmConfig/");
+    assert!(!passes(&against(&running.only("Cluster/"), &upgraded().only(KCP))));
+    assert!(!passes(&between(&plain().only("Cluster/"), &upgraded())));
+    assert!(!passes(&against(&without_machines, &plain().only(MD))));
+    let first_pool = against(&plain().without(MD).running(), &plain());
+    assert_eq!((&*moves(&first_pool), passes(&first_pool)), ("web create 4", true));
+}
+
+#[test]
+fn an_edit_to_a_machine_or_to_what_it_was_made_from_is_judged() {
+    let of_machine = json!([{"kind": "Machine", "name": "plane-0", "controller": true}]);
+    let state = plain().running().set("KubeadmConfig/plane-0", "metadata.ownerReferences", of_machine);
+    let cases = [
+        ("Machine/plane-0", "spec.version", json!("v1.33.3"), "controlPlane replace 1"),
+        ("KubeadmConfig/plane-0", "spec.postKubeadmCommands", json!(["true"]), "controlPlane replace 1"),
+        ("MachineSet/", "spec.template.spec.failureDomain", json!("west"), "web replace 4"),
+    ];
+    for (which, path, value, expected) in cases {
+        let edit = state.only(which).set("", path, value).set("", "metadata.ownerReferences", Value::Null);
+        let edit =
+            edit.edit("", |object| drop(object["metadata"].as_object_mut().unwrap().remove("creationTimestamp")));
+        let report = against(&state, &edit);
+        assert_eq!(moves(&report), expected, "{:#?}", report.findings);
+        assert!(report.machines.iter().flat_map(|it| &it.reasons).all(|reason| !reason.preexisting), "{which}");
+    }
+}
+
+#[test]
+fn a_cluster_that_moves_to_another_control_plane_is_unknown() {
+    let moved = plain().set("Cluster/", "spec.controlPlaneRef.name", json!("other"));
+    assert_eq!(moves(&between(&plain(), &moved)), "controlPlane unknown 3; web unknown 4");
+}
+
+#[test]
+fn a_deleted_cluster_passes_no_limit() {
+    let elsewhere = plain().set("", "metadata.namespace", json!("platform"));
+    let mut report = plan(Base(&plain().and(&elsewhere)), &elsewhere, json!({"prune": true})).unwrap();
+    report.judge(&Policy { max_replace: Some(Limit::Percent(100)), ..Policy::default() });
+    assert!(report.gates[0].crossed && report.gates[0].message.contains("Cluster shop is deleted"));
+}
