@@ -1,11 +1,10 @@
 //! Feature gates: which a component has, which are on, and the arguments that they become.
 
-use capi_check_schema::path::FieldPath;
 use capi_check_schema::syntax::closest;
 
 use super::release::OcmRelease::{self, Main, V0_16, V1_0, V1_1, V1_3};
-use super::resource::Resource;
-use crate::base::json::Json;
+use super::resource::{ClusterManager, Klusterlet};
+use super::spec::{Field, Gate, GateMode, List};
 use crate::load::field_error::FieldError;
 use crate::report::FeatureGate;
 use crate::report::codes::ocm::{CONFLICTING_FEATURE_GATE, UNKNOWN_FEATURE_GATE};
@@ -13,83 +12,81 @@ use crate::report::codes::ocm::{CONFLICTING_FEATURE_GATE, UNKNOWN_FEATURE_GATE};
 /// A gate's name, the release that brought it, and the release from which it is on by default.
 type Known = (&'static str, OcmRelease, Option<OcmRelease>);
 
-pub(super) struct Component {
-    name: &'static str,
-    pub field: &'static str,
-    takes_flags: bool,
-    gates: &'static [Known],
+#[derive(Clone, Copy, Debug)]
+enum Component {
+    Registration,
+    Work,
+    Addon,
+    Placement,
 }
 
 /// The operator reads this gate itself, and never passes it on.
 const NETWORK_POLICIES: &str = "NetworkPolicies";
 
-pub(super) const AGENT_REGISTRATION: Component = Component {
-    name: "Registration",
-    field: "spec.registrationConfiguration.featureGates",
-    takes_flags: true,
-    gates: &[
-        ("AddonManagement", V0_16, Some(V0_16)),
-        ("ClusterClaim", V0_16, Some(V0_16)),
-        ("ClusterProperty", V1_0, None),
-        ("MultipleHubs", V0_16, None),
-        (NETWORK_POLICIES, Main, None),
-        ("V1beta1CSRAPICompatibility", V0_16, None),
-    ],
-};
-pub(super) const AGENT_WORK: Component = Component {
-    name: "Work",
-    field: "spec.workConfiguration.featureGates",
-    takes_flags: true,
-    gates: &[("ExecutorValidatingCaches", V0_16, None), ("RawFeedbackJsonString", V0_16, None)],
-};
-pub(super) const HUB_REGISTRATION: Component = Component {
-    gates: &[
-        ("ClusterImporter", V0_16, None),
-        ("ClusterProfile", V0_16, None),
-        ("DefaultClusterSet", V0_16, Some(V0_16)),
-        ("ManagedClusterAutoApproval", V0_16, None),
-        (NETWORK_POLICIES, Main, None),
-        ("ResourceCleanup", V0_16, Some(V1_0)),
-        ("V1beta1CSRAPICompatibility", V0_16, None),
-    ],
-    ..AGENT_REGISTRATION
-};
-pub(super) const HUB_WORK: Component = Component {
-    gates: &[
-        ("CleanUpCompletedManifestWork", V1_1, None),
-        ("CloudEventsDrivers", V0_16, None),
-        ("ManifestWorkReplicaSet", V0_16, None),
-        ("NilExecutorValidating", V0_16, None),
-    ],
-    ..AGENT_WORK
-};
-pub(super) const HUB_ADDON: Component = Component {
-    name: "Addon",
-    field: "spec.addOnManagerConfiguration.featureGates",
-    takes_flags: false,
-    gates: &[("AddonManagement", V0_16, Some(V0_16))],
-};
-pub(super) const HUB_PLACEMENT: Component = Component {
-    name: "Placement",
-    field: "spec.placementConfiguration.featureGates",
-    takes_flags: false,
-    gates: &[("PlacementDebugServer", V1_3, None), ("SIGPlacementDecision", Main, None)],
-};
-
 /// One component's gates, as a resource lists them.
 pub(super) struct Gates<'a> {
-    component: &'static Component,
+    component: Component,
+    table: &'static [Known],
     release: OcmRelease,
-    listed: Vec<(&'a str, bool)>,
+    list: &'a Field<List<Gate>>,
+}
+
+impl Klusterlet {
+    pub fn registration_gates(&self) -> Gates<'_> {
+        let table = &[
+            ("AddonManagement", V0_16, Some(V0_16)),
+            ("ClusterClaim", V0_16, Some(V0_16)),
+            ("ClusterProperty", V1_0, None),
+            ("MultipleHubs", V0_16, None),
+            (NETWORK_POLICIES, Main, None),
+            ("V1beta1CSRAPICompatibility", V0_16, None),
+        ];
+        Gates { component: Component::Registration, table, release: self.release, list: &self.spec.registration.gates }
+    }
+
+    pub fn work_gates(&self) -> Gates<'_> {
+        let table = &[("ExecutorValidatingCaches", V0_16, None), ("RawFeedbackJsonString", V0_16, None)];
+        Gates { component: Component::Work, table, release: self.release, list: &self.spec.work.gates }
+    }
+}
+
+impl ClusterManager {
+    pub fn registration_gates(&self) -> Gates<'_> {
+        let table = &[
+            ("ClusterImporter", V0_16, None),
+            ("ClusterProfile", V0_16, None),
+            ("DefaultClusterSet", V0_16, Some(V0_16)),
+            ("ManagedClusterAutoApproval", V0_16, None),
+            (NETWORK_POLICIES, Main, None),
+            ("ResourceCleanup", V0_16, Some(V1_0)),
+            ("V1beta1CSRAPICompatibility", V0_16, None),
+        ];
+        Gates { component: Component::Registration, table, release: self.release, list: &self.spec.registration.gates }
+    }
+
+    pub fn work_gates(&self) -> Gates<'_> {
+        let table = &[
+            ("CleanUpCompletedManifestWork", V1_1, None),
+            ("CloudEventsDrivers", V0_16, None),
+            ("ManifestWorkReplicaSet", V0_16, None),
+            ("NilExecutorValidating", V0_16, None),
+        ];
+        Gates { component: Component::Work, table, release: self.release, list: &self.spec.work.gates }
+    }
+
+    pub fn addon_gates(&self) -> Gates<'_> {
+        let table = &[("AddonManagement", V0_16, Some(V0_16))];
+        Gates { component: Component::Addon, table, release: self.release, list: &self.spec.addon_manager.gates }
+    }
+
+    pub fn placement_gates(&self) -> Gates<'_> {
+        let table = &[("PlacementDebugServer", V1_3, None), ("SIGPlacementDecision", Main, None)];
+        let list = &self.spec.placement_controller.gates;
+        Gates { component: Component::Placement, table, release: self.release, list }
+    }
 }
 
 impl<'a> Gates<'a> {
-    pub fn of(component: &'static Component, resource: &'a Resource) -> Self {
-        let entries = resource.value.items_at(component.field).iter();
-        let listed = entries.map(|entry| (entry.str_at("feature"), entry["mode"] == "Enable")).collect();
-        Self { component, release: resource.release, listed }
-    }
-
     /// The first entry decides, even for a gate that the release lacks.
     pub fn is_on(&self, name: &str) -> bool {
         self.first(name).or_else(|| self.default(name)).unwrap_or(false)
@@ -109,7 +106,7 @@ impl<'a> Gates<'a> {
         self.known().map(|(name, _)| {
             let passed = self.passed().filter(|(passed, _)| *passed == name);
             FeatureGate {
-                component: self.component.name.into(),
+                component: format!("{:?}", self.component),
                 name: name.into(),
                 enabled: self.is_on(name),
                 listed: self.first(name).is_some(),
@@ -119,36 +116,40 @@ impl<'a> Gates<'a> {
     }
 
     pub fn issues(&self) -> Vec<FieldError> {
-        let list = FieldPath::of(self.component.field);
-        let mut issues = Vec::from_iter(self.unknown(&list));
+        let mut issues = Vec::from_iter(self.unknown());
         for (name, _) in self.known() {
             let Some(first) = self.first(name) else { continue };
-            if let Some(index) = self.listed.iter().position(|entry| *entry == (name, !first)) {
+            if let Some(index) = self.listed().position(|entry| entry == (name, !first)) {
                 let state = if first { "on" } else { "off" };
                 let message = format!("{name} is listed as both on and off, and the operator takes it as {state}");
-                issues.push(FieldError::new(&CONFLICTING_FEATURE_GATE, list.index(index), message));
+                issues.push(FieldError::new(&CONFLICTING_FEATURE_GATE, self.list[index].path.clone(), message));
             }
         }
         issues
     }
 
-    fn unknown(&self, list: &FieldPath) -> Option<FieldError> {
-        let is_unknown = |name: &str| self.default(name).is_none();
-        let index = self.listed.iter().position(|(name, _)| is_unknown(name))?;
-        let names: Vec<_> = self.listed.iter().map(|(name, _)| *name).filter(|name| is_unknown(name)).collect();
-        let message = format!("the operator skips unknown gates of {}: [{}]", self.component.name, names.join(" "));
+    fn unknown(&self) -> Option<FieldError> {
+        let unknown = self.list.iter().map(|gate| &gate.feature).filter(|name| self.default(name).is_none());
+        let path = unknown.clone().next()?.path.clone();
+        let names: Vec<_> = unknown.map(Field::text).collect();
+        let message = format!("the operator skips unknown gates of {:?}: [{}]", self.component, names.join(" "));
         let known: Vec<_> = self.known().map(|(name, _)| name).collect();
-        let issue = FieldError::new(&UNKNOWN_FEATURE_GATE, list.index(index).field("feature"), message);
+        let issue = FieldError::new(&UNKNOWN_FEATURE_GATE, path, message);
         Some(issue.help(format!("it knows {}", known.join(", "))).did_you_mean(closest(names[0], known)))
     }
 
     fn passed(&self) -> impl Iterator<Item = (&'a str, bool)> {
-        let listed = self.listed.iter().copied().filter(|(name, _)| *name != NETWORK_POLICIES);
-        listed.filter(|(name, is_on)| self.component.takes_flags && self.default(name) == Some(!is_on))
+        let takes_flags = matches!(self.component, Component::Registration | Component::Work);
+        let listed = self.listed().filter(|(name, _)| *name != NETWORK_POLICIES);
+        listed.filter(move |(name, is_on)| takes_flags && self.default(name) == Some(!is_on))
+    }
+
+    fn listed(&self) -> impl Iterator<Item = (&'a str, bool)> {
+        self.list.iter().map(|gate| (gate.feature.as_str(), gate.mode.is(GateMode::Enable)))
     }
 
     fn first(&self, name: &str) -> Option<bool> {
-        self.listed.iter().find(|(listed, _)| *listed == name).map(|(_, is_on)| *is_on)
+        self.listed().find(|(listed, _)| *listed == name).map(|(_, is_on)| is_on)
     }
 
     fn default(&self, name: &str) -> Option<bool> {
@@ -156,7 +157,7 @@ impl<'a> Gates<'a> {
     }
 
     fn known(&self) -> impl Iterator<Item = (&'static str, bool)> {
-        let gates = self.component.gates.iter().filter(|(_, since, _)| self.release >= *since);
+        let gates = self.table.iter().filter(|(_, since, _)| self.release >= *since);
         gates.map(|(name, _, on_since)| (*name, on_since.is_some_and(|since| self.release >= since)))
     }
 }

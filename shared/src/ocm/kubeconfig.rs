@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 
 use super::request::SecretName;
-use super::resource::{MODE, Role};
+use super::resource::Role;
+use super::spec::{ClusterManagerSpec, Mode, Spec};
 use super::types::{Address, SECRET};
 use super::view::{self, Seen, View};
 use crate::base::error::Error;
-use crate::base::json::Json;
 use crate::load::manifest::Object;
 use crate::load::request::Inputs;
 use crate::load::secret::Outline;
@@ -37,7 +37,7 @@ pub(super) fn report(
     let mut report = Report::new(Command::OcmKubeconfig);
     let mut secrets = Vec::from_iter(secret.map(SecretName::address));
     for manager in inputs.files.objects().iter().filter(|object| Role::of(object) == Some(Role::Hub)) {
-        if manager.parse().str_at(MODE) == "Hosted" {
+        if ClusterManagerSpec::of(&manager.spec()).mode().is(Mode::Hosted) {
             secrets.push(SECRET.at(manager.name(), EXTERNAL_HUB_SECRET));
             continue;
         }

@@ -3,18 +3,12 @@
 use capi_check_schema::syntax::{is_label_value, is_qualified_name};
 use serde_json::Value;
 
+use crate::load::model::Requirement;
+
 #[derive(Clone, Debug)]
 pub(super) struct Selector {
     pub text: String,
     requirements: Vec<Requirement>,
-}
-
-#[derive(Clone, Debug)]
-struct Requirement {
-    key: String,
-    /// `None` asks only that the key be there.
-    values: Option<Vec<String>>,
-    is_negated: bool,
 }
 
 impl Selector {
@@ -27,33 +21,28 @@ impl Selector {
             is_in_set = letter == '(' || (is_in_set && letter != ')');
             letter == ',' && !is_in_set
         });
-        let requirements = terms.map(|term| Requirement::parse(term.trim())).collect::<Option<_>>()?;
+        let requirements = terms.map(|term| requirement(term.trim())).collect::<Option<_>>()?;
         Some(Self { text: text.into(), requirements })
     }
 
     pub fn matches(&self, labels: &Value) -> bool {
-        self.requirements.iter().all(|Requirement { key, values, is_negated }| {
-            let is_listed = |label| values.as_ref().is_none_or(|values| values.iter().any(|value| value == label));
-            labels[key].as_str().is_some_and(is_listed) != *is_negated
-        })
+        self.requirements.iter().all(|requirement| requirement.is_met_by(labels))
     }
 }
 
-impl Requirement {
-    fn parse(term: &str) -> Option<Self> {
-        let (key, values, is_negated) = if let Some((start, set)) = term.split_once('(') {
-            let (key, operator) = start.trim_end().rsplit_once(' ')?;
-            let is_negated = ["in", "notin"].iter().position(|known| *known == operator)? == 1;
-            (key, Some(set.strip_suffix(')')?), is_negated)
-        } else if let Some((key, value)) = term.split_once("!=") {
-            (key, Some(value), true)
-        } else if let Some((key, value)) = term.split_once("==").or_else(|| term.split_once('=')) {
-            (key, Some(value), false)
-        } else {
-            term.strip_prefix('!').map_or((term, None, false), |key| (key, None, true))
-        };
-        let values = values.map(|list| list.split(',').map(|value| value.trim().to_owned()).collect::<Vec<_>>());
-        let is_valid = is_qualified_name(key.trim()) && values.iter().flatten().all(|value| is_label_value(value));
-        is_valid.then(|| Self { key: key.trim().into(), values, is_negated })
-    }
+fn requirement(term: &str) -> Option<Requirement> {
+    let (key, values, is_negated) = if let Some((start, set)) = term.split_once('(') {
+        let (key, operator) = start.trim_end().rsplit_once(' ')?;
+        let is_negated = ["in", "notin"].iter().position(|known| *known == operator)? == 1;
+        (key, Some(set.strip_suffix(')')?), is_negated)
+    } else if let Some((key, value)) = term.split_once("!=") {
+        (key, Some(value), true)
+    } else if let Some((key, value)) = term.split_once("==").or_else(|| term.split_once('=')) {
+        (key, Some(value), false)
+    } else {
+        term.strip_prefix('!').map_or((term, None, false), |key| (key, None, true))
+    };
+    let values = values.map(|list| list.split(',').map(|value| value.trim().to_owned()).collect::<Vec<_>>());
+    let is_valid = is_qualified_name(key.trim()) && values.iter().flatten().all(|value| is_label_value(value));
+    is_valid.then(|| Requirement { key: key.trim().into(), values, is_negated })
 }

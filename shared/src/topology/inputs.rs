@@ -12,7 +12,7 @@ use crate::base::labels;
 use crate::load::before_after::BeforeAfter;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
-use crate::load::model::{Target, Topology, Variable, Worker, WorkerKind};
+use crate::load::model::{Conditions, Target, Topology, Truth, Variable, Worker, WorkerKind};
 
 #[derive(Clone)]
 pub(super) struct TopologyInputs {
@@ -117,8 +117,8 @@ impl Cluster {
 }
 
 fn is_reconciled(status: &Value, metadata: &Value) -> bool {
-    let is_done = |condition: &Value| condition["type"] == "TopologyReconciled" && condition["status"] == "True";
-    status["observedGeneration"] == metadata["generation"] && status.items_at("conditions").iter().any(is_done)
+    status["observedGeneration"] == metadata["generation"]
+        && Conditions::of(status).status("TopologyReconciled") == Some(Truth::True)
 }
 
 impl TopologyInputs {

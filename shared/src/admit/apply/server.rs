@@ -16,6 +16,7 @@ use crate::load::api::crds::Crds;
 use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
+use crate::load::model::has_placeholder;
 use crate::report::Finding;
 
 pub(crate) struct ApiServer<'a> {
@@ -225,7 +226,7 @@ impl Request<'_> {
 /// `${NAME}` is at home in a shell command, so it is pointed out only in a value that is refused anyway.
 fn with_placeholder_hint(issue: FieldError, manifest: &Value) -> FieldError {
     let text = issue.path.get(manifest).and_then(Value::as_str).unwrap_or_default();
-    if issue.is_error() && text.split_once("${").is_some_and(|(_, rest)| rest.contains('}')) {
+    if issue.is_error() && has_placeholder(text) {
         return issue.help(
             "this looks like a ${VARIABLE} that was never substituted: run clusterctl generate or envsubst first",
         );

@@ -5,6 +5,7 @@ use capi_check_schema::{Violation, ViolationKind};
 use serde_json::Value;
 
 use crate::load::field_error::FieldError;
+use crate::load::model::has_placeholder;
 use crate::report::codes::variables as codes;
 
 /// Where a checked value and its schema stand in their objects. The default is a whole object.
@@ -54,12 +55,6 @@ fn hint(violation: &Violation, value: &Value) -> Option<&'static str> {
         Value::Bool(_) | Value::Number(_) if wants("a string") => Some("put the value in quotes"),
         _ => None,
     }
-}
-
-fn has_placeholder(text: &str) -> bool {
-    text.split("${")
-        .skip(1)
-        .any(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && rest.contains('}'))
 }
 
 #[cfg(test)]

@@ -6,13 +6,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use serde_json::Value;
 
 use crate::admit::variables::Definitions;
-use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, CLUSTER_CLASS};
 use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
-use crate::load::model::{Class, Topology};
+use crate::load::model::{Class, Conditions, Topology, Truth};
 use crate::load::state::State;
 
 pub(crate) struct Context<'a> {
@@ -92,7 +91,6 @@ impl<'a> Context<'a> {
 }
 
 fn variables_failed(class: &Value) -> bool {
-    class.items_at("status.conditions").iter().any(|condition| {
-        ["VariablesReady", "VariablesReconciled"].contains(&condition.str_at("type")) && condition["status"] == "False"
-    })
+    let conditions = Conditions::of(&class["status"]);
+    ["VariablesReady", "VariablesReconciled"].iter().any(|name| conditions.status(name) == Some(Truth::False))
 }

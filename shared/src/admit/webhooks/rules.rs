@@ -10,10 +10,11 @@ use serde_json::Value;
 
 use super::validation::{Checked, Validation};
 use crate::base::json::Json;
+use crate::base::kinds::MACHINE_DEPLOYMENT;
 use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
-use crate::load::model::{Cursor, KubernetesVersion};
+use crate::load::model::{Cursor, KubernetesVersion, has_placeholder};
 use crate::report::Code;
 use crate::report::codes::admission::{
     CROSS_NAMESPACE_REFERENCE, DUPLICATE_ENTRY, IMMUTABLE_FIELD, INVALID_NAME, INVALID_ROLLOUT_STRATEGY, INVALID_TAINT,
@@ -131,7 +132,7 @@ impl Validation<'_> {
 
     /// Checks the rolling update of a MachineDeployment's spec, or of a worker in a class or a topology.
     pub fn check_rolling_update(&mut self, holder: &Cursor) -> Checked {
-        let limits = holder.object(self.named("rollout.strategy.rollingUpdate", "strategy.rollingUpdate"))?;
+        let limits = holder.object(self.owner_field(MACHINE_DEPLOYMENT, |it| it.strategy))?.object("rollingUpdate")?;
         self.check_count_or_percentage(&INVALID_ROLLOUT_STRATEGY, &limits, "maxSurge");
         self.check_count_or_percentage(&INVALID_ROLLOUT_STRATEGY, &limits, "maxUnavailable");
         let is_stalled = limits.value["maxSurge"] == 0 && limits.value["maxUnavailable"] == 0;
@@ -164,7 +165,7 @@ pub(super) fn loose_version(text: &str) -> Option<KubernetesVersion> {
 }
 
 pub(super) fn invalid_version(path: FieldPath, version: &str) -> FieldError {
-    let help = if version.contains("${") {
+    let help = if has_placeholder(version) {
         "substitute the ${VARIABLE} before you apply or check"
     } else {
         "write major, minor and patch, as in v1.31.4"

@@ -5,10 +5,12 @@ use serde_json::Value;
 
 use super::{ClassEntry, Context};
 use crate::base::json::Json;
+use crate::base::kinds::Kind;
 use crate::base::release::{Behaviour, Release};
 use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
 use crate::load::model::Cursor;
+use crate::load::owners::{Fields, OwnerRules, Spellings};
 use crate::report::codes::admission::FEATURE_GATE_DISABLED;
 
 /// The error is a field that cannot be decoded, which ends the review as it ends the webhook's.
@@ -39,6 +41,12 @@ impl<'a> Validation<'a> {
     /// Of a field's two names, the one that this release works with.
     pub fn named(&self, v1beta2: &'static str, v1beta1: &'static str) -> &'static str {
         if self.is_v1beta2() { v1beta2 } else { v1beta1 }
+    }
+
+    /// Where, below its spec, an owner of this kind has a field in the version that this release works with.
+    pub fn owner_field(&self, kind: Kind, field: fn(&Fields) -> Spellings) -> &'static str {
+        let spellings = field(&OwnerRules::of(kind).fields);
+        self.named(spellings[0], spellings.get(1).unwrap_or(&spellings[0])).trim_start_matches("spec.")
     }
 
     pub fn at(&self, dotted: &str) -> Result<Cursor<'a>, FieldError> {

@@ -128,6 +128,12 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// Whether the text holds a `${VARIABLE}` that clusterctl or envsubst would have replaced.
+pub(crate) fn has_placeholder(text: &str) -> bool {
+    let is_name = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && rest.contains('}');
+    text.split("${").skip(1).any(is_name)
+}
+
 fn text_of(value: &Value, path: impl FnOnce() -> FieldPath) -> Result<&str, FieldError> {
     value.as_str().ok_or_else(|| wrong_type(path(), "a string", value))
 }
@@ -142,7 +148,7 @@ fn wrong_type(path: FieldPath, expected: &str, value: &Value) -> FieldError {
         Value::Object(_) => "an object",
     };
     let help = match value {
-        Value::String(text) if text.contains("${") => "substitute the ${VARIABLE} before you apply or check".into(),
+        Value::String(text) if has_placeholder(text) => "substitute the ${VARIABLE} before you apply or check".into(),
         Value::Bool(_) | Value::Number(_) if expected == "a string" => "put the value in quotes".into(),
         _ => format!("write {expected} here"),
     };

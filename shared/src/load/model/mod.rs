@@ -1,22 +1,26 @@
 //! Typed views of Cluster API's objects. Each reads the v1beta1 and the v1beta2 shape into one form.
 //!
-//! An absent or null field reads as empty. A field of the wrong type is an [`FieldError`](crate::load::field_error::Issue) with its path.
+//! An absent or null field reads as empty. A field of the wrong type is a `FieldError` with its path.
 
 mod class;
 mod cluster;
+mod condition;
 mod cursor;
 mod metadata;
 mod patch;
 mod reference;
+mod requirement;
 mod topology;
 mod version;
 
 pub(crate) use class::{Class, Naming, WorkerClass};
 pub(crate) use cluster::{ClusterSpec, control_plane_domains};
-pub(crate) use cursor::Cursor;
+pub(crate) use condition::{Condition, Conditions, Truth};
+pub(crate) use cursor::{Cursor, has_placeholder};
 pub(crate) use metadata::Metadata;
 pub(crate) use patch::{Op, Operation, Patch, Selector, Target};
 pub(crate) use reference::{Reference, TemplateRef};
+pub(crate) use requirement::Requirement;
 pub(crate) use topology::{Topology, Variable, Worker};
 pub(crate) use version::KubernetesVersion;
 

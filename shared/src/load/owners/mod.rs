@@ -25,7 +25,7 @@ static TABLE: [(Kind, &OwnerRules); 4] = [
 ];
 
 /// A field's path in each API version, the newest first. Empty when the kind has no such field.
-type Spellings = &'static [&'static str];
+pub(crate) type Spellings = &'static [&'static str];
 
 pub(crate) struct OwnerRules {
     pub matching: Matching,
@@ -66,8 +66,8 @@ pub(crate) struct Fields {
     data_secret: Spellings,
     failure_domain: Spellings,
     rollout_after: Spellings,
-    certificates_expiry_days: Spellings,
-    strategy: Spellings,
+    pub certificates_expiry_days: Spellings,
+    pub strategy: Spellings,
     deletion_order: Spellings,
 }
 

@@ -19,7 +19,7 @@ const EMBEDDED: &str = "embedded in the kubeconfig";
 pub(super) fn load(secret: &Value) -> Result<Kubeconfig, String> {
     let data = encoded(secret);
     let bytes = decode(data.get("kubeconfig").ok_or("has no key \"kubeconfig\"")?).ok_or("is not valid base64")?;
-    let config = str::from_utf8(&bytes).ok().and_then(|text| parse_yaml(text.trim_start_matches('\u{feff}')).ok());
+    let config = str::from_utf8(&bytes).ok().and_then(|text| parse_yaml(text).ok());
     let config = config.filter(Value::is_object).ok_or("holds something that is not a kubeconfig")?;
 
     let context = named(&config, "context", config.str_at("current-context"));

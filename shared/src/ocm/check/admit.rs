@@ -13,27 +13,21 @@ use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
 use crate::load::state::State;
-use crate::ocm::resource::{Resource, Role};
-use crate::ocm::schema::stand_in;
+use crate::ocm::resource::Resource;
+use crate::ocm::spec::{Spec, stand_in};
 use crate::ocm::view::{Seen, View, unreadable};
-use crate::report::Report;
 use crate::report::codes::apply::KIND_NOT_SERVED;
+use crate::report::{OperatorResource, Report};
 
-pub(super) struct Admitted {
-    pub old: Option<Resource>,
-    pub new: Resource,
-}
-
-/// `copies` are the manifests of one resource. `None` when it is refused or cannot be read.
-pub(super) fn admit(
-    role: Role,
+/// The resource before and after. `copies` are its manifests. `None` when it is refused or cannot be read.
+pub(super) fn admit<S: Spec>(
     copies: &[Arc<Object>],
     operators: &Operators,
     view: &View,
     mode: &Mode,
     report: &mut Report,
-) -> Option<Admitted> {
-    let (of, manifest) = (role.of_type(), copies.first()?);
+) -> Option<(Option<Resource<S>>, Resource<S>)> {
+    let (of, manifest) = (S::ROLE.of_type(), copies.first()?);
     let crd = match view.after(&of.crd()) {
         Seen::Found(crd) => crd.clone(),
         Seen::Absent if view.is_live() => {
@@ -43,7 +37,7 @@ pub(super) fn admit(
             report.admitted = false;
             return None;
         }
-        _ => stand_in(role, operators.new.version.rules),
+        _ => stand_in::<S>(operators.new.version.rules),
     };
     let crds = Crds::new(&State::new([crd]));
     let nothing = State::default();
@@ -71,8 +65,11 @@ pub(super) fn admit(
         if let Some(schema) = crds.schema(of.api_version, of.kind) {
             schema.apply_defaults(&mut value);
         }
-        Resource { role, release, value, object: object.clone(), is_from_base }
+        Resource::read(&value, object.clone(), release, is_from_base)
     };
     let old = write.before.as_ref().map(|old| resource(old, old, operators.old.version.rules, is_from_base));
-    Some(Admitted { old, new: resource(write.after.as_ref()?, manifest, operators.new.version.rules, false) })
+    let new = resource(write.after.as_ref()?, manifest, operators.new.version.rules, false);
+    let object = manifest.reference();
+    report.operator_resources.push(OperatorResource { object, values: Vec::new(), feature_gates: Vec::new() });
+    Some((old, new))
 }

@@ -5,29 +5,31 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::operator::Operators;
-use crate::base::json::Json;
+use super::secrets::Tenants;
 use crate::load::field_error::FieldError;
-use crate::ocm::gates::{Component, Gates};
+use crate::ocm::gates::Gates;
 use crate::ocm::resource::Resource;
+use crate::ocm::spec::{Field, Spec};
 use crate::ocm::view::View;
-use crate::report::codes::ocm::IGNORED_SETTING;
+use crate::report::codes::ocm::{IGNORED_SETTING, MISSING_IMAGE};
 use crate::report::codes::variables::NOT_CHECKED;
 use crate::report::{Code, Derived, Report};
 
-pub(super) struct CheckContext<'a> {
+pub(super) struct CheckContext<'a, S> {
     pub view: &'a View,
+    pub tenants: &'a Tenants,
     pub now: Timestamp,
     /// Major and minor.
     pub kube_version: Option<(u64, u64)>,
     pub operators: Operators,
-    pub old: Option<Resource>,
-    pub new: Resource,
+    pub old: Option<Resource<S>>,
+    pub new: Resource<S>,
 }
 
-impl CheckContext<'_> {
+impl<S: Spec> CheckContext<'_, S> {
     /// Reports something about a field of the new resource.
-    pub fn say(&self, report: &mut Report, code: &'static Code, field: &str, message: impl Into<String>) {
-        self.raise(report, FieldError::new(code, FieldPath::of(field), message));
+    pub fn say(&self, report: &mut Report, code: &'static Code, path: &FieldPath, message: impl Into<String>) {
+        self.raise(report, FieldError::new(code, path.clone(), message));
     }
 
     pub fn raise(&self, report: &mut Report, issue: FieldError) {
@@ -35,11 +37,17 @@ impl CheckContext<'_> {
     }
 
     pub fn could_not_read(&self, report: &mut Report, what: impl std::fmt::Display, cause: &str) {
-        self.say(report, &NOT_CHECKED, "kind", format!("{what} could not be read, and so was not checked: {cause}"));
+        let message = format!("{what} could not be read, and so was not checked: {cause}");
+        self.say(report, &NOT_CHECKED, &self.new.kind.path, message);
     }
 
-    pub fn report_gates(&self, report: &mut Report, components: &[&'static Component]) {
-        for gates in components.iter().map(|component| Gates::of(component, &self.new)) {
+    pub fn lacks_image(&self, report: &mut Report, suffix: &str, image: &Field<String>) {
+        let message = format!("{}-{suffix} has no image: {} is empty", self.new.name(), image.path);
+        self.say(report, &MISSING_IMAGE, &image.path, message);
+    }
+
+    pub fn report_gates(&self, report: &mut Report, components: &[Gates]) {
+        for gates in components {
             gates.issues().into_iter().for_each(|issue| self.raise(report, issue));
             if let Some(resource) = report.operator_resources.last_mut() {
                 resource.feature_gates.extend(gates.effective());
@@ -58,16 +66,11 @@ impl CheckContext<'_> {
 
     /// Whether the resource is on its way out, which it reports.
     pub fn is_being_deleted(&self, report: &mut Report) -> bool {
-        let is_going = self.new.value.has("metadata.deletionTimestamp");
-        if is_going {
-            self.say(
-                report,
-                &IGNORED_SETTING,
-                "spec",
-                "the resource is being deleted, so the operator applies no change",
-            );
+        if self.new.is_being_deleted {
+            let message = "the resource is being deleted, so the operator applies no change";
+            self.say(report, &IGNORED_SETTING, &self.new.spec.path, message);
         }
-        is_going
+        self.new.is_being_deleted
     }
 }
 

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::context::CheckContext;
 use super::operator::Operators;
 use super::pod::Pod;
 use crate::base::json::Json;
 use crate::load::diff;
-use crate::ocm::inventory::{generations_of, is_untouched};
+use crate::ocm::inventory::is_untouched;
 use crate::ocm::resource::Resource;
+use crate::ocm::spec::Spec;
 use crate::ocm::types::{Address, DEPLOYMENT};
 use crate::ocm::view::{Seen, unreadable};
 use crate::report::codes::ocm::DEPLOYMENT_LEFT_BEHIND;
@@ -34,10 +35,10 @@ struct Existing {
 }
 
 /// `old_pods` gives what the old resource made, each with the given replicas if there are any.
-pub(super) fn compare(
-    context: &CheckContext,
+pub(super) fn compare<S: Spec>(
+    context: &CheckContext<S>,
     suffixes: &[&'static str],
-    old_pods: impl Fn(&Resource, Option<u32>) -> Vec<Pod>,
+    old_pods: impl Fn(&Resource<S>, Option<u32>) -> Vec<Pod>,
     pass: &Pass,
     report: &mut Report,
 ) {
@@ -67,11 +68,11 @@ pub(super) fn compare(
     }
 }
 
-fn existing<'a>(
-    context: &CheckContext<'a>,
+fn existing<'a, S: Spec>(
+    context: &CheckContext<'a, S>,
     address: &Address,
     suffix: &'static str,
-    old_pods: impl Fn(&Resource, Option<u32>) -> Vec<Pod>,
+    old_pods: impl Fn(&Resource<S>, Option<u32>) -> Vec<Pod>,
 ) -> Result<Option<Existing>, &'a str> {
     let view = context.view;
     let old = context.old.as_ref().filter(|old| old.pod_namespace() == address.namespace);
@@ -89,7 +90,9 @@ fn existing<'a>(
     };
     let replicas = stored.at("spec.replicas").as_u64().and_then(|count| count.try_into().ok()).unwrap_or(1);
     let (mut pod, doubt) = match (old, made(Some(replicas))) {
-        (Some(old), Some(pod)) if is_settled(&old.value, address, &stored) => return Ok(Some(Existing { pod, doubt })),
+        (Some(old), Some(pod)) if is_untouched(&old.generations, address, &stored) => {
+            return Ok(Some(Existing { pod, doubt }));
+        }
         (_, Some(pod)) => (pod, doubt),
         _ => {
             let pod = Pod { suffix, replicas, note: None, template: json!({"args": {}}) };
@@ -101,15 +104,14 @@ fn existing<'a>(
 }
 
 /// Why no pod template can be taken to stay.
-fn doubt(context: &CheckContext) -> Option<&'static str> {
+fn doubt(context: &CheckContext<impl Spec>) -> Option<&'static str> {
     let Operators { old, new } = &context.operators;
-    let class = |resource: &Resource| resource.value.str_at("spec.priorityClassName").to_owned();
     if old.version.rules != new.version.rules {
         Some("another release of the operator writes it, and its templates may differ")
     } else if old.untagged_image != new.untagged_image {
         Some("the operator's image changes, its release cannot be read, and its templates may differ")
     } else if context.kube_version.is_none()
-        && context.old.as_ref().is_some_and(|old| class(old) != class(&context.new))
+        && context.old.as_ref().is_some_and(|old| old.spec.priority_class() != context.new.spec.priority_class())
     {
         Some("its priority class changes, on any Kubernetes from v1.14")
     } else {
@@ -117,13 +119,7 @@ fn doubt(context: &CheckContext) -> Option<&'static str> {
     }
 }
 
-/// Whether the Deployment is as the operator wrote it for this very resource.
-fn is_settled(resource: &Value, address: &Address, deployment: &Value) -> bool {
-    resource.at("status.observedGeneration") == resource.at("metadata.generation")
-        && is_untouched(&generations_of(resource), address, deployment)
-}
-
-fn written(context: &CheckContext, address: &Address, existing: Option<Existing>, pod: &Pod) -> Deployment {
+fn written(context: &CheckContext<impl Spec>, address: &Address, existing: Option<Existing>, pod: &Pod) -> Deployment {
     let Some(Existing { pod: old, doubt }) = existing else {
         return describe(context, address, pod, DeploymentAction::Create, pod.note);
     };
@@ -141,7 +137,7 @@ fn written(context: &CheckContext, address: &Address, existing: Option<Existing>
 
 /// `clean_up` is the pass, if it gets to deleting this Deployment.
 fn unwanted(
-    context: &CheckContext,
+    context: &CheckContext<impl Spec>,
     address: &Address,
     pod: &Pod,
     clean_up: Option<&Pass>,
@@ -157,7 +153,7 @@ fn unwanted(
         }
         Some(_) => {
             let message = format!("{address} keeps running, although the pods move to {}", context.new.pod_namespace());
-            context.say(report, &DEPLOYMENT_LEFT_BEHIND, crate::ocm::resource::MODE, message);
+            context.say(report, &DEPLOYMENT_LEFT_BEHIND, &context.new.spec.mode().path, message);
             (DeploymentAction::Keep, "the operator leaves it behind")
         }
     };
@@ -165,7 +161,7 @@ fn unwanted(
 }
 
 fn describe(
-    context: &CheckContext,
+    context: &CheckContext<impl Spec>,
     address: &Address,
     pod: &Pod,
     action: DeploymentAction,

@@ -1,13 +1,13 @@
 //! What follows from the nodes: the replica count, and whether a pod has anywhere to go.
 
-use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::context::{CheckContext, derive};
 use super::operator::Operator;
-use crate::base::json::{Json, strings};
+use crate::base::json::Json;
 use crate::load::field_error::FieldError;
 use crate::ocm::resource::Resource;
+use crate::ocm::spec::{Placement, Spec, Toleration, TolerationOperator};
 use crate::ocm::types::NODE;
 use crate::ocm::view::View;
 use crate::report::Report;
@@ -17,11 +17,11 @@ const ROLE_LABELS: [&str; 2] = ["node-role.kubernetes.io/control-plane", "node-r
 const HIGHLY_AVAILABLE: u32 = 3;
 
 /// The count, and where it comes from.
-pub(super) fn replicas(resource: &Resource, operator: &Operator, view: &View) -> (u32, String) {
+pub(super) fn replicas(resource: &Resource<impl Spec>, operator: &Operator, view: &View) -> (u32, String) {
     if operator.replicas > 0 {
         return (operator.replicas, "the operator's --deployment-replicas".into());
     }
-    if resource.mode().is_hosted() {
+    if resource.spec.is_hosted() {
         return (1, "a hosted mode always has one".into());
     }
     let Ok(nodes) = view.list(NODE) else {
@@ -33,12 +33,12 @@ pub(super) fn replicas(resource: &Resource, operator: &Operator, view: &View) ->
 }
 
 /// Reports the new resource's replica count and what is wrong with the nodes.
-pub(super) fn check(context: &CheckContext, report: &mut Report) -> u32 {
+pub(super) fn check(context: &CheckContext<impl Spec>, report: &mut Report) -> u32 {
     let (count, origin) = replicas(&context.new, &context.operators.new, context.view);
     derive(report, "replicas", count, &origin);
-    let is_counted = context.operators.new.replicas == 0 && !context.new.mode().is_hosted();
-    let placement = context.new.value.at("spec.nodePlacement");
-    if !is_counted && placement.is_null() {
+    let is_counted = context.operators.new.replicas == 0 && !context.new.spec.is_hosted();
+    let placement = context.new.spec.placement();
+    if !is_counted && !placement.is_set() {
         return count;
     }
     let nodes: Vec<_> = match context.view.list(NODE) {
@@ -56,29 +56,30 @@ pub(super) fn check(context: &CheckContext, report: &mut Report) -> u32 {
     if is_counted && count == 1 && control_planes > 1 {
         let message = format!("{control_planes} control-plane nodes give one replica, not three: {origin}");
         let help = format!("start the operator with --control-plane-node-label-selector={}", ROLE_LABELS[0]);
-        context.raise(report, FieldError::new(&SINGLE_REPLICA, FieldPath::of("kind"), message).help(help));
+        context.raise(report, FieldError::new(&SINGLE_REPLICA, context.new.kind.path.clone(), message).help(help));
     }
-    if !placement.is_null() && !nodes.is_empty() && !nodes.iter().any(|node| suits(node, placement)) {
+    if placement.is_set() && !nodes.is_empty() && !nodes.iter().any(|node| suits(node, placement)) {
         let message = format!("none of the {} nodes takes pods with this placement", nodes.len());
-        context.say(report, &UNSCHEDULABLE_PLACEMENT, "spec.nodePlacement", message);
+        context.say(report, &UNSCHEDULABLE_PLACEMENT, &placement.path, message);
     }
     count
 }
 
-fn suits(node: &Value, placement: &Value) -> bool {
-    let is_tolerated = |taint: &Value| placement.items_at("tolerations").iter().any(|it| tolerates(it, taint));
+fn suits(node: &Value, placement: &Placement) -> bool {
+    let is_tolerated = |taint: &Value| placement.tolerations.iter().any(|it| tolerates(it, taint));
     // Kubernetes' own taints, such as not-ready, come and go.
     let is_lasting = |taint: &&Value| {
         taint["effect"] != "PreferNoSchedule" && !taint.str_at("key").starts_with("node.kubernetes.io/")
     };
     let mut taints = node.items_at("spec.taints").iter().filter(is_lasting);
-    strings(&placement["nodeSelector"]).all(|(key, value)| node.at("metadata.labels")[key] == value)
+    placement.node_selector.iter().all(|(key, value)| node.at("metadata.labels")[key] == *value)
         && node["spec"]["unschedulable"] != true
         && taints.all(is_tolerated)
 }
 
-fn tolerates(toleration: &Value, taint: &Value) -> bool {
-    let fits = |field| ["", taint.str_at(field)].contains(&toleration.str_at(field));
-    let has_value = toleration["operator"] == "Exists" || toleration.str_at("value") == taint.str_at("value");
-    fits("key") && fits("effect") && has_value
+fn tolerates(toleration: &Toleration, taint: &Value) -> bool {
+    let fits = |wanted: &str, field| wanted.is_empty() || wanted == taint.str_at(field);
+    let has_value =
+        toleration.operator.is(TolerationOperator::Exists) || *toleration.taint_value == taint.str_at("value");
+    fits(&toleration.key, "key") && fits(&toleration.effect, "effect") && has_value
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::operator::{Container, Operator};
 use crate::base::json::Json;
 use crate::ocm::resource::Resource;
+use crate::ocm::spec::{Field, ResourceClass, Shape, Spec, Word};
 
 const GATES: &str = "--feature-gates";
 pub(super) const SYNC_INTERVAL: &str = "--status-sync-interval";
@@ -21,19 +22,26 @@ pub(super) struct Pod {
 }
 
 impl Pod {
-    pub fn new(suffix: &'static str, image: &str, replicas: u32, resource: &Resource, operator: &Operator) -> Self {
-        let spec = &resource.value["spec"];
-        let resources = match spec.str_at("resourceRequirement.type") {
-            "BestEffort" => json!("BestEffort"),
-            "ResourceRequirement" => json!({"custom": spec.at("resourceRequirement.resourceRequirements")}),
+    pub fn new(
+        suffix: &'static str,
+        image: &str,
+        replicas: u32,
+        resource: &Resource<impl Spec>,
+        operator: &Operator,
+    ) -> Self {
+        let spec = &resource.spec;
+        let resources = match *spec.resources().class {
+            Some(class @ ResourceClass::BestEffort) => class.word().into(),
+            Some(ResourceClass::Custom) => json!({"custom": spec.resources().amounts.written}),
             _ => Value::Null,
         };
         let mut pod = Self { suffix, replicas, note: None, template: json!({"args": {}, "labels": {}}) };
         pod.set("image", image);
         pod.set("labels", Value::from_iter(resource.pod_labels(operator.syncs_labels)));
         pod.set("resources", resources);
-        pod.set("hosted", resource.mode().is_hosted());
-        pod.set_placement(&spec["nodePlacement"]);
+        pod.set("hosted", spec.is_hosted());
+        pod.set("nodeSelector", spec.placement().node_selector.written.clone());
+        pod.set("tolerations", spec.placement().tolerations.written.clone());
         pod
     }
 
@@ -51,15 +59,8 @@ impl Pod {
         self.set(&format!("args.{name}"), value);
     }
 
-    /// Flags whose values are fields of `block`. A list becomes one value, and a negative number none.
-    pub fn flags_from(&mut self, block: &Value, flags: &[(&str, &str)]) {
-        for (name, field) in flags {
-            match block.at(field) {
-                Value::Array(items) => self.flag(name, joined(items.iter().filter_map(Value::as_str))),
-                value if value.as_i64().is_some_and(i64::is_negative) => {}
-                value => self.flag(name, value.clone()),
-            }
-        }
+    pub fn list_flag(&mut self, name: &str, items: &[Field<impl Shape>]) {
+        self.flag(name, joined(items.iter().map(Field::text)));
     }
 
     pub fn set_gates(&mut self, gates: &[impl AsRef<str>]) {
@@ -79,8 +80,9 @@ impl Pod {
         let (container, spec) = (Container::of(deployment), deployment.at("spec.template.spec"));
         if !spec.is_null() {
             self.set("image", container.image());
-            self.set("priorityClassName", spec.str_at("priorityClassName"));
-            self.set_placement(spec);
+            for field in ["priorityClassName", "nodeSelector", "tolerations"] {
+                self.set(field, spec[field].clone());
+            }
             self.set_gates(&container.values(GATES));
             self.flag(SYNC_INTERVAL, container.value(SYNC_INTERVAL));
             self.observe_flags(&container);
@@ -96,12 +98,6 @@ impl Pod {
             if let Some(stored) = container.value(name).filter(|stored| *stored != text) {
                 *own = stored.into();
             }
-        }
-    }
-
-    fn set_placement(&mut self, holder: &Value) {
-        for field in ["nodeSelector", "tolerations"] {
-            self.set(field, holder[field].clone());
         }
     }
 }

@@ -1,19 +1,19 @@
 //! How an agent finds its hub, whether it has registered, and what makes it register again.
 
-use super::agent::REGISTRATION;
-use super::context::CheckContext;
+use capi_check_schema::path::FieldPath;
+
+use super::agent::AgentContext;
 use super::secrets;
-use crate::base::json::Json;
+use crate::load::model::{Condition, Truth};
 use crate::load::secret::{Outline, same_data};
-use crate::ocm::gates::{AGENT_REGISTRATION, Gates};
 use crate::ocm::kubeconfig::about;
-use crate::ocm::resource::{MODE, Resource, condition};
+use crate::ocm::resource::Klusterlet;
+use crate::ocm::spec::{BootstrapSource, Driver, Spec};
 use crate::ocm::types::SECRET;
 use crate::ocm::view::{Seen, View};
 use crate::report::codes::ocm::{BOOTSTRAP_SECRET_CHANGED, REREGISTRATION};
 use crate::report::{Kubeconfig, Report};
 
-pub(super) const LOCAL_SECRETS: &str = "spec.registrationConfiguration.bootstrapKubeConfigs.localSecretsConfig";
 const HUB_SECRET: &str = "hub-kubeconfig-secret";
 
 #[derive(Default)]
@@ -24,12 +24,12 @@ pub(super) struct Registration {
 }
 
 impl Registration {
-    pub fn before(old: &Resource, view: &View) -> Self {
+    pub fn before(old: &Klusterlet, view: &View) -> Self {
         Self::in_namespace(old.pod_namespace(), Some(old), view)
     }
 
     /// The Secret decides. Where we cannot see it, the status of the resource that ran there does.
-    fn in_namespace(namespace: &str, old: Option<&Resource>, view: &View) -> Self {
+    fn in_namespace(namespace: &str, old: Option<&Klusterlet>, view: &View) -> Self {
         match view.after(&SECRET.at(namespace, HUB_SECRET)) {
             Seen::Found(secret) => Self { is_registered: true, outline: Outline::of(&secret.parse()) },
             Seen::Absent if view.is_live() => Self::default(),
@@ -48,44 +48,45 @@ impl Registration {
     }
 }
 
-fn says_registered(resource: &Resource) -> bool {
-    let lacks_secret =
-        |it: &serde_json::Value| it["status"] == "True" && it.str_at("reason").contains("HubKubeConfigSecretMissing");
-    resource.is_from_base || condition(&resource.value, "HubConnectionDegraded").is_some_and(|it| !lacks_secret(it))
+fn says_registered(resource: &Klusterlet) -> bool {
+    let lacks_secret = |it: &Condition| {
+        it.status == Truth::True && it.reason.iter().any(|it| it.contains("HubKubeConfigSecretMissing"))
+    };
+    resource.is_from_base || resource.conditions.get("HubConnectionDegraded").is_some_and(|it| !lacks_secret(it))
 }
 
-pub(super) fn has_multiple_hubs(resource: &Resource) -> bool {
-    Gates::of(&AGENT_REGISTRATION, resource).is_on("MultipleHubs")
+pub(super) fn has_multiple_hubs(resource: &Klusterlet) -> bool {
+    resource.registration_gates().is_on("MultipleHubs")
 }
 
-pub(super) fn bootstrap_secrets(resource: &Resource) -> Vec<&str> {
+pub(super) fn bootstrap_secrets(resource: &Klusterlet) -> Vec<&str> {
     if !has_multiple_hubs(resource) {
         return vec!["bootstrap-hub-kubeconfig"];
     }
-    let is_local = resource.value.at(REGISTRATION).str_at("bootstrapKubeConfigs.type") == "LocalSecrets";
-    let listed = resource.value.at(LOCAL_SECRETS).items_at("kubeConfigSecrets");
-    listed.iter().filter(|_| is_local).map(|secret| secret.str_at("name")).collect()
+    let bootstrap = &resource.spec.registration.bootstrap;
+    if !bootstrap.source.is(BootstrapSource::LocalSecrets) {
+        return Vec::new();
+    }
+    bootstrap.local.secrets.iter().map(|secret| secret.name.text()).collect()
 }
 
 /// Checks the bootstrap Secrets, and gives the registration in the namespace where the agent will run.
-pub(super) fn check(context: &CheckContext, report: &mut Report) -> Registration {
+pub(super) fn check(context: &AgentContext, report: &mut Report) -> Registration {
     let (new, view) = (&context.new, context.view);
-    let uses_grpc = new.value.at(REGISTRATION).str_at("registrationDriver.authType") == "grpc";
+    let uses_grpc = new.spec.registration.driver.auth.is(Driver::Grpc);
+    let path = if new.spec.is_hosted() { &new.spec.mode().path } else { &new.spec.namespace.path };
     let mut hubs = Vec::new();
     for name in bootstrap_secrets(new) {
         let address = SECRET.at(new.pod_namespace(), name);
         if uses_grpc && !has_multiple_hubs(new) {
-            secrets::require_key(context, &address, "config.yaml", report);
+            secrets::require_key(context, &address, "config.yaml", path, report);
         } else {
-            hubs.push(secrets::kubeconfig(context, &address, report).ok());
+            hubs.push(secrets::kubeconfig(context, &address, path, report).ok());
         }
         let versions = view.stored(&address).found().zip(view.manifest(&address));
         if context.old.is_some() && versions.is_some_and(|(old, new)| !same_data(&old.parse(), &new.parse())) {
-            report.findings.push(about(
-                &address,
-                &BOOTSTRAP_SECRET_CHANGED,
-                "changes, which makes the agent exit and start again",
-            ));
+            let clause = "changes, which makes the agent exit and start again";
+            report.findings.push(about(&address, &BOOTSTRAP_SECRET_CHANGED, clause));
         }
     }
     let registration = Registration::in_namespace(new.pod_namespace(), context.old.as_ref(), view);
@@ -97,32 +98,32 @@ pub(super) fn check(context: &CheckContext, report: &mut Report) -> Registration
 }
 
 /// The field at fault, and the cause.
-fn cause_to_register(
-    context: &CheckContext,
+fn cause_to_register<'a>(
+    context: &'a AgentContext,
     registration: &Registration,
     hubs: &[Kubeconfig],
-) -> Option<(&'static str, String)> {
-    const NAME: &str = "spec.clusterName";
+) -> Option<(&'a FieldPath, String)> {
     let (old, new) = (context.old.as_ref(), &context.new);
+    let (name, mode) = (&new.spec.cluster_name, &new.spec.mode().path);
     if !registration.is_registered {
         let old = old.filter(|old| says_registered(old) || Registration::before(old, context.view).is_registered)?;
-        let field = if old.mode().is_hosted() == new.mode().is_hosted() { "spec.namespace" } else { MODE };
+        let field = if old.spec.is_hosted() == new.spec.is_hosted() { &new.spec.namespace.path } else { mode };
         return Some((field, format!("there is no {HUB_SECRET} in {}", new.pod_namespace())));
     }
     let stored_name = registration.outline.as_ref().and_then(|outline| outline.cluster_name.as_deref());
-    let (was, is) = (stored_name.or(old.map(|old| old.value.str_at(NAME))).unwrap_or_default(), new.value.str_at(NAME));
+    let (was, is) = (stored_name.or(old.map(|old| old.spec.cluster_name.text())).unwrap_or_default(), name.text());
     if !was.is_empty() && !is.is_empty() && was != is {
-        return Some((NAME, format!("it is registered as {was}, not as {is}")));
+        return Some((&name.path, format!("it is registered as {was}, not as {is}")));
     }
-    if new.mode().is_singleton() && old.is_none_or(|old| !old.mode().is_singleton()) {
-        return Some((MODE, "a singleton agent takes the Klusterlet's UID as its name".into()));
+    if new.spec.is_singleton() && old.is_none_or(|old| !old.spec.is_singleton()) {
+        return Some((mode, "a singleton agent takes the Klusterlet's UID as its name".into()));
     }
     let stored = registration.outline.as_ref()?.kubeconfig.as_ref().ok()?;
     if let Some(expiry) = stored.credentials.iter().filter_map(|it| it.expires).find(|time| *time < context.now) {
-        return Some(("kind", format!("its certificate expired at {expiry}")));
+        return Some((&new.kind.path, format!("its certificate expired at {expiry}")));
     }
     let differences: Option<Vec<_>> = hubs.iter().map(|hub| difference(hub, stored)).collect();
-    Some(("kind", format!("the bootstrap kubeconfig has another {} than {HUB_SECRET}", differences?.first()?)))
+    Some((&new.kind.path, format!("the bootstrap kubeconfig has another {} than {HUB_SECRET}", differences?.first()?)))
 }
 
 fn difference(a: &Kubeconfig, b: &Kubeconfig) -> Option<&'static str> {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::base::json::Json;
 use crate::load::manifest::Object;
-use crate::ocm::resource::Resource;
+use crate::ocm::resource::ClusterManager;
 use crate::ocm::types::{Address, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING};
 use crate::ocm::view::{Seen, View};
 
@@ -26,7 +26,7 @@ pub(super) enum Right {
 }
 
 impl<'a> Controller<'a> {
-    pub fn of(hub: &Resource, view: &'a View) -> Self {
+    pub fn of(hub: &ClusterManager, view: &'a View) -> Self {
         let name = format!("open-cluster-management:{}-registration:controller", hub.name());
         Self { view, namespace: hub.pod_namespace().into(), shipped_binding: CLUSTER_ROLE_BINDING.at("", &name) }
     }

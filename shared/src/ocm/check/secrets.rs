@@ -1,19 +1,17 @@
 //! The Secrets that the user has to supply, and whether they are where they are looked for.
 
-use std::cell::LazyCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
 
 use super::context::CheckContext;
-use crate::base::json::Json;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::secret::has_key;
 use crate::ocm::kubeconfig::{Lack, about, inspect};
-use crate::ocm::resource::{DEFAULT_AGENT_NAMESPACE, MODE};
-use crate::ocm::types::{Address, KLUSTERLET, NODE, SECRET};
+use crate::ocm::spec::{KlusterletSpec, Spec};
+use crate::ocm::types::{Address, KLUSTERLET, NODE, SECRET, Type};
 use crate::ocm::view::{Seen, View};
 use crate::report::codes::ocm::{MISSING_SECRET, PULL_SECRET_DELETED, UNUSABLE_SECRET};
 use crate::report::codes::variables::NOT_CHECKED;
@@ -21,23 +19,37 @@ use crate::report::{Kubeconfig, Report};
 
 pub(super) const PULL_SECRET: &str = "open-cluster-management-image-pull-credentials";
 
-/// Loads a kubeconfig that the operator or an agent needs, and lists it in the report.
-pub(super) fn kubeconfig(context: &CheckContext, address: &Address, report: &mut Report) -> Result<Kubeconfig, Lack> {
-    let loaded = inspect(require(context, address, report)?, context.now, &mut report.findings)?;
+/// The names of the Klusterlets whose pods run in each namespace.
+pub(super) type Tenants = BTreeMap<String, BTreeSet<String>>;
+
+/// Loads a kubeconfig that the field at `path` calls for, and lists it in the report.
+pub(super) fn kubeconfig(
+    context: &CheckContext<impl Spec>,
+    address: &Address,
+    path: &FieldPath,
+    report: &mut Report,
+) -> Result<Kubeconfig, Lack> {
+    let loaded = inspect(require(context, address, path, report)?, context.now, &mut report.findings)?;
     if !report.kubeconfigs.contains(&loaded) {
         report.kubeconfigs.push(loaded.clone());
     }
     Ok(loaded)
 }
 
-pub(super) fn require_key(context: &CheckContext, address: &Address, key: &str, report: &mut Report) {
-    if require(context, address, report).is_ok_and(|secret| !has_key(&secret.parse(), key)) {
+pub(super) fn require_key(
+    context: &CheckContext<impl Spec>,
+    address: &Address,
+    key: &str,
+    path: &FieldPath,
+    report: &mut Report,
+) {
+    if require(context, address, path, report).is_ok_and(|secret| !has_key(&secret.parse(), key)) {
         report.findings.push(about(address, &UNUSABLE_SECRET, &format!("has no key {key:?}")));
     }
 }
 
 /// Warns of a copy of the pull secret in `namespace` that has no source.
-pub(super) fn check_pull_secret(context: &CheckContext, namespace: &str, report: &mut Report) {
+pub(super) fn check_pull_secret(context: &CheckContext<impl Spec>, namespace: &str, report: &mut Report) {
     let [source, copy] = [&context.operators.new.namespace, namespace].map(|it| SECRET.at(it, PULL_SECRET));
     let is_shown = context.view.manifest(&copy).is_some() || shows_secrets(context.view, &source);
     if context.view.after(&copy).found().is_some() && is_shown && matches!(context.view.after(&source), Seen::Absent) {
@@ -46,7 +58,12 @@ pub(super) fn check_pull_secret(context: &CheckContext, namespace: &str, report:
     }
 }
 
-fn require<'a>(context: &CheckContext<'a>, address: &Address, report: &mut Report) -> Result<&'a Arc<Object>, Lack> {
+fn require<'a>(
+    context: &CheckContext<'a, impl Spec>,
+    address: &Address,
+    path: &FieldPath,
+    report: &mut Report,
+) -> Result<&'a Arc<Object>, Lack> {
     let view = context.view;
     match view.after(address) {
         Seen::Found(secret) => return Ok(secret),
@@ -56,17 +73,16 @@ fn require<'a>(context: &CheckContext<'a>, address: &Address, report: &mut Repor
         }
         Seen::Absent => {}
     }
-    let field = if context.new.mode().is_hosted() { MODE } else { "spec.namespace" };
     let stray = stray(context, address);
     if stray.is_some() || shows_secrets(view, address) {
-        let issue = FieldError::new(&MISSING_SECRET, FieldPath::of(field), format!("{address} does not exist"));
+        let issue = FieldError::new(&MISSING_SECRET, path.clone(), format!("{address} does not exist"));
         let help = stray.map(|namespace| format!("there is one in {namespace}, where it is not looked for"));
         context.raise(report, FieldError { help, ..issue });
         return Err(Lack::Unusable);
     }
     if view.covers(NODE) {
         let message = format!("{address} must exist, and the state has no Secret of OCM's to show that it does");
-        let issue = FieldError::new(&NOT_CHECKED, FieldPath::of(field), message);
+        let issue = FieldError::new(&NOT_CHECKED, path.clone(), message);
         context.raise(
             report,
             issue.help(format!("add `kubectl get secrets -n {} -o json` with --state", address.namespace)),
@@ -89,18 +105,22 @@ fn shows_secrets(view: &View, sought: &Address) -> bool {
 }
 
 /// The namespace of a Secret of this name that no other Klusterlet would use.
-fn stray<'a>(context: &CheckContext<'a>, sought: &Address) -> Option<&'a str> {
-    let view = context.view;
-    let all = |of| view.manifests(of).iter().chain(view.at_hand(of));
-    let namespace_of = |klusterlet: &Arc<Object>| {
-        let spec = klusterlet.spec();
-        let is_hosted = spec.str_at("deployOption.mode").ends_with("Hosted");
-        if is_hosted { klusterlet.name() } else { spec["namespace"].as_str().unwrap_or(DEFAULT_AGENT_NAMESPACE) }
-            .to_owned()
-    };
-    let mut namesakes = all(SECRET).filter(|secret| secret.name() == sought.name).map(|secret| secret.namespace());
-    let used = LazyCell::new(|| {
-        BTreeSet::from_iter(all(KLUSTERLET).filter(|it| it.name() != context.new.name()).map(namespace_of))
-    });
-    namesakes.find(|namespace| !used.contains(*namespace))
+fn stray<'a>(context: &CheckContext<'a, impl Spec>, sought: &Address) -> Option<&'a str> {
+    let is_used =
+        |namespace: &str| context.tenants.get(namespace).into_iter().flatten().any(|it| it != context.new.name());
+    let namesakes = all(context.view, SECRET).filter(|secret| secret.name() == sought.name);
+    namesakes.map(|secret| secret.namespace()).find(|namespace| !is_used(namespace))
+}
+
+pub(super) fn tenants(view: &View) -> Tenants {
+    let mut tenants = Tenants::new();
+    for klusterlet in all(view, KLUSTERLET) {
+        let namespace = KlusterletSpec::of(&klusterlet.spec()).pod_namespace(klusterlet.name()).into();
+        tenants.entry(namespace).or_default().insert(klusterlet.name().into());
+    }
+    tenants
+}
+
+fn all(view: &View, of: Type) -> impl Iterator<Item = &Arc<Object>> {
+    view.manifests(of).iter().chain(view.at_hand(of))
 }

@@ -11,6 +11,7 @@ use super::defaults::{Mutation, fill};
 use super::kubeadm_config;
 use super::validation::{Checked, Validation};
 use crate::base::json::Json;
+use crate::base::kinds::KUBEADM_CONTROL_PLANE;
 use crate::load::model::Cursor;
 use crate::report::codes::admission::INVALID_REPLICAS;
 
@@ -74,7 +75,7 @@ fn check_replicas(validation: &mut Validation, spec: &Cursor) -> Checked {
 }
 
 fn check_infrastructure_ref(validation: &mut Validation, spec: &Cursor) -> Checked {
-    let field = validation.named("machineTemplate.spec.infrastructureRef", "machineTemplate.infrastructureRef");
+    let field = validation.owner_field(KUBEADM_CONTROL_PLANE, |it| it.infrastructure);
     let reference = spec.object(field)?;
     for part in [validation.named("apiGroup", "apiVersion"), "kind", "name"] {
         validation.require_text(&reference, part)?;

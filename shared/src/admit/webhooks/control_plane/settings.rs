@@ -7,6 +7,7 @@ use crate::admit::webhooks::kubeadm_config::{self, INIT_AND_JOIN};
 use crate::admit::webhooks::naming::{self, Subject};
 use crate::admit::webhooks::validation::{Checked, Validation};
 use crate::base::json::Json;
+use crate::base::kinds::KUBEADM_CONTROL_PLANE;
 use crate::load::installation::Provider;
 use crate::load::model::Cursor;
 use crate::report::codes::admission::{
@@ -24,7 +25,7 @@ pub(super) fn check(validation: &mut Validation, spec: &Cursor) -> Checked {
     let subject = Subject { object: "kubeadmControlPlane", field: "name", sample: "kubeadmcontrolplane" };
     naming::check_for_machines(validation, spec, subject)?;
     check_certificate_rollout(validation, spec)?;
-    let strategy = spec.object(validation.named("rollout.strategy", "rolloutStrategy"))?;
+    let strategy = spec.object(validation.owner_field(KUBEADM_CONTROL_PLANE, |it| it.strategy))?;
     // The webhook looks at validity periods only beside a strategy, which a template need not have.
     if !strategy.value.is_null() {
         check_strategy(validation, &strategy, spec.integer("replicas")?)?;
@@ -59,7 +60,7 @@ fn check_strategy(validation: &mut Validation, strategy: &Cursor, replicas: Opti
 }
 
 fn expiry_field(validation: &Validation) -> &'static str {
-    validation.named("rollout.before.certificatesExpiryDays", "rolloutBefore.certificatesExpiryDays")
+    validation.owner_field(KUBEADM_CONTROL_PLANE, |it| it.certificates_expiry_days)
 }
 
 fn check_certificate_rollout(validation: &mut Validation, spec: &Cursor) -> Checked {

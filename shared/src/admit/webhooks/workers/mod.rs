@@ -116,7 +116,7 @@ fn check_selector(validation: &mut Validation, spec: &Cursor) -> Checked {
     let requirements = label_selector::read(validation, &spec.object("selector")?)?.unwrap_or_default();
     for unmet in requirements.iter().filter(|requirement| !requirement.is_met_by(labels.value)) {
         let message = format!("spec.selector says that the label {:?} must {}", unmet.key, unmet.demand());
-        let issue = FieldError::new(&SELECTOR_MISMATCH, labels.path.key(unmet.key), message);
+        let issue = FieldError::new(&SELECTOR_MISMATCH, labels.path.key(&unmet.key), message);
         validation.push(issue.help("give the template the labels that the selector asks for"));
     }
     Ok(())

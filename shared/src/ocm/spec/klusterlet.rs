@@ -1,0 +1,138 @@
+//! The spec of a Klusterlet.
+
+use super::*;
+
+const DEFAULT_NAMESPACE: &str = "open-cluster-management-agent";
+const IPV4: &str = r"^((25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?)\.){3}(25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?)$";
+const DURATION: &str = "^([0-9]+[smh])+$";
+
+words! {
+    enum BootstrapSource { None = "None", LocalSecrets = "LocalSecrets" }
+}
+
+shapes! {
+    struct KlusterletSpec {
+        cluster_name: String = "clusterName".matching("^[a-z0-9]([-a-z0-9]*[a-z0-9])?$").with("maxLength", 63),
+        namespace: String = "namespace".matching("^open-cluster-management-[-a-z0-9]*[a-z0-9]$").with("maxLength", 57),
+        deploy: AgentDeployOption = "deployOption",
+        external_servers: List<ExternalServer> = "externalServerURLs",
+        hub_alias: HostAlias = "hubApiServerHostAlias",
+        singleton_image: String = "imagePullSpec",
+        registration_image: String = "registrationImagePullSpec",
+        work_image: String = "workImagePullSpec",
+        priority_class: String = "priorityClassName",
+        placement: Placement = "nodePlacement",
+        resources: Resources = "resourceRequirement",
+        registration: AgentRegistration = "registrationConfiguration",
+        work: AgentWork = "workConfiguration",
+    }
+
+    struct AgentDeployOption {
+        mode: Option<Mode> = "mode",
+    }
+
+    struct ExternalServer {
+        url: String = "url".required_since(V1_0),
+        _ca_bundle: String = "caBundle".with("format", "byte"),
+    }
+
+    struct HostAlias {
+        _ip: String = "ip".matching(IPV4).required(),
+        _hostname: String = "hostname".matching(HOST).required(),
+    }
+
+    struct AgentWork {
+        gates: List<Gate> = "featureGates",
+        qps: Option<u64> = "kubeAPIQPS".or(50),
+        burst: Option<u64> = "kubeAPIBurst".or(100),
+        hub_qps: Option<u64> = "hubKubeAPIQPS".or(50).since(V1_0),
+        hub_burst: Option<u64> = "hubKubeAPIBurst".or(100).since(V1_0),
+        eviction_grace_period: String = "appliedManifestWorkEvictionGracePeriod".matching(DURATION),
+        status_sync_interval: String = "statusSyncInterval".matching(DURATION).since(V1_0),
+    }
+
+    struct AgentRegistration {
+        gates: List<Gate> = "featureGates",
+        qps: Option<u64> = "kubeAPIQPS".or(50),
+        burst: Option<u64> = "kubeAPIBurst".or(100),
+        certificate_seconds: Option<u64> = "clientCertExpirationSeconds",
+        cluster_annotations: Map = "clusterAnnotations",
+        _cluster_labels: Map = "clusterLabels".since(V1_1),
+        bootstrap: Bootstrap = "bootstrapKubeConfigs",
+        claims: Claims = "clusterClaimConfiguration".since(V1_0),
+        driver: AgentDriver = "registrationDriver",
+        addon_driver: AddonDriver = "addOnKubeClientRegistrationDriver".since(V1_2),
+    }
+
+    struct Bootstrap {
+        source: Option<BootstrapSource> = "type".one_of(BootstrapSource::ALL),
+        local: LocalSecrets = "localSecretsConfig",
+    }
+
+    struct LocalSecrets {
+        timeout_seconds: Option<u64> = "hubConnectionTimeoutSeconds".or(600).with("minimum", 180),
+        secrets: List<LocalSecret> = "kubeConfigSecrets".required_since(V1_0),
+    }
+
+    struct LocalSecret {
+        name: String = "name".required_since(V1_0),
+    }
+
+    struct Claims {
+        max_custom: Option<u64> = "maxCustomClusterClaims".or(20),
+        reserved_suffixes: List<String> = "reservedClusterClaimSuffixes"
+            .with("maxItems", 10)
+            .with("items.minLength", 1)
+            .with("items.maxLength", 64),
+    }
+
+    struct AgentDriver {
+        auth: Option<Driver> = "authType".one_of(Driver::ALL).lacking_before(V1_1, &[Driver::Grpc]),
+        arns: Arns = "awsIrsa",
+    }
+
+    struct Arns {
+        hub: String = "hubClusterArn".matching(CLUSTER_ARN).required_since(V1_0),
+        managed: String = "managedClusterArn".matching(CLUSTER_ARN).required_since(V1_0),
+    }
+
+    struct AddonDriver {
+        auth: String = "authType".with("enum", ["csr", "token"]),
+        token: AddonToken = "token",
+    }
+
+    struct AddonToken {
+        seconds: Option<u64> = "expirationSeconds",
+    }
+}
+
+impl KlusterletSpec {
+    pub fn is_singleton(&self) -> bool {
+        matches!(*self.deploy.mode, Some(Mode::Singleton | Mode::SingletonHosted))
+    }
+}
+
+impl Spec for KlusterletSpec {
+    const ROLE: Role = Role::Agent;
+
+    fn mode(&self) -> &Field<Option<Mode>> {
+        &self.deploy.mode
+    }
+
+    fn placement(&self) -> &Field<Placement> {
+        &self.placement
+    }
+
+    fn resources(&self) -> &Resources {
+        &self.resources
+    }
+
+    /// The managed cluster gets this namespace in every mode.
+    fn home_namespace(&self) -> &str {
+        if self.namespace.is_empty() { DEFAULT_NAMESPACE } else { &self.namespace }
+    }
+
+    fn priority_class(&self) -> &str {
+        &self.priority_class
+    }
+}
