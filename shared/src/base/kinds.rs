@@ -84,3 +84,18 @@ impl<'a> Kind<'a> {
         self.group.strip_suffix(CORE_GROUP).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Kind;
+
+    #[test]
+    fn only_the_core_group_and_those_below_it_are_cluster_apis() {
+        for group in ["cluster.x-k8s.io", "infrastructure.cluster.x-k8s.io"] {
+            assert!(Kind::new(group, "Any").is_cluster_api(), "{group}");
+        }
+        for group in ["multicluster.x-k8s.io", "about.multicluster.x-k8s.io", "cluster.x-k8s.io.example", ""] {
+            assert!(!Kind::new(group, "Any").is_cluster_api(), "{group}");
+        }
+    }
+}
