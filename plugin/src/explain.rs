@@ -33,6 +33,8 @@ const SEVERITIES: [(Severity, &str, Tone); 3] = [
     (Severity::Note, "Notes and Machines' reasons", Tone::Waiting),
 ];
 
+const SCENES: &str = "These edit the files in shared/codes/scenes of the source. old/ is a copy, and null leaves out.";
+
 pub(crate) fn run(args: &ExplainArgs) -> Result<Status> {
     match (args.format, args.code) {
         (Format::Text, Some(code)) => output::print_lines(&explanation(code)),
@@ -78,6 +80,7 @@ fn explanation(code: &Code) -> Vec<Line> {
         lines.extend([Line::default(), Line::at(0).toned(tone, heading)]);
         lines.extend(example.lines().map(|text| Line::at(4).plain(text)));
     }
+    lines.extend([Line::default(), Line::at(0).plain(SCENES)]);
     lines
 }
 
@@ -92,7 +95,9 @@ fn markdown_page() -> String {
         page += &format!("\n## {heading}\n\n| Code | Meaning |\n|---|---|\n");
         page.extend(codes_of(severity).map(|code| format!("| [`{0}`](#{0}) | {1} |\n", code.name, code.title)));
     }
-    page += "\n## Explanations\n";
+    page += "\n## Explanations\n\nThe tests run every example in a copy of [these files](../shared/codes/scenes), with \
+             a second copy in `old/`. `run` is the command. `KIND/NAME in FILE` sets fields of that object, where \
+             `null` leaves a field or the object out. Any other key is a new file.\n";
     page.extend(Code::all().into_iter().map(|code| format!("\n{}", markdown_entry(code))));
     page
 }

@@ -5,38 +5,28 @@ super::codes! {
         title: "An object's name, namespace, labels or annotations are refused",
         explanation: "A name is a lower-case DNS subdomain and a namespace a DNS label. Labels and annotations hold \
             strings, so numbers and booleans need quotes. kubectl apply cannot use generateName.",
-        wrong: "metadata:\n  name: Shop_1",
-        corrected: "metadata:\n  name: shop-1",
     }
     KIND_NOT_SERVED = "kind-not-served", Error {
         title: "The API server does not serve this kind in this version",
         explanation: "Cluster API serves v1beta2 from v1.11 on, and none of its alpha versions. For other kinds the \
             CRD decides. Case matters in a group, a version and a kind. If the release was detected wrongly, set \
             --capi-version.",
-        wrong: "apiVersion: cluster.x-k8s.io/v1alpha4\nkind: MachineDeployment",
-        corrected: "apiVersion: cluster.x-k8s.io/v1beta1\nkind: MachineDeployment",
     }
     DUPLICATE_OBJECT = "duplicate-object", Error {
         title: "The input gives one object twice, with different content",
         explanation: "kubectl would apply both, and the one that it happens to read last would win. Neither is applied \
             here, so the report says nothing about this object's change.",
-        wrong: "# a.yaml\nmetadata: {name: shop}\n# b.yaml, copied from it\nmetadata: {name: shop}",
-        corrected: "# a.yaml\nmetadata: {name: shop}\n# b.yaml\nmetadata: {name: shop-staging}",
     }
     FIELD_CONFLICT = "field-conflict", Error {
         title: "Server-side apply would change a field that another manager owns",
         explanation: "A controller, kubectl edit or kubectl scale set this field last. Leave the field out, give it \
             its current value, or take it over with --force-conflicts.",
-        wrong: "# The autoscaler has set replicas to 7.\nspec:\n  clusterName: shop\n  replicas: 3",
-        corrected: "spec:\n  clusterName: shop",
     }
     STALE_MANIFEST = "stale-manifest", Error {
         title: "A manifest is tied to another revision of the object",
         explanation: "A manifest saved with kubectl get holds resourceVersion, uid and perhaps managedFields, and the \
             API server takes the first two as preconditions. If the last applied manifest had a resourceVersion, drop \
             it there too, with kubectl apply set-last-applied.",
-        wrong: "metadata:\n  name: shop\n  resourceVersion: \"4711\"",
-        corrected: "metadata:\n  name: shop",
     }
     FIELD_NOT_REMOVED = "field-not-removed", Warning {
         title: "A field that the manifest leaves out may stay on the object",
@@ -44,14 +34,10 @@ super::codes! {
             one. Where the record may merely be hidden, or another tool applies the object, the Machines that hinge on \
             the field are unknown. kubectl get hides it: use --show-managed-fields, or the snapshot command. To be sure \
             that the field goes, set it to null in a plain kubectl apply.",
-        wrong: "spec:\n  version: v1.33.1",
-        corrected: "spec:\n  version: v1.33.1\n  rolloutAfter: null",
     }
     CRD_MISSING = "crd-missing", Note {
         title: "Objects were checked without their CRD",
         explanation: "Cluster API's own kinds are still checked for unknown fields and wrong types, but not for \
             required fields, bounds, patterns or CEL rules. A provider's kinds are taken as written.",
-        wrong: "kubectl capi-check validate -f clusters/",
-        corrected: "kubectl get crds -o json > crds.json\nkubectl capi-check validate -f clusters/ --state crds.json",
     }
 }

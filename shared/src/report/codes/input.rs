@@ -6,36 +6,26 @@ super::codes! {
         explanation: "kubectl would stop at this document, or drop a part of it in silence. The other documents are \
             still checked, but the report says nothing about this one. Render Helm and Kustomize sources first, and \
             check their output.",
-        wrong: "metadata:\n  name: shop\n namespace: retail",
-        corrected: "metadata:\n  name: shop\n  namespace: retail",
     }
     LIMIT_EXCEEDED = "limit-exceeded", Error {
         title: "The input is past a limit of size or nesting",
         explanation: "The limits lie far above real use, so this is usually a generator gone wrong or an anchor that \
             multiplies itself. The message names the limit.",
-        wrong: "a: &a [x, x, x]\nb: &b [*a, *a, *a]\nc: &c [*b, *b, *b]  # and so on",
-        corrected: "a: &a [x, x, x]\nb: *a",
     }
     DUPLICATE_KEY = "duplicate-key", Warning {
         title: "A key is given twice, with different values",
         explanation: "kubectl takes the last and says nothing, so an edit to the first has no effect. The report \
             shows what kubectl would do. A `<<` that comes after a key overrides it in the same way.",
-        wrong: "replicas: 5\nclass: general\nreplicas: 3",
-        corrected: "replicas: 5\nclass: general",
     }
     FILE_PASSED_OVER = "file-passed-over", Warning {
         title: "A file holds manifests, but the search of its folder passed it over",
         explanation: "A folder is searched for names that end in `.yaml`, `.yml` or `.json`, in lower case as by \
             kubectl, and not inside hidden folders. The report says nothing about the objects of this file.",
-        wrong: "fleet/class.YAML",
-        corrected: "fleet/class.yaml",
     }
     UNSUPPORTED_RELEASE = "unsupported-release", Warning {
         title: "The Cluster API release is outside those that have rules",
         explanation: "The rules of the nearest supported release were used. A release may compare Machines \
             differently, so those of an owner whose spec is edited are unknown unless they are replaced anyway. If the \
             release was detected wrongly, name it.",
-        wrong: "kubectl capi-check plan -f . --capi-version v1.3",
-        corrected: "kubectl capi-check plan -f . --capi-version v1.13",
     }
 }

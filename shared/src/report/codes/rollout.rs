@@ -5,184 +5,129 @@ super::codes! {
         title: "An edit is stored, but running Machines stay as they are",
         explanation: "Cluster API compares a MachineDeployment's references, never what the templates hold, and it never \
             reads a Secret again. Machines made later get the new content, so the fleet drifts apart without a rollout.",
-        wrong: "kind: KubeadmConfigTemplate\nmetadata:\n  name: workers  # edited under the same name",
-        corrected: "kind: KubeadmConfigTemplate\nmetadata:\n  name: workers-2  # and the MachineDeployment refers to it",
     }
     REFERENCE_NOT_FOUND = "reference-not-found", Warning {
         title: "An owner refers to a template that is not in the input",
         explanation: "The API server does not check references. If the template does not exist in the cluster either, \
             the rollout never starts. Add it to the manifests or to the state.",
-        wrong: "infrastructureRef:\n  name: workers-2  # only workers-1 exists",
-        corrected: "infrastructureRef:\n  name: workers-2\n---\nkind: AWSMachineTemplate\nmetadata:\n  name: workers-2",
     }
     ROLLOUT_SCHEDULED = "rollout-scheduled", Warning {
         title: "A rollout is set for a time to come",
         explanation: "Nothing is replaced now. At that time every Machine made before it is, and --at shows that \
             rollout. When the change sets the time, the gates count those Machines.",
-        wrong: "rollout:\n  after: \"2099-01-01T00:00:00Z\"",
-        corrected: "rollout: {}",
     }
     CREATION_HELD = "creation-held", Warning {
         title: "More replicas are asked for, but no Machine can be created",
         explanation: "The owner or its Cluster is paused, or a preflight check fails. The message says which.",
-        wrong: "replicas: 5\ntemplate:\n  spec:\n    version: v1.31.4  # the control plane is at v1.32",
-        corrected: "replicas: 5\ntemplate:\n  spec:\n    version: v1.32.0",
     }
     HOLD_LIFTED = "hold-lifted", Warning {
         title: "The change lifts a hold, and manifests do not show what was waiting behind it",
         explanation: "A base is taken as fully rolled out. But a pause, the strategy OnDelete or a deferred upgrade may \
             have kept earlier changes from the Machines, and those are rolled out now. So the Machines are unknown. A \
             plan against the cluster or a snapshot shows them.",
-        wrong: "kubectl capi-check plan --base old/ -f new/  # new/ drops defer-upgrade",
-        corrected: "kubectl capi-check plan -f new/",
     }
     PROVIDER_ROLLOUT = "provider-rollout", Warning {
         title: "A control plane or pool without Machines changes",
         explanation: "Its provider decides whether nodes are replaced, and Cluster API has no Machines that would show \
             it, so no replacement gate passes. Look the changed fields up in the provider's documentation.",
-        wrong: "kind: AWSManagedControlPlane\nspec:\n  version: v1.32.0  # was v1.31.4",
-        corrected: "kind: AWSManagedControlPlane\nspec:\n  version: v1.31.4",
     }
 
     VERSION_CHANGED = "version-changed", Note {
         title: "The Machine has another Kubernetes version than its owner asks for",
         explanation: "Versions are compared as text, so a patch release or a build suffix replaces Machines too.",
-        wrong: "version: v1.31.5  # Machines run v1.31.4",
-        corrected: "version: v1.31.4",
     }
     KUBEADM_CONFIG_CHANGED = "kubeadm-config-changed", Note {
         title: "A control-plane Machine was made from another kubeadm configuration",
         explanation: "Nearly every field of kubeadmConfigSpec counts, byte for byte and in order: a lost final newline \
             or two files that swap places replace the control plane. DNS settings and discovery do not count.",
-        wrong: "files:\n- path: /etc/motd\n  content: |-  # was |\n    shop",
-        corrected: "files:\n- path: /etc/motd\n  content: |\n    shop",
     }
     INFRASTRUCTURE_TEMPLATE_CHANGED = "infrastructure-template-changed", Note {
         title: "The Machine was made from another infrastructure template",
         explanation: "Only the template's kind and name are compared, so a copy under a new name replaces Machines. A \
             ClusterClass gives the template a new name whenever its content changes.",
-        wrong: "infrastructureRef:\n  name: workers-2  # Machines were made from workers-1",
-        corrected: "infrastructureRef:\n  name: workers-1",
     }
     BOOTSTRAP_TEMPLATE_CHANGED = "bootstrap-template-changed", Note {
         title: "The Machine was made from another bootstrap template",
         explanation: "Only the template's kind and name are compared, so a copy under a new name replaces Machines. A \
             ClusterClass gives the template a new name whenever its content changes.",
-        wrong: "configRef:\n  name: workers-2  # Machines were made from workers-1",
-        corrected: "configRef:\n  name: workers-1",
     }
     FAILURE_DOMAIN_CHANGED = "failure-domain-changed", Note {
         title: "The MachineDeployment moves to another failure domain",
         explanation: "Setting a failure domain for the first time counts too, even the one that the Machines are in.",
-        wrong: "failureDomain: eu-west-1b  # was eu-west-1a",
-        corrected: "failureDomain: eu-west-1a",
     }
     MACHINE_TEMPLATE_CHANGED = "machine-template-changed", Note {
         title: "Another field of the MachineDeployment's template differs",
         explanation: "dataSecretName counts in every release. Up to v1.8 so does every other field but the timeouts.",
-        wrong: "bootstrap:\n  dataSecretName: workers-2  # was workers-1",
-        corrected: "bootstrap:\n  dataSecretName: workers-1",
     }
     ROLLOUT_AFTER_PASSED = "rollout-after-passed", Note {
         title: "The Machine is older than the time set for a rollout",
         explanation: "Once that time has passed, every Machine or MachineSet made before it is replaced.",
-        wrong: "rollout:\n  after: \"2025-06-01T00:00:00Z\"  # the Machines are from May",
-        corrected: "rollout: {}",
     }
     CERTIFICATES_EXPIRING = "certificates-expiring", Note {
         title: "The Machine's certificates expire soon",
         explanation: "A KubeadmControlPlane renews certificates by replacing the Machine this many days ahead.",
-        wrong: "rollout:\n  before:\n    certificatesExpiryDays: 300",
-        corrected: "rollout:\n  before:\n    certificatesExpiryDays: 21",
     }
     DUPLICATE_MACHINE_SET = "duplicate-machine-set", Note {
         title: "Two MachineSets match the MachineDeployment",
         explanation: "The controller keeps the largest, then the oldest, and drains the others.",
-        wrong: "# two MachineSets with the same template",
-        corrected: "# one MachineSet for each template",
     }
     MARKED_FOR_DELETION = "marked-for-deletion", Note {
         title: "An up-to-date control-plane Machine is annotated for deletion",
         explanation: "The annotation starts nothing, but a rollout deletes such a Machine before the outdated ones.",
-        wrong: "annotations:\n  cluster.x-k8s.io/delete-machine: \"\"",
-        corrected: "annotations: {}",
     }
     SCALED_DOWN = "scaled-down", Note {
         title: "The owner has more Machines than replicas",
         explanation: "Annotated, outdated and unhealthy Machines go first. After them a control plane deletes the oldest \
             of its fullest failure domain, and a MachineSet follows its deletion order.",
-        wrong: "replicas: 1  # was 3",
-        corrected: "replicas: 3",
     }
     OWNER_DELETED = "owner-deleted", Note {
         title: "The Machine's owner or Cluster is deleted",
         explanation: "A topology deletes a pool that is no longer listed, and renaming a pool deletes it and makes a new \
             one at once, with no rolling update. --prune deletes what the new manifests lack.",
-        wrong: "machineDeployments:\n- name: web  # was general",
-        corrected: "machineDeployments:\n- name: general\n- name: web  # drop general in a later commit",
     }
     ALREADY_DELETING = "already-deleting", Note {
         title: "The Machine is being deleted already",
         explanation: "It has a deletionTimestamp, so it goes whatever the change is.",
-        wrong: "metadata:\n  deletionTimestamp: \"2025-06-01T00:00:00Z\"",
-        corrected: "# plan again once it has gone",
     }
     PAUSED = "paused", Note {
         title: "The Machine is outdated, but its owner or Cluster is paused",
         explanation: "The rollout starts as soon as the pause is lifted. A paused MachineDeployment still scales.",
-        wrong: "spec:\n  paused: true",
-        corrected: "spec:\n  paused: false",
     }
     ON_DELETE = "on-delete", Note {
         title: "The Machine is outdated, and is replaced only when something deletes it",
         explanation: "With the OnDelete strategy you delete the old Machines yourself.",
-        wrong: "strategy:\n  type: OnDelete",
-        corrected: "strategy:\n  type: RollingUpdate",
     }
     PREFLIGHT_CHECK_FAILS = "preflight-check-fails", Note {
         title: "The Machine is outdated, but a preflight check keeps its successor from being made",
         explanation: "A control plane waits for all its Machines to be healthy. A MachineSet waits for a stable control \
             plane of a fitting version, unless it has the annotation machineset.cluster.x-k8s.io/skip-preflight-checks.",
-        wrong: "version: v1.32.0  # the control plane stays at v1.31.4",
-        corrected: "version: v1.31.4  # upgrade the control plane first, or with it",
     }
     INPUT_MISSING = "input-missing", Note {
         title: "An object that decides the Machine's fate is not in the input",
         explanation: "The message names it. A live run or a snapshot reads everything that the rules need.",
-        wrong: "kubectl get kubeadmcontrolplanes,machines -o yaml > state.yaml",
-        corrected: "kubectl capi-check snapshot > state.json",
     }
     MACHINE_AGE_UNKNOWN = "machine-age-unknown", Note {
         title: "The verdict hinges on when the Machine was made",
         explanation: "Manifests do not say how old a Machine or its certificates are.",
-        wrong: "kubectl capi-check plan --base old/ -f new/",
-        corrected: "kubectl capi-check plan -f new/",
     }
     FIRST_MACHINE_UNKNOWN = "first-machine-unknown", Note {
         title: "The verdict hinges on whether the first control-plane Machine still runs",
         explanation: "initConfiguration counts for the Machine that started the cluster, and joinConfiguration for all \
-            others. Manifests do not say whether that Machine has been replaced since.",
-        wrong: "kubectl capi-check plan --base old/ -f new/",
-        corrected: "kubectl capi-check plan -f new/",
+            others. Manifests do not say whether that Machine has been replaced since. From v1.12 it also stays if it \
+            matches as a joiner.",
     }
     FAILURE_DOMAIN_TIE = "failure-domain-tie", Note {
         title: "The control plane scales down, and picks among equal failure domains at random",
         explanation: "The number of Machines that go is certain, but not which. Annotate the ones that should.",
-        wrong: "replicas: 1  # three Machines in three failure domains",
-        corrected: "replicas: 1  # and two Machines have cluster.x-k8s.io/delete-machine",
     }
     MAY_UPDATE_IN_PLACE = "may-update-in-place", Note {
         title: "The Machine is outdated, and an extension may update it in place",
         explanation: "With the InPlaceUpdates gate the controller asks a runtime extension first, and replaces the \
             Machine unless the extension covers the whole change. Only the extension can say.",
-        wrong: "--feature-gates=InPlaceUpdates=true",
-        corrected: "--feature-gates=InPlaceUpdates=false",
     }
     PROVIDER_DECIDES = "provider-decides", Note {
         title: "The owner changes, and its rollout rules are its provider's own",
         explanation: "We know the rules of KubeadmControlPlane and MachineDeployment. For a MachinePool or another \
             control plane we show the changed fields; look them up in the provider's documentation.",
-        wrong: "kind: RKE2ControlPlane\nspec:\n  version: v1.32.0+rke2r1  # was v1.31.4+rke2r1",
-        corrected: "kind: RKE2ControlPlane\nspec:\n  version: v1.31.4+rke2r1",
     }
 }

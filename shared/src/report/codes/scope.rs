@@ -5,54 +5,39 @@ super::codes! {
         title: "There is no Cluster to check",
         explanation: "Neither the files nor the current objects hold a Cluster, so the report says nothing about any \
             Machine and no replacement gate passes. A class replaces Machines only through the Clusters that use it.",
-        wrong: "kubectl capi-check plan --base old/class.yaml -f class.yaml",
-        corrected: "kubectl capi-check plan --base old/class.yaml --base clusters/ -f class.yaml",
     }
     LEFT_THE_FILES = "left-the-files", Warning {
         title: "Objects of the base are no longer in the files",
         explanation: "The files look like the whole set, and lack objects that the base has. kubectl apply leaves \
             those alone, while Flux, Argo CD and Helm may delete them. Machines that would go with them are unknown \
             until --prune or --prune=false says which it is.",
-        wrong: "kubectl capi-check plan -f clusters/ --base-ref main",
-        corrected: "kubectl capi-check plan -f clusters/ --base-ref main --prune",
     }
     AMBIGUOUS_BASE = "ambiguous-base", Warning {
         title: "The base gives one object twice, with different content",
         explanation: "Nothing says which of the two was applied last, so the Machines may have been made from either. \
             No replacement gate passes. A plan against the cluster or a snapshot shows what runs.",
-        wrong: "kubectl capi-check plan --base staging/ --base prod/ -f prod-new/",
-        corrected: "kubectl capi-check plan --base prod/ -f prod-new/",
     }
     NAMESPACE_DEFAULTED = "namespace-defaulted", Warning {
         title: "A manifest goes to another namespace than its namesake",
         explanation: "The manifest names no namespace, so it goes to the default one and creates an object there. An \
             object of the same kind and name exists elsewhere, and may be the one you meant. No replacement gate \
             passes unless -n chose the namespace. With no context to take one from either, a plan is refused.",
-        wrong: "metadata:\n  name: shop",
-        corrected: "metadata:\n  name: shop\n  namespace: retail",
     }
     OUTSIDE_SCOPE = "outside-scope", Warning {
         title: "The change affects Clusters that the report leaves out",
         explanation: "The report was narrowed to a namespace or a Cluster, but the files reach further, as an edit to \
             a shared class does. With -n the gates still count those Clusters, and their findings are shown. With \
             --cluster the gates count that Cluster alone.",
-        wrong: "kubectl capi-check plan -f class.yaml -n retail",
-        corrected: "kubectl capi-check plan -f class.yaml -A",
     }
     NOT_READ = "not-read", Warning {
         title: "Objects that bear on the check were not read from the cluster",
         explanation: "The API server refused them, or they lie outside what was asked for. They are not taken to be \
             absent: the message says what went unchecked without them. If they may be Clusters of an edited class, no \
             replacement gate passes, unless --local-classes says that no other namespace uses it.",
-        wrong: "rules:\n- apiGroups: [cluster.x-k8s.io]\n  resources: [\"*\"]\n  verbs: [get, list]",
-        corrected: "rules:\n- apiGroups: [cluster.x-k8s.io]\n  resources: [\"*\"]\n  verbs: [get, list]\n\
-            - apiGroups: [apiextensions.k8s.io]\n  resources: [customresourcedefinitions]\n  verbs: [get]",
     }
     OUTSIDE_SNAPSHOT = "outside-snapshot", Error {
         title: "The check reaches into a namespace that the snapshot does not hold",
         explanation: "Objects there would look new, and their Machines would be missing from the report. Take the \
             snapshot of all namespaces, or give one --state for each.",
-        wrong: "kubectl capi-check snapshot -n retail state.json  # the manifests are in logistics",
-        corrected: "kubectl capi-check snapshot -A state.json",
     }
 }

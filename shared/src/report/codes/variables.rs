@@ -5,93 +5,69 @@ super::codes! {
         title: "A Cluster sets a variable that its class does not define",
         explanation: "Names are case-sensitive, and overrides need a definition too. Removing a definition from a \
             class is admitted, but stops every Cluster that still sets it, so remove the values first.",
-        wrong: "variables:\n- name: auditBackup\n  value: 20",
-        corrected: "variables:\n- name: auditBackups\n  value: 20",
     }
     MISSING_VARIABLE = "missing-variable", Error {
         title: "A required variable has no value",
         explanation: "A required variable needs a value in spec.topology.variables, or a default at the root of its \
             schema. An override does not count, and neither do the defaults of its properties.",
-        wrong: "# The class requires region.\nvariables: []",
-        corrected: "variables:\n- name: region\n  value: eu-west-1",
     }
     DUPLICATE_VARIABLE = "duplicate-variable", Error {
         title: "One list has the same variable twice",
         explanation: "A later entry does not replace an earlier one: the object is refused. To give one \
-            MachineDeployment a different value, use its overrides.",
-        wrong: "variables:\n- {name: diskSize, value: 20}\n- {name: diskSize, value: 40}",
-        corrected: "variables:\n- {name: diskSize, value: 40}",
+            MachineDeployment a different value, use its overrides. In a v1beta2 Cluster the schema refuses it first, \
+            as invalid-value.",
     }
     INVALID_DEFINITION_FROM = "invalid-definition-from", Error {
         title: "definitionFrom is not allowed, or names no definition",
         explanation: "In v1.7 it must be \"inline\" or the name of an external patch that defines the variable. \
             Releases v1.8 to v1.10 refuse the field, and later ones drop it.",
-        wrong: "- name: region\n  definitionFrom: inline\n  value: eu-west-1",
-        corrected: "- name: region\n  value: eu-west-1",
     }
     CONFLICTING_DEFINITIONS = "conflicting-definitions", Error {
         title: "The class and its external patches define one variable differently",
         explanation: "Any difference counts, even in a description. In v1.7 each value must then name its definition \
-            with definitionFrom. From v1.8 the class does not reconcile, which stops all its Clusters.",
-        wrong: "# An external patch defines replicas as an integer.\n- name: replicas\n  schema: {openAPIV3Schema: {type: string}}",
-        corrected: "- name: replicas\n  schema: {openAPIV3Schema: {type: integer}}",
+            with definitionFrom. From v1.8 the class does not reconcile, which stops all its Clusters as \
+            reconcile-fails.",
     }
     INVALID_VALUE = "invalid-value", Error {
         title: "A value breaks its schema",
         explanation: "The schema is the variable's definition in the class, or the object's CRD. Strings are never \
             read as numbers or booleans. Defaults, examples and enum members must fit their own schema, and a default \
             is checked before the defaults of its properties are filled in.",
-        wrong: "# The schema is {type: integer}.\n- name: diskSize\n  value: \"40\"",
-        corrected: "- name: diskSize\n  value: 40",
     }
     UNKNOWN_FIELD = "unknown-field", Error {
         title: "A field is not in the schema",
         explanation: "kubectl has the API server refuse an object with undeclared fields, and the webhook does the \
             same for variables. Check the spelling, the indentation and the apiVersion. A schema that should take \
             any field needs x-kubernetes-preserve-unknown-fields.",
-        wrong: "- name: proxy\n  value: {URL: \"http://proxy:3128\"}",
-        corrected: "- name: proxy\n  value: {url: \"http://proxy:3128\"}",
     }
     FAILED_RULE = "failed-rule", Error {
         title: "A value breaks a CEL rule",
         explanation: "A rule in x-kubernetes-validations is false, fails or costs too much. Reading an absent field is \
             a failure unless the rule guards it with has(). Rules that use oldSelf run only against a stored value.",
-        wrong: "# The rule is self.min <= self.max.\nvalue: {min: 5, max: 3}",
-        corrected: "value: {min: 3, max: 5}",
     }
     INVALID_SCHEMA = "invalid-schema", Error {
         title: "A schema cannot be used",
         explanation: "Every level needs a type, a list needs items, and a pattern must be in Go's syntax. A CEL rule \
             must type-check, and its estimated cost must be bounded, which usually takes maxItems and maxLength.",
-        wrong: "openAPIV3Schema:\n  type: array",
-        corrected: "openAPIV3Schema:\n  type: array\n  items: {type: string}",
     }
     IGNORED_KEYWORD = "ignored-keyword", Warning {
         title: "A variable's schema has a keyword that Cluster API does not know",
         explanation: "Cluster API knows only part of OpenAPI, and older releases know less. Below the root of a \
             schema another keyword is dropped silently, so it protects nothing. At the root the API server refuses it.",
-        wrong: "properties:\n  size: {type: integer, multipleOf: 2}",
-        corrected: "properties:\n  size:\n    type: integer\n    x-kubernetes-validations: [{rule: self % 2 == 0}]",
     }
     INVALID_VARIABLE_NAME = "invalid-variable-name", Error {
         title: "A variable's name is empty, reserved or has a dot",
         explanation: "Patches use dots to reach into a value, and \"builtin\" holds Cluster API's own variables.",
-        wrong: "- name: proxy.url",
-        corrected: "- name: proxyURL",
     }
     INVALID_VARIABLE_METADATA = "invalid-variable-metadata", Error {
         title: "A variable's label or annotation is malformed",
         explanation: "The labels and annotations in a definition's metadata and x-metadata follow the rules for those \
             of any Kubernetes object. Free text belongs in an annotation.",
-        wrong: "x-metadata:\n  labels: {owner: Platform team}",
-        corrected: "x-metadata:\n  annotations: {owner: Platform team}",
     }
     NOT_CHECKED = "not-checked", Warning {
         title: "Something could not be checked offline",
         explanation: "This is neither a pass nor a refusal. The value may be a withheld secret, its definition may \
             come from an external patch, or the answer may depend on the server's version. The message says which. \
             kubectl apply --dry-run=server settles it.",
-        wrong: "# An external patch defines the variables.\nkubectl capi-check validate -f class.yaml -f cluster.yaml",
-        corrected: "kubectl capi-check validate -f cluster.yaml --live",
     }
 }

@@ -1,0 +1,4 @@
+# A cluster of one node, with nothing installed.
+apiVersion: v1
+kind: Node
+metadata: {name: only, labels: {pool: infra}}
