@@ -2,19 +2,18 @@
 
 use std::borrow::Cow;
 
+use unicode_general_category::GeneralCategory::{Control, Format, LineSeparator, ParagraphSeparator};
+use unicode_general_category::get_general_category;
+use unicode_width::UnicodeWidthChar;
+
 /// True for characters that move the cursor, break the line, reorder text or cannot be seen.
 pub(super) fn is_hazard(character: char) -> bool {
-    character.is_control()
-        || matches!(
-            character,
-            '\u{61c}'
-                | '\u{200b}'
-                | '\u{200e}'..='\u{200f}'
-                | '\u{2028}'..='\u{202e}'
-                | '\u{2066}'..='\u{2069}'
-                | '\u{feff}'
-                | '\u{fffe}'..='\u{ffff}'
-        )
+    match character {
+        ' '..='~' => false,
+        // Unassigned, but XML refuses them.
+        '\u{fffe}' | '\u{ffff}' => true,
+        _ => matches!(get_general_category(character), Control | Format | LineSeparator | ParagraphSeparator),
+    }
 }
 
 /// One line of text, with every hazard spelled out as in a Rust string.
@@ -38,10 +37,24 @@ pub(super) fn replace_if(text: &str, is_unsafe: impl Fn(char) -> bool, spell: im
     safe.into()
 }
 
-/// At most `length` characters, the last of which then says that there was more.
+/// A wide character takes two. None takes less than one, so that a limit on columns also limits the size.
+pub(super) fn columns(text: &str) -> usize {
+    text.chars().map(columns_of).sum()
+}
+
+fn columns_of(character: char) -> usize {
+    character.width().unwrap_or(1).max(1)
+}
+
+/// At most `length` [`columns`], the last of which then says that there was more.
 pub(super) fn cut(text: &str, length: usize) -> Cow<'_, str> {
-    match text.chars().nth(length) {
-        Some(_) => text.chars().take(length - 1).chain(['…']).collect(),
-        None => text.into(),
+    if columns(text) <= length {
+        return text.into();
     }
+    let mut used = 0;
+    let kept = text.chars().take_while(|character| {
+        used += columns_of(*character);
+        used < length
+    });
+    kept.chain(['…']).collect()
 }

@@ -1,9 +1,10 @@
 //! Lines of toned text. Whatever is put in one is escaped, so no format can forget to.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 use anstream::adapter::strip_str;
 use anstyle::{AnsiColor, Style};
+use textwrap::{Options, WordSplitter};
 
 use super::escape::visible;
 
@@ -99,25 +100,15 @@ impl Line {
 
     /// The text with colour codes, broken at spaces to fit `width` where it can be.
     pub(super) fn coloured(&self, width: usize) -> String {
-        let mut text = " ".repeat(self.indent);
-        let hanging_indent = if self.indent == 0 { 0 } else { self.indent + 2 };
-        let mut column = self.indent;
-        for span in &self.spans {
-            let style = span.tone.style();
-            let _ = write!(text, "{style}");
-            for word in span.text.split_inclusive(' ') {
-                let length = word.trim_end().chars().count();
-                if !self.verbatim && length > 0 && column > hanging_indent && column + length > width {
-                    text.truncate(text.trim_end_matches(' ').len());
-                    let _ = write!(text, "\n{:hanging_indent$}", "");
-                    column = hanging_indent;
-                }
-                text += word;
-                column += word.chars().count();
-            }
-            let _ = write!(text, "{style:#}");
+        let painted = |Span { tone, text, .. }: &Span| format!("{0}{text}{0:#}", tone.style());
+        let text = " ".repeat(self.indent) + &self.spans.iter().map(painted).collect::<String>();
+        if self.verbatim || text.len() <= width {
+            return text;
         }
-        text
+        let (indent, text) = text.split_at(self.indent);
+        let hanging = if indent.is_empty() { String::new() } else { format!("{indent}  ") };
+        let whole_words = Options::new(width).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+        textwrap::fill(text, whole_words.initial_indent(indent).subsequent_indent(&hanging))
     }
 
     /// The text alone, on one line.

@@ -126,9 +126,39 @@ fn no_format_lets_users_text_act_on_a_terminal() {
 }
 
 #[test]
+fn invisible_characters_are_spelled_out_in_every_format() {
+    for invisible in ['\u{ad}', '\u{200d}', '\u{2060}', '\u{2028}', '\u{2029}', '\u{feff}', '\u{ffff}', '\u{e0041}'] {
+        let report = saturated(&format!("a{invisible}b"));
+        for format in Format::value_variants() {
+            assert!(!shown(*format, &report).contains(invisible), "{format:?} keeps {invisible:?}");
+        }
+        assert!(shown(Format::Text, &report).contains(&format!("a{}b", invisible.escape_unicode())));
+        assert!(shown(Format::Yaml, &report).contains("\nkind: Report\n"), "{invisible:?} turns YAML into JSON");
+    }
+}
+
+#[test]
+fn wide_characters_are_cut_and_wrapped_by_columns() {
+    assert_eq!(escape::cut("界界界", 6), "界界界");
+    assert_eq!(escape::cut("界界界界", 6), "界界…");
+    assert_eq!(escape::cut(&"\u{301}".repeat(99), 3), "\u{301}\u{301}…");
+    let text = change(json!(format!("{}old", "界".repeat(35))), json!(format!("{}new", "界".repeat(35))));
+    assert!(text.contains("界old\" → …界") && text.contains("界new\"\n"), "{text}");
+
+    let line = Line::at(2).toned(Tone::Added, "界界 界界 ").plain("界界 a-very-long-name-stays whole");
+    assert_eq!(
+        strip_str(&line.coloured(12)).to_string(),
+        "  界界 界界\n    界界\n    a-very-long-name-stays\n    whole"
+    );
+}
+
+#[test]
 fn json_and_yaml_read_back_as_the_report() {
     let tricky = ["on", "N", "0644", "1e3", "1_000", "~", "", " a ", "a\n", "a\n\n", " a\nb", "- a", "a: b", "#", "<<"];
-    for text in tricky.into_iter().chain([HOSTILE, "\u{85}", "2031-01-01", "0x1F", ".inf", "a\n---\nb"]) {
+    let invisible = ["a\u{200d}b", "'\u{2060}\n\u{e0041}\n", "\\x01\u{ad}\u{1}\u{ad}\\\u{ad}"];
+    for text in
+        tricky.into_iter().chain(invisible).chain([HOSTILE, "\u{85}", "2031-01-01", "0x1F", ".inf", "a\n---\nb"])
+    {
         let report = saturated(text);
         let expected = serde_json::to_value(&report).unwrap();
         assert_eq!(serde_json::from_str::<Value>(&shown(Format::Json, &report)).unwrap(), expected, "{text:?}");

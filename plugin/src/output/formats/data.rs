@@ -1,16 +1,18 @@
 //! JSON and YAML that are safe to show on a terminal.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::output::escape::{is_hazard, replace_if};
 
 pub(crate) fn json(value: &impl Serialize) -> Result<String> {
     let text = serde_json::to_string_pretty(value)? + "\n";
     // Only strings hold hazards, and there an escape means the same.
-    Ok(match replace_if(&text, is_stray, |character| format!("\\u{:04x}", u32::from(character))) {
+    Ok(match replace_if(&text, is_stray, json_escape) {
         Cow::Borrowed(_) => text,
         Cow::Owned(escaped) => escaped,
     })
@@ -18,10 +20,25 @@ pub(crate) fn json(value: &impl Serialize) -> Result<String> {
 
 /// Reads back the same under YAML 1.1, as kubectl has it, and under 1.2.
 pub(crate) fn yaml(value: &impl Serialize) -> Result<String> {
-    let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX, compact_list_indent: true };
-    let text = serde_saphyr::to_string_with_options(value, options)?;
-    // The serializer leaves some hazards raw. JSON is YAML too, and can escape them.
-    if text.contains(is_stray) { json(value) } else { Ok(text) }
+    let options = || serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX, compact_list_indent: true };
+    let text = serde_saphyr::to_string_with_options(value, options())?;
+    let raw: BTreeSet<char> = text.chars().filter(|character| is_stray(*character)).collect();
+    if raw.is_empty() {
+        return Ok(text);
+    }
+    // The serializer leaves most of class Cf raw. Only double quotes can escape it, and a control character gets a
+    // string those. So one goes before each such hazard, and is taken out again. The keys come out sorted.
+    let compact = serde_json::to_string(value)?;
+    let marked = replace_if(&compact, |character| raw.contains(&character), |hazard| format!("\\u0001{hazard}"));
+    let mut text = serde_saphyr::to_string_with_options(&serde_json::from_str::<Value>(&marked)?, options())?;
+    for hazard in raw {
+        text = text.replace(&format!("\\x01{hazard}"), &format!("\\U{:08X}", u32::from(hazard)));
+    }
+    Ok(text)
+}
+
+fn json_escape(character: char) -> String {
+    character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
 }
 
 fn is_stray(character: char) -> bool {

@@ -2,10 +2,10 @@
 
 use capi_check::report::{Cause, Change};
 use serde_json::Value;
+use similar::{Algorithm, ChangeTag, capture_diff_slices};
 
-use super::line_diff::{Edit, edits};
 use super::{Detail, more};
-use crate::output::escape::cut;
+use crate::output::escape::{columns, cut};
 use crate::output::formats::data::yaml;
 use crate::output::line::{Line, Tone};
 
@@ -67,20 +67,19 @@ fn diff(from: Option<&Value>, to: Option<&Value>, indent: usize, detail: Detail)
         None => String::new(),
     };
     let (old, new) = (as_text(from), as_text(to));
-    let edits = edits(&old.split_inclusive('\n').collect::<Vec<_>>(), &new.split_inclusive('\n').collect::<Vec<_>>());
+    let edits = edits(&old, &new);
     let (shown, hidden) = detail.first(MOST_DIFF_LINES, &edits);
     // A final newline is enough to replace a Machine, so it is shown where it is what differs.
     let shows_newlines = from.is_some() && to.is_some() && old.ends_with('\n') != new.ends_with('\n');
     let skip = match shown {
-        [(_, Edit::Removed(old)), (_, Edit::Added(new))] => skippable(old, new, DIFF_LINE_LENGTH),
+        [old, new] if old.tag() != new.tag() => skippable(old.value(), new.value(), DIFF_LINE_LENGTH),
         _ => 0,
     };
     let is_numbered = from.is_some_and(Value::is_string) && to.is_some();
-    let line = |(number, edit): &(usize, Edit)| {
-        let (tone, sign, text) = match edit {
-            Edit::Removed(text) => (Tone::Removed, '-', *text),
-            Edit::Added(text) => (Tone::Added, '+', *text),
-        };
+    let line = |edit: &similar::Change<&str>| {
+        let (tone, sign) = if edit.tag() == ChangeTag::Delete { (Tone::Removed, '-') } else { (Tone::Added, '+') };
+        let number = edit.old_index().or(edit.new_index()).unwrap_or_default() + 1;
+        let text = edit.value();
         let text = if shows_newlines { text } else { text.strip_suffix('\n').unwrap_or(text) };
         let gutter = if is_numbered { format!("{number:>3} ") } else { String::new() };
         let text = excerpt(text, skip, DIFF_LINE_LENGTH, detail);
@@ -89,11 +88,22 @@ fn diff(from: Option<&Value>, to: Option<&Value>, indent: usize, detail: Detail)
     shown.iter().map(line).chain(more(indent, hidden, "lines")).collect()
 }
 
+/// The lines that only one of the texts has.
+fn edits<'t>(old: &'t str, new: &'t str) -> Vec<similar::Change<&'t str>> {
+    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let runs = capture_diff_slices(Algorithm::Myers, &old, &new);
+    runs.iter().flat_map(|run| run.iter_changes(&old, &new)).filter(|line| line.tag() != ChangeTag::Equal).collect()
+}
+
 /// How many leading characters to drop so that two texts, each cut to `length`, still show where they differ.
 fn skippable(old: &str, new: &str, length: usize) -> usize {
-    let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
-    let is_cut = [old, new].iter().any(|text| text.chars().count() > length);
-    if is_cut && shared > length - LEAD_LENGTH { shared - LEAD_LENGTH } else { 0 }
+    let shared: String = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a).collect();
+    let is_cut = columns(old).max(columns(new)) > length;
+    if is_cut && columns(&shared) > length - LEAD_LENGTH {
+        shared.chars().count().saturating_sub(LEAD_LENGTH)
+    } else {
+        0
+    }
 }
 
 fn excerpt(text: &str, skip: usize, length: usize, detail: Detail) -> String {
