@@ -1,4 +1,4 @@
-//! What Go's libraries do with text: templates with Sprig, regular expressions, durations and networks.
+//! What Go's libraries do with text: templates with Sprig, regular expressions, URLs, durations and networks.
 //! Knows no Kubernetes.
 
 #![allow(missing_docs, reason = "only capi-check calls this crate")]
@@ -8,6 +8,7 @@ mod cidr;
 mod duration;
 pub mod re2;
 pub mod template;
+pub mod url;
 
-pub use cidr::parse_cidr;
+pub use cidr::{Cidr, parse_cidr};
 pub use duration::{format_duration, parse_duration};

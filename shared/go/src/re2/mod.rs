@@ -1,7 +1,8 @@
 //! Go's regular expressions, run by the regex crate.
 //!
 //! The two syntaxes look alike but differ in meaning, so a pattern is read by Go's grammar and written out again in a
-//! form that has only one reading: every literal escaped, and every flag applied to single atoms.
+//! form that has only one reading: every literal escaped, and every flag applied to single atoms. Untranslated,
+//! `\d`, `\w` and `\s` would match beyond ASCII, and `\Q..\E` and a literal `{,2}` would be misread.
 
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,9 @@
 //! Go templates with the hermetic Sprig functions. Knows nothing of Kubernetes.
 //!
 //! The output is what Go would write, or an error: what we cannot reproduce is [`ErrorKind::Unpredictable`].
+//!
+//! The crates for Go templates give wrong output with no error. The best, gtmpl-ng, holds whole floats as integers, so
+//! it misses that Go prints a JSON number as `1e+07` and fails `eq .n 3`. No added function can mend that.
 
 mod error;
 mod exec;

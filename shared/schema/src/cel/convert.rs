@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use capi_check_go::parse_duration;
 use data_encoding::{BASE64URL, Encoding};
-use regex::Regex;
 use serde_json::Value;
 
 use super::escape::escape;
 use super::library::Time;
 use super::shape::properties;
 use super::value::{Identity, Key, Val};
+use crate::formats::duration;
 use crate::withheld::is_withheld;
 use crate::{ListType, Node, Type};
 
@@ -56,34 +55,11 @@ fn integer(value: &Value) -> Option<Val> {
 fn string(text: &str, node: &Node) -> Option<Val> {
     match node.format.as_deref() {
         Some("byte") => BYTES.decode(text.as_bytes()).ok().map(|bytes| Val::Bytes(bytes.into())),
-        Some("duration") => duration(text).map(Val::Duration),
+        Some("duration") => duration::nanoseconds(text).map(Val::Duration),
         Some("date") => Time::parse(&format!("{text}T00:00:00Z")).map(Val::Timestamp),
         Some("date-time") => Time::parse(text).map(Val::Timestamp),
         _ => Some(Val::text(text)),
     }
-}
-
-/// A Go duration, or else the sum of every number that has a unit, as in `1 week and 2 days`.
-fn duration(text: &str) -> Option<i64> {
-    const SECOND: i64 = 1_000_000_000;
-    const UNITS: [(&[&str], &str, i64); 8] = [
-        (&["ns"], "nano", 1),
-        (&["us", "\u{b5}s"], "micro", 1000),
-        (&["ms"], "milli", 1_000_000),
-        (&["s"], "sec", SECOND),
-        (&["m"], "min", 60 * SECOND),
-        (&["h", "hr"], "hour", 3600 * SECOND),
-        (&["d"], "day", 24 * 3600 * SECOND),
-        (&["w", "wk"], "week", 7 * 24 * 3600 * SECOND),
-    ];
-    static TERM: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"([0-9]+)[\t\n\f\r ]*([A-Za-z\u{b5}]+)").expect("a valid pattern"));
-    let term_nanos = |term: regex::Captures| {
-        let name = term[2].to_ascii_lowercase();
-        let unit = UNITS.iter().find(|(symbols, word, _)| symbols.contains(&&*name) || name.starts_with(word))?;
-        Some(term[1].parse::<i64>().ok()?.wrapping_mul(unit.2))
-    };
-    parse_duration(text).or_else(|| TERM.captures_iter(text).filter_map(term_nanos).reduce(i64::wrapping_add))
 }
 
 fn list(items: &[Value], node: &Node) -> Option<Val> {

@@ -2,6 +2,9 @@
 //!
 //! An expression is parsed, type-checked against its schema, priced and folded into a `Program`. `validate` runs
 //! programs over a value, and `definition` reports what admission would say about the rules themselves.
+//!
+//! Only the parser is the `cel` crate's, which has no Kubernetes library. kube-cel has one, but accepts values that the
+//! API server refuses: it pairs `oldSelf` in a `map` list by position, and not by key.
 
 mod ast;
 mod check;

@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use capi_check_go::Cidr;
+use capi_check_go::url::Url;
 use regex::Regex;
 use serde_json::Value;
 
 use super::escape::{escape, unescape};
-use super::library::{Cidr, NamedFormat, Quantity, Time, Url};
+use super::library::{NamedFormat, Quantity, Time};
 use super::types::{Generic, Type};
 
 /// Why an expression has no value. The texts never hold any of the checked data.
@@ -183,7 +185,7 @@ impl Val {
             Val::Map(map) => map.len(),
             Val::Ip(IpAddr::V4(_)) => 4,
             Val::Ip(IpAddr::V6(_)) => 16,
-            Val::Cidr(cidr) => usize::from(cidr.prefix_length.div_ceil(8)),
+            Val::Cidr(cidr) => usize::from(cidr.prefix.div_ceil(8)),
             Val::Optional(Some(content)) => return content.size(),
             _ => 1,
         };

@@ -9,9 +9,10 @@ macro_rules! pattern {
     }};
 }
 
+pub(crate) mod duration;
 mod network;
 
-use capi_check_go::parse_duration;
+use capi_check_go::url::is_request_uri;
 
 use crate::syntax::{is_dns_label, is_dns_subdomain};
 
@@ -28,7 +29,7 @@ const fn format(name: &'static str, description: &'static str, accepts: fn(&str)
 }
 
 static FORMATS: [Format; 26] = [
-    format("uri", "an absolute URI or path", network::is_request_uri),
+    format("uri", "an absolute URI or path", is_request_uri),
     format("email", "an email address", network::is_email),
     format("hostname", network::HOSTNAME, network::is_hostname),
     format("ipv4", "an IPv4 address", network::is_ipv4),
@@ -51,7 +52,7 @@ static FORMATS: [Format; 26] = [
     format("password", "a password", |_| true),
     format("date", "a date such as 2030-01-31", is_date),
     format("datetime", "a time such as 2030-01-31T10:00:00Z", is_date_time),
-    format("duration", "a duration such as 1h30m", is_duration),
+    format("duration", "a duration such as 1h30m", duration::is_duration),
     format("k8sshortname", "a lower-case DNS label", is_dns_label),
     format("k8slongname", "a lower-case DNS subdomain", is_dns_subdomain),
 ];
@@ -151,22 +152,4 @@ fn is_date_time(text: &str) -> bool {
     let time = pattern!(r"^([01][0-9]|2[0-3])(:[0-5][0-9]){2}(.[0-9]+)?([zZ]|[+-][0-9]{2}:[0-9]{2})$");
     let mut parts = text.split(['t', 'T']);
     parts.next().is_some_and(is_date) && parts.next().is_some_and(|part| time.is_match(part))
-}
-
-/// A Go duration, or any text in which some number is followed by a unit.
-fn is_duration(text: &str) -> bool {
-    const SYMBOLS: [&str; 11] = ["ns", "us", "\u{b5}s", "ms", "s", "m", "h", "hr", "d", "w", "wk"];
-    const WORDS: [&str; 8] = ["nano", "micro", "milli", "sec", "min", "hour", "day", "week"];
-    if parse_duration(text).is_some() {
-        return true;
-    }
-    let mut has_unit = false;
-    for term in pattern!(r"([0-9]+)[\t\n\f\r ]*([A-Za-z\u{b5}]+)").captures_iter(text) {
-        if term[1].parse::<i64>().is_err() {
-            return false;
-        }
-        let unit = term[2].to_ascii_lowercase();
-        has_unit |= SYMBOLS.contains(&unit.as_str()) || WORDS.iter().any(|word| unit.starts_with(word));
-    }
-    has_unit
 }

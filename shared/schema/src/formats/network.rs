@@ -51,47 +51,6 @@ pub(super) fn is_mac(text: &str) -> bool {
     })
 }
 
-/// What may stand in an HTTP request line: `*`, an absolute path, or anything with a scheme.
-pub(super) fn is_request_uri(text: &str) -> bool {
-    if text.bytes().any(|byte| byte.is_ascii_control()) {
-        return false;
-    }
-    let before_query = text.split('?').next().unwrap_or_default();
-    let Some(scheme) = pattern!(r"^[A-Za-z][A-Za-z0-9+.-]*:").find(before_query) else {
-        return text == "*" || (text.starts_with('/') && has_whole_escapes(before_query));
-    };
-    let rest = &before_query[scheme.end()..];
-    match rest.strip_prefix("//") {
-        Some(located) => is_authority(located.split('/').next().unwrap_or_default()) && has_whole_escapes(located),
-        None => !rest.starts_with('/') || has_whole_escapes(rest),
-    }
-}
-
-fn has_whole_escapes(text: &str) -> bool {
-    text.split('%').skip(1).all(|escape| escape.get(..2).is_some_and(|digits| is_hex(digits, &[2])))
-}
-
-fn is_authority(authority: &str) -> bool {
-    let (user, host_and_port) = authority.rsplit_once('@').unwrap_or(("", authority));
-    let host = match host_and_port.rsplit_once(':') {
-        Some((host, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => host,
-        Some(_) if !host_and_port.starts_with('[') => return false,
-        _ => host_and_port,
-    };
-    let is_host = match host.strip_prefix('[') {
-        Some(bracketed) => bracketed.strip_suffix(']').is_some_and(is_zoned_ipv6),
-        None => pattern!(r#"^([[:word:]!$&'()*+,;=:\]<>".~[:^ascii:]-]|%25|%[89a-fA-F])*$"#).is_match(host),
-    };
-    is_host && pattern!(r"^[[:word:]!$&'()*+,;=:%@.~-]*$").is_match(user)
-}
-
-fn is_zoned_ipv6(text: &str) -> bool {
-    match text.split_once("%25") {
-        Some((address, zone)) => is_ipv6(address) && !zone.is_empty() && !zone.contains(' '),
-        None => is_ipv6(text),
-    }
-}
-
 /// One RFC 5322 mailbox, with or without a display name, or a group of one.
 pub(super) fn is_email(text: &str) -> bool {
     pattern!(&email_pattern()).captures(text).is_some_and(|found| {

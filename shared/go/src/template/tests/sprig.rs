@@ -149,6 +149,10 @@ fn encodings() {
             Ok("A.b:80/x/../A"),
         ),
         ("URL round trip", r#"{{ urlParse "a://u:p@[::1]:8/b c?d#e" | urlJoin }}"#, Ok("a://u:p@[::1]:8/b%20c?d#e")),
+        ("two ports", r#"{{ urlParse "http://a:1:2" }}"#, Err(Execution)),
+        ("two ports, not HTTP", r#"{{ (urlParse "db://a:1,b:2").hostname }}"#, Ok("a:1,b")),
+        ("escaped host", r#"{{ (urlParse "//%C3%A9").host }}"#, Ok("é")),
+        ("escaped ASCII in a host", r#"{{ urlParse "//%41" }}"#, Err(Execution)),
         ("bad URL", r#"{{ urlParse "10.0.0.1:80" }}"#, Err(Execution)),
     ]);
 }

@@ -1,4 +1,6 @@
 //! The type checker: from the parser's tree to a typed expression.
+//!
+//! The API server refuses an ill-typed rule. Neither the `cel` crate nor kube-cel checks types, so they would accept it.
 
 mod calls;
 mod literals;

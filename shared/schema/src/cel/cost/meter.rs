@@ -66,7 +66,7 @@ impl Meter {
         match value {
             Val::String(text) => self.read_bytes(text.len()),
             Val::Bytes(bytes) => self.read_bytes(bytes.len()),
-            Val::Url(url) => self.read_bytes(url.len()),
+            Val::Url(url) => self.read_bytes(url.size()),
             Val::Semver(version) => self.read_bytes(version.pre.len()),
             Val::Optional(Some(content)) => self.inspect(content),
             _ => self.work(1),

@@ -1,4 +1,6 @@
 //! Kubernetes' cost model: a worst case estimated from the schema, and a meter for each run.
+//!
+//! kube-cel accepts rules over either limit, which the API server refuses, and lets them run unchecked.
 
 mod actual;
 mod estimate;

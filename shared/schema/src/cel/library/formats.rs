@@ -36,7 +36,7 @@ static FORMATS: [NamedFormat; 13] = [
     named_format!("dns1035LabelPrefix", 30, |text| is_dns_1035_label(&completed(text))),
     named_format!("qualifiedName", 60, is_qualified_name),
     named_format!("labelValue", 40, is_label_value),
-    named_format!("uri", 1103, is_request_uri),
+    named_format!("uri", 1103, |text| has_schema_format("uri", text)),
     named_format!("uuid", 70, |text| has_schema_format("uuid", text)),
     named_format!("byte", 84, |text| has_schema_format("byte", text)),
     named_format!("date", 71, |text| has_schema_format("date", text)),
@@ -74,10 +74,6 @@ fn completed(prefix: &str) -> String {
         Some(start) => format!("{start}a"),
         None => prefix.to_owned(),
     }
-}
-
-pub(super) fn is_request_uri(text: &str) -> bool {
-    has_schema_format("uri", text)
 }
 
 fn has_schema_format(name: &str, text: &str) -> bool {

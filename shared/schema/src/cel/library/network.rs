@@ -2,17 +2,12 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
+use capi_check_go::{Cidr, parse_cidr};
+
 use super::{Args, Overload, Since, function, introduced, method};
 use crate::cel::cost::Price;
 use crate::cel::types::Type::{self, Bool, Int, Ip, String as Text};
 use crate::cel::value::{Fault, Outcome, Val};
-
-/// The address keeps its host bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::cel) struct Cidr {
-    address: IpAddr,
-    pub prefix_length: u8,
-}
 
 pub(super) fn declare() -> Vec<Overload> {
     let test = |name, code| method(name, &[Ip], Bool, code);
@@ -31,11 +26,11 @@ pub(super) fn declare() -> Vec<Overload> {
         function("cidr", &[Text], Type::Cidr, |args| network(args, 0).map(Val::Cidr)).priced(Price::Scan),
         function("isCIDR", &[Text], Bool, |args| Ok(Val::Bool(network(args, 0).is_ok()))).priced(Price::Scan),
         function("string", &[Type::Cidr], Text, |args| {
-            network(args, 0).and_then(|cidr| args.new_text(&format!("{}/{}", cidr.address, cidr.prefix_length)))
+            network(args, 0).and_then(|cidr| args.new_text(&format!("{}/{}", cidr.address, cidr.prefix)))
         }),
         method("ip", &[Type::Cidr], Ip, |args| Ok(Val::Ip(network(args, 0)?.address))),
-        method("prefixLength", &[Type::Cidr], Int, |args| Ok(Val::Int(network(args, 0)?.prefix_length.into()))),
-        method("masked", &[Type::Cidr], Type::Cidr, |args| Ok(Val::Cidr(network(args, 0)?.masked()))),
+        method("prefixLength", &[Type::Cidr], Int, |args| Ok(Val::Int(network(args, 0)?.prefix.into()))),
+        method("masked", &[Type::Cidr], Type::Cidr, |args| Ok(Val::Cidr(masked(network(args, 0)?)))),
         method("containsIP", &[Type::Cidr, Text], Bool, contains_address).priced(Price::ContainsIp),
         method("containsIP", &[Type::Cidr, Ip], Bool, contains_address).priced(Price::ContainsIp),
         method("containsCIDR", &[Type::Cidr, Text], Bool, contains_network).priced(Price::ContainsCidr),
@@ -54,7 +49,7 @@ fn address(args: &Args, index: usize) -> Outcome<IpAddr> {
 fn network(args: &Args, index: usize) -> Outcome<Cidr> {
     match args.values[index] {
         Val::Cidr(network) => Ok(network),
-        _ => Cidr::parse(args.text(index)?).ok_or(Fault::error("a string is not a network in CIDR notation")),
+        _ => parse_network(args.text(index)?).ok_or(Fault::error("a string is not a network in CIDR notation")),
     }
 }
 
@@ -64,12 +59,12 @@ fn parse_address(text: &str) -> Option<IpAddr> {
 }
 
 fn contains_address(args: &Args) -> Outcome {
-    Ok(Val::Bool(network(args, 0)?.contains(address(args, 1)?)))
+    Ok(Val::Bool(contains(network(args, 0)?, address(args, 1)?)))
 }
 
 fn contains_network(args: &Args) -> Outcome {
     let (outer, inner) = (network(args, 0)?, network(args, 1)?);
-    Ok(Val::Bool(outer.prefix_length <= inner.prefix_length && outer.contains(inner.address)))
+    Ok(Val::Bool(outer.prefix <= inner.prefix && contains(outer, inner.address)))
 }
 
 fn is_link_local_multicast(address: IpAddr) -> bool {
@@ -92,24 +87,21 @@ fn is_global_unicast(address: IpAddr) -> bool {
     !is_special && !is_link_local_unicast(address) && address != Ipv4Addr::BROADCAST
 }
 
-impl Cidr {
-    fn parse(text: &str) -> Option<Cidr> {
-        let (address, digits) = text.split_once('/')?;
-        let (address, prefix_length) = (parse_address(address)?, digits.parse::<u8>().ok()?);
-        let longest = if address.is_ipv4() { 32 } else { 128 };
-        (prefix_length <= longest && prefix_length.to_string() == digits).then_some(Cidr { address, prefix_length })
-    }
+/// Stricter than Go's `net`: the address is as [`parse_address`] takes it, and the prefix has no leading zero.
+fn parse_network(text: &str) -> Option<Cidr> {
+    let cidr = parse_cidr(text)?;
+    (cidr.address.to_canonical() == cidr.address && text.ends_with(&format!("/{}", cidr.prefix))).then_some(cidr)
+}
 
-    fn masked(self) -> Cidr {
-        let length = u32::from(self.prefix_length);
-        let address = match self.address {
-            IpAddr::V4(address) => (address & Ipv4Addr::from_bits(!u32::MAX.unbounded_shr(length))).into(),
-            IpAddr::V6(address) => (address & Ipv6Addr::from_bits(!u128::MAX.unbounded_shr(length))).into(),
-        };
-        Cidr { address, ..self }
-    }
+fn masked(network: Cidr) -> Cidr {
+    let length = u32::from(network.prefix);
+    let address = match network.address {
+        IpAddr::V4(address) => (address & Ipv4Addr::from_bits(!u32::MAX.unbounded_shr(length))).into(),
+        IpAddr::V6(address) => (address & Ipv6Addr::from_bits(!u128::MAX.unbounded_shr(length))).into(),
+    };
+    Cidr { address, ..network }
+}
 
-    fn contains(self, address: IpAddr) -> bool {
-        Cidr { address, ..self }.masked() == self.masked()
-    }
+fn contains(network: Cidr, address: IpAddr) -> bool {
+    masked(Cidr { address, ..network }) == masked(network)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use chrono::{Offset, TimeZone};
 use jiff::SignedDuration;
 use jiff::civil::{self, DateTime};
 use regex::Regex;
@@ -13,7 +14,6 @@ use crate::cel::value::{Fault, NO_OVERLOAD, OVERFLOW, Outcome, Val};
 
 const UNIX_EPOCH: DateTime = civil::date(1970, 1, 1).at(0, 0, 0, 0);
 const EARLIEST: DateTime = civil::date(1, 1, 1).at(0, 0, 0, 0);
-const WORK_TO_LOOK_UP_ZONE: usize = 20_000;
 
 /// An instant, with the offset from UTC in which it was written.
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +55,7 @@ impl Time {
     }
 
     pub(super) fn text(self) -> Outcome<String> {
-        let local = self.on_clock(self.offset_minutes)?;
+        let local = self.on_clock(self.offset_minutes * 60)?;
         let minutes = self.offset_minutes.abs();
         Ok(match self.offset_minutes {
             0 => format!("{local}Z"),
@@ -63,24 +63,24 @@ impl Time {
         })
     }
 
-    fn on_clock(self, offset_minutes: i32) -> Outcome<DateTime> {
-        let local = UNIX_EPOCH.checked_add(self.since_epoch + SignedDuration::from_mins(offset_minutes.into()));
+    fn on_clock(self, offset_seconds: i32) -> Outcome<DateTime> {
+        let local = UNIX_EPOCH.checked_add(self.since_epoch + SignedDuration::from_secs(offset_seconds.into()));
         local.or(Err(Fault::Unsupported("it reads a local time after the year 9999")))
     }
 }
 
 pub(super) fn declare() -> Vec<Overload> {
     let of_timestamp: [(&str, Function); 10] = [
-        ("getFullYear", |args| part(args, "getFullYear", |time| time.year().into())),
-        ("getMonth", |args| part(args, "getMonth", |time| i64::from(time.month()) - 1)),
-        ("getDate", |args| part(args, "getDate", |time| time.day().into())),
-        ("getDayOfMonth", |args| part(args, "getDayOfMonth", |time| i64::from(time.day()) - 1)),
-        ("getDayOfYear", |args| part(args, "getDayOfYear", |time| i64::from(time.day_of_year()) - 1)),
-        ("getDayOfWeek", |args| part(args, "getDayOfWeek", |time| time.weekday().to_sunday_zero_offset().into())),
-        ("getHours", |args| part(args, "getHours", |time| time.hour().into())),
-        ("getMinutes", |args| part(args, "getMinutes", |time| time.minute().into())),
-        ("getSeconds", |args| part(args, "getSeconds", |time| time.second().into())),
-        ("getMilliseconds", |args| part(args, "getMilliseconds", |time| time.millisecond().into())),
+        ("getFullYear", |args| part(args, |time| time.year().into())),
+        ("getMonth", |args| part(args, |time| i64::from(time.month()) - 1)),
+        ("getDate", |args| part(args, |time| time.day().into())),
+        ("getDayOfMonth", |args| part(args, |time| i64::from(time.day()) - 1)),
+        ("getDayOfYear", |args| part(args, |time| i64::from(time.day_of_year()) - 1)),
+        ("getDayOfWeek", |args| part(args, |time| time.weekday().to_sunday_zero_offset().into())),
+        ("getHours", |args| part(args, |time| time.hour().into())),
+        ("getMinutes", |args| part(args, |time| time.minute().into())),
+        ("getSeconds", |args| part(args, |time| time.second().into())),
+        ("getMilliseconds", |args| part(args, |time| time.millisecond().into())),
     ];
     let mut all = vec![
         method("getHours", &[Duration], Int, |args| whole_units(args, 3600 * NANOS_PER_SECOND)),
@@ -99,18 +99,17 @@ fn whole_units(args: &Args, unit_nanos: i64) -> Outcome {
     Ok(Val::Int(nanos / unit_nanos))
 }
 
-fn part(args: &Args, name: &str, read: fn(DateTime) -> i64) -> Outcome {
+fn part(args: &Args, read: fn(DateTime) -> i64) -> Outcome {
     let Val::Timestamp(time) = args.values[0] else { return Err(NO_OVERLOAD) };
-    let offset_minutes = match args.text(1).unwrap_or_default() {
+    let offset_seconds = match args.text(1).unwrap_or_default() {
         "" | "UTC" => 0,
         "Local" => return Err(Fault::Unsupported("it reads the API server's own time zone")),
-        offset if offset.contains(':') => parse_offset(offset).ok_or(Fault::error("an offset is not like -08:00"))?,
-        zone => {
-            args.meter.work(WORK_TO_LOOK_UP_ZONE)?;
-            return part_in_zone(time, name, zone);
+        offset if offset.contains(':') => {
+            parse_offset(offset).ok_or(Fault::error("an offset is not like -08:00"))? * 60
         }
+        zone => offset_seconds_in(zone, time).ok_or(Fault::error("a time zone is unknown"))?,
     };
-    Ok(Val::Int(read(time.on_clock(offset_minutes)?)))
+    Ok(Val::Int(read(time.on_clock(offset_seconds)?)))
 }
 
 fn parse_offset(text: &str) -> Option<i32> {
@@ -119,18 +118,9 @@ fn parse_offset(text: &str) -> Option<i32> {
     Some(hours * 60 + if text.starts_with('-') { -minutes } else { minutes })
 }
 
-/// The `cel` crate carries the time zone database.
-fn part_in_zone(time: Time, name: &str, zone: &str) -> Outcome {
-    use cel::common::ast::{CallExpr, Expr, LiteralValue};
-
-    let node = |expr| cel::IdedExpr { id: 0, expr };
-    let call = |name: &str, target, text: String| {
-        let args = vec![node(Expr::Literal(LiteralValue::String(text.into())))];
-        node(Expr::Call(CallExpr { func_name: name.to_owned(), target, args }))
-    };
-    let timestamp = call("timestamp", None, Time { offset_minutes: 0, ..time }.text()?);
-    match cel::Value::resolve(&call(name, Some(Box::new(timestamp)), zone.to_owned()), &cel::Context::default()) {
-        Ok(cel::Value::Int(part)) => Ok(Val::Int(part)),
-        _ => Err(Fault::error("a time zone is unknown")),
-    }
+/// From the database that the `cel` crate links anyway.
+fn offset_seconds_in(zone: &str, time: Time) -> Option<i32> {
+    let seconds = time.unix_nanos().div_euclid(NANOS_PER_SECOND.into());
+    let local = zone.parse::<chrono_tz::Tz>().ok()?.timestamp_opt(seconds.try_into().ok()?, 0).single()?;
+    Some(local.offset().fix().local_minus_utc())
 }
