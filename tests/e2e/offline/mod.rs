@@ -1,5 +1,7 @@
 //! The plugin on files alone.
 
+#[cfg(unix)]
+mod base_ref;
 mod examples;
 mod gates;
 mod limits;

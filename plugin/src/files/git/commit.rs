@@ -1,4 +1,7 @@
 //! Reading one commit through the `git` program. Nothing in the repository is changed.
+//!
+//! A checkout into a temporary folder would run the repository's filters, leave its Secrets on disk after Ctrl-C, and
+//! need the whole commit for links to resolve.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
