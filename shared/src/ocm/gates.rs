@@ -76,13 +76,12 @@ impl ClusterManager {
 
     pub fn addon_gates(&self) -> Gates<'_> {
         let table = &[("AddonManagement", V0_16, Some(V0_16))];
-        Gates { component: Component::Addon, table, release: self.release, list: &self.spec.addon_manager.gates }
+        Gates { component: Component::Addon, table, release: self.release, list: &self.spec.addon_gates }
     }
 
     pub fn placement_gates(&self) -> Gates<'_> {
         let table = &[("PlacementDebugServer", V1_3, None), ("SIGPlacementDecision", Main, None)];
-        let list = &self.spec.placement_controller.gates;
-        Gates { component: Component::Placement, table, release: self.release, list }
+        Gates { component: Component::Placement, table, release: self.release, list: &self.spec.placement_gates }
     }
 }
 

@@ -165,17 +165,17 @@ fn add_registration_flags(pod: &mut Pod, resource: &Klusterlet) {
     let annotations: Vec<_> = annotations.map(|(key, value)| format!("{key}={value}")).collect();
     pod.flag("--cluster-annotations", annotations.join(","));
     pod.flag("--client-cert-expiration-seconds", *block.certificate_seconds);
-    pod.flag("--max-custom-cluster-claims", *block.claims.max_custom);
-    pod.list_flag("--reserved-cluster-claim-suffixes", &block.claims.reserved_suffixes);
-    pod.flag("--addon-kubeclient-registration-auth", block.addon_driver.auth.text());
-    pod.flag("--addon-token-expiration-seconds", *block.addon_driver.token.seconds);
+    pod.flag("--max-custom-cluster-claims", *block.max_custom_claims);
+    pod.list_flag("--reserved-cluster-claim-suffixes", &block.reserved_claim_suffixes);
+    pod.flag("--addon-kubeclient-registration-auth", block.addon_auth.text());
+    pod.flag("--addon-token-expiration-seconds", *block.addon_token_seconds);
     if block.driver.auth.is(Driver::AwsIrsa) {
         pod.flag("--hub-cluster-arn", block.driver.arns.hub.text());
         pod.flag("--managed-cluster-arn", block.driver.arns.managed.text());
     }
     if registration::has_multiple_hubs(resource) {
         pod.flag("--bootstrap-kubeconfigs", registration::bootstrap_secrets(resource).join(","));
-        pod.flag("--hub-connection-timeout-seconds", *block.bootstrap.local.timeout_seconds);
+        pod.flag("--hub-connection-timeout-seconds", *block.local_secrets.timeout_seconds);
     }
 }
 

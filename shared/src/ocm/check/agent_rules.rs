@@ -98,7 +98,7 @@ fn check_priority_class(context: &AgentContext, class: Option<&str>, report: &mu
 /// False for the settings that crash the operator.
 fn is_complete(context: &AgentContext, report: &mut Report) -> bool {
     let new = &context.new;
-    let (driver, local) = (&new.spec.registration.driver, &new.spec.registration.bootstrap.local);
+    let (driver, local) = (&new.spec.registration.driver, &new.spec.registration.local_secrets);
     let lacks_arns = driver.auth.is(Driver::AwsIrsa) && !driver.arns.is_set();
     if lacks_arns {
         let message = "the driver awsirsa without awsIrsa crashes the operator";

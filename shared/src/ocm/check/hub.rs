@@ -155,11 +155,11 @@ impl Part {
                 if pod.gates().is_empty() {
                     pod.set_gates(&["DefaultClusterSet=true"]);
                 }
-                bind(pod, &default.registration.bind, &hosted.registration.bind);
+                bind(pod, &default.registration, &hosted.registration.bind);
             }
             Self::WorkWebhook => {
                 pod.set_gates(&resource.work_gates().arguments());
-                bind(pod, &default.work.bind, &hosted.work.bind);
+                bind(pod, &default.work, &hosted.work.bind);
             }
             Self::WorkController => {
                 pod.set_gates(&resource.work_gates().arguments());
@@ -170,7 +170,7 @@ impl Part {
             Self::Placement => {
                 pod.set("debugServer", resource.placement_gates().is_on_if_known("PlacementDebugServer"))
             }
-            Self::AddonWebhook => bind(pod, &default.addon.bind, &hosted.addon.bind),
+            Self::AddonWebhook => bind(pod, &default.addon, &hosted.addon),
             Self::GrpcServer if !spec.server.image.trim().is_empty() => pod.set("image", spec.server.image.text()),
             Self::AddonManager | Self::GrpcServer => {}
         }
@@ -184,17 +184,17 @@ fn configure_registration(pod: &mut Pod, resource: &ClusterManager, operator: &O
     if gates.is_on("ClusterImporter") {
         pod.flag("--agent-image", operator.agent_image.as_str());
         pod.flag("--bootstrap-serviceaccount", format!("{}/agent-registration-bootstrap", operator.namespace));
-        pod.list_flag("--import-renderers", &block.importer.renderers);
+        pod.list_flag("--import-renderers", &block.import_renderers);
     }
     pod.flag("--enabled-registration-drivers", joined(block.drivers.iter().map(|driver| driver.auth.text())));
     for driver in block.drivers.iter() {
         match *driver.auth {
-            Some(Driver::Csr) => pod.list_flag("--auto-approved-csr-users", &driver.csr.identities),
-            Some(Driver::Grpc) => pod.list_flag("--auto-approved-grpc-users", &driver.grpc.identities),
+            Some(Driver::Csr) => pod.list_flag("--auto-approved-csr-users", &driver.csr_identities),
+            Some(Driver::Grpc) => pod.list_flag("--auto-approved-grpc-users", &driver.grpc_identities),
             Some(Driver::AwsIrsa) | None => {
-                pod.flag("--hub-cluster-arn", driver.aws.hub_arn.text());
-                pod.list_flag("--auto-approved-arn-patterns", &driver.aws.identities);
-                pod.list_flag("--aws-resource-tags", &driver.aws.tags);
+                pod.flag("--hub-cluster-arn", driver.aws_hub_arn.text());
+                pod.list_flag("--auto-approved-arn-patterns", &driver.aws_identities);
+                pod.list_flag("--aws-resource-tags", &driver.aws_tags);
             }
         }
     }

@@ -63,11 +63,11 @@ pub(super) fn bootstrap_secrets(resource: &Klusterlet) -> Vec<&str> {
     if !has_multiple_hubs(resource) {
         return vec!["bootstrap-hub-kubeconfig"];
     }
-    let bootstrap = &resource.spec.registration.bootstrap;
-    if !bootstrap.source.is(BootstrapSource::LocalSecrets) {
+    let block = &resource.spec.registration;
+    if !block.bootstrap_source.is(BootstrapSource::LocalSecrets) {
         return Vec::new();
     }
-    bootstrap.local.secrets.iter().map(|secret| secret.name.text()).collect()
+    block.local_secrets.secrets.iter().map(|secret| secret.name.text()).collect()
 }
 
 /// Checks the bootstrap Secrets, and gives the registration in the namespace where the agent will run.

@@ -24,13 +24,9 @@ shapes! {
         deploy: HubDeployOption = "deployOption".or(json!({})),
         registration: HubRegistration = "registrationConfiguration",
         work: HubWork = "workConfiguration".or(json!({})),
-        addon_manager: OnlyGates = "addOnManagerConfiguration",
-        placement_controller: OnlyGates = "placementConfiguration".since(V1_3),
+        addon_gates: List<Gate> = "addOnManagerConfiguration.featureGates",
+        placement_gates: List<Gate> = "placementConfiguration.featureGates".since(V1_3),
         server: Server = "serverConfiguration".since(V1_1),
-    }
-
-    struct OnlyGates {
-        gates: List<Gate> = "featureGates",
     }
 
     struct HubWork {
@@ -44,28 +40,16 @@ shapes! {
         drivers: List<HubDriver> = "registrationDrivers"
             .with("x-kubernetes-list-type", "map")
             .with("x-kubernetes-list-map-keys", ["authType"]),
-        importer: Importer = "importerConfiguration".since(V1_2),
-    }
-
-    struct Importer {
-        renderers: List<Option<Renderer>> = "renderers",
+        import_renderers: List<Option<Renderer>> = "importerConfiguration.renderers".since(V1_2),
     }
 
     struct HubDriver {
         auth: Option<Driver> = "authType".one_of(Driver::ALL).lacking_before(V1_1, &[Driver::Grpc]),
-        csr: Approval = "csr",
-        grpc: Approval = "grpc".since(V1_1),
-        aws: AwsApproval = "awsirsa",
-    }
-
-    struct Approval {
-        identities: List<String> = "autoApprovedIdentities",
-    }
-
-    struct AwsApproval {
-        identities: List<String> = "autoApprovedIdentities",
-        hub_arn: String = "hubClusterArn".matching(CLUSTER_ARN),
-        tags: List<String> = "tags",
+        csr_identities: List<String> = "csr.autoApprovedIdentities",
+        grpc_identities: List<String> = "grpc.autoApprovedIdentities".since(V1_1),
+        aws_identities: List<String> = "awsirsa.autoApprovedIdentities",
+        aws_hub_arn: String = "awsirsa.hubClusterArn".matching(CLUSTER_ARN),
+        aws_tags: List<String> = "awsirsa.tags",
     }
 
     struct HubDeployOption {
@@ -75,20 +59,16 @@ shapes! {
     }
 
     struct DefaultWebhooks {
-        registration: DefaultWebhook = "registrationWebhookConfiguration",
-        work: DefaultWebhook = "workWebhookConfiguration",
-        addon: DefaultWebhook = "addonWebhookConfiguration".since(V1_3),
-    }
-
-    struct DefaultWebhook {
-        bind: Bind = "bindConfiguration",
+        registration: Bind = "registrationWebhookConfiguration.bindConfiguration",
+        work: Bind = "workWebhookConfiguration.bindConfiguration",
+        addon: Bind = "addonWebhookConfiguration.bindConfiguration".since(V1_3),
     }
 
     struct HostedWebhooks {
         registration: HostedWebhook = "registrationWebhookConfiguration",
         work: HostedWebhook = "workWebhookConfiguration",
         /// No release has it. Should a later one, an edit of it must not read as no change.
-        addon: DefaultWebhook = "addonWebhookConfiguration".since(OcmRelease::Main),
+        addon: Bind = "addonWebhookConfiguration.bindConfiguration".since(OcmRelease::Main),
     }
 
     struct HostedWebhook {

@@ -128,7 +128,7 @@ impl<W: Word> Shape for Option<W> {
     }
 }
 
-/// Declares structs and their schemas at once: each field's type, its key, and calls of [`super::schema::Property`].
+/// Declares structs and their schemas at once: each field's type, its path, and calls of [`super::schema::Property`].
 /// A field whose name starts with `_` is there for the schema alone.
 macro_rules! shapes {
     ($(struct $name:ident {
@@ -142,7 +142,7 @@ macro_rules! shapes {
             }
 
             fn read(value: &Value, path: &FieldPath) -> Self {
-                Self { $($field: Field::read(&value[$key], path.field($key))),* }
+                Self { $($field: Field::read(value.at($key), path.fields($key))),* }
             }
         }
     )*};

@@ -14,7 +14,7 @@ shapes! {
     struct KlusterletSpec {
         cluster_name: String = "clusterName".matching("^[a-z0-9]([-a-z0-9]*[a-z0-9])?$").with("maxLength", 63),
         namespace: String = "namespace".matching("^open-cluster-management-[-a-z0-9]*[a-z0-9]$").with("maxLength", 57),
-        deploy: AgentDeployOption = "deployOption",
+        mode: Option<Mode> = "deployOption.mode",
         external_servers: List<ExternalServer> = "externalServerURLs",
         hub_alias: HostAlias = "hubApiServerHostAlias",
         singleton_image: String = "imagePullSpec",
@@ -25,10 +25,6 @@ shapes! {
         resources: Resources = "resourceRequirement",
         registration: AgentRegistration = "registrationConfiguration",
         work: AgentWork = "workConfiguration",
-    }
-
-    struct AgentDeployOption {
-        mode: Option<Mode> = "mode",
     }
 
     struct ExternalServer {
@@ -58,15 +54,17 @@ shapes! {
         certificate_seconds: Option<u64> = "clientCertExpirationSeconds",
         cluster_annotations: Map = "clusterAnnotations",
         _cluster_labels: Map = "clusterLabels".since(V1_1),
-        bootstrap: Bootstrap = "bootstrapKubeConfigs",
-        claims: Claims = "clusterClaimConfiguration".since(V1_0),
+        bootstrap_source: Option<BootstrapSource> = "bootstrapKubeConfigs.type".one_of(BootstrapSource::ALL),
+        local_secrets: LocalSecrets = "bootstrapKubeConfigs.localSecretsConfig",
+        max_custom_claims: Option<u64> = "clusterClaimConfiguration.maxCustomClusterClaims".or(20).since(V1_0),
+        reserved_claim_suffixes: List<String> = "clusterClaimConfiguration.reservedClusterClaimSuffixes"
+            .with("maxItems", 10)
+            .with("items.minLength", 1)
+            .with("items.maxLength", 64)
+            .since(V1_0),
         driver: AgentDriver = "registrationDriver",
-        addon_driver: AddonDriver = "addOnKubeClientRegistrationDriver".since(V1_2),
-    }
-
-    struct Bootstrap {
-        source: Option<BootstrapSource> = "type".one_of(BootstrapSource::ALL),
-        local: LocalSecrets = "localSecretsConfig",
+        addon_auth: String = "addOnKubeClientRegistrationDriver.authType".with("enum", ["csr", "token"]).since(V1_2),
+        addon_token_seconds: Option<u64> = "addOnKubeClientRegistrationDriver.token.expirationSeconds".since(V1_2),
     }
 
     struct LocalSecrets {
@@ -78,14 +76,6 @@ shapes! {
         name: String = "name".required_since(V1_0),
     }
 
-    struct Claims {
-        max_custom: Option<u64> = "maxCustomClusterClaims".or(20),
-        reserved_suffixes: List<String> = "reservedClusterClaimSuffixes"
-            .with("maxItems", 10)
-            .with("items.minLength", 1)
-            .with("items.maxLength", 64),
-    }
-
     struct AgentDriver {
         auth: Option<Driver> = "authType".one_of(Driver::ALL).lacking_before(V1_1, &[Driver::Grpc]),
         arns: Arns = "awsIrsa",
@@ -95,20 +85,11 @@ shapes! {
         hub: String = "hubClusterArn".matching(CLUSTER_ARN).required_since(V1_0),
         managed: String = "managedClusterArn".matching(CLUSTER_ARN).required_since(V1_0),
     }
-
-    struct AddonDriver {
-        auth: String = "authType".with("enum", ["csr", "token"]),
-        token: AddonToken = "token",
-    }
-
-    struct AddonToken {
-        seconds: Option<u64> = "expirationSeconds",
-    }
 }
 
 impl KlusterletSpec {
     pub fn is_singleton(&self) -> bool {
-        matches!(*self.deploy.mode, Some(Mode::Singleton | Mode::SingletonHosted))
+        matches!(*self.mode, Some(Mode::Singleton | Mode::SingletonHosted))
     }
 }
 
@@ -116,7 +97,7 @@ impl Spec for KlusterletSpec {
     const ROLE: Role = Role::Agent;
 
     fn mode(&self) -> &Field<Option<Mode>> {
-        &self.deploy.mode
+        &self.mode
     }
 
     fn placement(&self) -> &Field<Placement> {

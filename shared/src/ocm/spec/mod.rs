@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 
 use super::release::OcmRelease::{self, V1_0, V1_1, V1_2, V1_3};
 use super::resource::Role;
+use crate::base::json::Json;
 
 const HOST: &str = r"^([a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?\.)*[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?$";
 const CLUSTER_ARN: &str = r"^arn:aws:eks:[a-zA-Z0-9-]+:\d{12}:cluster/[a-zA-Z0-9-]+$";

@@ -55,13 +55,17 @@ impl Property {
     }
 
     pub fn object(properties: impl IntoIterator<Item = (&'static str, Self)>) -> Value {
-        let mut object = json!({"type": "object", "properties": {}});
+        let mut object = json!({"type": "object"});
         let mut required = Vec::new();
         for (key, property) in properties.into_iter().filter(|(_, property)| property.exists) {
             if property.is_required {
                 required.push(key);
             }
-            object["properties"][key] = property.schema;
+            let slot = key.split('.').fold(&mut object, |parent, name| {
+                parent["type"] = "object".into();
+                &mut parent["properties"][name]
+            });
+            *slot = property.schema;
         }
         if !required.is_empty() {
             object["required"] = required.into();
@@ -73,6 +77,7 @@ impl Property {
         Self { exists: self.release >= release, ..self }
     }
 
+    /// Only for a path of one step.
     pub fn required(self) -> Self {
         Self { is_required: true, ..self }
     }
