@@ -1,7 +1,7 @@
 //! `plan`, `rollout`, `validate` and `render`: gather the inputs, ask the core, print the report.
 
 use anyhow::Result;
-use capi_check::cluster::{Namespaces, Purpose, Scope};
+use capi_check::live::{Namespaces, Purpose, Scope, read_state};
 use capi_check::report::Report;
 use capi_check::rest::CheckRequest;
 use capi_check::{Inputs, Manifests, Options};
@@ -113,7 +113,7 @@ impl Check {
         };
         self.options.default_namespace = Some(default_namespace.into());
         let scope = Scope { namespaces, default_namespace, files, purpose };
-        self.inputs.state = session.wait(session.connection.read_state(scope))?;
+        self.inputs.state = session.wait(read_state(&session.connection, scope))?;
         self.options.ocm = ocm::read_for_plan(&session, &mut self.inputs, default_namespace)?;
         Ok(())
     }

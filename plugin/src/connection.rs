@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use capi_check::cluster::{Access, Connection, Progress, Timeout};
+use capi_check::live::Source;
+use capi_check_client::{Access, Connection, Progress, Timeout};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tokio::runtime::Runtime;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::slice;
 
 use anyhow::{Result, ensure};
-use capi_check::cluster::{Namespaces, Purpose, Scope};
+use capi_check::live::{Namespaces, Purpose, Scope, read_state};
 use capi_check::secrets::Salt;
 use clap::Args;
 
@@ -71,7 +71,7 @@ pub(crate) fn run(args: &SnapshotArgs) -> Result<Status> {
         None => Namespaces::Affected,
     };
     let scope = Scope { namespaces, default_namespace, files: &files, purpose: Purpose::Snapshot };
-    let state = session.wait(session.connection.read_state(scope))?;
+    let state = session.wait(read_state(&session.connection, scope))?;
 
     let text = capi_check::snapshot::text(&state, &files, Salt::new(fastrand::u64(..)))?;
     match args.destination.as_ref().and_then(Destination::file) {

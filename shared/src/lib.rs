@@ -14,8 +14,6 @@
 
 mod admit;
 mod base;
-#[cfg(feature = "cluster")]
-pub mod cluster;
 #[cfg(test)]
 mod floors;
 mod load;
@@ -33,6 +31,7 @@ mod topology;
 
 pub use base::error::Error;
 pub use capi_check_go::budget;
+pub use load::live;
 pub use load::manifest::{MAX_FILE_BYTES, Manifests, Object};
 pub use load::request::{Inputs, Options};
 pub use pipeline::{plan, render, rollout, validate};

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use actix_web::HttpRequest;
 use actix_web::http::header::AUTHORIZATION;
-use capi_check::cluster::{Connection, Error};
+use capi_check::live::Error;
+use capi_check_client::Connection;
 use futures::future::try_join_all;
 use k8s_openapi::api::authentication::v1::{TokenReviewStatus, UserInfo};
 use k8s_openapi::api::authorization::v1::SubjectAccessReviewStatus;
@@ -18,7 +19,6 @@ use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 
 use super::cache::locked;
-use super::headline;
 use crate::refusal::Refusal;
 
 /// How long a token or a right that was taken away may still work.
@@ -156,7 +156,7 @@ async fn review<T: DeserializeOwned>(connection: &Connection, path: &str, spec: 
                 Ok(review) => return Ok(review.status),
                 Err(_) => "the answer is not a review".into(),
             },
-            Ok(Err(error)) => headline(&error),
+            Ok(Err(error)) => error.headline(),
             Err(elapsed) => elapsed.to_string(),
         };
     tracing::warn!(path, cause, "a review failed");

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use capi_check::cluster::{Connection, Error, Resource};
+use capi_check::live::{Error, Resource};
+use capi_check_client::Connection;
 
 use super::STALE;
 use super::watch::{Health, Watch};

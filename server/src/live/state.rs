@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use capi_check::cluster::{Namespaces, Purpose, Scope};
+use capi_check::live::{Namespaces, Purpose, Scope, read_state};
 use capi_check::{Manifests, Options};
 
 use super::{Caller, Live};
@@ -32,9 +32,9 @@ impl Live {
         files: Arc<Manifests>,
         options: &Options,
     ) -> Result<State, Refusal> {
-        let Options { namespace, default_namespace, .. } = options.clone();
+        let options = options.clone();
         // A plan that left out a namespace of its manifests would miss their Machines, so only `rollout` is narrowed.
-        let may_narrow = scope.all_namespaces && namespace.is_none() && files.objects().is_empty();
+        let may_narrow = scope.all_namespaces && options.namespace.is_none() && files.objects().is_empty();
         let readable = if may_narrow && !caller.may_see_machines(None).await? {
             Some(caller.readable(self.survey()?.namespaces()).await?)
         } else {
@@ -47,15 +47,15 @@ impl Live {
         }
 
         let is_narrowed = readable.is_some();
-        let objects = self.read_as(turn, caller, async move |connection| {
-            let namespaces = match (&namespace, &readable) {
+        let objects = self.read_as(turn, caller, async move |source| {
+            let namespaces = match (&options.namespace, &readable) {
                 (Some(namespace), _) => Namespaces::Only(namespace),
                 (None, Some(readable)) => Namespaces::These(readable),
                 (None, None) if scope.all_namespaces => Namespaces::All,
                 (None, None) => Namespaces::Affected,
             };
-            let default_namespace = namespace.as_deref().or(default_namespace.as_deref()).unwrap_or("default");
-            connection.read_state(Scope { namespaces, default_namespace, files: &files, purpose: scope.purpose }).await
+            let default_namespace = options.manifest_namespace();
+            read_state(source, Scope { namespaces, default_namespace, files: &files, purpose: scope.purpose }).await
         });
         Ok(State { objects: objects.await?, is_narrowed })
     }

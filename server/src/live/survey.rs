@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use capi_check::cluster::{Connection, Error, Namespaces, Purpose, Scope, Selection};
+use capi_check::live::{Error, Namespaces, Purpose, Scope, list_clusters, read_state};
 use capi_check::report::{Action, Report};
 use capi_check::{Inputs, Manifests, Options};
 use futures::FutureExt;
@@ -19,8 +19,7 @@ use tokio::time::sleep;
 use utoipa::ToSchema;
 
 use super::cache::{Cache, locked};
-use super::headline;
-use super::view::OwnView;
+use super::view::{View, Viewer};
 use super::watch::{Health, Watch};
 use crate::account::Account;
 use crate::memory::Memory;
@@ -98,7 +97,7 @@ impl Surveyor {
         loop {
             let began = Instant::now();
             let outcome = match AssertUnwindSafe(self.survey()).catch_unwind().await {
-                Ok(outcome) => outcome.map_err(|error| headline(&error)),
+                Ok(outcome) => outcome.map_err(|error| error.headline()),
                 Err(_) => Err("the survey panicked".into()),
             };
             let failure = outcome.as_ref().err().cloned();
@@ -126,17 +125,19 @@ impl Surveyor {
 
     async fn survey(&self) -> Result<Survey, Error> {
         let time = Timestamp::now();
-        let view = || Arc::new(OwnView { cache: self.cache.clone(), used: Mutex::default() });
         // Starts the watches of all templates, which a plan may need although nothing uses them yet.
-        _ = read(&self.cache.connection().through(view()), EMPTY_NAMESPACE, Purpose::Snapshot).await;
+        _ = read(&View::new(&self.cache, Viewer::Server), EMPTY_NAMESPACE, Purpose::Snapshot).await;
 
-        let view = view();
-        let connection = self.cache.connection().through(view.clone());
-        read(&connection, EMPTY_NAMESPACE, Purpose::Machines).await?;
-        let mut clusters = list_clusters(&connection).await?;
+        let view = View::new(&self.cache, Viewer::Server);
+        read(&view, EMPTY_NAMESPACE, Purpose::Machines).await?;
+        let mut clusters: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for cluster in list_clusters(&view).await? {
+            let (namespace, name) = (cluster.namespace().to_owned(), cluster.name().into());
+            clusters.entry(namespace.clone()).or_default().push(ClusterSummary { namespace, name, machines: None });
+        }
         // One at a time, so that a fault in one tenant's objects costs no other tenant their counts.
         for (namespace, clusters) in &mut clusters {
-            match AssertUnwindSafe(self.rollout(&connection, namespace, time)).catch_unwind().await {
+            match AssertUnwindSafe(self.rollout(&view, namespace, time)).catch_unwind().await {
                 Ok(Ok(report)) => count(&report, clusters),
                 Ok(Err(cause)) => tracing::warn!(namespace, cause, "a namespace cannot be surveyed"),
                 Err(_) => tracing::error!(namespace, "the survey of a namespace panicked"),
@@ -146,9 +147,9 @@ impl Surveyor {
         Ok(Survey { time, clusters, sources })
     }
 
-    async fn rollout(&self, connection: &Connection, namespace: &str, time: Timestamp) -> Result<Report, String> {
+    async fn rollout(&self, view: &View, namespace: &str, time: Timestamp) -> Result<Report, String> {
         let (mut inputs, mut options) = (Inputs::at(time), Options::default());
-        inputs.state = read(connection, namespace, Purpose::Machines).await.map_err(|error| headline(&error))?;
+        inputs.state = read(view, namespace, Purpose::Machines).await.map_err(|error| error.headline())?;
         options.namespace = Some(namespace.into());
         let account = Account::new(self.memory.share());
         let check = || Ok(capi_check::rollout(&inputs, &options)?);
@@ -162,19 +163,9 @@ impl Survey {
     }
 }
 
-async fn read(connection: &Connection, namespace: &str, purpose: Purpose) -> Result<Manifests, Error> {
+async fn read(view: &View, namespace: &str, purpose: Purpose) -> Result<Manifests, Error> {
     let (namespaces, files) = (Namespaces::Only(namespace), &Manifests::default());
-    connection.read_state(Scope { namespaces, default_namespace: namespace, files, purpose }).await
-}
-
-async fn list_clusters(connection: &Connection) -> Result<BTreeMap<String, Vec<ClusterSummary>>, Error> {
-    let mut clusters: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    let Some(resource) = connection.resource("cluster.x-k8s.io", "Cluster").await? else { return Ok(clusters) };
-    for cluster in connection.list(&resource, Selection::default()).await?.objects {
-        let (namespace, name) = (cluster.namespace().to_owned(), cluster.name().into());
-        clusters.entry(namespace.clone()).or_default().push(ClusterSummary { namespace, name, machines: None });
-    }
-    Ok(clusters)
+    read_state(view, Scope { namespaces, default_namespace: namespace, files, purpose }).await
 }
 
 fn count(report: &Report, clusters: &mut [ClusterSummary]) {

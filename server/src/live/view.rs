@@ -1,53 +1,62 @@
-//! The cache in the place of an API server: as a caller may see it, and as the server itself does.
+//! The cache in the place of an API server: as a caller may see it, or as the server itself does.
 
 use std::sync::{Arc, Mutex};
 
 use capi_check::Object;
-use capi_check::cluster::{Error, Lookup, Mirror};
-use futures::future::BoxFuture;
+use capi_check::live::{Answer, Error, Lookup, Resource, Source};
+use capi_check_client::Connection;
 
 use super::auth::{Caller, Right};
 use super::cache::{Cache, locked};
 use super::watch::{Health, Watch};
 
-type Objects<'a> = BoxFuture<'a, Result<Vec<Arc<Object>>, Error>>;
-
-pub(super) struct CallersView {
-    pub cache: Arc<Cache>,
-    pub caller: Arc<Caller>,
-}
-
-/// Remembers the watches that it read, and how they were then.
-pub(super) struct OwnView {
-    pub cache: Arc<Cache>,
+pub(super) struct View {
+    cache: Arc<Cache>,
+    viewer: Viewer,
+    /// Discovery still asks the API server.
+    connection: Arc<Connection>,
+    /// The watches that were read, and how they were then.
     pub used: Mutex<Vec<(Arc<Watch>, Health)>>,
 }
 
-impl Mirror for CallersView {
-    fn find<'a>(&'a self, lookup: Lookup<'a>) -> Objects<'a> {
-        Box::pin(async move {
-            let Lookup { resource, namespace, labels, name } = lookup;
-            let group = resource.api_version.split_once('/').map_or("", |(group, _)| group);
-            let right = Right::new(group, &resource.plural, namespace, name);
-            // This comes first, so that a caller without the right neither starts a watch nor learns of its health.
-            if !self.caller.may(&right).await? {
-                return Err(Error::forbidden(format!("you may not {right}")));
-            }
-            Ok(self.cache.current(resource, labels).await?.0.select(namespace, name))
-        })
+pub(super) enum Viewer {
+    /// Is forbidden just what the API server would forbid them.
+    Caller(Arc<Caller>),
+    Server,
+}
+
+impl View {
+    pub fn new(cache: &Arc<Cache>, viewer: Viewer) -> Self {
+        Self { cache: cache.clone(), viewer, connection: cache.connection(), used: Mutex::default() }
     }
 }
 
-impl Mirror for OwnView {
-    fn find<'a>(&'a self, lookup: Lookup<'a>) -> Objects<'a> {
+impl Source for View {
+    fn server(&self) -> &str {
+        self.connection.server()
+    }
+
+    fn resources<'a>(&'a self, is_wanted: &'a dyn Fn(&str) -> bool) -> Answer<'a, Vec<Resource>> {
+        self.connection.resources(is_wanted)
+    }
+
+    fn find<'a>(&'a self, lookup: Lookup<'a>) -> Answer<'a, Vec<Arc<Object>>> {
         Box::pin(async move {
-            let (watch, health) = self.cache.current(lookup.resource, lookup.labels).await?;
-            let objects = watch.select(lookup.namespace, lookup.name);
+            let Lookup { resource, namespace, labels, name } = lookup;
+            // This comes first, so that a caller without the right neither starts a watch nor learns of its health.
+            if let Viewer::Caller(caller) = &self.viewer {
+                let group = resource.api_version.split_once('/').map_or("", |(group, _)| group);
+                let right = Right::new(group, &resource.plural, namespace, name);
+                if !caller.may(&right).await? {
+                    return Err(Error::forbidden(format!("you may not {right}")));
+                }
+            }
+            let (watch, health) = self.cache.current(resource, labels).await?;
             let mut used = locked(&self.used);
             if !used.iter().any(|(known, _)| Arc::ptr_eq(known, &watch)) {
-                used.push((watch, health));
+                used.push((watch.clone(), health));
             }
-            Ok(objects)
+            Ok(watch.select(namespace, name))
         })
     }
 }

@@ -1,19 +1,22 @@
 //! The objects of one kind in all namespaces, kept current by a list and then a watch.
+//!
+//! This is not kube-runtime's watcher, which parses every object and resumes by itself. The cache keeps each object as
+//! its text, and must know from list to list whether it may have missed a change.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
-use capi_check::cluster::{Connection, Error, Resource, Selection};
+use capi_check::live::{Error, Resource};
 use capi_check::{Manifests, Object};
+use capi_check_client::Connection;
 use futures::{AsyncBufReadExt, StreamExt};
+use kube::core::params::WatchParams;
+use kube::core::{Request, Status};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
-use url::form_urlencoded::Serializer;
-
-use super::headline;
 
 /// The API server is asked to end each watch after this long, so that a dead connection shows as one that goes on.
 const WATCH_TIME: Duration = Duration::from_secs(45);
@@ -78,12 +81,6 @@ struct Version {
     resource_version: String,
 }
 
-#[derive(Deserialize)]
-struct Status {
-    code: u16,
-    message: String,
-}
-
 impl Watch {
     pub fn new(resource: Resource, labels: Option<String>) -> Self {
         Self { resource, labels, objects: RwLock::default(), health: watch::Sender::new(Health::Starting) }
@@ -141,17 +138,18 @@ impl Watch {
         list: u64,
         changed: &impl Fn(),
     ) -> Result<std::convert::Infallible, Interruption> {
-        let listing =
-            connection.list(&self.resource, Selection { namespace: None, labels: self.labels.as_deref() }).await?;
+        let listing = connection.list(&self.resource, None, self.labels.as_deref()).await?;
         let mut objects = Objects::new();
         listing.objects.into_iter().for_each(|object| insert(&mut objects, object));
         *self.objects.write().unwrap_or_else(PoisonError::into_inner) = objects;
 
+        let mut query = WatchParams::default().timeout(WATCH_TIME.as_secs() as u32);
+        query.label_selector = self.labels.clone();
         let mut version = listing.resource_version;
         loop {
             let began = Instant::now();
             let one_watch = async {
-                let request = http::Request::get(self.path(&version)).body(Vec::new())?;
+                let request = Request::new(self.resource.path(None)).watch(&query, &version)?;
                 let mut lines = std::pin::pin!(connection.client().request_stream(request).await?.lines());
                 if self.health.send_replace(Health::Current(list)) != Health::Current(list) {
                     tracing::info!(resource = %self.resource, "a watch is current");
@@ -167,14 +165,6 @@ impl Watch {
         }
     }
 
-    fn path(&self, version: &str) -> String {
-        let mut query = Serializer::new(String::new());
-        query.extend_pairs([("watch", "true"), ("allowWatchBookmarks", "true"), ("resourceVersion", version)]);
-        query.append_pair("timeoutSeconds", &WATCH_TIME.as_secs().to_string());
-        query.extend_pairs(self.labels.iter().map(|labels| ("labelSelector", labels)));
-        format!("{}?{}", self.resource.path(None), query.finish())
-    }
-
     /// Gives the resource version from which to go on.
     fn apply(&self, line: &str, changed: &impl Fn()) -> Result<String, Interruption> {
         let event: Event = serde_json::from_str(line)?;
@@ -184,7 +174,7 @@ impl Watch {
             EventType::Deleted => Some(remove as _),
             EventType::Bookmark => None,
             EventType::Error => {
-                let Status { code, message } = serde_json::from_str(json)?;
+                let Status { code, message, .. } = serde_json::from_str(json)?;
                 return Err(Interruption { status: Some(code), cause: message });
             }
         };
@@ -219,7 +209,7 @@ impl<E: std::error::Error + 'static> From<E> for Interruption {
     fn from(error: E) -> Self {
         let error: &dyn std::error::Error = &error;
         match (error.downcast_ref::<Error>(), error.downcast_ref()) {
-            (Some(error), _) => Self { status: error.status(), cause: headline(error) },
+            (Some(error), _) => Self { status: error.status(), cause: error.headline() },
             (_, Some(kube::Error::Api(status))) => Self { status: Some(status.code), cause: status.message.clone() },
             // The client's message would repeat what a credential plugin printed.
             (_, Some(kube::Error::Auth(_))) => Self { status: None, cause: "the credentials cannot be had".into() },

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use actix_web::web::{Data, Payload, Query};
 use actix_web::{HttpRequest, HttpResponse};
-use capi_check::cluster::Purpose;
+use capi_check::live::Purpose;
 use capi_check::report::{Command, Report};
 use capi_check::rest::CheckRequest;
 use capi_check::{Inputs, Manifests, Options};

@@ -100,7 +100,6 @@ impl Coverage {
 }
 
 impl Gap {
-    #[cfg(feature = "cluster")]
     pub fn new(need: Need, kind: Kind, namespace: Option<&str>) -> Self {
         Self { need, kind: kind.into(), namespace: namespace.map(Into::into) }
     }

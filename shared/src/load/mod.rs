@@ -6,6 +6,7 @@ pub(crate) mod coverage;
 pub(crate) mod diff;
 pub(crate) mod field_error;
 pub(crate) mod installation;
+pub mod live;
 pub(crate) mod manifest;
 pub(crate) mod model;
 pub(crate) mod owners;

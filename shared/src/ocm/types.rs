@@ -1,8 +1,9 @@
 //! The types of object that OCM's rules read or write, and where an API server keeps them.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use crate::base::kinds::Kind;
+use crate::load::live::Resource;
 use crate::report::{ObjectRef, RelatedResource};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,17 +71,20 @@ impl Type {
         CRD.at("", &format!("{}.{}", self.plural, self.group_kind().group))
     }
 
+    pub fn resource(self) -> Resource {
+        let Self { api_version, kind, plural, is_namespaced: namespaced } = self;
+        Resource { api_version: api_version.into(), kind: kind.into(), plural: plural.into(), namespaced }
+    }
+
     /// The path of the objects in one namespace, or in all when it is empty.
     pub fn collection(self, namespace: &str) -> String {
-        let root = if self.api_version.contains('/') { "apis" } else { "api" };
-        let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{}", escaped(namespace)) };
-        format!("/{root}/{}{scope}/{}", self.api_version, self.plural)
+        self.resource().path(Some(namespace).filter(|it| !it.is_empty()))
     }
 }
 
 impl Address {
     pub fn path(&self) -> String {
-        format!("{}/{}", self.of.collection(&self.namespace), escaped(&self.name))
+        self.of.resource().object_path(Some(&*self.namespace).filter(|it| !it.is_empty()), &self.name)
     }
 
     /// Whether [`Self::path`] leads to one object. With an empty name, a DELETE there would take the whole collection.
@@ -111,17 +115,4 @@ impl fmt::Display for Address {
         let slash = if self.namespace.is_empty() { "" } else { "/" };
         write!(f, "{} {}{slash}{}", self.of.kind, self.namespace, self.name)
     }
-}
-
-/// Text as one segment of a URL's path, or one value of its query.
-pub(super) fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    for byte in text.bytes() {
-        if byte.is_ascii_alphanumeric() || b"-._:".contains(&byte) {
-            escaped.push(byte.into());
-        } else {
-            let _ = write!(escaped, "%{byte:02X}");
-        }
-    }
-    escaped
 }

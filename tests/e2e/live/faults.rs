@@ -19,7 +19,7 @@ fn rollout(times: usize, fault: Stage, args: &[&str]) -> Outcome {
 
 #[test]
 fn a_list_that_expires_or_meets_a_busy_server_is_tried_again() {
-    for fault in [|| Fault::Status(410), || Fault::Status(429)] {
+    for fault in [|| Fault::Status(410), || Fault::Status(404), || Fault::Status(429)] {
         assert_eq!(totals(&rollout(2, fault, &[]).exits(0).json()), [1, WORKERS, 0]);
     }
 }

@@ -1,24 +1,32 @@
 //! What can go wrong between two requests. The library is called directly, so that a test can step in at that point.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use capi_check::ocm::live::{self, Api, Call, Failure, Method};
+use capi_check::live::{Error as Failure, Resource};
+use capi_check::ocm::live::{self, Api};
 use capi_check::ocm::{ApplyOptions, Inventory, SyncOptions};
 use capi_check::report::{OperationAction, Report};
-use capi_check::{Error, Inputs, Manifests};
+use capi_check::{Error, Inputs, Manifests, Object};
+use reqwest::Method;
 
 use super::*;
 
 /// The real server, behind something that runs before each request and may fail it.
 struct Hooked<F>(F);
 
-impl<F: Fn(&Call) -> Option<Failure> + Sync> Api for Hooked<F> {
-    fn send(&self, call: &Call) -> Result<Vec<u8>, Failure> {
-        self.0(call).map_or(Ok(()), Err)?;
-        let reply = server().send(call.method.as_str(), &call.path, call.body.as_ref().unwrap_or(&Value::Null));
-        let failure =
-            || Failure { status: Some(reply.status), message: reply.body["message"].as_str().unwrap().into() };
-        if reply.status < 300 { Ok(reply.body.to_string().into()) } else { Err(failure()) }
+impl<F: Fn(&Method, &str) -> Option<Failure> + Sync> Api for Hooked<F> {
+    fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Vec<u8>, Failure> {
+        self.0(&method, path).map_or(Ok(()), Err)?;
+        let reply = server().send(method.as_str(), path, body.unwrap_or(&Value::Null));
+        if reply.status >= 300 {
+            return Err(refusal(reply.status, reply.body["message"].as_str().unwrap()));
+        }
+        Ok(reply.body.to_string().into())
+    }
+
+    fn list(&self, resource: &Resource) -> Result<Vec<Arc<Object>>, Failure> {
+        panic!("a write needs no list of {resource}")
     }
 
     fn server(&self) -> &str {
@@ -38,7 +46,11 @@ fn sync(api: &dyn Api, namespace: &str) -> Report {
 }
 
 fn timeout() -> Failure {
-    Failure { status: None, message: "no answer".into() }
+    Failure::Unreachable { server: server().url().into(), cause: "no answer".into() }
+}
+
+fn refusal(status: u16, message: &str) -> Failure {
+    Failure::Refused { request: String::new(), status, message: message.into() }
 }
 
 #[test]
@@ -48,8 +60,8 @@ fn a_conflict_is_retried_on_the_new_object_but_not_for_ever() {
     server().load([secret("ocm-conflict", "source", "a", "new"), copy]);
     for (rivals, action) in [(usize::MAX, OperationAction::Failed), (2, OperationAction::Update)] {
         let updates = AtomicUsize::new(0);
-        let api = Hooked(|call: &Call| {
-            if call.method == Method::Put && updates.fetch_add(1, Relaxed) < rivals {
+        let api = Hooked(|method: &Method, _: &str| {
+            if method == Method::PUT && updates.fetch_add(1, Relaxed) < rivals {
                 server().send(
                     "PATCH",
                     &place,
@@ -68,9 +80,10 @@ fn a_conflict_is_retried_on_the_new_object_but_not_for_ever() {
 fn a_source_that_gives_no_clear_answer_is_not_absent() {
     let copy = copy_of("ocm-unclear/source", secret("ocm-unclear", "copy", "a", "b"));
     server().load([copy.clone()]);
-    let status = |status| Failure { status: Some(status), message: "from a proxy".into() };
+    let status = |status| refusal(status, "from a proxy");
     for failure in [timeout(), status(500), status(404)] {
-        let report = sync(&Hooked(|call: &Call| call.path.ends_with("source").then(|| failure.clone())), "ocm-unclear");
+        let report =
+            sync(&Hooked(|_: &Method, path: &str| path.ends_with("source").then(|| failure.clone())), "ocm-unclear");
         assert_eq!(report.findings[0].code, "unreadable-object");
         assert_eq!(server().get(&server().path_of(&copy)).status, 200);
     }
@@ -79,9 +92,9 @@ fn a_source_that_gives_no_clear_answer_is_not_absent() {
 #[test]
 fn a_copy_that_something_else_deletes_first_is_no_change() {
     server().load([copy_of("ocm-vanishing/source", secret("ocm-vanishing", "copy", "a", "b"))]);
-    let api = Hooked(|call: &Call| {
-        if call.method == Method::Delete {
-            server().send("DELETE", &call.path, &Value::Null);
+    let api = Hooked(|method: &Method, path: &str| {
+        if method == Method::DELETE {
+            server().send("DELETE", path, &Value::Null);
         }
         None
     });
@@ -100,14 +113,14 @@ fn every_object_is_recorded_before_the_first_write_and_stays_so_if_its_write_get
         recorded.store(ahead.related_resources.len(), Relaxed);
         Ok::<_, Error>(())
     };
-    let api = Hooked(|call: &Call| {
+    let api = Hooked(|method: &Method, _: &str| {
         assert_eq!(recorded.load(Relaxed), 2);
-        (call.method == Method::Post).then(timeout)
+        (method == Method::POST).then(timeout)
     });
     let (report, inventory) = live::apply(&api, &inputs, &options, save).unwrap();
     assert_eq!((report.summary.errors, inventory.as_ref().unwrap().related_resources.len()), (2, 2));
 
     options.inventory = inventory;
-    let (report, inventory) = live::apply(&Hooked(|_: &Call| None), &inputs, &options, save).unwrap();
+    let (report, inventory) = live::apply(&Hooked(|_: &Method, _: &str| None), &inputs, &options, save).unwrap();
     assert_eq!((report.passed(), inventory), (true, options.inventory));
 }

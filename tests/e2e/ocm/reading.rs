@@ -36,6 +36,14 @@ fn check_reads_what_it_needs_and_writes_nothing() {
 }
 
 #[test]
+fn lists_are_read_on_a_machine_with_one_core() {
+    let (user, args) =
+        (cluster().user(&[Grant::read_all()]), ["ocm", "check", "-f", "examples/ocm/hub.yaml", "-o", "json"]);
+    let report = user.capi_check(&args).env("RAYON_NUM_THREADS", "1").run().exits(0).json();
+    assert_eq!(column(&report, "imports", "outcome"), ["ignored", "import"]);
+}
+
+#[test]
 fn a_secret_that_may_not_be_read_is_not_missing() {
     let user = cluster().user(&[Grant::read(&["*"], &["klusterlets", "deployments", "nodes"])]);
     let report = ocm(&user, &["check", "-f", KLUSTERLET], 0);

@@ -24,7 +24,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub use object::Object;
-pub(crate) use page::Page;
+pub use page::Page;
 pub(crate) use yaml::parse_value as parse_yaml;
 
 use self::file::File;

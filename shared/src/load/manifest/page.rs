@@ -6,11 +6,13 @@ use super::file::{Document, File, Form};
 use super::header::Header;
 use super::{Object, contents, raw};
 
-#[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only lists of a whole kind count and watch"))]
-pub(crate) struct Page {
+/// A list of one kind, or a part of one.
+pub struct Page {
+    /// As they are stored.
     pub objects: Vec<Arc<Object>>,
     /// Empty on the last page.
     pub continue_token: String,
+    /// Where a watch goes on from.
     pub resource_version: String,
     /// The objects on later pages, when the server says.
     pub remaining: u64,

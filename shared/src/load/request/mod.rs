@@ -83,7 +83,7 @@ impl Options {
     }
 
     /// Where manifests that name no namespace go.
-    pub(crate) fn manifest_namespace(&self) -> &str {
+    pub fn manifest_namespace(&self) -> &str {
         self.namespace.as_deref().or(self.default_namespace.as_deref()).unwrap_or("default")
     }
 }

@@ -5,21 +5,18 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Api, Call, Failure, Method};
+use super::{Api, Failure, GARBLED, Method};
 use crate::admit::apply::Mode;
 use crate::base::error::Error;
-use crate::load::manifest::{Manifests, Object, Page};
+use crate::load::manifest::{Manifests, Object};
 use crate::load::request::{CheckOptions, Inputs, Reading, Unreadable};
 use crate::ocm::operator_writes::Home;
 use crate::ocm::request::{ApplyOptions, CleanupOptions, SecretName, SyncOptions};
-use crate::ocm::types::{Address, SECRET, Type, escaped};
+use crate::ocm::types::{Address, SECRET, Type};
 use crate::ocm::view::{Look, View};
 use crate::ocm::{check, finish, operator_writes};
 use crate::report::Report;
 use crate::secrets::guard;
-
-const PAGE_SIZE: usize = 500;
-const GARBLED: &str = "the answer is not what Kubernetes sends";
 
 /// Adds what [`crate::ocm::check`] needs to `inputs.state` and `options`.
 pub fn read_for_check(api: &dyn Api, inputs: &mut Inputs, options: &mut CheckOptions) -> Result<(), Error> {
@@ -85,11 +82,11 @@ pub(super) fn get(api: &dyn Api, address: &Address) -> Result<Option<Arc<Object>
     if !address.is_one_object() {
         return Ok(None);
     }
-    match api.send(&Call { method: Method::Get, path: address.path(), body: None }) {
+    match api.send(Method::GET, &address.path(), None).map_err(Failure::from) {
         Ok(body) => {
             let read = Manifests::read("", body);
             let found = read.objects().iter().find(|it| it.is(address.of.group_kind()) && it.name() == address.name);
-            found.cloned().map(Some).ok_or_else(garbled)
+            found.cloned().map(Some).ok_or_else(|| Failure { status: None, message: GARBLED.into() })
         }
         // A proxy's 404 does not name the Secret, and must not get its copies deleted.
         Err(failure) if address.of == SECRET && !failure.message.contains(&format!("{:?}", address.name)) => {
@@ -128,8 +125,11 @@ fn gather(
             Look::Get(address) => (address.path(), get(api, address).map(Vec::from_iter)),
             Look::List(of) => (of.collection(""), list(api, *of)),
         };
+        // A list's pages are parsed on rayon's threads, so none of those may wait for one.
+        let (gets, lists): (Vec<_>, Vec<_>) = looks.iter().partition(|look| matches!(look, Look::Get(_)));
+        let answers: Vec<_> = gets.into_par_iter().map(fetch).collect();
         let mut fetched = Vec::new();
-        for (path, answer) in looks.par_iter().map(fetch).collect::<Vec<_>>() {
+        for (path, answer) in answers.into_iter().chain(lists.into_iter().map(fetch)) {
             match answer {
                 Ok(objects) => fetched.extend(objects),
                 Err(failure) => reading.unreadable.push(Unreadable { path, cause: failure.message }),
@@ -142,21 +142,8 @@ fn gather(
 
 /// A type that is not served has no objects.
 fn list(api: &dyn Api, of: Type) -> Result<Vec<Arc<Object>>, Failure> {
-    let (mut objects, mut token) = (Vec::new(), String::new());
-    loop {
-        let path = format!("{}?limit={PAGE_SIZE}&continue={}", of.collection(""), escaped(&token));
-        let page = match api.send(&Call { method: Method::Get, path, body: None }) {
-            Err(failure) if failure.status == Some(404) && token.is_empty() => return Ok(objects),
-            answer => Page::read(answer?).ok_or_else(garbled)?,
-        };
-        objects.extend(page.objects);
-        if page.continue_token.is_empty() {
-            return Ok(objects);
-        }
-        token = page.continue_token;
+    match api.list(&of.resource()) {
+        Err(error) if error.status() == Some(404) => Ok(Vec::new()),
+        listed => Ok(listed?),
     }
-}
-
-fn garbled() -> Failure {
-    Failure { status: None, message: GARBLED.into() }
 }

@@ -44,7 +44,7 @@ pub fn rehearse_sync_secret(
 
 /// Has the API server judge a call and store nothing. `created` is what the batch will have made by then.
 pub(super) fn dry_run(api: &dyn Api, call: &Call, of: &Address, created: &BTreeSet<Address>) -> Result<(), Failure> {
-    let Err(failure) = api.send(&as_dry_run(call.clone())) else { return Ok(()) };
+    let Err(failure) = as_dry_run(call.clone()).send(api) else { return Ok(()) };
     let lacks = |address: &Address| failure.message.contains(&format!("{:?} not found", address.name));
     if failure.message == format!("namespaces {:?} not found", of.namespace) {
         let is_coming = created.contains(&NAMESPACE.at("", &of.namespace));
@@ -60,17 +60,17 @@ fn validate_elsewhere(api: &dyn Api, call: &Call, of: &Address) -> Result<(), Fa
     const ALWAYS_THERE: &str = "default";
     let mut body = call.body.clone().unwrap_or_default();
     body.set_at("metadata.namespace", ALWAYS_THERE.into());
-    let moved = Call { method: Method::Post, path: of.of.collection(ALWAYS_THERE), body: Some(body) };
+    let moved = Call { method: Method::POST, path: of.of.collection(ALWAYS_THERE), body: Some(body) };
     let is_about_content = |failure: &Failure| {
         (failure.status == INVALID && failure.message.contains(&format!("{:?} is invalid: ", of.name)))
             || failure.message.contains("cannot be handled as a")
     };
-    api.send(&as_dry_run(moved)).err().filter(is_about_content).map_or(Ok(()), Err)
+    as_dry_run(moved).send(api).err().filter(is_about_content).map_or(Ok(()), Err)
 }
 
 fn as_dry_run(call: Call) -> Call {
     let Call { method, path, mut body } = call.strict();
-    if method != Method::Delete {
+    if method != Method::DELETE {
         return Call { method, path: format!("{path}&dryRun=All"), body };
     }
     // The API server ignores the query of a DELETE that has a body.

@@ -112,7 +112,7 @@ pub(super) fn perform(api: &dyn Api, task: &Task, mode: Mode) -> Step {
             Ok(stored) => task.decide(stored.map(|stored| stored.parse()).as_ref()),
             Err(failure) => return Step::failed(address.reference(), unreadable(address, &failure.message)),
         };
-        let (method, failure) = match send(api, address, &step.calls, mode) {
+        let (call, failure) = match send(api, address, &step.calls, mode) {
             Ok(answer) => {
                 step.generation = answer.at("metadata.generation").as_i64().or(step.generation);
                 return step;
@@ -122,7 +122,7 @@ pub(super) fn perform(api: &dyn Api, task: &Task, mode: Mode) -> Step {
         if step.operation.action == OperationAction::Delete && failure.status == NOT_FOUND {
             return task.decide(None).because(Some("something else deleted it first"));
         }
-        let has_moved = failure.status == CONFLICT || (failure.status == NOT_FOUND && method != Method::Post);
+        let has_moved = failure.status == CONFLICT || (failure.status == NOT_FOUND && call.method != Method::POST);
         if !has_moved || attempt == ATTEMPTS {
             return Step {
                 is_uncertain: mode == Mode::Write && failure.status.is_none_or(|status| status >= 500),
@@ -134,23 +134,25 @@ pub(super) fn perform(api: &dyn Api, task: &Task, mode: Mode) -> Step {
 }
 
 /// The last answer, or the call that failed.
-fn send(api: &dyn Api, address: &Address, calls: &[Call], mode: Mode) -> Result<Value, (Method, Failure)> {
+fn send<'a>(api: &dyn Api, address: &Address, calls: &'a [Call], mode: Mode) -> Result<Value, (&'a Call, Failure)> {
     // Nothing is deleted for a successor that would be refused. A valid one fails only on the name being taken.
-    if let [_, create] = calls {
-        let refusal = dry_run(api, create, address, &BTreeSet::new()).err().filter(|it| it.status != CONFLICT);
-        refusal.map_or(Ok(()), |failure| Err((create.method, failure)))?;
+    if let [_, create] = calls
+        && let Err(failure) = dry_run(api, create, address, &BTreeSet::new())
+        && failure.status != CONFLICT
+    {
+        return Err((create, failure));
     }
     if let Mode::DryRun { created } = mode {
         let Some(first) = calls.first() else { return Ok(Value::Null) };
-        return dry_run(api, first, address, created).map(|()| Value::Null).map_err(|it| (first.method, it));
+        return dry_run(api, first, address, created).map(|()| Value::Null).map_err(|it| (first, it));
     }
     let mut answer = Vec::new();
     for (position, call) in calls.iter().enumerate() {
-        answer = api.send(&call.clone().strict()).map_err(|mut failure| {
+        answer = call.clone().strict().send(api).map_err(|mut failure| {
             if position > 0 {
                 failure.message = format!("it was deleted, and its successor failed: {}", failure.message);
             }
-            (call.method, failure)
+            (call, failure)
         })?;
     }
     Ok(serde_json::from_slice(&answer).unwrap_or_default())

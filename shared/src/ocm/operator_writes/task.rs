@@ -142,7 +142,7 @@ impl Task {
             self.step(Action::Recreate, vec![self.delete_call(stored), self.post(&update.object)])
                 .because(update.reason)
         } else {
-            let call = Call { method: Method::Put, path: self.address.path(), body: Some(update.object) };
+            let call = Call { method: Method::PUT, path: self.address.path(), body: Some(update.object) };
             let rehash =
                 is_rehash.then_some("only the hash differs, which the operator and this tool work out differently");
             self.step(Action::Update, vec![call]).because(update.reason.or(rehash))
@@ -153,13 +153,13 @@ impl Task {
 
     fn post(&self, object: &Value) -> Call {
         let path = self.address.of.collection(&self.address.namespace);
-        Call { method: Method::Post, path, body: Some(compare::trimmed(object)) }
+        Call { method: Method::POST, path, body: Some(compare::trimmed(object)) }
     }
 
     /// Of the very object that was looked at, and not one that has taken its name since.
     fn delete_call(&self, stored: &Value) -> Call {
         let options = json!({"preconditions": {"uid": stored["metadata"]["uid"]}});
-        Call { method: Method::Delete, path: self.address.path(), body: Some(options) }
+        Call { method: Method::DELETE, path: self.address.path(), body: Some(options) }
     }
 
     fn step(&self, action: Action, calls: Vec<Call>) -> Step {

@@ -7,9 +7,8 @@ use capi_check_schema::syntax::is_dns_label;
 use futures::future::{join_all, try_join_all};
 use rayon::prelude::*;
 
-use super::{Purpose, Scope, references};
+use super::{Denial, Error, Lookup, Purpose, Resource, Scope, Source, discover, references};
 use crate::base::kinds::{self, Kind};
-use crate::cluster::{Connection, Denial, Error, Resource, Selection};
 use crate::load::coverage::{Gap, KindName, Need};
 use crate::load::manifest::Object;
 
@@ -35,7 +34,7 @@ pub(super) struct Found {
 }
 
 pub(super) struct Reader<'a> {
-    pub connection: &'a Connection,
+    pub source: &'a dyn Source,
     pub scope: Scope<'a>,
     /// Each in its namespace.
     pub files: &'a [Arc<Object>],
@@ -75,9 +74,9 @@ impl Found {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(connection: &'a Connection, scope: Scope<'a>, files: &'a [Arc<Object>], served: &'a [Resource]) -> Self {
+    pub fn new(source: &'a dyn Source, scope: Scope<'a>, files: &'a [Arc<Object>], served: &'a [Resource]) -> Self {
         let (found, chosen, tried) = Default::default();
-        Self { connection, scope, files, served, found, chosen, tried }
+        Self { source, scope, files, served, found, chosen, tried }
     }
 
     /// The kinds that were listed wherever they were wanted.
@@ -140,7 +139,7 @@ impl<'a> Reader<'a> {
         let mut lists: BTreeMap<KindName, BTreeSet<Option<String>>> = BTreeMap::new();
         for wanted in wanted {
             let Some(resource) = self.choose(wanted).await? else { continue };
-            let namespace = wanted.namespace.clone().filter(|_| resource.namespaced);
+            let namespace = if resource.namespaced { wanted.namespace.clone() } else { None };
             if namespace.as_deref().is_none_or(is_dns_label) && self.attempt(wanted).is_none() {
                 lists.entry(wanted.kind.clone()).or_default().insert(namespace);
             }
@@ -168,9 +167,7 @@ impl<'a> Reader<'a> {
         if !self.chosen.contains_key(&wanted.kind) && kind.group.contains('.') {
             let is_own = kind.group == kinds::CORE_GROUP || kind.name.starts_with("Kubeadm");
             let api_version = if is_own { format!("{}/v1beta2", kind.group) } else { wanted.api_version.clone() };
-            let named = self.connection.resource_at(&api_version, kind.name).await?;
-            let named = named.filter(|resource| resource.group_kind() == kind);
-            let resource = named.or(self.connection.resource(kind.group, kind.name).await?);
+            let resource = discover(self.source, kind, Some(&api_version)).await?;
             self.chosen.extend(resource.map(|resource| (wanted.kind.clone(), resource)));
         }
         Ok(self.chosen.get(&wanted.kind).cloned())
@@ -209,7 +206,7 @@ impl<'a> Reader<'a> {
     }
 
     async fn list(&self, resource: &Resource, namespace: Option<&str>) -> Listed {
-        Ok(self.connection.list(resource, Selection { namespace, labels: None }).await?.objects)
+        self.source.find(Lookup::list(resource, namespace)).await
     }
 }
 

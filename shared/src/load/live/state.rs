@@ -1,17 +1,13 @@
 //! Reading what the rules need from a management cluster. It only ever reads.
 
-mod extras;
-mod reader;
-mod references;
-
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use capi_check_schema::syntax::is_dns_label;
 use futures::try_join;
 
-use self::reader::{Reader, Wanted};
-use super::{Connection, Error};
+use super::reader::{Reader, Wanted};
+use super::{Error, Lookup, Source, discover, extras, references};
 use crate::base::kinds::{self, Kind};
 use crate::load::coverage::{Coverage, Gap, Need, bears_on_classes};
 use crate::load::manifest::{Manifests, Object};
@@ -64,31 +60,34 @@ pub enum Purpose {
     Snapshot,
 }
 
-impl Connection {
-    /// The state for a check, with secrets as they are stored.
-    ///
-    /// What a verdict hangs on is either read or an error. What else could not be read is recorded among the objects,
-    /// and becomes a finding of the checks that it bears on.
-    pub async fn read_state(&self, scope: Scope<'_>) -> Result<Manifests, Error> {
-        let served = self.cluster_api_resources().await?;
-        if !served.iter().any(|resource| resource.group_kind() == kinds::CLUSTER) {
-            return Err(Error::NoClusterApi { server: self.server().into() });
-        }
-        let files: Vec<_> =
-            scope.files.objects().iter().map(|it| it.or_in_namespace(scope.default_namespace)).collect();
-        let mut reader = Reader::new(self, scope, &files, &served);
-        let (namespaces, installation) = try_join!(read_clusters(&mut reader), extras::installation(self))?;
-        let (crds, secrets) = try_join!(extras::crds(&reader), extras::secrets(&reader))?;
-
-        let listed = reader.listed_kinds().map(Into::into).collect();
-        let mut found = reader.found;
-        [installation, crds, secrets].into_iter().for_each(|more| found.extend(more));
-        found.gaps.sort();
-        found.gaps.dedup();
-        let served = served.iter().map(|resource| resource.group_kind().into()).collect();
-        let coverage = Coverage { salt: None, namespaces, served, listed, gaps: found.gaps };
-        Ok([coverage.to_object()].into_iter().chain(found.objects).collect())
+/// The state for a check, with secrets as they are stored.
+///
+/// What a verdict hangs on is either read or an error. What else could not be read is recorded among the objects,
+/// and becomes a finding of the checks that it bears on.
+pub async fn read_state(source: &dyn Source, scope: Scope<'_>) -> Result<Manifests, Error> {
+    let served = source.resources(&|group| Kind::new(group, "").is_cluster_api()).await?;
+    if !served.iter().any(|resource| resource.group_kind() == kinds::CLUSTER) {
+        return Err(Error::NoClusterApi { server: source.server().into() });
     }
+    let files: Vec<_> = scope.files.objects().iter().map(|it| it.or_in_namespace(scope.default_namespace)).collect();
+    let mut reader = Reader::new(source, scope, &files, &served);
+    let (namespaces, installation) = try_join!(read_clusters(&mut reader), extras::installation(source))?;
+    let (crds, secrets) = try_join!(extras::crds(&reader), extras::secrets(&reader))?;
+
+    let listed = reader.listed_kinds().map(Into::into).collect();
+    let mut found = reader.found;
+    [installation, crds, secrets].into_iter().for_each(|more| found.extend(more));
+    found.gaps.sort();
+    found.gaps.dedup();
+    let served = served.iter().map(|resource| resource.group_kind().into()).collect();
+    let coverage = Coverage { salt: None, namespaces, served, listed, gaps: found.gaps };
+    Ok([coverage.to_object()].into_iter().chain(found.objects).collect())
+}
+
+/// The Clusters of all namespaces.
+pub async fn list_clusters(source: &dyn Source) -> Result<Vec<Arc<Object>>, Error> {
+    let Some(resource) = discover(source, kinds::CLUSTER, None).await? else { return Ok(Vec::new()) };
+    source.find(Lookup::list(&resource, None)).await
 }
 
 /// Gives the namespaces that were read in full, or `None` for all.

@@ -10,7 +10,10 @@ use capi_check_schema::syntax::closest;
 use kube::Config;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
-use super::Error;
+/// The kubeconfig is missing, broken or lacks what was asked for. The message holds no credential.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadKubeconfig(pub(crate) String);
 
 /// Which cluster to talk to, and as whom. Each field acts as kubectl's flag does.
 #[derive(Clone, Debug, Default)]
@@ -29,7 +32,7 @@ pub struct Access {
 
 /// A time limit as `--request-timeout` takes it: seconds or a Go duration, where zero means none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Timeout(pub(super) Option<Duration>);
+pub struct Timeout(pub(crate) Option<Duration>);
 
 impl FromStr for Timeout {
     type Err = &'static str;
@@ -43,10 +46,10 @@ impl FromStr for Timeout {
 }
 
 impl Access {
-    pub(super) async fn settings(&self) -> Result<Config, Error> {
+    pub(crate) async fn settings(&self) -> Result<Config, BadKubeconfig> {
         let files = self.files();
         let mut settings = if files.is_empty() && self.context.is_none() {
-            Config::incluster().map_err(|_| Error::Kubeconfig(NO_KUBECONFIG.into()))?
+            Config::incluster().map_err(|_| BadKubeconfig(NO_KUBECONFIG.into()))?
         } else {
             self.settings_from(merge(&files)?).await?
         };
@@ -92,11 +95,11 @@ impl Access {
         candidates.into_iter().filter(|file| file.exists()).collect()
     }
 
-    async fn settings_from(&self, kubeconfig: Kubeconfig) -> Result<Config, Error> {
+    async fn settings_from(&self, kubeconfig: Kubeconfig) -> Result<Config, BadKubeconfig> {
         let contexts: Vec<_> = kubeconfig.contexts.iter().map(|context| context.name.clone()).collect();
         let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
         Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(|error| {
-            Error::Kubeconfig(match error {
+            BadKubeconfig(match error {
                 KubeconfigError::CurrentContextNotSet => {
                     "the kubeconfig has no current context\nChoose one with --context, or pass --state.".into()
                 }
@@ -116,7 +119,7 @@ const NO_KUBECONFIG: &str = "there is no kubeconfig in KUBECONFIG or at ~/.kube/
     Name one with --kubeconfig, or work without a cluster: pass --state, or --base to plan.";
 
 /// The first file that sets something wins.
-fn merge(files: &[PathBuf]) -> Result<Kubeconfig, Error> {
+fn merge(files: &[PathBuf]) -> Result<Kubeconfig, BadKubeconfig> {
     files.iter().try_fold(Kubeconfig::default(), |merged, file| {
         let mut next = Kubeconfig::read_from(file).map_err(|error| unreadable(file, &error))?;
         // kubectl writes an empty name where there is no current context.
@@ -125,7 +128,7 @@ fn merge(files: &[PathBuf]) -> Result<Kubeconfig, Error> {
     })
 }
 
-fn unreadable(file: &Path, error: &KubeconfigError) -> Error {
+fn unreadable(file: &Path, error: &KubeconfigError) -> BadKubeconfig {
     let cause = match error {
         KubeconfigError::ReadConfig(cause, _) => cause.to_string(),
         // The parser's message quotes the file, tokens and all.
@@ -135,7 +138,7 @@ fn unreadable(file: &Path, error: &KubeconfigError) -> Error {
         },
         error => error.to_string(),
     };
-    Error::Kubeconfig(format!("cannot read the kubeconfig {}: {cause}", file.display()))
+    BadKubeconfig(format!("cannot read the kubeconfig {}: {cause}", file.display()))
 }
 
 #[cfg(test)]

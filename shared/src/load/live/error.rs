@@ -5,11 +5,7 @@ use std::fmt;
 
 /// A failure to reach or read an API server. No message holds a credential.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
-    /// The kubeconfig is missing, broken or lacks what was asked for.
-    #[error("{0}")]
-    Kubeconfig(String),
     /// No answer came.
     #[error(
         "cannot reach the API server at {server}: {cause}\n\
@@ -62,7 +58,7 @@ pub enum Error {
         /// The server's own words.
         message: String,
     },
-    /// A mirror cannot answer for now.
+    /// A cache cannot answer for now.
     #[error("{0}")]
     Unavailable(String),
     /// The answer is not what Kubernetes sends.
@@ -75,7 +71,6 @@ pub enum Error {
 
 /// A request that RBAC refused.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub struct Denial {
     /// The verb and the resource, such as `list machines.cluster.x-k8s.io`, or else the method and the path.
     pub action: String,
@@ -86,9 +81,14 @@ pub struct Denial {
 }
 
 impl Error {
-    /// A mirror's 403. The message says which right is missing.
+    /// A cache's 403. The message says which right is missing.
     pub fn forbidden(message: String) -> Self {
         Self::Forbidden(vec![Denial { action: String::new(), namespace: None, message }])
+    }
+
+    /// The message without the advice that follows it.
+    pub fn headline(&self) -> String {
+        self.to_string().lines().take(1).collect()
     }
 
     /// The HTTP status, when the server answered with one.
@@ -99,31 +99,6 @@ impl Error {
             Self::Expired { .. } => Some(410),
             Self::Refused { status, .. } => Some(*status),
             _ => None,
-        }
-    }
-
-    /// Says what a forbidden request was for, in the terms of RBAC.
-    pub(super) fn doing(self, action: String, namespace: Option<&str>) -> Self {
-        let Self::Forbidden(denials) = self else { return self };
-        let named = |denial| Denial { action: action.clone(), namespace: namespace.map(Into::into), ..denial };
-        Self::Forbidden(denials.into_iter().map(named).collect())
-    }
-}
-
-/// The cause of a client's failure. The client's own messages repeat what credential plugins print, and proxies' URLs.
-pub(super) fn cause_of(error: &kube::Error) -> String {
-    use kube::client::AuthError;
-    match error {
-        kube::Error::Auth(AuthError::AuthExecRun { out, .. }) => {
-            format!("the credential plugin failed with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
-        }
-        kube::Error::Auth(AuthError::AuthExecParse(_)) => "the credential plugin printed no ExecCredential".into(),
-        kube::Error::Auth(AuthError::AuthExecStart(cause)) => format!("the credential plugin does not start: {cause}"),
-        kube::Error::Auth(cause) => cause.to_string(),
-        kube::Error::ProxyProtocolUnsupported { .. } => "the proxy is not of type http, https or socks5".into(),
-        _ => {
-            let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-            chain.last().map(ToString::to_string).unwrap_or_default()
         }
     }
 }

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use capi_check::live::{Denial, Error};
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
 use http::{Method, Request, Response, StatusCode};
-use serde::Deserialize;
+use kube::client::AuthError;
+use kube::core::Status;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
-use super::discovery::Discovery;
-use super::error::cause_of;
-use super::{Access, Denial, Error, Lookup, Mirror, Progress, Resource};
-use crate::load::manifest::{Manifests, Object};
+use crate::discovery::Discovery;
+use crate::{Access, BadKubeconfig, Progress};
 
 /// Enough to keep a distant server busy, and few enough for its fairness queues.
 const REQUESTS_AT_ONCE: usize = 16;
@@ -22,42 +22,30 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// A client of one API server. It sends nothing until it is asked to.
 pub struct Connection {
     client: kube::Client,
-    server: String,
+    pub(crate) server: String,
     timeout: Option<Duration>,
     slots: Arc<Semaphore>,
-    pub(super) discovery: Arc<Discovery>,
-    pub(super) mirror: Option<Arc<dyn Mirror>>,
-    pub(super) progress: Progress,
-}
-
-#[derive(Default, Deserialize)]
-struct Status {
-    message: String,
+    pub(crate) discovery: Discovery,
+    pub(crate) progress: Progress,
 }
 
 impl Connection {
     /// Reads the kubeconfig and runs its credential plugin, if it has one.
-    pub async fn open(access: &Access) -> Result<Self, Error> {
+    pub async fn open(access: &Access) -> Result<Self, BadKubeconfig> {
         let settings = access.settings().await?;
         let url = &settings.cluster_url;
         let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default();
         let server = format!("{}://{host}", url.scheme_str().unwrap_or("https"));
         let client = kube::Client::try_from(settings)
-            .map_err(|error| Error::Kubeconfig(format!("cannot connect to {server}: {}", cause_of(&error))))?;
+            .map_err(|error| BadKubeconfig(format!("cannot connect to {server}: {}", cause_of(&error))))?;
         Ok(Self {
             client,
             server,
             timeout: access.request_timeout.0,
             slots: Arc::new(Semaphore::new(REQUESTS_AT_ONCE)),
-            discovery: Arc::default(),
-            mirror: None,
+            discovery: Discovery::default(),
             progress: Progress::default(),
         })
-    }
-
-    /// This connection with its lists and gets answered by `mirror`. Discovery still asks the server.
-    pub fn through(&self, mirror: Arc<dyn Mirror>) -> Self {
-        Self { discovery: self.discovery.clone(), mirror: Some(mirror), ..self.rediscovering() }
     }
 
     /// This connection without what it has learnt about the kinds that are served.
@@ -67,8 +55,7 @@ impl Connection {
             server: self.server.clone(),
             timeout: self.timeout,
             slots: self.slots.clone(),
-            discovery: Arc::default(),
-            mirror: self.mirror.clone(),
+            discovery: Discovery::default(),
             progress: Progress::default(),
         }
     }
@@ -78,12 +65,7 @@ impl Connection {
         self.client.default_namespace()
     }
 
-    /// The server's address, without credentials.
-    pub fn server(&self) -> &str {
-        &self.server
-    }
-
-    /// The underlying client, for watches and reviews.
+    /// The underlying client, for watches.
     pub fn client(&self) -> &kube::Client {
         &self.client
     }
@@ -91,20 +73,6 @@ impl Connection {
     /// How far the lists of this connection have come.
     pub fn progress(&self) -> &Progress {
         &self.progress
-    }
-
-    /// One object, as it is stored. `None` only when the server says that there is none.
-    pub async fn get(&self, resource: &Resource, namespace: &str, name: &str) -> Result<Option<Arc<Object>>, Error> {
-        if let Some(mirror) = &self.mirror {
-            let lookup = Lookup { resource, namespace: resource.scope(namespace), labels: None, name: Some(name) };
-            return Ok(mirror.find(lookup).await?.pop());
-        }
-        let path = resource.object_path(namespace, name);
-        let body = match self.send(Method::GET, &path, None).await {
-            Err(error) if error.status() == Some(404) => return Ok(None),
-            answer => answer.map_err(|error| error.doing(format!("get {resource}"), resource.scope(namespace)))?,
-        };
-        Manifests::read("", body).objects().first().cloned().map(Some).ok_or(Error::Garbled { path })
     }
 
     /// Sends a request and gives the body of a successful answer. A GET is repeated while the server is busy.
@@ -144,8 +112,10 @@ impl Connection {
 
     fn refusal(&self, method: &Method, path: &str, answer: &Response<Vec<u8>>) -> Error {
         let request = format!("{method} {}", path.split('?').next().unwrap_or_default());
-        let unexplained = || answer.status().canonical_reason().unwrap_or_default().into();
-        let message = serde_json::from_slice(answer.body()).map_or_else(|_| unexplained(), |it: Status| it.message);
+        let message = match serde_json::from_slice(answer.body()) {
+            Ok(Status { message, .. }) if !message.is_empty() => message,
+            _ => answer.status().canonical_reason().unwrap_or_default().into(),
+        };
         match answer.status() {
             StatusCode::UNAUTHORIZED => Error::Unauthorized { server: self.server.clone() },
             StatusCode::FORBIDDEN => Error::Forbidden(vec![Denial { action: request, namespace: None, message }]),
@@ -155,7 +125,26 @@ impl Connection {
 }
 
 fn pause_asked_for(answer: &Response<Vec<u8>>, attempt: u32) -> Option<Duration> {
-    let is_busy = [StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE].contains(&answer.status());
-    let asked = || answer.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok().map(Duration::from_secs);
-    is_busy.then(|| asked().unwrap_or(Duration::from_millis(100 << attempt)).min(LONGEST_PAUSE))
+    if ![StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE].contains(&answer.status()) {
+        return None;
+    }
+    let asked = answer.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+    Some(asked.map_or(Duration::from_millis(100 << attempt), Duration::from_secs).min(LONGEST_PAUSE))
+}
+
+/// The cause of a client's failure. The client's own messages repeat what credential plugins print, and proxies' URLs.
+fn cause_of(error: &kube::Error) -> String {
+    match error {
+        kube::Error::Auth(AuthError::AuthExecRun { out, .. }) => {
+            format!("the credential plugin failed with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
+        }
+        kube::Error::Auth(AuthError::AuthExecParse(_)) => "the credential plugin printed no ExecCredential".into(),
+        kube::Error::Auth(AuthError::AuthExecStart(cause)) => format!("the credential plugin does not start: {cause}"),
+        kube::Error::Auth(cause) => cause.to_string(),
+        kube::Error::ProxyProtocolUnsupported { .. } => "the proxy is not of type http, https or socks5".into(),
+        _ => {
+            let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+            chain.last().map(ToString::to_string).unwrap_or_default()
+        }
+    }
 }

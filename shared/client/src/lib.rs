@@ -1,0 +1,13 @@
+//! Talking to an API server. It knows no verdict: the core says what to read and write.
+//!
+//! Everything here needs a Tokio runtime.
+
+mod access;
+mod connection;
+mod discovery;
+mod list;
+mod source;
+
+pub use access::{Access, BadKubeconfig, Timeout};
+pub use connection::Connection;
+pub use list::Progress;
