@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use capi_check::live::{Error, Namespaces, Purpose, Scope, list_clusters, read_state};
-use capi_check::report::{Action, Report};
+use capi_check::report::{Report, Tally};
 use capi_check::{Inputs, Manifests, Options};
 use futures::FutureExt;
 use jiff::Timestamp;
@@ -61,7 +61,7 @@ pub(crate) struct ClusterSummary {
 }
 
 /// A Cluster's Machines, by the action that `rollout` gives them.
-#[derive(Clone, Copy, Default, Serialize, ToSchema)]
+#[derive(Clone, Copy, Serialize, ToSchema)]
 pub(crate) struct MachineCounts {
     /// The sum of `replace` and `held`.
     pub outdated: u32,
@@ -169,19 +169,13 @@ async fn read(view: &View, namespace: &str, purpose: Purpose) -> Result<Manifest
 }
 
 fn count(report: &Report, clusters: &mut [ClusterSummary]) {
-    let mut counts: BTreeMap<&str, MachineCounts> = BTreeMap::new();
+    let mut tallies: BTreeMap<&str, Tally> = BTreeMap::new();
     for machine in &report.machines {
-        let counts = counts.entry(&machine.cluster).or_default();
-        *match machine.action {
-            Action::Keep => &mut counts.keep,
-            Action::Replace => &mut counts.replace,
-            Action::Delete => &mut counts.delete,
-            Action::Held => &mut counts.held,
-            _ => &mut counts.unknown,
-        } += 1;
-        counts.outdated = counts.replace + counts.held;
+        tallies.entry(&machine.cluster).or_default().add(machine);
     }
     for cluster in clusters {
-        cluster.machines = Some(counts.get(&*cluster.name).copied().unwrap_or_default());
+        let Tally { keep, replace, delete, held, unknown, .. } = tallies.remove(&*cluster.name).unwrap_or_default();
+        let [keep, replace, delete, held, unknown] = [keep, replace, delete, held, unknown].map(|count| count as u32);
+        cluster.machines = Some(MachineCounts { outdated: replace + held, keep, replace, delete, held, unknown });
     }
 }

@@ -59,7 +59,8 @@ impl MachineTotals {
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, machine: &Machine) {
+    /// Counts one more.
+    pub fn add(&mut self, machine: &Machine) {
         *match machine.action {
             Action::Keep => &mut self.keep,
             Action::Replace => &mut self.replace,
