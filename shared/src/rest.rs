@@ -88,7 +88,7 @@ impl CheckRequest {
         inputs.files = read(self.files);
         inputs.state = read(self.state);
         inputs.base = self.base.map(read);
-        (inputs, self.options)
+        (inputs, self.options.without_empty_namespaces())
     }
 }
 

@@ -36,8 +36,7 @@ impl CheckQuery {
         request.at = self.at.or(request.at);
         let options = &mut request.options;
         options.capi_version = self.capi_version.or(options.capi_version.take());
-        // As in Kubernetes, an empty namespace is none. Taken as a name, it would give an empty report.
-        options.namespace = self.namespace.or(options.namespace.take()).filter(|namespace| !namespace.is_empty());
+        options.namespace = self.namespace.or(options.namespace.take());
         options.cluster = self.cluster.or(options.cluster.take());
         options.server_side = self.server_side.unwrap_or(options.server_side);
     }

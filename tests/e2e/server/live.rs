@@ -105,6 +105,13 @@ fn a_user_of_one_namespace_sees_nothing_of_another() {
     assert_eq!(refusals("rest-theirs"), refusals("rest-nobodys"));
     server.get("/v1/clusters/rest-mine/absent/rollout").bearer_auth(&user.token).refused(404);
 
+    // An empty namespace is none, so these manifests go to `default`.
+    let files = json!([{"name": "shop.yaml", "content": shop_in("rest-mine").replace("namespace: rest-mine", "")}]);
+    for options in [json!({}), json!({"namespace": ""}), json!({"defaultNamespace": ""})] {
+        let request = server.post("/v1/plan").json(&json!({"files": files, "options": options}));
+        assert!(request.bearer_auth(&user.token).refused(403).contains("in namespace default"), "{options}");
+    }
+
     let stranger = api.user(&[]);
     assert_eq!(server.get("/v1/clusters").bearer_auth(&stranger.token).ok()["items"], json!([]));
     server.post("/v1/rollout").json(&json!({})).bearer_auth(&stranger.token).refused(403);
