@@ -106,10 +106,11 @@ fn a_strangers_secret_outlives_a_sync_and_an_unmarked_copy_gets_its_mark() {
         ["absent", "pull", "new", "db", "other"].map(|it| format!("{}/{it}", stage.name));
     stage.refuses(&["sync-secret", &absent, &db, "--ignore", "not-a-copy"], "not-a-copy");
     stage.refuses(&["sync-secret", &pull, &db], "not-a-copy");
-    stage.refuses(&["sync-secret", &new, &db, "--fail-on", "warning"], "secret-taken-over");
+    stage.refuses(&["sync-secret", &new, &db], "not-a-copy");
 
     let sync = || ocm(&stage.user, &["sync-secret", &other, &db, "--fail-on", "warning", "--write"], 0);
     assert_eq!(column(&sync(), "operations", "action"), ["update"]);
+    stage.refuses(&["sync-secret", &db, &other], "not-a-copy");
     server().send("DELETE", &format!("/api/v1/namespaces/{}/secrets/other", stage.name), &Value::Null);
     assert_eq!(column(&sync(), "operations", "action"), ["delete"]);
 }

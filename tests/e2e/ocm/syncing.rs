@@ -10,6 +10,7 @@ fn a_secret_is_copied_to_another_cluster_replaced_and_deleted() {
         second[list][0]["name"] = "other".into();
         kubeconfig[list].as_array_mut().unwrap().push(second[list][0].clone());
     }
+    let home = kubeconfig["current-context"].as_str().unwrap().to_owned();
     let kubeconfig = file("two.kubeconfig", kubeconfig);
     let place = "/api/v1/namespaces/ocm-sync/secrets/pull";
     let sync = |expected: &str| {
@@ -32,6 +33,9 @@ fn a_secret_is_copied_to_another_cluster_replaced_and_deleted() {
     store(secret("ocm-sync", "pull", "a", "sesame-one"));
     sync("create");
     sync("keep");
+    let contexts = ["--kubeconfig", &kubeconfig, "--context", "other", "--to-context", &home, "--write"];
+    let reversed = ocm(&user, &[&["sync-secret", "ocm-sync/pull", "ocm-sync/pull"][..], &contexts].concat(), 1);
+    assert_eq!(column(&reversed, "findings", "code"), ["not-a-copy"]);
     store(secret("ocm-sync", "pull", "a", "sesame-two"));
     sync("update");
     server().send("DELETE", place, &Value::Null);

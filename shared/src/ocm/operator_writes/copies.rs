@@ -8,10 +8,10 @@ use sha2::{Digest, Sha256};
 use super::metadata;
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
-use crate::load::secret::{encoded, same_data};
+use crate::load::secret::same_data;
 use crate::ocm::types::Address;
-use crate::report::codes::ocm::{NOT_A_COPY, SECRET_TAKEN_OVER};
-use crate::report::{Code, OperationAction};
+use crate::report::OperationAction;
+use crate::report::codes::ocm::NOT_A_COPY;
 
 const COPY_OF: &str = "capi-check/copy-of";
 const COPIED_FROM: &str = "capi-check/copied-from";
@@ -21,8 +21,11 @@ const SERVER_DIGEST_BYTES: usize = 8;
 #[derive(Clone, Copy)]
 pub(in crate::ocm) enum Home<'a> {
     SameCluster,
-    /// Another cluster, by the address of its API server.
-    Server(&'a str),
+    /// Another cluster, with the addresses of both API servers.
+    Server {
+        source: &'a str,
+        target: &'a str,
+    },
     /// Another cluster, of which there are only files.
     Unknown,
 }
@@ -37,23 +40,41 @@ pub(super) struct Original {
 }
 
 impl<'a> Home<'a> {
-    pub fn between(source_server: &'a str, target_server: &str) -> Self {
-        if source_server == target_server { Self::SameCluster } else { Self::Server(source_server) }
+    pub fn between(source: &'a str, target: &'a str) -> Self {
+        if source == target { Self::SameCluster } else { Self::Server { source, target } }
     }
+}
+
+/// Refuses a source that is marked as a copy of the target. The original would pass for a copy, and go with it.
+pub(super) fn reversal(from: &Address, to: &Address, home: Home, source: &Value) -> Option<FieldError> {
+    let marks = source.at("metadata.annotations");
+    let cluster = marks[COPIED_FROM].as_str();
+    let is_from_there = match home {
+        Home::SameCluster => cluster.is_none(),
+        Home::Server { target, .. } => cluster == Some(&digest(target)),
+        // Files name no server, and one name is often passed on from cluster to cluster.
+        Home::Unknown => cluster.is_some() && from != to,
+    };
+    if !is_from_there || marks[COPY_OF] != name_of(to) {
+        return None;
+    }
+    let message = format!("{to} is the original, of which the source {} is marked as a copy", name_of(from));
+    Some(FieldError::new(&NOT_A_COPY, FieldPath::root(), message).help(format!(
+        "check the order of the names. If the source is to be the original, unmark it: \
+         kubectl annotate -n {} secret {} {COPY_OF}- {COPIED_FROM}-",
+        from.namespace, from.name
+    )))
 }
 
 impl Original {
     pub fn new(address: &Address, home: Home, secret: Option<&Value>) -> Self {
         let cluster = match home {
             Home::SameCluster => Some(String::new()),
-            // A digest, since those who read the copy need not learn the address.
-            Home::Server(url) => {
-                Some(HEXLOWER.encode(&Sha256::digest(url.trim_end_matches('/'))[..SERVER_DIGEST_BYTES]))
-            }
+            Home::Server { source, .. } => Some(digest(source)),
             Home::Unknown => None,
         };
         let uid = secret.map(|secret| secret.at("metadata.uid").clone()).unwrap_or_default();
-        Self { name: format!("{}/{}", address.namespace, address.name), cluster, uid }
+        Self { name: name_of(address), cluster, uid }
     }
 
     pub fn mark(&self, copy: &mut Value) {
@@ -76,9 +97,9 @@ impl Original {
         wanted: Option<&Value>,
         action: OperationAction,
     ) -> Option<FieldError> {
-        let issue = |code: &'static Code, message| FieldError::new(code, FieldPath::root(), message);
+        let issue = |message| FieldError::new(&NOT_A_COPY, FieldPath::root(), message);
         if !self.uid.is_null() && self.uid == *stored.at("metadata.uid") {
-            return Some(issue(&NOT_A_COPY, format!("{place} is the source itself")));
+            return Some(issue(format!("{place} is the source itself")));
         }
         let marks = stored.at("metadata.annotations");
         let cluster = marks[COPIED_FROM].as_str().unwrap_or_default();
@@ -96,7 +117,7 @@ impl Original {
                 Some(digest) => format!(" {COPIED_FROM}={digest}"),
                 None => String::new(),
             };
-            Some(issue(&NOT_A_COPY, format!("{stranger}, and would {loss}")).help(format!(
+            Some(issue(format!("{stranger}, and would {loss}")).help(format!(
                 "check the names and the contexts. If it is the copy, mark it: \
                  kubectl annotate --overwrite -n {} secret {} {COPY_OF}={}{of_cluster}",
                 place.namespace, place.name, self.name
@@ -105,17 +126,18 @@ impl Original {
         match (action, wanted) {
             (OperationAction::Delete, _) => refusal("be deleted, since that source does not exist"),
             (OperationAction::Recreate, _) => refusal("be deleted and made anew"),
-            (OperationAction::Update, Some(wanted)) if loses_keys(stored, wanted) => refusal("lose keys"),
-            // The operator's rule, and the way for a copy without marks to get them.
-            (OperationAction::Update, Some(wanted)) if !same_data(stored, wanted) => {
-                Some(issue(&SECRET_TAKEN_OVER, format!("{stranger}, and its values are replaced")))
-            }
+            (OperationAction::Update, Some(wanted)) if !same_data(stored, wanted) => refusal("have its data replaced"),
+            // With equal data nothing is lost, and a copy without marks gets them.
             _ => None,
         }
     }
 }
 
-fn loses_keys(stored: &Value, wanted: &Value) -> bool {
-    let kept = encoded(wanted);
-    encoded(stored).keys().any(|key| !kept.contains_key(key))
+fn name_of(secret: &Address) -> String {
+    format!("{}/{}", secret.namespace, secret.name)
+}
+
+/// Those who read the copy need not learn the server's address.
+fn digest(server: &str) -> String {
+    HEXLOWER.encode(&Sha256::digest(server.trim_end_matches('/'))[..SERVER_DIGEST_BYTES])
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::batch::add;
-use super::copies::{Home, Original};
+use super::copies::{Home, Original, reversal};
 use super::kinds::Rule;
 use super::metadata;
 use super::task::{Step, Task};
@@ -61,6 +61,9 @@ fn task(options: &SyncOptions, source: Seen, home: Home) -> Result<Task, Box<Fin
         Seen::Absent => return Ok(Task { original: Some(original(None)), ..task }),
     };
     let source = source.map_err(|cause| unreadable(&options.source.address(), cause))?;
+    if let Some(refusal) = reversal(&options.source.address(), &task.address, home, &source) {
+        return Err(task.finding(refusal).into());
+    }
     let mut copy = json!({
         "apiVersion": "v1",
         "kind": "Secret",

@@ -153,12 +153,8 @@ super::codes! {
     NOT_A_COPY = "not-a-copy", Error {
         title: "sync-secret would destroy a Secret that is no copy of this source",
         explanation: "A copy has the annotation capi-check/copy-of, and capi-check/copied-from if its source is in \
-            another cluster. Any other Secret is never deleted or recreated, and loses no key.",
-    }
-    SECRET_TAKEN_OVER = "secret-taken-over", Warning {
-        title: "sync-secret replaces the values of a Secret that is not marked as the copy",
-        explanation: "It has the source's type and no other keys, so it is taken for a copy that something else \
-            made, updated and marked. --fail-on secret-taken-over keeps it as it is.",
+            another cluster. Any other Secret is never deleted or recreated, and keeps its data. Nor is a copy \
+            synced back to its source.",
     }
     INVALID_ON_A_CLUSTER = "invalid-on-a-cluster", Warning {
         title: "A real API server would refuse what was evaluated from files",
