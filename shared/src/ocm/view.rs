@@ -49,7 +49,9 @@ impl View {
 
     /// The state with the base on top, and the files that are about to be applied to it.
     pub fn of_change(inputs: &Inputs, namespace: Option<&str>, reading: Option<&Reading>) -> Self {
-        let place = |object: &Arc<Object>| object.or_in_namespace(namespace.unwrap_or("default"));
+        // As in kubectl, an empty one is not set.
+        let namespace = namespace.filter(|it| !it.is_empty()).unwrap_or("default");
+        let place = |object: &Arc<Object>| object.or_in_namespace(namespace);
         let view = Self::of_state(&inputs.state, reading);
         let base = State::new(inputs.base.iter().flat_map(Manifests::objects).map(place));
         let before = view.before.with(base.all().iter().cloned());

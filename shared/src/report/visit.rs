@@ -15,7 +15,7 @@ pub(crate) enum Part<'a> {
     /// Any other words, or a path.
     Text(&'a mut String),
     /// A value under its name, which may be one of a Cluster's variables.
-    Value { name: &'a str, value: &'a mut Value, variable_of: Option<&'a str> },
+    Value { name: &'a str, value: &'a mut Value, variable_of: Option<ClusterName<'a>> },
     /// A whole object that is generated for a Cluster.
     Object { cluster: &'a str, object: &'a mut Value },
     /// A field with its old and its new value.
@@ -29,7 +29,13 @@ pub(crate) enum Part<'a> {
 pub(crate) struct Subject<'a> {
     pub object: Option<&'a ObjectRef>,
     /// The Cluster that it belongs to.
-    pub cluster: Option<&'a str>,
+    pub cluster: Option<ClusterName<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ClusterName<'a> {
+    pub namespace: &'a str,
+    pub name: &'a str,
 }
 
 type Visitor<'a> = &'a (dyn Fn(Part) + Sync);
@@ -53,13 +59,14 @@ impl Report {
         texts(assumptions.iter_mut().chain(grpc_host_names), visit);
         findings.par_iter_mut().for_each(|it| finding(it, visit));
         machines.par_iter_mut().for_each(|it| machine(it, visit));
-        clusters.par_iter_mut().for_each(|Cluster { namespace: _, name: cluster, variables }| {
+        clusters.par_iter_mut().for_each(|Cluster { namespace, name: cluster, variables }| {
             for Variable { name, value } in variables {
-                visit(Part::Value { name, value, variable_of: Some(cluster) });
+                visit(Part::Value { name, value, variable_of: Some(ClusterName { namespace, name: cluster }) });
             }
         });
         updates.par_iter_mut().for_each(|Update { object, action: _, cluster, role: _, changes }| {
-            each_change(changes, Subject { object: Some(object), cluster: cluster.as_deref() }, visit);
+            let cluster = cluster.as_deref().map(|name| ClusterName { namespace: &object.namespace, name });
+            each_change(changes, Subject { object: Some(object), cluster }, visit);
         });
         objects.par_iter_mut().for_each(|Generated { cluster, role: _, object }| visit(Part::Object { cluster, object }));
         operator_resources.iter_mut().for_each(|it| operator_resource(it, visit));
@@ -95,10 +102,10 @@ fn finding(finding: &mut Finding, visit: Visitor) {
 }
 
 fn machine(machine: &mut Machine, visit: Visitor) {
-    let Machine { namespace: _, name: _, cluster, owner: _, action: _, reasons, scheduled_for: _ } = machine;
+    let Machine { namespace, name: _, cluster, owner: _, action: _, reasons, scheduled_for: _ } = machine;
     for Reason { code: _, message, preexisting: _, changes } in reasons {
         visit(Part::Text(message));
-        each_change(changes, Subject { object: None, cluster: Some(cluster) }, visit);
+        each_change(changes, Subject { object: None, cluster: Some(ClusterName { namespace, name: cluster }) }, visit);
     }
 }
 

@@ -1,11 +1,13 @@
 //! The classes of the input, in every version, and what they say of their variables.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
 use super::derived::Script;
+use super::namesakes::Namesakes;
+use super::strays::{visit_strays, visit_texts};
 use crate::admit::variables::{
     class_passwords, cluster_passwords, entries_of, password_fields, undeclared_beside_passwords,
 };
@@ -18,28 +20,35 @@ use crate::sensitive::{Fields, Holds, Visitor, visit_all};
 const FRAME_OF_VARIABLE: [&str; 2] = ["name", "definitionFrom"];
 
 #[derive(Default)]
-pub(super) struct Classes(HashMap<String, Vec<Class>>);
+pub(super) struct Classes(Namesakes<Vec<Class>>);
 
 pub(super) struct Class {
     pub object: Arc<Object>,
     passwords: OnceLock<BTreeSet<(String, String)>>,
+    /// Whether `format: password` stands anywhere in it.
+    has_mark: OnceLock<bool>,
     pub script: OnceLock<Script>,
 }
 
 impl Classes {
     pub fn among<'a>(objects: impl Iterator<Item = &'a Arc<Object>>) -> Self {
-        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        let mut classes = Self::default();
         for object in objects.filter(|object| object.is(kinds::CLUSTER_CLASS)) {
-            let class = Class { object: object.clone(), passwords: OnceLock::new(), script: OnceLock::new() };
-            by_name.entry(object.name().into()).or_default().push(class);
+            let class = Class {
+                object: object.clone(),
+                passwords: OnceLock::new(),
+                has_mark: OnceLock::new(),
+                script: OnceLock::new(),
+            };
+            classes.0.slot(object.namespace(), object.name()).push(class);
         }
-        Self(by_name)
+        classes
     }
 
     /// The versions of a Cluster's class that are in the input.
     pub fn of(&self, cluster: &Value) -> Vec<&Class> {
         let Some((namespace, name)) = Topology::class_key(cluster) else { return Vec::new() };
-        self.0.get(name).into_iter().flatten().filter(|class| may_be_in(&class.object, namespace)).collect()
+        self.0.possible(namespace, name).into_iter().flatten().collect()
     }
 
     /// Visits the secrets in any value: an object, a part of one, or one that holds others.
@@ -49,9 +58,13 @@ impl Classes {
 
     /// As [`Self::visit`], for the value of the field `name`.
     pub fn visit_under(&self, name: &str, value: &mut Value, visitor: Visitor) {
-        let declared = |object: &mut Value, visitor: Visitor| match object.str_at("kind") == kinds::CLUSTER.name {
-            true => self.visit_variables(object, visitor),
-            false => class_passwords(object, &mut |it| visit_all(it, Holds::Credential, visitor)),
+        let declared = |object: &mut Value, visitor: Visitor| {
+            if object["kind"] == kinds::CLUSTER_CLASS.name {
+                class_passwords(object, &mut |it| visit_all(it, Holds::Credential, visitor));
+            } else {
+                self.visit_variables(object, visitor);
+                visit_strays(object, visitor);
+            }
         };
         Fields { declared: &declared }.visit_under(name, value, visitor);
     }
@@ -87,9 +100,12 @@ impl Class {
         !self.passwords().is_empty()
     }
 
-    /// An extension may define more than the class shows.
+    /// An extension may define more than the class shows, and a misspelt field may hide a definition.
     pub fn may_have_passwords(&self) -> bool {
-        self.has_passwords() || self.patches().iter().any(|patch| patch.has("external.discoverVariablesExtension"))
+        let is_marked = || self.object.value().to_string().contains(r#""format":"password""#);
+        self.has_passwords()
+            || self.patches().iter().any(|patch| patch.has("external.discoverVariablesExtension"))
+            || *self.has_mark.get_or_init(is_marked)
     }
 
     pub fn defines(&self, variable: &str) -> bool {
@@ -100,17 +116,4 @@ impl Class {
     pub fn patches(&self) -> &[Value] {
         self.object.value().items_at("spec.patches")
     }
-}
-
-/// A manifest may leave its namespace to the check.
-pub(super) fn may_be_in(object: &Object, namespace: &str) -> bool {
-    namespace.is_empty() || ["", namespace].contains(&object.namespace())
-}
-
-fn visit_texts(value: &mut Value, visitor: Visitor) {
-    visit_all(value, Holds::Unsure, &mut |value, holds| {
-        if value.is_string() {
-            visitor(value, holds);
-        }
-    });
 }

@@ -1,6 +1,6 @@
 //! Gathering the secrets of some objects, so that their copies can be found. Few objects are parsed for it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use capi_check_schema::withheld::is_withheld;
@@ -10,12 +10,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::classes::Classes;
+use super::namesakes::Namesakes;
 use crate::admit::variables::entries_of;
 use crate::base::json::Json;
 use crate::base::kinds;
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::Inputs;
-use crate::sensitive::{Holds, decoded, shaped_in};
+use crate::sensitive::{Holds, decoded, in_secret_files, is_secret_path, shaped_in};
 
 /// The secrets that some objects hold in the clear.
 #[derive(Default)]
@@ -23,8 +24,8 @@ pub(crate) struct Known {
     pub(super) objects: Vec<Arc<Object>>,
     pub(super) classes: Classes,
     pub(super) credentials: BTreeSet<String>,
-    /// The Clusters that have to do with a secret. By name alone, since a manifest may leave out its namespace.
-    pub(super) clusters: HashMap<String, Keeper>,
+    /// The Clusters that have to do with a secret.
+    pub(super) clusters: Namesakes<Keeper>,
     /// Texts that no class at hand describes, and that a server has said are no passwords.
     pub(super) cleared: BTreeSet<String>,
 }
@@ -50,26 +51,43 @@ impl Known {
     pub fn among<'a>(sets: impl IntoIterator<Item = &'a Manifests>) -> Self {
         let objects: Vec<_> = sets.into_iter().flat_map(Manifests::objects).cloned().collect();
         let mut known = Self { classes: Classes::among(objects.iter()), ..Self::default() };
-        let finders = ["\"passwd\"", "oken\""].map(memmem::Finder::new);
+        let finders = ["\"passwd\"", "oken\"", "\"path\""].map(memmem::Finder::new);
         let finds: Vec<_> =
             objects.par_iter().filter_map(|object| finds_in(object, &known.classes, &finders)).collect();
         for Finds { mut secrets, keeper } in finds {
             secrets.retain(|(secret, _)| !secret.is_empty() && !is_withheld(secret));
             if let Some(cluster) = keeper {
-                let keeper = known.clusters.entry(cluster.name().into()).or_default();
+                let keeper = known.clusters.slot(cluster.namespace(), cluster.name());
                 keeper.versions.push(cluster.clone());
                 keeper.hidden.extend(secrets.iter().map(|(secret, _)| secret.clone()));
             }
             let credentials = secrets.into_iter().filter(|(_, holds)| *holds == Holds::Credential);
             known.credentials.extend(credentials.map(|(secret, _)| secret));
         }
-        Self { objects, ..known }
+        Self { clusters: with_possible_versions(&known.clusters, &objects), objects, ..known }
     }
 
     /// Whether a value that [`Classes::visit`] gives is to be withheld.
     pub(super) fn hides(&self, value: &Value, holds: Holds) -> bool {
         holds != Holds::Unsure || value.as_str().is_none_or(|text| !self.cleared.contains(text))
     }
+}
+
+/// A manifest without a namespace may be a version of each namesake, or belong to any of them.
+fn with_possible_versions(keepers: &Namesakes<Keeper>, objects: &[Arc<Object>]) -> Namesakes<Keeper> {
+    let unplaced = objects.iter().filter(|object| object.namespace().is_empty());
+    let unplaced =
+        unplaced.map(|object| ("", if object.is(kinds::CLUSTER) { object.name() } else { object.cluster() }));
+    let keys: BTreeSet<_> = keepers.iter().map(|(namespace, name, _)| (namespace, name)).chain(unplaced).collect();
+    let mut joined = Namesakes::<Keeper>::default();
+    for (namespace, name) in keys {
+        for Keeper { versions, hidden } in keepers.possible(namespace, name) {
+            let keeper = joined.slot(namespace, name);
+            keeper.versions.extend_from_slice(versions);
+            keeper.hidden.extend(hidden.iter().cloned());
+        }
+    }
+    joined
 }
 
 /// The text of a secret field. An entry that is not text in base64 is taken as it is written.
@@ -84,8 +102,8 @@ pub(super) fn is_machinery(object: &Object) -> bool {
         || object.controller().is_some_and(|(kind, _)| kind == kinds::MACHINE.name)
 }
 
-fn finds_in<'a>(object: &'a Arc<Object>, classes: &Classes, finders: &[memmem::Finder; 2]) -> Option<Finds<'a>> {
-    let ([passwd, token], spec) = (finders, object.spec_json().filter(|_| !is_machinery(object))?);
+fn finds_in<'a>(object: &'a Arc<Object>, classes: &Classes, finders: &[memmem::Finder; 3]) -> Option<Finds<'a>> {
+    let ([passwd, token, path], spec) = (finders, object.spec_json().filter(|_| !is_machinery(object))?);
     let mut finds = Finds { secrets: Vec::new(), keeper: None };
     let is_cluster = object.is(kinds::CLUSTER);
     if is_cluster || object.is(kinds::CLUSTER_CLASS) || token.find(spec.as_bytes()).is_some() {
@@ -98,11 +116,18 @@ fn finds_in<'a>(object: &'a Arc<Object>, classes: &Classes, finders: &[memmem::F
         finds.keeper = (is_cluster && value.has("spec.topology") && has_secrets()).then_some(object);
     } else {
         // A whole fleet may have users, so their passwords are picked out of the text.
-        let values =
-            passwd.find_iter(spec.as_bytes()).filter_map(|at| value_after_key(&spec[at + passwd.needle().len()..]));
+        let values = values_of(passwd, spec);
         finds.secrets.extend(values.map(|value| (text_of(&value, Holds::Credential), Holds::Credential)));
     }
+    // A change to a file does not always say which file it is.
+    if values_of(path, spec).any(|path| path.as_str().is_some_and(is_secret_path)) {
+        finds.secrets.extend(in_secret_files(&mut object.spec()).into_iter().map(|line| (line, Holds::Credential)));
+    }
     Some(finds).filter(|finds| !finds.secrets.is_empty() || finds.keeper.is_some())
+}
+
+fn values_of(key: &memmem::Finder, json: &str) -> impl Iterator<Item = Value> {
+    key.find_iter(json.as_bytes()).filter_map(|at| value_after_key(&json[at + key.needle().len()..]))
 }
 
 fn value_after_key(json: &str) -> Option<Value> {

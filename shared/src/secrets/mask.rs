@@ -7,22 +7,25 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use capi_check_schema::withheld::{CHANGED_MASK, MASK, Salt, is_withheld};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::derived::{Stencils, stencils};
 use super::known::Known;
 use super::quotes::Quotes;
 use super::withhold::Withholder;
 use crate::base::kinds::{self, Kind};
-use crate::report::{self, ObjectRef, Part, Report, Severity};
-use crate::sensitive::{Holds, Search, Seek, rewrite, visit_all};
+use crate::load::secret::is_valid_key;
+use crate::report::{self, ClusterName, ObjectRef, Part, Report, Severity};
+use crate::sensitive::{Holds, Search, Seek, rewrite, visit_all, visit_entries};
 
 /// The stencils of the Clusters of which a report may show a generated value.
-pub(super) fn stencils_for<'a>(report: &mut Report, known: &'a Known) -> Stencils<'a> {
+pub(super) fn stencils_for(report: &mut Report, known: &Known) -> Stencils {
     let shown: Mutex<HashSet<_>> = Mutex::new(report.updates.iter().filter_map(|it| it.cluster.clone()).collect());
     report.visit(&|part| {
         if let Part::Object { cluster, .. }
-        | Part::Change { subject: report::Subject { cluster: Some(cluster), .. }, .. } = part
+        | Part::Change {
+            subject: report::Subject { cluster: Some(ClusterName { name: cluster, .. }), .. }, ..
+        } = part
         {
             shown.lock().expect("no holder panics").insert(cluster.to_owned());
         }
@@ -40,7 +43,7 @@ pub(super) fn stencils_for<'a>(report: &mut Report, known: &'a Known) -> Stencil
 
 /// `salt` is that of the tokens in the input, so that a secret and its token count as unchanged.
 pub(super) fn mask(report: &mut Report, known: &Known, stencils: Stencils, salt: Salt) {
-    let derived = Search::new(stencils.values().flat_map(|stencil| &stencil.derived).map(String::as_str));
+    let derived = Search::new(stencils.iter().flat_map(|(.., stencil)| &stencil.derived).map(String::as_str));
     let withholder = Withholder::new(known, stencils, salt);
     let quotes = Quotes::new(known, &withholder.search, report);
     let mask = Mask { withholder: &withholder, derived, quotes };
@@ -51,9 +54,9 @@ pub(super) fn mask(report: &mut Report, known: &Known, stencils: Stencils, salt:
 #[derive(Clone, Copy)]
 enum Subject<'a> {
     Secret,
-    Cluster(&'a str),
+    Cluster(ClusterName<'a>),
     /// An object of this Cluster.
-    Member(&'a str),
+    Member(ClusterName<'a>),
     Other,
 }
 
@@ -61,7 +64,9 @@ impl<'a> Subject<'a> {
     fn of(report::Subject { object, cluster }: report::Subject<'a>) -> Self {
         match object {
             Some(object) if object.kind.eq_ignore_ascii_case(kinds::SECRET.name) => Self::Secret,
-            Some(object) if kind_of(object) == kinds::CLUSTER => Self::Cluster(&object.name),
+            Some(object) if kind_of(object) == kinds::CLUSTER => {
+                Self::Cluster(ClusterName { namespace: &object.namespace, name: &object.name })
+            }
             _ => cluster.map_or(Self::Other, Self::Member),
         }
     }
@@ -108,13 +113,18 @@ impl Mask<'_> {
 
         for value in from.iter_mut().chain(&mut *to) {
             match (subject, stencil) {
-                _ if is_data || is_copy => visit_all(value, Holds::Data, &mut |value, _| self.withhold_as_text(value)),
+                _ if is_data || is_copy => {
+                    visit_entries(value, Holds::Data, &mut |value, _| self.withhold_as_text(value))
+                }
                 (Subject::Cluster(name), _) if path.contains("variables") => self.variables(name, value),
                 (Subject::Cluster(name), _) => lists_of_variables(value, &mut |list| self.variables(name, list)),
                 (_, Some(stencil)) => stencil.apply(&mut trail, value, self.withholder),
                 _ => {}
             }
-            self.withhold(&field, value);
+            match &trail[..] {
+                [.., file, last] if last == "content" => self.withhold_content(file, value),
+                _ => self.withhold(&field, value),
+            }
         }
         let old = from.as_mut().map(|value| hide(value, &BTreeSet::new())).unwrap_or_default();
         to.iter_mut().for_each(|value| drop(hide(value, &old)));
@@ -124,13 +134,17 @@ impl Mask<'_> {
                 path.replace_range(step, &stencil.name(&trail[..at], &trail[at], self.withholder));
             }
         }
+        if is_data && trail.iter().any(|key| !is_valid_key(key)) {
+            let field = trail.first().filter(|it| is_valid_key(it)).map_or("data", String::as_str);
+            *path = format!("{field}[{MASK}]");
+        }
         self.text(path, Seek::Distinctive);
     }
 
     /// Withholds the Cluster's secrets in a part of its variables, however ordinary they look.
-    fn variables(&self, cluster: &str, value: &mut Value) {
+    fn variables(&self, cluster: ClusterName, value: &mut Value) {
         let known = self.withholder.known;
-        let Some(keeper) = known.clusters.get(cluster) else { return };
+        let Some(keeper) = known.clusters.nearest(cluster.namespace, cluster.name) else { return };
         visit_all(value, Holds::Unsure, &mut |value, holds| {
             if value.as_str().is_some_and(|text| keeper.hidden.contains(text)) {
                 self.withholder.withhold_field(value, holds);
@@ -154,6 +168,13 @@ impl Mask<'_> {
             });
         }
         self.withholder.withhold(field, value);
+    }
+
+    /// A file's path may say that its content is secret.
+    fn withhold_content(&self, path: &str, content: &mut Value) {
+        let mut file = json!({"path": path, "content": content.take()});
+        self.withhold("", &mut file);
+        *content = file["content"].take();
     }
 
     fn withhold_as_text(&self, value: &mut Value) {

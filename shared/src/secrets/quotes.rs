@@ -1,6 +1,7 @@
 //! Which lines of the user's files a report may quote.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use capi_check_schema::path::FieldPath;
@@ -13,11 +14,15 @@ use crate::load::manifest::Object;
 use crate::report::codes::input::DUPLICATE_KEY;
 use crate::report::codes::variables::UNKNOWN_FIELD;
 use crate::report::{Part, Report, Source};
-use crate::sensitive::{Search, Seek};
+use crate::sensitive::{Search, Seek, rewrite};
 
 /// A key with its colon, and a value that is more than a switch or a small number.
 static KEY_AND_VALUE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^([^:]*:)(?: *(?:true|false|[0-9]{1,3})? *,?$|(.*))").expect("it is valid"));
+
+/// A key whose text starts on the next line.
+static BLOCK_HEAD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^[ -]*[[:word:]]+: *[|>][+-]?$").expect("it is valid"));
 
 pub(super) struct Quotes<'a> {
     known: &'a Known,
@@ -67,12 +72,13 @@ impl<'a> Quotes<'a> {
     pub fn censor(&self, source: &mut Source) {
         let Some(snippet) = &mut source.snippet else { return };
         let is_secret = self.secret_lines.get(&*source.file).is_some_and(|lines| lines.contains(&source.line));
-        if is_secret || !self.search.hits(&snippet.text, Seek::Source).is_empty() {
+        let stray = self.stray_keys.get(&(source.file.clone(), source.line)).and_then(|it| key_at(&snippet.text, *it));
+        // What is left of the line is then only the key.
+        let is_cut_out =
+            stray.as_ref().is_some_and(|key| snippet.text[..key.start].trim_matches([' ', '-']).is_empty());
+        if (is_secret && !is_cut_out) || !self.search.hits(&snippet.text, Seek::Source).is_empty() {
             source.snippet = None;
-        } else if let Some(column) = self.stray_keys.get(&(source.file.clone(), source.line)) {
-            let start = snippet.text.char_indices().nth(column.saturating_sub(1)).map_or(0, |(at, _)| at);
-            let with_value = KEY_AND_VALUE.captures(&snippet.text[start..]).filter(|found| found.get(2).is_some());
-            let Some(end) = with_value.map(|found| start + found[1].len()) else { return };
+        } else if let Some(Range { end, .. }) = stray {
             snippet.text.truncate(end);
             snippet.length = snippet.length.min((snippet.text.chars().count() + 1).saturating_sub(source.column));
             source.snippet.take_if(|snippet| snippet.length == 0);
@@ -87,9 +93,19 @@ impl<'a> Quotes<'a> {
                 *value = Value::Null;
             }
         });
+        // A text on one line of the file may have several of its own, or be secret by the field beside it.
+        rewrite("", &mut erased, Seek::All, &|text, seek| Search::default().replace(text, seek, |_, _| String::new()));
         let paths = differing_leaves(FieldPath::root(), &original, &erased);
-        paths.iter().filter_map(|path| Some(object.locate(path)?.line)).collect()
+        let opens_block = |it: &Source| it.snippet.as_ref().is_some_and(|it| BLOCK_HEAD.is_match(&it.text));
+        paths.iter().filter_map(|path| object.locate(path)).filter(|it| !opens_block(it)).map(|it| it.line).collect()
     }
+}
+
+/// Where the key in this column lies with its colon, if a value follows it.
+fn key_at(line: &str, column: usize) -> Option<Range<usize>> {
+    let start = line.char_indices().nth(column.saturating_sub(1)).map_or(0, |(at, _)| at);
+    let found = KEY_AND_VALUE.captures(&line[start..]).filter(|found| found.get(2).is_some())?;
+    Some(start..start + found[1].len())
 }
 
 pub(super) fn differing_leaves(path: FieldPath, a: &Value, b: &Value) -> Vec<FieldPath> {

@@ -57,7 +57,7 @@ fn candidates(inputs: &Inputs, known: &Known) -> BTreeSet<String> {
     });
     let mut texts: BTreeSet<_> = in_objects.collect();
     let given: BTreeSet<_> = objects.iter().filter(|it| it.is(kinds::CLUSTER)).map(|it| it.name()).collect();
-    texts.extend(stencils(known, |name| given.contains(name)).into_values().flat_map(|it| it.derived_names()));
+    texts.extend(stencils(known, |name| given.contains(name)).iter().flat_map(|(.., it)| it.derived_names()));
     texts.extend(known.credentials.iter().flat_map(|it| forms_of(it)));
     texts.retain(|text| !text.is_empty() && !is_withheld(text));
     texts

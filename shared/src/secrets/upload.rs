@@ -93,7 +93,7 @@ impl Upload {
         report.findings.extend(self.parts().flat_map(|part| part.faults.clone()).chain(self.warnings.clone()));
         report.needlessly_withheld.clear();
         // The server has followed the secrets through the patches, of which it may have had more.
-        mask(&mut report, &self.known, Stencils::new(), self.salt.clone());
+        mask(&mut report, &self.known, Stencils::default(), self.salt.clone());
         report.tally();
         report
     }

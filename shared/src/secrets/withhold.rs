@@ -12,11 +12,12 @@ use crate::base::json::Json;
 use crate::base::kinds::{self, Kind};
 use crate::load::manifest::Object;
 use crate::load::secret::keep_outline;
+use crate::report::ClusterName;
 use crate::sensitive::{Holds, Search, Seek, decoded, rewrite};
 
 pub(crate) struct Withholder<'a> {
     pub(super) known: &'a Known,
-    stencils: Stencils<'a>,
+    stencils: Stencils,
     pub(super) search: Search,
     salt: Salt,
 }
@@ -27,12 +28,12 @@ impl<'a> Withholder<'a> {
         Self::new(known, stencils(known, |_| true), salt)
     }
 
-    pub(super) fn new(known: &'a Known, stencils: Stencils<'a>, salt: Salt) -> Self {
+    pub(super) fn new(known: &'a Known, stencils: Stencils, salt: Salt) -> Self {
         Self { known, stencils, search: Search::new(known.credentials.iter().map(String::as_str)), salt }
     }
 
-    pub(super) fn stencil(&self, cluster: &str) -> Option<&Stencil> {
-        self.stencils.get(cluster)
+    pub(super) fn stencil(&self, cluster: ClusterName) -> Option<&Stencil> {
+        self.stencils.nearest(cluster.namespace, cluster.name)
     }
 
     /// The JSON of an object from an API server, which is kept as it came unless it holds a secret.
@@ -61,7 +62,10 @@ impl<'a> Withholder<'a> {
 
     /// Withholds what patches have made of secrets in a whole object of this Cluster.
     pub(super) fn withhold_derived(&self, cluster: &str, object: &mut Value) {
-        let Some(stencil) = self.stencil(cluster) else { return };
+        let Some(stencil) = self.stencil(ClusterName { namespace: object.str_at("metadata.namespace"), name: cluster })
+        else {
+            return;
+        };
         let parts: &[_] = match Kind::of(object.str_at("apiVersion"), object.str_at("kind")) {
             kinds::CLUSTER | kinds::CLUSTER_CLASS => &[],
             // No patch reaches their specs, but a Machine records its control plane's settings.

@@ -37,6 +37,17 @@ pub(super) fn is_secret(name: &str, value: &str) -> bool {
     (is_secret_name(name) || (may_refer && !is_object_name(value))) && !is_setting()
 }
 
+/// Such as `/etc/vsphere/password` or `api-token.txt`, but not the list of users or PAM's settings.
+pub(crate) fn is_secret_path(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default().trim_end_matches(".txt");
+    is_secret_name(name) && !path.ends_with("/etc/passwd") && !path.contains("/pam.d/")
+}
+
+/// Whether all of a file is secret. A script is not, and a PEM key is known by its shape.
+pub(super) fn is_secret_file(path: &str, content: &str) -> bool {
+    is_secret_path(path) && !content.starts_with("#!") && !content.starts_with("-----BEGIN ")
+}
+
 /// Whether a field inside a secret one only says where the secret is kept.
 pub(super) fn refers(field: &str) -> bool {
     ["name", "namespace", "key", "kind"].contains(&field) || field.ends_with("Name") || field.ends_with("Ref")

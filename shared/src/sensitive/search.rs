@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
-use capi_check_schema::withheld::tokens_in;
+use capi_check_schema::withheld::{MASK_START, tokens_in};
 use data_encoding::{BASE32, BASE64};
 use url::form_urlencoded::byte_serialize;
 
+use super::embedded::{self, range_in};
 use super::shapes;
 use super::texts::decoded;
 
@@ -26,6 +27,8 @@ const MIN_JOINED_BYTES: usize = 8;
 pub(crate) enum Seek {
     /// In a value, which may be a file or a command.
     All,
+    /// In a file that is all secret.
+    Lines,
     /// In our own words, where `token: …` sets nothing.
     Message,
     /// In a manifest's or a template's text, which is full of words that a weak password may equal.
@@ -135,7 +138,9 @@ impl Search {
         let encoded = encoded_runs(text).filter(|_| depth > 0);
         let encoded = encoded.filter(|(_, inner)| !self.hits_within(inner, seek, depth - 1).is_empty());
         let plain = self.known_in(text, seek).chain(shapes_in(text, seek)).map(|range| Hit { range, decoded: None });
-        let mut hits: Vec<_> = encoded.map(|(range, inner)| Hit { range, decoded: Some(inner) }).chain(plain).collect();
+        // Of two hits in one place the first counts, and base64 that is secret as a whole must not be opened.
+        let mut hits: Vec<_> = whole_lines(text, seek).into_iter().map(|range| Hit { range, decoded: None }).collect();
+        hits.extend(encoded.map(|(range, inner)| Hit { range, decoded: Some(inner) }).chain(plain));
         hits.retain(|hit| !is_in_token(&hit.range));
         hits.extend(tokens.iter().map(|range| Hit { range: range.clone(), decoded: None }));
 
@@ -154,7 +159,8 @@ impl Search {
         let found = self.automaton.iter().flat_map(move |automaton| automaton.find_overlapping_iter(text));
         let counts = move |found: &aho_corasick::Match| {
             let stands_out = || found.len() >= MIN_JOINED_BYTES || is_a_word(text, found.range());
-            is_distinctive(&self.forms[found.pattern()]) || (matches!(seek, Seek::All | Seek::Message) && stands_out())
+            is_distinctive(&self.forms[found.pattern()])
+                || (matches!(seek, Seek::All | Seek::Lines | Seek::Message) && stands_out())
         };
         found.filter(counts).map(|found| found.range())
     }
@@ -194,7 +200,18 @@ fn shapes_in(text: &str, seek: Seek) -> Vec<Range<usize>> {
     match seek {
         Seek::Tokens => Vec::new(),
         Seek::Message | Seek::Distinctive => shapes::anywhere(text),
-        Seek::All | Seek::Source => [shapes::anywhere(text), shapes::of_settings(text)].concat(),
+        Seek::All | Seek::Lines | Seek::Source => [shapes::anywhere(text), shapes::of_settings(text)].concat(),
+    }
+}
+
+fn whole_lines(text: &str, seek: Seek) -> Vec<Range<usize>> {
+    match seek {
+        Seek::Tokens | Seek::Message | Seek::Distinctive => Vec::new(),
+        Seek::All | Seek::Source => embedded::secrets_in(text),
+        Seek::Lines => {
+            let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.contains(MASK_START));
+            lines.map(|line| range_in(text, line)).collect()
+        }
     }
 }
 
@@ -202,7 +219,7 @@ fn shapes_in(text: &str, seek: Seek) -> Vec<Range<usize>> {
 fn encoded_runs(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
     let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/');
     runs.filter(|run| run.len() + 2 >= MIN_ENCODED_BYTES).filter_map(move |run| {
-        let start = run.as_ptr().addr() - text.as_ptr().addr();
+        let start = range_in(text, run).start;
         let range = start..start + run.len().next_multiple_of(4);
         let decoded = BASE64.decode(text.as_bytes().get(range.clone())?).ok()?;
         Some((range, String::from_utf8(decoded).ok()?))

@@ -1,15 +1,22 @@
 //! Secrets that their shape, or the text around them, gives away.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use capi_check_schema::withheld::MASK_START;
 use regex::Regex;
 
-use super::names::is_secret;
+use super::embedded::range_in;
+use super::names::{is_secret, is_secret_name};
 
 /// No shape is shorter, and many values are.
 const MIN_BYTES: usize = 4;
+/// How far back the start of a template's action or of a shell's word is sought.
+const LOOK_BACK_BYTES: usize = 1000;
+
+/// What opens a block of text in YAML.
+pub(super) const BLOCK_HEADS: [&str; 6] = ["|", "|-", "|+", ">", ">-", ">+"];
 
 /// Tokens that are known by their own text, whoever holds them.
 static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
@@ -27,15 +34,37 @@ static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
 static IN_CONTEXT: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x)
         ://[^[:space:]/:@"']*:([^[:space:]"']+)@
+      | (?i-u:proxy)["']?\ *[=:\ ]\ *["']?[[:word:].%\\-]+:([^[:space:]"'/][^[:space:]"']*)@
+      | (?:^|[[:space:]="'])[[:word:].%\\-]+:([^[:space:]"'/]+)@(?:[[:word:].-]+:[0-9]{1,5}(?-u:\b)|tcp\()
       | (?:Bearer|bearer|(?i-u:authorization)"?:\ *"?(?i-u:basic|token))\ +([[:word:].~+/=-]{8,})
       | (?-u:\b)auth\\?"?\ *[:=]\ *\\?["']?([[:alnum:]+/]{16,}=*)
-      | (?-u:\b)(?:curl|wget|ctr|crictl)\ (?:[^\n|;]*\ )?(?:-u|--user|--proxy-user|--creds)[\ =]?["']?[^[:space:]:]+:([^[:space:]"']+)
-      | (?-u:\b)(?:sshpass|(?:docker|podman|nerdctl|az|oc|registry)\ login(?:\ [^\n|;]*?)?)\ -p\ *("[^"\n]+"|'[^'\n]+'|[^[:space:]]+)
+      | (?-u:\b)(?:curl|wget|ctr|crictl)\ (?:[^\n|;]*\ )?(?:-[[:alnum:]]*?[uU]|--user|--proxy-user|--creds)[\ =]*["']?[^[:space:]:]+:([^[:space:]"']+)
+      | (?-u:\b)(?:sshpass|(?:docker|podman|nerdctl|az|oc|registry)\ login(?:\ [^\n|;]*?)?)\ +-p\ *("[^"\n]+"|'[^'\n]+'|[^[:space:]]+)
       | (?-u:\b)mysql[a-z]*(?:\ [^\n|;]*?)?\ -p("[^"\n]+"|'[^'\n]+'|[^[:space:]]+)
       | echo\ +["']?[[:word:]-]+:([^\n|]+?)["']?\ *\|\ *(?:sudo\ )?chpasswd
       | echo\ +(?:-n\ )?([^\n|]+?)\ *\|[^\n|]*(?:--password-stdin|passwd\ --stdin)"#;
     Regex::new(pattern).expect("it is valid")
 });
+
+/// A name that may be that of a secret and its value, where no `:` or `=` parts them. Each branch has these two groups.
+static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?x)
+        <([[:word:].:-]+)(?:\ [^<>]*)?>[[:space:]]*(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>)?[[:space:]]*</  # XML
+      | (?-u:\b)(?:name|key)="([[:word:].-]+)"[[:space:]]+value=("[^"\n]*")
+      | config(?:ure)?(?:\ +--[[:word:]-]+(?:[\ =][[:word:].-]+)?)*\ +set\ +(?:--profile[\ =][^[:space:]]+\ +)?
+        ([[:word:].-]+)\ +VALUE
+      | (?-u:\b)(?:machine|login)[[:space:]]+[^[:space:]]+[[:space:]]+(password)[[:space:]]+VALUE  # netrc
+      | (?-u:\b)(auth_pass|requirepass|masterauth|bindpw|rootpw)[\ \t]+VALUE
+      | (?m:^)[\ \t]*([[:alpha:]][[:word:].-]*(?i-u:pass|pw|token|secret|key)[[:word:]]*|password)[\ \t]+VALUE
+        ;?[\ \t]*(?:\ [\#!].*)?\r?(?m:$)  # a directive, alone on its line"#;
+    let value = r#"("[^"\n]+"|'[^'\n]+'|[^[:space:]=:{-][^[:space:]]*)"#;
+    Regex::new(&pattern.replace("VALUE", value)).expect("it is valid")
+});
+
+/// Directives that give a password under a name that does not say so.
+const PASSWORD_DIRECTIVES: [&str; 4] = ["requirepass", "masterauth", "bindpw", "rootpw"];
+/// nginx's `proxy_pass` and its like name a server.
+const PASSED_TO: [&str; 6] = ["proxy", "fastcgi", "uwsgi", "scgi", "grpc", "memcached"];
 
 static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(.*?)(?:-----END|\z)").expect("it is valid")
@@ -50,11 +79,11 @@ static SETTING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("it is valid")
 });
 
-/// What a shell, a template or a mask puts where a secret would be.
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\{\{|\}\}|^(?:\$[{(]|\$[[:word:]]+$|`|%[sqv]|<[[:word:] -]+>$|[{\[]$|\{\}$|\[\]$)")
-        .expect("it is valid")
-});
+/// What a template or a reader of examples puts where a secret would be.
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{|^(?:%[sqv]|<[[:word:] -]+>$|[{\[]$|\{\}$|\[\]$)").expect("it is valid"));
+
+static EXPANSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(?:\$[{(]|\$[[:word:]]+$|`)").expect("it is valid"));
 
 /// Whether the whole text is a token that is known by its shape.
 pub(super) fn is_token(text: &str) -> bool {
@@ -66,15 +95,18 @@ pub(super) fn anywhere(text: &str) -> Vec<Range<usize>> {
     if text.len() < MIN_BYTES {
         return Vec::new();
     }
+    let text = &*joined(text);
     let in_context = IN_CONTEXT.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
     let in_context = in_context.filter(|found| !starts_with_port(found.as_str()));
-    let in_context = in_context.map(|found| unquoted(text, found.range())).filter(|it| is_value(&text[it.clone()]));
+    let in_context = in_context.filter(|found| !text[found.end()..].starts_with("@sha256:"));
+    let in_context = in_context.map(|found| unquoted(text, found.range())).filter(|it| is_value(text, it));
     tokens(text).chain(in_context).chain(key_lines(text)).collect()
 }
 
 /// The values of settings and flags that are named like a password, in a file or a command.
 pub(super) fn of_settings(text: &str) -> Vec<Range<usize>> {
-    let mut found = Vec::new();
+    let text = &*joined(text);
+    let mut found: Vec<_> = of_directives(text).collect();
     let mut from = 0;
     while let Some(setting) = SETTING.captures_at(text, from) {
         let (Some(name), Some(separator)) = (setting.get(1), setting.get(2)) else { break };
@@ -89,10 +121,29 @@ pub(super) fn of_settings(text: &str) -> Vec<Range<usize>> {
         from = values.last().map_or(from, |value| value.end);
         found.extend(values.into_iter().filter(|range| {
             let value = &text[range.clone()];
-            is_value(value) && is_secret(name.as_str(), value) && !is_in_action(text, range.start)
+            is_value(text, range) && is_secret(name.as_str(), value) && !is_in_action(text, range.start)
         }));
     }
     found
+}
+
+fn of_directives(text: &str) -> impl Iterator<Item = Range<usize>> {
+    NAMED.captures_iter(text).filter_map(|found| {
+        let (_, [name, value]) = found.extract();
+        let range = unquoted(text, range_in(text, value.trim_end_matches(';')));
+        let names_server = name.strip_suffix("_pass").is_some_and(|it| PASSED_TO.contains(&it));
+        let is_named = is_secret_name(name) && is_secret(name, &text[range.clone()]) && !names_server;
+        let counts = (is_named || PASSWORD_DIRECTIVES.contains(&name)) && is_value(text, &range);
+        (counts && !is_in_action(text, range.start)).then_some(range)
+    })
+}
+
+/// The text with spaces where a command goes on in the next line. All else keeps its place.
+fn joined(text: &str) -> Cow<'_, str> {
+    if !text.contains("\\\n") {
+        return text.into();
+    }
+    text.replace(" \\\n", "   ").replace("=\\\n", "=  ").into()
 }
 
 fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -131,13 +182,12 @@ fn values_after(text: &str, name_start: usize, separator: Range<usize>) -> Vec<R
         return Vec::from_iter(Some(start..start + word.trim_end_matches(closers).len()));
     }
     let line = rest.lines().next().unwrap_or_default().trim_end();
-    if !["|", "|-", "|+", ">", ">-", ">+"].contains(&line) {
+    if !BLOCK_HEADS.contains(&line) {
         return Vec::from_iter(Some(start..start + line.len()));
     }
     let depth = name_start - lead.len();
     let block = rest.lines().skip(1).take_while(|line| line.len() - line.trim_start().len() > depth);
-    let offset = |line: &str| line.as_ptr().addr() - text.as_ptr().addr();
-    block.map(str::trim).map(|line| offset(line)..offset(line) + line.len()).collect()
+    block.map(|line| range_in(text, line.trim())).collect()
 }
 
 fn unquoted(text: &str, range: Range<usize>) -> Range<usize> {
@@ -151,13 +201,29 @@ fn starts_with_port(text: &str) -> bool {
     text.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok())
 }
 
-fn is_value(text: &str) -> bool {
-    !text.is_empty() && !text.contains(MASK_START) && !PLACEHOLDER.is_match(text)
+/// Whether it is more than a mask, or the place where a template or a shell puts something.
+pub(super) fn is_literal(value: &str) -> bool {
+    is_written_out(value) && !EXPANSION.is_match(value)
+}
+
+fn is_written_out(value: &str) -> bool {
+    !value.is_empty() && !value.contains(MASK_START) && !PLACEHOLDER.is_match(value)
+}
+
+/// As [`is_literal`], in a command: a shell expands nothing in single quotes.
+fn is_value(text: &str, range: &Range<usize>) -> bool {
+    let value = &text[range.clone()];
+    let word = just_before(text, range.start).rsplit(char::is_whitespace).next().unwrap_or_default();
+    let is_in_single_quotes = word.matches('\'').count() % 2 == 1;
+    !value.contains("}}") && if is_in_single_quotes { is_written_out(value) } else { is_literal(value) }
+}
+
+fn just_before(text: &str, at: usize) -> &str {
+    &text[text.floor_char_boundary(at.saturating_sub(LOOK_BACK_BYTES))..at]
 }
 
 /// Between the braces of a Go template, where a change would break its syntax.
-fn is_in_action(text: &str, at: usize) -> bool {
-    const LONGEST_ACTION_BYTES: usize = 1000;
-    let before = &text[text.floor_char_boundary(at.saturating_sub(LONGEST_ACTION_BYTES))..at];
+pub(super) fn is_in_action(text: &str, at: usize) -> bool {
+    let before = just_before(text, at);
     before.rfind("{{") > before.rfind("}}")
 }

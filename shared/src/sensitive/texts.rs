@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use data_encoding::BASE64;
 use serde_json::Value;
 
+use super::names::is_secret_file;
 use super::search::{Search, Seek};
 use crate::base::json::Json;
 use crate::base::kinds::{self, Kind};
@@ -26,6 +27,8 @@ pub(crate) fn rewrite(field: &str, value: &mut Value, seek: Seek, edit: Rewrite)
         _ if field == "labels" || field == "matchLabels" || field == "managedFields" => Seek::Distinctive,
         _ => seek,
     };
+    let may_be_file = matches!(seek, Seek::All | Seek::Source) && value.has("content");
+    let is_all_secret = may_be_file && is_secret_file(value.str_at("path"), value.str_at("content"));
     match value {
         Value::String(text) => {
             if let Some(edited) = edit(text, if seek == Seek::All { Seek::for_field(field) } else { seek }) {
@@ -42,6 +45,7 @@ pub(crate) fn rewrite(field: &str, value: &mut Value, seek: Seek, edit: Rewrite)
             for (name, content) in fields {
                 match content {
                     _ if field == "metadata" && IDENTITY.contains(&name.as_str()) => {}
+                    _ if is_all_secret && name == "content" => rewrite(name, content, Seek::Lines, edit),
                     Value::String(text) if field == "annotations" && json_in(text).is_some() => {
                         edit_json(text, |inner| rewrite("", inner, seek, edit));
                     }
@@ -76,11 +80,25 @@ pub(crate) fn decoded(base64: &str) -> Option<String> {
 
 /// The parts of a value's texts that are secret by their shape, or are withheld already.
 pub(crate) fn shaped_in(value: &mut Value) -> Vec<String> {
+    found_in(value, |_| true)
+}
+
+/// The lines of a value's files whose paths are named like a password.
+pub(crate) fn in_secret_files(value: &mut Value) -> Vec<String> {
+    found_in(value, |seek| seek == Seek::Lines)
+}
+
+fn found_in(value: &mut Value, is_wanted: fn(Seek) -> bool) -> Vec<String> {
     let found = RefCell::new(Vec::new());
     let note = |secret: &str| {
         found.borrow_mut().push(secret.to_owned());
         String::new()
     };
-    rewrite("", value, Seek::All, &|text, seek| Search::default().substitute(text, seek, &note).and(None));
+    rewrite("", value, Seek::All, &|text, seek| {
+        if is_wanted(seek) {
+            Search::default().substitute(text, seek, &note);
+        }
+        None
+    });
     found.into_inner()
 }

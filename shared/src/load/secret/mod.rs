@@ -30,6 +30,13 @@ pub(crate) fn decode(base64: &str) -> Option<Vec<u8>> {
     BASE64.decode(base64.replace(['\r', '\n'], "").as_bytes()).ok()
 }
 
+/// Whether the API server takes this as a key of a Secret's data.
+pub(crate) fn is_valid_key(key: &str) -> bool {
+    const MAX_BYTES: usize = 253;
+    let is_plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    is_plain && (1..=MAX_BYTES).contains(&key.len()) && key != "." && !key.starts_with("..")
+}
+
 pub(crate) fn has_key(secret: &Value, key: &str) -> bool {
     encoded(secret).get(key).is_some_and(|value| !value.is_empty())
 }

@@ -25,6 +25,7 @@ use serde_json::{Error, Value};
 use super::wanted::PLACEMENT;
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
+use crate::load::secret::is_valid_key;
 use crate::report::codes::variables::{INVALID_VALUE, UNKNOWN_FIELD};
 
 /// What Kubernetes v1.34 to v1.37 add to the types, which are those of v1.33. Only the API server checks their content.
@@ -79,7 +80,7 @@ pub(super) fn issues(manifest: &Value) -> Vec<FieldError> {
         "PodDisruptionBudget" => decode::<PodDisruptionBudget>,
         "Role" => decode::<rbac::Role>,
         "RoleBinding" => decode::<rbac::RoleBinding>,
-        "Secret" => decode::<core::Secret>,
+        "Secret" => decode_secret,
         "Service" => decode::<core::Service>,
         "ServiceAccount" => decode::<core::ServiceAccount>,
         "StorageClass" => decode::<storage::StorageClass>,
@@ -121,6 +122,17 @@ fn decode<T: DeserializeOwned>(value: &Value, path: FieldPath) -> Vec<FieldError
     // What it fails on is among the issues.
     let _ = T::deserialize(Strict { value, path, issues: &issues });
     issues.into_inner()
+}
+
+/// An invalid key is refused first, since every other message would name it, and a missing colon puts a value in it.
+fn decode_secret(secret: &Value, path: FieldPath) -> Vec<FieldError> {
+    let has_invalid_key = |map: &Value| map.as_object().is_some_and(|it| !it.keys().all(|key| is_valid_key(key)));
+    let maps = secret.as_object().into_iter().flatten().map(|(field, map)| (path.field(field), map));
+    let Some((path, _)) = [(path.clone(), secret)].into_iter().chain(maps).find(|(_, map)| has_invalid_key(map)) else {
+        return decode::<core::Secret>(secret, path);
+    };
+    let help = "a key has up to 253 letters, digits, '-', '_' and '.'. Look for a missing colon, or space after one";
+    vec![FieldError::new(&INVALID_VALUE, path, "a key of the Secret is not valid").help(help)]
 }
 
 fn unknown(path: FieldPath) -> FieldError {

@@ -27,6 +27,43 @@ fn a_stray_field_or_a_wrong_type_refuses_the_object_and_no_value_is_shown() {
 }
 
 #[test]
+fn an_invalid_key_of_a_secret_is_refused_and_not_shown() {
+    for (fields, path) in [
+        ("stringData: {k hunter}", Some("stringData")),
+        ("stringData: {k:hunter}", Some("stringData")),
+        ("data: {k=hunter: [a]}", Some("data")),
+        ("stringdata: {k hunter}", Some("stringdata")),
+        ("k hunter: a", None),
+    ] {
+        let header = "apiVersion: v1, kind: Secret, metadata: {name: b, namespace: a}";
+        let report = apply(&[yaml(&format!("{{{header}, {fields}}}"))], &[], "");
+        assert_eq!((&*actions(&report), codes(&report)), ("Failed Secret", vec!["invalid-value"]), "{fields}");
+        assert_eq!(report.findings[0].path.as_deref(), path);
+        assert!(!json!(report).to_string().contains("hunter"), "{fields}");
+    }
+    let report = apply(&[core("Secret", "stringData.k: a")], &[core("Secret", "stringData: {k hunter: a}")], "");
+    assert_eq!(written(&report), json!({"data.k": "(withheld)", "data[(withheld)]": null}));
+}
+
+#[test]
+fn an_empty_namespace_is_not_set() {
+    let secret = object("v1", "Secret", "b", "");
+    assert_eq!(apply(&[secret], &[], "namespace: ''").operations[0].object.namespace, "default");
+
+    let files = inputs(&[klusterlet(""), working_secret("bootstrap-hub-kubeconfig")], &[]);
+    let checked = |fields| crate::ocm::check(&files, &options(fields)).unwrap();
+    assert_eq!(checked("namespace: ''"), checked(""));
+    assert_ne!(checked(&format!("namespace: {AGENT_NAMESPACE}")), checked(""));
+
+    let validated = |namespace: Option<&str>| {
+        let (ocm, default_namespace) =
+            (Some(options(&format!("namespace: {}", json!(namespace)))), Some(AGENT_NAMESPACE.into()));
+        crate::validate(&files, &crate::Options { ocm, default_namespace, ..Default::default() }).unwrap()
+    };
+    assert_eq!(validated(Some("")), validated(None));
+}
+
+#[test]
 fn every_stray_field_is_named_with_what_was_meant() {
     let report = apply(&[core("Pod", "spec.containers: [{name: a, imag: b}], metadata.lables: {}")], &[], "");
     let mut helps: Vec<_> = report.findings.iter().filter_map(|finding| finding.help.as_deref()).collect();

@@ -9,7 +9,6 @@ mod rehearsal;
 mod script;
 mod stencil;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -18,21 +17,26 @@ pub(super) use script::Script;
 pub(super) use stencil::Stencil;
 
 use super::known::Known;
+use super::namesakes::Namesakes;
 use crate::load::manifest::Object;
 
-/// By the name of the Cluster.
-pub(super) type Stencils<'a> = HashMap<&'a str, Stencil>;
+/// By their Cluster.
+pub(super) type Stencils = Namesakes<Stencil>;
 
-/// The templates of the input, by name.
-type Templates<'a> = HashMap<&'a str, Vec<&'a Arc<Object>>>;
+/// The templates of the input.
+type Templates<'a> = Namesakes<Vec<&'a Arc<Object>>>;
 
 /// The stencils of those wanted Clusters whose objects may hold a secret.
-pub(super) fn stencils<'a>(known: &'a Known, is_wanted: impl Fn(&str) -> bool) -> Stencils<'a> {
-    let wanted: Vec<_> = known.clusters.iter().filter(|(name, _)| is_wanted(name)).collect();
-    let mut templates = Templates::new();
+pub(super) fn stencils(known: &Known, is_wanted: impl Fn(&str) -> bool) -> Stencils {
+    let wanted: Vec<_> = known.clusters.iter().filter(|(_, name, _)| is_wanted(name)).collect();
+    let mut templates = Templates::default();
     for template in known.objects.iter().filter(|it| !wanted.is_empty() && it.kind().ends_with("Template")) {
-        templates.entry(template.name()).or_default().push(template);
+        templates.slot(template.namespace(), template.name()).push(template);
     }
-    let made = wanted.into_par_iter().map(|(name, keeper)| (&**name, rehearsal::stencil(known, &templates, keeper)));
-    made.filter(|(_, stencil)| !stencil.is_blank()).collect()
+    let made: Vec<_> = wanted.par_iter().map(|(.., keeper)| rehearsal::stencil(known, &templates, keeper)).collect();
+    let mut stencils = Stencils::default();
+    for ((namespace, name, _), stencil) in wanted.into_iter().zip(made).filter(|(_, stencil)| !stencil.is_blank()) {
+        *stencils.slot(namespace, name) = stencil;
+    }
+    stencils
 }

@@ -89,7 +89,9 @@ fn rehearse<'s>(
             if real == first && first == second && may_have_before {
                 stencil.places.insert(operation.place.clone());
             }
-            [&real, &second].into_iter().for_each(|other| stencil.mark(operation.place.clone(), &first, other));
+            for other in [&real, &second] {
+                stencil.mark(operation.place.clone(), &first, other, &operation.text);
+            }
             stencil.learn(&first, &second);
             lines_in(&real, &mut stencil.derived);
         }
@@ -156,26 +158,31 @@ fn builtins(cluster: &Value, owner: &Value, key: &str) -> Value {
 }
 
 impl Stencil {
-    /// Notes the places at which two outputs differ.
-    fn mark(&mut self, place: Place, a: &Value, b: &Value) {
+    /// Notes the places at which two outputs of a template differ.
+    fn mark(&mut self, place: Place, a: &Value, b: &Value, template: &str) {
         match (a, b) {
             _ if a == b => {}
             (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
-                a.iter().zip(b).for_each(|(a, b)| self.mark(place.clone(), a, b));
+                a.iter().zip(b).for_each(|(a, b)| self.mark(place.clone(), a, b, template));
             }
             (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()) => {
                 for (key, (a, b)) in a.keys().zip(a.values().zip(b.values())).filter(|(_, (a, b))| a != b) {
                     if ITEM_NAME_FIELDS.contains(&key.as_str()) {
                         self.keyed.insert(place.clone());
+                        self.freely_keyed.insert(place.clone());
                     }
                     // A report leaves out the `value` of a pair, and one API version has a map for a list of pairs.
                     let below = place.iter().chain(Some(key).filter(|key| *key != "value"));
-                    self.mark(below.cloned().collect(), a, b);
+                    self.mark(below.cloned().collect(), a, b, template);
                 }
             }
             _ => {
                 if [a, b].iter().any(|it| it.is_object() || it.is_array()) {
                     self.keyed.insert(place.clone());
+                }
+                let is_computed = |key: &String| b.get(key).is_none() && !template.contains(key);
+                if b.is_object() && a.as_object().is_some_and(|a| a.keys().any(is_computed)) {
+                    self.freely_keyed.insert(place.clone());
                 }
                 self.places.insert(place);
             }

@@ -12,7 +12,7 @@ use crate::admit::variables::Definitions;
 use crate::base::json::Json;
 use crate::base::release::Release;
 use crate::load::manifest::parse_yaml;
-use crate::secrets::classes::{Class, may_be_in};
+use crate::secrets::classes::Class;
 use crate::topology::look_up;
 
 /// These differ between a template, the object made from it and a Machine's copy.
@@ -54,8 +54,9 @@ impl Script {
         for part in ["infrastructure", "controlPlane", "workers"] {
             lines_in(&class.object.value()["spec"][part], &mut names);
         }
-        let named = BTreeSet::from_iter(names).into_iter().filter_map(|name| templates.get(&*name)).flatten();
-        named.filter(|it| may_be_in(it, class.object.namespace())).for_each(|it| lines_in(&it.spec(), &mut lines));
+        let named =
+            BTreeSet::from_iter(names).into_iter().flat_map(|name| templates.possible(class.object.namespace(), &name));
+        named.flatten().for_each(|it| lines_in(&it.spec(), &mut lines));
         let definitions = Definitions::of_class(class.object.value(), Release::NEWEST);
         Self { definitions, operations, lines: BTreeSet::from_iter(lines).into() }
     }

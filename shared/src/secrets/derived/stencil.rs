@@ -15,6 +15,8 @@ use crate::sensitive::{Search, Seek, edit_json};
 const LINKS: [&str; 5] = ["infrastructureRef", "configRef", "ownerReferences", "selector", "conditions"];
 /// Defaults fill these in, and rules go by their values.
 const CHOICES: [&str; 5] = ["apiVersion", "kind", "clusterName", "format", "version"];
+/// The control plane adds this to the user's own feature gates, and the rules look for it.
+const ADDED_GATE: &str = "ControlPlaneKubeletLocalMode";
 /// A count or a port is shorter, and a checksum is not.
 const LONG_NUMBER_DIGITS: usize = 6;
 
@@ -26,6 +28,8 @@ pub(in crate::secrets) struct Stencil {
     pub(super) places: BTreeSet<Place>,
     /// The maps and lists in which the keys or the names of items come from a secret.
     pub(super) keyed: BTreeSet<Place>,
+    /// Those of them in which the names are the user's own, and not the fields of a type.
+    pub(super) freely_keyed: BTreeSet<Place>,
     /// The lines that patches write whatever the secrets are.
     pub(super) public: BTreeSet<String>,
     /// Those that the classes and their templates spell out.
@@ -45,8 +49,8 @@ impl Stencil {
     }
 
     /// What may stand as a key or an item's name, where a token does not compare with its secret.
-    pub fn derived_names(self) -> Vec<String> {
-        self.derived.into_iter().filter(|line| !self.keyed.is_empty() && line.parse::<f64>().is_err()).collect()
+    pub fn derived_names(&self) -> Vec<String> {
+        self.derived.iter().filter(|line| !self.keyed.is_empty() && line.parse::<f64>().is_err()).cloned().collect()
     }
 
     pub(super) fn is_blank(&self) -> bool {
@@ -99,10 +103,12 @@ impl Stencil {
 
     /// The key or item name that follows `trail`, as it may be shown.
     pub fn name(&self, trail: &[String], name: &str, withholder: &Withholder) -> String {
-        let is_keyed = self.keyed.iter().any(|place| place.last() == trail.last() && leads(place, trail));
+        let is_here = |place: &Place| place.last() == trail.last() && leads(place, trail);
+        let is_keyed = self.keyed.iter().any(is_here);
         let is_derived = || self.is_fed(trail) && self.derived.iter().any(|line| line == name);
         // Defaults and controllers add fields, which must keep their names to be compared.
-        let is_frame = name == "." || name.parse::<u16>().is_ok() || name.chars().all(|c| c.is_ascii_alphabetic());
+        let may_be_field = name.chars().all(|c| c.is_ascii_alphabetic()) && !self.freely_keyed.iter().any(is_here);
+        let is_frame = name == "." || name == ADDED_GATE || name.parse::<u16>().is_ok() || may_be_field;
         if (is_keyed && !is_frame) || is_derived() { self.text(name, withholder) } else { name.into() }
     }
 

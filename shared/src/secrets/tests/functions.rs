@@ -182,6 +182,27 @@ fn keys_names_and_numbers_that_come_from_a_secret_are_withheld() {
 }
 
 #[test]
+fn a_former_password_of_letters_is_withheld_as_a_key_or_a_name() {
+    for (path, template) in [
+        ("clusterConfiguration", "{featureGates: { {{ .login }}: true, Plain: true}}"),
+        ("clusterConfiguration", "{apiServer: {extraArgs: [{name: {{ .login }}, value: Plain}]}}"),
+    ] {
+        let path = COMMANDS.replace("preKubeadmCommands/-", path);
+        let operation = json!({"op": "add", "path": path, "valueFrom": {"template": template}});
+        let [before, after] = ["batterystaple", "correcthorse"].map(|login| patched(vec![operation.clone()], login));
+        let [before, after] = [before, after].map(|objects| marked(&objects.running()));
+        let halfway = after.without("KubeadmConfig/").and(&before.only("KubeadmConfig/"));
+        let report = rollout(&against(&halfway, &Objects::default()), &Options::default()).unwrap();
+        assert_eq!(moves(&report), "controlPlane replace 3");
+        let saved = snapshot_of(&halfway);
+        assert!(saved.contains("Plain"));
+        for text in [text(&report), saved] {
+            assert!(!text.contains("battery") && !text.contains("horse"), "{text}");
+        }
+    }
+}
+
+#[test]
 fn the_rest_of_a_file_and_of_a_command_stays_readable() {
     let script = "|\n  cluster {{ .builtin.cluster.name }}\n  login {{ .proxy.user }} -p{{ .login }} -v\n  sum={{ sha256sum .login }};";
     let [old, new] =

@@ -1,5 +1,7 @@
 mod digests;
+mod files;
 mod functions;
+mod mistakes;
 mod recognition;
 
 use std::sync::Arc;

@@ -3,7 +3,7 @@
 use super::*;
 use crate::sensitive::{Search, Seek, is_secret_name};
 
-fn masked(text: &str) -> String {
+pub(super) fn masked(text: &str) -> String {
     Search::default().replace(text, Seek::All, |_, _| "#".into()).unwrap_or(text.into())
 }
 
@@ -37,6 +37,25 @@ fn well_known_shapes_are_cut_out_and_the_rest_stays() {
         ("get https://x/?token=abc&b=c", "get https://x/?token=#&b=c"),
         ("docker login -u me -p hunter2 host", "docker login -u me -p # host"),
         ("echo 'root:hunter2' | chpasswd", "echo 'root:#' | chpasswd"),
+        ("curl -sSfLu me:hunter2 https://x", "curl -sSfLu me:# https://x"),
+        ("curl -s \\\n  -u \\\n  me:hunter2 x", "curl -s \\\n  -u \\\n  me:# x"),
+        ("tool --password \\\n  hunter2 \\\n  --user me", "tool --password \\\n  # \\\n  --user me"),
+        ("docker login \\\n  -p hunter2 host", "docker login \\\n  -p # host"),
+        ("aws configure set aws_secret_access_key hunter2 && x", "aws configure set aws_secret_access_key # && x"),
+        (
+            "aws configure --profile a set aws_session_token 'a b'",
+            "aws configure --profile a set aws_session_token '#'",
+        ),
+        ("export DB_PASSWORD='$hunter2'; curl -u 'me:$(x)'", "export DB_PASSWORD='#'; curl -u 'me:#'"),
+        ("HTTP_PROXY=me:hunter2@proxy run", "HTTP_PROXY=me:#@proxy run"),
+        ("me:hunter2@proxy:3128", "me:#@proxy:3128"),
+        ("<a><user>me</user><password>hunter2</password></a>", "<a><user>me</user><password>#</password></a>"),
+        ("<db:apiKey a=\"b\">\n <![CDATA[x]]>\n</db:apiKey>", "<db:apiKey a=\"b\">\n <![CDATA[#]]>\n</db:apiKey>"),
+        ("<add key=\"dbPassword\" value=\"hunter2\"/>", "<add key=\"dbPassword\" value=\"#\"/>"),
+        ("machine x login me password hunter2 account a", "machine x login me password # account a"),
+        ("machine x\n  password hunter2\n  login me", "machine x\n  password #\n  login me"),
+        ("authentication { auth_type PASS auth_pass hunter2 }", "authentication { auth_type PASS auth_pass # }"),
+        ("port 1\nrequirepass hunter2\nldap_password \"a b\";", "port 1\nrequirepass #\nldap_password \"#\";"),
         ("- name: key1\n  secret: c2VjcmV0IGlzIHNlY3VyZQ==", "- name: key1\n  secret: #"),
     ] {
         assert_eq!(masked(text), expected);
@@ -47,6 +66,9 @@ fn well_known_shapes_are_cut_out_and_the_rest_stays() {
         "login --password $PASS --token=${TOKEN} --password-stdin",
         "password: {{ .login }}\n{{ printf \"token=%s\" .a }} {{ $password := \"x\" }}",
         "https://host:8443/a@b docker://host/image:tag@sha256:00",
+        "curl -u \"me:$PASS\" && sh -c 'login --password $PASS'",
+        "aws configure set region north\nproxy_pass http://backend;\npasswd root\npassword include system-auth",
+        "pull image:tag@sha256:00 && git clone git@host:22/a && HTTP_PROXY=http://proxy:3128 mail mailto:a@b",
         "client-key: /etc/kubernetes/key.pem",
         "-----BEGIN CERTIFICATE-----\nMIIEow\n-----END CERTIFICATE-----",
     ] {
@@ -70,6 +92,15 @@ fn no_text_makes_the_search_panic() {
         "|",
         "{{",
         "://",
+        "{",
+        "}",
+        ",",
+        "- ",
+        "\\\n",
+        "stringData: ",
+        "name: password\nvalue:",
+        "<password>",
+        "</",
         "@",
         "-----BEGIN PRIVATE KEY-----",
     ];
