@@ -55,7 +55,7 @@ fn refusal(status: u16, message: &str) -> Failure {
 
 #[test]
 fn a_conflict_is_retried_on_the_new_object_but_not_for_ever() {
-    let copy = secret("ocm-conflict", "copy", "a", "old");
+    let copy = copy_of("ocm-conflict/source", secret("ocm-conflict", "copy", "a", "old"));
     let place = server().path_of(&copy);
     server().load([secret("ocm-conflict", "source", "a", "new"), copy]);
     for (rivals, action) in [(usize::MAX, OperationAction::Failed), (2, OperationAction::Update)] {

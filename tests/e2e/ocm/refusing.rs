@@ -52,7 +52,12 @@ fn one_bad_object_keeps_the_whole_batch_from_being_applied() {
     let good = [secret(stage.name, "db", "password", "new"), secret(stage.name, "fresh", "a", "b")];
     let mut misspelt = secret(stage.name, "other", "password", "hunter2");
     misspelt["stringdata"] = misspelt.as_object_mut().unwrap().remove("stringData").unwrap();
-    let invalid = |namespace| secret(namespace, "bad", "no such key", "hunter2");
+    // Only the API server knows which keys this type needs.
+    let invalid = |namespace| {
+        let mut secret = secret(namespace, "bad", "a", "hunter2");
+        secret["type"] = "kubernetes.io/tls".into();
+        secret
+    };
     let mut retyped = secret(stage.name, "other", "password", "hunter2");
     retyped["type"] = "kubernetes.io/tls".into();
     let namesake = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "ocm-absent"}});
@@ -110,7 +115,8 @@ fn a_strangers_secret_outlives_a_sync_and_an_unmarked_copy_gets_its_mark() {
 
     let sync = || ocm(&stage.user, &["sync-secret", &other, &db, "--fail-on", "warning", "--write"], 0);
     assert_eq!(column(&sync(), "operations", "action"), ["update"]);
-    stage.refuses(&["sync-secret", &db, &other], "not-a-copy");
+    let other_user = Stage { user: writer(), name: stage.name, inventory: stage.inventory.clone() };
+    other_user.refuses(&["sync-secret", &db, &other], "not-a-copy");
     server().send("DELETE", &format!("/api/v1/namespaces/{}/secrets/other", stage.name), &Value::Null);
     assert_eq!(column(&sync(), "operations", "action"), ["delete"]);
 }
