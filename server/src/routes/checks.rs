@@ -11,6 +11,7 @@ use capi_check::rest::CheckRequest;
 use capi_check::{Inputs, Manifests, Options};
 use jiff::Timestamp;
 
+use super::advice::Audience;
 use super::query::CheckQuery;
 use super::{Serialised, Server};
 use crate::body::{Body, Format};
@@ -167,8 +168,9 @@ impl Check {
             inputs.files = Arc::unwrap_or_clone(files);
             (inputs.state, is_narrowed) = (state.objects, state.is_narrowed);
         }
+        let audience = Audience::of(request);
         let report = turn.run(move || {
-            let mut report = question(&inputs, &options)?;
+            let mut report = audience.word(question(&inputs, &options))?;
             report.assumptions.extend(is_narrowed.then(|| "Only the namespaces that you may read count.".into()));
             Serialised::of(&report)
         });

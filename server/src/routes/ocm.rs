@@ -10,6 +10,7 @@ use capi_check::{Error, Inputs, Manifests};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
+use super::advice::Audience;
 use super::{Serialised, Server};
 use crate::body::Format;
 use crate::openapi::{OcmRefusals, examples};
@@ -68,6 +69,7 @@ async fn answer<O: DeserializeOwned + Default + 'static>(
     }
     let mut share = server.memory.share();
     let body = server.bodies.receive(&request, payload, &mut share).await?;
+    let audience = Audience::of(&request);
     let answer = server.workers.in_turn(share, async |turn| {
         let report = turn.run(move || {
             let (request, plain) = match body.format {
@@ -76,7 +78,7 @@ async fn answer<O: DeserializeOwned + Default + 'static>(
             };
             let (mut inputs, options) = request.into_inputs(Timestamp::now());
             inputs.files = plain.unwrap_or(inputs.files);
-            Serialised::of(&question(&inputs, &options)?)
+            Serialised::of(&audience.word(question(&inputs, &options))?)
         });
         Ok(report.await?.respond())
     });

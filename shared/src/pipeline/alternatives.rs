@@ -19,7 +19,7 @@ use crate::load::state::State;
 use crate::report::codes::apply::FIELD_NOT_REMOVED;
 use crate::report::codes::scope::LEFT_THE_FILES;
 use crate::report::codes::topology::UPGRADE_HELD;
-use crate::report::{Action, Finding, Machine, Reason};
+use crate::report::{Action, Advice, Finding, Machine, Reason};
 use crate::rollout::Outcome;
 
 /// Another way that the apply may turn out.
@@ -47,7 +47,7 @@ fn pruned(admitted: &Admitted) -> Option<Alternative> {
     if admitted.left_behind.all().is_empty() {
         return None;
     }
-    let message = "what left the files may be deleted (--prune or --prune=false settles this)";
+    let message = format!("what left the files may be deleted ({})", Advice::PruneSettles);
     Some(Alternative {
         installation: admitted.management.installation.clone(),
         after: prune::delete(&admitted.left_behind, &admitted.after).0,

@@ -14,7 +14,7 @@ use crate::load::request::{Inputs, Options};
 use crate::load::state::State;
 use crate::report::codes::apply::KIND_NOT_SERVED;
 use crate::report::codes::scope::{NOT_READ, OUTSIDE_SNAPSHOT};
-use crate::report::{Finding, ReleaseSource, Report};
+use crate::report::{Advice, Finding, ReleaseSource, Report};
 
 const RIGHTS: &str = "ask for the right to get and list them";
 
@@ -80,9 +80,9 @@ struct GapCheck<'a> {
 
 enum Consequence {
     /// The effect, and the remedy.
-    Warning(&'static str, &'static str),
+    Warning(&'static str, String),
     /// As a warning, when what was not read may be Clusters that the change reaches.
-    MissingClusters(&'static str, &'static str),
+    MissingClusters(&'static str, String),
     Assumption(&'static str),
 }
 
@@ -174,24 +174,25 @@ impl GapCheck<'_> {
     fn consequence(&self, need: Need, release_is_seen: bool) -> Option<Consequence> {
         use Consequence::{Assumption, MissingClusters, Warning};
         Some(match need {
-            Need::Admission => Warning("the rules that compare a manifest with them were not checked", RIGHTS),
+            Need::Admission => Warning("the rules that compare a manifest with them were not checked", RIGHTS.into()),
             Need::ClassUsers if self.edits_a_class && self.options.local_classes => {
                 Assumption("No Cluster in another namespace uses an edited class.")
             }
             Need::ClassUsers if self.edits_a_class => MissingClusters(
                 "Clusters in other namespaces that use an edited class are missing from this report",
-                "ask for the right to list Clusters in all namespaces, or pass --local-classes if there are none",
+                format!("ask for the right to list Clusters in all namespaces, or {}", Advice::LocalClasses),
             ),
             Need::ClassUsersOutOfScope if self.edits_a_class => MissingClusters(
                 "this report leaves out Clusters there that use a class of this namespace",
-                "read those namespaces too, as -A does",
+                Advice::ReadAllNamespaces.into(),
             ),
-            Need::Schemas if !self.files.is_empty() => {
-                Warning("manifests were not checked against the cluster's schemas", "ask for the right to get them")
-            }
+            Need::Schemas if !self.files.is_empty() => Warning(
+                "manifests were not checked against the cluster's schemas",
+                "ask for the right to get them".into(),
+            ),
             Need::Release | Need::FeatureGates if !release_is_seen => Warning(
                 "the exact Cluster API release is not known",
-                "pass --capi-version, or ask for the right to list them",
+                format!("{}, or ask for the right to list them", Advice::CapiVersion),
             ),
             Need::FeatureGates => {
                 Assumption("The controllers' Deployments, and so their feature gates, could not be read.")
@@ -202,7 +203,7 @@ impl GapCheck<'_> {
     }
 }
 
-fn not_read(gaps: &BTreeSet<&Gap>, effect: &str, help: &str) -> Finding {
+fn not_read(gaps: &BTreeSet<&Gap>, effect: &str, help: String) -> Finding {
     Finding::new(&NOT_READ, format!("{} could not be read, so {effect}", describe(gaps))).with_help(help)
 }
 

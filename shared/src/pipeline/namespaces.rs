@@ -11,8 +11,8 @@ use crate::load::field_error::FieldError;
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::{Inputs, Options};
 use crate::load::state::State;
-use crate::report::Finding;
 use crate::report::codes::scope::NAMESPACE_DEFAULTED;
+use crate::report::{Advice, Finding};
 
 /// A manifest that misses the object it may mean, because one of the two was put in the default namespace.
 pub(super) struct Misplaced<'a> {
@@ -62,10 +62,12 @@ impl Misplaced<'_> {
         let (unplaced, namespace) = self.sides();
         Error::BadInput(format!(
             "{} {} ({}) names no namespace, and has a namesake in {namespace}\n\
-             Set metadata.namespace, or pass -n {namespace}, or -n default if they are different objects.",
+             Set {} {namespace}, {}.",
             unplaced.kind(),
             unplaced.name(),
             place(unplaced),
+            Advice::NameNamespace,
+            Advice::DefaultNamespace,
         ))
     }
 
@@ -76,7 +78,7 @@ impl Misplaced<'_> {
             "{kind} {name} names no namespace, so it is taken to be in {default}, and not the one in {namespace}"
         );
         let issue = FieldError::new(&NAMESPACE_DEFAULTED, FieldPath::of("metadata.name"), message)
-            .help(format!("set metadata.namespace, or pass -n {namespace}"));
+            .help(format!("set {} {namespace}", Advice::NameNamespace));
         FieldError { is_blind_spot: options.namespace.is_none(), ..issue }.on(&unplaced.or_in_namespace(default))
     }
 }

@@ -12,7 +12,7 @@ use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, Hold, MachineOwner, OwnerRole, Stops};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNSUPPORTED_RELEASE};
 use crate::report::codes::rollout::*;
-use crate::report::{self, Action, Finding, Owner, OwnerRef, Pace, Reason};
+use crate::report::{self, Action, Advice, Finding, Owner, OwnerRef, Pace, Reason};
 
 /// An owner's own rules, applied to its Machines.
 #[derive(Default)]
@@ -256,13 +256,13 @@ fn scheduled_rollout(view: &ClusterView, target: &DesiredOwner) -> Option<FieldE
     let field = &target.after.as_ref()?.rollout_after;
     let after = field.value.filter(|after| *after > view.states.now)?;
     let message = format!("every Machine made before {after} is replaced at that time");
-    Some(FieldError::new(&ROLLOUT_SCHEDULED, field.path(), message).help("plan with --at to see that rollout"))
+    Some(FieldError::new(&ROLLOUT_SCHEDULED, field.path(), message).help(Advice::PlanLater))
 }
 
 fn scheduled_renewal(plan: &OwnerPlan) -> Option<FieldError> {
     let first = plan.assessments.iter().filter_map(|it| it.against.scheduled_for).min()?;
     let message = format!("its Machines are replaced to renew their certificates, the first at {first}");
-    Some(FieldError::new(&ROLLOUT_SCHEDULED, FieldPath::of("spec"), message).help("plan with --at to see that rollout"))
+    Some(FieldError::new(&ROLLOUT_SCHEDULED, FieldPath::of("spec"), message).help(Advice::PlanLater))
 }
 
 /// A release that we have no rules for may compare any field.

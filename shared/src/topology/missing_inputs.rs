@@ -18,7 +18,7 @@ use crate::load::manifest::Object;
 use crate::load::owners::{DesiredOwner, DesiredOwners, MachineOwner};
 use crate::report::codes::admission::CLASS_NOT_FOUND;
 use crate::report::codes::rollout::INPUT_MISSING;
-use crate::report::{Finding, Reason, Severity};
+use crate::report::{Advice, Finding, Reason, Severity};
 
 pub(super) fn unreadable(cluster: &Arc<Object>, issue: FieldError) -> (DesiredOwners, Reconciled) {
     let doubt = Some(Reason::new(&INPUT_MISSING, "the topology of its Cluster cannot be read"));
@@ -46,8 +46,7 @@ pub(super) fn without_class(
 
     let is_given = controller.files.get(CLUSTER_CLASS, namespace, name).is_some();
     let issue = FieldError::new(&CLASS_NOT_FOUND, cluster.topology.class_path.clone(), message);
-    let finding =
-        || issue.help("add it with -f or --state, or read it from the cluster with --live").on(&cluster.object);
+    let finding = || issue.help(Advice::AddClass).on(&cluster.object);
     let finding = match controller.purpose {
         Purpose::Objects if !is_given => Some(Finding { severity: Severity::Error, ..finding() }),
         // The webhook has said so already of a Cluster that is applied.
@@ -98,8 +97,7 @@ pub(super) fn stand_in(reconcile: &Reconcile, step: &GroupStep) -> Option<Desire
     let old = reconcile
         .old_cluster
         .filter(|old| !step.is_preexisting && step.hold.is_none() && !has_machines(reconcile.states, old))?;
-    let message =
-        format!("the objects of {} are not in the input; plan against the cluster, a snapshot or --base", step.group);
+    let message = format!("the objects of {} are not in the input; {}", step.group, Advice::SupplyPast);
     Some(DesiredOwner { doubts: vec![Reason::new(&INPUT_MISSING, message)], ..skeleton(old, step.group) })
 }
 

@@ -120,3 +120,18 @@ fn metrics_and_logs_hold_route_patterns_and_no_text_of_a_request() {
     assert!(entries.iter().any(|entry| entry["route"] == "/v1/codes/{code}" && entry["status"] == 404), "{log}");
     assert!(!(log + &metrics).contains("hunter2"));
 }
+
+#[test]
+fn advice_names_the_parts_of_a_request_and_flags_only_for_the_plugin() {
+    let server = Server::start(&[]);
+    let ask = || server.post_yaml("/v1/validate", example("cluster.yaml"));
+    let [api, plugin] = [ask(), ask().header("User-Agent", "kubectl-capi-check/0.1.0")].map(|it| it.ok().to_string());
+    assert!(api.contains("supply it in files or state") && !api.contains("--"), "{api}");
+    assert!(plugin.contains("supply it with -f or --state"), "{plugin}");
+
+    let unplaced = example("cluster.yaml").replace(", namespace: retail", "");
+    let file = |content: String| json!([{"name": "shop.yaml", "content": content}]);
+    let request = json!({"files": file(unplaced), "base": file(example("cluster.yaml"))});
+    let problem = server.post("/v1/plan").json(&request).send().unwrap().text().unwrap();
+    assert!(problem.contains("or options.namespace to retail, or to default if"), "{problem}");
+}

@@ -20,9 +20,9 @@ use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
 use crate::load::state::State;
-use crate::report::Finding;
 use crate::report::codes::apply::{CRD_MISSING, DUPLICATE_OBJECT, KIND_NOT_SERVED, STALE_MANIFEST};
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
+use crate::report::{Advice, Finding};
 
 pub(crate) struct Applied {
     pub after: State,
@@ -223,6 +223,6 @@ fn missing_crds(writes: &[AppliedObject], installation: &Installation, crds: &Cr
     (!kinds.is_empty()).then(|| {
         let kinds = Vec::from_iter(kinds).join(", ");
         let message = format!("there is no CRD at hand for {kinds}, so not every field was checked");
-        Finding::new(&CRD_MISSING, message).with_help("add the output of `kubectl get crds -o json` with --state")
+        Finding::new(&CRD_MISSING, message).with_help(Advice::SupplyCrds)
     })
 }

@@ -11,9 +11,9 @@ use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::Topology;
 use crate::load::state::State;
-use crate::report::Finding;
 use crate::report::codes::admission::CLASS_IN_USE;
 use crate::report::codes::scope::LEFT_THE_FILES;
+use crate::report::{Advice, Finding};
 
 pub(crate) struct Deletion {
     /// As the base has it.
@@ -42,7 +42,7 @@ pub(crate) fn warning(gone: &State) -> Option<Finding> {
     };
     let message = format!("{} {} {others} in the base, and gone from the files", first.kind(), first.name());
     let issue = FieldError::new(&LEFT_THE_FILES, FieldPath::of("metadata.name"), message);
-    Some(issue.help("pass --prune if your tool deletes such objects, and --prune=false if they stay").on(first))
+    Some(issue.help(Advice::ChoosePrune).on(first))
 }
 
 /// The state without `gone`, as far as the webhooks let them go.

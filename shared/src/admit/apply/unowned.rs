@@ -16,6 +16,7 @@ use crate::load::api::convert::{self, ApiVersion};
 use crate::load::diff;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
+use crate::report::Advice;
 use crate::report::codes::apply::FIELD_NOT_REMOVED;
 
 /// Fields of a Cluster's or an infrastructure cluster's spec that controllers fill in.
@@ -64,14 +65,13 @@ pub(super) fn kept_field(
     let extra = first_extra(&applied_spec(&write.stored), &server.dry_merge(manifest, None, mode)["spec"])?;
     let path = FieldPath::of("spec").join(&extra);
     let (fate, help) = match (ownership, current.managed_fields_json()) {
-        (Ownership::NeverApplied, _) => ("stays: the object was never applied", "set it to null to remove it"),
-        (_, Some(_)) => (
-            "may stay: another tool than plain kubectl apply manages the object",
-            "predict that tool with --server-side and --field-manager",
-        ),
+        (Ownership::NeverApplied, _) => ("stays: the object was never applied", "set it to null to remove it".into()),
+        (_, Some(_)) => {
+            ("may stay: another tool than plain kubectl apply manages the object", Advice::OtherManager.to_string())
+        }
         (_, None) => (
             "may stay: the state does not show who set it",
-            "if the state is from kubectl get, save it with --show-managed-fields",
+            "if the state is from kubectl get, save it with --show-managed-fields".into(),
         ),
     };
     Some(

@@ -12,11 +12,11 @@ use crate::ocm::release::Behaviour;
 use crate::ocm::spec::{Driver, Mode, Spec, Word};
 use crate::ocm::types::{PRIORITY_CLASS, SECRET};
 use crate::ocm::view::Seen;
-use crate::report::Report;
 use crate::report::codes::ocm::{
     AGENT_CANNOT_START, ENDLESS_ROLLOUT, IGNORED_SETTING, INCOMPLETE_CONFIGURATION, INSECURE_SERVER_URL,
 };
 use crate::report::codes::variables::NOT_CHECKED;
+use crate::report::{Advice, Report};
 
 const SHORTEST_CERTIFICATE_SECONDS: u64 = 3600;
 const BUILT_IN_CLASSES: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
@@ -81,7 +81,7 @@ fn check_priority_class(context: &AgentContext, class: Option<&str>, report: &mu
     if is_named && context.kube_version.is_none() {
         let message =
             "the priority class is left out, and so is any restart that it causes: the Kubernetes version is not known";
-        context.raise(report, FieldError::new(&NOT_CHECKED, path.clone(), message).help("pass --kube-version"));
+        context.raise(report, FieldError::new(&NOT_CHECKED, path.clone(), message).help(Advice::KubeVersion));
     }
     let Some(class) = class.filter(|class| !BUILT_IN_CLASSES.contains(class)) else { return };
     let address = PRIORITY_CLASS.at("", class);

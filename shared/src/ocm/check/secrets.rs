@@ -15,7 +15,7 @@ use crate::ocm::types::{Address, KLUSTERLET, NODE, SECRET, Type};
 use crate::ocm::view::{Seen, View};
 use crate::report::codes::ocm::{MISSING_SECRET, PULL_SECRET_DELETED, UNUSABLE_SECRET};
 use crate::report::codes::variables::NOT_CHECKED;
-use crate::report::{Kubeconfig, Report};
+use crate::report::{Advice, Kubeconfig, Report};
 
 pub(super) const PULL_SECRET: &str = "open-cluster-management-image-pull-credentials";
 
@@ -85,7 +85,7 @@ fn require<'a>(
         let issue = FieldError::new(&NOT_CHECKED, path.clone(), message);
         context.raise(
             report,
-            issue.help(format!("add `kubectl get secrets -n {} -o json` with --state", address.namespace)),
+            issue.help(format!("add `kubectl get secrets -n {} {}", address.namespace, Advice::OutputAsState)),
         );
     } else {
         report.assumptions.push(format!("{address} exists and is usable."));

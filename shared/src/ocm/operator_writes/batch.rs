@@ -22,7 +22,7 @@ use crate::ocm::types::{Address, CLUSTER_MANAGER, CRD, DEPLOYMENT, KLUSTERLET, N
 use crate::report::codes::apply::DUPLICATE_OBJECT;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::codes::ocm::{NOT_IN_INVENTORY, UNHANDLED_KIND};
-use crate::report::{Command, Finding, OperationAction, Report};
+use crate::report::{Advice, Command, Finding, OperationAction, Report};
 
 const MAX_OBJECTS: usize = 10_000;
 
@@ -228,7 +228,7 @@ impl<'a> Settings<'a> {
         let handled = Handled::find(manifest.api_version(), manifest.kind(), version.rules);
         let handled = handled.ok_or_else(|| unhandled(manifest, "handle"))?;
         if self.no_crds && [CRD, API_SERVICE].contains(&handled.of) {
-            let message = format!("{} {} is refused, because of --no-crds", manifest.kind(), manifest.name());
+            let message = format!("{} {} is refused, {}", manifest.kind(), manifest.name(), Advice::NoCrds);
             return Err(FieldError::new(&UNHANDLED_KIND, FieldPath::of("kind"), message));
         }
         let own = Some(manifest.namespace()).filter(|it| !it.is_empty());

@@ -7,10 +7,10 @@ use super::task::Task;
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
 use crate::ocm::types::{Address, CRD, NAMESPACE};
-use crate::report::OperationAction;
 use crate::report::codes::ocm::{
     CUSTOM_OBJECTS_DELETED, DELETED_UNRECORDED, NAMESPACE_DELETED, NAMESPACE_MISMATCH, OUTSIDE_NAMESPACE, WRITE_FAILED,
 };
+use crate::report::{Advice, OperationAction};
 
 /// What speaks against the action that the rules chose for a stored object. An error refuses it.
 pub(super) fn objections(task: &Task, stored: &Value, action: OperationAction) -> Vec<FieldError> {
@@ -53,6 +53,5 @@ pub(super) fn outside(task: &Task, asked: &str) -> Option<FieldError> {
     };
     let code = if is_deleted { &NAMESPACE_MISMATCH } else { &OUTSIDE_NAMESPACE };
     let message = format!("{} is outside the namespace {asked}, which was asked for", task.address);
-    let help = "leave out -n to go by the namespaces of the manifests";
-    (own != asked).then(|| FieldError::new(code, FieldPath::of(field), message).help(help))
+    (own != asked).then(|| FieldError::new(code, FieldPath::of(field), message).help(Advice::NoNamespace))
 }

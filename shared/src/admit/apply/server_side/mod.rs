@@ -20,6 +20,7 @@ use crate::base::json::Json;
 use crate::base::labels::{LAST_APPLIED, set_annotation, take_annotation};
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::field_error::FieldError;
+use crate::report::Advice;
 use crate::report::codes::apply::FIELD_CONFLICT;
 
 /// The manager for which the API server keeps up the last-applied annotation.
@@ -120,7 +121,7 @@ impl Apply<'_> {
             let conflict = |change: merge::Change| {
                 let (owner, _) = others.iter().find(|(_, fields)| fields.contains(&change.parts))?;
                 let message = format!("the manager {owner:?} owns {} and has set another value", change.path);
-                let help = "leave the field out, give it its current value, or apply with --force-conflicts";
+                let help = format!("leave the field out, give it its current value, or {}", Advice::ForceConflicts);
                 Some(FieldError::new(&FIELD_CONFLICT, change.path, message).help(help))
             };
             changes.into_iter().filter_map(conflict).collect()

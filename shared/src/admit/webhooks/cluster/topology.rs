@@ -14,6 +14,7 @@ use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
 use crate::load::model::{Class, Cursor, Topology, Worker, WorkerKind};
+use crate::report::Advice;
 use crate::report::codes::admission::{
     CLASS_NOT_FOUND, CLASS_NOT_RECONCILED, CLASS_UNAVAILABLE, INVALID_ANNOTATION, INVALID_NAME, MISSING_FIELD,
     REPLICAS_WITH_AUTOSCALER,
@@ -86,7 +87,7 @@ fn find_class(validation: &mut Validation, topology: &Topology) -> Option<Arc<Cl
         return Some(entry);
     }
     let classes = context.state.of_kind(CLUSTER_CLASS);
-    let supply = "supply it with -f or --state, or read it from the cluster with --live";
+    let supply = Advice::SupplyClass;
     let (fault, help) = if stored.is_some() {
         ("cannot be read", "mend the class first".into())
     } else if context.pending.get(CLUSTER_CLASS, namespace, name).is_some() {
