@@ -155,7 +155,8 @@ fn wrong_type(node: &Node, value: &Value) -> Violation {
         Value::Array(_) => "a list",
         Value::Object(_) => "an object",
     };
-    Violation::of_keyword(keyword, format!("must be {wanted}, not {given}"))
+    let violation = Violation::of_keyword(keyword, format!("must be {wanted}, not {given}"));
+    Violation { wanted: if node.int_or_string { None } else { node.kind.clone() }, ..violation }
 }
 
 /// The first keyword that a withheld secret cannot be held against.

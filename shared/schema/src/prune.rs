@@ -67,5 +67,6 @@ fn unknown_field(node: &Node, name: &str) -> Violation {
         keyword: FieldPath::of(if node.properties.is_empty() { "type" } else { "properties" }),
         message: "is not a field that the schema declares".into(),
         suggestion: closest(name, node.properties.keys().map(String::as_str)).map(String::from),
+        wanted: None,
     }
 }

@@ -40,7 +40,14 @@ struct Checker {
 impl Checker {
     fn refuse(&mut self, path: FieldPath, message: impl Into<String>, suggestion: Option<&str>) {
         let (keyword, message, suggestion) = (path.clone(), message.into(), suggestion.map(String::from));
-        self.found.push(Violation { kind: ViolationKind::Definition, path, keyword, message, suggestion });
+        self.found.push(Violation {
+            kind: ViolationKind::Definition,
+            path,
+            keyword,
+            message,
+            suggestion,
+            wanted: None,
+        });
     }
 
     fn declaration(&mut self, node: &Node, at: &FieldPath) {

@@ -1,6 +1,6 @@
 //! What the schema engine has to say about a value or a schema.
 
-use super::Node;
+use super::{Node, Type};
 use crate::path::FieldPath;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub struct Violation {
     pub message: String,
     /// The nearest known field name or enum value.
     pub suggestion: Option<String>,
+    /// The type that the schema asks for, when the value has another.
+    pub wanted: Option<Type>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +40,7 @@ impl Violation {
             keyword: FieldPath::of(keyword),
             message: message.into(),
             suggestion: None,
+            wanted: None,
         }
     }
 

@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::base::labels;
 use crate::load::manifest::Object;
 use crate::load::model::Reference;
+use crate::report::Finding;
 
 /// The most Machines that are imagined for one owner. No control plane or pool comes near.
 pub(super) const MAX_ASSUMED: usize = 10_000;
@@ -23,14 +24,15 @@ pub(super) struct Machine {
     pub status: Status,
     #[serde(skip)]
     pub origin: MachineSource,
+    /// Why its fields cannot be read.
+    #[serde(skip)]
+    pub fault: Option<Box<Finding>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum MachineSource {
     #[default]
     State,
-    /// In the state, but with fields that cannot be read.
-    Unreadable,
     /// Stands for a replica of an owner that is taken as rolled out.
     Assumed { index: usize },
 }
@@ -91,7 +93,8 @@ pub(super) enum Truth {
 
 impl Machine {
     pub fn read(object: &Arc<Object>) -> Self {
-        object.view().unwrap_or_else(|| Self::named(object.name().into(), MachineSource::Unreadable))
+        let unreadable = |fault| Self { fault: Some(fault), ..Self::named(object.name().into(), MachineSource::State) };
+        object.view().unwrap_or_else(unreadable)
     }
 
     /// One more than the limit tells that it was passed.

@@ -6,7 +6,7 @@ use capi_check_schema::path::FieldPath;
 
 use super::assessment::Assessment;
 use super::cluster_view::ClusterView;
-use super::machine::{MAX_ASSUMED, MachineSource};
+use super::machine::MAX_ASSUMED;
 use super::{Outcome, edits_without_rollout, generic_owner, lifted_holds};
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, Hold, MachineOwner, OwnerRole, Stops};
@@ -72,6 +72,7 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
     };
     let create = if plan.may_create() { missing } else { 0 };
     note_gaps(view, target, &mut plan);
+    outcome.findings.extend(plan.assessments.iter().filter_map(|it| it.machine.fault.as_deref()).cloned());
 
     let mut doubts = target.doubts.clone();
     doubts.extend(lifted_hold(view, target, &mut plan));
@@ -246,7 +247,7 @@ fn note_gaps(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerPlan) {
         }
     }
     for Assessment { machine, against, .. } in &mut plan.assessments {
-        if machine.origin == MachineSource::Unreadable {
+        if machine.fault.is_some() {
             against.cast_doubt(Reason::new(&INPUT_MISSING, "the Machine has fields that cannot be read"));
         }
     }

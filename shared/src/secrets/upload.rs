@@ -116,14 +116,13 @@ impl UploadedFile {
         let mut file = Self { name, text: String::new(), lines: Vec::new(), faults: set.faults().to_vec() };
         let lines: Vec<_> = set.objects().par_iter().map(|object| withholder.json(object)).collect();
         for (object, json) in set.objects().iter().zip(lines) {
-            let Some(json) = json else {
-                // Parsing is what records the fault.
-                object.parse();
-                file.faults.extend(object.fault());
-                continue;
-            };
-            file.lines.push((object.clone(), file.text.len()));
-            file.text.extend([&json, "\n"]);
+            match json {
+                Ok(json) => {
+                    file.lines.push((object.clone(), file.text.len()));
+                    file.text.extend([&json, "\n"]);
+                }
+                Err(fault) => file.faults.push(*fault),
+            }
         }
         file
     }

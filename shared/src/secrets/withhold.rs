@@ -12,7 +12,7 @@ use crate::base::json::Json;
 use crate::base::kinds::{self, Kind};
 use crate::load::manifest::Object;
 use crate::load::secret::keep_outline;
-use crate::report::ClusterName;
+use crate::report::{ClusterName, Finding};
 use crate::sensitive::{Holds, Search, Seek, decoded, rewrite};
 
 pub(crate) struct Withholder<'a> {
@@ -46,18 +46,18 @@ impl<'a> Withholder<'a> {
         let is_clear = withheld == original && object.fault().is_none();
         let is_clear = is_clear && !self.search.occurs_in(object.managed_fields_json().unwrap_or_default());
         let as_it_came = is_clear.then(|| object.json()).filter(|json| !json.contains('\n'));
-        as_it_came.or_else(|| self.json(object).map(Cow::from))
+        as_it_came.or_else(|| self.json(object).ok().map(Cow::from))
     }
 
     /// The JSON of any object, written afresh: the text of a file may hold values that later keys override.
-    pub(super) fn json(&self, object: &Object) -> Option<String> {
-        let mut value = capi_check_go::budget::parse_json(&object.json()).ok()?;
+    pub(super) fn json(&self, object: &Object) -> Result<String, Box<Finding>> {
+        let mut value = capi_check_go::budget::parse_json(&object.json()).map_err(|error| object.refused(&error))?;
         if object.is(kinds::SECRET) {
             keep_outline(&mut value);
         }
         self.withhold_derived(object.cluster(), &mut value);
         self.withhold("", &mut value);
-        Some(value.to_string())
+        Ok(value.to_string())
     }
 
     /// Withholds what patches have made of secrets in a whole object of this Cluster.

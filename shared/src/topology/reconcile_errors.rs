@@ -13,20 +13,23 @@ use crate::base::json::Json;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::owners::DesiredOwners;
-use crate::report::codes::input::LIMIT_EXCEEDED;
 use crate::report::codes::rollout::INPUT_MISSING;
 use crate::report::codes::topology::*;
 use crate::report::{Change, Finding, Reason, Related, Severity};
 
+/// One reason why a reconcile stops.
+pub(super) struct Stop {
+    finding: Finding,
+    /// Only we cannot go on, and the controller may.
+    is_ours: bool,
+}
+
 /// The controller writes nothing, unless it is only we who cannot go on.
-pub(super) fn stopped(reconcile: &Reconcile, mut findings: Vec<Finding>) -> (DesiredOwners, Reconciled) {
+pub(super) fn stopped(reconcile: &Reconcile, stops: Vec<Stop>) -> (DesiredOwners, Reconciled) {
     let cluster = &reconcile.new.cluster;
     let is_untouched = cluster.groups().all(|group| reconcile.is_untouched(group));
-    let is_ours = |finding: &Finding| {
-        finding.code == LIMIT_EXCEEDED.name
-            || (finding.code == TEMPLATE_NOT_FOUND.name && finding.severity != Severity::Error)
-    };
-    let is_blind = findings.iter().all(is_ours) && !(is_untouched && reconcile.is_settled);
+    let is_blind = stops.iter().all(|stop| stop.is_ours) && !(is_untouched && reconcile.is_settled);
+    let mut findings: Vec<_> = stops.into_iter().map(|stop| stop.finding).collect();
     let doubt =
         is_blind.then(|| Reason::new(&INPUT_MISSING, format!("its class cannot be applied: {}", findings[0].message)));
     // A Cluster that is stuck already, or paused, must not fail the check of somebody else's change.
@@ -39,31 +42,35 @@ pub(super) fn stopped(reconcile: &Reconcile, mut findings: Vec<Finding>) -> (Des
 }
 
 /// A fault in the variables of a stored Cluster, which its class now refuses.
-pub(super) fn misfit(reconcile: &Reconcile, fault: FieldError) -> Finding {
+pub(super) fn misfit(reconcile: &Reconcile, fault: FieldError) -> Stop {
     let class = &reconcile.new.blueprint.object;
     let message = format!("the Cluster stops reconciling under class {}: {}", class.name(), fault.message);
-    FieldError { code: &RECONCILE_FAILS, message, ..fault }.between(&reconcile.new.cluster.object, Some(class))
+    let issue = FieldError { code: &RECONCILE_FAILS, message, ..fault };
+    Stop { finding: issue.between(&reconcile.new.cluster.object, Some(class)), is_ours: false }
 }
 
-pub(super) fn of_failure(reconcile: &Reconcile, group: Group, failure: Failure) -> Finding {
+pub(super) fn of_failure(reconcile: &Reconcile, group: Group, failure: Failure) -> Stop {
     let (cluster, class) = (&reconcile.new.cluster, &reconcile.new.blueprint);
+    let (is_limit, lacks_template) = (matches!(failure, Failure::Limit(..)), matches!(failure, Failure::NoTemplate(_)));
     let (issue, variables) = match failure {
-        Failure::InCluster(issue) => return issue.on(&cluster.object),
-        Failure::InClass(issue, variables) => (*issue, variables),
+        Failure::InCluster(issue) => return Stop { finding: issue.on(&cluster.object), is_ours: false },
+        Failure::InClass(issue, variables) | Failure::Limit(issue, variables) => (*issue, variables),
+        Failure::NoTemplate(issue) => (*issue, Vec::new()),
     };
     let had_template = |old: &super::inputs::TopologyInputs| {
         let reference = old.blueprint.templates().map(|it| &it.reference).find(|it| issue.path.starts_with(&it.path));
         reference.is_some_and(|it| issue.path.get(class.stored.value()).is_some_and(|name| *name == *it.name))
     };
     let is_certain = reconcile.purpose() == Purpose::Objects || reconcile.old.is_some_and(had_template);
-    Finding {
+    let finding = Finding {
         severity: if is_certain { Severity::Error } else { issue.code.severity },
         help: issue.help,
         object: Some(cluster.object.reference()),
         source: reconcile.controller.locator.find(&class.object, &issue.path),
         related: places_of(reconcile, group, variables.iter()),
         ..Finding::new(issue.code, issue.message)
-    }
+    };
+    Stop { finding, is_ours: is_limit || (lacks_template && !is_certain) }
 }
 
 /// Why the API server refuses a generated object, each placed where the offending value was written.

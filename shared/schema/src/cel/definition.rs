@@ -167,7 +167,14 @@ impl Review<'_> {
     }
 
     fn report(&mut self, kind: ViolationKind, keyword: FieldPath, message: String) {
-        self.violations.push(Violation { kind, path: keyword.clone(), keyword, message, suggestion: None });
+        self.violations.push(Violation {
+            kind,
+            path: keyword.clone(),
+            keyword,
+            message,
+            suggestion: None,
+            wanted: None,
+        });
     }
 }
 

@@ -161,7 +161,7 @@ impl Walk {
             if let Some((kind, below, message)) = self.run_rule(subject, &inputs, rule, programs) {
                 let path = FieldPath::from_iter(self.path.iter().cloned()).join(&below);
                 let keyword = FieldPath::from_iter(self.keyword.iter().cloned()).field(RULES_KEYWORD).index(index);
-                self.violations.push(Violation { kind, path, keyword, message, suggestion: None });
+                self.violations.push(Violation { kind, path, keyword, message, suggestion: None, wanted: None });
             }
         }
     }

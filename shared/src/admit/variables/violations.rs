@@ -1,7 +1,7 @@
 //! From a violation to an issue that a user can act on.
 
-use capi_check_schema::path::{FieldPath, Step};
-use capi_check_schema::{Violation, ViolationKind};
+use capi_check_schema::path::FieldPath;
+use capi_check_schema::{Type, Violation, ViolationKind};
 use serde_json::Value;
 
 use crate::load::field_error::FieldError;
@@ -41,18 +41,17 @@ fn hint(violation: &Violation, value: &Value) -> Option<&'static str> {
     if !matches!(violation.kind, ViolationKind::Keyword | ViolationKind::Rule) {
         return None;
     }
-    let is_wrong_type = violation.keyword.steps().last() == Some(&Step::Field("type".into()));
-    let wants = |wanted: &str| is_wrong_type && violation.message.starts_with(&format!("must be {wanted}"));
+    let wants = |wanted| violation.wanted == Some(wanted);
     match value {
         Value::String(text) if has_placeholder(text) => {
             Some("the value holds an unsubstituted ${VARIABLE}; run clusterctl generate or envsubst first")
         }
-        Value::String(text) if wants("true or false") && text.parse::<bool>().is_ok() => Some("remove the quotes"),
-        Value::String(text) if wants("an integer") && text.parse::<i64>().is_ok() => Some("remove the quotes"),
-        Value::String(text) if wants("a number") && text.parse::<serde_json::Number>().is_ok() => {
+        Value::String(text) if wants(Type::Boolean) && text.parse::<bool>().is_ok() => Some("remove the quotes"),
+        Value::String(text) if wants(Type::Integer) && text.parse::<i64>().is_ok() => Some("remove the quotes"),
+        Value::String(text) if wants(Type::Number) && text.parse::<serde_json::Number>().is_ok() => {
             Some("remove the quotes")
         }
-        Value::Bool(_) | Value::Number(_) if wants("a string") => Some("put the value in quotes"),
+        Value::Bool(_) | Value::Number(_) if wants(Type::String) => Some("put the value in quotes"),
         _ => None,
     }
 }

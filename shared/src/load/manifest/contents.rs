@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::file::{Document, File, Form};
 use super::header::Header;
 use super::numbers::{self, Respelt};
-use super::tokens::{offset_in, tokens};
+use super::tokens::{Limits, offset_in, tokens};
 use super::{Manifests, Object, raw, repeats};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
 use crate::report::{Code, Finding, Source};
@@ -152,25 +152,31 @@ fn object(
     (api_version, kind): (&str, &str),
     within: Within,
 ) -> Contents {
-    let object = match Object::read(document, json, api_version, kind, header) {
+    let mut object = match Object::read(document, json, api_version, kind, header) {
         Ok(object) => object,
         Err(not_text) => return fault_at(document, not_text, "a name or namespace must be a string: put it in quotes"),
     };
-    let mut warnings = Vec::new();
+    let (mut repeated_keys, mut limits) = (Vec::new(), Limits::default());
+    let tokens = authored_tokens(json, header);
     // An API server repeats no key, and writes whole numbers as integers.
-    if !document.file.name.is_empty() {
-        // A state is large, so one walk looks for both.
+    if document.file.name.is_empty() {
+        limits = Limits::of(tokens);
+    } else {
+        // A state is large, so one walk looks for all three.
         let mut has_whole_floats = false;
-        let walk =
-            authored_tokens(json, header).inspect(|token| has_whole_floats |= numbers::as_integer(token).is_some());
-        warnings = repeats::overridden_keys(document, walk, &object);
+        let walk = tokens.inspect(|token| {
+            has_whole_floats |= numbers::as_integer(token).is_some();
+            limits.see(token);
+        });
+        repeated_keys = repeats::overridden_keys(document, walk, &object);
         if has_whole_floats && matches!(document.form, Form::Json) {
             let form = Form::Respelt(Respelt::new(json, document.range_of(json).start));
             let document = Arc::new(Document { file: document.file.clone(), form });
             return item(&document, document.json(), within);
         }
     }
-    Manifests { objects: vec![Arc::new(object)], faults: Vec::new(), warnings }.into()
+    object.find_fault(limits);
+    Manifests { objects: vec![Arc::new(object)], repeated_keys, ..Manifests::default() }.into()
 }
 
 /// Nobody writes `managedFields` by hand, and they are half of a state.

@@ -119,7 +119,7 @@ fn damage_gives_objects_or_faults_that_lead_back_to_the_file() {
         }
         for object in read.objects() {
             let value = object.parse();
-            // Only JSON is taken on trust until a rule reads it.
+            // Only JSON can be well formed and still not parse.
             assert!(object.fault().is_none() || text.trim_start().starts_with('{'), "{text:?}");
             if object.fault().is_none() {
                 assert_eq!((&value["kind"], &value["spec"]), (&object.kind().into(), &object.spec()), "{text:?}");

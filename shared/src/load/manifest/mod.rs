@@ -30,7 +30,7 @@ pub(crate) use yaml::parse_value as parse_yaml;
 use self::file::File;
 use crate::base::kinds::SNAPSHOT;
 use crate::report::Finding;
-use crate::report::codes::input::{DUPLICATE_KEY, FILE_PASSED_OVER};
+use crate::report::codes::input::FILE_PASSED_OVER;
 
 /// The largest file that is read, in bytes.
 pub const MAX_FILE_BYTES: usize = 2 << 30;
@@ -40,7 +40,8 @@ pub const MAX_FILE_BYTES: usize = 2 << 30;
 pub struct Manifests {
     objects: Vec<Arc<Object>>,
     faults: Vec<Finding>,
-    warnings: Vec<Finding>,
+    repeated_keys: Vec<Finding>,
+    passed_over: Vec<Finding>,
 }
 
 impl Manifests {
@@ -69,7 +70,7 @@ impl Manifests {
                 format!("{name} holds {} {}, but was not read: {cause}", first.kind(), first.name()),
             )
         });
-        Self { warnings: warning.into_iter().collect(), ..Self::default() }
+        Self { passed_over: warning.into_iter().collect(), ..Self::default() }
     }
 
     /// The objects, in the order they were read.
@@ -82,26 +83,33 @@ impl Manifests {
         &self.faults
     }
 
+    /// As [`Self::faults`], with those of objects that have a name but no content that can be parsed.
+    pub(crate) fn all_faults(&self) -> impl Iterator<Item = Finding> {
+        self.faults.iter().cloned().chain(self.objects.iter().filter_map(|object| object.fault()))
+    }
+
     pub(crate) fn map(&self, replace: impl Fn(&Arc<Object>) -> Arc<Object> + Sync + Send) -> Self {
         Self {
             objects: self.objects.par_iter().map(replace).collect(),
             faults: self.faults.clone(),
-            warnings: self.warnings.clone(),
+            repeated_keys: self.repeated_keys.clone(),
+            passed_over: self.passed_over.clone(),
         }
     }
 
     fn append(&mut self, other: Self) {
         self.objects.extend(other.objects);
         self.faults.extend(other.faults);
-        self.warnings.extend(other.warnings);
+        self.repeated_keys.extend(other.repeated_keys);
+        self.passed_over.extend(other.passed_over);
     }
 }
 
 /// What was read as kubectl reads it, but probably not as it was meant.
 pub(crate) fn warnings(files: &Manifests, state: &Manifests, base: Option<&Manifests>) -> Vec<Finding> {
     // A key that the base repeats hides no edit, and must not stop the change that removes it.
-    let of_base = base.into_iter().flat_map(|base| &base.warnings).filter(|it| it.code != DUPLICATE_KEY.name);
-    files.warnings.iter().chain(&state.warnings).chain(of_base).cloned().collect()
+    let repeated_keys = files.repeated_keys.iter().chain(&state.repeated_keys);
+    repeated_keys.chain([files, state].into_iter().chain(base).flat_map(|set| &set.passed_over)).cloned().collect()
 }
 
 impl FromIterator<Manifests> for Manifests {

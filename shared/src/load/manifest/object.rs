@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use capi_check_go::budget::parse_json;
 use capi_check_schema::path::FieldPath;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -11,6 +12,7 @@ use serde_json::Value;
 use super::file::{Document, File, Form};
 use super::header::Header;
 use super::raw::{self, Entries};
+use super::tokens::{Limits, tokens};
 use crate::base::json::Json;
 use crate::base::kinds::{CORE_GROUP, Kind};
 use crate::base::labels;
@@ -32,8 +34,8 @@ pub struct Object {
     text: Text,
     origin: Origin,
     value: OnceLock<Box<Value>>,
-    /// Set when a part that a rule asked for turned out to be unreadable.
-    fault: OnceLock<Box<str>>,
+    /// Why its text, although well formed, cannot be parsed. It then reads as empty.
+    fault: Option<Box<str>>,
 }
 
 /// Ranges of the document's JSON.
@@ -118,7 +120,7 @@ impl Object {
             },
             origin: if document.file.name.is_empty() { Origin::Nowhere } else { Origin::File },
             value: OnceLock::new(),
-            fault: OnceLock::new(),
+            fault: None,
         })
     }
 
@@ -129,9 +131,18 @@ impl Object {
         let read = |header: &Header| {
             Self::read(&document, json, value.str_at("apiVersion"), value.str_at("kind"), header).ok()
         };
-        let object = (read(&serde_json::from_str(json).unwrap_or_default()).or_else(|| read(&Header::default())))
+        let mut object = (read(&serde_json::from_str(json).unwrap_or_default()).or_else(|| read(&Header::default())))
             .expect("an empty header has no name to refuse");
+        object.find_fault(Limits::of(tokens(json)));
         Arc::new(Self { origin: origin.map_or(Origin::Nowhere, |origin| Origin::Derived(origin.clone())), ..object })
+    }
+
+    /// Settles [`Self::fault`], before the object is shared. `limits` has seen its tokens, and spares most a parse.
+    pub(super) fn find_fault(&mut self, limits: Limits) {
+        if limits.may_be_exceeded(self.written()) {
+            let parsed = parse_json::<Value>(&self.text_without(&[&self.text.managed_fields]));
+            self.fault = parsed.err().map(|error| cause_of(&error).into());
+        }
     }
 
     /// Other content in the place of this object.
@@ -213,11 +224,11 @@ impl Object {
     }
 
     pub(crate) fn spec(&self) -> Value {
-        self.part(&self.text.spec).map_or(Value::Null, |json| self.parse_text(json))
+        self.part(&self.text.spec).and_then(|json| parse_json(json).ok()).unwrap_or_default()
     }
 
     pub(crate) fn status(&self) -> Value {
-        self.part(&self.text.status).map_or(Value::Null, |json| self.parse_text(json))
+        self.part(&self.text.status).and_then(|json| parse_json(json).ok()).unwrap_or_default()
     }
 
     /// The JSON text of `spec`, by which equal specs are found without parsing them.
@@ -231,19 +242,24 @@ impl Object {
 
     /// The whole object as JSON text.
     pub(crate) fn json(&self) -> Cow<'_, str> {
-        if self.text.is_incomplete { self.parse_without(&[]).to_string().into() } else { self.written().into() }
+        if self.text.is_incomplete
+            && let Ok(value) = parse_json(self.written())
+        {
+            return self.completed(value).to_string().into();
+        }
+        self.written().into()
     }
 
-    /// Reads just the fields that `T` has. Null counts as absent. A wrong type is recorded as a fault of the object.
-    pub(crate) fn view<T: DeserializeOwned>(&self) -> Option<T> {
-        let direct = Some(&self.text).filter(|text| !text.is_incomplete);
-        direct
-            .and_then(|_| capi_check_go::budget::parse_json(&self.text_without(&[&self.text.managed_fields])).ok())
-            .or_else(|| {
-                let mut value = self.parse();
-                value.drop_nulls();
-                T::deserialize(&value).inspect_err(|error| self.record_fault(error)).ok()
-            })
+    /// Reads just the fields that `T` has. Null counts as absent.
+    pub(crate) fn view<T: DeserializeOwned>(&self) -> Result<T, Box<Finding>> {
+        if !self.text.is_incomplete
+            && let Ok(direct) = parse_json(&self.text_without(&[&self.text.managed_fields]))
+        {
+            return Ok(direct);
+        }
+        let mut value = self.parse();
+        value.drop_nulls();
+        T::deserialize(&value).map_err(|error| self.refused(&error))
     }
 
     /// Where the value at `path` was written, or else the nearest of its parents that was.
@@ -261,11 +277,20 @@ impl Object {
         }
     }
 
-    /// Why a part that was asked for could not be read, if that happened.
+    /// Why the object cannot be parsed, if so.
     pub(crate) fn fault(&self) -> Option<Finding> {
-        let message = format!("{} {} cannot be read: {}", self.kind, self.name, self.fault.get()?);
+        self.fault.as_deref().map(|cause| self.unreadable(cause))
+    }
+
+    /// The fault of an object whose text gave this error.
+    pub(crate) fn refused(&self, error: &serde_json::Error) -> Box<Finding> {
+        self.unreadable(&cause_of(error)).into()
+    }
+
+    fn unreadable(&self, cause: &str) -> Finding {
+        let message = format!("{} {} cannot be read: {cause}", self.kind, self.name);
         let source = self.locate(&FieldPath::root()).map(|source| Source { snippet: None, ..source });
-        Some(Finding { object: Some(self.reference()), source, ..Finding::new(&UNREADABLE_DOCUMENT, message) })
+        Finding { object: Some(self.reference()), source, ..Finding::new(&UNREADABLE_DOCUMENT, message) }
     }
 
     fn written(&self) -> &str {
@@ -291,7 +316,10 @@ impl Object {
     }
 
     fn parse_without(&self, parts: &[&Option<Range<usize>>]) -> Value {
-        let mut value = self.parse_text(&self.text_without(parts));
+        self.completed(parse_json(&self.text_without(parts)).unwrap_or_default())
+    }
+
+    fn completed(&self, mut value: Value) -> Value {
         for path in ["metadata.managedFields", "spec", "status"] {
             if !value.has(path) {
                 value.take_at(path);
@@ -306,19 +334,14 @@ impl Object {
         }
         value
     }
+}
 
-    fn parse_text(&self, json: &str) -> Value {
-        capi_check_go::budget::parse_json(json).inspect_err(|error| self.record_fault(error)).unwrap_or_default()
-    }
-
-    fn record_fault(&self, error: &serde_json::Error) {
-        let message = error.to_string();
-        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        // serde quotes the offending value, which may be secret.
-        let cause = match cause.rsplit_once(", expected ") {
-            Some((_, expected)) => format!("a field has the wrong type where {expected} belongs"),
-            None => cause.into(),
-        };
-        self.fault.get_or_init(|| cause.into());
+fn cause_of(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    // serde quotes the offending value, which may be secret.
+    match cause.rsplit_once(", expected ") {
+        Some((_, expected)) => format!("a field has the wrong type where {expected} belongs"),
+        None => cause.into(),
     }
 }

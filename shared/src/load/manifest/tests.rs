@@ -132,10 +132,26 @@ fn a_broken_document_is_placed_and_the_others_are_read() {
 }
 
 #[test]
-fn json_too_deep_to_parse_is_a_fault_of_the_object() {
-    let read = read(&format!(r#"{{"apiVersion":"v1","kind":"A","spec":{}{}}}"#, "[".repeat(9999), "]".repeat(9999)));
-    assert_eq!(read.objects()[0].spec(), Value::Null);
-    assert!(read.objects()[0].fault().unwrap().message.contains("recursion limit"));
+fn json_that_does_not_parse_is_a_fault_before_any_rule_reads_it() {
+    let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+    for (spec, cause) in [
+        (nested(126), ""),
+        (nested(127), "recursion limit"),
+        (nested(9999), "recursion limit"),
+        ("1e999".into(), "out of range"),
+        ("9".repeat(310), "out of range"),
+        (r#""\ud83d\ude00""#.into(), ""),
+        (r#""\ud83d""#.into(), "hex escape"),
+        (r#"{"\uDE00": 1}"#.into(), "surrogate"),
+    ] {
+        let json = format!(r#"{{"apiVersion":"v1","kind":"A","spec":{spec}}}"#);
+        let page = super::Page::read(format!(r#"{{"kind":"List","metadata":{{}},"items":[{json}]}}"#).into()).unwrap();
+        for object in [&read(&json).objects()[0], &page.objects[0]] {
+            let fault = object.fault().map(|fault| fault.message).unwrap_or_default();
+            assert!(fault.contains(cause) && fault.is_empty() == cause.is_empty(), "{spec}: {fault}");
+            assert_eq!(object.parse()["spec"].is_null(), !cause.is_empty(), "{spec}");
+        }
+    }
 }
 
 /// The line of the only fault, which must name `cause` and quote nothing.
@@ -192,7 +208,7 @@ fn objects_that_run_into_one_are_a_fault() {
     let copied = "kind: List\nitems:\n- &a {apiVersion: v1, kind: A, metadata: {name: a}}\n\
         - {<<: *a, kind: B, metadata: {name: b}}";
     let read = read(copied);
-    assert_eq!((read.objects().len(), read.faults(), &*read.warnings), (2, &[][..], &[][..]));
+    assert_eq!((read.objects().len(), read.faults(), &*read.repeated_keys), (2, &[][..], &[][..]));
 }
 
 #[test]
@@ -206,7 +222,7 @@ fn an_overridden_key_is_a_warning_with_both_lines() {
         (format!("{HEAD}x: &x {{a: 1}}\nspec: {{<<: *x, a: 2, same: 1, same: 1}}\n"), vec![]),
         (json.into(), vec![("spec[1].a", 1, 2)]),
     ] {
-        let warnings = read(&text).warnings;
+        let warnings = read(&text).repeated_keys;
         let places = warnings.iter().map(|warning| {
             let (first, second) = (warning.source.as_ref().unwrap(), &warning.related[0].source);
             assert_eq!((&first.snippet, &second.snippet), (&None, &None));

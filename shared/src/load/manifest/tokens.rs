@@ -32,3 +32,40 @@ pub(super) fn tokens(json: &str) -> impl Iterator<Item = &str> {
 pub(super) fn offset_in(json: &str, token: &str) -> usize {
     token.as_ptr().addr() - json.as_ptr().addr()
 }
+
+/// serde_json parses no more than 127 levels.
+const SAFE_DEPTH: usize = 120;
+/// A number with no exponent needs over 300 digits to be too large for a float.
+const SAFE_DIGITS: usize = 300;
+
+/// Follows the tokens of well-formed JSON, to tell whether it is sure to parse.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Limits {
+    depth: usize,
+    are_near: bool,
+}
+
+impl Limits {
+    pub fn of<'a>(tokens: impl Iterator<Item = &'a str>) -> Self {
+        let mut limits = Self::default();
+        tokens.for_each(|token| limits.see(token));
+        limits
+    }
+
+    pub fn see(&mut self, token: &str) {
+        match token.as_bytes()[0] {
+            b'{' | b'[' => {
+                self.depth += 1;
+                self.are_near |= self.depth > SAFE_DEPTH;
+            }
+            b'}' | b']' => self.depth -= 1,
+            b'-' | b'0'..=b'9' => self.are_near |= token.len() > SAFE_DIGITS || token.contains(['e', 'E']),
+            _ => {}
+        }
+    }
+
+    /// Half of a surrogate pair does not parse either.
+    pub fn may_be_exceeded(self, json: &str) -> bool {
+        self.are_near || json.contains("\\ud") || json.contains("\\uD")
+    }
+}

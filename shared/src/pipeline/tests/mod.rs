@@ -1,2 +1,3 @@
 mod gates;
+mod sharing;
 mod stopping;

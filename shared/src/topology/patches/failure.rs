@@ -34,7 +34,8 @@ pub(super) fn of_value(
     fault: Fault,
 ) -> Failure {
     let subject = subject(scope, patch);
-    let code = if fault.kind() == ErrorKind::Limit { &LIMIT_EXCEEDED } else { &PATCH_FAILED };
+    let is_limit = fault.kind() == ErrorKind::Limit;
+    let code = if is_limit { &LIMIT_EXCEEDED } else { &PATCH_FAILED };
     let mut suspects: Vec<_> =
         scope.data.keys().filter(|name| template.is_some_and(|it| it.contains(*name))).cloned().collect();
     let class = scope.inputs.blueprint.stored.value();
@@ -76,7 +77,7 @@ pub(super) fn of_value(
             FieldError::new(code, place, format!("{subject} needs {path}, which has no value")).help(help)
         }
     };
-    Failure::in_class(issue, suspects)
+    if is_limit { Failure::Limit(issue.into(), suspects) } else { Failure::in_class(issue, suspects) }
 }
 
 pub(super) fn of_pointer(
