@@ -70,7 +70,7 @@ fn explanation(code: &Code) -> Vec<Line> {
     let (word, tone) = match code.severity {
         Severity::Error => ("error", Tone::Removed),
         Severity::Warning => ("warning", Tone::Changed),
-        _ => ("note", Tone::Waiting),
+        Severity::Note => ("note", Tone::Waiting),
     };
     let title = Line::at(0).toned(tone, format_args!("{word}[{}]", code.name));
     let mut lines = vec![title.toned(Tone::Strong, format_args!(": {}", code.title)), Line::default()];

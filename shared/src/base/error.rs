@@ -2,7 +2,6 @@
 
 /// Why a check could not run at all.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// An option has a value that cannot be used.
     #[error("{0}")]

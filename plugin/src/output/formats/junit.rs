@@ -39,7 +39,7 @@ fn finding(finding: &Finding) -> TestCase {
     let text = format!("{}\n{}", section.heading.text(), section.body());
     match finding.severity {
         Severity::Error => failed(&name.join(" "), &finding.message, text),
-        _ => passed(&name.join(" "), text),
+        Severity::Warning | Severity::Note => passed(&name.join(" "), text),
     }
 }
 

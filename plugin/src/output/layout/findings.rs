@@ -31,7 +31,7 @@ pub(in crate::output) fn section(finding: &Finding, others: &[&Finding]) -> Sect
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
-        _ => Level::NOTE,
+        Severity::Note => Level::NOTE,
     };
     let mut group = Group::with_title(level.primary_title(visible(&finding.message)).id(visible(&finding.code)));
     if let Some(source) = &finding.source {

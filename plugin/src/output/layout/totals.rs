@@ -36,7 +36,7 @@ fn found_by(source: ReleaseSource) -> &'static str {
         ReleaseSource::ControllerImage => "from its controller's image",
         ReleaseSource::ProviderObject => "from its Provider object",
         ReleaseSource::Crds => "from its CRDs",
-        _ => "assumed",
+        ReleaseSource::Assumed => "assumed",
     }
 }
 

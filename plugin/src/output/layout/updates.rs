@@ -76,6 +76,6 @@ fn verb(action: UpdateAction) -> (&'static str, Tone) {
         UpdateAction::Rotate => ("rotate", Tone::Changed),
         UpdateAction::Delete => ("delete", Tone::Removed),
         UpdateAction::Refused => ("refuse", Tone::Removed),
-        _ => ("update", Tone::Changed),
+        UpdateAction::Update => ("update", Tone::Changed),
     }
 }

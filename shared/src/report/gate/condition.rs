@@ -10,7 +10,6 @@ use crate::report::Code;
 
 /// An outcome that fails a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Condition {
     /// Any warning that is not silenced.
     Warning,

@@ -35,7 +35,7 @@ fn credential(credential: &Credential) -> Line {
         CredentialKind::Token => ("token", "not shown"),
         CredentialKind::Password => ("user", "no name"),
         CredentialKind::Plugin => ("plugin", "no name"),
-        _ => ("identity", "the operator's service account"),
+        CredentialKind::ServiceAccount => ("identity", "the operator's service account"),
     };
     let expiry = credential.expires.map(|time| format!(", valid until {time}")).unwrap_or_default();
     entry(name, WIDTH, format_args!("{}{expiry}", credential.subject.as_deref().unwrap_or(unnamed)), &credential.origin)

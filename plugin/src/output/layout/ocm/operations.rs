@@ -37,7 +37,7 @@ fn operation(operation: &Operation, detail: Detail) -> Vec<Line> {
         OperationAction::Delete => ("delete", Tone::Removed),
         OperationAction::Keep => ("keep", Tone::Quiet),
         OperationAction::Absent => ("absent", Tone::Quiet),
-        _ => ("fail", Tone::Removed),
+        OperationAction::Failed => ("fail", Tone::Removed),
     };
     let object = &operation.object;
     let line = Line::at(2).toned(tone, word).plain(format_args!(

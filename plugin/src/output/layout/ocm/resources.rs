@@ -58,7 +58,7 @@ fn deployment(deployment: &Deployment, detail: Detail) -> Vec<Line> {
         DeploymentAction::Create => ("create ", Tone::Added),
         DeploymentAction::Restart => ("restart", Tone::Changed),
         DeploymentAction::Delete => ("delete ", Tone::Removed),
-        _ => ("keep   ", Tone::Quiet),
+        DeploymentAction::Keep => ("keep   ", Tone::Quiet),
     };
     let name = qualified(&deployment.namespace, &deployment.name);
     let before = deployment.previous_replicas.map(|count| format!("{count} → ")).unwrap_or_default();
@@ -82,7 +82,7 @@ fn imports(imports: &[Import], detail: Detail) -> Section {
             ImportOutcome::Waiting => ("waiting", Tone::Waiting),
             ImportOutcome::Ignored => ("ignored", Tone::Quiet),
             ImportOutcome::Imported => ("imported", Tone::Quiet),
-            _ => ("unknown", Tone::Unsure),
+            ImportOutcome::Unknown => ("unknown", Tone::Unsure),
         };
         let names: Vec<_> = same.iter().map(|import| qualified(&import.namespace, &import.name)).collect();
         let line = Line::at(2).toned(tone, word).plain(format_args!(" {}", detail.list(MOST_NAMES, &names)));
