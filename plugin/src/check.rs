@@ -31,7 +31,10 @@ pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
         None if args.base.is_empty() => (files::read(&args.change.files)?, None),
         None => (files::read(&args.change.files)?, Some(files::read_past(&args.base)?)),
     };
-    let mut check = Check::of_change(manifests, args.change, args.common)?;
+    // With a base, the state only lends what that lacks.
+    let state =
+        if base.is_some() { files::read_past(&args.common.state) } else { files::read_state(&args.common.state) }?;
+    let mut check = Check::of_change(manifests, state, args.change, args.common)?;
     check.options.prune = args.prune;
     check.options.whole_set = args.base_ref.is_some();
     check.options.local_classes = args.local_classes;
@@ -43,7 +46,7 @@ pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
 }
 
 pub(crate) fn rollout(args: RolloutArgs) -> Result<Status> {
-    let mut check = Check::new(args.common)?;
+    let mut check = Check::new(files::read_state(&args.common.state)?, args.common)?;
     check.options.cluster = args.name.or(check.options.cluster);
     if check.args.state.is_empty() {
         check.read_cluster(Purpose::Machines)?;
@@ -60,11 +63,11 @@ pub(crate) fn render(args: ManifestArgs) -> Result<Status> {
 }
 
 impl Check {
-    fn new(mut args: CommonArgs) -> Result<Self> {
+    fn new(state: Manifests, mut args: CommonArgs) -> Result<Self> {
         // As in kubectl, an empty -n is none.
         args.namespace.take_if(|namespace| namespace.is_empty());
         let mut inputs = Inputs::at(args.at.unwrap_or_else(Timestamp::now));
-        inputs.state = files::read_past(&args.state)?;
+        inputs.state = state;
         let mut options = Options::default();
         options.capi_version = args.capi_version.clone();
         options.cluster = args.cluster.clone();
@@ -77,8 +80,8 @@ impl Check {
         Ok(Self { inputs, options, remote: args.remote.open()?, args, is_live: false })
     }
 
-    fn of_change(manifests: Manifests, change: ChangeArgs, args: CommonArgs) -> Result<Self> {
-        let mut check = Self::new(args)?;
+    fn of_change(manifests: Manifests, state: Manifests, change: ChangeArgs, args: CommonArgs) -> Result<Self> {
+        let mut check = Self::new(state, args)?;
         check.inputs.files = manifests;
         check.options.server_side = change.server_side;
         check.options.field_manager = change.field_manager;
@@ -87,7 +90,8 @@ impl Check {
     }
 
     fn of_manifests(args: ManifestArgs) -> Result<Self> {
-        let mut check = Self::of_change(files::read(&args.change.files)?, args.change, args.common)?;
+        let (manifests, state) = (files::read(&args.change.files)?, files::read_past(&args.common.state)?);
+        let mut check = Self::of_change(manifests, state, args.change, args.common)?;
         if args.live {
             check.read_cluster(Purpose::Admission)?;
         }

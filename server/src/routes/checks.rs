@@ -124,7 +124,14 @@ impl Check {
             _ => (plain.is_some() || !request.files.is_empty(), !request.state.is_empty()),
         };
         let has_base = request.base.is_some();
+        let has_blank_past =
+            request.state.iter().chain(request.base.iter().flatten()).any(|it| it.content.trim().is_empty());
+        let is_from_commit = request.options.whole_set;
         let conflicts = [
+            (
+                has_blank_past && !is_from_commit,
+                "a file of state or base is empty: did the command that wrote it work?",
+            ),
             (command != Command::Rollout && !has_files, "files is empty: there is nothing to check"),
             (command == Command::Rollout && has_files, "rollout takes no files: send state, or ask for a plan"),
             (command != Command::Plan && has_base, "only plan takes a base"),

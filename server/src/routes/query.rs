@@ -18,7 +18,7 @@ pub(crate) struct CheckQuery {
     at: Option<Timestamp>,
     /// Use the rules of this Cluster API release, such as `v1.12`.
     capi_version: Option<String>,
-    /// Check this namespace only, and put manifests that name none in it.
+    /// Report on this namespace only, and put manifests that name none in it.
     namespace: Option<String>,
     /// Read every namespace of the server's cluster, not just those that the manifests affect.
     all_namespaces: Option<bool>,

@@ -12,7 +12,7 @@ pub enum Error {
     /// What the options name is not in the input.
     #[error("{0}")]
     NotFound(String),
-    /// [`Inputs::cancelled`](crate::Inputs::cancelled) was set.
+    /// A front's [budget](crate::budget) stopped the check.
     #[error("the check was cancelled")]
     Cancelled,
 }

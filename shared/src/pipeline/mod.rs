@@ -17,8 +17,6 @@ mod scope;
 mod tests;
 mod updates;
 
-use std::sync::atomic::Ordering;
-
 use rayon::prelude::*;
 
 use self::admit::Admitted;
@@ -64,11 +62,7 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     let fleet = Fleet::new(question, &admitted, options);
     let clusters = fleet.clusters()?;
     // Each Cluster's generated objects are dropped before its thread takes the next.
-    let judged = clusters.par_iter().map(|cluster| match inputs.cancelled.load(Ordering::Relaxed) {
-        true => Err(Error::Cancelled),
-        false => Ok(fleet.judge(fleet.render(cluster))),
-    });
-    let judged: Vec<Judged> = judged.collect::<Result<_, _>>()?;
+    let judged: Vec<Judged> = clusters.par_iter().map(|cluster| fleet.judge(fleet.render(cluster))).collect();
 
     assemble::report(&fleet, judged, inputs)
 }

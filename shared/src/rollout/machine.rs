@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use crate::base::labels;
 use crate::load::manifest::Object;
-use crate::load::model::Reference;
+pub(super) use crate::load::model::Truth;
+use crate::load::model::{Conditions, Reference};
 use crate::report::Finding;
 
 /// The most Machines that are imagined for one owner. No control plane or pool comes near.
@@ -71,24 +72,7 @@ pub(super) struct Status {
     pub node_ref: Option<IgnoredAny>,
     pub certificates_expiry_date: Option<Timestamp>,
     pub failure_reason: Option<IgnoredAny>,
-    conditions: Vec<Condition>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-struct Condition {
-    #[serde(rename = "type")]
-    name: String,
-    status: Truth,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
-pub(super) enum Truth {
-    True,
-    False,
-    #[default]
-    #[serde(other)]
-    Unknown,
+    conditions: Conditions,
 }
 
 impl Machine {
@@ -129,7 +113,7 @@ impl Machine {
     }
 
     pub fn condition(&self, name: &str) -> Option<Truth> {
-        self.status.conditions.iter().find(|condition| condition.name == name).map(|condition| condition.status)
+        self.status.conditions.status(name)
     }
 
     /// Oldest first. Kubernetes' timestamps have whole seconds, so ties are common and go by name.

@@ -56,6 +56,14 @@ fn base_ref_plans_the_work_tree_against_a_commit() {
     let unsettled = |flags: &[&str]| run(flags).exits(0).json()["summary"]["unknown"].take();
     assert_eq!(unsettled(&["--base-ref", "HEAD"]), 7);
     assert_eq!(unsettled(&["--base-ref", "HEAD", "--prune=false"]), 0);
+    let deleted = |names: &[&str]| {
+        let files = names.iter().map(|name| format!("--filename=fleet/clusters/{name}.yaml"));
+        let mut plan = plugin();
+        plan.current_dir(&checkout).args(["plan", "-o", "json", "--base-ref", "HEAD", "--prune"]).args(files);
+        plan.args(["-f", "fleet/class.yaml", "-f", "fleet/templates.yaml"]).run().json()["summary"]["delete"].take()
+    };
+    assert_eq!(deleted(&["checkout", "search", "shop", "warehouse"]), 7, "every file that is left, as `*` gives them");
+    assert_eq!(deleted(&["shop"]), 0);
     assert!(run(&["--base-ref", "no-such-branch"]).exits(2).stderr.contains("no-such-branch"));
 }
 
@@ -72,4 +80,26 @@ fn what_a_failed_command_leaves_is_refused_as_a_state_or_a_base() {
             plugin().args(["plan", "-f", "examples/change", flag, "examples/fleet", flag, "-"]).run_with(leftover);
         assert!(run.exits(2).stderr.contains("holds no Kubernetes object"), "{flag} {leftover}");
     }
+}
+
+#[test]
+fn a_failed_command_among_the_files_of_a_state_is_not_passed_over() {
+    let page = r#"{"apiVersion": "v1", "kind": "List", "metadata": {"continue": "next"}, "items": []}"#;
+    for leftover in ["", "error: the server doesn't have a resource type \"clusters\"", page] {
+        let state = tempfile::tempdir().unwrap();
+        write(&state.path().join("class.yaml"), example("fleet/class.yaml"));
+        write(&state.path().join("clusters.yaml"), leftover);
+        let run = plugin().args(["plan", "-f", "examples/fleet", "--state"]).arg(state.path()).run();
+        assert!(run.exits(2).stderr.contains("clusters.yaml holds no Kubernetes object"), "{leftover}");
+    }
+}
+
+#[test]
+fn a_cluster_whose_base_is_passed_over_does_not_pass_for_new() {
+    let base = tempfile::tempdir().unwrap();
+    fleet().into_iter().for_each(|(path, text)| write(&base.path().join(path), text));
+    fs::rename(base.path().join("clusters/shop.yaml"), base.path().join("clusters/shop.YAML")).unwrap();
+    let run = |files| plugin().args(["plan", "-f", files, "--fail-on", "replace", "--base"]).arg(base.path()).run();
+    assert!(run("examples/fleet").exits(1).stdout.contains("(file-passed-over)"));
+    run("examples/fleet/class.yaml").exits(0);
 }

@@ -24,7 +24,7 @@ fn a_client_that_leaves_frees_the_slot_of_one_large_cluster() {
     let client = Upload::complete(&server, RENDER, &endless());
     wait_for("the check to run", || (server.metric("checks_running") == 1).then_some(()));
     // Lets it get past reading and admission. The test holds wherever it is.
-    std::thread::sleep(Duration::from_secs(5));
+    std::thread::sleep(Duration::from_secs(2));
     assert_eq!(server.metric("checks_running"), 1);
     drop(client);
     server.wait_until_idle();

@@ -29,8 +29,8 @@ pub(crate) use yaml::parse_value as parse_yaml;
 
 use self::file::File;
 use crate::base::kinds::SNAPSHOT;
-use crate::report::Finding;
 use crate::report::codes::input::FILE_PASSED_OVER;
+use crate::report::{Finding, ObjectRef};
 
 /// The largest file that is read, in bytes.
 pub const MAX_FILE_BYTES: usize = 2 << 30;
@@ -61,8 +61,9 @@ impl Manifests {
         // Prose and templates may have an object in them too, amid text that is none.
         let is_yaml_by_name = [".yaml", ".yml", ".json"].iter().any(|end| name.to_lowercase().ends_with(end));
         let is_manifest = read.faults.is_empty() || is_yaml_by_name;
-        let first = read.objects.iter().find(|object| !object.name().is_empty()).filter(|_| is_manifest);
-        let warning = first.map(|first| Finding {
+        let named = read.objects.iter().filter(|object| is_manifest && !object.name().is_empty());
+        let warning = named.min_by_key(|object| !object.group_kind().owns_machines()).map(|first| Finding {
+            object: Some(first.reference()),
             source: Some(File::new(name, String::new()).place(0)),
             help: Some("to have it checked, rename or move it, or name it on the command line".into()),
             ..Finding::new(
@@ -109,7 +110,13 @@ impl Manifests {
 pub(crate) fn warnings(files: &Manifests, state: &Manifests, base: Option<&Manifests>) -> Vec<Finding> {
     // A key that the base repeats hides no edit, and must not stop the change that removes it.
     let repeated_keys = files.repeated_keys.iter().chain(&state.repeated_keys);
-    repeated_keys.chain([files, state].into_iter().chain(base).flat_map(|set| &set.passed_over)).cloned().collect()
+    // An object whose past was passed over looks new, and so seems to replace nothing.
+    let of_past = [state].into_iter().chain(base).flat_map(|set| &set.passed_over).map(|warning| {
+        let is_applied =
+            |past: &ObjectRef| files.objects.iter().any(|it| it.kind() == past.kind && it.name() == past.name);
+        Finding { blind_spot: warning.object.as_ref().is_some_and(is_applied), ..warning.clone() }
+    });
+    repeated_keys.chain(&files.passed_over).cloned().chain(of_past).collect()
 }
 
 impl FromIterator<Manifests> for Manifests {

@@ -2,9 +2,6 @@
 
 mod ocm;
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-
 use jiff::Timestamp;
 pub use ocm::{CheckOptions, Reading, Unreadable};
 
@@ -23,14 +20,12 @@ pub struct Inputs {
     pub base: Option<Manifests>,
     /// The time of the check.
     pub now: Timestamp,
-    /// Set this from another thread to make the check give up early.
-    pub cancelled: Arc<AtomicBool>,
 }
 
 impl Inputs {
     /// No objects, at the given time.
     pub fn at(now: Timestamp) -> Self {
-        Self { files: Manifests::default(), state: Manifests::default(), base: None, now, cancelled: Arc::default() }
+        Self { files: Manifests::default(), state: Manifests::default(), base: None, now }
     }
 }
 
