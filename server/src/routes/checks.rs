@@ -7,7 +7,7 @@ use actix_web::web::{Data, Payload, Query};
 use actix_web::{HttpRequest, HttpResponse};
 use capi_check::live::Purpose;
 use capi_check::report::{Command, Report};
-use capi_check::rest::CheckRequest;
+use capi_check::rest::{CheckRequest, InputFile};
 use capi_check::{Inputs, Manifests, Options};
 use jiff::Timestamp;
 
@@ -124,14 +124,10 @@ impl Check {
             _ => (plain.is_some() || !request.files.is_empty(), !request.state.is_empty()),
         };
         let has_base = request.base.is_some();
-        let has_blank_past =
-            request.state.iter().chain(request.base.iter().flatten()).any(|it| it.content.trim().is_empty());
-        let is_from_commit = request.options.whole_set;
+        // One empty file says that there is none. Beside others it is what a failed command left.
+        let has_gap = |files: &[InputFile]| files.len() > 1 && files.iter().any(|file| file.content.trim().is_empty());
         let conflicts = [
-            (
-                has_blank_past && !is_from_commit,
-                "a file of state or base is empty: did the command that wrote it work?",
-            ),
+            (has_gap(&request.state), "a file of state is empty: did the command that wrote it work?"),
             (command != Command::Rollout && !has_files, "files is empty: there is nothing to check"),
             (command == Command::Rollout && has_files, "rollout takes no files: send state, or ask for a plan"),
             (command != Command::Plan && has_base, "only plan takes a base"),

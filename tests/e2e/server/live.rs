@@ -289,5 +289,7 @@ fn an_expired_watch_is_listed_anew() {
     wait_for("the resource version to expire", is_expired);
     server.signal("CONT");
     server.wait_for_outdated(&user, "retail", 0);
-    assert!(server.process.log().contains(r#""status":410"#), "{}", server.process.log());
+    // While it rebuilds its cache for the last edit, the API server answers 429 rather than 410.
+    let log = server.process.log();
+    assert!(log.contains(r#""status":410"#) || log.contains(r#""status":429"#), "{log}");
 }
