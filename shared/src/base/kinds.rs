@@ -1,5 +1,7 @@
 //! The API groups and kinds that the rules know by name.
 
+use super::json::Json;
+
 /// A kind within its API group, whatever the version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Kind<'a> {
@@ -61,7 +63,7 @@ impl<'a> Kind<'a> {
     }
 
     pub fn of_object(object: &'a serde_json::Value) -> Self {
-        Self::of(object["apiVersion"].as_str().unwrap_or_default(), object["kind"].as_str().unwrap_or_default())
+        Self::of(object.str_at("apiVersion"), object.str_at("kind"))
     }
 
     pub fn is_cluster_scoped(self) -> bool {

@@ -76,7 +76,7 @@ impl ApiObject {
     }
 
     pub fn kind(&self) -> Kind<'_> {
-        Kind::of(self.value.str_at("apiVersion"), self.value.str_at("kind"))
+        Kind::of_object(&self.value)
     }
 
     pub fn name(&self) -> &str {

@@ -66,7 +66,7 @@ impl<'a> Withholder<'a> {
         else {
             return;
         };
-        let parts: &[_] = match Kind::of(object.str_at("apiVersion"), object.str_at("kind")) {
+        let parts: &[_] = match Kind::of_object(object) {
             kinds::CLUSTER | kinds::CLUSTER_CLASS => &[],
             // No patch reaches their specs, but a Machine records its control plane's settings.
             kind if kind.group == kinds::CORE_GROUP => &["metadata.annotations"],

@@ -52,7 +52,7 @@ impl Fields<'_> {
     }
 
     fn visit_object(&self, name: &str, object: &mut Value, visitor: Visitor) {
-        let kind = Kind::of(object.str_at("apiVersion"), object.str_at("kind"));
+        let kind = Kind::of_object(object);
         if kind == kinds::CRD {
             return;
         } else if kind.name.eq_ignore_ascii_case(kinds::SECRET.name) || object.has("stringData") {

@@ -18,7 +18,7 @@ pub(crate) type Rewrite<'a> = &'a dyn Fn(&str, Seek) -> Option<String>;
 
 /// Rewrites every string and key in a value, and in the JSON of its annotations. `field` is the name it stands under.
 pub(crate) fn rewrite(field: &str, value: &mut Value, seek: Seek, edit: Rewrite) {
-    let seek = match Kind::of(value.str_at("apiVersion"), value.str_at("kind")) {
+    let seek = match Kind::of_object(value) {
         _ if seek == Seek::Tokens => seek,
         kinds::CRD => Seek::Distinctive,
         // Schemas and templates are full of words such as `password`.

@@ -22,7 +22,6 @@ pub(crate) use context::{ClassEntry, Context};
 
 use serde_json::Value;
 
-use crate::base::json::Json;
 use crate::base::kinds::{self, Kind};
 use crate::base::release::Behaviour;
 use crate::load::api::convert::ApiVersion;
@@ -60,7 +59,7 @@ static WEBHOOKS: [Webhooks; 10] = [
 ];
 
 fn webhooks_of(object: &Value) -> Option<&'static Webhooks> {
-    let kind = Kind::of(object.str_at("apiVersion"), object.str_at("kind"));
+    let kind = Kind::of_object(object);
     WEBHOOKS.iter().find(|webhooks| webhooks.kind == kind)
 }
 

@@ -23,7 +23,7 @@ pub(crate) struct Reference {
 impl Reference {
     /// `None` when the value names no object.
     pub fn read(value: &Value) -> Option<Self> {
-        let kind = Kind::of(value.str_at("apiVersion"), value.str_at("kind"));
+        let kind = Kind::of_object(value);
         let name = value.str_at("name");
         (!name.is_empty()).then(|| Self {
             group: value["apiGroup"].as_str().unwrap_or(kind.group).into(),

@@ -56,5 +56,5 @@ pub(super) fn remove(wanted: &mut Value, field: &str, key: &str) {
 }
 
 fn identity(owner: &Value) -> (Kind<'_>, &str) {
-    (Kind::of(owner.str_at("apiVersion"), owner.str_at("kind")), owner.str_at("name"))
+    (Kind::of_object(owner), owner.str_at("name"))
 }

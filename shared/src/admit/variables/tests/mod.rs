@@ -7,11 +7,7 @@ use serde_json::{Value, json};
 
 use super::Definitions;
 use crate::load::field_error::FieldError;
-use crate::load::manifest::parse_yaml;
-
-fn yaml(text: &str) -> Value {
-    parse_yaml(text).unwrap_or_else(|error| panic!("{text}: {error}"))
-}
+use crate::testing::yaml;
 
 /// A class from a list of `{name, schema, required, from}`. A definition with `from` is discovered by that patch.
 fn class(definitions: &str) -> Value {

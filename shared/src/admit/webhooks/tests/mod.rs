@@ -14,8 +14,9 @@ use crate::load::api::convert::{self, ApiVersion};
 use crate::load::api::crds::Crds;
 use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
-use crate::load::manifest::{Object, parse_yaml};
+use crate::load::manifest::Object;
 use crate::load::state::State;
+use crate::testing::yaml;
 
 const CLASS: &str = "
 apiVersion: cluster.x-k8s.io/v1beta2
@@ -45,10 +46,6 @@ spec:
     version: v1.31.4
     workers: {machineDeployments: [{name: web, class: general, replicas: 2}]}
 ";
-
-fn yaml(text: &str) -> Value {
-    parse_yaml(text).unwrap_or_else(|error| panic!("{text}: {error}"))
-}
 
 /// `edits` are `path = YAML` joined by `;`, with `/` between the steps and `~` for a `/` within one.
 /// A path starts at the spec, unless it starts with `/`. Null removes a field.

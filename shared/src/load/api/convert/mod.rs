@@ -45,7 +45,7 @@ impl ApiVersion {
 ///
 /// What v1beta1 cannot hold travels in the conversion-data annotation, which the way back reads and removes.
 pub(crate) fn to(mut object: Value, target: ApiVersion, crds: &Crds) -> Value {
-    let kind = Kind::of(object.str_at("apiVersion"), object.str_at("kind"));
+    let kind = Kind::of_object(&object);
     let source = ApiVersion::of(object.str_at("apiVersion")).filter(|source| *source != target);
     let (Some(source), Some(shape), Some(table)) = (source, go_types::spec_of(kind), tables::of(kind)) else {
         return object;

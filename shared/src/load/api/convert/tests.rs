@@ -160,7 +160,7 @@ fn a_converted_object_has_only_fields_and_types_of_its_new_version() {
     let crds = Crds::default();
     for (source, target) in [(V1Beta1, V1Beta2), (V1Beta2, V1Beta1)] {
         for (_, object) in samples::objects(source, 10) {
-            let kind = Kind::of(object.str_at("apiVersion"), object.str_at("kind"));
+            let kind = Kind::of_object(&object);
             let schema = crds.stand_ins.get(kind, target, Release::NEWEST).unwrap();
             let mut converted = convert(object, target);
             let faults = schema.prune(&mut converted).into_iter().chain(schema.validate(&converted, None));

@@ -18,7 +18,6 @@ pub(crate) use stand_in::StandIns;
 use serde_json::Value;
 
 use super::convert::ApiVersion;
-use crate::base::json::Json;
 use crate::base::kinds::{self, Kind};
 use crate::base::release::{Behaviour, Release};
 
@@ -107,13 +106,13 @@ pub(crate) fn spec_of(kind: Kind) -> Option<Shape> {
 
 /// Whether we know the defaults and the conversion of the object's kind, as we do for Cluster API's own.
 pub(crate) fn is_own_kind(object: &Value) -> bool {
-    spec_of(Kind::of(object.str_at("apiVersion"), object.str_at("kind"))).is_some()
+    spec_of(Kind::of_object(object)).is_some()
 }
 
 /// The object without what its Go type cannot tell from an absent field.
 pub(crate) fn decoded(object: &Value, version: ApiVersion) -> Value {
     let mut object = object.clone();
-    if let Some(shape) = spec_of(Kind::of(object.str_at("apiVersion"), object.str_at("kind"))) {
+    if let Some(shape) = spec_of(Kind::of_object(&object)) {
         shape.canonicalise(&mut object["spec"], version);
     }
     object
@@ -121,7 +120,7 @@ pub(crate) fn decoded(object: &Value, version: ApiVersion) -> Value {
 
 /// Makes the object what Go writes after reading it as v1beta1.
 pub(crate) fn round_trip_v1beta1(object: &mut Value) {
-    if let Some(shape) = spec_of(Kind::of(object.str_at("apiVersion"), object.str_at("kind"))) {
+    if let Some(shape) = spec_of(Kind::of_object(object)) {
         shape.canonicalise(&mut object["spec"], ApiVersion::V1Beta1);
         shape.spell_out_v1beta1(&mut object["spec"]);
     }
