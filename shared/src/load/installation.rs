@@ -8,6 +8,7 @@ use crate::base::json::Json;
 use crate::base::kinds::{self, CRD};
 use crate::base::labels;
 use crate::base::release::{Behaviour, Release};
+use crate::load::controller_flags::{ControllerFlags, Setting};
 use crate::load::state::State;
 use crate::report::ReleaseSource;
 
@@ -20,7 +21,7 @@ pub(crate) struct Installation {
     pub source: ReleaseSource,
     /// Whether `kubeadm` was seen, rather than taken to be the same as `core`.
     pub kubeadm_is_known: bool,
-    gates: BTreeMap<Provider, BTreeMap<String, bool>>,
+    flags: BTreeMap<Provider, ControllerFlags>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,19 +62,26 @@ impl Installation {
             kubeadm: chosen.or(kubeadm.map(|(release, _)| release)).unwrap_or(core),
             source,
             kubeadm_is_known: chosen.is_some() || kubeadm.is_some(),
-            gates: managers.iter().map(|(provider, manager)| (*provider, feature_gates(manager))).collect(),
+            flags: managers.iter().map(|(provider, manager)| (*provider, ControllerFlags::of(manager))).collect(),
         }
     }
 
     /// What the provider's controller was started with, when the state shows that.
     pub fn gate(&self, provider: Provider, name: &str) -> Option<bool> {
-        self.gates.get(&provider)?.get(name).copied()
+        match self.flags(provider)?.gate(name, self.core) {
+            Setting::Is(is_on) => Some(is_on),
+            Setting::Unset | Setting::Unreadable => None,
+        }
+    }
+
+    pub fn flags(&self, provider: Provider) -> Option<&ControllerFlags> {
+        self.flags.get(&provider)
     }
 
     /// This installation, with one gate known to be off.
     pub fn without_gate(&self, provider: Provider, name: &str) -> Self {
         let mut installation = self.clone();
-        installation.gates.entry(provider).or_default().insert(name.into(), false);
+        installation.flags.entry(provider).or_default().turn_off(name);
         installation
     }
 
@@ -117,14 +125,6 @@ fn image_release(container: &Value) -> Option<Release> {
     let (repository, tag) = container.str_at("image").split('@').next()?.rsplit_once(':')?;
     let names = ["cluster-api-controller", "kubeadm-control-plane-controller", "kubeadm-bootstrap-controller"];
     names.iter().any(|name| repository.ends_with(name)).then(|| tag.parse().ok())?
-}
-
-fn feature_gates(container: &Value) -> BTreeMap<String, bool> {
-    let arguments = container.items_at("args").iter().filter_map(Value::as_str);
-    (arguments.filter_map(|argument| argument.strip_prefix("--feature-gates=")).flat_map(|list| list.split(',')))
-        .filter_map(|gate| gate.split_once('='))
-        .filter_map(|(name, value)| Some((name.trim().into(), value.trim().parse().ok()?)))
-        .collect()
 }
 
 fn release_of_crd(state: &State) -> Option<Release> {

@@ -2,6 +2,7 @@
 
 pub(crate) mod api;
 pub(crate) mod before_after;
+pub(crate) mod controller_flags;
 pub(crate) mod coverage;
 pub(crate) mod diff;
 pub(crate) mod field_error;
