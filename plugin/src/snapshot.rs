@@ -31,14 +31,9 @@ pub(crate) struct SnapshotArgs {
 }
 
 /// A path, or `-` for stdout.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::From)]
+#[from(OsString)]
 pub(crate) struct Destination(PathBuf);
-
-impl From<OsString> for Destination {
-    fn from(path: OsString) -> Self {
-        Self(path.into())
-    }
-}
 
 impl Destination {
     pub(crate) fn file(&self) -> Option<&Path> {

@@ -4,9 +4,10 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use capi_check::budget::{self, Budget};
+use parking_lot::Mutex;
 
 use crate::memory::Share;
 use crate::refusal::Refusal;
@@ -47,7 +48,7 @@ impl Account {
     }
 
     fn report(&self, taken: isize) {
-        let mut share = self.share.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut share = self.share.lock();
         if self.stop.get().is_none()
             && let Err(refusal) = share.grow(taken - REPORTED.replace(taken))
         {

@@ -1,8 +1,9 @@
 //! The threads that read and evaluate, so that the async workers stay free for probes and refusals.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
@@ -65,7 +66,7 @@ impl Workers {
         let place = self.places.clone().try_acquire_owned().or(Err(Refusal::QueueFull))?;
         let waited_and_run = async {
             let turn = self.turns.clone().acquire_owned().await.or(Err(Refusal::QueueFull))?;
-            let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+            let idle = self.idle.lock().pop();
             let pool = idle.map_or_else(|| pool().map(Arc::new), Ok).or(Err(Refusal::Crashed))?;
             let slot = Slot { pool, idle: self.idle.clone(), account: Account::new(share), _permits: [place, turn] };
             check(&Turn { slot: Arc::new(slot) }).await
@@ -111,7 +112,7 @@ impl Drop for Turn {
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(self.pool.clone());
+        self.idle.lock().push(self.pool.clone());
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use actix_web::HttpRequest;
@@ -12,13 +12,13 @@ use capi_check_client::Connection;
 use futures::future::try_join_all;
 use k8s_openapi::api::authentication::v1::{TokenReviewStatus, UserInfo};
 use k8s_openapi::api::authorization::v1::SubjectAccessReviewStatus;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 
-use super::cache::locked;
 use crate::refusal::Refusal;
 
 /// How long a token or a right that was taken away may still work.
@@ -64,7 +64,7 @@ impl Reviewer {
             "reading the server's cluster needs a Kubernetes token, as Authorization: Bearer TOKEN",
         ))?;
         let digest = Sha256::digest(token).into();
-        if let Some(caller) = locked(&self.callers).get(&digest).filter(|caller| caller.is_fresh()) {
+        if let Some(caller) = self.callers.lock().get(&digest).filter(|caller| caller.is_fresh()) {
             return Ok(caller.clone());
         }
         let (since, spec) = (Instant::now(), json!({"token": token, "audiences": self.audiences}));
@@ -76,7 +76,7 @@ impl Reviewer {
         let user = user.ok_or(Refusal::Unauthenticated("the token is unknown, expired or for another audience"))?;
 
         let caller = Arc::new(Caller { connection: self.connection.clone(), user, since, decisions: Mutex::default() });
-        let mut callers = locked(&self.callers);
+        let mut callers = self.callers.lock();
         callers.retain(|_, caller| caller.is_fresh());
         callers.insert(digest, caller.clone());
         Ok(caller)
@@ -104,7 +104,7 @@ impl Caller {
     }
 
     async fn decide(&self, right: Right) -> Result<bool, Error> {
-        let decision = locked(&self.decisions).entry(right.clone()).or_default().clone();
+        let decision = self.decisions.lock().entry(right.clone()).or_default().clone();
         let ask = || async {
             let UserInfo { username, uid, groups, extra } = &self.user;
             let attributes = json!({"verb": right.verb(), "group": right.group, "resource": right.plural,

@@ -1,12 +1,13 @@
 //! The watches. Each starts when its kind is first asked for, since only references tell which providers are in use.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use capi_check::live::{Error, Resource};
 use capi_check_client::Connection;
+use parking_lot::Mutex;
 
 use super::STALE;
 use super::watch::{Health, Watch};
@@ -42,7 +43,7 @@ impl Cache {
 
     /// A direct connection, which knows the kinds that are served now.
     pub fn connection(&self) -> Arc<Connection> {
-        let mut discovery = locked(&self.discovery);
+        let mut discovery = self.discovery.lock();
         if discovery.made < discovery.trusted_from || discovery.made.elapsed() > DISCOVERY_LIFE {
             discovery.connection = Arc::new(discovery.connection.rediscovering());
             discovery.made = Instant::now();
@@ -70,7 +71,7 @@ impl Cache {
     }
 
     pub fn stale_watches(&self) -> usize {
-        locked(&self.watches).values().filter(|watch| watch.health() == Health::Stale).count()
+        self.watches.lock().values().filter(|watch| watch.health() == Health::Stale).count()
     }
 
     fn watch(self: &Arc<Self>, key: Key) -> Arc<Watch> {
@@ -79,24 +80,19 @@ impl Cache {
             tokio::spawn(self.clone().keep(key.clone(), watch.clone()));
             watch
         };
-        locked(&self.watches).entry(key).or_insert_with_key(start).clone()
+        self.watches.lock().entry(key).or_insert_with_key(start).clone()
     }
 
     async fn keep(self: Arc<Self>, key: Key, watch: Arc<Watch>) {
         let defines_kinds = key.0.kind == "CustomResourceDefinition";
         let changed = || {
             if defines_kinds {
-                locked(&self.discovery).trusted_from = Instant::now() + DISCOVERY_DELAY;
+                self.discovery.lock().trusted_from = Instant::now() + DISCOVERY_DELAY;
             }
             self.changed.store(true, Ordering::Relaxed);
         };
         watch.run(&self.connection(), changed).await;
         tokio::time::sleep(REFUSAL_LIFE).await;
-        locked(&self.watches).remove(&key);
+        self.watches.lock().remove(&key);
     }
-}
-
-/// Nothing that is done under these locks leaves its data half changed.
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

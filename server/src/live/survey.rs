@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -12,13 +12,14 @@ use capi_check::report::{Report, Tally};
 use capi_check::{Inputs, Manifests, Options};
 use futures::FutureExt;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use rayon::ThreadPool;
 use serde::Serialize;
 use tokio::runtime::Handle;
 use tokio::time::sleep;
 use utoipa::ToSchema;
 
-use super::cache::{Cache, locked};
+use super::cache::Cache;
 use super::view::{View, Viewer};
 use super::watch::{Health, Watch};
 use crate::account::Account;
@@ -88,7 +89,7 @@ impl Surveyor {
 
     /// The latest survey, unless a watch that it rests on has been interrupted since.
     pub fn current(&self) -> Option<Arc<Survey>> {
-        let latest = locked(&self.latest).clone();
+        let latest = self.latest.lock().clone();
         latest.filter(|survey| survey.sources.iter().all(|(watch, health)| watch.health() == *health))
     }
 
@@ -105,7 +106,7 @@ impl Surveyor {
                 tracing::warn!(cause = failure, "the cluster cannot be surveyed");
             }
             last_failure = failure;
-            *locked(&self.latest) = outcome.ok().map(Arc::new);
+            *self.latest.lock() = outcome.ok().map(Arc::new);
 
             self.rest(began.elapsed()).await;
         }
@@ -143,7 +144,7 @@ impl Surveyor {
                 Err(_) => tracing::error!(namespace, "the survey of a namespace panicked"),
             }
         }
-        let sources = locked(&view.used).clone();
+        let sources = view.used.lock().clone();
         Ok(Survey { time, clusters, sources })
     }
 

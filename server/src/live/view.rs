@@ -1,13 +1,14 @@
 //! The cache in the place of an API server: as a caller may see it, or as the server itself does.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use capi_check::Object;
 use capi_check::live::{Answer, Error, Lookup, Resource, Source};
 use capi_check_client::Connection;
+use parking_lot::Mutex;
 
 use super::auth::{Caller, Right};
-use super::cache::{Cache, locked};
+use super::cache::Cache;
 use super::watch::{Health, Watch};
 
 pub(super) struct View {
@@ -52,7 +53,7 @@ impl Source for View {
                 }
             }
             let (watch, health) = self.cache.current(resource, labels).await?;
-            let mut used = locked(&self.used);
+            let mut used = self.used.lock();
             if !used.iter().any(|(known, _)| Arc::ptr_eq(known, &watch)) {
                 used.push((watch.clone(), health));
             }

@@ -4,7 +4,7 @@
 //! its text, and must know from list to list whether it may have missed a change.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use capi_check::live::{Error, Resource};
@@ -13,6 +13,7 @@ use capi_check_client::Connection;
 use futures::{AsyncBufReadExt, StreamExt};
 use kube::core::params::WatchParams;
 use kube::core::{Request, Status};
+use parking_lot::RwLock;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::watch;
@@ -97,7 +98,7 @@ impl Watch {
 
     /// The objects of one namespace or of all, and of one name or of all.
     pub fn select(&self, namespace: Option<&str>, name: Option<&str>) -> Vec<Arc<Object>> {
-        let objects = self.objects.read().unwrap_or_else(PoisonError::into_inner);
+        let objects = self.objects.read();
         pick(&objects, namespace).flat_map(|named| pick(named, name)).cloned().collect()
     }
 
@@ -141,7 +142,7 @@ impl Watch {
         let listing = connection.list(&self.resource, None, self.labels.as_deref()).await?;
         let mut objects = Objects::new();
         listing.objects.into_iter().for_each(|object| insert(&mut objects, object));
-        *self.objects.write().unwrap_or_else(PoisonError::into_inner) = objects;
+        *self.objects.write() = objects;
 
         let mut query = WatchParams::default().timeout(WATCH_TIME.as_secs() as u32);
         query.label_selector = self.labels.clone();
@@ -181,7 +182,7 @@ impl Watch {
         if let Some(update) = update {
             let object = Manifests::read("", json.into()).objects().first().cloned();
             let object = object.ok_or(Interruption { status: None, cause: "an event holds no object".into() })?;
-            update(&mut self.objects.write().unwrap_or_else(PoisonError::into_inner), object);
+            update(&mut self.objects.write(), object);
             changed();
         }
         Ok(serde_json::from_str::<Versioned>(json)?.metadata.resource_version)

@@ -1,11 +1,12 @@
 //! Which kinds a server serves, and in which versions.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use capi_check::live::{Error, Resource};
 use futures::future::try_join_all;
 use http::Method;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
@@ -55,8 +56,7 @@ impl Connection {
     }
 
     async fn resources_at(&self, api_version: &str) -> Result<Vec<Resource>, Error> {
-        let known = &self.discovery.resources;
-        let cell = known.lock().unwrap_or_else(PoisonError::into_inner).entry(api_version.into()).or_default().clone();
+        let cell = self.discovery.resources.lock().entry(api_version.into()).or_default().clone();
         let ask = || async {
             let served = self.document::<Resources>(&Resource::root(api_version)).await?.resources.into_iter();
             let whole_objects = served.filter(|it| !it.plural.contains('/'));

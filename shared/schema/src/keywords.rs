@@ -24,7 +24,7 @@ pub(super) struct Compiled(OnceLock<Box<Parts>>);
 struct Parts {
     limits: Limits,
     format: Option<&'static Format>,
-    pattern: OnceLock<Result<Regex, String>>,
+    pattern: OnceLock<Result<Regex, re2::Refusal>>,
 }
 
 /// Which of the younger checks the validating program makes.
@@ -70,7 +70,7 @@ impl Node {
         })
     }
 
-    pub(super) fn regex(&self) -> Option<&Result<Regex, String>> {
+    pub(super) fn regex(&self) -> Option<&Result<Regex, re2::Refusal>> {
         self.pattern.as_ref().map(|pattern| self.parts().pattern.get_or_init(|| re2::compile(pattern)))
     }
 

@@ -1,7 +1,6 @@
 //! The record of what was read from a cluster. It travels among the objects, so every check sees it.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::sync::Arc;
 
 use capi_check_schema::withheld::Salt;
@@ -58,7 +57,7 @@ pub(crate) enum Need {
 }
 
 /// A kind as `Kind.group`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, derive_more::Display)]
 pub(crate) struct KindName(String);
 
 /// Whether applying this may change a class, and so reach Clusters in other namespaces.
@@ -115,11 +114,5 @@ impl KindName {
 impl From<Kind<'_>> for KindName {
     fn from(kind: Kind) -> Self {
         Self(if kind.group.is_empty() { kind.name.into() } else { format!("{}.{}", kind.name, kind.group) })
-    }
-}
-
-impl fmt::Display for KindName {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }

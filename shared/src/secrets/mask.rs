@@ -4,9 +4,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
-use std::sync::Mutex;
 
 use capi_check_schema::withheld::{CHANGED_MASK, MASK, Salt, is_withheld};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::derived::{Stencils, stencils};
@@ -27,10 +27,10 @@ pub(super) fn stencils_for(report: &mut Report, known: &Known) -> Stencils {
             subject: report::Subject { cluster: Some(ClusterName { name: cluster, .. }), .. }, ..
         } = part
         {
-            shown.lock().expect("no holder panics").insert(cluster.to_owned());
+            shown.lock().insert(cluster.to_owned());
         }
     });
-    let mut shown = shown.into_inner().expect("no holder panics");
+    let mut shown = shown.into_inner();
     // A finding on a class or a generated object does not say for which Cluster it was made.
     let mut may_show_any = false;
     for object in report.findings.iter().filter(|it| it.severity != Severity::Note).filter_map(|it| it.object.as_ref())

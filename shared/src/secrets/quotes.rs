@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
+use parking_lot::Mutex;
 use rayon::prelude::*;
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 
 use super::known::Known;
@@ -15,14 +16,6 @@ use crate::report::codes::input::DUPLICATE_KEY;
 use crate::report::codes::variables::UNKNOWN_FIELD;
 use crate::report::{Part, Report, Source};
 use crate::sensitive::{Search, Seek, rewrite};
-
-/// A key with its colon, and a value that is more than a switch or a small number.
-static KEY_AND_VALUE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^([^:]*:)(?: *(?:true|false|[0-9]{1,3})? *,?$|(.*))").expect("it is valid"));
-
-/// A key whose text starts on the next line.
-static BLOCK_HEAD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^[ -]*[[:word:]]+: *[|>][+-]?$").expect("it is valid"));
 
 pub(super) struct Quotes<'a> {
     known: &'a Known,
@@ -48,10 +41,10 @@ impl<'a> Quotes<'a> {
         let quoted = Mutex::<HashMap<_, BTreeSet<_>>>::default();
         report.visit(&|part| {
             if let Part::Source(Some(Source { file, line, snippet: Some(_), .. })) = part {
-                quoted.lock().expect("no holder panics").entry(file.clone()).or_default().insert(*line);
+                quoted.lock().entry(file.clone()).or_default().insert(*line);
             }
         });
-        let quoted = quoted.into_inner().expect("no holder panics");
+        let quoted = quoted.into_inner();
         let placed = |object: &'a Arc<Object>| {
             Some((quoted.get(object.file_name())?, object.locate(&FieldPath::root())?.line, &**object))
         };
@@ -96,7 +89,9 @@ impl<'a> Quotes<'a> {
         // A text on one line of the file may have several of its own, or be secret by the field beside it.
         rewrite("", &mut erased, Seek::All, &|text, seek| Search::default().replace(text, seek, |_, _| String::new()));
         let paths = differing_leaves(FieldPath::root(), &original, &erased);
-        let opens_block = |it: &Source| it.snippet.as_ref().is_some_and(|it| BLOCK_HEAD.is_match(&it.text));
+        // A key whose text starts on the next line.
+        let block_head = regex!(r"^[ -]*[[:word:]]+: *[|>][+-]?$");
+        let opens_block = |it: &Source| it.snippet.as_ref().is_some_and(|it| block_head.is_match(&it.text));
         paths.iter().filter_map(|path| object.locate(path)).filter(|it| !opens_block(it)).map(|it| it.line).collect()
     }
 }
@@ -104,7 +99,9 @@ impl<'a> Quotes<'a> {
 /// Where the key in this column lies with its colon, if a value follows it.
 fn key_at(line: &str, column: usize) -> Option<Range<usize>> {
     let start = line.char_indices().nth(column.saturating_sub(1)).map_or(0, |(at, _)| at);
-    let found = KEY_AND_VALUE.captures(&line[start..]).filter(|found| found.get(2).is_some())?;
+    // A key with its colon, and a value that is more than a switch or a small number.
+    let key_and_value = regex!(r"^([^:]*:)(?: *(?:true|false|[0-9]{1,3})? *,?$|(.*))");
+    let found = key_and_value.captures(&line[start..]).filter(|found| found.get(2).is_some())?;
     Some(start..start + found[1].len())
 }
 

@@ -3,30 +3,11 @@
 //! The text may be a script or a template around them, so it is scanned, not parsed.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::names::{is_secret, is_secret_file, is_secret_name};
 use super::shapes::{BLOCK_HEADS, is_in_action, is_literal};
-
-/// A text without one of these holds nothing that is sought here.
-static HINT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i-u)pas|pw|token|secret|key|stringData").expect("it is valid"));
-
-static BLOCK_KEY: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"^["']?([[:word:]./-]+)["']? *:(?:[ \t]|$)"#).expect("it is valid"));
-
-/// A template's action, a brace, or a key in braces with its value.
-static FLOW_PART: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?x) \{\{.*?\}\} | [{}]
-      | (?:\\?["'])? ([[:word:]./-]+) (?:\\?["'])? \ *:[[:space:]]*
-        ( "(?:[^"\\\n]|\\.)*" | '(?:[^'\n]|'')*' | \\".*?\\" | (?:\{\{.*?\}\}|[^,{}\[\n])* )"#;
-    Regex::new(pattern).expect("it is valid")
-});
-
-static QUOTED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"^(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)'|\\"(.*?)\\")"#).expect("it is valid"));
 
 struct Map<'a> {
     start: usize,
@@ -42,7 +23,8 @@ struct Embedded<'a> {
 
 /// A Secret's entries, the `value` or `content` beside a telling `name` or `path`, and a password below its key.
 pub(super) fn secrets_in(text: &str) -> Vec<Range<usize>> {
-    if !text.contains(':') || !HINT.is_match(text) {
+    // A text without one of these words holds nothing that is sought here.
+    if !text.contains(':') || !regex!(r"(?i-u)pas|pw|token|secret|key|stringData").is_match(text) {
         return Vec::new();
     }
     let mut maps = block_maps(text);
@@ -121,7 +103,7 @@ fn block_maps(text: &str) -> Vec<Map<'_>> {
         let indent = line.len() - content.len();
         let content = content.trim_start_matches("- ").trim_start();
         let (column, place) = (line.len() - content.len(), range_in(text, content));
-        let key = BLOCK_KEY.captures(content);
+        let key = regex!(r#"^["']?([[:word:]./-]+)["']? *:(?:[ \t]|$)"#).captures(content);
         // A list may be as little indented as its key.
         let stays_open = |own: usize| own < indent || (own == indent && (key.is_some() || column > indent));
         open.truncate(open.partition_point(|(own, _)| stays_open(*own)));
@@ -141,9 +123,15 @@ fn block_maps(text: &str) -> Vec<Map<'_>> {
 
 /// The maps in braces. A value that is a map itself is empty here, and ends where that starts.
 fn flow_maps(text: &str) -> Vec<Map<'_>> {
+    // A template's action, a brace, or a key in braces with its value.
+    let flow_part = regex!(
+        r#"(?x) \{\{.*?\}\} | [{}]
+          | (?:\\?["'])? ([[:word:]./-]+) (?:\\?["'])? \ *:[[:space:]]*
+            ( "(?:[^"\\\n]|\\.)*" | '(?:[^'\n]|'')*' | \\".*?\\" | (?:\{\{.*?\}\}|[^,{}\[\n])* )"#
+    );
     let (mut maps, mut open) = (Vec::new(), Vec::new());
     let mut from = text.find('{').unwrap_or(text.len());
-    while let Some(part) = FLOW_PART.captures_at(text, from) {
+    while let Some(part) = flow_part.captures_at(text, from) {
         let whole = part.get_match();
         from = whole.end();
         match (whole.as_str(), part.get(1).zip(part.get(2)), open.last_mut()) {
@@ -161,7 +149,8 @@ fn flow_maps(text: &str) -> Vec<Map<'_>> {
 }
 
 fn unquoted(line: &str) -> &str {
-    QUOTED.captures(line).map_or(line, |found| found.extract::<1>().1[0])
+    let quoted = regex!(r#"^(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)'|\\"(.*?)\\")"#);
+    quoted.captures(line).map_or(line, |found| found.extract::<1>().1[0])
 }
 
 /// Where `part`, which is a slice of `text`, lies in it.

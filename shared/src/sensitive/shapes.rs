@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use capi_check_schema::withheld::MASK_START;
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::embedded::range_in;
 use super::names::{is_secret, is_secret_name};
@@ -66,25 +66,6 @@ const PASSWORD_DIRECTIVES: [&str; 4] = ["requirepass", "masterauth", "bindpw", "
 /// nginx's `proxy_pass` and its like name a server.
 const PASSED_TO: [&str; 6] = ["proxy", "fastcgi", "uwsgi", "scgi", "grpc", "memcached"];
 
-static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(.*?)(?:-----END|\z)").expect("it is valid")
-});
-
-/// A line of a key, or the escape that stands for a line break in JSON.
-static KEY_LINE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\+[nr]|[[:alnum:]+/=]+").expect("it is valid"));
-
-/// A name that may be that of a secret, and what parts it from its value.
-static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?-u)([\w.-]*(?i:pas|pw|token|secret|key)[\w.-]*)(?:\\?["'])?(:[ \t]*|[ \t]*=[ \t]*|[ \t]+)"#;
-    Regex::new(pattern).expect("it is valid")
-});
-
-/// What a template or a reader of examples puts where a secret would be.
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{|^(?:%[sqv]|<[[:word:] -]+>$|[{\[]$|\{\}$|\[\]$)").expect("it is valid"));
-
-static EXPANSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(?:\$[{(]|\$[[:word:]]+$|`)").expect("it is valid"));
-
 /// Whether the whole text is a token that is known by its shape.
 pub(super) fn is_token(text: &str) -> bool {
     tokens(text).next() == Some(0..text.len())
@@ -107,8 +88,10 @@ pub(super) fn anywhere(text: &str) -> Vec<Range<usize>> {
 pub(super) fn of_settings(text: &str) -> Vec<Range<usize>> {
     let text = &*joined(text);
     let mut found: Vec<_> = of_directives(text).collect();
+    // A name that may be that of a secret, and what parts it from its value.
+    let head = regex!(r#"(?-u)([\w.-]*(?i:pas|pw|token|secret|key)[\w.-]*)(?:\\?["'])?(:[ \t]*|[ \t]*=[ \t]*|[ \t]+)"#);
     let mut from = 0;
-    while let Some(setting) = SETTING.captures_at(text, from) {
+    while let Some(setting) = head.captures_at(text, from) {
         let (Some(name), Some(separator)) = (setting.get(1), setting.get(2)) else { break };
         from = separator.end();
         let (before, rest) = (&text[..name.start()], &text[from..]);
@@ -154,9 +137,12 @@ fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// Line by line, so that a key is withheld alike however it is indented or escaped.
 fn key_lines(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let bodies = PRIVATE_KEY.captures_iter(text).filter_map(|key| key.get(1));
+    let private_key = regex!(r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(.*?)(?:-----END|\z)");
+    let bodies = private_key.captures_iter(text).filter_map(|key| key.get(1));
     bodies.filter(|body| !body.as_str().contains("{{")).flat_map(|body| {
-        let lines = KEY_LINE.find_iter(body.as_str()).filter(|line| !line.as_str().starts_with('\\'));
+        // A line of a key, or the escape that stands for a line break in JSON.
+        let lines = regex!(r"\\+[nr]|[[:alnum:]+/=]+").find_iter(body.as_str());
+        let lines = lines.filter(|line| !line.as_str().starts_with('\\'));
         let lines = lines.filter(|line| line.len() >= MIN_BYTES && !MASK_START.ends_with(line.as_str()));
         let lines = lines.filter(move |line| !body.as_str()[..line.start()].ends_with("(withheld, "));
         lines.map(move |line| body.start() + line.start()..body.start() + line.end())
@@ -203,11 +189,13 @@ fn starts_with_port(text: &str) -> bool {
 
 /// Whether it is more than a mask, or the place where a template or a shell puts something.
 pub(super) fn is_literal(value: &str) -> bool {
-    is_written_out(value) && !EXPANSION.is_match(value)
+    is_written_out(value) && !regex!(r"^(?:\$[{(]|\$[[:word:]]+$|`)").is_match(value)
 }
 
 fn is_written_out(value: &str) -> bool {
-    !value.is_empty() && !value.contains(MASK_START) && !PLACEHOLDER.is_match(value)
+    // What a template or a reader of examples puts where a secret would be.
+    let placeholder = regex!(r"\{\{|^(?:%[sqv]|<[[:word:] -]+>$|[{\[]$|\{\}$|\[\]$)");
+    !value.is_empty() && !value.contains(MASK_START) && !placeholder.is_match(value)
 }
 
 /// As [`is_literal`], in a command: a shell expands nothing in single quotes.

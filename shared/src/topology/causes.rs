@@ -1,9 +1,10 @@
 //! Who wrote a field of a generated object, and which line of the manifests made it change.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use capi_check_schema::path::{FieldPath, Step};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::generate::Desired;
@@ -36,7 +37,7 @@ pub(super) struct Locator {
 
 impl Locator {
     pub fn find(&self, object: &Arc<Object>, path: &FieldPath) -> Option<Source> {
-        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut found = self.found.lock();
         found.entry((Arc::as_ptr(object).addr(), path.clone())).or_insert_with(|| object.locate(path)).clone()
     }
 }

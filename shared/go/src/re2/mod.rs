@@ -21,17 +21,27 @@ const POSIX_CLASSES: [&str; 14] = [
     "xdigit",
 ];
 
-/// Compiles `pattern` as Go's `regexp.Compile` would. The error is a clause such as "a group is not closed".
-pub fn compile(pattern: &str) -> Result<Regex, String> {
+/// Why a pattern does not compile, as a clause such as "a group is not closed".
+#[derive(Clone, Debug, derive_more::Display, derive_more::From)]
+pub enum Refusal {
+    /// Go refuses it too.
+    #[from(&str, String)]
+    Invalid(String),
+    /// It is past one of our limits.
+    Limit(String),
+}
+
+/// Compiles `pattern` as Go's `regexp.Compile` would.
+pub fn compile(pattern: &str) -> Result<Regex, Refusal> {
     crate::budget::step();
     if pattern.len() > MAX_PATTERN_BYTES {
-        return Err(format!("the pattern is longer than the limit of {MAX_PATTERN_BYTES} bytes"));
+        return Err(Refusal::Limit(format!("the pattern is longer than the limit of {MAX_PATTERN_BYTES} bytes")));
     }
     let translated = Reader { rest: pattern }.alternatives(Flags::default(), 0)?;
     RegexBuilder::new(&translated.text)
         .size_limit(MAX_COMPILED_BYTES)
         .build()
-        .map_err(|_| "the pattern is too large or too deeply nested".to_owned())
+        .map_err(|_| Refusal::Limit("the pattern is too large or too deeply nested".into()))
 }
 
 #[derive(Clone, Copy, Default)]
@@ -72,10 +82,10 @@ impl Piece {
         Self::class(&class_range(code, code), flags)
     }
 
-    fn repeat(&mut self, Repeat { min, max }: Repeat, lazy: bool) -> Result<(), String> {
+    fn repeat(&mut self, Repeat { min, max }: Repeat, lazy: bool) -> Result<(), Refusal> {
         self.copies = if max == Some(0) { 1 } else { self.copies.saturating_mul(max.unwrap_or(min).max(1)) };
         if self.copies > MAX_REPEAT {
-            return Err(format!("something is repeated more than {MAX_REPEAT} times"));
+            return Err(format!("something is repeated more than {MAX_REPEAT} times").into());
         }
         if max.is_some_and(|max| max < min) {
             return Err("a repeat count runs backwards".into());
@@ -108,9 +118,9 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads to the end of the group, or of the pattern at depth 0.
-    fn alternatives(&mut self, mut flags: Flags, depth: usize) -> Result<Piece, String> {
+    fn alternatives(&mut self, mut flags: Flags, depth: usize) -> Result<Piece, Refusal> {
         if depth > MAX_NESTING {
-            return Err(format!("groups are nested deeper than the limit of {MAX_NESTING}"));
+            return Err(Refusal::Limit(format!("groups are nested deeper than the limit of {MAX_NESTING}")));
         }
         let mut pieces: Vec<Piece> = Vec::new();
         let mut branch_start = 0;
@@ -170,7 +180,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads what follows `(`. A bare `(?i)` changes `flags` and is no piece.
-    fn group(&mut self, flags: &mut Flags, depth: usize) -> Result<Option<Piece>, String> {
+    fn group(&mut self, flags: &mut Flags, depth: usize) -> Result<Option<Piece>, Refusal> {
         let mut inner = *flags;
         let opening = if ["?=", "?!", "?<=", "?<!"].iter().any(|look| self.rest.starts_with(look)) {
             return Err("Go has no look-ahead or look-behind".into());
@@ -190,7 +200,7 @@ impl<'a> Reader<'a> {
         Ok(Some(Piece { text: format!("{opening}{})", body.text), ..body }))
     }
 
-    fn named_opening(&mut self) -> Result<String, String> {
+    fn named_opening(&mut self) -> Result<String, Refusal> {
         let is_word = |name: &&str| !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
         let name = self.until(">").filter(is_word).ok_or("a group's name must be letters, digits or underscores")?;
         // Go allows a leading digit and a repeated name. The regex crate does not, so such a group keeps only its number.
@@ -199,8 +209,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads up to, and not including, the `:` or `)`.
-    fn flags(&mut self, flags: &mut Flags) -> Result<(), String> {
-        let unsupported = || "Go knows only the flags i, m, s and U after `(?`".to_owned();
+    fn flags(&mut self, flags: &mut Flags) -> Result<(), Refusal> {
+        let unsupported = || Refusal::from("Go knows only the flags i, m, s and U after `(?`");
         let (letters, rest) = self.rest.split_at(self.rest.find([':', ')']).ok_or_else(unsupported)?);
         if letters.ends_with('-') {
             return Err(unsupported());
@@ -221,7 +231,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn atom(&mut self, first: char, flags: Flags) -> Result<Piece, String> {
+    fn atom(&mut self, first: char, flags: Flags) -> Result<Piece, Refusal> {
         Ok(match first {
             '^' => Piece::atom(if flags.multi_line { "(?m:^)" } else { r"\A" }),
             '$' => Piece::atom(if flags.multi_line { "(?m:$)" } else { r"\z" }),
@@ -240,7 +250,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads what follows `[`.
-    fn bracketed_class(&mut self) -> Result<String, String> {
+    fn bracketed_class(&mut self) -> Result<String, Refusal> {
         let negation = if self.eat("^") { "^" } else { "" };
         let mut members = self.class_member()?;
         while !self.eat("]") {
@@ -249,7 +259,7 @@ impl<'a> Reader<'a> {
         Ok(format!("[{negation}{members}]"))
     }
 
-    fn class_member(&mut self) -> Result<String, String> {
+    fn class_member(&mut self) -> Result<String, Refusal> {
         let start = self.rest;
         if self.eat("[:")
             && let Some(name) = self.until(":]")
@@ -272,7 +282,7 @@ impl<'a> Reader<'a> {
         Ok(class_range(low, high))
     }
 
-    fn class_character(&mut self) -> Result<u32, String> {
+    fn class_character(&mut self) -> Result<u32, Refusal> {
         match self.next().ok_or("a character class is not closed")? {
             '\\' => self.escaped_character(),
             literal => Ok(literal.into()),
@@ -280,7 +290,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads what follows a backslash, if that stands for a class.
-    fn escaped_class(&mut self) -> Result<Option<String>, String> {
+    fn escaped_class(&mut self) -> Result<Option<String>, Refusal> {
         let Some(letter) = self.rest.chars().next().filter(|letter| "dDsSwWpP".contains(*letter)) else {
             return Ok(None);
         };
@@ -302,22 +312,22 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads what follows a backslash as one code point.
-    fn escaped_character(&mut self) -> Result<u32, String> {
+    fn escaped_character(&mut self) -> Result<u32, Refusal> {
         let octal_digits = self.rest.bytes().take(3).take_while(|digit| (b'0'..=b'7').contains(digit)).count();
         if octal_digits > 1 || self.rest.starts_with('0') {
             return self.number(octal_digits, 8).ok_or_else(|| "an octal escape is malformed".into());
         }
         match self.next().ok_or("the pattern ends in a backslash")? {
-            'a' => Ok(0x07),
-            't' => Ok(0x09),
-            'n' => Ok(0x0A),
-            'v' => Ok(0x0B),
-            'f' => Ok(0x0C),
-            'r' => Ok(0x0D),
+            letter
+                if letter != 'b'
+                    && let Some(control) = crate::control_character(letter) =>
+            {
+                Ok(control.into())
+            }
             'x' => self.hexadecimal().ok_or_else(|| r"a `\x` escape is malformed".into()),
             '1'..='9' => Err("Go has no back-references".into()),
             other if other.is_ascii() && !other.is_ascii_alphanumeric() => Ok(other.into()),
-            other => Err(format!(r"Go has no escape `\{}` here", other.escape_debug())),
+            other => Err(format!(r"Go has no escape `\{}` here", other.escape_debug()).into()),
         }
     }
 

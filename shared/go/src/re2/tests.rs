@@ -1,4 +1,4 @@
-use super::compile;
+use super::{Refusal, compile};
 
 #[test]
 fn patterns_mean_what_they_mean_in_go() {
@@ -73,7 +73,7 @@ fn refuses_what_go_refuses_and_what_is_too_large() {
         (&"a".repeat(1 << 20), "longer than"),
         (&r"\pL{1000}".repeat(1000), "too large"),
     ] {
-        let error = compile(pattern).expect_err(reason);
+        let error = compile(pattern).expect_err(reason).to_string();
         assert!(error.contains(reason), "{pattern:.40}: {error}");
     }
 }
@@ -91,7 +91,7 @@ fn any_soup_of_tokens_is_refused_by_the_grammar_or_builds() {
         let pattern: String = (0..random.usize(..8)).map(|_| tokens[random.usize(..tokens.len())]).collect();
         match compile(&pattern) {
             Ok(_) => built += 1,
-            Err(error) => assert!(!error.contains("too large"), "{pattern}"),
+            Err(error) => assert!(matches!(error, Refusal::Invalid(_)), "{pattern}"),
         }
         if !pattern.contains(r"\E") {
             assert!(compile(&format!(r"^\Q{pattern}\E$")).unwrap().is_match(&pattern), "{pattern}");

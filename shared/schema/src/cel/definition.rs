@@ -1,4 +1,4 @@
-//! What Cluster API's webhook checks in the rules of a variable's schema.
+//! What is checked in the rules of a schema when it is defined, as Kubernetes does for a CRD.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -37,15 +37,5 @@ fn next_name(text: &str) -> Option<(String, &str)> {
 }
 
 fn unescape(letter: char) -> Option<char> {
-    Some(match letter {
-        'a' => '\x07',
-        'b' => '\x08',
-        'f' => '\x0c',
-        'n' => '\n',
-        'r' => '\r',
-        't' => '\t',
-        'v' => '\x0b',
-        '\'' | '\\' => letter,
-        _ => return None,
-    })
+    if matches!(letter, '\'' | '\\') { Some(letter) } else { capi_check_go::control_character(letter) }
 }

@@ -28,7 +28,7 @@ pub(crate) fn nanoseconds(text: &str) -> Option<i64> {
 
 /// Each number that a word follows, unless it overflows, and the word's nanoseconds, if it is a unit.
 fn terms(text: &str) -> impl Iterator<Item = (Option<i64>, Option<i64>)> {
-    pattern!(r"([0-9]+)[\t\n\f\r ]*([A-Za-z\u{b5}]+)").captures_iter(text).map(|term| {
+    regex::regex!(r"([0-9]+)[\t\n\f\r ]*([A-Za-z\u{b5}]+)").captures_iter(text).map(|term| {
         let name = term[2].to_ascii_lowercase();
         let unit = UNITS.iter().find(|(symbols, word, _)| symbols.contains(&&*name) || name.starts_with(word));
         (term[1].parse().ok(), unit.map(|(_, _, length)| *length))

@@ -1,14 +1,5 @@
 //! The string formats that Kubernetes enforces. Each accepts what the API server does, which is often not the RFC.
 
-/// A regular expression that is compiled on first use.
-macro_rules! pattern {
-    ($source:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a format's pattern is valid"));
-        &*COMPILED
-    }};
-}
-
 pub(crate) mod duration;
 mod network;
 
@@ -84,7 +75,7 @@ fn is_hex(text: &str, lengths: &[usize]) -> bool {
 }
 
 fn uuid_digits(text: &str) -> Option<Vec<u8>> {
-    pattern!(r"^[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}$")
+    regex::regex!(r"^[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}$")
         .is_match(text)
         .then(|| text.replace('-', "").into_bytes())
 }
@@ -129,7 +120,7 @@ fn is_card_number(text: &str) -> bool {
 }
 
 fn is_social_security_number(text: &str) -> bool {
-    pattern!(r"^[0-9]{3}[- ][0-9]{2}[- ][0-9]{4}$").is_match(text)
+    regex::regex!(r"^[0-9]{3}[- ][0-9]{2}[- ][0-9]{4}$").is_match(text)
 }
 
 fn is_rgb_colour(text: &str) -> bool {
@@ -140,16 +131,16 @@ fn is_rgb_colour(text: &str) -> bool {
 
 /// Unlike a decoder, this ignores the spare bits of the last character and refuses empty text.
 fn is_base64(text: &str) -> bool {
-    text.len().is_multiple_of(4) && pattern!(r"^[A-Za-z0-9+/]+={0,2}$").is_match(text)
+    text.len().is_multiple_of(4) && regex::regex!(r"^[A-Za-z0-9+/]+={0,2}$").is_match(text)
 }
 
 fn is_date(text: &str) -> bool {
-    pattern!(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$").is_match(text) && text.parse::<jiff::civil::Date>().is_ok()
+    regex::regex!(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$").is_match(text) && text.parse::<jiff::civil::Date>().is_ok()
 }
 
 /// Whatever follows a second `T` is ignored, and any character may start the fraction.
 fn is_date_time(text: &str) -> bool {
-    let time = pattern!(r"^([01][0-9]|2[0-3])(:[0-5][0-9]){2}(.[0-9]+)?([zZ]|[+-][0-9]{2}:[0-9]{2})$");
+    let time = regex::regex!(r"^([01][0-9]|2[0-3])(:[0-5][0-9]){2}(.[0-9]+)?([zZ]|[+-][0-9]{2}:[0-9]{2})$");
     let mut parts = text.split(['t', 'T']);
     parts.next().is_some_and(is_date) && parts.next().is_some_and(|part| time.is_match(part))
 }

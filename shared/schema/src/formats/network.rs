@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::net::{IpAddr, Ipv6Addr};
+use std::sync::LazyLock;
 
 use capi_check_go::parse_cidr;
+use regex::{Regex, regex};
 
 use super::is_hex;
 
@@ -12,7 +14,7 @@ pub(super) const HOSTNAME: &str =
 
 pub(super) fn is_hostname(text: &str) -> bool {
     let is_plain = |word: &str| {
-        word.bytes().all(|byte| byte.is_ascii_alphanumeric()) || pattern!(r"^[0-9\p{S}\p{L}]*$").is_match(word)
+        word.bytes().all(|byte| byte.is_ascii_alphanumeric()) || regex!(r"^[0-9\p{S}\p{L}]*$").is_match(word)
     };
     let is_label = |label: &str| {
         !label.is_empty() && !label.starts_with('-') && !label.ends_with('-') && label.split('-').all(is_plain)
@@ -21,7 +23,7 @@ pub(super) fn is_hostname(text: &str) -> bool {
         return false;
     }
     match (text.rsplit_once('.'), text.split_once('-')) {
-        (Some((labels, last)), _) => labels.split('.').all(is_label) && pattern!(r"^\p{L}{2,}$").is_match(last),
+        (Some((labels, last)), _) => labels.split('.').all(is_label) && regex!(r"^\p{L}{2,}$").is_match(last),
         (None, Some((first, rest))) => first.chars().count() == 1 && is_plain(first) && is_plain(rest),
         (None, None) => is_label(text),
     }
@@ -29,7 +31,7 @@ pub(super) fn is_hostname(text: &str) -> bool {
 
 /// Kubernetes keeps the address parser of old Go releases, which read `010` as 10.
 fn without_leading_zeros(text: &str) -> Cow<'_, str> {
-    pattern!(r"(^|[.:])0+([[:xdigit:]])").replace_all(text, "$1$2")
+    regex!(r"(^|[.:])0+([[:xdigit:]])").replace_all(text, "$1$2")
 }
 
 pub(super) fn is_ipv4(text: &str) -> bool {
@@ -53,7 +55,8 @@ pub(super) fn is_mac(text: &str) -> bool {
 
 /// One RFC 5322 mailbox, with or without a display name, or a group of one.
 pub(super) fn is_email(text: &str) -> bool {
-    pattern!(&email_pattern()).captures(text).is_some_and(|found| {
+    static EMAIL: LazyLock<Regex> = LazyLock::new(|| Regex::new(&email_pattern()).expect("it is valid"));
+    EMAIL.captures(text).is_some_and(|found| {
         let mut address_literals = found.iter().skip(1).flatten();
         address_literals.all(|literal| literal.as_str().parse::<IpAddr>().is_ok())
     })

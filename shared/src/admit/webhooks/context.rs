@@ -1,8 +1,9 @@
 //! What the webhooks can see: the installation, the stored objects, and the classes among them, each read once.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::admit::variables::Definitions;
@@ -59,7 +60,7 @@ impl<'a> Context<'a> {
     /// The issue, about the class itself, says why it cannot be read.
     pub fn class(&self, object: &Arc<Object>) -> Result<Arc<ClassEntry>, FieldError> {
         let new_slot = || Arc::new(ClassSlot { object: object.clone(), entry: OnceLock::new() });
-        let mut classes = self.classes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut classes = self.classes.lock();
         let slot = classes.entry(Arc::as_ptr(object).addr()).or_insert_with(new_slot).clone();
         drop(classes);
         slot.entry.get_or_init(|| self.read_class(&slot.object).map(Arc::new)).clone()

@@ -1,11 +1,10 @@
 //! Rules that the webhooks of several kinds share.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use capi_check_schema::path::FieldPath;
 use capi_check_schema::syntax::{is_label_value, is_qualified_name, label_faults};
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 
 use super::validation::{Checked, Validation};
@@ -157,11 +156,8 @@ impl Validation<'_> {
 
 /// The three numbers of a version, with an optional `v` before them and almost any suffix after.
 pub(super) fn loose_version(text: &str) -> Option<KubernetesVersion> {
-    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
-        let number = "(?:0|[1-9][0-9]*)";
-        Regex::new(&format!(r"^v?({number}\.{number}\.{number})[-+._0-9a-zA-Z]*$")).expect("the pattern is valid")
-    });
-    KubernetesVersion::parse_tolerant(&PATTERN.captures(text)?[1])
+    let pattern = regex!(r"^v?((?:(?:0|[1-9][0-9]*)\.){2}(?:0|[1-9][0-9]*))[-+._0-9a-zA-Z]*$");
+    KubernetesVersion::parse_tolerant(&pattern.captures(text)?[1])
 }
 
 pub(super) fn invalid_version(path: FieldPath, version: &str) -> FieldError {

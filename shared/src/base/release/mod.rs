@@ -2,7 +2,6 @@
 
 mod behaviour;
 
-use std::fmt;
 use std::str::FromStr;
 
 use capi_check_schema::Validator;
@@ -10,7 +9,8 @@ use capi_check_schema::Validator;
 pub(crate) use behaviour::Behaviour;
 
 /// A Cluster API release such as v1.13.4.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, derive_more::Display)]
+#[display("v1.{minor}.{patch}")]
 pub(crate) struct Release {
     minor: u64,
     patch: u64,
@@ -89,11 +89,5 @@ impl FromStr for Release {
             }
             _ => Err(format!("{text:?} is not a Cluster API release such as v1.13 or v1.13.4")),
         }
-    }
-}
-
-impl fmt::Display for Release {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "v1.{}.{}", self.minor, self.patch)
     }
 }

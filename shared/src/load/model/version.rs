@@ -1,12 +1,12 @@
 //! Kubernetes versions, and the ways in which Cluster API orders them.
 
 use std::cmp::Ordering;
-use std::fmt;
 
 use semver::Version;
 
 /// Equal only when the pre-release and build parts are too.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, derive_more::Display)]
+#[display("v{_0}")]
 pub(crate) struct KubernetesVersion(Version);
 
 impl KubernetesVersion {
@@ -69,12 +69,6 @@ impl KubernetesVersion {
     /// The lowest version that is more than one minor step away.
     pub fn two_minors_up(&self) -> Self {
         Self(Version::new(self.0.major, self.0.minor.saturating_add(2), 0))
-    }
-}
-
-impl fmt::Display for KubernetesVersion {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "v{}", self.0)
     }
 }
 

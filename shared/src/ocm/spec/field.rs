@@ -1,7 +1,6 @@
 //! Reading a resource into structs whose fields know their path.
 
 use std::collections::BTreeMap;
-use std::ops::Deref;
 
 use capi_check_schema::path::FieldPath;
 use serde_json::{Value, json};
@@ -10,7 +9,9 @@ use crate::base::json::strings;
 use crate::ocm::release::OcmRelease;
 
 /// A value, and where its resource has it or would have it.
+#[derive(derive_more::Deref)]
 pub(in crate::ocm) struct Field<T> {
+    #[deref]
     value: T,
     pub path: FieldPath,
     /// To show, or to copy whole.
@@ -44,14 +45,6 @@ impl<T: Shape> Field<T> {
 impl<T: PartialEq> Field<Option<T>> {
     pub fn is(&self, value: T) -> bool {
         self.value == Some(value)
-    }
-}
-
-impl<T> Deref for Field<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.value
     }
 }
 

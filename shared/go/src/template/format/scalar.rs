@@ -17,7 +17,7 @@ fn quote_with(text: &str, mark: char, ascii_only: bool) -> String {
         match character {
             _ if character == mark || character == '\\' => out.extend(['\\', character]),
             _ if is_printable(character) && (character.is_ascii() || !ascii_only) => out.push(character),
-            '\x07'..='\r' => out.extend(['\\', char::from(b"abtnvfr"[code as usize - 7])]),
+            _ if let Some(letter) = crate::control_letter(character) => out.extend(['\\', letter]),
             '\0'..='\x7f' => out.push_str(&format!("\\x{code:02x}")),
             '\u{80}'..='\u{ffff}' => out.push_str(&format!("\\u{code:04x}")),
             _ => out.push_str(&format!("\\U{code:08x}")),

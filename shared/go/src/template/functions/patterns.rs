@@ -1,12 +1,14 @@
 //! Sprig's regular expressions.
 
 use std::collections::HashMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
+use parking_lot::RwLock;
 use regex::{Captures, Regex};
 
 use super::Parameter::{Int, Text};
 use super::{Call, Function, fixed};
+use crate::re2::{self, Refusal};
 use crate::template::error::{Fault, Outcome};
 use crate::template::limits::{check_list, check_text};
 use crate::template::unicode::is_word;
@@ -35,7 +37,7 @@ const COMPILE_STEPS: usize = 10_000;
 const CACHED_PATTERNS: usize = 64;
 
 /// A pattern, or why there is none. The reason may quote the pattern, which may be data, so it is never shown.
-pub(super) type Compiled = Result<Arc<Regex>, String>;
+pub(super) type Compiled = Result<Arc<Regex>, Refusal>;
 
 /// A template's compiled patterns, shared by its executions.
 #[derive(Debug, Default)]
@@ -43,11 +45,11 @@ pub struct PatternCache(RwLock<HashMap<String, Compiled>>);
 
 impl PatternCache {
     fn get(&self, source: &str) -> Compiled {
-        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(source) {
+        if let Some(known) = self.0.read().get(source) {
             return known.clone();
         }
-        let compiled = crate::re2::compile(source).map(Arc::new);
-        let mut cache = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let compiled = re2::compile(source).map(Arc::new);
+        let mut cache = self.0.write();
         if cache.len() < CACHED_PATTERNS {
             cache.insert(source.to_owned(), compiled.clone());
         }
@@ -66,10 +68,8 @@ fn pattern(call: &Call) -> Outcome<Option<Arc<Regex>>> {
     }
     match &paid[source] {
         Ok(pattern) => Ok(Some(Arc::clone(pattern))),
-        Err(reason) if reason.contains("the limit") || reason.contains("too large") => {
-            Err(Fault::limit("the regular expression is too large or too deeply nested"))
-        }
-        Err(_) => Ok(None),
+        Err(Refusal::Limit(_)) => Err(Fault::limit("the regular expression is too large or too deeply nested")),
+        Err(Refusal::Invalid(_)) => Ok(None),
     }
 }
 

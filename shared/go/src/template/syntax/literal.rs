@@ -67,15 +67,8 @@ fn next_unit(text: &mut &str, quote: char) -> Option<Unit> {
         'x' => return Some(Unit::Byte(digits(text, 2, 16)?.try_into().ok()?)),
         'u' => char::from_u32(digits(text, 4, 16)?)?,
         'U' => char::from_u32(digits(text, 8, 16)?)?,
-        'a' => '\x07',
-        'b' => '\x08',
-        'f' => '\x0c',
-        'n' => '\n',
-        'r' => '\r',
-        't' => '\t',
-        'v' => '\x0b',
         _ if escape == '\\' || escape == quote => escape,
-        _ => return None,
+        _ => crate::control_character(escape)?,
     }))
 }
 

@@ -11,18 +11,24 @@ pub(super) use version::Version;
 use super::error::Outcome;
 use super::limits::Budget;
 
-#[derive(Clone)]
+#[derive(Clone, derive_more::From)]
 pub(super) enum Value {
     /// No value at all: a missing key, or a nil that has passed through a pipeline. Its fields are missing too.
     Missing,
     /// A nil held by a list or dict. Asking for a field of it is an error.
     Nil,
+    #[from]
     Bool(bool),
     Integer(i64, IntegerType),
+    #[from]
     Float(f64),
+    #[from(&str, String)]
     Text(Rc<str>),
+    #[from]
     List(List),
+    #[from(Dict)]
     Dict(Rc<Dict>),
+    #[from(Version)]
     Version(Rc<Version>),
 }
 
@@ -134,46 +140,4 @@ impl Value {
 
 fn keys_and_values(dict: &Dict, budget: &Budget) -> Outcome<Vec<Value>> {
     Ok(dict.entries(budget)?.into_iter().flat_map(|(key, value)| [Value::Text(key), value]).collect())
-}
-
-impl From<bool> for Value {
-    fn from(flag: bool) -> Self {
-        Self::Bool(flag)
-    }
-}
-
-impl From<f64> for Value {
-    fn from(number: f64) -> Self {
-        Self::Float(number)
-    }
-}
-
-impl From<&str> for Value {
-    fn from(text: &str) -> Self {
-        Self::Text(text.into())
-    }
-}
-
-impl From<String> for Value {
-    fn from(text: String) -> Self {
-        Self::Text(text.into())
-    }
-}
-
-impl From<List> for Value {
-    fn from(list: List) -> Self {
-        Self::List(list)
-    }
-}
-
-impl From<Dict> for Value {
-    fn from(dict: Dict) -> Self {
-        Self::Dict(Rc::new(dict))
-    }
-}
-
-impl From<Version> for Value {
-    fn from(version: Version) -> Self {
-        Self::Version(Rc::new(version))
-    }
 }

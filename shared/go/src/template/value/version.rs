@@ -1,7 +1,6 @@
 //! Versions as Sprig reads them: a leading `v`, leading zeros and missing parts are all accepted.
 
 use std::cmp::Ordering;
-use std::fmt;
 
 use semver::{BuildMetadata, Prerelease};
 
@@ -11,7 +10,8 @@ use crate::template::limits::within;
 /// The longest version or constraint. It keeps every operation on a version cheap.
 const LONGEST: usize = 1024;
 
-#[derive(Clone)]
+#[derive(Clone, derive_more::Display)]
+#[display("{parts}")]
 pub struct Version {
     pub parts: semver::Version,
     pub original: String,
@@ -40,12 +40,6 @@ impl Version {
 
     pub fn compare(&self, other: &Self) -> Ordering {
         self.parts.cmp_precedence(&other.parts)
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.parts.fmt(formatter)
     }
 }
 

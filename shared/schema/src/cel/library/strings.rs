@@ -159,11 +159,8 @@ pub(super) fn quote(text: &str) -> String {
     let mut quoted = String::from('"');
     for character in text.chars() {
         match character {
-            '\x07' => quoted.push_str("\\a"),
-            '\x08' => quoted.push_str("\\b"),
-            '\x0b' => quoted.push_str("\\v"),
-            '\x0c' => quoted.push_str("\\f"),
-            '\n' | '\r' | '\t' | '\\' | '"' => quoted.extend(character.escape_default()),
+            '\\' | '"' => quoted.extend(['\\', character]),
+            _ if let Some(letter) = capi_check_go::control_letter(character) => quoted.extend(['\\', letter]),
             _ => quoted.push(character),
         }
     }

@@ -1,11 +1,9 @@
 //! Timestamps, and the parts of timestamps and durations.
 
-use std::sync::LazyLock;
-
 use chrono::{Offset, TimeZone};
 use jiff::SignedDuration;
 use jiff::civil::{self, DateTime};
-use regex::Regex;
+use regex::regex;
 
 use super::conversions::NANOS_PER_SECOND;
 use super::{Args, Function, Overload, method};
@@ -27,12 +25,11 @@ impl Time {
 
     /// RFC 3339 as Go reads it: capital letters only, no leap second, and digits past the ninth dropped.
     pub fn parse(text: &str) -> Option<Time> {
-        static SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
-            let local = r"([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-5][0-9])(?:([.,][0-9]{1,9})[0-9]*)?";
-            Regex::new(&format!("^{local}(?:Z|([+-](?:[01][0-9]|2[0-4]):(?:[0-5][0-9]|60)))$"))
-                .expect("a valid pattern")
-        });
-        let parts = SYNTAX.captures(text)?;
+        let syntax = regex!(
+            r"(?x) ^([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-5][0-9]) (?:([.,][0-9]{1,9})[0-9]*)?
+              (?:Z|([+-](?:[01][0-9]|2[0-4]):(?:[0-5][0-9]|60)))$"
+        );
+        let parts = syntax.captures(text)?;
         let local: DateTime = format!("{}{}", &parts[1], parts.get(2).map_or("", |part| part.as_str())).parse().ok()?;
         let offset_minutes = parts.get(3).map_or(Some(0), |offset| parse_offset(offset.as_str()))?;
         let since_epoch = local.duration_since(UNIX_EPOCH) - SignedDuration::from_mins(offset_minutes.into());

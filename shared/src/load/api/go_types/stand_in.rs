@@ -1,9 +1,10 @@
 //! Schemas made from the Go types. They know names, types and list keys, but none of a CRD's bounds and patterns.
 
 use std::collections::HashMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 use capi_check_schema::{AdditionalProperties, Dialect, ListType, MapType, Node, Schema, Type};
+use parking_lot::RwLock;
 
 use super::{Field, SPECS, Shape};
 use crate::base::kinds::Kind;
@@ -19,13 +20,13 @@ impl StandIns {
     pub(crate) fn get(&self, kind: Kind, version: ApiVersion, release: Release) -> Option<Arc<Schema>> {
         let (kind, spec) = SPECS.iter().find(|(known, _)| *known == kind)?;
         let key = (*kind, version, release);
-        if let Some(schema) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+        if let Some(schema) = self.0.read().get(&key) {
             return Some(schema.clone());
         }
         let mut root = Node::default();
         root.kind = Some(Type::Object);
         root.properties.insert("spec".into(), node(*spec, version, release));
-        let mut schemas = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let mut schemas = self.0.write();
         Some(schemas.entry(key).or_insert(Arc::new(Schema::new(root, Dialect::Resource))).clone())
     }
 }

@@ -1,9 +1,8 @@
 //! What a scalar means under YAML 1.1, as Go's YAML library reads it.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::tags::Tag;
 
@@ -107,12 +106,8 @@ fn binary(text: &str) -> Option<String> {
 }
 
 fn is_timestamp(text: &str) -> bool {
-    static SHAPE: LazyLock<Regex> = LazyLock::new(|| {
-        let time = r"\d\d?:\d\d?:\d\d?([.,]\d+)?";
-        Regex::new(&format!(r"(?-u)^\d{{4}}-\d\d?-\d\d?([Tt]{time}(Z|[+-]\d\d:\d\d)| +{time})?$"))
-            .expect("the pattern is valid")
-    });
-    SHAPE.is_match(text)
+    regex!(r"(?-u)^\d{4}-\d\d?-\d\d?([Tt](\d\d?:){2}\d\d?([.,]\d+)?(Z|[+-]\d\d:\d\d)| +(\d\d?:){2}\d\d?([.,]\d+)?)?$")
+        .is_match(text)
 }
 
 fn has_underscores_between_digits(word: &str) -> bool {

@@ -50,8 +50,7 @@ impl<'a> Directives<'a> {
                 (None, _) => return None,
             },
         };
-        let is_escape = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-        if !suffix.split('%').skip(1).all(is_escape) {
+        if !capi_check_go::url::has_whole_escapes(suffix) {
             return None;
         }
         Some(match STANDARD.strip_prefix(prefix).and_then(|rest| suffix.strip_prefix(rest)) {
