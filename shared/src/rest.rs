@@ -20,7 +20,6 @@ wire! {
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub state: Vec<InputFile>,
         /// The manifests applied last, as `--base` gives them.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub base: Option<Vec<InputFile>>,
         /// Take the current objects from the server's cluster. `plan` and `rollout` do so whenever they have neither
         /// `state` nor `base`. Needs a bearer token.

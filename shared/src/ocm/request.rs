@@ -19,27 +19,21 @@ wire! {
     #[serde(default, deny_unknown_fields)]
     pub struct ApplyOptions {
         /// Use the rules of this OCM release. Otherwise the newest.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub ocm_version: Option<String>,
         /// Where manifests that name no namespace go. A manifest of another gets a warning.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub namespace: Option<String>,
         /// Where manifests that name no namespace go, if `namespace` is not set. Otherwise `default`.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub default_namespace: Option<String>,
         /// The Klusterlet or ClusterManager that gives node placement, generations and the labels of CRDs.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub owner: Option<Value>,
         /// Labels to add to every object.
         #[serde(skip_serializing_if = "BTreeMap::is_empty")]
         pub labels: BTreeMap<String, String>,
         /// What was applied before. When set, the report has the inventory afterwards.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub inventory: Option<Inventory>,
         /// Refuse CRDs, as for a user with no rights to them.
         pub no_crds: bool,
         /// Set when the state was read from a cluster for this request.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub reading: Option<Reading>,
     }
 
@@ -48,21 +42,16 @@ wire! {
     #[serde(default, deny_unknown_fields)]
     pub struct CleanupOptions {
         /// Use the rules of this OCM release. Otherwise the newest.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub ocm_version: Option<String>,
         /// Where manifests that name no namespace are looked for. A manifest of another is refused.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub namespace: Option<String>,
         /// Where manifests that name no namespace are looked for, if `namespace` is not set. Otherwise `default`.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub default_namespace: Option<String>,
         /// What was applied before. When set, the report has the inventory afterwards.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub inventory: Option<Inventory>,
         /// Refuse CRDs and APIServices, as for a user with no rights to them.
         pub no_crds: bool,
         /// Set when the state was read from a cluster for this request.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub reading: Option<Reading>,
     }
 }

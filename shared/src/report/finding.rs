@@ -13,16 +13,12 @@ wire! {
         /// What is wrong.
         pub message: String,
         /// What to do about it.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub help: Option<String>,
         /// The object that it is about.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub object: Option<ObjectRef>,
         /// The field, as Kubernetes writes it.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub path: Option<String>,
         /// Where the field was written.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub source: Option<Source>,
         /// Other places that bear on it, such as the schema rule that a value breaks.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -67,7 +63,6 @@ wire! {
         /// Counted from 1, in characters.
         pub column: usize,
         /// The text there. Absent when the line is very long or may hold a secret.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub snippet: Option<Snippet>,
     }
 

@@ -70,13 +70,10 @@ wire! {
         /// The field, as Kubernetes writes it.
         pub path: String,
         /// Absent when the field is added.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub from: Option<Value>,
         /// Absent when the field is removed.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub to: Option<Value>,
         /// Who wrote the field.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub cause: Option<Cause>,
     }
 
@@ -84,16 +81,13 @@ wire! {
     #[derive(Default, Eq)]
     pub struct Cause {
         /// The class's template that the object is made from, as `Kind/name`.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub template: Option<String>,
         /// The class's patch that wrote the field, or used to.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub patch: Option<String>,
         /// The variables that the patch read: those that changed, if any did.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub variables: Vec<String>,
         /// The line to look at: the edited variable, patch or field.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub source: Option<Source>,
     }
 
@@ -108,12 +102,10 @@ wire! {
         /// Its name.
         pub name: String,
         /// `controlPlane` for any control plane; `machineDeployment/NAME` or `machinePool/NAME` in a managed topology.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub role: Option<String>,
         /// New Machines, not counting replacements.
         pub create: usize,
         /// How its rollout proceeds. Absent when nothing is replaced.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub pace: Option<Pace>,
     }
 

@@ -56,7 +56,6 @@ wire! {
         /// Its replicas.
         pub replicas: u32,
         /// Its replicas now, when they change.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub previous_replicas: Option<u32>,
         /// The values of its `--feature-gates` arguments, in order.
         #[serde(default)]
@@ -65,7 +64,6 @@ wire! {
         #[serde(default)]
         pub priority_class_name: Option<String>,
         /// What `changes` does not explain.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub reason: Option<String>,
         /// The arguments and fields of the pod that change.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -92,7 +90,6 @@ wire! {
         /// The Cluster's name.
         pub name: String,
         /// The ManagedCluster that it is paired with.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub managed_cluster: Option<String>,
         /// The answer.
         pub outcome: ImportOutcome,
@@ -121,19 +118,14 @@ wire! {
     #[derive(Default)]
     pub struct Kubeconfig {
         /// The Secret that holds it. Absent for the operator's own connection.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub secret: Option<ObjectRef>,
         /// The name of the current context's cluster.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub cluster: Option<String>,
         /// The API server.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub server: Option<String>,
         /// The proxy on the way to it.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub proxy: Option<String>,
         /// The SHA-256 of the embedded certificate authority.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub authority_digest: Option<String>,
         /// Whether the server's certificate goes unchecked.
         #[serde(default)]
@@ -153,7 +145,6 @@ wire! {
         /// Where it is held, in words.
         pub origin: String,
         /// A certificate's or a token's subject, a user name, or the name of a plugin.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub subject: Option<String>,
         /// When it stops being valid.
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -187,7 +178,6 @@ wire! {
         /// Whether the operator counts it as a change. It does so for a sync with neither a source nor a copy.
         pub changed: bool,
         /// What `changes` does not explain.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub reason: Option<String>,
         /// The fields that change. The values of a Secret are withheld.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -38,6 +38,18 @@ pub(crate) struct ClusterName<'a> {
     pub name: &'a str,
 }
 
+/// These are passed over, or handed on whole. A field that is added to one must be as harmless as its neighbours.
+#[rustfmt::skip]
+const _: fn(Summary, Tally, Pace, ObjectRef, OwnerRef, Source, Snippet) = |
+    Summary { keep: _, replace: _, delete: _, held: _, unknown: _, scheduled: _, create: _, errors: _, warnings: _ },
+    Tally { keep: _, replace: _, delete: _, held: _, unknown: _, scheduled: _, first_scheduled_for: _ },
+    Pace { at_a_time: _, spare_hosts: _, unavailable: _ },
+    ObjectRef { api_version: _, kind: _, namespace: _, name: _ },
+    OwnerRef { kind: _, name: _ },
+    Source { file: _, line: _, column: _, snippet: _ },
+    Snippet { text: _, length: _ },
+| {};
+
 type Visitor<'a> = &'a (dyn Fn(Part) + Sync);
 
 impl Report {

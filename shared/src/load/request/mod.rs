@@ -35,27 +35,21 @@ wire! {
     #[serde(default, deny_unknown_fields)]
     pub struct Options {
         /// Use the rules of this Cluster API release, such as `v1.12`, whatever the state says.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub capi_version: Option<String>,
         /// Report on this namespace only, and put manifests that name none in it. Gates count all that a change reaches.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub namespace: Option<String>,
         /// Where manifests that name no namespace go when `namespace` is not set. Otherwise `default`.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub default_namespace: Option<String>,
         /// Report on, and gate, the Cluster of this name only.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub cluster: Option<String>,
         /// Predict `kubectl apply --server-side`.
         pub server_side: bool,
         /// The field manager of a server-side apply. Otherwise `kubectl`.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub field_manager: Option<String>,
         /// Take over fields that other managers own, in a server-side apply.
         pub force_conflicts: bool,
         /// Whether objects of the base that the files lack are deleted. When this is not said and the files are the
         /// whole set, the Machines that hinge on it are unknown.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub prune: Option<bool>,
         /// The base and the files are the same paths at two commits: the files are the whole set, and the base may be
         /// empty.
@@ -65,7 +59,6 @@ wire! {
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         pub local_classes: bool,
         /// How to check a Klusterlet or ClusterManager among the files.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub ocm: Option<CheckOptions>,
     }
 }

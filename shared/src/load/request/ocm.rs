@@ -9,31 +9,22 @@ wire! {
     #[serde(default, deny_unknown_fields)]
     pub struct CheckOptions {
         /// Use the rules of this OCM release, such as `v1.2`, or `main`.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub ocm_version: Option<String>,
         /// The Kubernetes version of the operator's cluster.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub kube_version: Option<String>,
         /// Where the operator runs. Otherwise `open-cluster-management`.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub operator_namespace: Option<String>,
         /// The operator's flag: the nodes that it counts.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub control_plane_node_label_selector: Option<String>,
         /// The operator's flag: a replica count that overrides the nodes when it is above zero.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub deployment_replicas: Option<u32>,
         /// The operator's flag: copy the resource's labels to what it creates.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub enable_sync_labels: Option<bool>,
         /// The operator's flag: make no namespace for add-ons.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub disable_default_addon_namespace: Option<bool>,
         /// Where Secrets that name no namespace go. Otherwise `default`.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub namespace: Option<String>,
         /// Set when the state was read from a cluster for this request.
-        #[serde(skip_serializing_if = "Option::is_none")]
         pub reading: Option<Reading>,
     }
 
