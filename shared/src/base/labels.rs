@@ -10,6 +10,9 @@ pub(crate) const CLONED_FROM_GROUP_KIND: &str = "cluster.x-k8s.io/cloned-from-gr
 pub(crate) const CONTROL_PLANE: &str = "cluster.x-k8s.io/control-plane";
 pub(crate) const CONVERSION_DATA: &str = "cluster.x-k8s.io/conversion-data";
 pub(crate) const DELETE_MACHINE: &str = "cluster.x-k8s.io/delete-machine";
+pub(crate) const DEPLOYMENT_NAME: &str = "cluster.x-k8s.io/deployment-name";
+pub(crate) const SET_NAME: &str = "cluster.x-k8s.io/set-name";
+pub(crate) const TEMPLATE_HASH: &str = "machine-template-hash";
 pub(crate) const PAUSED: &str = "cluster.x-k8s.io/paused";
 pub(crate) const PROVIDER: &str = "cluster.x-k8s.io/provider";
 pub(crate) const AUTOSCALER_MIN_SIZE: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
@@ -21,6 +24,7 @@ pub(crate) const TOPOLOGY_POOL_NAME: &str = "topology.cluster.x-k8s.io/pool-name
 pub(crate) const DEFER_UPGRADE: &str = "topology.cluster.x-k8s.io/defer-upgrade";
 pub(crate) const HOLD_UPGRADE: &str = "topology.cluster.x-k8s.io/hold-upgrade-sequence";
 pub(crate) const UPGRADE_CONCURRENCY: &str = "topology.cluster.x-k8s.io/upgrade-concurrency";
+pub(crate) const UPGRADE_STEP: &str = "topology.internal.cluster.x-k8s.io/upgrade-step";
 pub(crate) const BEFORE_UPGRADE_PREFIX: &str = "before-upgrade.hook.cluster.cluster.x-k8s.io";
 
 /// Annotations in which tools keep a copy of the object.

@@ -1,14 +1,18 @@
 //! One Cluster's owners and Machines, and the objects that they refer to.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::machine::Machine;
+use super::membership::Membership;
+use super::{generic_owner, unreadable};
 use crate::base::kinds;
 use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::manifest::Object;
 use crate::load::model::{ClusterSpec, Reference};
-use crate::load::owners::{ClusterKey, DesiredOwner, DesiredOwners, Hold, MachineOwner, OwnerRole};
+use crate::load::owners::{
+    ClusterKey, DesiredOwner, DesiredOwners, Hold, MachineOwner, OwnerRole, control_plane_kinds,
+};
 use crate::load::state::State;
 use crate::report::Reason;
 use crate::report::codes::rollout::PROVIDER_DECIDES;
@@ -23,8 +27,7 @@ pub(super) struct ClusterView<'a> {
     /// Whether the apply writes to what owners are compared with, such as a Machine or its KubeadmConfig.
     pub edits_members: bool,
     written: Vec<ApiObject>,
-    /// The Machines and MachineSets of the Cluster as the apply leaves them, by the kind and name of their controller.
-    controlled: BTreeMap<(&'a str, &'a str), Vec<&'a Arc<Object>>>,
+    pub members: Membership<'a>,
 }
 
 fn is_member(object: &Object) -> bool {
@@ -35,30 +38,23 @@ impl<'a> ClusterView<'a> {
     pub fn new(states: BeforeAfter<'a>, key: &'a ClusterKey, owners: DesiredOwners) -> Self {
         let cluster_in = |state: &'a State| state.get(kinds::CLUSTER, &key.namespace, &key.name);
         let cluster = cluster_in(states.after);
-        let mut controlled: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for member in states.before.of_cluster(&key.namespace, &key.name) {
-            if member.is(kinds::MACHINE) || member.is(kinds::MACHINE_SET) {
-                let member = states.after.counterpart(member).unwrap_or(member);
-                controlled.entry(member.controller().unwrap_or_default()).or_default().push(member);
-            }
-        }
-        let mut members = states.after.of_cluster(&key.namespace, &key.name).iter();
+        let cluster_spec = cluster.or(cluster_in(states.before)).map(|it| ClusterSpec::of(it)).unwrap_or_default();
+        let members = Membership::of(states, key, cluster_spec.control_plane.as_ref());
+        let is_edited_member = |it: &Arc<Object>| it.controller().is_some() && is_member(it) && states.is_edited(it);
         let edits_members =
-            members.any(|member| member.controller().is_some() && is_member(member) && states.is_edited(member));
+            members.has_newcomers() || states.after.of_cluster(&key.namespace, &key.name).iter().any(is_edited_member);
         let mut view = Self {
             states,
             edits_members,
             key,
             targets: owners.targets,
             cluster,
-            cluster_spec: cluster
-                .or(cluster_in(states.before))
-                .map(|cluster| ClusterSpec::of(cluster))
-                .unwrap_or_default(),
+            cluster_spec,
             written: owners.written,
-            controlled,
+            members,
         };
         view.add_direct_targets();
+        view.doubt_membership();
         let doubt = owners.doubt.or_else(|| view.moved_reference(cluster_in(states.before)?));
         for target in &mut view.targets {
             target.doubts.extend(doubt.clone());
@@ -92,13 +88,13 @@ impl<'a> ClusterView<'a> {
         let (states, key) = (self.states, self.key);
         let members = [states.before, states.after].map(|state| state.of_cluster(&key.namespace, &key.name));
         let is_owner = |object: &&Arc<Object>| match object.group_kind() {
-            kinds::MACHINE_SET => object.controller().is_none(),
-            kind => kind == kinds::KUBEADM_CONTROL_PLANE || kind.owns_workers(),
+            kinds::MACHINE_SET => self.members.controller_of_set(object.name()).is_none(),
+            kind => control_plane_kinds().any(|known| known == kind) || kind.owns_workers(),
         };
         let control_plane = self.cluster_spec.control_plane.clone();
         let owners: BTreeSet<_> = (members.into_iter().flatten().filter(is_owner))
             .map(|owner| (owner.group_kind(), owner.name()))
-            .chain(key.control_planes.iter().map(|name| (kinds::KUBEADM_CONTROL_PLANE, &**name)))
+            .chain(key.control_planes.iter().map(|(kind, name)| (*kind, &**name)))
             .chain(control_plane.iter().map(Reference::identity))
             .collect();
         for (kind, name) in owners {
@@ -120,6 +116,22 @@ impl<'a> ClusterView<'a> {
         }
     }
 
+    fn doubt_membership(&mut self) {
+        for target in &mut self.targets {
+            let own = (target.latest().kind().name, target.latest().name());
+            let is_own = |(kind, name)| {
+                (kind, name) == own
+                    || (kind == kinds::MACHINE_SET.name && self.members.controller_of_set(name) == Some(own))
+            };
+            let doubts = self.members.doubts.iter().filter(|(controller, _)| is_own(*controller));
+            let doubts: Vec<_> = doubts.map(|(_, doubt)| doubt.clone()).collect();
+            target.doubts.extend(doubts);
+            if !self.members.unreadable.is_empty() {
+                target.doubts.push(unreadable::doubt());
+            }
+        }
+    }
+
     pub fn control_plane(&self) -> Option<&DesiredOwner> {
         let name = self.cluster_spec.control_plane.as_ref().map_or("", |reference| &reference.name);
         let mut planes = self.targets.iter().filter(|target| target.role == OwnerRole::ControlPlane);
@@ -127,15 +139,41 @@ impl<'a> ClusterView<'a> {
     }
 
     pub fn controlled_by(&self, kind: &str, name: &str) -> impl Iterator<Item = &'a Arc<Object>> {
-        self.controlled.get(&(kind, name)).cloned().unwrap_or_default().into_iter()
+        self.members.controlled.get(&(kind, name)).cloned().unwrap_or_default().into_iter()
     }
 
     pub fn controllers(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.controlled.keys().copied()
+        self.members.controlled.keys().copied()
     }
 
     pub fn machines_of(&self, kind: &str, name: &str) -> Vec<Machine> {
-        self.controlled_by(kind, name).filter(|object| object.is(kinds::MACHINE)).map(Machine::read).collect()
+        let objects: Vec<_> = self.controlled_by(kind, name).filter(|object| object.is(kinds::MACHINE)).collect();
+        let read = |object: &&Arc<Object>| {
+            let mut machine = Machine::read(object);
+            if self.states.before.counterpart(object).is_none() {
+                machine.metadata.creation_timestamp = Some(self.states.now);
+            }
+            machine
+        };
+        let mut machines: Vec<_> = objects.iter().map(read).collect();
+        let was_controlled = |it: &&Arc<Object>| {
+            self.states.before.counterpart(it).is_some_and(|old| old.controller() == Some((kind, name)))
+        };
+        if !objects.is_empty() && !objects.iter().any(was_controlled) {
+            let had = objects.iter().filter(|it| !self.members.is_newcomer(it.kind(), it.name())).count();
+            machines.extend(self.stand_ins(kind, name).into_iter().skip(had));
+        }
+        machines
+    }
+
+    /// For the replicas of an owner of which the input shows only the Machines that it adopts.
+    fn stand_ins(&self, kind: &str, name: &str) -> Vec<Machine> {
+        let mut kinds = control_plane_kinds().chain(kinds::WORKER_OWNERS).filter(|known| known.name == kind);
+        let Some(old) = kinds.find_map(|kind| self.states.before.get(kind, &self.key.namespace, name)) else {
+            return Vec::new();
+        };
+        let before = Some(MachineOwner::new(self.states.read(old)));
+        generic_owner::or_assumed(self, &DesiredOwner::new(OwnerRole::Workers(None), before, None), Vec::new())
     }
 
     pub fn stored_before(&self, reference: &Reference) -> Option<&'a Arc<Object>> {
@@ -153,6 +191,13 @@ impl<'a> ClusterView<'a> {
     /// The object once the topology controller is done.
     pub fn settled(&self, reference: &Reference) -> Option<ApiObject> {
         self.written(reference).cloned().or_else(|| Some(self.states.read(self.stored_after(reference)?)))
+    }
+
+    /// Why the Cluster's control plane gets no further than adoption.
+    pub fn refusal_of(&self, target: &DesiredOwner) -> Option<Hold> {
+        let owner = target.after.as_ref().filter(|owner| self.pause_of(owner).is_none())?;
+        let is_adopter = self.cluster_spec.control_plane.as_ref()?.identity() == (owner.kind(), owner.name());
+        self.members.refusal.clone().filter(|_| is_adopter)
     }
 
     /// Why the owner's controller does nothing at all.

@@ -1,104 +1,157 @@
 //! The rules of a MachineDeployment: its template against those of its MachineSets.
 
-use std::cmp::Reverse;
-
 use jiff::Timestamp;
 
 use super::assessment::{self, Assessment, Comparison, explain, field_reason, template_reason, version_reason};
 use super::cluster_view::ClusterView;
-use super::machine::Machine;
+use super::machine_set::{self, Set};
+use super::orphans::{self, Selection};
+use super::set_effects::{self, Seating};
 use super::verdict::{Limits, OwnerPlan, Surplus};
-use super::{generic_owner, in_place, order, preflight};
-use crate::base::kinds;
+use super::{generic_owner, in_place, order, paused_scaling, preflight};
 use crate::base::release::{Behaviour, Release};
 use crate::load::diff;
 use crate::load::model::Reference;
 use crate::load::owners::{Amount, DesiredOwner, Field, Hold, MachineOwner};
-use crate::report::Reason;
 use crate::report::codes::rollout::*;
+use crate::report::{Action, Reason};
 
-/// A MachineSet, or the MachineDeployment as it was where the input has none.
-struct Set {
-    owner: MachineOwner,
-    created: Option<Timestamp>,
-    machines: Vec<Machine>,
-    /// Its name, when Machines refer to it but the input lacks it.
-    missing: Option<String>,
+/// A Machine, and the index of its set.
+struct Row {
+    set: usize,
+    is_orphan: bool,
+    assessment: Assessment,
 }
 
 pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
+    let sets = machine_set::of_deployment(view, target);
+    let rows = rows_of(view, target, &sets);
+
+    let mut seatings = Vec::new();
+    for (index, set) in sets.iter().enumerate() {
+        let is_current = compare(view, target, owner, &sets, index).outdated.is_empty();
+        seatings.push(Seating { set, is_current, counted: Vec::new(), orphans: Vec::new() });
+    }
+    for (index, row) in rows.iter().enumerate() {
+        let Seating { counted, orphans, .. } = &mut seatings[row.set];
+        if row.is_orphan { orphans.push(index) } else { counted.push(index) }
+    }
+    let (counted, replicas) = (rows.iter().filter(|row| !row.is_orphan).count(), owner.replicas.value);
+    let mut plan = OwnerPlan {
+        surplus: Surplus::first(counted.saturating_sub(replicas)),
+        missing: Some(replicas.saturating_sub(counted)),
+        assessments: rows.into_iter().map(|row| row.assessment).collect(),
+        needs_templates: true,
+        faults: sets.iter().filter(|set| !set.is_stand_in()).filter_map(|set| set.owner.wrong_type()).collect(),
+        ..OwnerPlan::default()
+    };
+    if target.after.is_none() {
+        return OwnerPlan { hold: view.pause_of(owner), ..plan };
+    }
+    hold(view, target, &seatings, &mut plan);
+    if owner.is_rollout_paused {
+        scale_while_paused(view, target, &seatings, &mut plan);
+    }
+    set_effects::apply(view, &seatings, &mut plan);
+    plan
+}
+
+/// The first to go first, and orphans last.
+fn rows_of(view: &ClusterView, target: &DesiredOwner, sets: &[Set]) -> Vec<Row> {
+    let owner = target.latest();
     let release = view.states.installation.core;
-    let sets = sets_of(view, target);
+    let mut by_set = Vec::new();
+    for (index, set) in sets.iter().enumerate().filter(|(_, set)| !set.machines.is_empty()) {
+        let (mut against, waiting) = assessment::assess(view, target, |it| compare(view, target, it, sets, index));
+        let is_updated =
+            view.pause_of(owner).is_none() && (against.outdated.is_empty() || release.has(Behaviour::InPlaceUpdates));
+        let selector =
+            if is_updated { orphans::selector_from(owner, &set.owner) } else { orphans::selector_of(&set.owner) };
+        let selection = Selection { selector, before: set.before.as_ref() };
+        against.doubts.extend(selection.doubt());
 
-    let mut by_set: Vec<_> = (sets.iter().enumerate().filter(|(_, set)| !set.machines.is_empty()))
-        .map(|(index, set)| {
-            let (mut against, waiting) = assessment::assess(view, target, |it| compare(view, target, it, &sets, index));
-            let can_stay =
-                !owner.rolls_on_delete && set.owner.bootstrap.value.is_some() == owner.bootstrap.value.is_some();
-            in_place::consider(view, in_place::Owner::Deployment, can_stay, &mut against);
-            (set, against, waiting)
-        })
-        .collect();
-    by_set.sort_by_key(|(set, against, _)| (against.outdated.is_empty(), set.created));
+        let can_stay = !owner.rolls_on_delete && set.owner.bootstrap.value.is_some() == owner.bootstrap.value.is_some();
+        in_place::consider(view, in_place::Owner::Deployment, can_stay, &mut against);
+        by_set.push((index, selection, against, waiting));
+    }
+    by_set.sort_by_key(|(index, _, against, _)| (against.outdated.is_empty(), sets[*index].created));
 
-    let mut assessments = Vec::new();
-    for (set, against, waiting) in by_set {
-        let mut machines = set.machines.clone();
+    let mut rows = Vec::new();
+    for (set, selection, against, waiting) in by_set {
+        let mut machines = sets[set].machines.clone();
         order::sort_workers(&mut machines, owner.deletion_order, release);
-        for machine in machines {
-            let mut against = against.clone();
-            generic_owner::doubt_if_unseen(view, &machine, &mut against);
-            assessments.push(Assessment { machine, against, waiting: waiting.clone() });
+        let orphans = if target.after.is_some() { selection.take_orphans(view, &mut machines) } else { Vec::new() };
+        for (is_orphan, machines) in [(false, machines), (true, orphans)] {
+            for machine in machines {
+                let mut against = against.clone();
+                generic_owner::doubt_if_unseen(view, &machine, &mut against);
+                let assessment = Assessment { machine, against, waiting: waiting.clone() };
+                rows.push(Row { set, is_orphan, assessment });
+            }
         }
     }
-    assessments.sort_by_key(|it| !it.machine.is_deleting());
+    rows.sort_by_key(|row| (row.is_orphan, !row.assessment.machine.is_deleting()));
+    rows
+}
 
-    let replicas = owner.replicas.value;
-    let needs_machines = assessments.len() < replicas || assessments.iter().any(|it| !it.against.is_current());
-    let no_creation = if needs_machines { preflight::failed_check(view, owner) } else { None };
+/// Sets the plan's hold and limits. A hold that may not be there holds nothing, and casts doubt instead.
+fn hold(view: &ClusterView, target: &DesiredOwner, seatings: &[Seating], plan: &mut OwnerPlan) {
+    let owner = target.latest();
     let no_rollout = match (owner.is_rollout_paused, owner.rolls_on_delete) {
         (true, _) => Some(Hold::RolloutPaused),
         (_, true) => Some(Hold::OnDelete),
         _ => None,
     };
-    OwnerPlan {
-        surplus: Surplus::first(assessments.len().saturating_sub(replicas)),
-        assessments,
-        limits: if no_rollout.is_some() { Limits::default() } else { limits(owner) },
-        hold: view.pause_of(owner).or(no_creation).or(no_rollout),
-        needs_templates: true,
-        ..OwnerPlan::default()
-    }
-}
+    plan.limits = if no_rollout.is_some() { Limits::default() } else { limits(owner) };
+    plan.hold = view.pause_of(owner).or_else(|| set_without_hash(view, seatings));
 
-/// In the order in which the controller looks for the current one.
-fn sets_of(view: &ClusterView, target: &DesiredOwner) -> Vec<Set> {
-    let owner = target.latest();
-    let set_kind = kinds::MACHINE_SET.name;
-    let mut sets: Vec<_> = (view.controlled_by(owner.kind().name, owner.name()))
-        .map(|object| {
-            let owner = MachineOwner::new(view.states.read(object));
-            Set { created: owner.created, owner, machines: view.machines_of(set_kind, object.name()), missing: None }
-        })
-        .collect();
-    sets.sort_by_key(|set| (Reverse(set.owner.replicas.value), set.created));
-
-    let stand_in = |machines, missing| Set {
-        owner: target.before.as_ref().unwrap_or(owner).clone(),
-        created: None,
-        machines,
-        missing,
-    };
-    for (_, name) in view.controllers().filter(|(kind, _)| *kind == set_kind) {
-        if generic_owner::deployment_of_missing_set(view, name).as_deref() == Some(owner.name()) {
-            sets.push(stand_in(view.machines_of(set_kind, name), Some(name.into())));
+    let needs_machines = plan.missing != Some(0) || plan.assessments.iter().any(|it| !it.against.is_current());
+    if plan.hold.is_none() && needs_machines {
+        let current = seatings.iter().find(|it| it.is_current).map(|it| &it.set.owner);
+        let checked = preflight::whose_skips_count(target, current);
+        plan.hold = preflight::failed_check(view, checked);
+        if plan.hold.is_some()
+            && let Some(doubt) = preflight::doubt(view, checked)
+        {
+            plan.hold = None;
+            for it in plan.assessments.iter_mut().filter(|it| no_rollout.is_none() && !it.against.outdated.is_empty()) {
+                it.against.cast_doubt(doubt.clone());
+            }
         }
     }
-    if sets.iter().all(|set| set.machines.is_empty()) {
-        sets.push(stand_in(generic_owner::or_assumed(view, target, Vec::new()), None));
+    plan.hold = plan.hold.take().or(no_rollout);
+}
+
+/// The controller fails on every set that it updates and finds without the label, which only its own sets have.
+fn set_without_hash(view: &ClusterView, seatings: &[Seating]) -> Option<Hold> {
+    let updates_all = view.states.installation.core.has(Behaviour::InPlaceUpdates);
+    let mut updated = seatings.iter().filter(|it| it.is_current || updates_all).map(|it| it.set);
+    let set = updated.find(|set| set.is_adopted() && orphans::template_hash(&set.owner).is_none())?;
+    Some(Hold::SetWithoutHash { set: set.owner.name().into() })
+}
+
+/// Each set is scaled apart, so Machines beyond the replicas may stay, and up-to-date ones may go.
+fn scale_while_paused(view: &ClusterView, target: &DesiredOwner, seatings: &[Seating], plan: &mut OwnerPlan) {
+    let owner = target.latest();
+    let is_unseen = |it: &Seating| it.set.is_stand_in() && target.before.is_some();
+    if seatings.iter().any(is_unseen) {
+        return;
     }
-    sets
+    // What is left of the stand-ins is that of a new MachineDeployment, which gets no set while it is paused.
+    let sets: Vec<_> = seatings.iter().map(|it| it.set).filter(|set| !set.is_stand_in()).collect();
+    let current = seatings[..sets.len()].iter().position(|it| it.is_current);
+    let sizes = paused_scaling::sizes(owner, surge_of(owner), &sets, current, view.states.installation.core);
+    let sized = || seatings.iter().zip(sizes.iter().copied());
+    plan.missing = Some(sized().map(|(it, size)| size.saturating_sub(it.counted.len())).fold(0, usize::saturating_add));
+    plan.surplus.chosen = sized().flat_map(|(it, size)| it.beyond(size)).copied().collect();
+
+    let is_resized = target.both().is_some_and(|(old, new)| old.replicas.value != new.replicas.value);
+    let is_running = view.pause_of(owner).is_none();
+    if is_running && !is_resized && !target.is_unchanged() {
+        let reason = Reason::new(&SCALED_DOWN, "a paused MachineDeployment fits its MachineSets to replicas and surge");
+        plan.overruled.extend(plan.surplus.chosen.iter().map(|index| (*index, (Action::Delete, vec![reason.clone()]))));
+    }
 }
 
 fn compare(view: &ClusterView, target: &DesiredOwner, owner: &MachineOwner, sets: &[Set], index: usize) -> Comparison {
@@ -111,12 +164,18 @@ fn compare(view: &ClusterView, target: &DesiredOwner, owner: &MachineOwner, sets
     if let Some(name) = &set.missing {
         comparison.missing(format!("its MachineSet {name}"));
         comparison.doubts.append(&mut comparison.outdated);
-    } else if comparison.is_current() && set.created.is_some() {
+    } else if comparison.is_current() {
         let is_current = |set: &&Set| {
             owner.rollout_after.value.is_none_or(|after| is_expired(set.created, after, now, release) == Some(false))
                 && template_differences(view, owner, &set.owner).is_empty()
         };
-        if let Some(twin) = sets[..index].iter().find(is_current) {
+        // Without creation times only a larger set is sure to be preferred.
+        let outranks = |twin: &&Set| {
+            set.created.is_some()
+                || (view.members.is_newcomer(twin.owner.kind().name, twin.owner.name())
+                    && twin.owner.replicas.value > set.owner.replicas.value)
+        };
+        if let Some(twin) = sets[..index].iter().filter(outranks).find(is_current) {
             let message = format!("MachineSet {} matches too, and only one is kept", twin.owner.name());
             comparison.outdated.push(Reason::new(&DUPLICATE_MACHINE_SET, message));
         }
@@ -134,7 +193,7 @@ fn is_expired(created: Option<Timestamp>, after: Timestamp, now: Timestamp, rele
     created.map(|created| created < after || (created == after && !spares_same_time))
 }
 
-fn template_differences(view: &ClusterView, owner: &MachineOwner, set: &MachineOwner) -> Vec<Reason> {
+pub(super) fn template_differences(view: &ClusterView, owner: &MachineOwner, set: &MachineOwner) -> Vec<Reason> {
     let release = view.states.installation.core;
     // From v1beta2 on these two are plain strings, so an empty one is an absent one.
     let text = |field: &Field<Option<String>>| match field.value.as_deref() {
@@ -180,13 +239,19 @@ fn other_differences(owner: &MachineOwner, set: &MachineOwner) -> Option<Reason>
         .then(|| Reason { changes, ..Reason::new(&MACHINE_TEMPLATE_CHANGED, "the Machine template changes") })
 }
 
+fn surge_of(owner: &MachineOwner) -> usize {
+    owner.max_surge.map_or(1, |amount| hundredths_of(owner, amount).div_ceil(100))
+}
+
+fn hundredths_of(owner: &MachineOwner, amount: Amount) -> usize {
+    match amount {
+        Amount::Count(count) => count.saturating_mul(100),
+        Amount::Percent(percent) => percent.saturating_mul(owner.replicas.value),
+    }
+}
+
 fn limits(owner: &MachineOwner) -> Limits {
-    let replicas = owner.replicas.value;
-    let resolve = |amount, round: fn(usize) -> usize| match amount {
-        Amount::Count(count) => count,
-        Amount::Percent(percent) => round(percent.saturating_mul(replicas)),
-    };
-    let surge = owner.max_surge.map_or(1, |amount| resolve(amount, |hundredths| hundredths.div_ceil(100)));
-    let unavailable = owner.max_unavailable.map_or(0, |amount| resolve(amount, |hundredths| hundredths / 100));
+    let (replicas, surge) = (owner.replicas.value, surge_of(owner));
+    let unavailable = owner.max_unavailable.map_or(0, |amount| hundredths_of(owner, amount) / 100);
     Limits { surge: surge.min(replicas), unavailable: unavailable.max(usize::from(surge == 0)).min(replicas) }
 }

@@ -1,4 +1,6 @@
-//! Owners whose rules are a provider's own, lone MachineSets, and Machines whose owner is not in the input.
+//! Owners whose rules are a provider's own, and Machines whose owner is not in the input.
+
+use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
 
@@ -6,28 +8,15 @@ use super::assessment::{Assessment, Comparison, explain};
 use super::cluster_view::ClusterView;
 use super::machine::Machine;
 use super::verdict::{self, OwnerPlan, Surplus};
-use super::{Outcome, order};
-use crate::base::kinds;
+use super::{Outcome, unreadable};
+use crate::base::{kinds, labels};
 use crate::load::before_after::ApiObject;
 use crate::load::diff;
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, rolling_part};
+use crate::load::state::State;
 use crate::report::codes::rollout::{INPUT_MISSING, OWNER_DELETED, PROVIDER_DECIDES, PROVIDER_ROLLOUT};
 use crate::report::{Action, Change, Finding, OwnerRef, Reason};
-
-/// A MachineSet on its own only scales.
-pub(super) fn rule_on_set(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
-    let owner = target.latest();
-    let mut machines = or_assumed(view, target, view.machines_of(owner.kind().name, owner.name()));
-    order::sort_workers(&mut machines, owner.deletion_order, view.states.installation.core);
-    let surplus = Surplus::first(machines.len().saturating_sub(owner.replicas.value));
-    OwnerPlan {
-        assessments: all_alike(machines, &Comparison::default()),
-        surplus,
-        hold: view.pause_of(owner),
-        ..OwnerPlan::default()
-    }
-}
 
 pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
@@ -102,11 +91,12 @@ pub(super) fn doubt_if_unseen(view: &ClusterView, machine: &Machine, comparison:
 
 /// The MachineDeployment that the Machines of a MachineSet name, when the set is not in the input.
 pub(super) fn deployment_of_missing_set(view: &ClusterView, set: &str) -> Option<String> {
-    if view.states.before.get(kinds::MACHINE_SET, &view.key.namespace, set).is_some() {
+    let has_set = |state: &State| state.get(kinds::MACHINE_SET, &view.key.namespace, set).is_some();
+    if has_set(view.states.before) || has_set(view.states.after) {
         return None;
     }
     let metadata = view.controlled_by(kinds::MACHINE_SET.name, set).next()?.metadata();
-    metadata["labels"]["cluster.x-k8s.io/deployment-name"].as_str().map(String::from)
+    metadata["labels"][labels::DEPLOYMENT_NAME].as_str().map(String::from)
 }
 
 /// More goes with a Cluster than its Machines: its workloads, its data, and the nodes of a hosted control plane.
@@ -126,11 +116,10 @@ pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
         view.targets.iter().any(|target| (target.latest().kind().name, target.latest().name()) == (kind, name))
     };
     for (kind, name) in view.controllers() {
-        let set = before.get(kinds::MACHINE_SET, namespace, name).filter(|_| kind == kinds::MACHINE_SET.name);
-        let deployment = match set {
-            Some(set) => set.controller().map(|(_, name)| name.to_owned()),
-            None if kind == kinds::MACHINE_SET.name => deployment_of_missing_set(view, name),
-            None => None,
+        let deployment = match view.members.controller_of_set(name) {
+            _ if kind != kinds::MACHINE_SET.name => None,
+            Some((_, deployment)) => Some(deployment.to_owned()),
+            None => deployment_of_missing_set(view, name),
         };
         let owner = match deployment {
             Some(name) => OwnerRef { kind: kinds::MACHINE_DEPLOYMENT.name.into(), name },
@@ -145,6 +134,9 @@ pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
             let missing = || format!("its {} {} is not in the input; add it to settle this", owner.kind, owner.name);
             let (action, reason) = match kind {
                 _ if is_deleted => (Action::Delete, Some(Reason::new(&OWNER_DELETED, "it or its Cluster is deleted"))),
+                _ if view.members.unreadable.iter().any(|it| Arc::ptr_eq(it, machine)) => {
+                    (Action::Unknown, Some(unreadable::doubt()))
+                }
                 "" => (Action::Keep, None),
                 _ => (Action::Unknown, Some(Reason::new(&INPUT_MISSING, missing()))),
             };

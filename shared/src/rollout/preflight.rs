@@ -1,12 +1,16 @@
 //! The checks that keep a MachineSet from creating Machines.
 
 use super::cluster_view::ClusterView;
-use crate::base::kinds;
 use crate::base::release::Behaviour;
+use crate::base::{kinds, labels};
+use crate::load::controller_flags::Setting;
 use crate::load::installation::Provider;
-use crate::load::model::KubernetesVersion;
-use crate::load::owners::{Hold, MachineOwner, PreflightCheck};
+use crate::load::model::{KubernetesVersion, Reference};
+use crate::load::owners::{DesiredOwner, Hold, MachineOwner, PreflightCheck};
+use crate::report::Reason;
+use crate::report::codes::rollout::PREFLIGHT_CHECK_FAILS;
 
+const GATE: &str = "MachineSetPreflightChecks";
 const SKIP: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 
 /// A check that still fails once the control plane has settled.
@@ -21,6 +25,65 @@ pub(super) fn failed_before(view: &ClusterView, workers: &MachineOwner) -> bool 
     control_plane.is_some_and(|control_plane| check(view, workers, control_plane, None).is_some())
 }
 
+/// A MachineDeployment hands its annotations to its current set, and leaves one that was put there by hand.
+pub(super) fn whose_skips_count<'a>(target: &'a DesiredOwner, current: Option<&'a MachineOwner>) -> &'a MachineOwner {
+    let has_skips = |owner: &MachineOwner| owner.resource.annotation(SKIP).is_some();
+    let is_handed_down = target.before.iter().chain(&target.after).any(has_skips);
+    current.filter(|set| !is_handed_down && has_skips(set)).unwrap_or(target.latest())
+}
+
+/// Why a check that would fail may not be run.
+pub(super) fn doubt(view: &ClusterView, workers: &MachineOwner) -> Option<Reason> {
+    let installation = view.states.installation;
+    let is_unreadable = installation.flags(Provider::Core).is_some_and(|flags| {
+        flags.gate(GATE, installation.core) == Setting::Unreadable || flags.preflight_checks == Setting::Unreadable
+    });
+    let unless = if is_unreadable {
+        "the controller's flags, which hang on a variable, turn it off".into()
+    } else {
+        let template = template_with_skips(view, workers).filter(|it| view.settled(it).is_none())?;
+        format!("{} {}, which is not in the input, skips it", template.kind().name, template.name)
+    };
+    Some(Reason::new(&PREFLIGHT_CHECK_FAILS, format!("a preflight check holds it, unless {unless}")))
+}
+
+/// The bootstrap template is asked only when the owner's own annotation is absent or empty.
+fn template_with_skips<'a>(view: &ClusterView, workers: &'a MachineOwner) -> Option<&'a Reference> {
+    let is_asked = view.states.installation.core.has(Behaviour::PreflightSkipOnBootstrapTemplate)
+        && workers.resource.annotation(SKIP).is_none_or(str::is_empty);
+    workers.bootstrap.value.as_ref().filter(|_| is_asked)
+}
+
+fn is_run(view: &ClusterView, workers: &MachineOwner, check: PreflightCheck) -> bool {
+    let name = format!("{check:?}");
+    let covers = |entry: &str| entry == name || entry == "All";
+    let is_chosen = match view.states.installation.flags(Provider::Core).map(|flags| &flags.preflight_checks) {
+        Some(Setting::Is(chosen)) => chosen.iter().any(|entry| covers(entry)),
+        _ => true,
+    };
+    let template = template_with_skips(view, workers).and_then(|it| view.settled(it));
+    let skipped = template.as_ref().unwrap_or(&workers.resource).annotation(SKIP).unwrap_or_default();
+    is_chosen && !skipped.split(',').any(|entry| covers(entry.trim()))
+}
+
+/// The checks look at the control plane that the Cluster refers to, and pass without one.
+fn is_referred_to(view: &ClusterView, control_plane: &MachineOwner) -> bool {
+    match &view.cluster_spec.control_plane {
+        Some(reference) => reference.name == control_plane.name(),
+        None => view.cluster.is_none() || !view.cluster_spec.topology_version.is_empty(),
+    }
+}
+
+/// Once an upgrade has begun, each of its steps counts as the version that is asked for.
+fn is_at_upgrade_step(view: &ClusterView, target: &DesiredOwner) -> bool {
+    if !view.states.installation.core.has(Behaviour::ChainedUpgrades) {
+        return false;
+    }
+    let version = target.latest().version();
+    let is_recorded = view.cluster.is_some_and(|it| it.metadata()["annotations"][labels::UPGRADE_STEP] == version);
+    is_recorded || !matches!(target.waiting, Some((_, Hold::Hook { .. })))
+}
+
 /// `asked` is the version of the Cluster's topology.
 fn check(
     view: &ClusterView,
@@ -30,8 +93,8 @@ fn check(
 ) -> Option<Hold> {
     let installation = view.states.installation;
     let release = installation.core;
-    let is_on = installation.gate(Provider::Core, "MachineSetPreflightChecks");
-    if !is_on.unwrap_or(release.has(Behaviour::PreflightChecksOnByDefault)) {
+    let is_on = installation.gate(Provider::Core, GATE);
+    if !is_on.unwrap_or(release.has(Behaviour::PreflightChecksOnByDefault)) || !is_referred_to(view, control_plane) {
         return None;
     }
     let target = view.control_plane()?;
@@ -42,7 +105,7 @@ fn check(
     });
     let is_stuck = view.pause_of(control_plane).is_some() && running.is_some_and(|it| it.precedence(&plane).is_lt());
     let is_managed = asked.is_some() && release.has(Behaviour::PreflightControlPlaneVersionSkew);
-    let is_pending = is_managed && asked.as_ref() != Some(&plane);
+    let is_pending = is_managed && asked.as_ref() != Some(&plane) && !is_at_upgrade_step(view, target);
 
     let own = KubernetesVersion::parse_tolerant(workers.version());
     let lag = own.as_ref().map_or(0, |own| i128::from(plane.minor()) - i128::from(own.minor()));
@@ -56,15 +119,6 @@ fn check(
         (PreflightCheck::KubeadmVersionSkew, uses_kubeadm && lag != 0),
         (PreflightCheck::ControlPlaneVersionSkew, is_managed && own.is_some_and(|own| own != plane)),
     ];
-    let on_template = || {
-        let template =
-            view.settled(bootstrap.as_ref().filter(|_| release.has(Behaviour::PreflightSkipOnBootstrapTemplate))?)?;
-        template.annotation(SKIP).map(String::from)
-    };
-    let is_skipped = |name: &str| {
-        let lists = workers.resource.annotation(SKIP).map(String::from).into_iter().chain(on_template());
-        lists.into_iter().any(|list| list.split(',').any(|entry| [name, "All"].contains(&entry.trim())))
-    };
-    let (check, _) = checks.into_iter().find(|(check, fails)| *fails && !is_skipped(&format!("{check:?}")))?;
+    let (check, _) = checks.into_iter().find(|(check, fails)| *fails && is_run(view, workers, *check))?;
     Some(Hold::Preflight { check, control_plane: plane })
 }

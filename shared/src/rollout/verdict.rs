@@ -1,6 +1,6 @@
 //! From outdated Machines, a replica count and what stands in the way, to each Machine's action.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use capi_check_schema::path::FieldPath;
 
@@ -19,6 +19,12 @@ use crate::report::{self, Action, Advice, Finding, Owner, OwnerRef, Pace, Reason
 pub(super) struct OwnerPlan {
     pub assessments: Vec<Assessment>,
     pub surplus: Surplus,
+    /// The Machines that it lacks, where that is not its replicas less the assessments.
+    pub missing: Option<usize>,
+    /// The verdicts that a Machine's own MachineSet settles, whatever the hold. By index of the assessments.
+    pub overruled: BTreeMap<usize, (Action, Vec<Reason>)>,
+    /// Why the owner, or one of its MachineSets, cannot be read.
+    pub faults: Vec<Finding>,
     pub hold: Option<Hold>,
     pub limits: Limits,
     /// True when its verdicts rest on its templates being there.
@@ -67,18 +73,20 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
     }
     let present = plan.assessments.len();
     let missing = match &target.after {
-        Some(after) if !plan.has_no_machines => after.replicas.value.saturating_sub(present),
+        Some(after) if !plan.has_no_machines => plan.missing.unwrap_or(after.replicas.value.saturating_sub(present)),
         _ => 0,
     };
     let create = if plan.may_create() { missing } else { 0 };
     note_gaps(view, target, &mut plan);
+    outcome.findings.append(&mut plan.faults);
     outcome.findings.extend(plan.assessments.iter().filter_map(|it| it.machine.fault.as_deref()).cloned());
 
     let mut doubts = target.doubts.clone();
     doubts.extend(lifted_hold(view, target, &mut plan));
     doubts.extend(edit_without_rules(view, target));
     let deletions_left = if plan.stops() == Some(Stops::Creation) { plan.limits.unavailable } else { 0 };
-    let mut judge = Judge { target, doubts, plan: &plan, scaling: scaling_reason(target, present), deletions_left };
+    let mut judge =
+        Judge { target, doubts, plan: &plan, scaling: scaling_reason(view, target, present), deletions_left };
     let verdicts: Vec<_> = plan.assessments.iter().enumerate().map(|(index, it)| judge.verdict(index, it)).collect();
 
     let mut issues = std::mem::take(&mut plan.issues);
@@ -188,6 +196,9 @@ impl Judge<'_> {
             let reason = Reason { preexisting: true, ..Reason::new(&ALREADY_DELETING, "it is being deleted already") };
             return (if has_successor { Action::Replace } else { Action::Delete }, vec![reason]);
         }
+        if let Some(verdict) = self.plan.overruled.get(&index) {
+            return verdict.clone();
+        }
         if let Some(hold) = hold.as_ref().filter(|hold| hold.stops() == Stops::Everything) {
             if is_surplus {
                 return held(hold, &[std::slice::from_ref(&self.scaling), outdated].concat());
@@ -215,12 +226,12 @@ impl Judge<'_> {
     }
 }
 
-fn scaling_reason(target: &DesiredOwner, present: usize) -> Reason {
+fn scaling_reason(view: &ClusterView, target: &DesiredOwner, present: usize) -> Reason {
     let owner = target.latest();
     let (before, after) = (target.before.as_ref().map_or(present, |old| old.replicas.value), owner.replicas.value);
     let message = format!("there are {present} Machines for {after} replicas");
     if before == after {
-        return Reason { preexisting: true, ..Reason::new(&SCALED_DOWN, message) };
+        return Reason { preexisting: !view.edits_members, ..Reason::new(&SCALED_DOWN, message) };
     }
     super::assessment::field_reason(&SCALED_DOWN, &message, owner, &owner.replicas, &before.into())
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Hold, LiftedHold, MachineOwner};
-use crate::base::kinds;
+use super::{Hold, LiftedHold, MachineOwner, control_plane_kinds};
+use crate::base::kinds::{self, Kind};
 use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::model::ClusterSpec;
 use crate::report::Reason;
@@ -14,8 +14,8 @@ use crate::report::Reason;
 pub(crate) struct ClusterKey {
     pub namespace: String,
     pub name: String,
-    /// Its KubeadmControlPlanes that carry no label to say so.
-    pub control_planes: Vec<String>,
+    /// Its control planes that carry no label to say so.
+    pub control_planes: Vec<(Kind<'static>, String)>,
 }
 
 /// What the topology controller makes of a Cluster's objects. Empty for a Cluster without a class.
@@ -77,7 +77,7 @@ impl ClusterKey {
     /// Every Cluster that exists before or after, sorted by namespace and name.
     pub fn all(states: BeforeAfter) -> Vec<Self> {
         let of_kind = |kind| states.before.of_kind(kind).iter().chain(states.after.of_kind(kind));
-        let mut keys: BTreeMap<(&str, &str), BTreeSet<&str>> = BTreeMap::new();
+        let mut keys: BTreeMap<(&str, &str), BTreeSet<(Kind<'static>, &str)>> = BTreeMap::new();
         for cluster in of_kind(kinds::CLUSTER) {
             keys.entry((cluster.namespace(), cluster.name())).or_default();
         }
@@ -85,19 +85,21 @@ impl ClusterKey {
             keys.entry((member.namespace(), member.cluster())).or_default();
         }
         let mut claims = None;
-        for plane in of_kind(kinds::KUBEADM_CONTROL_PLANE) {
+        for (kind, plane) in control_plane_kinds().flat_map(|kind| of_kind(kind).map(move |plane| (kind, plane))) {
             if plane.cluster().is_empty() {
                 let claims = claims.get_or_insert_with(|| control_plane_claims(states));
                 let claim = claims.get(&(plane.namespace(), plane.name().into())).copied();
-                keys.entry((plane.namespace(), claim.unwrap_or(plane.name()))).or_default().insert(plane.name());
+                keys.entry((plane.namespace(), claim.unwrap_or(plane.name())))
+                    .or_default()
+                    .insert((kind, plane.name()));
             } else {
                 keys.entry((plane.namespace(), plane.cluster())).or_default();
             }
         }
-        let key = |((namespace, name), planes): ((&str, &str), BTreeSet<&str>)| Self {
+        let key = |((namespace, name), planes): ((&str, &str), BTreeSet<(Kind<'static>, &str)>)| Self {
             namespace: namespace.into(),
             name: name.into(),
-            control_planes: planes.into_iter().map(String::from).collect(),
+            control_planes: planes.into_iter().map(|(kind, name)| (kind, name.into())).collect(),
         };
         keys.into_iter().map(key).collect()
     }
@@ -107,7 +109,8 @@ impl ClusterKey {
 fn control_plane_claims<'a>(states: BeforeAfter<'a>) -> BTreeMap<(&'a str, String), &'a str> {
     let by_machines = states.before.of_kind(kinds::MACHINE).iter().filter_map(|machine| {
         let (kind, name) = machine.controller()?;
-        (kind == kinds::KUBEADM_CONTROL_PLANE.name).then(|| ((machine.namespace(), name.into()), machine.cluster()))
+        let is_known = control_plane_kinds().any(|known| known.name == kind);
+        is_known.then(|| ((machine.namespace(), name.into()), machine.cluster()))
     });
     let clusters = states.before.of_kind(kinds::CLUSTER).iter().chain(states.after.of_kind(kinds::CLUSTER));
     let by_clusters = clusters.filter_map(|cluster| {

@@ -4,11 +4,11 @@ use std::fmt;
 
 use capi_check_schema::path::FieldPath;
 
-use crate::base::labels::{DEFER_UPGRADE, HOLD_UPGRADE, PAUSED as PAUSE_ANNOTATION};
+use crate::base::labels::{DEFER_UPGRADE, HOLD_UPGRADE, PAUSED as PAUSE_ANNOTATION, TEMPLATE_HASH};
 use crate::load::field_error::FieldError;
 use crate::load::model::KubernetesVersion;
 use crate::report::Reason;
-use crate::report::codes::rollout::{HOLD_LIFTED, ON_DELETE, PAUSED, PREFLIGHT_CHECK_FAILS};
+use crate::report::codes::rollout::{HOLD_LIFTED, ON_DELETE, OWNER_STUCK, PAUSED, PREFLIGHT_CHECK_FAILS};
 use crate::report::codes::topology::{TOPOLOGY_BLOCKED, UPGRADE_HELD};
 
 #[derive(Clone)]
@@ -27,6 +27,13 @@ pub(crate) enum Hold {
     Unhealthy {
         machine: String,
         condition: Option<&'static str>,
+    },
+    /// A control plane cannot adopt this Machine, and tries again before anything else.
+    AdoptionRefused {
+        machine: String,
+    },
+    SetWithoutHash {
+        set: String,
     },
     Deferred,
     HeldBy {
@@ -91,6 +98,7 @@ impl Hold {
             Self::OnDelete => &ON_DELETE,
             Self::Preflight { .. } | Self::Unhealthy { .. } => &PREFLIGHT_CHECK_FAILS,
             Self::Deferred | Self::HeldBy { .. } | Self::Hook { .. } | Self::BehindOnDelete { .. } => &UPGRADE_HELD,
+            Self::AdoptionRefused { .. } | Self::SetWithoutHash { .. } => &OWNER_STUCK,
             Self::BehindRefusal { .. } => &TOPOLOGY_BLOCKED,
         };
         Reason::new(code, self.to_string())
@@ -116,6 +124,15 @@ impl fmt::Display for Hold {
             Self::Unhealthy { machine, condition } => {
                 let fault = condition.map_or("has no Node".into(), |condition| format!("is not {condition}"));
                 write!(f, "the control plane waits because Machine {machine} {fault}")
+            }
+            Self::AdoptionRefused { machine } => {
+                write!(
+                    f,
+                    "the control plane cannot adopt Machine {machine}, which needs a KubeadmConfig and a version within one minor"
+                )
+            }
+            Self::SetWithoutHash { set } => {
+                write!(f, "the MachineDeployment fails on MachineSet {set}, which lacks the label {TEMPLATE_HASH}")
             }
             Self::Deferred => write!(f, "its upgrade is deferred by the annotation {DEFER_UPGRADE}"),
             Self::HeldBy { worker } => write!(f, "its upgrade is held by the annotation {HOLD_UPGRADE} on {worker}"),

@@ -3,11 +3,13 @@
 mod cluster_api;
 mod contract;
 mod desired;
+mod field_types;
 mod hold;
 mod kubeadm;
 mod owner;
 
 pub(crate) use desired::{ClusterKey, DesiredOwner, DesiredOwners, OwnerRole};
+pub(crate) use field_types::wrong_type_in_metadata;
 pub(crate) use hold::{Hold, LiftedHold, PreflightCheck, Stops};
 pub(crate) use owner::{Amount, DeletionOrder, Field, MachineOwner, contested_replicas, replicas_issue};
 use serde_json::Value;
@@ -104,6 +106,11 @@ impl OwnerRules {
             RollsOn::AnyButInPlace => !diff::equal(&rolling_part(old), &rolling_part(new)),
         }
     }
+}
+
+/// The control planes that have a row. They are found by their kind, and others only through a Cluster's reference.
+pub(crate) fn control_plane_kinds() -> impl Iterator<Item = Kind<'static>> {
+    TABLE.iter().map(|(kind, _)| *kind).filter(|kind| !kind.owns_workers())
 }
 
 /// The spec of an owner or of a pool's part, without what Cluster API's contracts keep out of any rollout.

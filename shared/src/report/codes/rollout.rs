@@ -20,6 +20,12 @@ super::codes! {
         title: "More replicas are asked for, but no Machine can be created",
         explanation: "The owner or its Cluster is paused, or a preflight check fails. The message says which.",
     }
+    MACHINES_ORPHANED = "machines-orphaned", Warning {
+        title: "A selector misses Machines that its owner has made",
+        explanation: "A MachineSet gets its new selector before its Machines get their new labels. It makes others in \
+            their place, and the old ones run on with nothing to scale or repair them. When the set is deleted after a \
+            rollout, they go all at once.",
+    }
     HOLD_LIFTED = "hold-lifted", Warning {
         title: "The change lifts a hold, and manifests do not show what was waiting behind it",
         explanation: "A base is taken as fully rolled out. But a pause, the strategy OnDelete or a deferred upgrade may \
@@ -92,6 +98,26 @@ super::codes! {
     PAUSED = "paused", Note {
         title: "The Machine is outdated, but its owner or Cluster is paused",
         explanation: "The rollout starts as soon as the pause is lifted. A paused MachineDeployment still scales.",
+    }
+    OWNER_STUCK = "owner-stuck", Note {
+        title: "The Machine is due to go, but its owner's controller fails before it gets there",
+        explanation: "The message names the cause: a Machine or MachineSet that cannot be adopted, or up to v1.7.4 a \
+            deleted template of the old MachineSet. The Machine goes as soon as that is mended.",
+    }
+    ADOPTED = "adopted", Note {
+        title: "An owner adopts a Machine or MachineSet that has no controller",
+        explanation: "Its labels match the owner's selector. From then on it counts towards the replicas, and is rolled \
+            or scaled down like the owner's own.",
+    }
+    MEMBERSHIP_UNCERTAIN = "membership-uncertain", Note {
+        title: "It is open which Machines the owner has after the change",
+        explanation: "Several owners select one object, a MachineSet cannot use its selector, or an edit breaks the \
+            link between a Machine and its owner. The message says which.",
+    }
+    MACHINE_SET_RESIZED = "machine-set-resized", Note {
+        title: "The replicas of a MachineDeployment's MachineSet are edited",
+        explanation: "The set scales at once, even under a pause of the MachineDeployment. That then restores the \
+            count with new Machines. Scale the MachineDeployment instead.",
     }
     ON_DELETE = "on-delete", Note {
         title: "The Machine is outdated, and is replaced only when something deletes it",

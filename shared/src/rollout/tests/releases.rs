@@ -41,7 +41,7 @@ impl Release {
         run(crate::rollout, &Objects::default(), &self.written(state), None, self.name())
     }
 
-    fn written(self, objects: &Objects) -> Objects {
+    pub fn written(self, objects: &Objects) -> Objects {
         match self {
             Self::V1_10 => Objects(objects.0.iter().cloned().map(in_v1beta1).collect()),
             Self::V1_13 => objects.clone(),
