@@ -12,7 +12,6 @@ const BAD_VALUE: &str = "must be at most 63 letters, digits and inner `-_.`";
 /// What is wrong with the `labels` and `annotations` in `metadata`: a path from there, and a clause to follow it.
 pub fn label_faults(metadata: &Value) -> Vec<(FieldPath, &'static str)> {
     let mut faults = Vec::new();
-    let mut annotation_bytes = 0;
     for section in ["labels", "annotations"] {
         let is_label = section == "labels";
         if !metadata[section].is_null() && !metadata[section].is_object() {
@@ -20,7 +19,6 @@ pub fn label_faults(metadata: &Value) -> Vec<(FieldPath, &'static str)> {
         }
         for (key, value) in metadata[section].as_object().into_iter().flatten() {
             let text = value.as_str().unwrap_or_default();
-            annotation_bytes += if is_label { 0 } else { key.len() + text.len() };
             let is_key = if is_label { is_qualified_name(key) } else { is_qualified_name(&key.to_lowercase()) };
             let fault = match value {
                 _ if !is_key => BAD_KEY,
@@ -31,8 +29,15 @@ pub fn label_faults(metadata: &Value) -> Vec<(FieldPath, &'static str)> {
             faults.push((FieldPath::of(section).key(key), fault));
         }
     }
-    if annotation_bytes > MAX_ANNOTATION_BYTES {
+    if !annotations_fit(metadata) {
         faults.push((FieldPath::of("annotations"), "must be at most 256 KiB in all"));
     }
     faults
+}
+
+/// Whether the `annotations` in `metadata` are within the size that the API server stores.
+pub fn annotations_fit(metadata: &Value) -> bool {
+    let annotations = metadata["annotations"].as_object().into_iter().flatten();
+    let bytes: usize = annotations.map(|(key, value)| key.len() + value.as_str().map_or(0, str::len)).sum();
+    bytes <= MAX_ANNOTATION_BYTES
 }

@@ -6,6 +6,6 @@ mod suggest;
 #[cfg(test)]
 mod tests;
 
-pub use labels::label_faults;
+pub use labels::{annotations_fit, label_faults};
 pub use names::{is_dns_label, is_dns_subdomain, is_label_value, is_qualified_name};
 pub use suggest::closest;

@@ -7,6 +7,7 @@ mod merge;
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use capi_check_schema::syntax::annotations_fit;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -99,6 +100,10 @@ impl Apply<'_> {
         });
         if let Some(record) = self.live.at("metadata.annotations")[LAST_APPLIED].as_str() {
             set_annotation(&mut merged, LAST_APPLIED, self.updated_record().unwrap_or_else(|| record.into()));
+            // The API server gives up the record rather than refuse the object.
+            if !annotations_fit(&merged["metadata"]) {
+                take_annotation(&mut merged, LAST_APPLIED);
+            }
         }
         merged
     }
