@@ -183,10 +183,7 @@ pub(super) fn for_role_of(had: &Value, mut wanted: Value, release: Release) -> V
 pub(super) fn as_edited(configuration: &Value, version: ApiVersion) -> Value {
     let mut spec = if configuration.is_object() { configuration.clone() } else { json!({}) };
     spec.take_at("clusterConfiguration.dns");
-    spec.set_if_absent("format", "cloud-config".into());
-    for half in [INIT, JOIN] {
-        spec[half].set_if_absent("nodeRegistration.imagePullPolicy", "IfNotPresent".into());
-    }
+    kubeadm_spec::apply_former_defaults(&mut spec);
     kubeadm_spec::as_go_reads(&mut spec, version);
     spec
 }

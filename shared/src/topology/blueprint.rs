@@ -24,7 +24,8 @@ pub(super) struct Blueprint {
     /// In the controller's API version.
     pub stored: Arc<Object>,
     pub entry: Arc<ClassEntry>,
-    release: Release,
+    /// The release whose controller works with it.
+    pub release: Release,
     slots: Vec<Slot>,
     /// By their text.
     go_templates: HashMap<String, OnceLock<Result<Template, TemplateError>>>,

@@ -9,6 +9,7 @@ use super::blueprint::Blueprint;
 use super::role::Group;
 use crate::base::json::Json;
 use crate::base::labels;
+use crate::base::release::Behaviour;
 use crate::load::before_after::BeforeAfter;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
@@ -124,7 +125,15 @@ fn is_reconciled(status: &Value, metadata: &Value) -> bool {
 impl TopologyInputs {
     /// Whether the two are sure to give the same objects for this group.
     pub fn agrees_on(&self, other: &Self, group: Group) -> bool {
-        self.cluster.reads_like(&other.cluster)
+        self.blueprint.release == other.blueprint.release
+            && self.cluster.reads_like(&other.cluster)
+            && self.visible_record() == other.visible_record()
             && self.cluster.target(group).is_some_and(|target| self.blueprint.agrees_on(&other.blueprint, target))
+    }
+
+    /// kubectl's record of the Cluster's manifest, where the release shows it to patches.
+    pub fn visible_record(&self) -> Option<&str> {
+        let is_shown = self.blueprint.release.has(Behaviour::BuiltinShowsLastApplied);
+        if is_shown { self.cluster.annotation(labels::LAST_APPLIED) } else { None }
     }
 }

@@ -188,6 +188,14 @@ behaviours! {
     BuiltinClusterMetadata: since(10, 0);
     /// `builtin.cluster.topology.classRef`. `builtin.cluster.network.ipFamily` goes with it.
     BuiltinClassRef: since(11, 0);
+    /// The Cluster's annotations in `builtin` include kubectl's record of the manifest.
+    BuiltinShowsLastApplied: before(11, 0);
+    /// Between upgrades a Cluster has an empty `upgrade-step` annotation. Other releases remove it.
+    KeepsEmptyUpgradeStep: (12, 4)..(14, 0);
+    /// A control plane of the v1beta1 contract gets its taints in that contract's place, and not in v1beta2's.
+    TaintsFollowContract: since(13, 5);
+    /// The controller's dry runs of a KubeadmConfigTemplate get the defaults that earlier releases stored.
+    DryRunsGetFormerDefaults: since(11, 0);
     /// Patching fails for a template that has no `spec.template.spec`.
     PatchNeedsTemplateSpec: before(11, 0);
     PatchesReachMetadata: since(14, 0);

@@ -55,11 +55,7 @@ impl Generator<'_, '_> {
             builtins["uid"] = cluster.value.at("metadata.uid").as_str().unwrap_or(NEW_UID).into();
         }
         if release.has(Behaviour::BuiltinClusterMetadata) {
-            let mut metadata = labels::metadata_for_patches(&cluster.value);
-            // The controller adds these in its first pass.
-            metadata["labels"][labels::CLUSTER_NAME] = cluster.name().into();
-            metadata["labels"][labels::TOPOLOGY_OWNED] = "".into();
-            builtins["metadata"] = metadata;
+            builtins["metadata"] = self.cluster_metadata();
             builtins["topology"]["classNamespace"] = topology.class_namespace.as_str().into();
         }
         let network = cluster.value.at("spec.clusterNetwork");
@@ -71,10 +67,33 @@ impl Generator<'_, '_> {
         if release.has(Behaviour::BuiltinClassRef) {
             builtins["topology"]["classRef"] =
                 json!({"name": topology.class_name, "namespace": topology.class_namespace});
-        } else if network.is_object() {
+        } else if network.is_object() || self.lost_an_empty_network() {
             builtins.set_at("network.ipFamily", ip_family(pods, services).into());
         }
         builtins
+    }
+
+    /// With what the controller adds and removes in its first pass.
+    fn cluster_metadata(self) -> Value {
+        let (release, cluster) = (self.release(), &self.inputs.cluster);
+        let mut seen = json!({"metadata": labels::metadata_for_patches(&cluster.value)});
+        seen["metadata"]["labels"][labels::CLUSTER_NAME] = cluster.name().into();
+        seen["metadata"]["labels"][labels::TOPOLOGY_OWNED] = "".into();
+        if cluster.annotation(labels::UPGRADE_STEP).is_none_or(str::is_empty) {
+            labels::take_annotation(&mut seen, labels::UPGRADE_STEP);
+            if release.has(Behaviour::KeepsEmptyUpgradeStep) {
+                labels::set_annotation(&mut seen, labels::UPGRADE_STEP, String::new());
+            }
+        }
+        if let Some(record) = self.inputs.visible_record() {
+            labels::set_annotation(&mut seen, labels::LAST_APPLIED, record.into());
+        }
+        seen["metadata"].take()
+    }
+
+    /// Conversion to v1beta2 drops what the release before it still saw.
+    fn lost_an_empty_network(self) -> bool {
+        self.is_v1beta2() && self.inputs.cluster.object.spec().has("clusterNetwork")
     }
 }
 

@@ -8,6 +8,7 @@ use super::settings::{Entries, Entry, Section, Setting};
 use super::{Desired, Failure, Generator};
 use crate::base::json::Json;
 use crate::base::kinds::{KUBEADM_CONTROL_PLANE, Kind};
+use crate::base::release::Behaviour;
 use crate::load::api::convert::ApiVersion;
 use crate::topology::inputs::Place;
 use crate::topology::role::Part;
@@ -31,11 +32,10 @@ const OF_V1BETA2: [Setting; 7] = [
 ];
 
 /// For a control plane that keeps the v1beta1 contract under a controller that works on v1beta2.
-const ACROSS_CONTRACTS: [Setting; 4] = [
+const ACROSS_CONTRACTS: [Setting; 3] = [
     ("replicas", "spec.replicas"),
     ("rollout.after", "spec.rollout.after"),
     ("readinessGates", "spec.machineTemplate.readinessGates"),
-    ("taints", "spec.machineTemplate.taints"),
 ];
 
 const TIMEOUTS_ACROSS_CONTRACTS: [Setting; 3] = [
@@ -77,6 +77,11 @@ impl<'r> Generator<'r, '_> {
             (true, true) => entries.pass(&OF_V1BETA2, &mut plane),
             (true, false) => {
                 entries.pass(ACROSS_CONTRACTS.iter().chain(&TIMEOUTS_ACROSS_CONTRACTS), &mut plane);
+                let taints = match self.release().has(Behaviour::TaintsFollowContract) {
+                    true => "spec.machineTemplate.taints",
+                    false => "spec.machineTemplate.spec.taints",
+                };
+                entries.pass(&[("taints", taints)], &mut plane);
                 for (_, field) in TIMEOUTS_ACROSS_CONTRACTS {
                     if let Some(seconds) = plane.value.at(field).as_i64() {
                         plane.value.set_at(field, format_duration(seconds.saturating_mul(NANOSECONDS)).into());

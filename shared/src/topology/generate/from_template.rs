@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::settings::Section;
 use super::{Desired, Failure, Generator};
 use crate::base::json::Json;
 use crate::base::labels;
@@ -11,26 +12,27 @@ use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
 use crate::load::model::TemplateRef;
 use crate::report::codes::topology::PATCH_FAILED;
+use crate::topology::blueprint::ClassTemplate;
 use crate::topology::role::{Group, Part};
 
-/// What the controller sets on a control plane, and puts back after patching.
-const KEPT_ON_CONTROL_PLANE: [&str; 16] = [
-    "spec.version",
-    "spec.replicas",
-    "spec.rollout.after",
-    "spec.machineTemplate.metadata",
-    "spec.machineTemplate.infrastructureRef",
-    "spec.machineTemplate.readinessGates",
-    "spec.machineTemplate.taints",
-    "spec.machineTemplate.nodeDrainTimeout",
-    "spec.machineTemplate.nodeVolumeDetachTimeout",
-    "spec.machineTemplate.nodeDeletionTimeout",
-    "spec.machineTemplate.spec.infrastructureRef",
-    "spec.machineTemplate.spec.readinessGates",
-    "spec.machineTemplate.spec.taints",
-    "spec.machineTemplate.spec.deletion.nodeDrainTimeoutSeconds",
-    "spec.machineTemplate.spec.deletion.nodeVolumeDetachTimeoutSeconds",
-    "spec.machineTemplate.spec.deletion.nodeDeletionTimeoutSeconds",
+/// What the controller puts back on a control plane after patching, each from the release that has the behaviour.
+const KEPT_ON_CONTROL_PLANE: [(&str, Option<Behaviour>); 16] = [
+    ("spec.version", None),
+    ("spec.replicas", None),
+    ("spec.rollout.after", Some(Behaviour::HasTopologyRolloutAfter)),
+    ("spec.machineTemplate.metadata", None),
+    ("spec.machineTemplate.infrastructureRef", None),
+    ("spec.machineTemplate.readinessGates", Some(Behaviour::HasOwnerReadinessGates)),
+    ("spec.machineTemplate.taints", Some(Behaviour::TaintsFollowContract)),
+    ("spec.machineTemplate.nodeDrainTimeout", None),
+    ("spec.machineTemplate.nodeVolumeDetachTimeout", None),
+    ("spec.machineTemplate.nodeDeletionTimeout", None),
+    ("spec.machineTemplate.spec.infrastructureRef", None),
+    ("spec.machineTemplate.spec.readinessGates", None),
+    ("spec.machineTemplate.spec.taints", Some(Behaviour::HasOwnerTaints)),
+    ("spec.machineTemplate.spec.deletion.nodeDrainTimeoutSeconds", None),
+    ("spec.machineTemplate.spec.deletion.nodeVolumeDetachTimeoutSeconds", None),
+    ("spec.machineTemplate.spec.deletion.nodeDeletionTimeoutSeconds", None),
 ];
 
 const KEPT_METADATA: [&str; 6] = [
@@ -101,8 +103,10 @@ impl<'r> Generator<'r, '_> {
     pub(super) fn carry_over(self, object: &mut Desired, mut patched: Value) -> Result<(), Failure> {
         let is_copy = object.is_copy();
         let is_control_plane = self.group == Group::ControlPlane && object.part == Part::Owner;
-        let kept = KEPT_ON_CONTROL_PLANE.into_iter().filter(|field| is_control_plane && object.value.has(field));
-        let kept: Vec<_> = kept.map(|field| (field, object.value.at(field).clone())).collect();
+        let kept = KEPT_ON_CONTROL_PLANE.into_iter().filter(|(field, since)| {
+            is_control_plane && since.is_none_or(|behaviour| self.release().has(behaviour)) && object.value.has(field)
+        });
+        let kept: Vec<_> = kept.map(|(field, _)| (field, object.value.at(field).clone())).collect();
         match (patched.take_at("spec.template.spec"), object.template) {
             (Some(spec), _) => object.value.set_at(if is_copy { "spec.template.spec" } else { "spec" }, spec),
             (None, Some(template)) if self.needs_template_spec() => {
@@ -115,26 +119,54 @@ impl<'r> Generator<'r, '_> {
         }
         kept.into_iter().for_each(|(field, value)| object.value.set_at(field, value));
 
-        if self.release().has(Behaviour::PatchesReachMetadata) && !self.inputs.blueprint.class().patches.is_empty() {
-            let moves: &[_] = if is_copy {
-                &[("metadata", "metadata"), ("spec.template.metadata", "spec.template.metadata")]
-            } else {
-                &[("spec.template.metadata", "metadata")]
-            };
-            for ((from, to), section) in moves.iter().flat_map(|pair| [(pair, "labels"), (pair, "annotations")]) {
-                let Some(Value::Object(mut entries)) = patched.take_at(&format!("{from}.{section}")) else { continue };
-                let field = format!("{to}.{section}");
-                let current = object.value.at(&field);
-                entries
-                    .extend(KEPT_METADATA.iter().filter_map(|key| Some((key.to_string(), current.get(key)?.clone()))));
-                object.value.set_at(&field, entries.into());
-            }
+        if self.patches_reach_metadata() {
+            carry_over_metadata(object, patched);
         }
         Ok(())
     }
 
+    /// The template as the first patch gets it.
+    pub(super) fn to_patch(self, object: &Desired, template: &ClassTemplate) -> Value {
+        let mut document = template.value.clone();
+        if self.patches_reach_metadata() {
+            for section in Section::ALL.map(Section::field) {
+                if let Some(entries) = object.value["metadata"].get(section) {
+                    document.set_at(&format!("{}.{section}", metadata_in_template(object)), entries.clone());
+                }
+            }
+        }
+        document
+    }
+
+    fn patches_reach_metadata(self) -> bool {
+        self.release().has(Behaviour::PatchesReachMetadata) && !self.inputs.blueprint.class().patches.is_empty()
+    }
+
     fn needs_template_spec(self) -> bool {
         self.release().has(Behaviour::PatchNeedsTemplateSpec) && !self.inputs.blueprint.class().patches.is_empty()
+    }
+}
+
+/// Where its template has the object's own labels and annotations.
+fn metadata_in_template(object: &Desired) -> &'static str {
+    if object.is_copy() { "metadata" } else { "spec.template.metadata" }
+}
+
+fn carry_over_metadata(object: &mut Desired, mut patched: Value) {
+    for section in Section::ALL.map(Section::field) {
+        if let Some(Value::Object(mut entries)) =
+            patched.take_at(&format!("{}.{section}", metadata_in_template(object)))
+        {
+            let current = &object.value["metadata"][section];
+            entries.extend(KEPT_METADATA.iter().filter_map(|key| Some((key.to_string(), current.get(key)?.clone()))));
+            object.value["metadata"][section] = entries.into();
+        }
+        let of_machines = format!("spec.template.metadata.{section}");
+        if object.is_copy()
+            && let Some(entries) = patched.take_at(&of_machines)
+        {
+            object.value.set_at(&of_machines, entries);
+        }
     }
 }
 

@@ -104,6 +104,6 @@ impl<'r> Generator<'r, '_> {
     }
 
     pub(super) fn core_api_version(self) -> String {
-        format!("{CORE_GROUP}/{}", ApiVersion::stored_by(self.release()).as_str())
+        format!("{CORE_GROUP}/{}", ApiVersion::stored_by(self.states.installation.core).as_str())
     }
 }
