@@ -13,7 +13,7 @@ const FLOORS: &str = "
     load::controller_flags load::installation load::api load::before_after load::owners load::live
     rest sensitive
     admit::variables admit::webhooks admit::apply
-    topology rollout secrets snapshot ocm pipeline";
+    topology rollout account secrets snapshot ocm pipeline";
 
 fn floor_of(path: &str) -> Option<usize> {
     FLOORS.split_whitespace().position(|floor| format!("{path}::").starts_with(&format!("{floor}::")))

@@ -31,6 +31,13 @@ pub(crate) const BEFORE_UPGRADE_PREFIX: &str = "before-upgrade.hook.cluster.clus
 /// Annotations in which tools keep a copy of the object.
 const RECORDS: [&str; 2] = [LAST_APPLIED, CONVERSION_DATA];
 
+/// For a key in one of Cluster API's own domains, what stands before that domain: nothing, or such as `topology.`.
+pub(crate) fn own_subdomain(key: &str) -> Option<&str> {
+    let domain = key.split_once('/').map_or(key, |(domain, _)| domain);
+    let subdomain = ["cluster.x-k8s.io", "clusters.x-k8s.io"].iter().find_map(|own| domain.strip_suffix(own))?;
+    (subdomain.is_empty() || subdomain.ends_with('.')).then_some(subdomain)
+}
+
 pub(crate) fn without_records(entries: &Value) -> Map<String, Value> {
     let mut entries = entries.as_object().cloned().unwrap_or_default();
     entries.retain(|key, _| !RECORDS.contains(&&**key));

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::admit::{Admitted, mode};
 use super::fleet::{Fleet, Judged};
 use super::gaps::report_gaps;
@@ -13,7 +15,7 @@ use crate::load::owners;
 use crate::load::request::Inputs;
 use crate::report::{self, Action, Finding, Report};
 use crate::topology::{self, Purpose};
-use crate::{ocm, rollout};
+use crate::{account, ocm, rollout};
 
 pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Result<Report, Error> {
     let Fleet { question, admitted, options, .. } = *fleet;
@@ -71,6 +73,11 @@ fn findings_of_change(fleet: &Fleet, judged: &[Judged]) -> Vec<Finding> {
     findings
         .extend(admitted.writes.iter().filter_map(|it| owners::contested_replicas(&it.manifest, it.after.as_ref()?)));
     findings.extend(edits_without_rollout(admitted, judged));
+    if let Some(ledger) = &fleet.ledger {
+        findings.extend(ledger.findings(&findings));
+        let crds = &admitted.management.crds;
+        findings.par_extend(admitted.writes.par_iter().filter_map(|write| account::unstored_edit(write, crds)));
+    }
     findings
 }
 

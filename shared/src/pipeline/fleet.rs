@@ -4,6 +4,7 @@ use super::admit::Admitted;
 use super::alternatives::{Alternative, doubt_where_different};
 use super::question::{Clusters, Question};
 use super::scope;
+use crate::account::Ledger;
 use crate::base::error::Error;
 use crate::load::owners::{ClusterKey, DesiredOwners};
 use crate::load::request::Options;
@@ -18,8 +19,10 @@ pub(super) struct Fleet<'a> {
     pub admitted: &'a Admitted<'a>,
     pub options: &'a Options,
     pub controller: Controller<'a>,
+    /// What no rule covers, when a change is planned.
+    pub ledger: Option<Ledger<'a>>,
     /// The other ways that the apply may turn out, each with the controller that would act on it.
-    alternatives: Vec<(&'a Alternative, Controller<'a>)>,
+    alternatives: Vec<(&'a Alternative, Controller<'a>, Ledger<'a>)>,
 }
 
 pub(super) struct Rendered<'a> {
@@ -37,9 +40,13 @@ pub(super) struct Judged<'a> {
 impl<'a> Fleet<'a> {
     pub fn new(question: &'a Question, admitted: &'a Admitted, options: &'a Options) -> Self {
         let controller = |states| Controller::new(states, admitted.files, question.purpose);
-        let alternatives =
-            admitted.alternatives.iter().map(|other| (other, controller(other.states(admitted.management)))).collect();
-        Self { question, admitted, options, controller: controller(admitted.states()), alternatives }
+        let alternative = |other: &'a Alternative| {
+            let states = other.states(admitted.management);
+            (other, controller(states), Ledger::new(states))
+        };
+        let alternatives = admitted.alternatives.iter().map(alternative).collect();
+        let ledger = question.plans_a_change().then(|| Ledger::new(admitted.states()));
+        Self { question, admitted, options, controller: controller(admitted.states()), ledger, alternatives }
     }
 
     pub fn clusters(&self) -> Result<Vec<ClusterKey>, Error> {
@@ -66,20 +73,26 @@ impl<'a> Fleet<'a> {
         Rendered { key, owners, reconciled }
     }
 
-    pub fn judge<'k>(&self, Rendered { key, mut owners, reconciled }: Rendered<'k>) -> Judged<'k> {
+    pub fn judge<'k>(&self, Rendered { key, mut owners, mut reconciled }: Rendered<'k>) -> Judged<'k> {
+        let patched = std::mem::take(&mut reconciled.patched);
         if !self.question.judges_machines() {
             return Judged { key, reconciled, outcome: Outcome::default() };
         }
         let states = self.admitted.states();
         owners.doubt = owners.doubt.or_else(|| self.doubt_of_upgrade());
         let mut outcome = rollout::judge(states, key, owners);
+        if let Some(ledger) = &self.ledger {
+            ledger.review(key, &patched, &mut outcome);
+        }
         if reconciled.undoes_an_edit {
             let doubt =
                 Reason::new(&GENERATED_OBJECT_EDITED, "its owner may act on an edit before the topology undoes it");
             doubt_where_different(&mut outcome, rollout::judge(states, key, DesiredOwners::default()), &doubt);
         }
-        for (other, controller) in &self.alternatives {
-            let otherwise = rollout::judge(other.states(self.admitted.management), key, controller.reconcile(key).0);
+        for (other, controller, ledger) in &self.alternatives {
+            let (owners, Reconciled { patched, .. }) = controller.reconcile(key);
+            let mut otherwise = rollout::judge(other.states(self.admitted.management), key, owners);
+            ledger.review(key, &patched, &mut otherwise);
             doubt_where_different(&mut outcome, otherwise, &other.doubt);
         }
         Judged { key, reconciled, outcome }

@@ -52,7 +52,7 @@ pub(super) fn owner_edit(target: &DesiredOwner) -> Option<FieldError> {
 
 /// Without those that controllers read.
 fn users_annotations(annotations: &Value) -> Value {
-    let is_users = |(key, _): &(&String, &Value)| !key.contains("x-k8s.io/") && *key != labels::LAST_APPLIED;
+    let is_users = |(key, _): &(&String, &Value)| labels::own_subdomain(key).is_none() && *key != labels::LAST_APPLIED;
     annotations.as_object().into_iter().flatten().filter(is_users).map(|(key, value)| (key, value.clone())).collect()
 }
 
@@ -72,9 +72,11 @@ pub(crate) fn edits_in_place(
 ) -> Vec<Finding> {
     let edits: Vec<_> = edited.iter().filter_map(|object| Some((object, content_edit(states, object)?))).collect();
     let namespaces: BTreeSet<_> = edits.iter().map(|(object, _)| object.namespace()).collect();
-    let owners = [kinds::KUBEADM_CONTROL_PLANE, kinds::MACHINE_DEPLOYMENT, kinds::MACHINE_SET]
-        .into_iter()
-        .flat_map(|kind| states.after.of_kind(kind))
+    let all = states.after.all().iter();
+    let control_planes =
+        all.filter(|it| it.group_kind().group == kinds::CONTROL_PLANE_GROUP && it.group_kind().owns_machines());
+    let owners = control_planes
+        .chain([kinds::MACHINE_DEPLOYMENT, kinds::MACHINE_SET].into_iter().flat_map(|kind| states.after.of_kind(kind)))
         .filter(|owner| namespaces.contains(owner.namespace()) && states.before.counterpart(owner).is_some())
         .filter(|owner| !owner.is(kinds::MACHINE_SET) || owner.controller().is_none())
         .filter(|owner| !is_rolled(owner));
@@ -114,7 +116,7 @@ fn content_edit(states: BeforeAfter, object: &Arc<Object>) -> Option<FieldPath> 
 }
 
 /// `stringData` is stored as `data`, and wins over it.
-fn secret_content(secret: &Value) -> Value {
+pub(crate) fn secret_content(secret: &Value) -> Value {
     let entries = |field: &str| secret[field].as_object().into_iter().flatten();
     let decoded = entries("data").map(|(key, value)| {
         let bytes = value.as_str().and_then(|text| data_encoding::BASE64.decode(text.as_bytes()).ok());

@@ -8,10 +8,20 @@ use super::role::{Group, Part};
 use super::sync::Synced;
 use super::{Reconciled, missing_inputs};
 use crate::base::json::Json;
+use crate::load::before_after::ApiObject;
+use crate::load::diff::Difference;
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, DesiredOwners, Hold, replicas_issue};
 use crate::report::codes::topology::CHANGE_WAITS;
 use crate::report::{Finding, ObjectRef, Severity, Update, UpdateAction};
+
+/// An object that the change has the controller edit under its name.
+pub(crate) struct Patched {
+    pub resource: ApiObject,
+    pub differences: Vec<Difference>,
+    /// The owner whose group it is in. The infrastructure cluster has none.
+    pub owner_role: Option<String>,
+}
 
 pub(super) fn of(reconcile: &Reconcile, steps: Vec<GroupStep>) -> (DesiredOwners, Reconciled) {
     let mut out = (DesiredOwners::default(), Reconciled::default());
@@ -57,6 +67,10 @@ fn add_step(reconcile: &Reconcile, mut step: GroupStep, (owners, reconciled): &m
     reconciled.findings.extend(contested_replicas(reconcile, &step));
     reconciled.undoes_an_edit |= step.undoes_an_edit;
     reconciled.objects.append(&mut step.rendered);
+    if step.hold.is_none() && !step.is_preexisting {
+        let edited = step.written.iter().filter(|it| it.action == UpdateAction::Update);
+        reconciled.patched.extend(edited.map(|it| patched(group, it)));
+    }
     match &step.hold {
         None => reconciled.updates.extend(step.written.iter().map(|it| update(reconcile, group, it))),
         Some(_) if is_blocked => {
@@ -111,6 +125,17 @@ fn contested_replicas(reconcile: &Reconcile, step: &GroupStep) -> Option<Finding
     let cluster = &reconcile.new.cluster;
     let worker = cluster.worker(step.group).filter(|worker| worker.replicas.is_some() && !step.is_preexisting)?;
     step.owner()?.is_autoscaled.then(|| replicas_issue(worker.path.field("replicas")).on(&cluster.object))
+}
+
+fn patched(group: Group, Synced { resource, changes, .. }: &Synced) -> Patched {
+    let paths = resource.causes.iter().map(|(path, _)| path.clone());
+    let differences =
+        paths.zip(changes).map(|(path, it)| Difference { path, from: it.from.clone(), to: it.to.clone() });
+    Patched {
+        resource: resource.clone(),
+        differences: differences.collect(),
+        owner_role: (group != Group::InfrastructureCluster).then(|| group.to_string()),
+    }
 }
 
 fn update(reconcile: &Reconcile, group: Group, synced: &Synced) -> Update {

@@ -25,7 +25,7 @@ const SERVER_SET: [&str; 8] = [
 ];
 
 /// The manifest that kubectl last applied.
-pub(super) fn last_applied(object: &Value) -> Option<Value> {
+pub(crate) fn last_applied(object: &Value) -> Option<Value> {
     capi_check_go::budget::parse_json(object.at("metadata.annotations")[LAST_APPLIED].as_str()?)
         .ok()
         .filter(Value::is_object)

@@ -13,5 +13,6 @@ mod tests;
 mod unowned;
 
 pub(crate) use batch::{AppliedObject, all, assume};
+pub(crate) use metadata::last_applied;
 pub(crate) use server::{ApiServer, Mode};
 pub(crate) use unowned::if_all_fields_were_owned;

@@ -1,6 +1,6 @@
 //! What makes a check more exact, but is not needed for a verdict. A refusal of any of it is a gap, not an error.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use capi_check_schema::syntax::is_dns_subdomain;
 use futures::future::try_join_all;
@@ -11,10 +11,14 @@ use super::{Error, Lookup, Purpose, Resource, Source, discover, references};
 use crate::base::kinds::{self, Kind};
 use crate::base::labels;
 use crate::load::coverage::{Gap, Need};
+use crate::load::manifest::Object;
+use crate::load::model::mention;
+
+const OWN_PROVIDERS: [&str; 3] = ["cluster-api", "control-plane-kubeadm", "bootstrap-kubeadm"];
 
 /// What tells the release, its feature gates and its extensions.
 pub(super) async fn installation(source: &dyn Source) -> Result<Found, Error> {
-    let managers = format!("{} in (cluster-api,control-plane-kubeadm,bootstrap-kubeadm)", labels::PROVIDER);
+    let managers = format!("{} in ({})", labels::PROVIDER, OWN_PROVIDERS.join(","));
     let lists = [
         (kinds::PROVIDER, None, Need::Release),
         (kinds::DEPLOYMENT, Some(managers.as_str()), Need::FeatureGates),
@@ -45,6 +49,25 @@ pub(super) async fn crds(reader: &Reader<'_>) -> Result<Found, Error> {
         gather(foreign.iter().map(|kind| foreign_kind(reader, &crds, *kind))),
     )?;
     found.extend(more);
+    found.extend(other_controllers(reader).await?);
+    Ok(found)
+}
+
+/// The Deployments of other providers that the manifests hold. They are listed, as that is the right that we ask for.
+async fn other_controllers(reader: &Reader<'_>) -> Result<Found, Error> {
+    let is_others = |it: &Object| {
+        let metadata = it.metadata();
+        metadata["labels"][labels::PROVIDER].as_str().is_some_and(|provider| !OWN_PROVIDERS.contains(&provider))
+    };
+    let held = reader.files.iter().filter(|it| it.is(kinds::DEPLOYMENT) && is_others(it));
+    let held: BTreeSet<_> = held.map(|it| (it.namespace(), it.name())).collect();
+    if held.is_empty() {
+        return Ok(Found::default());
+    }
+    let Some(resource) = discover(reader.source, kinds::DEPLOYMENT, None).await? else { return Ok(Found::default()) };
+    let listed = reader.source.find(Lookup { labels: Some(labels::PROVIDER), ..Lookup::list(&resource, None) }).await;
+    let mut found = Found::unless_forbidden(listed, Gap::new(Need::Counterparts, kinds::DEPLOYMENT, None))?;
+    found.objects.retain(|it| held.contains(&(it.namespace(), it.name())) && is_others(it));
     Ok(found)
 }
 
@@ -63,21 +86,52 @@ async fn foreign_kind(reader: &Reader<'_>, crds: &Resource, kind: Kind<'_>) -> R
     Ok(found)
 }
 
-/// The Secrets that Machines take content from, as far as the manifests hold them too. Secrets are never listed.
+/// The Secrets that Machines take content from or that Clusters depend on, as far as the manifests hold them too. Secrets are never listed.
 pub(super) async fn secrets(reader: &Reader<'_>) -> Result<Found, Error> {
     let secrets = reader.files.iter().filter(|object| object.is(kinds::SECRET));
     let edited: BTreeSet<_> = secrets.map(|secret| (secret.namespace(), secret.name())).collect();
     if edited.is_empty() && reader.scope.purpose != Purpose::Snapshot {
         return Ok(Found::default());
     }
-    let used: BTreeSet<_> = (reader.found.objects.par_iter())
+    let mut used: BTreeSet<_> = (reader.found.objects.par_iter())
         .flat_map_iter(|object| references::secrets(object).into_iter().map(|name| (object.namespace(), name)))
         .filter(|(_, name)| is_dns_subdomain(name))
         .filter(|(namespace, name)| reader.scope.purpose == Purpose::Snapshot || edited.contains(&(namespace, name)))
         .collect();
+    used.extend(depended_on(reader).into_iter().map(|(namespace, name)| (namespace, name.to_owned())));
     let source = reader.source;
     let Some(resource) = discover(source, kinds::SECRET, None).await? else { return Ok(Found::default()) };
     gather(used.iter().map(|(namespace, name)| one(source, &resource, namespace, name, Need::Counterparts))).await
+}
+
+/// The manifests' Secrets that a Cluster reads by their name, or that a provider's object refers to.
+fn depended_on<'r>(reader: &'r Reader<'_>) -> BTreeSet<(&'r str, &'r str)> {
+    let mut by_name: BTreeMap<&str, Vec<&Object>> = BTreeMap::new();
+    for secret in reader.files.iter().filter(|it| it.is(kinds::SECRET) && is_dns_subdomain(it.name())) {
+        by_name.entry(secret.name()).or_default().push(secret);
+    }
+    if by_name.is_empty() {
+        return BTreeSet::new();
+    }
+    let found = &reader.found.objects;
+    let clusters = found.iter().filter(|it| it.is(kinds::CLUSTER));
+    let clusters: BTreeSet<_> = clusters.map(|it| (it.namespace(), it.name())).collect();
+    let is_a_clusters = |secret: &&Object| {
+        mention::cluster_of_secret(secret.name()).is_some_and(|name| clusters.contains(&(secret.namespace(), name)))
+    };
+    let mut secrets: Vec<&Object> = by_name.values().flatten().copied().filter(is_a_clusters).collect();
+
+    let is_providers = |kind: Kind| kind.is_cluster_api() && kind.group != kinds::CORE_GROUP;
+    secrets.par_extend(found.par_iter().filter(|it| is_providers(it.group_kind())).flat_map_iter(|holder| {
+        let value = holder.parse_intent();
+        let mut meant = Vec::new();
+        for mention in mention::all_in(&value) {
+            let namesakes = by_name.get(mention.name).into_iter().flatten().copied();
+            meant.extend(namesakes.filter(|secret| mention.means(holder, secret)));
+        }
+        meant
+    }));
+    secrets.into_iter().map(|secret| (secret.namespace(), secret.name())).collect()
 }
 
 async fn one(

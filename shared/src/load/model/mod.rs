@@ -6,6 +6,7 @@ mod class;
 mod cluster;
 mod condition;
 mod cursor;
+pub(crate) mod mention;
 mod metadata;
 mod patch;
 mod reference;

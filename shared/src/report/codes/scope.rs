@@ -35,6 +35,23 @@ super::codes! {
             absent: the message says what went unchecked without them. If they may be Clusters of an edited class, no \
             replacement gate passes, unless --local-classes says that no other namespace uses it.",
     }
+    CHANGE_NOT_UNDERSTOOD = "change-not-understood", Warning {
+        title: "A change can reach Machines, and no rule says what it does",
+        explanation: "A Machine is kept only when every change that can reach it was understood. This one is to a \
+            provider's object or controller, to a Secret or a setting that a Cluster depends on, or to a field or an \
+            annotation that capi-check does not know. Try it on a test Cluster, and apply it apart from other changes. \
+            If the object only seems new, add it to the state.",
+    }
+    HARMLESS_CHANGE = "harmless-change", Note {
+        title: "A change is stored, and removes no Machine",
+        explanation: "No running Cluster depends on the object, or the controllers do not decide over Machines by the \
+            fields that change. There is one note for each reason, however many objects share it.",
+    }
+    EDIT_NOT_STORED = "edit-not-stored", Note {
+        title: "A manifest is edited, and the stored object stays as it is",
+        explanation: "The manifest differs here from the one that was applied last, but the field ends up with the value \
+            that it had. A default comes back, a webhook rewrites the value, or another manager keeps the field.",
+    }
     OUTSIDE_SNAPSHOT = "outside-snapshot", Error {
         title: "The check reaches into a namespace that the snapshot does not hold",
         explanation: "Objects there would look new, and their Machines would be missing from the report. Take the \

@@ -1,0 +1,261 @@
+//! The one table of what is understood, by kind and field. The first row that fits counts, and none means open.
+//!
+//! To claim a change for a new rule, add a row above those that would take it otherwise.
+
+use capi_check_schema::path::FieldPath;
+
+use self::Claim::{Harmless, Misleading, Open, Rule};
+use self::On::{Anything, Events, Fields, Keys};
+use self::Subject::{Any, Group, Kinds, Suffixes, Where};
+use super::doubt::Doubt;
+use super::edit::Event::{Added, Removed, Unseen};
+use super::edit::{Edit, Event, names};
+use super::keys;
+use super::provider::{self, Role};
+use crate::base::json::Json;
+use crate::base::kinds::*;
+use crate::load::api::go_types;
+use crate::load::diff::Difference;
+use crate::load::model::ClusterSpec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Claim {
+    /// A rule reads it, and says what it does.
+    Rule,
+    /// It removes no Machine, for this reason.
+    Harmless(&'static str),
+    /// As harmless, where its author most likely expects an effect.
+    Misleading(&'static str),
+    /// The Machines that it reaches are unknown.
+    Open,
+}
+
+enum Subject {
+    Any,
+    Kinds(&'static [Kind<'static>]),
+    Group(&'static str),
+    /// The kinds of Cluster API and its providers whose names end so, as its contracts name them.
+    Suffixes(&'static [&'static str]),
+    Where(fn(&Edit) -> bool),
+}
+
+enum On {
+    Anything,
+    Events(&'static [Event]),
+    /// These fields and all below them, apart by spaces. `*` is any one name or index.
+    Fields(&'static str),
+    /// Labels and annotations, which [`keys`] may claim otherwise.
+    Keys,
+}
+
+const OWNERS: &[Kind] = &[MACHINE_DEPLOYMENT, MACHINE_SET, MACHINE_POOL, KUBEADM_CONTROL_PLANE];
+const DRAIN_RULE: Kind = Kind::new(CORE_GROUP, "MachineDrainRule");
+const NAMESPACE: Kind = Kind::new("", "Namespace");
+pub(super) const ADDONS_GROUP: &str = "addons.cluster.x-k8s.io";
+const IPAM_GROUP: &str = "ipam.cluster.x-k8s.io";
+
+const NOT_READ: &str = "no controller of Machines reads it";
+const TUNING: &str = "it changes how a controller runs, and not what it decides";
+
+#[rustfmt::skip]
+static TABLE: &[(Subject, On, Claim)] = &[
+    (Any, Fields("apiVersion"), Harmless("it is the same object in another API version")),
+    (Any, Fields("metadata.finalizers"), Harmless("a finalizer only delays a deletion")),
+
+    // What surrounds the Clusters.
+    (Group(ADDONS_GROUP), Anything, Harmless("add-ons are applied to the workload cluster")),
+    (Kinds(&[DRAIN_RULE]), Anything, Harmless("it only says how a Machine that goes is drained")),
+    (Where(is_address_pool), Anything, Harmless("addresses that are given out stay")),
+    (Group(IPAM_GROUP), Events(&[Added]), Harmless("a new address takes none away")),
+    (Kinds(&[NAMESPACE, CRD]), Events(&[Removed]), Rule),
+    (Kinds(&[CRD]), Events(&[Added, Unseen]), Harmless("a new kind has no objects")),
+    (Kinds(&[CRD]), Fields("spec.conversion.webhook.clientConfig"), Harmless("the same provider converts the kind")),
+    (Where(defines_no_providers_kind), Anything, Rule),
+    (Kinds(&[EXTENSION_CONFIG]), Fields("spec.clientConfig.caBundle"), Harmless("the same extension answers")),
+    (Where(provider::is_admission_hook), Events(&[Unseen]), Harmless("admission webhooks are not checked")),
+
+    // Controllers. A new version of Cluster API's own is planned as an upgrade.
+    (Where(|it| provider::role(it) == Some(Role::Peripheral)), Anything, Harmless("this provider makes no Machines")),
+    (Where(|it| provider::role(it) == Some(Role::Own)), Events(&[Added, Unseen]), Rule),
+    (Where(|it| provider::role(it) == Some(Role::Own)),
+        Fields("version spec.version spec.template.spec.containers.*.image"), Rule),
+    (Where(|it| provider::role(it).is_some()), Events(&[Added]), Harmless("no running Cluster uses a new provider")),
+    (Where(|it| provider::role(it).is_some()),
+        Fields("spec.deployment.replicas spec.deployment.nodeSelector spec.deployment.tolerations \
+            spec.deployment.affinity spec.deployment.containers.*.resources spec.manager.verbosity"),
+        Harmless(TUNING)),
+    (Where(|it| it.kind == DEPLOYMENT && provider::role(it) != Some(Role::Own)),
+        Fields("spec.template.spec.containers.*.image spec.template.spec.containers.*.env \
+            spec.template.spec.containers.*.envFrom spec.template.spec.volumes"),
+        Open),
+    (Kinds(&[DEPLOYMENT]), Fields("spec.template.spec.containers.*.args spec.template.spec.containers.*.command"), Open),
+    (Where(|it| it.kind == DEPLOYMENT && provider::role(it).is_some()), Fields("spec"), Harmless(TUNING)),
+    (Kinds(&[DEPLOYMENT]), Fields("spec"), Harmless(NOT_READ)),
+
+    // A template shapes new Machines, and a class hands its edits on to the objects that it generates.
+    (Suffixes(&["Template"]), Anything, Rule),
+    (Kinds(&[CLUSTER_CLASS]), Fields("spec"), Rule),
+
+    // Cluster API's own kinds.
+    (Where(has_rules), Events(&[Added, Removed]), Rule),
+    (Where(has_rules), Keys, Rule),
+    (Kinds(&[CLUSTER]), Fields("spec.topology.rolloutAfter"), Misleading("no release acts on this field")),
+    (Kinds(&[CLUSTER]), Fields("spec.paused spec.topology spec.controlPlaneRef spec.infrastructureRef"), Rule),
+    (Kinds(&[CLUSTER]), Fields("spec.availabilityGates"), Harmless("it only bears on conditions")),
+    (Where(is_kubeadm_cluster), Fields("spec.clusterNetwork.pods spec.clusterNetwork.services \
+        spec.clusterNetwork.serviceDomain"),
+        Misleading("kubeadm is given clusterNetwork only when the Cluster is made, so a rollout does not deliver it")),
+    (Kinds(OWNERS), Fields("spec.machineNaming spec.machineNamingStrategy"), Harmless("it only names new Machines")),
+    (Kinds(OWNERS), Fields("spec.revisionHistoryLimit spec.progressDeadlineSeconds spec.minReadySeconds"),
+        Harmless("it only bears on the pace or the record of a rollout")),
+    (Kinds(OWNERS), Fields("spec.replicas spec.clusterName spec.selector spec.paused spec.template spec.deletion \
+        spec.deletePolicy spec.rollout spec.rolloutAfter spec.rolloutBefore spec.rolloutStrategy spec.strategy \
+        spec.remediation spec.remediationStrategy spec.version spec.machineTemplate spec.kubeadmConfigSpec \
+        spec.failureDomains"), Rule),
+    (Kinds(&[MACHINE]), Fields("spec.providerID spec.infrastructureRef"), Open),
+    (Kinds(&[MACHINE, MACHINE_SET]), Fields("metadata.ownerReferences"), Rule),
+    (Kinds(&[MACHINE, MACHINE_HEALTH_CHECK, KUBEADM_CONFIG]), Fields("spec"), Rule),
+
+    // What Cluster API's contracts say of providers' kinds.
+    (Where(is_provided_part), Events(&[Removed]), Rule),
+    (Where(|it| it.kind != KUBEADM_CONTROL_PLANE && is_control_plane(it)), Fields("spec"), Rule),
+    (Where(|it| it.kind.group != CORE_GROUP && it.kind.name.ends_with("MachinePool")), Fields("spec"), Rule),
+
+    (Any, Keys, Harmless(NOT_READ)),
+];
+
+fn is_control_plane(edit: &Edit) -> bool {
+    edit.kind.is_cluster_api() && edit.kind.name.ends_with("ControlPlane")
+}
+
+/// The kinds that the verdicts are worked out from.
+fn has_rules(edit: &Edit) -> bool {
+    let listed = [CLUSTER, CLUSTER_CLASS, MACHINE, MACHINE_HEALTH_CHECK].contains(&edit.kind);
+    listed || edit.kind.owns_workers() || is_control_plane(edit)
+}
+
+/// An infrastructure cluster, or what a Machine or a pool is made of.
+fn is_provided_part(edit: &Edit) -> bool {
+    edit.kind != EXTENSION_CONFIG && is_named_by_contract(edit.kind)
+}
+
+/// Whether objects of the kind do nothing until a Cluster, an owner or a Machine refers to them.
+pub(super) fn is_named_by_contract(kind: Kind) -> bool {
+    let suffixes = ["Cluster", "Machine", "MachinePool", "Config", "ControlPlane", "Template"];
+    kind.is_cluster_api() && suffixes.iter().any(|suffix| kind.name.ends_with(suffix))
+}
+
+fn is_address_pool(edit: &Edit) -> bool {
+    edit.kind.group == IPAM_GROUP && edit.kind.name.ends_with("Pool")
+}
+
+/// The CRDs of Cluster API's own kinds come with its upgrade, and those of other projects only bear on admission.
+fn defines_no_providers_kind(edit: &Edit) -> bool {
+    let Some(crd) = edit.object.filter(|_| edit.kind == CRD) else { return false };
+    let spec = crd.spec();
+    let defined = Kind::new(spec.str_at("group"), spec.str_at("names.kind"));
+    let is_own = defined == EXTENSION_CONFIG || go_types::spec_of(defined).is_some();
+    is_own || !is_named_by_contract(defined)
+}
+
+fn is_kubeadm_cluster(edit: &Edit) -> bool {
+    let Some(cluster) = edit.object.filter(|_| edit.kind == CLUSTER) else { return false };
+    ClusterSpec::of(cluster).control_plane.is_none_or(|it| it.kind() == KUBEADM_CONTROL_PLANE)
+}
+
+impl Subject {
+    fn fits(&self, edit: &Edit) -> bool {
+        match self {
+            Any => true,
+            Kinds(kinds) => kinds.iter().any(|kind| *kind == edit.kind),
+            Group(group) => edit.kind.group == *group,
+            Suffixes(ends) => edit.kind.is_cluster_api() && ends.iter().any(|end| edit.kind.name.ends_with(end)),
+            Where(test) => test(edit),
+        }
+    }
+}
+
+impl On {
+    fn claim_of_field(&self, claim: Claim, edit: &Edit, field: &Difference) -> Option<Claim> {
+        let names = names(&field.path);
+        let leads_to_it = |pattern: &str| {
+            let mut names = names.iter();
+            pattern.split('.').all(|step| names.next().is_some_and(|name| step == "*" || step == *name))
+        };
+        match self {
+            Anything => Some(claim),
+            Events(_) => None,
+            Fields(patterns) => patterns.split_whitespace().any(leads_to_it).then_some(claim),
+            Keys => {
+                let key = keys::key_at(&names, has_rules(edit))?;
+                Some(keys::claim(key, field.to.is_none(), has_rules(edit)).unwrap_or(claim))
+            }
+        }
+    }
+
+    fn takes(&self, event: Event) -> bool {
+        match self {
+            Anything => true,
+            Events(events) => events.contains(&event),
+            Fields(_) | Keys => false,
+        }
+    }
+}
+
+/// The claims on one object's change.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub doubt: Option<Doubt>,
+    pub misleading: Vec<(FieldPath, &'static str)>,
+    /// Where and why, when all of it is harmless.
+    harmless: Option<(FieldPath, &'static str)>,
+    is_for_rules: bool,
+    /// False for what may be no change at all, and for a new object that the report lists anyway.
+    is_worth_a_note: bool,
+}
+
+impl Tally {
+    pub fn of(edit: &Edit) -> Self {
+        let rows: Vec<_> = TABLE.iter().filter(|(subject, ..)| subject.fits(edit)).collect();
+        let is_listed = edit.event == Added && edit.kind.is_cluster_api();
+        let mut tally = Self { is_worth_a_note: edit.event != Unseen && !is_listed, ..Self::default() };
+        if edit.event != Event::Edited {
+            let claim = rows.iter().find(|(_, on, _)| on.takes(edit.event)).map_or(Open, |(.., claim)| *claim);
+            tally.count(claim, &FieldPath::root());
+            tally.doubt = (claim == Open).then(|| Doubt::of_whole(edit));
+            return tally;
+        }
+        let mut open = Vec::new();
+        for field in &edit.fields {
+            capi_check_go::budget::step();
+            let listed = || rows.iter().find_map(|(_, on, claim)| on.claim_of_field(*claim, edit, field));
+            let claim = if edit.is_beyond_our_tables(&field.path) { Open } else { listed().unwrap_or(Open) };
+            tally.count(claim, &field.path);
+            open.extend((claim == Open).then_some(field));
+        }
+        if !open.is_empty() {
+            tally.doubt = Some(Doubt::of_fields(edit, &open));
+            tally.harmless = None;
+        }
+        tally
+    }
+
+    fn count(&mut self, claim: Claim, path: &FieldPath) {
+        match claim {
+            Rule => self.is_for_rules = true,
+            Harmless(why) if self.harmless.is_none() => self.harmless = Some((path.clone(), why)),
+            Misleading(why) if self.misleading.iter().all(|(_, told)| *told != why) => {
+                self.misleading.push((path.clone(), why));
+            }
+            Harmless(_) | Misleading(_) | Open => {}
+        }
+    }
+
+    pub fn found_out_of_reach(&mut self, doubt: &Doubt) {
+        self.harmless = Some((doubt.path.clone(), "no running Cluster depends on it"));
+    }
+
+    pub fn note(&self) -> Option<&(FieldPath, &'static str)> {
+        self.harmless.as_ref().filter(|_| self.is_worth_a_note && !self.is_for_rules)
+    }
+}

@@ -1,0 +1,178 @@
+//! What happens to one object, field by field.
+
+use std::sync::Arc;
+
+use capi_check_schema::path::{FieldPath, Step};
+use serde_json::{Value, json};
+
+use super::provider;
+use crate::base::json::Json;
+use crate::base::kinds::{DEPLOYMENT, Kind, SECRET};
+use crate::base::labels;
+use crate::load::api::convert::ApiVersion;
+use crate::load::api::go_types::{self, Shape};
+use crate::load::before_after::{ApiObject, BeforeAfter};
+use crate::load::diff::{self, Difference};
+use crate::load::manifest::Object;
+use crate::rollout::secret_content;
+use crate::topology::Patched;
+
+/// Fields that the API server or an injector fills in, within the lists of a Deployment or a webhook configuration.
+const BUILT_IN_DEFAULTS: &str = "apiVersion defaultMode divisor imagePullPolicy terminationMessagePath \
+    terminationMessagePolicy protocol scheme resources failureThreshold successThreshold periodSeconds timeoutSeconds \
+    caBundle port scope failurePolicy matchPolicy reinvocationPolicy namespaceSelector objectSelector";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Event {
+    Added,
+    /// It is written, and the state may have left it out: it is of a kind that is seldom saved with Cluster API's.
+    Unseen,
+    Edited,
+    Removed,
+}
+
+pub(super) struct Edit<'a> {
+    pub kind: Kind<'a>,
+    pub name: &'a str,
+    pub event: Event,
+    /// Its latest version. Absent for what a topology is yet to write.
+    pub object: Option<&'a Arc<Object>>,
+    /// What an edited object becomes.
+    pub resource: Option<ApiObject>,
+    /// What it was, if it is stored.
+    previous: Option<ApiObject>,
+    /// The single values that differ in an edited object.
+    pub fields: Vec<Difference>,
+}
+
+/// The latest version of each object that is added, edited or removed.
+pub(super) fn changed_objects(states: BeforeAfter<'_>) -> Vec<&Arc<Object>> {
+    let written = states.after.all().iter().filter(|object| states.is_edited(object));
+    let removed = states.before.all().iter().filter(|object| states.after.counterpart(object).is_none());
+    written.chain(removed).collect()
+}
+
+impl<'a> Edit<'a> {
+    pub fn of_stored(states: BeforeAfter, object: &'a Arc<Object>) -> Self {
+        let (kind, name) = (object.group_kind(), object.name());
+        let whole = |event| Self {
+            kind,
+            name,
+            event,
+            object: Some(object),
+            resource: None,
+            previous: None,
+            fields: Vec::new(),
+        };
+        match (states.before.counterpart(object), states.after.counterpart(object)) {
+            (None, _) if states.is_from_manifests() || kind.is_cluster_api() => whole(Event::Added),
+            (None, _) => whole(Event::Unseen),
+            (_, None) => whole(Event::Removed),
+            (Some(old), Some(new)) => {
+                let (old, new) = (states.read(old), states.read(new));
+                let mut fields = leaves(diff::between(&content(&old), &content(&new)));
+                fields.retain(|field| !is_built_in_default(kind, field));
+                Self { resource: Some(new), previous: Some(old), fields, ..whole(Event::Edited) }
+            }
+        }
+    }
+
+    pub fn of_generated(Patched { resource, differences, .. }: &'a Patched) -> Self {
+        Self {
+            kind: resource.kind(),
+            name: resource.name(),
+            event: Event::Edited,
+            object: None,
+            resource: Some(resource.clone()),
+            previous: None,
+            fields: leaves(differences.clone()),
+        }
+    }
+
+    /// Whether this is one of Cluster API's own kinds, and our tables of its spec lack the field.
+    pub fn is_beyond_our_tables(&self, path: &FieldPath) -> bool {
+        let (Some(shape), Some(resource)) = (go_types::spec_of(self.kind), &self.resource) else { return false };
+        let Some(within) = path.strip_prefix(&FieldPath::of("spec")) else { return false };
+        // A path into a variable leaves out `value`, so it names no field that the object has.
+        let mut versions = self.previous.iter().chain([resource]);
+        !has_field(shape, within.steps(), version_of(resource)) && versions.any(|it| path.get(&it.value).is_some())
+    }
+}
+
+/// kubectl merges the lists of built-in kinds item by item, where we replace them and so lose what the server filled in.
+fn is_built_in_default(kind: Kind, field: &Difference) -> bool {
+    let is_built_in = kind == DEPLOYMENT || kind.group == provider::ADMISSION_GROUP;
+    let is_default = |name: &&str| BUILT_IN_DEFAULTS.split_whitespace().any(|default| default == *name);
+    is_built_in && field.to.is_none() && names(&field.path).last().is_some_and(is_default)
+}
+
+fn version_of(resource: &ApiObject) -> ApiVersion {
+    ApiVersion::of(resource.api_version()).unwrap_or(ApiVersion::V1Beta2)
+}
+
+fn has_field(shape: Shape, steps: &[Step], version: ApiVersion) -> bool {
+    let Some((step, rest)) = steps.split_first() else { return true };
+    let inner = match (shape, step) {
+        (Shape::Any, _) => return true,
+        (Shape::Struct(_), Step::Field(name) | Step::Key(name)) => shape.field(name, version).map(|field| field.shape),
+        _ => shape.element(),
+    };
+    inner.is_some_and(|inner| has_field(inner, rest, version))
+}
+
+/// What controllers see of an object, with one spelling for each meaning.
+fn content(resource: &ApiObject) -> Value {
+    let mut content = go_types::decoded(&resource.value, version_of(resource));
+    content.set_at("metadata", written_metadata(&resource.value));
+    if resource.kind() == SECRET {
+        content.set_at("data", secret_content(&resource.value));
+        content.take_at("stringData");
+    }
+    provider::drop_tuning_flags(&mut content);
+    content
+}
+
+/// The part of `metadata` that people write, with no section that may be either empty or absent.
+pub(super) fn written_metadata(object: &Value) -> Value {
+    let metadata = &object["metadata"];
+    json!({
+        "labels": metadata["labels"].as_object().cloned().unwrap_or_default(),
+        "annotations": labels::without_records(&metadata["annotations"]),
+        "finalizers": metadata.items_at("finalizers"),
+        "ownerReferences": metadata.items_at("ownerReferences"),
+    })
+}
+
+/// Splits each map or list that comes or goes whole, so that a field is judged alike however much comes with it.
+fn leaves(differences: Vec<Difference>) -> Vec<Difference> {
+    let mut found = Vec::new();
+    for difference in differences {
+        let empty = match (&difference.from, &difference.to) {
+            (Some(Value::Object(_)), None) | (None, Some(Value::Object(_))) => json!({}),
+            (Some(Value::Array(_)), None) | (None, Some(Value::Array(_))) => json!([]),
+            _ => {
+                found.push(difference);
+                continue;
+            }
+        };
+        let parts = diff::between(difference.from.as_ref().unwrap_or(&empty), difference.to.as_ref().unwrap_or(&empty));
+        if parts.is_empty() {
+            found.push(difference);
+        } else {
+            let placed = |part: Difference| Difference { path: difference.path.join(&part.path), ..part };
+            found.extend(leaves(parts.into_iter().map(placed).collect()));
+        }
+    }
+    found
+}
+
+/// The names on a path, where an index has none.
+pub(super) fn names(path: &FieldPath) -> Vec<&str> {
+    path.steps()
+        .iter()
+        .map(|step| match step {
+            Step::Field(name) | Step::Key(name) => name.as_str(),
+            Step::Index(_) => "",
+        })
+        .collect()
+}

@@ -1,0 +1,106 @@
+//! The objects that install a controller, or that act on every Cluster as one does.
+
+use serde_json::Value;
+
+use super::edit::Edit;
+use crate::base::json::Json;
+use crate::base::kinds::{DEPLOYMENT, Kind, PROVIDER};
+use crate::base::labels;
+use crate::load::manifest::Object;
+
+const OPERATOR_GROUP: &str = "operator.cluster.x-k8s.io";
+pub(super) const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
+
+/// The starts of flags that say how a controller runs, and not what it decides.
+const TUNING_FLAGS: [&str; 12] = [
+    "v=",
+    "vmodule=",
+    "log",
+    "leader-elect",
+    "kube-api-",
+    "sync-period=",
+    "diagnostics-",
+    "insecure-diagnostics",
+    "metrics-",
+    "profiler-",
+    "health-addr=",
+    "tls-",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// The core provider or a kubeadm one, whose releases we have rules for.
+    Own,
+    /// Any other provider of infrastructure, bootstrap data or control planes.
+    Other,
+    Extension,
+    /// It hands out addresses or installs add-ons.
+    Peripheral,
+}
+
+pub(super) fn role(edit: &Edit) -> Option<Role> {
+    role_of(edit.object?)
+}
+
+/// For a provider's Deployment, clusterctl's record of it, or the operator's object for it.
+pub(super) fn role_of(object: &Object) -> Option<Role> {
+    let label = match object.group_kind() {
+        DEPLOYMENT => object.metadata()["labels"][labels::PROVIDER].as_str()?.to_owned(),
+        PROVIDER => label_for(object.value().str_at("type"), object.value().str_at("providerName")),
+        Kind { group: OPERATOR_GROUP, name } => label_for(name, object.name()),
+        _ => return None,
+    };
+    Some(match &*label {
+        "cluster-api" | "control-plane-kubeadm" | "bootstrap-kubeadm" => Role::Own,
+        _ if label.starts_with("addon-") || label.starts_with("ipam-") => Role::Peripheral,
+        _ if label.starts_with("runtime-extension-") => Role::Extension,
+        _ => Role::Other,
+    })
+}
+
+/// The label that clusterctl puts on the components of a provider.
+fn label_for(provider_type: &str, name: &str) -> String {
+    let prefix = match provider_type {
+        "CoreProvider" => return "cluster-api".into(),
+        "ControlPlaneProvider" => "control-plane",
+        "BootstrapProvider" => "bootstrap",
+        "AddonProvider" => "addon",
+        "IPAMProvider" => "ipam",
+        "RuntimeExtensionProvider" => "runtime-extension",
+        _ => "infrastructure",
+    };
+    format!("{prefix}-{name}")
+}
+
+pub(super) fn is_admission_hook(edit: &Edit) -> bool {
+    edit.kind.group == ADMISSION_GROUP
+}
+
+/// Whether it is a webhook or a policy that rewrites Cluster API's objects. A provider's own go with its version.
+pub(super) fn rewrites_cluster_api(object: &Object) -> bool {
+    let kind = object.group_kind();
+    if kind.group != ADMISSION_GROUP || !kind.name.starts_with("Mutating") {
+        return false;
+    }
+    let value = object.parse();
+    let of_webhooks = value.items_at("webhooks").iter().flat_map(|webhook| webhook.items_at("rules"));
+    let rules = of_webhooks.chain(value.items_at("spec.matchConstraints.resourceRules"));
+    let mut groups = rules.flat_map(|rule| rule.items_at("apiGroups")).filter_map(Value::as_str);
+    value.at("metadata.labels").get(labels::PROVIDER).is_none()
+        && groups.any(|group| group == "*" || Kind::new(group, "").is_cluster_api())
+}
+
+pub(super) fn drop_tuning_flags(object: &mut Value) {
+    if Kind::of_object(object) != DEPLOYMENT || object.at("metadata.labels").get(labels::PROVIDER).is_none() {
+        return;
+    }
+    let is_tuning = |argument: &Value| {
+        let flag = argument.as_str().and_then(|text| text.strip_prefix("--")).unwrap_or_default();
+        flag.contains("-concurrency=") || TUNING_FLAGS.iter().any(|start| flag.starts_with(start))
+    };
+    let containers = object.at_mut("spec.template.spec.containers").and_then(Value::as_array_mut);
+    for container in containers.into_iter().flatten() {
+        let deciding = container.items_at("args").iter().filter(|argument| !is_tuning(argument)).cloned().collect();
+        container.set_at("args", deciding);
+    }
+}
