@@ -26,6 +26,7 @@ Examples:
   kubectl capi-check plan -f clusters/
   kubectl capi-check plan -f clusters/ --state snapshot.json --cluster shop
   kubectl capi-check plan -f clusters/ --base-ref origin/main --max-replace 10% -o markdown
+  kubectl capi-check plan --delete clusters/shop.yaml
   kustomize build prod | kubectl capi-check plan -f - --server-side";
 
 const ROLLOUT_EXAMPLES: &str = "\
@@ -87,17 +88,21 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Args)]
+#[command(mut_arg("files", |files| files.required(false).required_unless_present("delete")))]
 pub(crate) struct PlanArgs {
     #[command(flatten)]
     pub change: ChangeArgs,
+    /// The objects that the change deletes, as for `kubectl delete -f`. With it, -f is optional. Repeats
+    #[arg(long, value_name = "PATH", help_heading = "Input")]
+    pub delete: Vec<PathBuf>,
     /// The manifests applied last, taken as fully rolled out. No cluster is read
     #[arg(long, value_name = "PATH", group = "past", help_heading = "Input")]
     pub base: Vec<PathBuf>,
     /// Take the base from the same -f paths at this git commit
-    #[arg(long, value_name = "GIT_REF", group = "past", help_heading = "Input")]
+    #[arg(long, value_name = "GIT_REF", group = "past", requires = "files", help_heading = "Input")]
     pub base_ref: Option<String>,
     /// Whether objects of the base that the manifests lack are deleted [default: their Machines may be unknown]
-    #[arg(long, value_name = "BOOL", requires = "past", help_heading = "Apply")]
+    #[arg(long, value_name = "BOOL", requires_all = ["past", "files"], help_heading = "Apply")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub prune: Option<bool>,
     /// Vouch that no namespace which you cannot list uses an edited class

@@ -1,6 +1,6 @@
 //! `plan`, `rollout`, `validate` and `render`: gather the inputs, ask the core, print the report.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use capi_check::live::{Namespaces, Purpose, Scope, read_state};
 use capi_check::report::Report;
 use capi_check::rest::CheckRequest;
@@ -31,6 +31,9 @@ pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
         None if args.base.is_empty() => (files::read(&args.change.files)?, None),
         None => (files::read(&args.change.files)?, Some(files::read_past(&args.base)?)),
     };
+    // Beside --delete the core cannot tell an empty -f, which a failed command leaves, from none.
+    let is_empty = !args.change.files.is_empty() && manifests.objects().is_empty() && manifests.faults().is_empty();
+    ensure!(!is_empty || args.delete.is_empty() || args.prune == Some(true), "the files hold no Kubernetes object");
     // With a base, the state only lends what that lacks.
     let state =
         if base.is_some() { files::read_past(&args.common.state) } else { files::read_state(&args.common.state) }?;
@@ -39,6 +42,7 @@ pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
     check.options.whole_set = args.base_ref.is_some();
     check.options.local_classes = args.local_classes;
     check.inputs.base = base;
+    check.inputs.deleted = files::read_past(&args.delete)?;
     if check.inputs.base.is_none() && check.args.state.is_empty() {
         check.read_cluster(Purpose::Machines)?;
     }
@@ -106,17 +110,17 @@ impl Check {
         }
         let session = Session::open(&self.args.connection.access())?;
         let default_namespace = self.args.namespace.as_deref().unwrap_or(session.connection.namespace());
-        let files = &self.inputs.files;
+        let Inputs { files, deleted, .. } = &self.inputs;
         let namespaces = if self.args.all_namespaces {
             Namespaces::All
-        } else if self.args.namespace.is_some() || files.objects().is_empty() {
+        } else if self.args.namespace.is_some() || (files.objects().is_empty() && deleted.objects().is_empty()) {
             self.options.namespace = Some(default_namespace.into());
             Namespaces::Only(default_namespace)
         } else {
             Namespaces::Affected
         };
         self.options.default_namespace = Some(default_namespace.into());
-        let scope = Scope { namespaces, default_namespace, files, purpose };
+        let scope = Scope { namespaces, default_namespace, files, deleted, purpose };
         self.inputs.state = session.wait(read_state(&session.connection, scope))?;
         self.options.ocm = ocm::read_for_plan(&session, &mut self.inputs, default_namespace)?;
         Ok(())

@@ -65,7 +65,8 @@ pub(crate) fn run(args: &SnapshotArgs) -> Result<Status> {
         None if args.files.is_empty() => Namespaces::Only(default_namespace),
         None => Namespaces::Affected,
     };
-    let scope = Scope { namespaces, default_namespace, files: &files, purpose: Purpose::Snapshot };
+    let deleted = &capi_check::Manifests::default();
+    let scope = Scope { namespaces, default_namespace, files: &files, deleted, purpose: Purpose::Snapshot };
     let state = session.wait(read_state(&session.connection, scope))?;
 
     let text = capi_check::snapshot::text(&state, &files, Salt::new(fastrand::u64(..)))?;

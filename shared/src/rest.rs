@@ -16,6 +16,10 @@ wire! {
         /// The manifests to apply, as `-f` gives them.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub files: Vec<InputFile>,
+        /// The objects that the change deletes, as `--delete` gives them. Only `plan` takes them, and then needs no
+        /// `files`.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub delete: Vec<InputFile>,
         /// The current objects and CRDs, as `--state` gives them.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub state: Vec<InputFile>,
@@ -85,6 +89,7 @@ impl CheckRequest {
     pub fn into_inputs(self, now: Timestamp) -> (Inputs, Options) {
         let mut inputs = Inputs::at(self.at.unwrap_or(now));
         inputs.files = read(self.files);
+        inputs.deleted = read(self.delete);
         inputs.state = read(self.state);
         inputs.base = self.base.map(read);
         (inputs, self.options.without_empty_namespaces())

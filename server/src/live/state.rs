@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use capi_check::live::{Namespaces, Purpose, Scope, read_state};
-use capi_check::{Manifests, Options};
+use capi_check::{Inputs, Manifests, Options};
 
 use super::{Caller, Live};
 use crate::refusal::Refusal;
@@ -29,12 +29,13 @@ impl Live {
         turn: &Turn,
         caller: Arc<Caller>,
         scope: ReadScope,
-        files: Arc<Manifests>,
+        inputs: Arc<Inputs>,
         options: &Options,
     ) -> Result<State, Refusal> {
         let options = options.clone();
         // A plan that left out a namespace of its manifests would miss their Machines, so only `rollout` is narrowed.
-        let may_narrow = scope.all_namespaces && options.namespace.is_none() && files.objects().is_empty();
+        let changes_nothing = inputs.files.objects().is_empty() && inputs.deleted.objects().is_empty();
+        let may_narrow = scope.all_namespaces && options.namespace.is_none() && changes_nothing;
         let readable = if may_narrow && !caller.may_see_machines(None).await? {
             Some(caller.readable(self.survey()?.namespaces()).await?)
         } else {
@@ -55,7 +56,8 @@ impl Live {
                 (None, None) => Namespaces::Affected,
             };
             let default_namespace = options.manifest_namespace();
-            read_state(source, Scope { namespaces, default_namespace, files: &files, purpose: scope.purpose }).await
+            let Inputs { files, deleted, .. } = &*inputs;
+            read_state(source, Scope { namespaces, default_namespace, files, deleted, purpose: scope.purpose }).await
         });
         Ok(State { objects: objects.await?, is_narrowed })
     }

@@ -165,8 +165,9 @@ impl Survey {
 }
 
 async fn read(view: &View, namespace: &str, purpose: Purpose) -> Result<Manifests, Error> {
-    let (namespaces, files) = (Namespaces::Only(namespace), &Manifests::default());
-    read_state(view, Scope { namespaces, default_namespace: namespace, files, purpose }).await
+    let (namespaces, nothing) = (Namespaces::Only(namespace), &Manifests::default());
+    read_state(view, Scope { namespaces, default_namespace: namespace, files: nothing, deleted: nothing, purpose })
+        .await
 }
 
 fn count(report: &Report, clusters: &mut [ClusterSummary]) {

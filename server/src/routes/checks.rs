@@ -1,6 +1,5 @@
 //! `plan`, `rollout`, `validate` and `render`. Doc comments on routes are their text in the specification.
 
-use std::mem;
 use std::sync::Arc;
 
 use actix_web::web::{Data, Payload, Query};
@@ -25,7 +24,7 @@ pub(super) type Question = fn(&Inputs, &Options) -> Result<Report, capi_check::E
 
 /// What happens if I apply this?
 ///
-/// Plans `files` against `state`, against `base`, or else against the server's cluster.
+/// Plans `files` and `delete` against `state`, against `base`, or else against the server's cluster.
 #[utoipa::path(
     post, path = "/v1/plan", tag = "checks", params(CheckQuery), security((), ("token" = [])),
     request_body(content(
@@ -123,14 +122,19 @@ impl Check {
             ),
             _ => (plain.is_some() || !request.files.is_empty(), !request.state.is_empty()),
         };
-        let has_base = request.base.is_some();
+        let (has_base, deletes) = (request.base.is_some(), !request.delete.is_empty());
         // One empty file says that there is none. Beside others it is what a failed command left.
         let has_gap = |files: &[InputFile]| files.len() > 1 && files.iter().any(|file| file.content.trim().is_empty());
         let conflicts = [
             (has_gap(&request.state), "a file of state is empty: did the command that wrote it work?"),
-            (command != Command::Rollout && !has_files, "files is empty: there is nothing to check"),
+            (command != Command::Rollout && !has_files && !deletes, "files is empty: there is nothing to check"),
             (command == Command::Rollout && has_files, "rollout takes no files: send state, or ask for a plan"),
             (command != Command::Plan && has_base, "only plan takes a base"),
+            (command != Command::Plan && deletes, "only plan takes delete"),
+            (
+                deletes && !has_files && request.options.prune == Some(true),
+                "pruning needs files, or all of the base would go",
+            ),
             (request.live && (has_state || has_base), "live cannot be combined with state or base"),
         ];
         if let Some((_, message)) = conflicts.into_iter().find(|(holds, _)| *holds) {
@@ -145,6 +149,9 @@ impl Check {
         });
 
         let (mut inputs, options) = request.into_inputs(Timestamp::now());
+        if deletes && inputs.deleted.objects().is_empty() && inputs.deleted.faults().is_empty() {
+            return Err(Refusal::Unusable("delete holds no Kubernetes object".into()));
+        }
         match (plain, command) {
             (Some(state), Command::Rollout) => inputs.state = state,
             (Some(files), _) => inputs.files = files,
@@ -166,9 +173,9 @@ impl Check {
             let live = server.live.as_ref();
             let live =
                 live.ok_or_else(|| Refusal::Unusable("this server has no cluster: send state or base".into()))?;
-            let files = Arc::new(mem::take(&mut inputs.files));
-            let state = live.state(turn, live.caller(request).await?, scope, files.clone(), &options).await?;
-            inputs.files = Arc::unwrap_or_clone(files);
+            let shared = Arc::new(inputs);
+            let state = live.state(turn, live.caller(request).await?, scope, shared.clone(), &options).await?;
+            inputs = Arc::unwrap_or_clone(shared);
             (inputs.state, is_narrowed) = (state.objects, state.is_narrowed);
         }
         let audience = Audience::of(request);

@@ -50,7 +50,6 @@ enum On {
 
 const OWNERS: &[Kind] = &[MACHINE_DEPLOYMENT, MACHINE_SET, MACHINE_POOL, KUBEADM_CONTROL_PLANE];
 const DRAIN_RULE: Kind = Kind::new(CORE_GROUP, "MachineDrainRule");
-const NAMESPACE: Kind = Kind::new("", "Namespace");
 pub(super) const ADDONS_GROUP: &str = "addons.cluster.x-k8s.io";
 const IPAM_GROUP: &str = "ipam.cluster.x-k8s.io";
 

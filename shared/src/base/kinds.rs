@@ -30,6 +30,8 @@ pub(crate) const CRD: Kind = Kind::new("apiextensions.k8s.io", "CustomResourceDe
 pub(crate) const DEPLOYMENT: Kind = Kind::new("apps", "Deployment");
 /// The first item of a snapshot.
 pub(crate) const SNAPSHOT: Kind = Kind::new("capi-check", "Snapshot");
+pub(crate) const CONFIG_MAP: Kind = Kind::new("", "ConfigMap");
+pub(crate) const NAMESPACE: Kind = Kind::new("", "Namespace");
 pub(crate) const SECRET: Kind = Kind::new("", "Secret");
 
 pub(crate) const WORKER_OWNERS: [Kind; 3] = [MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET];
@@ -68,6 +70,16 @@ impl<'a> Kind<'a> {
 
     pub fn is_cluster_scoped(self) -> bool {
         CLUSTER_SCOPED.contains(&self.name)
+    }
+
+    /// Whether the CRD of this name defines it. The API server insists that a CRD is named `plural.group`.
+    pub fn is_defined_by(self, crd_name: &str) -> bool {
+        let Some((plural, _)) = crd_name.split_once('.').filter(|(_, group)| *group == self.group) else {
+            return false;
+        };
+        let singular = self.name.to_lowercase();
+        let stem = singular.strip_suffix('y').and_then(|stem| plural.strip_prefix(stem));
+        matches!(plural.strip_prefix(&singular), Some("" | "s" | "es")) || stem == Some("ies")
     }
 
     /// Whether it is a Cluster, or another kind whose spec decides over Machines.

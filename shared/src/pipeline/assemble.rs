@@ -32,7 +32,12 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
     let (inside, outside): (Vec<_>, Vec<_>) = judged.into_iter().partition(|it| scope::includes(options, it.key));
     for Judged { key, reconciled, outcome } in inside {
         let (namespace, name) = (key.namespace.clone(), key.name.clone());
-        report.clusters.push(report::Cluster { namespace, name, variables: reconciled.variables });
+        report.clusters.push(report::Cluster {
+            namespace,
+            name,
+            deleted: outcome.is_deleted,
+            variables: reconciled.variables,
+        });
         report.findings.extend(reconciled.findings.into_iter().chain(outcome.findings));
         report.objects.extend(reconciled.objects);
         report.owners.extend(outcome.owners);

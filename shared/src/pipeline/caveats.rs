@@ -11,9 +11,8 @@ use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::{Finding, ReleaseSource, Report};
 
 pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, report: &mut Report) {
-    let given = [&inputs.files, &inputs.state].into_iter().chain(&inputs.base);
-    report.findings.extend(given.flat_map(Manifests::all_faults));
-    report.findings.extend(crate::load::manifest::warnings(&inputs.files, &inputs.state, inputs.base.as_ref()));
+    report.findings.extend(inputs.sets().flat_map(Manifests::all_faults));
+    report.findings.extend(inputs.warnings());
     // What a base generates is in no input.
     let generated = admitted.management.objects.all().iter().filter(|object| object.file_name().is_empty());
     report.findings.extend(generated.filter_map(|object| object.fault()));

@@ -93,8 +93,10 @@ impl<'a> Fleet<'a> {
             let (owners, Reconciled { patched, .. }) = controller.reconcile(key);
             let mut otherwise = rollout::judge(other.states(self.admitted.management), key, owners);
             ledger.review(key, &patched, &mut otherwise);
+            rollout::count_worst_case(&mut otherwise);
             doubt_where_different(&mut outcome, otherwise, &other.doubt);
         }
+        rollout::count_worst_case(&mut outcome);
         Judged { key, reconciled, outcome }
     }
 

@@ -5,6 +5,7 @@ mod alternatives;
 mod assemble;
 mod caveats;
 mod copies;
+mod deletions;
 mod fleet;
 mod gaps;
 mod load;
@@ -28,7 +29,7 @@ use crate::load::request::{Inputs, Options};
 use crate::report::Report;
 use crate::secrets;
 
-/// What happens if `inputs.files` are applied?
+/// What happens if `inputs.deleted` are deleted and `inputs.files` are applied?
 pub fn plan(inputs: &Inputs, options: &Options) -> Result<Report, Error> {
     run(&question::PLAN, inputs, options)
 }

@@ -46,7 +46,8 @@ pub(super) fn misplaced<'a>(
         let namesake = unclaimed.get(&(manifest.group_kind(), manifest.name(), !is_unplaced(manifest)))?;
         Some(Misplaced { manifest, namesake })
     };
-    inputs.files.objects().iter().filter(|manifest| !is_in(before, manifest)).filter_map(pair).collect()
+    let manifests = inputs.files.objects().iter().chain(inputs.deleted.objects());
+    manifests.filter(|manifest| !is_in(before, manifest)).filter_map(pair).collect()
 }
 
 impl Misplaced<'_> {

@@ -18,7 +18,10 @@ pub(super) fn check(question: &Question, inputs: &Inputs, options: &Options) -> 
     if prunes && inputs.base.is_none() {
         return Err(Error::BadOption("pruning needs a base: the manifests that were applied last".into()));
     }
-    if is_empty(&inputs.files) && question.applies_files() && !prunes {
+    if !is_empty(&inputs.deleted) && !question.plans_a_change() {
+        return Err(Error::BadOption("only a plan takes objects to delete".into()));
+    }
+    if is_empty(&inputs.files) && is_empty(&inputs.deleted) && question.applies_files() && !prunes {
         return Err(Error::BadInput("the files hold no Kubernetes object".into()));
     }
     if inputs.base.as_ref().is_some_and(is_empty) && !options.whole_set {

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::admit::Admitted;
 use crate::admit::apply::AppliedObject;
+use crate::base::kinds::{CRD, NAMESPACE};
 use crate::load::before_after::BeforeAfter;
 use crate::load::manifest::Object;
 use crate::report::{Update, UpdateAction};
@@ -14,7 +15,8 @@ pub(super) fn of_manifests(admitted: &Admitted) -> Vec<Update> {
     let is_listed = |object: &Object| object.group_kind().is_cluster_api();
     let writes = admitted.writes.par_iter().filter(|write| is_listed(&write.manifest));
     let mut updates: Vec<_> = writes.filter_map(|write| of_write(admitted.states(), write)).collect();
-    for deletion in admitted.deletions.iter().filter(|deletion| is_listed(&deletion.manifest)) {
+    let is_container = |object: &Object| object.is(NAMESPACE) || object.is(CRD);
+    for deletion in admitted.deletions.iter().filter(|it| is_listed(&it.manifest) || is_container(&it.manifest)) {
         let action = if deletion.refusal.is_some() { UpdateAction::Refused } else { UpdateAction::Delete };
         updates.push(update(&deletion.manifest, action));
     }

@@ -25,6 +25,9 @@ wire! {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
         pub scheduled_for: Option<Timestamp>,
+        /// True for a Machine that exists only if the autoscaler has added it. It is listed unless it is kept.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub above_minimum: bool,
     }
 
     /// Names an owner within a namespace.
@@ -107,6 +110,17 @@ wire! {
         pub create: usize,
         /// How its rollout proceeds. Absent when nothing is replaced.
         pub pace: Option<Pace>,
+        /// How many Machines it may have, in a plan between manifests in which the autoscaler sizes it.
+        pub autoscaled: Option<Size>,
+    }
+
+    /// The bounds of a number of Machines.
+    #[derive(Copy, Eq, Hash)]
+    pub struct Size {
+        /// The fewest.
+        pub min: usize,
+        /// The most.
+        pub max: usize,
     }
 
     /// How a rollout proceeds.

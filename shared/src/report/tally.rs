@@ -33,6 +33,9 @@ wire! {
         pub unknown: usize,
         /// Those of `keep` whose replacement the change schedules.
         pub scheduled: usize,
+        /// Those of `held` that exist only if the autoscaler has added them.
+        #[serde(default)]
+        pub held_above_minimum: usize,
         /// The earliest time for which it does.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
@@ -68,13 +71,17 @@ impl Tally {
             Action::Held => &mut self.held,
             Action::Unknown => &mut self.unknown,
         } += 1;
+        if machine.above_minimum && machine.action == Action::Held {
+            self.held_above_minimum += 1;
+        }
         if let Some(time) = machine.scheduled_for {
             self.scheduled += 1;
             self.first_scheduled_for = Some(self.first_scheduled_for.map_or(time, |first| first.min(time)));
         }
     }
 
+    /// What a share is taken of. Machines that stay and may not exist must not raise a limit.
     pub(super) fn total(&self) -> usize {
-        self.keep + self.replace + self.delete + self.held + self.unknown
+        self.keep + self.replace + self.delete + self.held.saturating_sub(self.held_above_minimum) + self.unknown
     }
 }

@@ -40,10 +40,14 @@ pub(crate) struct ClusterName<'a> {
 
 /// These are passed over, or handed on whole. A field that is added to one must be as harmless as its neighbours.
 #[rustfmt::skip]
-const _: fn(Summary, Tally, Pace, ObjectRef, OwnerRef, Source, Snippet) = |
-    Summary { keep: _, replace: _, delete: _, held: _, unknown: _, scheduled: _, create: _, errors: _, warnings: _ },
-    Tally { keep: _, replace: _, delete: _, held: _, unknown: _, scheduled: _, first_scheduled_for: _ },
+const _: fn(Summary, Tally, Pace, Size, ObjectRef, OwnerRef, Source, Snippet) = |
+    Summary {
+        keep: _, replace: _, delete: _, held: _, unknown: _, scheduled: _, create: _, above_minimum: _,
+        deleted_clusters: _, errors: _, warnings: _,
+    },
+    Tally { keep: _, replace: _, delete: _, held: _, unknown: _, scheduled: _, held_above_minimum: _, first_scheduled_for: _ },
     Pace { at_a_time: _, spare_hosts: _, unavailable: _ },
+    Size { min: _, max: _ },
     ObjectRef { api_version: _, kind: _, namespace: _, name: _ },
     OwnerRef { kind: _, name: _ },
     Source { file: _, line: _, column: _, snippet: _ },
@@ -66,12 +70,12 @@ impl Report {
         for Gate { gate: _, crossed: _, message } in gates {
             visit(Part::Text(message));
         }
-        for Owner { namespace: _, cluster: _, kind: _, name: _, role: _, create: _, pace: _ } in owners {}
+        for Owner { namespace: _, cluster: _, kind: _, name: _, role: _, create: _, pace: _, autoscaled: _ } in owners {}
         for RelatedResource { group: _, version: _, resource: _, namespace: _, name: _ } in inventory.iter().flatten() {}
         texts(assumptions.iter_mut().chain(grpc_host_names), visit);
         findings.par_iter_mut().for_each(|it| finding(it, visit));
         machines.par_iter_mut().for_each(|it| machine(it, visit));
-        clusters.par_iter_mut().for_each(|Cluster { namespace, name: cluster, variables }| {
+        clusters.par_iter_mut().for_each(|Cluster { namespace, name: cluster, deleted: _, variables }| {
             for Variable { name, value } in variables {
                 visit(Part::Value { name, value, variable_of: Some(ClusterName { namespace, name: cluster }) });
             }
@@ -114,7 +118,8 @@ fn finding(finding: &mut Finding, visit: Visitor) {
 }
 
 fn machine(machine: &mut Machine, visit: Visitor) {
-    let Machine { namespace, name: _, cluster, owner: _, action: _, reasons, scheduled_for: _ } = machine;
+    let Machine { namespace, name: _, cluster, owner: _, action: _, reasons, scheduled_for: _, above_minimum: _ } =
+        machine;
     for Reason { code: _, message, preexisting: _, changes } in reasons {
         visit(Part::Text(message));
         each_change(changes, Subject { object: None, cluster: Some(ClusterName { namespace, name: cluster }) }, visit);

@@ -59,10 +59,6 @@ impl<'a> ClusterView<'a> {
         for target in &mut view.targets {
             target.doubts.extend(doubt.clone());
         }
-        if cluster.is_none() && cluster_in(states.before).is_some() {
-            view.targets.retain(|target| target.before.is_some());
-            view.targets.iter_mut().for_each(|target| target.after = None);
-        }
         view.targets.sort_by_key(|target| target.role != OwnerRole::ControlPlane);
         view
     }
@@ -149,7 +145,7 @@ impl<'a> ClusterView<'a> {
     pub fn machines_of(&self, kind: &str, name: &str) -> Vec<Machine> {
         let objects: Vec<_> = self.controlled_by(kind, name).filter(|object| object.is(kinds::MACHINE)).collect();
         let read = |object: &&Arc<Object>| {
-            let mut machine = Machine::read(object);
+            let mut machine = super::deletion::read_machine(self, object);
             if self.states.before.counterpart(object).is_none() {
                 machine.metadata.creation_timestamp = Some(self.states.now);
             }

@@ -15,8 +15,8 @@ use crate::load::diff;
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, rolling_part};
 use crate::load::state::State;
-use crate::report::codes::rollout::{INPUT_MISSING, OWNER_DELETED, PROVIDER_DECIDES, PROVIDER_ROLLOUT};
-use crate::report::{Action, Change, Finding, OwnerRef, Reason};
+use crate::report::codes::rollout::{INPUT_MISSING, PROVIDER_DECIDES, PROVIDER_ROLLOUT};
+use crate::report::{Action, Change, OwnerRef, Reason};
 
 pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
@@ -99,19 +99,8 @@ pub(super) fn deployment_of_missing_set(view: &ClusterView, set: &str) -> Option
     metadata["labels"][labels::DEPLOYMENT_NAME].as_str().map(String::from)
 }
 
-/// More goes with a Cluster than its Machines: its workloads, its data, and the nodes of a hosted control plane.
-pub(super) fn deleted_cluster(view: &ClusterView) -> Option<Finding> {
-    if view.cluster.is_some() {
-        return None;
-    }
-    let old = view.states.before.get(kinds::CLUSTER, &view.key.namespace, &view.key.name)?;
-    let message = format!("Cluster {} is deleted, with all that runs on it", old.name());
-    Some(FieldError::new(&OWNER_DELETED, FieldPath::of("metadata.name"), message).on(old).into_blind_spot())
-}
-
 /// Machines that none of the Cluster's owners accounts for.
 pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
-    let (before, namespace) = (view.states.before, &view.key.namespace);
     let is_target = |kind: &str, name: &str| {
         view.targets.iter().any(|target| (target.latest().kind().name, target.latest().name()) == (kind, name))
     };
@@ -129,11 +118,8 @@ pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
             continue;
         }
         for machine in view.controlled_by(kind, name).filter(|object| object.is(kinds::MACHINE)) {
-            let is_deleted = view.states.after.counterpart(machine).is_none()
-                || (view.cluster.is_none() && before.get(kinds::CLUSTER, namespace, &view.key.name).is_some());
             let missing = || format!("its {} {} is not in the input; add it to settle this", owner.kind, owner.name);
             let (action, reason) = match kind {
-                _ if is_deleted => (Action::Delete, Some(Reason::new(&OWNER_DELETED, "it or its Cluster is deleted"))),
                 _ if view.members.unreadable.iter().any(|it| Arc::ptr_eq(it, machine)) => {
                     (Action::Unknown, Some(unreadable::doubt()))
                 }

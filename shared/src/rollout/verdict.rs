@@ -7,7 +7,7 @@ use capi_check_schema::path::FieldPath;
 use super::assessment::Assessment;
 use super::cluster_view::ClusterView;
 use super::machine::MAX_ASSUMED;
-use super::{Outcome, edits_without_rollout, generic_owner, lifted_holds};
+use super::{Outcome, autoscaling, deletion, edits_without_rollout, generic_owner, lifted_holds};
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, Hold, MachineOwner, OwnerRole, Stops};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNSUPPORTED_RELEASE};
@@ -71,6 +71,7 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
         let issue = FieldError::new(&LIMIT_EXCEEDED, owner.replicas.path(), message);
         return outcome.findings.push(place(view, owner, issue.help("plan against the cluster or a snapshot")));
     }
+    deletion::check_templates(view, target, &mut plan);
     let present = plan.assessments.len();
     let missing = match &target.after {
         Some(after) if !plan.has_no_machines => plan.missing.unwrap_or(after.replicas.value.saturating_sub(present)),
@@ -86,12 +87,15 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
     doubts.extend(edit_without_rules(view, target));
     let deletions_left = if plan.stops() == Some(Stops::Creation) { plan.limits.unavailable } else { 0 };
     let mut judge =
-        Judge { target, doubts, plan: &plan, scaling: scaling_reason(view, target, present), deletions_left };
+        Judge { view, target, doubts, plan: &plan, scaling: scaling_reason(view, target, present), deletions_left };
     let verdicts: Vec<_> = plan.assessments.iter().enumerate().map(|(index, it)| judge.verdict(index, it)).collect();
 
     let mut issues = std::mem::take(&mut plan.issues);
     if present > 0 && verdicts.iter().all(|(action, _)| *action == Action::Keep) {
         issues.extend(edits_without_rollout::owner_edit(target));
+    }
+    if target.after.is_none() || verdicts.iter().any(|(action, _)| !matches!(action, Action::Keep | Action::Held)) {
+        issues.extend(autoscaling::uncounted(view, target));
     }
     issues.extend(scheduled_rollout(view, target).or_else(|| scheduled_renewal(&plan)));
     if let Some(hold) = &plan.hold
@@ -114,7 +118,9 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
         },
         create,
         pace: pace(plan.limits, replaced),
+        autoscaled: target.autoscaled,
     });
+    let first = outcome.machines.len();
     let owner = OwnerRef { kind: owner.kind().name.into(), name: owner.name().into() };
     for (assessment, (action, reasons)) in plan.assessments.iter().zip(verdicts) {
         // A real state lists real Machines. An imagined one is added only to carry a verdict.
@@ -127,6 +133,7 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
         }
         outcome.machines.push(machine);
     }
+    autoscaling::mark(target, plan.stops() != Some(Stops::Everything), &mut outcome.machines[first..]);
 }
 
 fn pace(Limits { surge, unavailable }: Limits, replaced: usize) -> Option<Pace> {
@@ -166,10 +173,12 @@ pub(super) fn entry(
         action,
         reasons,
         scheduled_for: None,
+        above_minimum: false,
     }
 }
 
 struct Judge<'a> {
+    view: &'a ClusterView<'a>,
     target: &'a DesiredOwner,
     /// Those that bear on every Machine of the owner.
     doubts: Vec<Reason>,
@@ -188,12 +197,12 @@ impl Judge<'_> {
         let held = |hold: &Hold, reasons: &[Reason]| (Action::Held, [&[hold.reason()], reasons].concat());
         let is_surplus = surplus.chosen.contains(&index);
 
+        let owner = self.target.latest();
         if self.target.after.is_none() {
-            return (Action::Delete, vec![Reason::new(&OWNER_DELETED, "its owner is deleted")]);
+            return (Action::Delete, vec![deletion::why_owner_goes(self.view, owner)]);
         }
-        if assessment.machine.is_deleting() {
+        if let Some(reason) = deletion::why_machine_goes(self.view, owner.kind().name, assessment.machine.name()) {
             let has_successor = !is_surplus && self.plan.may_create();
-            let reason = Reason { preexisting: true, ..Reason::new(&ALREADY_DELETING, "it is being deleted already") };
             return (if has_successor { Action::Replace } else { Action::Delete }, vec![reason]);
         }
         if let Some(verdict) = self.plan.overruled.get(&index) {
@@ -229,7 +238,8 @@ impl Judge<'_> {
 fn scaling_reason(view: &ClusterView, target: &DesiredOwner, present: usize) -> Reason {
     let owner = target.latest();
     let (before, after) = (target.before.as_ref().map_or(present, |old| old.replicas.value), owner.replicas.value);
-    let message = format!("there are {present} Machines for {after} replicas");
+    let there_are = if target.autoscaled.is_some() { "the autoscaler may have made" } else { "there are" };
+    let message = format!("{there_are} {present} Machines for {after} replicas");
     if before == after {
         return Reason { preexisting: !view.edits_members, ..Reason::new(&SCALED_DOWN, message) };
     }
@@ -245,7 +255,8 @@ fn note_gaps(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerPlan) {
         let old = old_templates.and_then(|old| old[index].value.as_ref());
         // An export that leaves out a template in use is common, and says nothing about the cluster.
         let is_new = old != Some(reference) || view.stored_before(reference).is_some();
-        if !is_new || view.written(reference).is_some() || view.stored_after(reference).is_some() {
+        let is_deleted = view.states.after.has_lost(reference.kind(), &view.key.namespace, &reference.name);
+        if !is_new || is_deleted || view.written(reference).is_some() || view.stored_after(reference).is_some() {
             continue;
         }
         let what = format!("{} {}", reference.kind().name, reference.name);

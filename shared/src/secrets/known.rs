@@ -45,7 +45,7 @@ struct Finds<'a> {
 
 impl Known {
     pub fn of(inputs: &Inputs) -> Self {
-        Self::among([&inputs.files, &inputs.state].into_iter().chain(&inputs.base))
+        Self::among(inputs.sets())
     }
 
     pub fn among<'a>(sets: impl IntoIterator<Item = &'a Manifests>) -> Self {

@@ -33,14 +33,17 @@ pub(super) fn reveal<'a>(inputs: &'a Inputs, known: &Known, salts: &BTreeSet<Sal
     let revealer = Revealer::new(&secrets, salts);
     let reveal = |set: &Manifests| set.map(|object| revealer.object(object, known));
     let (files, state, base) = (reveal(&inputs.files), reveal(&inputs.state), inputs.base.as_ref().map(reveal));
-    Cow::Owned(Inputs { files, state, base, now: inputs.now })
+    Cow::Owned(Inputs { files, deleted: reveal(&inputs.deleted), state, base, now: inputs.now })
 }
 
 /// Every text that the inputs have in the clear, and that a snapshot or an upload may have withheld.
 fn candidates(inputs: &Inputs, known: &Known) -> BTreeSet<String> {
     let is_snapshot =
         inputs.state.objects().iter().any(|object| object.is(kinds::SNAPSHOT) && object.spec().has("salt"));
-    let sets = [&inputs.files].into_iter().chain(&inputs.base).chain(Some(&inputs.state).filter(|_| !is_snapshot));
+    let sets = [&inputs.files, &inputs.deleted]
+        .into_iter()
+        .chain(&inputs.base)
+        .chain(Some(&inputs.state).filter(|_| !is_snapshot));
     let objects: Vec<_> = sets.flat_map(Manifests::objects).filter(|object| !is_machinery(object)).collect();
     let is_keeper = |object: &Arc<Object>| object.is(kinds::CLUSTER) && object.spec_json().is_some_and(is_withheld);
     let has_withheld_variables = known.objects.iter().any(is_keeper);
@@ -67,7 +70,7 @@ fn candidates(inputs: &Inputs, known: &Known) -> BTreeSet<String> {
 pub(super) fn salts(inputs: &Inputs) -> BTreeSet<Salt> {
     let mut salts: BTreeSet<_> =
         Coverage::all_in(&inputs.state).into_iter().flatten().filter_map(|it| it.salt).collect();
-    for object in inputs.files.objects() {
+    for object in inputs.files.objects().iter().chain(inputs.deleted.objects()) {
         let json = if object.is(kinds::SECRET) { object.json() } else { object.spec_json().unwrap_or_default().into() };
         if object.is(kinds::SECRET) || is_withheld(&json) {
             for hit in Search::default().hits(&json, Seek::Tokens) {

@@ -27,6 +27,8 @@ const UNREADABLE: (&str, &str) = ("unreadable.yaml", "[");
 pub struct Upload {
     /// The manifests to apply.
     files: UploadedFile,
+    /// The objects to delete.
+    deleted: UploadedFile,
     /// The current objects.
     state: UploadedFile,
     /// The manifests applied last.
@@ -63,19 +65,22 @@ impl Upload {
 
     fn without(inputs: &Inputs, salt: Salt, cleared: BTreeSet<String>) -> Self {
         let known = Known { cleared, ..Known::of(inputs) };
-        let warnings = crate::load::manifest::warnings(&inputs.files, &inputs.state, inputs.base.as_ref());
+        let warnings = inputs.warnings();
         // A snapshot's tokens have another salt, and would differ from the manifests' for the same secret.
         let inputs = reveal(inputs, &known, &salts(inputs));
         let withholder = Withholder::for_objects(&known, salt.clone());
         let files = UploadedFile::new("files.json", &inputs.files, &withholder);
+        let deleted = UploadedFile::new("delete.json", &inputs.deleted, &withholder);
         let state = UploadedFile::new("state.json", &inputs.state, &withholder);
         let base = inputs.base.as_ref().map(|base| UploadedFile::new("base.json", base, &withholder));
-        Self { files, state, base, warnings, known, salt }
+        Self { files, deleted, state, base, warnings, known, salt }
     }
 
     /// Puts the objects into `request`. One that is `live` gets no state.
     pub fn fill(&self, request: &mut CheckRequest) {
         request.files = self.files.sent();
+        let deletes_nothing = self.deleted.lines.is_empty() && self.deleted.faults.is_empty();
+        request.delete = if deletes_nothing { Vec::new() } else { self.deleted.sent() };
         request.state = if request.live { Vec::new() } else { self.state.sent() };
         request.base = self.base.as_ref().map(UploadedFile::sent);
     }
@@ -99,7 +104,7 @@ impl Upload {
     }
 
     fn parts(&self) -> impl Iterator<Item = &UploadedFile> {
-        [&self.files, &self.state].into_iter().chain(&self.base)
+        [&self.files, &self.deleted, &self.state].into_iter().chain(&self.base)
     }
 
     fn locate(&self, source: Source) -> Option<Source> {

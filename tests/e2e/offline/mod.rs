@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod base_ref;
+mod deleting;
 mod examples;
 mod gates;
 mod limits;

@@ -67,6 +67,22 @@ fn the_cluster_is_shown_to_nobody_without_a_valid_token() {
 }
 
 #[test]
+fn a_deletion_is_planned_against_the_cache_with_the_callers_rights() {
+    let api = ApiServer::shared();
+    api.load(objects_in(&shop_in("rest-deleted")));
+    let server = Server::start_live(&api.admin(), &[]);
+    let file = |content: &str| json!({"delete": [{"name": "gone.yaml", "content": content}]});
+    let request = file("apiVersion: v1\nkind: Namespace\nmetadata: {name: rest-deleted}");
+    let post = |route, user: &User| server.post(route).bearer_auth(&user.token).json(&request);
+
+    let report = post("/v1/plan", &tenant(api, "rest-deleted")).ok();
+    assert_eq!((&report["summary"]["deletedClusters"], &report["summary"]["delete"]), (&json!(1), &json!(1)));
+    post("/v1/plan", &tenant(api, "default")).refused(403);
+    assert!(post("/v1/rollout", &api.admin()).refused(422).contains("only plan"));
+    assert!(server.post("/v1/plan").json(&file("")).refused(422).contains("holds no"));
+}
+
+#[test]
 fn a_user_of_one_namespace_sees_nothing_of_another() {
     let api = ApiServer::shared();
     api.load(objects_in(&shop_in("rest-mine")));

@@ -92,6 +92,9 @@ fn the_output_and_the_exit_status_are_those_of_a_local_run() {
         ("plan --base state.yaml -f empty.yaml --prune", 0),
         ("plan --state state.yaml -f edit.yaml --server-side --force-conflicts", 0),
         ("plan --state empty.yaml -f class.yaml", 2),
+        ("plan --state state.yaml --delete old.yaml --fail-on replace", 1),
+        ("plan --base class.yaml --base old.yaml --delete class.yaml", 1),
+        ("plan --state state.yaml --delete secrets.yaml", 1),
         ("plan --base class.yaml -f class.yaml --fail-on replace", 1),
         ("plan --base class.yaml --base old.yaml -f new.yaml -n other --max-replace 2", 1),
         ("rollout --state state.yaml --capi-version v1.12 -n retail shop", 0),
@@ -117,10 +120,11 @@ fn the_output_and_the_exit_status_are_those_of_a_local_run() {
 fn no_secret_and_no_credential_of_the_kubeconfig_is_sent() {
     let files = Files::new();
     let admin = ApiServer::shared().admin();
-    let (url, requests) = stand_in(vec![reply("500 Oops", ""); 2]);
+    let (url, requests) = stand_in(vec![reply("500 Oops", ""); 3]);
     let plan = || files.plugin(&format!("plan -f secrets.yaml --remote {url}"));
     plan().env("KUBECONFIG", &admin.kubeconfig).run().exits(2);
     plan().args(["--state", "secrets.yaml"]).env("CAPI_CHECK_TOKEN", "given-token\n").run().exits(2);
+    files.plugin(&format!("plan --delete secrets.yaml --remote {url}")).run().exits(2);
 
     let requests = requests.join().unwrap();
     for request in &requests {

@@ -21,6 +21,7 @@ pub(in crate::output) struct ClusterGroup<'a> {
     /// The Machines of the first Cluster.
     pub machines: Vec<&'a Machine>,
     pub section: Section,
+    is_deleted: bool,
 }
 
 /// What the report says of one Cluster.
@@ -28,6 +29,7 @@ pub(in crate::output) struct ClusterGroup<'a> {
 struct Outcome<'a> {
     pools: BTreeMap<(&'a str, &'a str), Pool<'a>>,
     updates: Vec<&'a Update>,
+    is_deleted: bool,
 }
 
 /// An affected Cluster, in words.
@@ -35,9 +37,10 @@ struct Described<'a> {
     name: String,
     machines: Vec<&'a Machine>,
     lines: Vec<Line>,
+    is_deleted: bool,
 }
 
-/// The affected Clusters, those that lose the most Machines first.
+/// The affected Clusters: the deleted ones first, then those that lose the most Machines.
 pub(in crate::output) fn groups(report: &Report, detail: Detail) -> Vec<ClusterGroup<'_>> {
     let keyed = |((namespace, name), outcome)| {
         let outcome: Outcome = outcome;
@@ -50,7 +53,7 @@ pub(in crate::output) fn groups(report: &Report, detail: Detail) -> Vec<ClusterG
     };
     let clusters: Vec<_> = outcomes(report).into_par_iter().filter_map(keyed).collect();
     let mut groups: Vec<_> = alike::group(clusters).into_iter().map(|same| ClusterGroup::of(same, detail)).collect();
-    groups.sort_by_cached_key(|group| Reverse(group.weight()));
+    groups.sort_by_cached_key(|group| Reverse((group.is_deleted, group.weight())));
     groups
 }
 
@@ -73,6 +76,9 @@ fn outcomes(report: &Report) -> BTreeMap<(&str, &str), Outcome<'_>> {
         let pool = pools.entry((&machine.owner.kind, &machine.owner.name));
         pool.or_insert_with(|| Pool::named(&machine.owner)).machines.push(machine);
     }
+    for cluster in report.clusters.iter().filter(|cluster| cluster.deleted) {
+        outcomes.entry((&cluster.namespace, &cluster.name)).or_default().is_deleted = true;
+    }
     for update in &report.updates {
         if let Some(cluster) = &update.cluster {
             outcomes.entry((&update.object.namespace, cluster)).or_default().updates.push(update);
@@ -83,12 +89,12 @@ fn outcomes(report: &Report) -> BTreeMap<(&str, &str), Outcome<'_>> {
 
 impl<'a> Outcome<'a> {
     fn describe(&self, name: String, detail: Detail) -> Option<Described<'a>> {
-        if self.updates.is_empty() && !self.pools.values().any(Pool::is_affected) {
+        if !self.is_deleted && self.updates.is_empty() && !self.pools.values().any(Pool::is_affected) {
             return None;
         }
         let pools = self.pools(|pool| pool.is_affected() || detail == Detail::Full);
         let label_width = pools.iter().map(|pool| pool.label_width()).max().unwrap_or_default();
-        let mut lines = Vec::new();
+        let mut lines = Vec::from_iter(self.deletion());
         let mut last_reasons = Vec::new();
         for pool in &pools {
             let mut own = pool.lines(label_width, detail);
@@ -104,12 +110,17 @@ impl<'a> Outcome<'a> {
         let updates = if detail == Detail::Full { self.updates.clone() } else { self.harmless_updates() };
         lines.extend(updates::generated(&updates, detail));
         let machines = pools.iter().flat_map(|pool| &pool.machines).copied().collect();
-        Some(Described { name, machines, lines })
+        Some(Described { name, machines, lines, is_deleted: self.is_deleted })
+    }
+
+    fn deletion(&self) -> Option<Line> {
+        self.is_deleted
+            .then(|| Line::at(2).toned(Tone::Removed, "delete").plain(" the Cluster, with all that runs on it"))
     }
 
     /// Equal for Clusters with the same result. Values are compared whole, since they may differ past a cut.
     fn fingerprint(&self, names: &Names) -> String {
-        let mut lines = Vec::new();
+        let mut lines = Vec::from_iter(self.deletion());
         for pool in self.pools(|pool| pool.is_affected()) {
             lines.push(Line::at(0).plain(pool.role().unwrap_or(pool.name)));
             lines.extend(pool.lines(pool.label_width(), Detail::Full));
@@ -140,7 +151,7 @@ fn belongs_to(role: &str, owner: &str) -> bool {
 impl<'a> ClusterGroup<'a> {
     fn of(mut same: Vec<Described<'a>>, detail: Detail) -> Self {
         let members: Vec<_> = same.iter().map(|cluster| cluster.name.clone()).collect();
-        let Described { name, machines, mut lines } = same.swap_remove(0);
+        let Described { name, machines, mut lines, is_deleted } = same.swap_remove(0);
         let mut heading = Line::at(0).toned(Tone::Strong, name);
         if let [_, others @ ..] = members.as_slice()
             && !others.is_empty()
@@ -148,7 +159,7 @@ impl<'a> ClusterGroup<'a> {
             heading = heading.plain(format_args!(", and {} with the same result", count(others.len(), "cluster")));
             lines.push(Line::at(2).toned(Tone::Quiet, format_args!("also {}", detail.list(MOST_NAMES, others))));
         }
-        Self { members, machines, section: Section { heading, lines } }
+        Self { members, machines, section: Section { heading, lines }, is_deleted }
     }
 
     fn weight(&self) -> [usize; 3] {

@@ -1,6 +1,6 @@
 //! What becomes of one owner's Machines, and why.
 
-use capi_check::report::{Action, Machine, Owner, OwnerRef, Pace, Reason};
+use capi_check::report::{Action, Machine, Owner, OwnerRef, Pace, Reason, Size};
 
 use super::{Detail, alike, changes, more};
 use crate::output::line::{Line, Tone, count};
@@ -54,6 +54,19 @@ impl<'a> Pool<'a> {
         self.kind.chars().count() + 1 + self.name.chars().count()
     }
 
+    /// `2 of 5`, or for a pool that the autoscaler sizes `all, 0 to 40` or `0 to 39 of 0 to 40`.
+    fn share(&self, some: &[&Machine]) -> String {
+        let Some(Size { min, max, .. }) = self.owner.and_then(|owner| owner.autoscaled) else {
+            return format!("{} of {}", some.len(), self.machines.len());
+        };
+        let are_kept = some.iter().all(|machine| machine.action == Action::Keep);
+        if are_kept || some.len() == max {
+            return format!("all, {min} to {max}");
+        }
+        let fewest = some.iter().filter(|machine| !machine.above_minimum).count();
+        format!("{fewest} to {} of {min} to {max}", some.len())
+    }
+
     /// A line for each action, with its reasons under it. The actions start after `label_width` columns.
     pub fn lines(&self, label_width: usize, detail: Detail) -> Vec<Line> {
         let padding = " ".repeat(label_width - self.label_width() + 3);
@@ -66,8 +79,7 @@ impl<'a> Pool<'a> {
             if machines.is_empty() {
                 continue;
             }
-            let mut line =
-                label.clone().toned(tone, format_args!("{word} {} of {}", machines.len(), self.machines.len()));
+            let mut line = label.clone().toned(tone, format_args!("{word} {}", self.share(&machines)));
             if let Some(pace) = self.owner.and_then(|owner| owner.pace).filter(|_| action == Action::Replace) {
                 line = line.plain(describe(pace, machines.len()));
             }
@@ -83,7 +95,7 @@ impl<'a> Pool<'a> {
         if self.created() > 0 {
             lines.push(label.toned(Tone::Added, format_args!("create {}", self.created())));
         } else if lines.is_empty() {
-            lines.push(label.toned(Tone::Quiet, format_args!("keep {0} of {0}", self.machines.len())));
+            lines.push(label.toned(Tone::Quiet, format_args!("keep {}", self.share(&self.machines))));
         }
         lines
     }

@@ -14,7 +14,11 @@ pub(super) fn opening(report: &Report, affected: usize) -> Vec<Line> {
     if !matches!(report.command, Command::Plan | Command::Rollout) {
         return vec![line];
     }
-    let mut lines = vec![line.plain(format_args!(", {affected} affected"))];
+    line = line.plain(format_args!(", {affected} affected"));
+    if report.summary.deleted_clusters > 0 {
+        line = line.plain(", ").toned(Tone::Removed, format_args!("{} deleted", report.summary.deleted_clusters));
+    }
+    let mut lines = vec![line];
     if !report.machines.is_empty() {
         let summary = report.summary;
         let shares = [
@@ -71,6 +75,12 @@ pub(super) fn closing(report: &Report) -> Line {
         line = line.plain(", ").toned(Tone::Waiting, format_args!("{} to replace later", summary.scheduled));
     }
     line = line.plain(".");
+    if summary.deleted_clusters > 0 {
+        line = line.toned(Tone::Removed, format_args!(" {} deleted.", count(summary.deleted_clusters, "Cluster")));
+    }
+    if summary.above_minimum > 0 {
+        line = line.plain(" Autoscaled pools count at their maximum.");
+    }
     if report.findings.iter().any(|finding| finding.blind_spot && finding.severity != Severity::Note) && report.admitted
     {
         line = line.toned(Tone::Unsure, " Incomplete.");

@@ -1,6 +1,7 @@
 //! What the API server would store: merging, conversion, pruning and defaults.
 
 mod batch;
+pub(crate) mod cascade;
 mod client_side;
 mod endpoint;
 mod metadata;

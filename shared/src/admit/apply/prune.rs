@@ -1,11 +1,11 @@
-//! Deleting what the base has and the new manifests lack, as GitOps tools do.
+//! Deleting objects: those that are named, and those that the base has and the new manifests lack.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
 
-use super::AppliedObject;
+use super::{AppliedObject, cascade};
 use crate::base::kinds::{CLUSTER, CLUSTER_CLASS};
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
@@ -16,7 +16,7 @@ use crate::report::codes::scope::LEFT_THE_FILES;
 use crate::report::{Advice, Finding};
 
 pub(crate) struct Deletion {
-    /// As the base has it.
+    /// As it was named, or as it is stored if it goes with another object.
     pub manifest: Arc<Object>,
     pub refusal: Option<Finding>,
 }
@@ -45,8 +45,9 @@ pub(crate) fn warning(gone: &State) -> Option<Finding> {
     Some(issue.help(Advice::ChoosePrune).on(first))
 }
 
-/// The state without `gone`, as far as the webhooks let them go.
-pub(crate) fn delete(gone: &State, after: &State) -> (State, Vec<Deletion>) {
+/// The state without `named` and what Kubernetes takes with them, as far as the webhooks let them go.
+pub(crate) fn delete(named: &State, after: &State) -> (State, Vec<Deletion>) {
+    let gone = State::new(cascade::taken(named, after).into_iter().chain(named.all().iter().cloned()));
     let mut users = BTreeMap::new();
     for cluster in after.of_kind(CLUSTER).iter().filter(|cluster| gone.counterpart(cluster).is_none()) {
         if let Some((namespace, name)) = Topology::class_key(&cluster.parse_intent()) {
@@ -61,6 +62,6 @@ pub(crate) fn delete(gone: &State, after: &State) -> (State, Vec<Deletion>) {
     };
     let deletions: Vec<_> =
         gone.all().iter().map(|it| Deletion { refusal: refusal(it), manifest: it.clone() }).collect();
-    let deleted = State::new(deletions.iter().filter(|it| it.refusal.is_none()).map(|it| it.manifest.clone()));
-    (State::new(after.all().iter().filter(|object| deleted.counterpart(object).is_none()).cloned()), deletions)
+    let deleted = deletions.iter().filter(|it| it.refusal.is_none()).map(|it| it.manifest.clone());
+    (after.without(deleted), deletions)
 }

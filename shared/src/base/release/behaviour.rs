@@ -115,6 +115,8 @@ behaviours! {
     SetMadeAtRolloutAfterIsCurrent: (9, 11)..(10, 0), since(10, 5);
     /// The `Random` deletion order does not put annotated Machines before unhealthy ones.
     RandomOrderIgnoresAnnotationRank: before(9, 0);
+    /// Their own controllers delete what they own. Before, the garbage collector does, whatever is paused.
+    WorkerOwnersHaveFinalizers: since(9, 0);
     PreflightChecksOnByDefault: since(9, 0);
     /// Workers of a topology wait for the control plane's exact version.
     PreflightControlPlaneVersionSkew: since(10, 0);

@@ -32,8 +32,16 @@ pub struct Scope<'a> {
     pub default_namespace: &'a str,
     /// The manifests to apply. Their kinds, references and current objects are read too.
     pub files: &'a Manifests,
+    /// The objects to delete. They are read as the manifests are, and so is all that goes with them.
+    pub deleted: &'a Manifests,
     /// What the objects are for.
     pub purpose: Purpose,
+}
+
+impl<'a> Scope<'a> {
+    fn manifests(&self) -> impl Iterator<Item = &'a Arc<Object>> {
+        self.files.objects().iter().chain(self.deleted.objects())
+    }
 }
 
 /// A choice of namespaces.
@@ -69,7 +77,7 @@ pub async fn read_state(source: &dyn Source, scope: Scope<'_>) -> Result<Manifes
     if !served.iter().any(|resource| resource.group_kind() == kinds::CLUSTER) {
         return Err(Error::NoClusterApi { server: source.server().into() });
     }
-    let files: Vec<_> = scope.files.objects().iter().map(|it| it.or_in_namespace(scope.default_namespace)).collect();
+    let files: Vec<_> = scope.manifests().map(|it| it.or_in_namespace(scope.default_namespace)).collect();
     let mut reader = Reader::new(source, scope, &files, &served);
     let (namespaces, installation) = try_join!(read_clusters(&mut reader), extras::installation(source))?;
     let (crds, secrets) = try_join!(extras::crds(&reader), extras::secrets(&reader))?;
@@ -94,6 +102,7 @@ pub async fn list_clusters(source: &dyn Source) -> Result<Vec<Arc<Object>>, Erro
 async fn read_clusters(reader: &mut Reader<'_>) -> Result<Option<BTreeSet<String>>, Error> {
     let mut namespaces = match reader.scope.namespaces {
         Namespaces::All => None,
+        _ if reader.scope.deleted.objects().iter().any(|object| object.defines_cluster_api_kind()) => None,
         Namespaces::Only(namespace) => Some(BTreeSet::from([namespace.into()])),
         Namespaces::These(namespaces) => Some(namespaces.clone()),
         Namespaces::Affected => Some(namespaces_of_files(reader)),
@@ -105,6 +114,7 @@ async fn read_clusters(reader: &mut Reader<'_>) -> Result<Option<BTreeSet<String
     let mut others = users.clone();
     if reader.scope.purpose == Purpose::Machines {
         others.extend(cluster_api_namespaces(reader));
+        others.extend(owned_from_outside(reader).await?);
         if reader.scope.namespaces == Namespaces::Affected {
             others.extend(namesakes(reader).await?);
         }
@@ -122,8 +132,25 @@ async fn read_clusters(reader: &mut Reader<'_>) -> Result<Option<BTreeSet<String
     Ok(Some(std::mem::take(namespaces)))
 }
 
+/// Those in which the change touches Cluster API. An object to delete of any kind may own a Cluster, or hold some.
 fn cluster_api_namespaces(reader: &Reader) -> BTreeSet<String> {
-    namespaces_of(reader.files.iter().filter(|object| object.group_kind().is_cluster_api()))
+    let mut namespaces = namespaces_of(reader.files.iter().filter(|object| object.group_kind().is_cluster_api()));
+    for object in reader.scope.deleted.objects() {
+        let object = object.or_in_namespace(reader.scope.default_namespace);
+        let namespace = if object.is(kinds::NAMESPACE) { object.name() } else { object.namespace() };
+        namespaces.extend(is_dns_label(namespace).then(|| namespace.to_owned()));
+    }
+    namespaces
+}
+
+/// The namespaces of the Clusters whose owner may be a deleted object that has no namespace, or go with a deleted CRD.
+async fn owned_from_outside(reader: &Reader<'_>) -> Result<BTreeSet<String>, Error> {
+    let mut deleted = reader.scope.deleted.objects().iter().map(|object| object.group_kind());
+    if !deleted.any(|kind| kind.is_cluster_scoped() && kind != kinds::NAMESPACE) {
+        return Ok(BTreeSet::new());
+    }
+    let clusters = reader.look_everywhere(kinds::CLUSTER).await?.unwrap_or_default();
+    Ok(namespaces_of(clusters.iter().filter(|cluster| cluster.metadata().get("ownerReferences").is_some())))
 }
 
 fn namespaces_of<'a>(objects: impl Iterator<Item = &'a Arc<Object>>) -> BTreeSet<String> {
@@ -133,7 +160,7 @@ fn namespaces_of<'a>(objects: impl Iterator<Item = &'a Arc<Object>>) -> BTreeSet
 /// The namespaces that have an owner of the same name as a manifest which names no namespace, and would be new.
 async fn namesakes(reader: &Reader<'_>) -> Result<BTreeSet<String>, Error> {
     let is_owner = |object: &&Arc<Object>| object.group_kind().owns_machines();
-    let unplaced = reader.scope.files.objects().iter().filter(is_owner).filter(|it| it.namespace().is_empty());
+    let unplaced = reader.scope.manifests().filter(is_owner).filter(|it| it.namespace().is_empty());
     let mut new: BTreeSet<_> = unplaced.map(|object| (object.group_kind(), object.name())).collect();
     for object in reader.found.objects.iter().filter(|it| it.namespace() == reader.scope.default_namespace) {
         new.remove(&(object.group_kind(), object.name()));

@@ -14,7 +14,7 @@ use super::header::Header;
 use super::raw::{self, Entries};
 use super::tokens::{Limits, tokens};
 use crate::base::json::Json;
-use crate::base::kinds::{CORE_GROUP, Kind};
+use crate::base::kinds::{CORE_GROUP, CRD, Kind};
 use crate::base::labels;
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
 use crate::report::{Finding, ObjectRef, Source};
@@ -31,6 +31,7 @@ pub struct Object {
     cluster: Box<str>,
     /// The kind and name of the owner that controls it.
     controller: Option<(Box<str>, Box<str>)>,
+    is_terminating: bool,
     text: Text,
     origin: Origin,
     value: OnceLock<Box<Value>>,
@@ -110,6 +111,7 @@ impl Object {
             name: string(metadata.and_then(|m| m.name))?.into(),
             cluster: cluster.unwrap_or_default().into(),
             controller,
+            is_terminating: metadata.is_some_and(|m| m.deletion_timestamp.is_some()),
             text: Text {
                 document: document.clone(),
                 whole: document.range_of(json),
@@ -191,6 +193,24 @@ impl Object {
     /// The kind and name of the owner that controls it.
     pub(crate) fn controller(&self) -> Option<(&str, &str)> {
         self.controller.as_ref().map(|(kind, name)| (&**kind, &**name))
+    }
+
+    /// Whether it has a deletionTimestamp.
+    pub(crate) fn is_terminating(&self) -> bool {
+        self.is_terminating
+    }
+
+    /// Whether it is the CRD of a kind of Cluster API or one of its providers.
+    pub(crate) fn defines_cluster_api_kind(&self) -> bool {
+        self.is(CRD) && self.name.split_once('.').is_some_and(|(_, group)| Kind::new(group, "").is_cluster_api())
+    }
+
+    /// The manifest that it is the outcome of.
+    pub(crate) fn manifest(&self) -> Option<&Arc<Self>> {
+        match &self.origin {
+            Origin::Derived(manifest) => Some(manifest),
+            _ => None,
+        }
     }
 
     pub(crate) fn reference(&self) -> ObjectRef {

@@ -7,7 +7,7 @@ use super::{Hold, LiftedHold, MachineOwner, control_plane_kinds};
 use crate::base::kinds::{self, Kind};
 use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::model::ClusterSpec;
-use crate::report::Reason;
+use crate::report::{Reason, Size};
 
 /// A Cluster, which need not be in the input itself: it is enough that an owner or a Machine names it.
 #[derive(Clone, Debug, Default)]
@@ -40,6 +40,8 @@ pub(crate) struct DesiredOwner {
     pub doubts: Vec<Reason>,
     /// A hold of its topology that the change ends.
     pub lifted: Option<LiftedHold>,
+    /// How many Machines it may have, when only the autoscaler's bounds say.
+    pub autoscaled: Option<Size>,
     pub role: OwnerRole,
     /// True when its topology wanted `after` or `waiting` before the change too.
     pub is_preexisting: bool,
@@ -55,7 +57,16 @@ pub(crate) enum OwnerRole {
 impl DesiredOwner {
     /// At least one of the two must be there.
     pub fn new(role: OwnerRole, before: Option<MachineOwner>, after: Option<MachineOwner>) -> Self {
-        Self { before, after, waiting: None, doubts: Vec::new(), lifted: None, role, is_preexisting: false }
+        Self {
+            before,
+            after,
+            waiting: None,
+            doubts: Vec::new(),
+            lifted: None,
+            autoscaled: None,
+            role,
+            is_preexisting: false,
+        }
     }
 
     pub fn latest(&self) -> &MachineOwner {

@@ -8,6 +8,7 @@ use crate::base::labels::{DEFER_UPGRADE, HOLD_UPGRADE, PAUSED as PAUSE_ANNOTATIO
 use crate::load::field_error::FieldError;
 use crate::load::model::KubernetesVersion;
 use crate::report::Reason;
+use crate::report::codes::deletion::DELETED_IN_USE;
 use crate::report::codes::rollout::{HOLD_LIFTED, ON_DELETE, OWNER_STUCK, PAUSED, PREFLIGHT_CHECK_FAILS};
 use crate::report::codes::topology::{TOPOLOGY_BLOCKED, UPGRADE_HELD};
 
@@ -19,6 +20,10 @@ pub(crate) enum Hold {
     },
     RolloutPaused,
     OnDelete,
+    TemplateDeleted {
+        template: String,
+        stops: Stops,
+    },
     Preflight {
         check: PreflightCheck,
         control_plane: KubernetesVersion,
@@ -87,6 +92,7 @@ impl Hold {
     pub fn stops(&self) -> Stops {
         match self {
             Self::RolloutPaused | Self::OnDelete => Stops::Rollout,
+            Self::TemplateDeleted { stops, .. } => *stops,
             Self::Preflight { .. } => Stops::Creation,
             _ => Stops::Everything,
         }
@@ -96,6 +102,7 @@ impl Hold {
         let code = match self {
             Self::ClusterPaused | Self::OwnerPaused { .. } | Self::RolloutPaused => &PAUSED,
             Self::OnDelete => &ON_DELETE,
+            Self::TemplateDeleted { .. } => &DELETED_IN_USE,
             Self::Preflight { .. } | Self::Unhealthy { .. } => &PREFLIGHT_CHECK_FAILS,
             Self::Deferred | Self::HeldBy { .. } | Self::Hook { .. } | Self::BehindOnDelete { .. } => &UPGRADE_HELD,
             Self::AdoptionRefused { .. } | Self::SetWithoutHash { .. } => &OWNER_STUCK,
@@ -112,6 +119,7 @@ impl fmt::Display for Hold {
             Self::OwnerPaused { kind } => write!(f, "the {kind} has the annotation {PAUSE_ANNOTATION}"),
             Self::RolloutPaused => write!(f, "the MachineDeployment is paused"),
             Self::OnDelete => write!(f, "the strategy is OnDelete"),
+            Self::TemplateDeleted { template, .. } => write!(f, "{template} is deleted"),
             Self::Preflight { check, control_plane } => {
                 let why = match check {
                     PreflightCheck::ControlPlaneIsStable => "the control plane's upgrade does not finish",

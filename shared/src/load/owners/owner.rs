@@ -86,6 +86,13 @@ impl MachineOwner {
         Self { spec: Arc::new(Spec::read(&resource.value, rules)), resource, rules }
     }
 
+    /// The same object, taken to have another count.
+    pub fn with_replicas(&self, replicas: usize) -> Self {
+        let mut spec = Spec::read(&self.resource.value, self.rules);
+        spec.replicas.value = replicas;
+        Self { spec: Arc::new(spec), ..self.clone() }
+    }
+
     pub fn kind(&self) -> Kind<'_> {
         self.resource.kind()
     }

@@ -5,8 +5,8 @@ mod ocm;
 use jiff::Timestamp;
 pub use ocm::{CheckOptions, Reading, Unreadable};
 
-use crate::load::manifest::Manifests;
-use crate::report::wire;
+use crate::load::manifest::{self, Manifests};
+use crate::report::{Finding, wire};
 
 /// The objects and the time that a check works on.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ use crate::report::wire;
 pub struct Inputs {
     /// The manifests to apply.
     pub files: Manifests,
+    /// The objects to delete before that, as for `kubectl delete -f`.
+    pub deleted: Manifests,
     /// The objects of the management cluster.
     pub state: Manifests,
     /// The manifests applied last, taken as fully rolled out. `state` then only supplies what they lack, such as CRDs.
@@ -25,7 +27,24 @@ pub struct Inputs {
 impl Inputs {
     /// No objects, at the given time.
     pub fn at(now: Timestamp) -> Self {
-        Self { files: Manifests::default(), state: Manifests::default(), base: None, now }
+        Self {
+            files: Manifests::default(),
+            deleted: Manifests::default(),
+            state: Manifests::default(),
+            base: None,
+            now,
+        }
+    }
+
+    /// Every set of objects that was given.
+    pub(crate) fn sets(&self) -> impl Iterator<Item = &Manifests> {
+        [&self.files, &self.deleted, &self.state].into_iter().chain(&self.base)
+    }
+
+    /// What was read as kubectl reads it, but probably not as it was meant.
+    pub(crate) fn warnings(&self) -> Vec<Finding> {
+        let of_deleted = manifest::warnings(&self.deleted, &Manifests::default(), None);
+        [manifest::warnings(&self.files, &self.state, self.base.as_ref()), of_deleted].concat()
     }
 }
 

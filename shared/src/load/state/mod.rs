@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::base::kinds::Kind;
+use crate::base::kinds::{CRD, Kind, NAMESPACE};
 use crate::load::manifest::Object;
 
 #[derive(Clone, Debug, Default)]
@@ -13,6 +13,8 @@ pub(crate) struct State {
     by_name: Vec<Arc<Object>>,
     /// The objects that name a Cluster, sorted by namespace and Cluster, then as above.
     by_cluster: Vec<Arc<Object>>,
+    /// What was deleted on the way to this state. Unlike what is merely absent, it is known not to exist.
+    lost: Option<Arc<State>>,
 }
 
 fn identity(object: &Object) -> (Kind<'_>, &str, &str) {
@@ -37,13 +39,46 @@ impl State {
         });
         let mut by_cluster: Vec<_> = by_name.iter().filter(|object| !object.cluster().is_empty()).cloned().collect();
         by_cluster.par_sort_by(|a, b| membership(a).cmp(&membership(b)));
-        Self { by_name, by_cluster }
+        Self { by_name, by_cluster, lost: None }
     }
 
     /// This state after the given objects have been stored.
     pub fn with(&self, stored: impl IntoIterator<Item = Arc<Object>>) -> Self {
         let mut stored = stored.into_iter().peekable();
-        if stored.peek().is_none() { self.clone() } else { Self::new(self.by_name.iter().cloned().chain(stored)) }
+        if stored.peek().is_none() {
+            return self.clone();
+        }
+        Self { lost: self.lost.clone(), ..Self::new(self.by_name.iter().cloned().chain(stored)) }
+    }
+
+    /// This state after the given objects have been deleted. They need not be in it.
+    pub fn without(&self, deleted: impl IntoIterator<Item = Arc<Object>>) -> Self {
+        let as_stored = deleted.into_iter().map(|object| self.counterpart(&object).cloned().unwrap_or(object));
+        let lost = self.lost.as_deref().unwrap_or(&Self::default()).with(as_stored);
+        let rest = Self::new(self.by_name.iter().filter(|object| lost.counterpart(object).is_none()).cloned());
+        Self { lost: Some(Arc::new(lost)), ..rest }
+    }
+
+    pub fn has_lost_anything(&self) -> bool {
+        self.lost.is_some()
+    }
+
+    /// Whether such an object was deleted, by name or with its Namespace or CRD.
+    pub fn has_lost(&self, kind: Kind, namespace: &str, name: &str) -> bool {
+        self.as_lost(kind, namespace, name).is_some() || self.has_lost_namespace(namespace) || self.has_lost_kind(kind)
+    }
+
+    pub fn has_lost_namespace(&self, namespace: &str) -> bool {
+        !namespace.is_empty() && self.as_lost(NAMESPACE, "", namespace).is_some()
+    }
+
+    pub fn has_lost_kind(&self, kind: Kind) -> bool {
+        self.lost.as_ref().is_some_and(|lost| lost.of_kind(CRD).iter().any(|crd| kind.is_defined_by(crd.name())))
+    }
+
+    /// A deleted object as it last was.
+    pub fn as_lost(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Arc<Object>> {
+        self.lost.as_ref()?.get(kind, namespace, name)
     }
 
     pub fn all(&self) -> &[Arc<Object>] {

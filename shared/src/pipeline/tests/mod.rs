@@ -1,3 +1,5 @@
+mod autoscaling;
+mod deletions;
 mod gates;
 mod sharing;
 mod stopping;

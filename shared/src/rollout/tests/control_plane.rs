@@ -135,6 +135,6 @@ fn a_misspelled_group_is_not_passed_over_as_unrelated() {
     under_each_release(|release| {
         let report =
             release.between(&plain(), &plain().set(KCP, "apiVersion", json!("controlplane.cluster.x-k8s.oi/v1beta2")));
-        assert_eq!(complaints(&report), ["kind-not-served", "left-the-files"]);
+        assert_eq!(complaints(&report), ["kind-not-served", "deleted-in-use", "left-the-files"]);
     });
 }
