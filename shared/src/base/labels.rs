@@ -25,6 +25,8 @@ pub(crate) const DEFER_UPGRADE: &str = "topology.cluster.x-k8s.io/defer-upgrade"
 pub(crate) const HOLD_UPGRADE: &str = "topology.cluster.x-k8s.io/hold-upgrade-sequence";
 pub(crate) const UPGRADE_CONCURRENCY: &str = "topology.cluster.x-k8s.io/upgrade-concurrency";
 pub(crate) const UPGRADE_STEP: &str = "topology.internal.cluster.x-k8s.io/upgrade-step";
+pub(crate) const SKIP_VERSION_CHECK: &str = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
+pub(crate) const PENDING_HOOKS: &str = "runtime.cluster.x-k8s.io/pending-hooks";
 pub(crate) const BEFORE_UPGRADE_PREFIX: &str = "before-upgrade.hook.cluster.cluster.x-k8s.io";
 
 /// Annotations in which tools keep a copy of the object.
@@ -54,6 +56,11 @@ pub(crate) fn holds(annotations: &Value) -> Map<String, Value> {
     let mut holds = annotations.as_object().cloned().unwrap_or_default();
     holds.retain(|key, _| key == PAUSED || key.starts_with(BEFORE_UPGRADE_PREFIX));
     holds
+}
+
+/// Whether a Cluster's pending hooks show an upgrade that has begun and not ended.
+pub(crate) fn is_upgrade_under_way(pending_hooks: &str) -> bool {
+    pending_hooks.split(',').any(|hook| hook == "AfterClusterUpgrade")
 }
 
 pub(crate) fn is_paused(object: &Value) -> bool {

@@ -1,16 +1,19 @@
 //! Steps three and four, for one Cluster at a time: what its class generates, and what becomes of its Machines.
 
+use std::collections::HashSet;
+
 use super::admit::Admitted;
 use super::alternatives::{Alternative, doubt_where_different};
 use super::question::{Clusters, Question};
 use super::scope;
 use crate::account::Ledger;
 use crate::base::error::Error;
+use crate::load::before_after::BeforeAfter;
 use crate::load::owners::{ClusterKey, DesiredOwners};
 use crate::load::request::Options;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::codes::topology::GENERATED_OBJECT_EDITED;
-use crate::report::{Reason, ReleaseSource};
+use crate::report::{Action, Reason, ReleaseSource};
 use crate::rollout::{self, Outcome};
 use crate::topology::{Controller, Reconciled};
 
@@ -39,7 +42,8 @@ pub(super) struct Judged<'a> {
 
 impl<'a> Fleet<'a> {
     pub fn new(question: &'a Question, admitted: &'a Admitted, options: &'a Options) -> Self {
-        let controller = |states| Controller::new(states, admitted.files, question.purpose);
+        let controller =
+            |states| Controller::new(states, admitted.files, &admitted.management.coverages, question.purpose);
         let alternative = |other: &'a Alternative| {
             let states = other.states(admitted.management);
             (other, controller(states), Ledger::new(states))
@@ -69,8 +73,15 @@ impl<'a> Fleet<'a> {
     }
 
     pub fn render<'k>(&self, key: &'k ClusterKey) -> Rendered<'k> {
-        let (owners, reconciled) = self.controller.reconcile(key);
+        let (owners, reconciled) = self.reconcile(&self.controller, self.admitted.states(), key);
         Rendered { key, owners, reconciled }
+    }
+
+    /// The order of an upgrade hangs on which owners are held, and only the rollout rules know that.
+    fn reconcile(&self, controller: &Controller, states: BeforeAfter, key: &ClusterKey) -> (DesiredOwners, Reconciled) {
+        let judges_machines = self.question.judges_machines();
+        let judge = |owners| if judges_machines { rollout::judge(states, key, owners).machines } else { Vec::new() };
+        controller.reconcile(key, &judge)
     }
 
     pub fn judge<'k>(&self, Rendered { key, mut owners, mut reconciled }: Rendered<'k>) -> Judged<'k> {
@@ -81,6 +92,9 @@ impl<'a> Fleet<'a> {
         let states = self.admitted.states();
         owners.doubt = owners.doubt.or_else(|| self.doubt_of_upgrade());
         let mut outcome = rollout::judge(states, key, owners);
+        if let Some(doubt) = &reconciled.doubt_of_writes {
+            doubt_what_may_stay(&mut outcome, &rollout::judge(states, key, DesiredOwners::default()), doubt);
+        }
         if let Some(ledger) = &self.ledger {
             ledger.review(key, &patched, &mut outcome);
         }
@@ -90,8 +104,9 @@ impl<'a> Fleet<'a> {
             doubt_where_different(&mut outcome, rollout::judge(states, key, DesiredOwners::default()), &doubt);
         }
         for (other, controller, ledger) in &self.alternatives {
-            let (owners, Reconciled { patched, .. }) = controller.reconcile(key);
-            let mut otherwise = rollout::judge(other.states(self.admitted.management), key, owners);
+            let states = other.states(self.admitted.management);
+            let (owners, Reconciled { patched, .. }) = self.reconcile(controller, states, key);
+            let mut otherwise = rollout::judge(states, key, owners);
             ledger.review(key, &patched, &mut otherwise);
             rollout::count_worst_case(&mut otherwise);
             doubt_where_different(&mut outcome, otherwise, &other.doubt);
@@ -106,5 +121,15 @@ impl<'a> Fleet<'a> {
         let asks_about_upgrade = !self.question.applies_files() && installation.source == ReleaseSource::Flag;
         let message = || format!("{} may compare Machines in another way", installation.core);
         (asks_about_upgrade && !installation.core.is_supported()).then(|| Reason::new(&UNSUPPORTED_RELEASE, message()))
+    }
+}
+
+/// Makes each Machine unknown that goes in `outcome` and not in `other`.
+fn doubt_what_may_stay(outcome: &mut Outcome, other: &Outcome, doubt: &Reason) {
+    let goes = |action| matches!(action, Action::Replace | Action::Delete);
+    let certain: HashSet<_> = other.machines.iter().filter(|it| goes(it.action)).map(|it| &it.name).collect();
+    for machine in outcome.machines.iter_mut().filter(|it| goes(it.action) && !certain.contains(&it.name)) {
+        machine.action = Action::Unknown;
+        machine.reasons.insert(0, doubt.clone());
     }
 }

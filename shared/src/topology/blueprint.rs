@@ -13,6 +13,7 @@ use crate::base::labels;
 use crate::base::release::{Behaviour, Release};
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::before_after::BeforeAfter;
+use crate::load::diff;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::{Class, Patch, Target, TemplateRef, WorkerKind};
@@ -26,6 +27,12 @@ pub(super) struct Blueprint {
     pub entry: Arc<ClassEntry>,
     /// The release whose controller works with it.
     pub release: Release,
+    /// Whether its controller leaves it alone.
+    pub is_paused: bool,
+    /// Whether its spec is newer than its status. No Cluster reconciles until the class's controller catches up.
+    pub is_ahead: bool,
+    /// The templates that the input lacks.
+    pub missing: Vec<TemplateRef>,
     slots: Vec<Slot>,
     /// By their text.
     go_templates: HashMap<String, OnceLock<Result<Template, TemplateError>>>,
@@ -68,7 +75,12 @@ impl Blueprint {
         let entry = admission.class(&stored)?;
         let class = &entry.class;
 
-        let slot = |target: Target, raw: &Value, references: &[Option<&TemplateRef>]| {
+        let mut missing = Vec::new();
+        let mut slot = |target: Target, raw: &Value, references: &[Option<&TemplateRef>]| {
+            let is_missing = |it: &&TemplateRef| {
+                !it.name.is_empty() && state.get(it.group_kind(), &it.namespace, &it.name).is_none()
+            };
+            missing.extend(references.iter().flatten().copied().filter(is_missing).cloned());
             let read = |reference: &&TemplateRef| ClassTemplate::read(states, state, reference);
             let templates: Vec<_> = references.iter().flatten().filter_map(read).collect();
             let reaches = |patch: &&Patch| {
@@ -98,8 +110,17 @@ impl Blueprint {
         let conditions = class.patches.iter().map(|patch| &patch.enabled_if);
         let texts = operations.map(|operation| &operation.template).chain(conditions).flatten();
         let go_templates = texts.map(|text| (text.clone(), OnceLock::new())).collect();
-        let release = states.installation.core;
-        Ok(Self { object: object.clone(), stored, entry: entry.clone(), release, slots, go_templates })
+        Ok(Self {
+            object: object.clone(),
+            stored,
+            entry: entry.clone(),
+            is_paused: labels::is_paused(&converted),
+            is_ahead: is_ahead(states, object, &converted),
+            missing,
+            release: states.installation.core,
+            slots,
+            go_templates,
+        })
     }
 
     pub fn class(&self) -> &Class {
@@ -124,17 +145,28 @@ impl Blueprint {
         self.go_templates[text].get_or_init(|| Template::parse_with(text, Dialect::Patch, libraries))
     }
 
-    /// Whether both give the same objects for this target to any one Cluster.
+    /// Whether `other`, which comes later, lets the controller write the same objects for this target to any Cluster.
     pub fn agrees_on(&self, other: &Self, target: Target) -> bool {
         let key = SlotKey::from(target);
         let [ours, theirs] = [self, other].map(|it| it.slots.iter().find(|slot| slot.target == key));
+        let is_waiting = |class: &Self| class.is_paused && class.is_ahead;
+        let is_released = is_waiting(self) && !is_waiting(other);
         ours.map(|slot| &slot.digest) == theirs.map(|slot| &slot.digest)
+            && self.missing == other.missing
+            && !is_released
     }
 
     pub fn has_same_variables(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.object, &other.object)
             || self.stored.value().at("spec.variables") == other.stored.value().at("spec.variables")
     }
+}
+
+fn is_ahead(states: BeforeAfter, class: &Arc<Object>, converted: &Value) -> bool {
+    let Some(old) = states.before.counterpart(class) else { return true };
+    let status = old.status();
+    let lags = status.is_object() && status["observedGeneration"].as_i64() < old.metadata()["generation"].as_i64();
+    lags || (states.is_edited(class) && !diff::equal(&states.read(old).value["spec"], &converted["spec"]))
 }
 
 impl ClassTemplate {

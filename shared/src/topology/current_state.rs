@@ -26,6 +26,8 @@ pub(super) struct CurrentState {
     infrastructure_cluster: Option<Existing>,
     control_plane: Option<Existing>,
     workers: BTreeMap<(WorkerKind, String), Existing>,
+    /// Workers that are labelled as the topology's, with no entry's name or with that of another worker.
+    pub misnamed: Vec<(WorkerKind, Arc<Object>)>,
 }
 
 impl CurrentState {
@@ -35,17 +37,30 @@ impl CurrentState {
             let reference = Reference::read(cluster.value.at(field))?;
             Some(Existing::read(states, states.after.get(reference.kind(), namespace, &reference.name)?))
         };
-        let worker = |object: &Arc<Object>| {
-            let kind = WorkerKind::ALL.into_iter().find(|kind| object.is(kind.kind()))?;
-            let existing = Existing::read(states, object);
-            let labels = existing.owner.resource.value.at("metadata.labels");
-            let name = labels[name_label(kind)].as_str().filter(|_| labels.get(labels::TOPOLOGY_OWNED).is_some())?;
-            Some(((kind, name.to_owned()), existing))
-        };
-        Self {
+        let mut state = Self {
             infrastructure_cluster: referenced("spec.infrastructureRef"),
             control_plane: referenced("spec.controlPlaneRef"),
-            workers: states.after.of_cluster(namespace, cluster.name()).iter().filter_map(worker).collect(),
+            workers: BTreeMap::new(),
+            misnamed: Vec::new(),
+        };
+        for object in states.after.of_cluster(namespace, cluster.name()) {
+            if let Some(kind) = WorkerKind::ALL.into_iter().find(|kind| object.is(kind.kind())) {
+                state.add_worker(kind, object, Existing::read(states, object));
+            }
+        }
+        state
+    }
+
+    fn add_worker(&mut self, kind: WorkerKind, object: &Arc<Object>, existing: Existing) {
+        let labels = existing.owner.resource.value.at("metadata.labels");
+        if labels.get(labels::TOPOLOGY_OWNED).is_none() {
+            return;
+        }
+        let key = (kind, labels[name_label(kind)].as_str().unwrap_or_default().to_owned());
+        if key.1.is_empty() || self.workers.contains_key(&key) {
+            self.misnamed.push((kind, object.clone()));
+        } else {
+            self.workers.insert(key, existing);
         }
     }
 

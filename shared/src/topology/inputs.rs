@@ -28,6 +28,8 @@ pub(super) struct Cluster {
     pub topology: Topology,
     /// Whether its status says that the controller has caught up with it.
     pub is_reconciled: bool,
+    /// The error of its last reconcile, in the controller's words.
+    pub failure: Option<Arc<str>>,
 }
 
 /// Where a setting of a generated object was written.
@@ -40,11 +42,18 @@ pub(super) enum Place {
 impl Cluster {
     pub fn read(states: BeforeAfter, object: &Arc<Object>) -> Result<Option<Self>, FieldError> {
         let mut value = object.parse();
-        let is_reconciled = is_reconciled(&value.take_at("status").unwrap_or_default(), &value["metadata"]);
+        let status = value.take_at("status").unwrap_or_default();
+        let (is_reconciled, failure) = (is_reconciled(&status, &value["metadata"]), failure(&status));
         // The status of a paused Cluster says nothing of what has happened to its class since.
         let is_reconciled = is_reconciled && !labels::is_paused(&value);
         let value = states.in_controller_version(value);
-        Ok(Topology::read(&value)?.map(|topology| Self { object: object.clone(), value, topology, is_reconciled }))
+        Ok(Topology::read(&value)?.map(|topology| Self {
+            object: object.clone(),
+            value,
+            topology,
+            is_reconciled,
+            failure,
+        }))
     }
 
     /// The same Cluster with the defaults that the controller fills in, and what is wrong with its variables.
@@ -52,7 +61,9 @@ impl Cluster {
         let mut value = self.value.clone();
         let issues = blueprint.entry.definitions.admit(&mut value, None);
         let topology = Topology::read(&value).ok().flatten().filter(|_| value != self.value);
-        let with = |topology| Arc::new(Self { object: self.object.clone(), value, topology, ..**self });
+        let with = |topology| {
+            Arc::new(Self { object: self.object.clone(), value, topology, failure: self.failure.clone(), ..**self })
+        };
         (topology.map_or_else(|| self.clone(), with), issues)
     }
 
@@ -120,6 +131,13 @@ impl Cluster {
 fn is_reconciled(status: &Value, metadata: &Value) -> bool {
     status["observedGeneration"] == metadata["generation"]
         && Conditions::of(status).status("TopologyReconciled") == Some(Truth::True)
+}
+
+fn failure(status: &Value) -> Option<Arc<str>> {
+    let conditions = Conditions::of(status);
+    let condition = conditions.get("TopologyReconciled").filter(|it| it.status == Truth::False)?;
+    let has_failed = matches!(condition.reason.as_deref(), Some("ReconcileFailed" | "TopologyReconcileFailed"));
+    has_failed.then(|| condition.message.as_deref().unwrap_or("it gives no message").into())
 }
 
 impl TopologyInputs {

@@ -24,7 +24,7 @@ pub(super) fn unreadable(cluster: &Arc<Object>, issue: FieldError) -> (DesiredOw
     let doubt = Some(Reason::new(&INPUT_MISSING, "the topology of its Cluster cannot be read"));
     (
         DesiredOwners { doubt, ..DesiredOwners::default() },
-        Reconciled { findings: vec![issue.on(cluster)], ..Reconciled::default() },
+        Reconciled { findings: vec![issue.on(cluster).into_blind_spot()], ..Reconciled::default() },
     )
 }
 
@@ -50,7 +50,9 @@ pub(super) fn without_class(
     let finding = match controller.purpose {
         Purpose::Objects if !is_given => Some(Finding { severity: Severity::Error, ..finding() }),
         // The webhook has said so already of a Cluster that is applied.
-        Purpose::Changes if is_touched && controller.files.counterpart(&cluster.object).is_none() => Some(finding()),
+        Purpose::Changes if is_touched && controller.files.counterpart(&cluster.object).is_none() => {
+            Some(finding().into_blind_spot())
+        }
         _ => None,
     };
     let reconciled = Reconciled {

@@ -3,7 +3,8 @@
 use capi_check_schema::path::FieldPath;
 
 use super::current_state::Existing;
-use super::reconcile::{GroupStep, Reconcile};
+use super::holds::{Stage, Work};
+use super::reconcile::{GroupStep, Pass, Reconcile};
 use super::role::{Group, Part};
 use super::sync::Synced;
 use super::{Reconciled, missing_inputs};
@@ -23,19 +24,20 @@ pub(crate) struct Patched {
     pub owner_role: Option<String>,
 }
 
-pub(super) fn of(reconcile: &Reconcile, steps: Vec<GroupStep>) -> (DesiredOwners, Reconciled) {
+pub(super) fn of(reconcile: &Reconcile, pass: Pass) -> (DesiredOwners, Reconciled) {
     let mut out = (DesiredOwners::default(), Reconciled::default());
-    let is_blocked = steps.iter().any(GroupStep::is_behind_a_refusal);
-    for step in steps {
+    for step in pass.steps {
         add_step(reconcile, step, &mut out);
     }
     let (owners, reconciled) = &mut out;
     for (group, existing) in
         reconcile.current.workers().filter(|(group, _)| reconcile.new.cluster.worker(*group).is_none())
     {
-        if reconcile.new.cluster.is_paused() || is_blocked {
+        let Group::Worker(kind, _) = group else { continue };
+        let blocked = pass.blockage.as_ref().and_then(|it| it.hold_at(Stage::Workers(kind, Work::Delete)));
+        if pass.hold.is_some() || blocked.is_some() {
             owners.targets.push(untouched(group, existing));
-            reconciled.findings.extend((!is_blocked).then(|| waits(reconcile, group, &Hold::ClusterPaused)));
+            reconciled.findings.extend(pass.hold.as_ref().map(|hold| waits(reconcile, group, hold)));
             continue;
         }
         owners.targets.push(DesiredOwner { after: None, ..untouched(group, existing) });
@@ -48,6 +50,7 @@ pub(super) fn of(reconcile: &Reconcile, steps: Vec<GroupStep>) -> (DesiredOwners
         reconciled.updates.push(update(reconcile, group, &gone));
     }
     owners.targets.extend(missing_inputs::dropped_workers(reconcile));
+    reconciled.findings.extend(pass.findings);
     out
 }
 
@@ -63,6 +66,8 @@ fn add_step(reconcile: &Reconcile, mut step: GroupStep, (owners, reconciled): &m
     if step.is_preexisting || (step.hold.is_some() && !is_blocked) {
         step.refusals.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
     }
+    // Whoever ignores a refusal doubts it, and what it holds would then go.
+    step.refusals.iter_mut().for_each(|finding| finding.blind_spot = finding.severity == Severity::Error);
     reconciled.findings.extend(step.refusals.drain(..).chain(step.findings.drain(..)));
     reconciled.findings.extend(contested_replicas(reconcile, &step));
     reconciled.undoes_an_edit |= step.undoes_an_edit;
@@ -102,7 +107,10 @@ fn target(reconcile: &Reconcile, step: &GroupStep) -> Option<DesiredOwner> {
     };
     let target = DesiredOwner { is_preexisting: step.is_preexisting, ..untouched(step.group, existing) };
     Some(match &step.hold {
-        Some(hold) => DesiredOwner { waiting: Some((step.owner()?, hold.clone())), ..target },
+        Some(hold) => {
+            let doubts = if hold.is_for_upgrade() { step.doubts_of_hold.clone() } else { Vec::new() };
+            DesiredOwner { waiting: Some((step.owner()?, hold.clone())), doubts, ..target }
+        }
         None => DesiredOwner { after: step.owner(), doubts: step.doubts.clone(), lifted: step.lifted, ..target },
     })
 }

@@ -8,10 +8,12 @@ use super::causes::Authorship;
 use super::generate::Failure;
 use super::reconcile::Reconcile;
 use super::role::Group;
-use super::{Purpose, Reconciled, missing_inputs};
+use super::{Purpose, Reconciled, missing_inputs, ownership};
 use crate::base::json::Json;
+use crate::load::coverage::Coverage;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
+use crate::load::model::TemplateRef;
 use crate::load::owners::DesiredOwners;
 use crate::report::codes::rollout::INPUT_MISSING;
 use crate::report::codes::topology::*;
@@ -21,13 +23,26 @@ use crate::report::{Change, Finding, Reason, Related, Severity};
 pub(super) struct Stop {
     finding: Finding,
     /// Only we cannot go on, and the controller may.
-    is_ours: bool,
+    pub is_ours: bool,
+}
+
+impl Stop {
+    pub fn at(finding: Finding) -> Self {
+        Self { finding, is_ours: false }
+    }
+}
+
+/// The controller checks the variables, reads the class's templates, and then the Cluster's objects.
+pub(super) fn before_generating(reconcile: &Reconcile, faults: Vec<FieldError>) -> Vec<Stop> {
+    let misfits = faults.into_iter().filter(FieldError::is_error).map(|fault| misfit(reconcile, fault));
+    let absent = reconcile.new.blueprint.missing.iter().filter_map(|template| absent_template(reconcile, template));
+    misfits.chain(absent).chain(ownership::faults(reconcile).into_iter().map(Stop::at)).collect()
 }
 
 /// The controller writes nothing, unless it is only we who cannot go on.
 pub(super) fn stopped(reconcile: &Reconcile, stops: Vec<Stop>) -> (DesiredOwners, Reconciled) {
     let cluster = &reconcile.new.cluster;
-    let is_untouched = cluster.groups().all(|group| reconcile.is_untouched(group));
+    let is_untouched = reconcile.is_wholly_untouched();
     let is_blind = stops.iter().all(|stop| stop.is_ours) && !(is_untouched && reconcile.is_settled);
     let mut findings: Vec<_> = stops.into_iter().map(|stop| stop.finding).collect();
     let doubt =
@@ -36,32 +51,46 @@ pub(super) fn stopped(reconcile: &Reconcile, stops: Vec<Stop>) -> (DesiredOwners
     if reconcile.purpose() != Purpose::Objects && (is_untouched || cluster.is_paused()) {
         findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
     }
-    findings.iter_mut().for_each(|finding| finding.blind_spot = finding.severity == Severity::Error);
+    findings.iter_mut().for_each(|finding| finding.blind_spot = is_blind || finding.severity == Severity::Error);
     let owners = missing_inputs::as_it_is(reconcile.states, cluster, reconcile.old_cluster, reconcile.current, doubt);
     (owners, Reconciled { findings, ..Reconciled::default() })
 }
 
 /// A fault in the variables of a stored Cluster, which its class now refuses.
-pub(super) fn misfit(reconcile: &Reconcile, fault: FieldError) -> Stop {
+fn misfit(reconcile: &Reconcile, fault: FieldError) -> Stop {
     let class = &reconcile.new.blueprint.object;
     let message = format!("the Cluster stops reconciling under class {}: {}", class.name(), fault.message);
     let issue = FieldError { code: &RECONCILE_FAILS, message, ..fault };
-    Stop { finding: issue.between(&reconcile.new.cluster.object, Some(class)), is_ours: false }
+    Stop::at(issue.between(&reconcile.new.cluster.object, Some(class)))
+}
+
+/// The controller reads every template of the class, even that of a worker class which the Cluster does not use.
+fn absent_template(reconcile: &Reconcile, template: &TemplateRef) -> Option<Stop> {
+    let (kind, namespace, name) = (template.group_kind(), &template.namespace, &template.name);
+    let is_deleted = reconcile.states.before.get(kind, namespace, name).is_some();
+    let was_listed = |coverage: &Coverage| coverage.covers(namespace) && coverage.listed.contains(&kind.into());
+    if !is_deleted && !reconcile.controller.coverages.iter().any(was_listed) {
+        return None;
+    }
+    let fate = if is_deleted { "is deleted" } else { "does not exist" };
+    let message = format!("{} {name} {fate}, so the Cluster stops reconciling", template.kind);
+    Some(Stop::at(Finding {
+        severity: Severity::Error,
+        object: Some(reconcile.new.cluster.object.reference()),
+        source: reconcile.controller.locator.find(&reconcile.new.blueprint.object, &template.path.field("name")),
+        ..Finding::new(&TEMPLATE_NOT_FOUND, message).with_help("add it, or correct the name")
+    }))
 }
 
 pub(super) fn of_failure(reconcile: &Reconcile, group: Group, failure: Failure) -> Stop {
     let (cluster, class) = (&reconcile.new.cluster, &reconcile.new.blueprint);
     let (is_limit, lacks_template) = (matches!(failure, Failure::Limit(..)), matches!(failure, Failure::NoTemplate(_)));
     let (issue, variables) = match failure {
-        Failure::InCluster(issue) => return Stop { finding: issue.on(&cluster.object), is_ours: false },
+        Failure::InCluster(issue) => return Stop::at(issue.on(&cluster.object)),
         Failure::InClass(issue, variables) | Failure::Limit(issue, variables) => (*issue, variables),
         Failure::NoTemplate(issue) => (*issue, Vec::new()),
     };
-    let had_template = |old: &super::inputs::TopologyInputs| {
-        let reference = old.blueprint.templates().map(|it| &it.reference).find(|it| issue.path.starts_with(&it.path));
-        reference.is_some_and(|it| issue.path.get(class.stored.value()).is_some_and(|name| *name == *it.name))
-    };
-    let is_certain = reconcile.purpose() == Purpose::Objects || reconcile.old.is_some_and(had_template);
+    let is_certain = reconcile.purpose() == Purpose::Objects;
     let finding = Finding {
         severity: if is_certain { Severity::Error } else { issue.code.severity },
         help: issue.help,

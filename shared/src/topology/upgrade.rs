@@ -1,174 +1,238 @@
-//! The order of an upgrade, and what keeps the controller from writing a group.
+//! The order of an upgrade: it is played through, until every owner has the version or nothing more can move.
+
+use std::collections::BTreeMap;
 
 use capi_check_schema::path::FieldPath;
 
-use super::current_state::Existing;
-use super::inputs::{Cluster, TopologyInputs};
+use super::holds::{blocking_hook, concurrency, deferral};
 use super::reconcile::{GroupStep, Reconcile};
 use super::role::Group;
-use crate::base::json::Json;
-use crate::base::labels::{self, BEFORE_UPGRADE_PREFIX, DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
-use crate::base::release::Behaviour;
+use super::stalls::Stalls;
+use super::upgrade_plan::{Plan, Planner};
 use crate::load::field_error::FieldError;
-use crate::load::installation::Provider;
 use crate::load::model::{KubernetesVersion, WorkerKind};
-use crate::load::owners::{Hold, LiftedHold};
-use crate::report::Finding;
-use crate::report::codes::topology::CHAINED_UPGRADE;
+use crate::load::owners::Hold;
+use crate::report::codes::topology::{CHAINED_UPGRADE, UPGRADE_HELD, UPGRADE_PLAN_INVALID};
+use crate::report::{Finding, Reason};
 
-/// How many minor releases a kubelet may lag behind its control plane.
-const MAX_SKEW: u64 = 3;
+pub(super) const VERSION: &str = "spec.topology.version";
 
-/// The versions that the control plane passes through.
-pub(super) struct Route {
-    /// The topology's version, unless a deferred worker stops the control plane short of it.
-    pub reachable: String,
-    /// Whether the controller splits the upgrade into steps that the control plane accepts.
-    pub is_chained: bool,
-    /// Those before `reachable`, when the class lists them.
-    stops: Vec<String>,
+/// How far an upgrade gets.
+#[derive(Default)]
+pub(super) struct Upgrade {
+    /// The steps, by index, whose owners move and then stay short of the topology's version.
+    pub short_of_target: Vec<(usize, KubernetesVersion)>,
+    pub findings: Vec<Finding>,
 }
 
-impl Route {
-    pub fn of(reconcile: &Reconcile) -> Self {
-        let (class, target) = (reconcile.new.blueprint.class(), &reconcile.new.cluster.topology.version);
-        let is_chained = reconcile.states.installation.core.has(Behaviour::ChainedUpgrades)
-            && (!class.kubernetes_versions.is_empty() || class.upgrade_extension.is_some());
-        let mut route = Self { reachable: target.clone(), is_chained, stops: Vec::new() };
-        let minor_of = |group| minor(reconcile.current.get(group)?.owner.version());
-        let Some((from, to)) = minor_of(Group::ControlPlane).zip(minor(target)).filter(|_| is_chained) else {
-            return route;
-        };
-
-        let deferred =
-            reconcile.new.cluster.groups().filter(|group| deferral(&reconcile.new.cluster, *group).is_some());
-        let end = deferred.filter_map(minor_of).min().map_or(to, |oldest| to.min(oldest + MAX_SKEW));
-        let last_of =
-            |wanted| class.kubernetes_versions.iter().rfind(|version| minor(version) == Some(wanted)).cloned();
-        route.stops = (from + 1..end).map_while(last_of).collect();
-        route.reachable = last_of(end).filter(|_| end < to).unwrap_or(route.reachable);
-        route
-    }
-
-    pub fn note(&self, reconcile: &Reconcile) -> Option<Finding> {
-        let cluster = &reconcile.new.cluster;
-        let stops = [&self.stops[..], std::slice::from_ref(&self.reachable)].concat().join(", ");
-        let message = match self.reachable == cluster.topology.version {
-            true if self.stops.is_empty() => return None,
-            true => format!("the control plane is replaced {} times, for {stops}", self.stops.len() + 1),
-            false => {
-                format!("the control plane goes to {stops}, and waits there for a worker whose upgrade is deferred")
-            }
-        };
-        Some(FieldError::new(&CHAINED_UPGRADE, FieldPath::of("spec.topology.version"), message).on(&cluster.object))
-    }
+/// An owner that has a version.
+struct Member<'p> {
+    /// Of its step.
+    index: usize,
+    group: Group<'p>,
+    version: KubernetesVersion,
+    /// The versions that it has been given.
+    taken: Vec<KubernetesVersion>,
+    /// What holds those that wait for it, while it is upgrading and does not finish.
+    stall: Option<Hold>,
+    stall_once_moved: Option<Hold>,
+    is_refused: bool,
+    /// Why it did not move when it was last its turn.
+    hold: Option<Hold>,
+    /// Whether another owner's upgrade came before its first turn.
+    is_delayed: bool,
 }
 
-fn minor(version: &str) -> Option<u64> {
-    KubernetesVersion::parse_tolerant(version).map(|version| version.minor())
+struct Sequence<'p> {
+    reconcile: &'p Reconcile<'p>,
+    planner: Planner,
+    plane: Member<'p>,
+    workers: Vec<Member<'p>>,
+    has_moved: bool,
 }
 
-/// Gives a reason to every step that the controller does not get to.
-pub(super) fn hold(reconcile: &Reconcile, route: &Route, steps: &mut [GroupStep]) {
-    if reconcile.new.cluster.is_paused() {
-        return steps.iter_mut().for_each(|step| step.hold = Some(Hold::ClusterPaused));
+/// Gives a hold to each step whose owner never gets its turn. The error is a plan that fails before anything moves.
+pub(super) fn play(reconcile: &Reconcile, steps: &mut [GroupStep]) -> Result<Upgrade, FieldError> {
+    let cluster = &reconcile.new.cluster;
+    let Some(target) = KubernetesVersion::parse_tolerant(&cluster.topology.version) else {
+        return Ok(Upgrade::default());
+    };
+    let is_new = |step: &GroupStep| step.existing.is_none() && matches!(step.group, Group::Worker(..));
+    if !steps.iter().any(|step| step.is_pending(cluster) || is_new(step)) {
+        return Ok(Upgrade::default());
     }
-    let is_pending = |step: &GroupStep| step.version().is_some_and(|version| version != route.reachable);
-    let plane_is_pending = steps.iter().any(|step| step.group == Group::ControlPlane && is_pending(step));
-    let hook = blocking_hook(reconcile, &reconcile.new.cluster).filter(|_| plane_is_pending);
-    let concurrency = concurrency(&reconcile.new.cluster);
-    let mut stuck = Vec::new();
-    for step in steps.iter_mut().filter(|step| step.group != Group::InfrastructureCluster) {
-        let is_deployment = matches!(step.group, Group::Worker(WorkerKind::Deployment, _));
-        step.hold = match () {
-            () if step.existing.is_none() => hook.clone(),
-            () if !is_pending(step) => None,
-            () if is_deployment && stuck.len() >= concurrency => Some(Hold::BehindOnDelete { workers: stuck.clone() }),
-            () => hook.clone().or_else(|| deferral(&reconcile.new.cluster, step.group)),
-        };
-        if is_deployment && is_pending(step) && step.hold.is_none() && never_finishes(step) {
-            stuck.push(step.group.to_string());
+
+    let stalls = Stalls::of(reconcile, steps);
+    let members = steps.iter().enumerate().filter_map(|(index, step)| Member::of(index, step, &stalls));
+    let (mut planes, workers): (Vec<_>, Vec<_>) = members.partition(|it| it.group == Group::ControlPlane);
+    let class = reconcile.new.blueprint.class();
+    let planner = Planner::new(class, reconcile.states.installation, target.clone(), !planes.is_empty());
+    let plane = planes.pop().unwrap_or_else(|| Member::at(0, Group::ControlPlane, target));
+
+    // The first plan counts the workers that are about to be deleted too.
+    let versions =
+        reconcile.current.workers().filter_map(|(_, it)| KubernetesVersion::parse_tolerant(it.owner.version()));
+    planner.plan(&plane.version, versions.collect::<Vec<_>>().iter()).map_err(invalid_plan)?;
+
+    let mut sequence = Sequence { reconcile, planner, plane, workers, has_moved: false };
+    let mut upgrade = Upgrade::default();
+    let wait = match sequence.run() {
+        Ok(wait) => wait,
+        Err(why) if !sequence.has_moved => return Err(invalid_plan(why)),
+        Err(why) => {
+            upgrade.findings.push(invalid_plan(why).on(&cluster.object).into_blind_spot());
+            Some(Hold::InvalidPlan)
+        }
+    };
+    upgrade.findings.extend(sequence.note(wait.as_ref()));
+    for step in steps.iter_mut().filter(|step| is_new(step)) {
+        (step.hold, step.is_delayed) = (wait.clone(), stalls.is_upgrading || !sequence.plane.taken.is_empty());
+    }
+    for member in std::iter::once(&sequence.plane).chain(&sequence.workers) {
+        if member.version == sequence.planner.target && member.taken.is_empty() {
+            continue;
+        }
+        let step = &mut steps[member.index];
+        step.is_delayed = member.is_delayed || stalls.is_upgrading;
+        if member.taken.is_empty() {
+            step.hold = member.hold.clone().or_else(|| wait.clone());
+            step.doubts_of_hold.extend(sequence.doubt_of_extension(member));
+        } else if member.version != sequence.planner.target {
+            upgrade.short_of_target.push((member.index, member.version.clone()));
         }
     }
-    block_after_refusal(steps);
+    Ok(upgrade)
 }
 
-/// Between manifests a held change looks done, so lifting its hold would look like no change.
-pub(super) fn doubt_lifted_holds(reconcile: &Reconcile, route: &Route, steps: &mut [GroupStep]) -> Vec<Finding> {
-    let Some(old) = reconcile.old.filter(|_| reconcile.states.is_from_manifests()) else { return Vec::new() };
-    let new = &reconcile.new.cluster;
-    let is_freed = |group| deferral(&old.cluster, group).is_some() && deferral(new, group).is_none();
-    let is_class_paused = |inputs: &TopologyInputs| labels::is_paused(inputs.blueprint.object.value());
-    let of_all = LiftedHold::first([
-        (old.cluster.is_paused(), LiftedHold::Pause),
-        (is_class_paused(old) && !is_class_paused(reconcile.new), LiftedHold::ClassPause),
-        (
-            blocking_hook(reconcile, &old.cluster).is_some() && blocking_hook(reconcile, new).is_none(),
-            LiftedHold::Upgrade,
-        ),
-        (route.is_chained && old.cluster.groups().any(is_freed), LiftedHold::ChainedUpgrade),
-    ]);
+fn invalid_plan(why: String) -> FieldError {
+    let message = format!("the topology controller refuses its upgrade plan, and stops reconciling: {why}");
+    FieldError::new(&UPGRADE_PLAN_INVALID, FieldPath::of(VERSION), message)
+        .help("choose a later version, at most one minor on unless the class lists every minor on the way")
+}
 
-    let is_stuck_and_dropped =
-        |(group, existing): &(Group, &Existing)| new.worker(*group).is_none() && existing.owner.rolls_on_delete;
-    let (mut stuck_before, mut stuck_after) = (reconcile.current.workers().filter(is_stuck_and_dropped).count(), 0);
-    let mut findings = Vec::new();
-    for step in steps.iter_mut().filter(|step| step.group != Group::InfrastructureCluster) {
-        let Some(existing) = step.existing else { continue };
-        let is_deployment = matches!(step.group, Group::Worker(WorkerKind::Deployment, _));
-        let is_dequeued = is_deployment && stuck_before >= concurrency(&old.cluster) && stuck_after < concurrency(new);
-        stuck_before += usize::from(existing.owner.rolls_on_delete);
-        stuck_after += usize::from(step.owner().is_some_and(|owner| owner.rolls_on_delete));
-
-        let own =
-            LiftedHold::first([(is_freed(step.group), LiftedHold::Upgrade), (is_dequeued, LiftedHold::BehindOnDelete)]);
-        let is_upgraded_anyway = step.version().is_some_and(|version| version != route.reachable);
-        let Some(hold) = of_all.or(own).filter(|_| step.hold.is_none() && !is_upgraded_anyway) else { continue };
-        step.lifted = Some(hold);
-        let worker = new.worker(step.group).filter(|_| of_all.is_none());
-        let path = worker.map_or_else(|| FieldPath::of("spec.topology"), |worker| worker.path.clone());
-        findings.push(hold.warning(path).on(&new.object));
+impl Sequence<'_> {
+    /// Gives what the owners wait for when the control plane does not end up stable at the topology's version.
+    fn run(&mut self) -> Result<Option<Hold>, String> {
+        loop {
+            capi_check_go::budget::step();
+            let plan = self.planner.plan(&self.plane.version, self.workers.iter().map(|it| &it.version))?;
+            if self.plane.stall.is_some() {
+                return Ok(self.plane.stall.clone());
+            }
+            let is_plane_done = self.plane.version == self.planner.target;
+            if is_plane_done || plan.workers.first() == Some(&self.plane.version) {
+                if !self.move_workers(&plan)? {
+                    return Ok(if is_plane_done { None } else { self.behind_lagging_worker() });
+                }
+            } else if let Some(hold) = self.hold_of_plane() {
+                return Ok(Some(hold));
+            } else {
+                self.has_moved |= self.plane.take(&plan.control_plane[0], self.has_moved);
+            }
+        }
     }
-    findings
-}
 
-fn concurrency(cluster: &Cluster) -> usize {
-    cluster.annotation(UPGRADE_CONCURRENCY).and_then(|it| it.parse().ok()).unwrap_or(1)
-}
-
-/// The controller creates a kind's workers before it updates them, and stops at the first error.
-fn block_after_refusal(steps: &mut [GroupStep]) {
-    let mut in_order: Vec<_> = steps.iter_mut().filter(|step| step.hold.is_none()).collect();
-    in_order.sort_by_key(|step| match step.group {
-        Group::Worker(kind, _) => Some((kind, step.existing.is_some())),
-        _ => None,
-    });
-    let Some(first) = in_order.iter().position(|step| !step.refusals.is_empty()) else { return };
-    let hold = Hold::BehindRefusal { group: in_order[first].group.to_string() };
-    in_order[first..].iter_mut().for_each(|step| step.hold = Some(hold.clone()));
-}
-
-fn blocking_hook(reconcile: &Reconcile, cluster: &Cluster) -> Option<Hold> {
-    let installation = reconcile.states.installation;
-    let counts = installation.core.has(Behaviour::BeforeUpgradeAnnotation)
-        && installation.gate(Provider::Core, "RuntimeSDK") != Some(false);
-    let annotations = cluster.value.at("metadata.annotations").as_object().filter(|_| counts)?;
-    let hook = annotations.keys().find(|key| key.starts_with(BEFORE_UPGRADE_PREFIX))?;
-    Some(Hold::Hook { annotation: hook.clone() })
-}
-
-fn deferral(cluster: &Cluster, group: Group) -> Option<Hold> {
-    let Group::Worker(kind, name) = group else { return None };
-    let workers = cluster.topology.workers(kind);
-    let position = workers.iter().position(|worker| worker.name == name)?;
-    if workers[position].metadata.annotations.contains_key(DEFER_UPGRADE) {
-        return Some(Hold::Deferred);
+    fn hold_of_plane(&self) -> Option<Hold> {
+        let stall = self.workers.iter().find_map(|worker| worker.stall.clone());
+        stall.or_else(|| blocking_hook(self.reconcile, &self.reconcile.new.cluster))
     }
-    let holder = workers[..=position].iter().find(|worker| worker.metadata.annotations.contains_key(HOLD_UPGRADE))?;
-    Some(Hold::HeldBy { worker: holder.name.clone() })
+
+    fn behind_lagging_worker(&self) -> Option<Hold> {
+        let mut lagging = self.workers.iter().filter(|worker| worker.version != self.plane.version);
+        lagging.find_map(|worker| match worker.hold.clone()? {
+            hold @ (Hold::Deferred | Hold::HeldBy { .. }) => Some(behind(worker.group, hold.reason())),
+            hold => Some(hold),
+        })
+    }
+
+    /// Whether any moved. Each kind has its own slots, and a worker that does not finish keeps one for good.
+    fn move_workers(&mut self, plan: &Plan) -> Result<bool, String> {
+        let cluster = &self.reconcile.new.cluster;
+        let (slots, mut any_moved) = (concurrency(cluster), false);
+        for kind in WorkerKind::ALL {
+            let is_of_kind = |worker: &Member| matches!(worker.group, Group::Worker(own, _) if own == kind);
+            let of_kind = self.workers.iter().filter(|it| is_of_kind(it));
+            let mut stalled: BTreeMap<_, _> = of_kind.filter_map(|it| Some((it.index, it.stall.clone()?))).collect();
+            for worker in self.workers.iter_mut().filter(|it| is_of_kind(it) && it.version != self.planner.target) {
+                worker.hold = deferral(cluster, worker.group);
+                if worker.hold.is_none() && stalled.len() >= slots {
+                    worker.hold = stalled.get(&worker.index).or(stalled.values().next()).cloned();
+                }
+                if worker.hold.is_some() {
+                    continue;
+                }
+                let Some(next) = plan.workers.first() else {
+                    return Err(format!("no steps lead the workers to {}", self.planner.target));
+                };
+                if worker.version == *next {
+                    continue;
+                }
+                any_moved |= worker.take(next, self.has_moved);
+                self.has_moved |= any_moved;
+                match worker.stall.clone() {
+                    Some(stall) => stalled.insert(worker.index, stall),
+                    None => stalled.remove(&worker.index),
+                };
+            }
+        }
+        Ok(any_moved)
+    }
+
+    /// An extension may have a worker catch up with the control plane before that moves on.
+    fn doubt_of_extension(&self, member: &Member) -> Option<Reason> {
+        let may_go_first =
+            self.planner.asks_extension() && member.hold.is_none() && member.version != self.plane.version;
+        let is_deferred = || deferral(&self.reconcile.new.cluster, member.group).is_some();
+        let message = "the class's extension decides whether it is upgraded before the control plane goes on";
+        (may_go_first && !is_deferred()).then(|| Reason::new(&UPGRADE_HELD, message))
+    }
+
+    fn note(&self, wait: Option<&Hold>) -> Option<Finding> {
+        let stops: Vec<_> = self.plane.taken.iter().map(ToString::to_string).collect();
+        let message = match wait {
+            Some(hold) if !stops.is_empty() && self.plane.version != self.planner.target => {
+                format!("the control plane goes to {}, and no further: {hold}", stops.join(", "))
+            }
+            _ if stops.len() > 1 => {
+                format!("the control plane is replaced {} times, for {}", stops.len(), stops.join(", "))
+            }
+            _ => return None,
+        };
+        Some(FieldError::new(&CHAINED_UPGRADE, FieldPath::of(VERSION), message).on(&self.reconcile.new.cluster.object))
+    }
 }
 
-/// Such a worker keeps its place among those that are upgrading until somebody deletes its Machines.
-fn never_finishes(step: &GroupStep) -> bool {
-    step.owner().is_some_and(|owner| owner.rolls_on_delete && owner.replicas.value != 0)
+impl<'p> Member<'p> {
+    fn at(index: usize, group: Group<'p>, version: KubernetesVersion) -> Self {
+        let (taken, stall, stall_once_moved, hold) = Default::default();
+        Self { index, group, version, taken, stall, stall_once_moved, is_refused: false, hold, is_delayed: false }
+    }
+
+    fn of(index: usize, step: &GroupStep<'p>, stalls: &Stalls) -> Option<Self> {
+        let stall = |found: &BTreeMap<usize, Reason>| Some(behind(step.group, found.get(&index)?.clone()));
+        Some(Self {
+            stall: stall(&stalls.now),
+            stall_once_moved: stall(&stalls.once_moved),
+            is_refused: !step.refusals.is_empty(),
+            ..Self::at(index, step.group, KubernetesVersion::parse_tolerant(step.version()?)?)
+        })
+    }
+
+    /// Whether it gets the version. One that is refused takes its turn again at every reconcile.
+    fn take(&mut self, version: &KubernetesVersion, is_delayed: bool) -> bool {
+        self.is_delayed |= is_delayed;
+        if self.is_refused {
+            self.stall = Some(Hold::BehindRefusal { group: self.group.to_string() });
+            self.hold = self.stall.clone();
+            return false;
+        }
+        self.version = version.clone();
+        self.taken.push(version.clone());
+        self.stall = self.stall_once_moved.clone();
+        true
+    }
+}
+
+fn behind(group: Group, why: Reason) -> Hold {
+    Hold::BehindUpgrade { group: group.to_string(), why: why.into() }
 }

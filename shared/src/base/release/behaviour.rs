@@ -202,5 +202,8 @@ behaviours! {
     PatchNeedsTemplateSpec: before(11, 0);
     PatchesReachMetadata: since(14, 0);
     BeforeUpgradeAnnotation: since(10, 0);
+    /// The controller computes and validates an upgrade plan, and names its current step on the Cluster.
     ChainedUpgrades: since(12, 0);
+    /// A class's `kubernetesVersions` give a plan for an upgrade within one minor.
+    ListedVersionsPlanPatches: since(12, 4);
 }

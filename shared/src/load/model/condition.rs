@@ -16,6 +16,7 @@ pub(crate) struct Condition {
     name: String,
     pub status: Truth,
     pub reason: Option<String>,
+    pub message: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]

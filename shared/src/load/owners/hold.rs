@@ -10,11 +10,17 @@ use crate::load::model::KubernetesVersion;
 use crate::report::Reason;
 use crate::report::codes::deletion::DELETED_IN_USE;
 use crate::report::codes::rollout::{HOLD_LIFTED, ON_DELETE, OWNER_STUCK, PAUSED, PREFLIGHT_CHECK_FAILS};
-use crate::report::codes::topology::{TOPOLOGY_BLOCKED, UPGRADE_HELD};
+use crate::report::codes::topology::{TOPOLOGY_BLOCKED, TOPOLOGY_FAILING, UPGRADE_HELD};
 
 #[derive(Clone)]
 pub(crate) enum Hold {
     ClusterPaused,
+    /// The class has an edit that its controller has not seen.
+    ClassPaused {
+        class: String,
+    },
+    ReconcileFails,
+    InvalidPlan,
     OwnerPaused {
         kind: String,
     },
@@ -47,8 +53,10 @@ pub(crate) enum Hold {
     Hook {
         annotation: String,
     },
-    BehindOnDelete {
-        workers: Vec<String>,
+    /// That group's upgrade comes first, and is itself held.
+    BehindUpgrade {
+        group: String,
+        why: Box<Reason>,
     },
     BehindRefusal {
         group: String,
@@ -81,7 +89,8 @@ pub(crate) enum LiftedHold {
     ClassPause,
     ControlPlanePause,
     OnDelete,
-    BehindOnDelete,
+    BehindWorker,
+    FailingReconcile,
     Upgrade,
     ChainedUpgrade,
     Preflight,
@@ -98,15 +107,21 @@ impl Hold {
         }
     }
 
+    /// Whether it makes an owner wait for the topology's version.
+    pub fn is_for_upgrade(&self) -> bool {
+        matches!(self, Self::Deferred | Self::HeldBy { .. } | Self::Hook { .. } | Self::BehindUpgrade { .. })
+    }
+
     pub fn reason(&self) -> Reason {
         let code = match self {
-            Self::ClusterPaused | Self::OwnerPaused { .. } | Self::RolloutPaused => &PAUSED,
+            Self::ClusterPaused | Self::ClassPaused { .. } | Self::OwnerPaused { .. } | Self::RolloutPaused => &PAUSED,
             Self::OnDelete => &ON_DELETE,
             Self::TemplateDeleted { .. } => &DELETED_IN_USE,
             Self::Preflight { .. } | Self::Unhealthy { .. } => &PREFLIGHT_CHECK_FAILS,
-            Self::Deferred | Self::HeldBy { .. } | Self::Hook { .. } | Self::BehindOnDelete { .. } => &UPGRADE_HELD,
             Self::AdoptionRefused { .. } | Self::SetWithoutHash { .. } => &OWNER_STUCK,
-            Self::BehindRefusal { .. } => &TOPOLOGY_BLOCKED,
+            Self::Deferred | Self::HeldBy { .. } | Self::Hook { .. } | Self::BehindUpgrade { .. } => &UPGRADE_HELD,
+            Self::BehindRefusal { .. } | Self::InvalidPlan => &TOPOLOGY_BLOCKED,
+            Self::ReconcileFails => &TOPOLOGY_FAILING,
         };
         Reason::new(code, self.to_string())
     }
@@ -116,6 +131,13 @@ impl fmt::Display for Hold {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::ClusterPaused => write!(f, "the Cluster is paused"),
+            Self::ClassPaused { class } => {
+                write!(f, "ClusterClass {class} has an edit that waits for its pause to end")
+            }
+            Self::ReconcileFails => {
+                write!(f, "the Cluster's reconcile fails, and the change leaves the cause in place")
+            }
+            Self::InvalidPlan => write!(f, "the topology controller refuses the rest of its upgrade plan"),
             Self::OwnerPaused { kind } => write!(f, "the {kind} has the annotation {PAUSE_ANNOTATION}"),
             Self::RolloutPaused => write!(f, "the MachineDeployment is paused"),
             Self::OnDelete => write!(f, "the strategy is OnDelete"),
@@ -150,9 +172,7 @@ impl fmt::Display for Hold {
                     "the Cluster has the annotation {annotation}, which holds its upgrade if the gate RuntimeSDK is on"
                 )
             }
-            Self::BehindOnDelete { workers } => {
-                write!(f, "it waits for {}, whose strategy is OnDelete", workers.join(", "))
-            }
+            Self::BehindUpgrade { group, why } => write!(f, "it waits for {group} to upgrade, but {}", why.message),
             Self::BehindRefusal { group } => write!(f, "an object of {group} is refused"),
         }
     }
@@ -184,9 +204,10 @@ impl LiftedHold {
             Self::ClassPause => "the pause of the class",
             Self::ControlPlanePause => "the wait for a paused control plane",
             Self::OnDelete => "the strategy OnDelete",
-            Self::BehindOnDelete => "the wait behind OnDelete",
+            Self::BehindWorker => "the wait behind a worker that is paused or OnDelete",
+            Self::FailingReconcile => "what keeps the base from being generated",
             Self::Upgrade => "the hold on the upgrade",
-            Self::ChainedUpgrade => "a deferral, which can stop a chained upgrade",
+            Self::ChainedUpgrade => "a hold that can stop a chained upgrade",
             Self::Preflight => "a failing preflight check",
             Self::MissingTemplate => "the wait for a template that the base lacks",
         }

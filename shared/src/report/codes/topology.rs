@@ -15,13 +15,38 @@ super::codes! {
     GENERATED_OBJECT_REFUSED = "generated-object-refused", Error {
         title: "An object that the class generates would be refused",
         explanation: "The Cluster and the class are admitted, but the CRD or webhook of the generated object refuses \
-            it. The topology controller stops there: the infrastructure cluster comes first, then the control plane, \
+            it, or it would change its kind. The topology controller \
+            stops there: the infrastructure cluster comes first, then the control plane, \
             then the workers.",
+    }
+    UPGRADE_PLAN_INVALID = "upgrade-plan-invalid", Error {
+        title: "The topology controller finds no valid way to the new version",
+        explanation: "From v1.12 it plans an upgrade before it writes anything. A plan may not go back or skip a minor, \
+            whatever the webhook let through. Before v1.12.4 a class's kubernetesVersions give no plan for a new patch \
+            version. Every later change to the Cluster is stuck too.",
+    }
+    NOT_TOPOLOGY_OWNED = "not-topology-owned", Error {
+        title: "An object of the Cluster lacks the labels of its topology",
+        explanation: "The topology controller writes nothing while the infrastructure cluster, the control plane or an \
+            owner's template lacks the label topology.cluster.x-k8s.io/owned, or while a worker with that label has no \
+            name of its own in the topology. A Cluster that adopts a class needs these labels first.",
+    }
+    TOPOLOGY_FAILING = "topology-failing", Warning {
+        title: "The Cluster's status says that its reconcile fails",
+        explanation: "The cause is one that the input does not show, such as a provider's webhook. The Machines that \
+            the topology would replace are held if the change has nothing to do with the Cluster, and unknown if it \
+            may end the failure.",
+    }
+    UPGRADE_MAY_BE_UNFINISHED = "upgrade-may-be-unfinished", Warning {
+        title: "The version changes while the base holds back an upgrade",
+        explanation: "The webhook refuses a new version until every owner has the last one. Manifests do not show \
+            whether a deferred worker, or a control plane behind a before-upgrade annotation, has it.",
     }
     TEMPLATE_NOT_FOUND = "template-not-found", Warning {
         title: "A template of the class is not in the input",
         explanation: "Nothing can be generated without it. If it does not exist in the cluster either, every Cluster \
-            that needs it stops reconciling. It is an error for render, and when the change itself deletes it.",
+            of the class stops reconciling. It is an error for render, when the change itself deletes it, and when the \
+            cluster or a snapshot shows that it does not exist.",
     }
     PATCH_PATH_UNKNOWN = "patch-path-unknown", Warning {
         title: "A patch names a field that the template's API version lacks",
@@ -75,7 +100,7 @@ super::codes! {
     }
     CHANGE_WAITS = "change-waits", Warning {
         title: "The topology controller holds back a part of the change",
-        explanation: "The Cluster is paused, or a control plane or worker waits for its upgrade. All its other changes \
+        explanation: "The Cluster or its class is paused, or an owner waits for its upgrade. All its other changes \
             wait with it, scaling included, and are made once the hold is lifted.",
     }
     CHAINED_UPGRADE = "chained-upgrade", Note {
@@ -86,12 +111,13 @@ super::codes! {
 
     UPGRADE_HELD = "upgrade-held", Note {
         title: "The Machine's owner waits for its turn to upgrade",
-        explanation: "An annotation defers or holds it, or an earlier worker with the strategy OnDelete never finishes. \
+        explanation: "An annotation defers or holds it, or an owner that comes first never finishes its upgrade. \
             A before-upgrade annotation holds only with the gate RuntimeSDK; where that is not seen, the Machine is unknown.",
     }
     TOPOLOGY_BLOCKED = "topology-blocked", Note {
         title: "The topology controller stops before it gets to the Machine's owner",
-        explanation: "An object that it writes earlier is refused. See the finding generated-object-refused.",
+        explanation: "An object that it writes earlier is refused, or the rest of its upgrade plan is. See the \
+            finding generated-object-refused or upgrade-plan-invalid.",
     }
     PROVIDER_MAY_DEFAULT = "provider-may-default", Note {
         title: "The provider's defaulting or conversion decides whether a template changes",

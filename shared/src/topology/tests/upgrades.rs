@@ -1,18 +1,14 @@
 use super::*;
 use crate::base::labels::{DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
 
-fn annotated(fleet: &Objects, worker: usize, annotation: &str) -> Objects {
-    fleet.set(CLUSTER, &format!("{WORKERS}.{worker}.metadata.annotations"), json!({annotation: ""}))
-}
-
 #[test]
 fn annotations_hold_one_worker_or_all_later_ones() {
     let upgraded = fleet().upgraded("v1.34.0");
     let cases = [
         (upgraded.clone(), "batch replace 1; controlPlane replace 3; web replace 2"),
-        (annotated(&upgraded, 0, DEFER_UPGRADE), "batch replace 1; controlPlane replace 3; web held 2"),
-        (annotated(&upgraded, 0, HOLD_UPGRADE), "batch held 1; controlPlane replace 3; web held 2"),
-        (annotated(&upgraded, 1, HOLD_UPGRADE), "batch held 1; controlPlane replace 3; web replace 2"),
+        (upgraded.annotated(0, DEFER_UPGRADE), "batch replace 1; controlPlane replace 3; web held 2"),
+        (upgraded.annotated(0, HOLD_UPGRADE), "batch held 1; controlPlane replace 3; web held 2"),
+        (upgraded.annotated(1, HOLD_UPGRADE), "batch held 1; controlPlane replace 3; web replace 2"),
     ];
     for (files, expected) in cases {
         assert_eq!(moves(&plan(&fleet(), &files)), expected);
@@ -37,7 +33,7 @@ fn a_hook_annotation_holds_an_upgrade_only_under_its_feature_gate() {
 
 #[test]
 fn scaling_waits_with_a_deferred_upgrade() {
-    let files = annotated(&fleet().upgraded("v1.34.0"), 0, DEFER_UPGRADE).set(
+    let files = fleet().upgraded("v1.34.0").annotated(0, DEFER_UPGRADE).set(
         CLUSTER,
         &format!("{WORKERS}.0.replicas"),
         json!(9),
@@ -64,7 +60,7 @@ fn a_chained_upgrade_lists_its_stops_and_waits_for_a_deferred_worker() {
     let report = plan(&fleet, &fleet.upgraded("v1.36.0"));
     assert_eq!((report.summary.replace, report.summary.errors), (6, 0));
     assert_eq!(note(&report), "the control plane is replaced 3 times, for v1.34.2, v1.35.1, v1.36.0");
-    let stalled = plan(&fleet, &annotated(&fleet.upgraded("v1.37.0"), 1, DEFER_UPGRADE));
+    let stalled = plan(&fleet, &fleet.upgraded("v1.37.0").annotated(1, DEFER_UPGRADE));
     assert_eq!(first_change(&stalled).to, Some(json!("v1.36.0")));
 }
 
@@ -89,7 +85,7 @@ fn a_class_edit_that_the_cluster_undoes_is_not_called_no_change() {
 
 #[test]
 fn lifting_a_deferral_replaces_what_waited_and_between_manifests_is_unknown() {
-    let deferred = annotated(&fleet(), 0, DEFER_UPGRADE);
+    let deferred = fleet().annotated(0, DEFER_UPGRADE);
     let behind = ["MachineDeployment/shop-web", "MachineSet/shop-web"]
         .into_iter()
         .fold(deferred.running(), |state, which| state.set(which, "spec.template.spec.version", json!("v1.32.0")));
@@ -108,7 +104,7 @@ fn between_manifests_every_lifted_hold_makes_unknown_just_what_it_held() {
         (fleet().set(CLUSTER, "spec.paused", json!(true)), all),
         (fleet().set(CLUSTER, "metadata.annotations", paused.clone()), all),
         (fleet().set(CLASS, "metadata.annotations", paused), all),
-        (annotated(&fleet(), 0, HOLD_UPGRADE), "batch unknown 1; web unknown 2"),
+        (fleet().annotated(0, HOLD_UPGRADE), "batch unknown 1; web unknown 2"),
         (on_delete(0), "batch unknown 1; web unknown 2"),
         (on_delete(1), "batch unknown 1"),
     ];

@@ -9,6 +9,7 @@ use crate::admit::webhooks::class::incompatibilities;
 use crate::admit::webhooks::rules::skips_minor;
 use crate::admit::webhooks::validation::{Checked, Validation, annotation_path};
 use crate::base::json::Json;
+use crate::base::labels::SKIP_VERSION_CHECK;
 use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
 use crate::load::model::{Class, KubernetesVersion, Topology};
@@ -17,7 +18,6 @@ use crate::report::codes::admission::{
 };
 
 const SKIP_CLASS_CHECK: &str = "unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check";
-const SKIP_VERSION_CHECK: &str = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
 pub(super) const VERSION: &str = "spec.topology.version";
 
 pub(super) fn check(validation: &mut Validation, topology: &Topology, entry: &ClassEntry, old: &Value) -> Checked {

@@ -10,7 +10,7 @@ use crate::admit::webhooks::rules::some_of;
 use crate::admit::webhooks::validation::Validation;
 use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL};
-use crate::base::labels::TOPOLOGY_OWNED;
+use crate::base::labels::{PENDING_HOOKS, TOPOLOGY_OWNED, is_upgrade_under_way};
 use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
@@ -18,14 +18,11 @@ use crate::load::model::{KubernetesVersion, Reference};
 use crate::report::codes::admission::UPGRADE_IN_PROGRESS;
 use crate::report::codes::variables::NOT_CHECKED;
 
-const PENDING_HOOKS: &str = "runtime.cluster.x-k8s.io/pending-hooks";
-const LAST_HOOK: &str = "AfterClusterUpgrade";
-
 pub(super) fn check_has_finished(validation: &mut Validation, old: &Value, version: &KubernetesVersion) {
     let mut waits = Vec::new();
-    let mut hooks = validation.annotation(PENDING_HOOKS).unwrap_or_default().split(',');
-    if validation.has(Behaviour::PendingUpgradeHookBlocksVersion) && hooks.any(|hook| hook == LAST_HOOK) {
-        waits.push(format!("the {LAST_HOOK} hook is pending"));
+    let is_under_way = validation.annotation(PENDING_HOOKS).is_some_and(is_upgrade_under_way);
+    if validation.has(Behaviour::PendingUpgradeHookBlocksVersion) && is_under_way {
+        waits.push("the AfterClusterUpgrade hook is pending".into());
     }
     waits.extend(control_plane_wait(validation, old, version));
     let members = validation.context.state.of_cluster(validation.namespace(), old.str_at("metadata.name"));
