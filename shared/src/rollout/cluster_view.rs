@@ -12,6 +12,7 @@ use crate::load::manifest::Object;
 use crate::load::model::{ClusterSpec, Reference};
 use crate::load::owners::{
     ClusterKey, DesiredOwner, DesiredOwners, Hold, MachineOwner, OwnerRole, control_plane_kinds,
+    wrong_type_in_references,
 };
 use crate::load::state::State;
 use crate::report::Reason;
@@ -146,6 +147,9 @@ impl<'a> ClusterView<'a> {
         let objects: Vec<_> = self.controlled_by(kind, name).filter(|object| object.is(kinds::MACHINE)).collect();
         let read = |object: &&Arc<Object>| {
             let mut machine = super::deletion::read_machine(self, object);
+            if machine.fault.is_none() && control_plane_kinds().any(|known| known.name == kind) {
+                machine.fault = wrong_type_in_references(object).map(Box::new);
+            }
             if self.states.before.counterpart(object).is_none() {
                 machine.metadata.creation_timestamp = Some(self.states.now);
             }

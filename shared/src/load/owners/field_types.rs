@@ -67,6 +67,12 @@ pub(crate) fn wrong_type_in_metadata(object: &Object) -> Option<Finding> {
     first_misfit(object, &Value::from_iter([("metadata", object.metadata())]), &METADATA)
 }
 
+/// For the references by which a control plane finds what a Machine was made from.
+pub(crate) fn wrong_type_in_references(machine: &Object) -> Option<Finding> {
+    let references = [(&["spec.bootstrap.configRef", "spec.infrastructureRef"][..], Type::Texts)];
+    first_misfit(machine, &Value::from_iter([("spec", machine.spec())]), &references)
+}
+
 fn first_misfit<'a>(
     object: &Object,
     value: &Value,

@@ -9,7 +9,7 @@ mod kubeadm;
 mod owner;
 
 pub(crate) use desired::{ClusterKey, DesiredOwner, DesiredOwners, OwnerRole};
-pub(crate) use field_types::wrong_type_in_metadata;
+pub(crate) use field_types::{wrong_type_in_metadata, wrong_type_in_references};
 pub(crate) use hold::{Hold, LiftedHold, PreflightCheck, Stops};
 pub(crate) use owner::{Amount, DeletionOrder, Field, MachineOwner, contested_replicas, replicas_issue};
 use serde_json::Value;

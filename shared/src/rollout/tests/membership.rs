@@ -206,6 +206,7 @@ fn a_field_of_the_wrong_type_is_an_error_and_no_machine_is_kept() {
         (SET, "spec.template.spec.version", json!(1.33), "web unknown 4"),
         (KCP, "spec.replicas", json!(-1), "controlPlane unknown 3"),
         (KCP, "spec.rollout.before.certificatesExpiryDays", json!("30"), "controlPlane unknown 3"),
+        ("Machine/plane-0", "spec.bootstrap", json!("plane-0"), "controlPlane unknown 1"),
         ("Machine/web-0", "spec.version", json!(1.33), "web unknown 1"),
     ] {
         let state = labelled().set(which, path, value);
