@@ -68,7 +68,8 @@ fn rows_of(view: &ClusterView, target: &DesiredOwner, sets: &[Set]) -> Vec<Row> 
             view.pause_of(owner).is_none() && (against.outdated.is_empty() || release.has(Behaviour::InPlaceUpdates));
         let selector =
             if is_updated { orphans::selector_from(owner, &set.owner) } else { orphans::selector_of(&set.owner) };
-        let selection = Selection { selector, before: set.before.as_ref() };
+        let maker = target.before.as_ref().filter(|_| !set.is_adopted());
+        let selection = Selection { selector, before: set.before.as_ref(), maker };
         against.doubts.extend(selection.doubt());
 
         let can_stay = !owner.rolls_on_delete && set.owner.bootstrap.value.is_some() == owner.bootstrap.value.is_some();

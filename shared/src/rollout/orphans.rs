@@ -18,6 +18,8 @@ use crate::report::codes::rollout::{MACHINES_ORPHANED, MEMBERSHIP_UNCERTAIN};
 pub(super) struct Selection<'a> {
     pub selector: Vec<Requirement>,
     pub before: Option<&'a MachineOwner>,
+    /// The MachineDeployment that made the set, as it was.
+    pub maker: Option<&'a MachineOwner>,
 }
 
 pub(super) fn selector_of(owner: &MachineOwner) -> Vec<Requirement> {
@@ -45,7 +47,7 @@ impl Selection<'_> {
             return Vec::new();
         }
         let is_orphan = |machine: &mut Machine| {
-            let labels = machine_labels(view, machine, before);
+            let labels = machine_labels(view, machine, before, self.maker);
             machine.fault.is_none() && !self.selector.iter().all(|it| it.is_met_by(&labels))
         };
         machines.extract_if(.., is_orphan).collect()
@@ -68,8 +70,8 @@ impl Selection<'_> {
     }
 }
 
-/// A stand-in, or a Machine whose export is cut short, has the labels that its set gave out.
-fn machine_labels(view: &ClusterView, machine: &Machine, set: &MachineOwner) -> Value {
+/// A stand-in, or a Machine whose export is cut short, has the labels that its set gave out, or else the set's maker.
+fn machine_labels(view: &ClusterView, machine: &Machine, set: &MachineOwner, maker: Option<&MachineOwner>) -> Value {
     capi_check_go::budget::step();
     let [old, new] = [view.states.before, view.states.after].map(|state| {
         state.get(kinds::MACHINE, &view.key.namespace, machine.name()).map(|it| it.metadata()["labels"].take())
@@ -79,9 +81,9 @@ fn machine_labels(view: &ClusterView, machine: &Machine, set: &MachineOwner) -> 
     if old.get(labels::SET_NAME).is_some() {
         return labels;
     }
-    let value = &set.resource.value;
-    let given = [value.at("spec.template.metadata.labels"), value.at("spec.selector.matchLabels")];
-    let given = given.into_iter().filter_map(Value::as_object).flatten().map(|(key, it)| (&**key, it.clone()));
+    let paths = ["spec.template.metadata.labels", "spec.selector.matchLabels"];
+    let given = [set].into_iter().chain(maker).flat_map(|owner| paths.map(|path| owner.resource.value.at(path)));
+    let given = given.filter_map(Value::as_object).flatten().map(|(key, it)| (&**key, it.clone()));
     let hash = template_hash(set).map(|hash| (labels::TEMPLATE_HASH, hash.into()));
     let owners = match set.resource.object.as_ref().and_then(|it| it.controller()) {
         _ if set.kind() == kinds::MACHINE_DEPLOYMENT => vec![(labels::DEPLOYMENT_NAME, set.name())],

@@ -58,6 +58,14 @@ fn a_selector_of_labels_that_the_machines_have_orphans_nothing() {
 }
 
 #[test]
+fn an_export_without_selectors_and_labels_shows_no_orphans() {
+    let state =
+        plain().running().set(SET, "spec.selector", json!(null)).set(SET, "spec.template.metadata", json!(null));
+    assert_eq!(moves(&against(&state, &plain().set(MD, "spec.replicas", json!(3)))), "web delete 1");
+    assert_eq!(moves(&against(&state, &selecting(&plain(), MD, json!({"pool": "shop"})))), "web create 4");
+}
+
+#[test]
 fn orphans_of_an_old_set_go_with_it_even_under_on_delete() {
     let files = selecting(&plain(), MD, json!({"pool": "shop"})).set(MD, HOST, json!("large"));
     under_each_release(|release| assert_eq!(moves(&release.against(&labelled(), &files)), "web replace 4"));
