@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-/// Names the folder that holds etcd, kube-apiserver and kubectl, in place of `.tools/bin`.
+/// Names the folder that holds the programs of `scripts/pins`, in place of `.tools/bin`.
 const TOOLS_VARIABLE: &str = "CAPI_CHECK_TOOLS";
 
 /// The root of the repository.
@@ -15,14 +15,13 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tests crate is inside the repository")
 }
 
-/// The path of `etcd`, `kube-apiserver` or `kubectl`.
+/// The path of a program that `scripts/test` installs, such as `etcd` or `helm3`.
 pub fn tool(name: &str) -> PathBuf {
     let folder = env::var_os(TOOLS_VARIABLE).map_or_else(|| repository().join(".tools/bin"), PathBuf::from);
     let path = folder.join(name);
     assert!(
         path.exists(),
-        "{} is missing. Run scripts/test, which installs it; or make .tools a link to a folder whose bin/ holds etcd, \
-         kube-apiserver and kubectl; or set {TOOLS_VARIABLE} to the folder that holds them.",
+        "{} is missing. Run scripts/test, which installs it, or set {TOOLS_VARIABLE} to a folder that holds it.",
         path.display()
     );
     path
