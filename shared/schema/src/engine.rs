@@ -29,6 +29,8 @@ pub enum Dialect {
 pub struct Validator {
     /// The minor version of those libraries.
     pub libraries: u32,
+    /// They are linked with cel-go 0.29, and not with the version that they ask for.
+    pub cel_go_29: bool,
     pub combinators: bool,
     pub name_formats: bool,
     pub name_formats_in_defaults: bool,
@@ -49,8 +51,10 @@ impl Dialect {
     pub(super) fn rule_options(self) -> Options {
         match self {
             // A server that serves the CRD has every library that its rules use.
-            Self::Resource => Options { libraries: NEWEST_LIBRARIES, resource_root: true },
-            Self::Variable(validator) => Options { libraries: validator.libraries, resource_root: false },
+            Self::Resource => Options { libraries: NEWEST_LIBRARIES, cel_go_29: false, resource_root: true },
+            Self::Variable(Validator { libraries, cel_go_29, .. }) => {
+                Options { libraries, cel_go_29, resource_root: false }
+            }
         }
     }
 

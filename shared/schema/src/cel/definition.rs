@@ -19,6 +19,8 @@ const SCHEMA_ESTIMATE_LIMIT: u64 = 100_000_000;
 const MAX_MESSAGE_BYTES: usize = 2048;
 const REASONS: [&str; 4] = ["FieldValueInvalid", "FieldValueForbidden", "FieldValueRequired", "FieldValueDuplicate"];
 const COST_ADVICE: &str = "simplify it, or set maxItems, maxProperties and maxLength on what it reads";
+const RULE_ON_LIST: &str = "cannot be on a variable that is itself a list: put the rule on `items`, or make the \
+    variable an object with the list as a property, and put the rule on that property";
 
 /// The text of every rule and `messageExpression` in the schema.
 pub fn expressions(root: &Node) -> BTreeSet<String> {
@@ -34,9 +36,14 @@ pub fn expressions(root: &Node) -> BTreeSet<String> {
 
 /// An expression in `existing` may use every library of `options`; a new one only those of the minor before.
 pub fn check_rules(root: &Node, options: Options, existing: &BTreeSet<String>) -> Vec<Violation> {
-    let mut review = Review { minor: options.libraries, existing, total_cost: 0, violations: Vec::new() };
+    let mut review = Review { options, existing, total_cost: 0, violations: Vec::new() };
     // Here the webhook types a variable as a whole resource, though it never evaluates one so.
     let shape = if root.rules.is_empty() { None } else { Shape::of(root, true) };
+    // Adding a resource's fields loses a list's items, without which it has no type.
+    if root.kind == Some(crate::Type::Array) && !root.rules.is_empty() {
+        review.refuse(FieldPath::root().field(RULES_KEYWORD), RULE_ON_LIST.into());
+        return review.violations;
+    }
     review.visit(root, &Position { keyword: FieldPath::root(), shape, occurrences: Some(1), is_in_list: false });
     if review.total_cost > SCHEMA_ESTIMATE_LIMIT {
         let excess = excess(review.total_cost, SCHEMA_ESTIMATE_LIMIT);
@@ -55,7 +62,7 @@ struct Position {
 }
 
 struct Review<'a> {
-    minor: u32,
+    options: Options,
     existing: &'a BTreeSet<String>,
     total_cost: u64,
     violations: Vec<Violation>,
@@ -119,10 +126,10 @@ impl Review<'_> {
     }
 
     fn check_expressions(&mut self, rule: &Rule, shape: &Shape, position: &Position, keyword: &FieldPath) {
-        let (minor, existing) = (self.minor, self.existing);
+        let (options, existing) = (self.options, self.existing);
         let environment = |text: &String| {
             let libraries =
-                if existing.contains(text) { Libraries::for_stored(minor) } else { Libraries::for_new(minor) };
+                if existing.contains(text) { Libraries::for_stored(options) } else { Libraries::for_new(options) };
             Environment { shape, optional_old_self: rule.optional_old_self, libraries }
         };
 

@@ -35,6 +35,8 @@ const RULES_KEYWORD: &str = "x-kubernetes-validations";
 pub struct Options {
     /// The Kubernetes minor whose CEL libraries are linked in: 33 for 1.33.
     pub libraries: u32,
+    /// They are linked with cel-go 0.29, and not with the version that they ask for.
+    pub cel_go_29: bool,
     /// The value is a whole custom resource: rules at its root see `apiVersion`, `kind`, `metadata.name` and
     /// `metadata.generateName`, and an unchanged value may go on breaking a rule.
     pub resource_root: bool,

@@ -9,6 +9,7 @@ use super::check::{self, Environment};
 use super::cost::{self, Meter};
 use super::eval;
 use super::fold::fold;
+use super::library::{Libraries, Since};
 use super::types::Type;
 use super::value::{Outcome, Val};
 
@@ -64,11 +65,11 @@ impl Program {
     }
 
     fn compile_here(text: &str, environment: &Environment, result: &Type) -> Compiled {
-        let (mut expr, uses_old_self) = check::check(&parse(text)?, environment)?;
+        let (mut expr, uses_old_self) = check::check(&parse(text, environment.libraries)?, environment)?;
         if expr.ty != *result {
             return invalid(format!("it gives {}, not {result}", expr.ty));
         }
-        let estimated_cost = cost::estimate(&expr, environment.shape);
+        let estimated_cost = cost::estimate(&expr, environment.shape, environment.libraries);
         fold(&mut expr)?;
         Ok(Program { expr, uses_old_self, estimated_cost })
     }
@@ -79,8 +80,9 @@ impl Program {
 }
 
 /// Macros stay calls, since which of them exist depends on the Kubernetes version.
-fn parse(text: &str) -> Compiled<cel::IdedExpr> {
+fn parse(text: &str, libraries: Libraries) -> Compiled<cel::IdedExpr> {
     let parser = cel::Env::default().parser().max_recursion_depth(MAX_NESTING).error_recovery_limit(1);
+    let parser = parser.enable_ident_escape_syntax(libraries.has(Since::CelGo29));
     parser.parse(text).or_else(|failure| {
         if failure.errors.iter().any(|error| error.to_string().contains("Recursion limit")) {
             return too_deep();

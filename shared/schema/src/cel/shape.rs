@@ -10,7 +10,7 @@ use crate::{self as schema, Node};
 /// What has no bound in the schema is as large as fits in a request.
 const REQUEST_BYTES: u64 = 3 * 1024 * 1024;
 /// A request less the quotes or brackets around the value.
-const CONTENT_BYTES: u64 = REQUEST_BYTES - 2;
+pub(super) const CONTENT_BYTES: u64 = REQUEST_BYTES - 2;
 const BYTES_PER_CHARACTER: u64 = 4;
 
 #[derive(Debug)]

@@ -236,7 +236,7 @@ impl Walk {
     }
 
     fn compile(&self, text: &str, rule: &Rule, inputs: &Inputs, result: &Type) -> Compiled {
-        let libraries = Libraries::for_stored(self.options.libraries);
+        let libraries = Libraries::for_stored(self.options);
         let environment = Environment { shape: inputs.shape, optional_old_self: rule.optional_old_self, libraries };
         Program::compile(text, &environment, result)
     }

@@ -20,6 +20,7 @@ fn validator(release: &str) -> Validator {
     let minor: u32 = release.split('.').nth(1).unwrap().parse().unwrap();
     Validator {
         libraries: minor + 22,
+        cel_go_29: minor >= 14,
         combinators: minor >= 9,
         name_formats_in_defaults: minor >= 12,
         name_formats: minor >= 13,

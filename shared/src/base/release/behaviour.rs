@@ -143,6 +143,8 @@ behaviours! {
     VariableNameFormats: since(13, 0);
     /// `int32` and `float` bound a variable's numbers.
     VariableNumberFormats: since(14, 0);
+    /// Rules run on cel-go 0.29, which is newer than the one that the Kubernetes libraries ask for.
+    VariableRulesOnCelGo29: (12, 11)..(13, 0), since(13, 5);
 
     // Cluster and ClusterClass admission
 

@@ -57,6 +57,7 @@ impl Release {
     pub fn validator(self) -> Validator {
         Validator {
             libraries: self.kubernetes_libraries(),
+            cel_go_29: self.has(Behaviour::VariableRulesOnCelGo29),
             combinators: self.has(Behaviour::VariableSchemaCombinators),
             name_formats: self.has(Behaviour::VariableNameFormats),
             name_formats_in_defaults: self.has(Behaviour::VariableNameFormatsInDefaults),

@@ -45,7 +45,9 @@ impl Checker {
         let mut overloads = Vec::new();
         let mut result = None;
         let mut too_new = None;
-        for overload in declared.iter().filter(|overload| overload.is_method == is_method) {
+        let libraries = self.libraries;
+        let is_retired = |overload: &Overload| overload.until.is_some_and(|change| libraries.has(change));
+        for overload in declared.iter().filter(|overload| overload.is_method == is_method && !is_retired(overload)) {
             let Some(ty) = self.apply(overload, &args) else { continue };
             if !self.libraries.has(overload.since) {
                 too_new = Some(overload.since);

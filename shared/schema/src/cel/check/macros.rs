@@ -28,7 +28,7 @@ impl Checker {
             ("all", [_, _]) => (LoopKind::All, 1, Since::Always),
             ("exists", [_, _]) => (LoopKind::Exists, 1, Since::Always),
             ("exists_one", [_, _]) => (LoopKind::ExistsOne, 1, Since::Always),
-            ("existsOne", [_, _]) => (LoopKind::ExistsOne, 1, Since::Linked(32)),
+            ("existsOne", [_, _]) => return Some(invalid("with one variable, `existsOne` is spelt `exists_one`")),
             ("filter", [_, _]) | ("map", [_, _] | [_, _, _]) => (LoopKind::ToList, 1, Since::Always),
             ("sortBy", [_, _]) => (LoopKind::SortBy, 1, Since::EXTENDED_LISTS),
             ("all", [_, _, _]) => (LoopKind::All, 2, PAIR_MACROS),

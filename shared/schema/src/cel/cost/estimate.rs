@@ -2,14 +2,19 @@
 
 use super::{LIST_COST, MAP_COST, Price, per_pair, per_round, scaled, to_build_list};
 use crate::cel::ast::{Access, Call, Element, Expr, Kind, Loop, LoopKind, OptionalMap, Select};
-use crate::cel::library::Body;
-use crate::cel::shape::Shape;
+use crate::cel::library::{Body, Libraries, Since};
+use crate::cel::shape::{CONTENT_BYTES, Shape};
 use crate::cel::types::{Generic, Type};
 use crate::cel::value::Val;
 
-pub(in crate::cel) fn estimate(expr: &Expr, root: &Shape) -> u64 {
+/// Before this, `==` on Kubernetes' own types is priced by their sizes, and nothing tells those.
+pub(super) const OWN_TYPES_PRICED: Since = Since::Linked(32);
+/// Before this, `maxLength` does not bound an int-or-string.
+const INT_OR_STRING_BOUNDED: Since = Since::Linked(34);
+
+pub(in crate::cel) fn estimate(expr: &Expr, root: &Shape, libraries: Libraries) -> u64 {
     let variable = Facts { place: Place::At(root), ..Facts::default() };
-    Estimator { root, variables: vec![variable; 2] }.expr(expr).cost
+    Estimator { root, libraries, variables: vec![variable; 2] }.expr(expr).cost
 }
 
 #[derive(Clone, Copy)]
@@ -94,6 +99,7 @@ pub(super) struct Argument<'a> {
 
 struct Estimator<'a> {
     root: &'a Shape,
+    libraries: Libraries,
     variables: Vec<Facts<'a>>,
 }
 
@@ -115,7 +121,7 @@ impl<'a> Estimator<'a> {
             Kind::OptionalMap(map) => self.optional_map(map),
         };
         let scalar_size = is_scalar(&expr.ty).then_some(Size::exactly(1));
-        Facts { size: facts.size.or(size_at(facts.place)).or(scalar_size).or(fallback_size), ..facts }
+        Facts { size: facts.size.or(self.size_at(facts.place)).or(scalar_size).or(fallback_size), ..facts }
     }
 
     /// The API server takes the first step of any path for `self`, so a step from a computed value lands on the root.
@@ -168,14 +174,14 @@ impl<'a> Estimator<'a> {
         let describe = |(expr, facts): (_, &Facts<'a>)| {
             let item_size = match facts.place {
                 Place::Computed => None,
-                place => size_at(self.step(place, Step::Element)),
+                place => self.size_at(self.step(place, Step::Element)),
             };
             Argument { expr, size: facts.size(), item_size: item_size.unwrap_or(Size::UNKNOWN).max }
         };
         let arguments: Vec<_> = call.args.iter().zip(args).map(describe).collect();
         let mut facts = Facts::default();
         for overload in &call.overloads {
-            let (cost, size) = overload.price.worst_case(overload, &arguments);
+            let (cost, size) = overload.price.worst_case(overload, &arguments, self.libraries);
             facts.cost = facts.cost.max(cost);
             facts.size = facts.size.into_iter().chain(size).reduce(Size::union);
             if overload.price == Price::ConcatenateLists {
@@ -261,13 +267,16 @@ impl<'a> Estimator<'a> {
         let calls = if map.is_flat { 2 } else { 3 };
         Facts { cost: total([source.cost, source.cost, body.cost, LIST_COST, calls]), ..Facts::default() }
     }
-}
 
-fn size_at(place: Place) -> Option<Size> {
-    match place {
-        Place::At(shape) => Some(Size::up_to(shape.max_size)),
-        Place::MapKey => Some(Size::exactly(0)),
-        Place::Computed | Place::Lost => None,
+    fn size_at(&self, place: Place) -> Option<Size> {
+        match place {
+            Place::At(shape) if shape.ty == Type::Dyn && !self.libraries.has(INT_OR_STRING_BOUNDED) => {
+                Some(Size::up_to(CONTENT_BYTES))
+            }
+            Place::At(shape) => Some(Size::up_to(shape.max_size)),
+            Place::MapKey => Some(Size::exactly(0)),
+            Place::Computed | Place::Lost => None,
+        }
     }
 }
 

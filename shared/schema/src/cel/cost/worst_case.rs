@@ -1,11 +1,11 @@
 //! The most that one call can cost, and how large its result can be.
 
-use super::estimate::{Argument, Size};
+use super::estimate::{Argument, OWN_TYPES_PRICED, Size};
 use super::{
     PER_PATTERN_CHARACTER, Price, per_pair, scaled, to_build_list, to_cross, to_match, to_scan, to_scan_twice,
     to_search, to_test_network,
 };
-use crate::cel::library::Overload;
+use crate::cel::library::{Libraries, Overload};
 use crate::cel::types::Type;
 use crate::cel::value::Val;
 
@@ -14,7 +14,13 @@ const FORMAT_NAME_SIZE: u64 = 64;
 const FORMAT_PATTERN_SIZE: f64 = 128.0;
 
 impl Price {
-    pub(super) fn worst_case(self, overload: &Overload, args: &[Argument]) -> (u64, Option<Size>) {
+    pub(super) fn worst_case(
+        self,
+        overload: &Overload,
+        args: &[Argument],
+        libraries: Libraries,
+    ) -> (u64, Option<Size>) {
+        let prices_own_types = libraries.has(OWN_TYPES_PRICED);
         let max = |index: usize| args.get(index).map_or(0, |argument| argument.size.max);
         let literal = |index: usize| match args.get(index)?.expr.constant()? {
             Val::Int(number) => Some(*number),
@@ -27,6 +33,7 @@ impl Price {
             Price::Unit | Price::Identity | Price::Element => (1, None),
             Price::Scan => (to_scan(max(0)), None),
             Price::DoubleScan => (to_scan_twice(max(0)), None),
+            Price::Rewrite if overload.result == Type::Url && !prices_own_types => (to_scan(max(0)), None),
             Price::Rewrite => (to_scan(max(0)), Some(args[0].size)),
             Price::ToBytes => sized(to_scan(max(0)), max(0).wrapping_mul(4)),
             Price::Quote => sized(to_scan(max(0)), max(0).wrapping_mul(2).wrapping_add(2)),
@@ -47,8 +54,8 @@ impl Price {
                 let size = Size { min, max: max(0).saturating_add(max(1)) };
                 (if self == Price::Concatenate { to_scan(size.max) } else { 1 }, Some(size))
             }
-            Price::Compare => (to_scan(max(0).min(max(1))), None),
-            Price::Equal => (to_test_equality(&args[0], &args[1]), None),
+            Price::Equal if prices_own_types => (to_test_equality(&args[0], &args[1]), None),
+            Price::Compare | Price::Equal => (to_scan(max(0).min(max(1))), None),
             Price::InList => (max(1), None),
             Price::Traverse => (to_traverse(&args[0]), None),
             Price::Cross(times) => (to_cross(max(0), max(1), times), None),

@@ -2,7 +2,7 @@
 
 use capi_check_go::parse_duration;
 
-use super::{A, Args, Function, Overload, Role, Time, function};
+use super::{A, Args, Function, Overload, Role, Since, Time, function};
 use crate::cel::compare::as_double;
 use crate::cel::cost::Price;
 use crate::cel::types::Type::{self, Bool, Bytes, Double, Duration, Int, String, Timestamp, Uint};
@@ -16,7 +16,7 @@ pub(super) fn declare() -> Vec<Overload> {
         ("bool", Bool, &[Bool, String], to_bool),
         ("bytes", Bytes, &[Bytes, String], to_bytes),
         ("double", Double, &[Double, Int, String, Uint], to_double),
-        ("duration", Duration, &[Duration, Int, String], to_duration),
+        ("duration", Duration, &[Duration, String], to_duration),
         ("int", Int, &[Int, Double, Duration, String, Timestamp, Uint], to_int),
         ("string", String, &[String, Bool, Bytes, Double, Duration, Int, Timestamp, Uint], to_string),
         ("timestamp", Timestamp, &[Timestamp, Int, String], to_timestamp),
@@ -25,6 +25,8 @@ pub(super) fn declare() -> Vec<Overload> {
     let mut all = vec![
         function("dyn", &[A], Type::Dyn, |args| Ok(args.values[0].clone())).priced(Price::Identity),
         function("type", &[A], Type::type_of(A), |args| Ok(Val::Type(args.values[0].type_name()))),
+        // Declared, though it fails on every number.
+        function("duration", &[Int], Duration, to_duration).until(Since::CelGo29),
     ];
     for (name, result, sources, code) in table {
         all.extend(sources.iter().map(|source| {

@@ -45,6 +45,8 @@ pub(super) struct Overload {
     pub body: Body,
     pub price: Price,
     pub since: Since,
+    /// What takes it away. An overload that a fix replaces stands before its replacement, and so is chosen while it lasts.
+    pub until: Option<Since>,
     pub role: Role,
 }
 
@@ -112,6 +114,7 @@ fn special(name: &str, parameters: &[Type], result: Type, body: Body) -> Overloa
         body,
         price: Price::Unit,
         since: Since::Always,
+        until: None,
         role: Role::Ordinary,
     }
 }
@@ -143,6 +146,10 @@ impl Overload {
 
     fn priced(self, price: Price) -> Overload {
         Overload { price, ..self }
+    }
+
+    fn until(self, change: Since) -> Overload {
+        Overload { until: Some(change), ..self }
     }
 
     fn in_role(self, role: Role) -> Overload {

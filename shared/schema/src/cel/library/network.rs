@@ -4,13 +4,18 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use capi_check_go::{Cidr, parse_cidr};
 
-use super::{Args, Overload, Since, function, introduced, method};
+use super::{Args, Function, Overload, Since, function, introduced, method};
 use crate::cel::cost::Price;
 use crate::cel::types::Type::{self, Bool, Int, Ip, String as Text};
 use crate::cel::value::{Fault, Outcome, Val};
 
+/// Before this, `containsCIDR` is false for a network that lies inside but starts at another address.
+const CONTAINS_ANY_START: Since = Since::Linked(33);
+
 pub(super) fn declare() -> Vec<Overload> {
     let test = |name, code| method(name, &[Ip], Bool, code);
+    let contains_cidr =
+        |inner, code: Function| method("containsCIDR", &[Type::Cidr, inner], Bool, code).priced(Price::ContainsCidr);
     let all = [
         function("ip", &[Text], Ip, |args| address(args, 0).map(Val::Ip)).priced(Price::Scan),
         function("isIP", &[Text], Bool, |args| Ok(Val::Bool(address(args, 0).is_ok()))).priced(Price::Scan),
@@ -33,8 +38,10 @@ pub(super) fn declare() -> Vec<Overload> {
         method("masked", &[Type::Cidr], Type::Cidr, |args| Ok(Val::Cidr(masked(network(args, 0)?)))),
         method("containsIP", &[Type::Cidr, Text], Bool, contains_address).priced(Price::ContainsIp),
         method("containsIP", &[Type::Cidr, Ip], Bool, contains_address).priced(Price::ContainsIp),
-        method("containsCIDR", &[Type::Cidr, Text], Bool, contains_network).priced(Price::ContainsCidr),
-        method("containsCIDR", &[Type::Cidr, Type::Cidr], Bool, contains_network).priced(Price::ContainsCidr),
+        contains_cidr(Text, starts_with_network).until(CONTAINS_ANY_START),
+        contains_cidr(Type::Cidr, starts_with_network).until(CONTAINS_ANY_START),
+        contains_cidr(Text, contains_network),
+        contains_cidr(Type::Cidr, contains_network),
     ];
     introduced(Since::NETWORK, all)
 }
@@ -65,6 +72,11 @@ fn contains_address(args: &Args) -> Outcome {
 fn contains_network(args: &Args) -> Outcome {
     let (outer, inner) = (network(args, 0)?, network(args, 1)?);
     Ok(Val::Bool(outer.prefix <= inner.prefix && contains(outer, inner.address)))
+}
+
+fn starts_with_network(args: &Args) -> Outcome {
+    let (outer, inner) = (network(args, 0)?, network(args, 1)?);
+    Ok(Val::Bool(outer.prefix <= inner.prefix && masked(outer).address == inner.address))
 }
 
 fn is_link_local_multicast(address: IpAddr) -> bool {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use capi_check_go::re2;
 use regex::Regex;
 
-use super::{Args, Overload, Role, function, method};
+use super::{Args, Function, Overload, Role, Since, function, method};
 use crate::cel::cost::Price;
 use crate::cel::types::Type::{self, Bool, Int, String as Text};
 use crate::cel::value::{Fault, NO_OVERLOAD, Outcome, Val};
@@ -32,9 +32,11 @@ pub(super) fn declare() -> Vec<Overload> {
             .priced(Price::Affix),
         method("charAt", &[Text, Int], Text, char_at),
         method("indexOf", &[Text, Text], Int, index_of).priced(Price::Traverse),
-        method("indexOf", &[Text, Text, Int], Int, index_of).priced(Price::Traverse),
+        method("indexOf", &[Text, Text, Int], Int, index_of).priced(Price::Traverse).until(Since::CelGo29),
+        method("indexOf", &[Text, Text, Int], Int, |args| within_text(args, index_of)).priced(Price::Traverse),
         method("lastIndexOf", &[Text, Text], Int, last_index_of).priced(Price::Traverse),
-        method("lastIndexOf", &[Text, Text, Int], Int, last_index_of).priced(Price::Traverse),
+        method("lastIndexOf", &[Text, Text, Int], Int, last_index_of).priced(Price::Traverse).until(Since::CelGo29),
+        method("lastIndexOf", &[Text, Text, Int], Int, |args| within_text(args, last_index_of)).priced(Price::Traverse),
         method("lowerAscii", &[Text], Text, |args| args.new_text(&args.text(0)?.to_ascii_lowercase()))
             .priced(Price::Rewrite),
         method("upperAscii", &[Text], Text, |args| args.new_text(&args.text(0)?.to_ascii_uppercase()))
@@ -112,6 +114,18 @@ fn last_index_of(args: &Args) -> Outcome {
     let last_start = if part.is_empty() { text.len() } else { text.len().saturating_sub(1) };
     let from = args.optional_int(2).unwrap_or(text[..text.floor_char_boundary(last_start)].chars().count() as i64);
     search(args, from, |text, part, start| text[..text.floor_char_boundary(start + part.len())].rfind(part))
+}
+
+/// Keeps an empty text from being found at an offset outside the text that is searched.
+fn within_text(args: &Args, search: Function) -> Outcome {
+    let from = args.int(2)?;
+    if from < 0 {
+        return Err(OUT_OF_RANGE);
+    }
+    if args.text(1)?.is_empty() {
+        return Ok(Val::Int(from.min(args.text(0)?.chars().count() as i64)));
+    }
+    search(args)
 }
 
 /// `find` takes and gives byte offsets.

@@ -6,7 +6,7 @@ use jiff::civil::{self, DateTime};
 use regex::regex;
 
 use super::conversions::NANOS_PER_SECOND;
-use super::{Args, Function, Overload, method};
+use super::{Args, Function, Overload, Since, method};
 use crate::cel::types::Type::{Duration, Int, String as Text, Timestamp};
 use crate::cel::value::{Fault, NO_OVERLOAD, OVERFLOW, Outcome, Val};
 
@@ -66,18 +66,25 @@ impl Time {
     }
 }
 
+/// A method's name, its code, and its code with a stricter offset.
+macro_rules! reader {
+    ($name:literal, $read:expr) => {
+        ($name, |args| part(args, $read), |args| check_offset(args).and_then(|()| part(args, $read)))
+    };
+}
+
 pub(super) fn declare() -> Vec<Overload> {
-    let of_timestamp: [(&str, Function); 10] = [
-        ("getFullYear", |args| part(args, |time| time.year().into())),
-        ("getMonth", |args| part(args, |time| i64::from(time.month()) - 1)),
-        ("getDate", |args| part(args, |time| time.day().into())),
-        ("getDayOfMonth", |args| part(args, |time| i64::from(time.day()) - 1)),
-        ("getDayOfYear", |args| part(args, |time| i64::from(time.day_of_year()) - 1)),
-        ("getDayOfWeek", |args| part(args, |time| time.weekday().to_sunday_zero_offset().into())),
-        ("getHours", |args| part(args, |time| time.hour().into())),
-        ("getMinutes", |args| part(args, |time| time.minute().into())),
-        ("getSeconds", |args| part(args, |time| time.second().into())),
-        ("getMilliseconds", |args| part(args, |time| time.millisecond().into())),
+    let of_timestamp: [(&str, Function, Function); 10] = [
+        reader!("getFullYear", |time| time.year().into()),
+        reader!("getMonth", |time| i64::from(time.month()) - 1),
+        reader!("getDate", |time| time.day().into()),
+        reader!("getDayOfMonth", |time| i64::from(time.day()) - 1),
+        reader!("getDayOfYear", |time| i64::from(time.day_of_year()) - 1),
+        reader!("getDayOfWeek", |time| time.weekday().to_sunday_zero_offset().into()),
+        reader!("getHours", |time| time.hour().into()),
+        reader!("getMinutes", |time| time.minute().into()),
+        reader!("getSeconds", |time| time.second().into()),
+        reader!("getMilliseconds", |time| time.millisecond().into()),
     ];
     let mut all = vec![
         method("getHours", &[Duration], Int, |args| whole_units(args, 3600 * NANOS_PER_SECOND)),
@@ -85,8 +92,12 @@ pub(super) fn declare() -> Vec<Overload> {
         method("getSeconds", &[Duration], Int, |args| whole_units(args, NANOS_PER_SECOND)),
         method("getMilliseconds", &[Duration], Int, |args| whole_units(args, NANOS_PER_SECOND / 1000)),
     ];
-    for (name, code) in of_timestamp {
-        all.extend([method(name, &[Timestamp], Int, code), method(name, &[Timestamp, Text], Int, code)]);
+    for (name, code, strict_code) in of_timestamp {
+        all.extend([
+            method(name, &[Timestamp], Int, code),
+            method(name, &[Timestamp, Text], Int, code).until(Since::CelGo29),
+            method(name, &[Timestamp, Text], Int, strict_code),
+        ]);
     }
     all
 }
@@ -107,6 +118,15 @@ fn part(args: &Args, read: fn(DateTime) -> i64) -> Outcome {
         zone => offset_seconds_in(zone, time).ok_or(Fault::error("a time zone is unknown"))?,
     };
     Ok(Val::Int(read(time.on_clock(offset_seconds)?)))
+}
+
+/// Refuses an offset whose minutes are not from 0 to 59.
+fn check_offset(args: &Args) -> Outcome<()> {
+    let minutes = args.text(1)?.split_once(':').and_then(|(_, minutes)| minutes.parse::<i64>().ok());
+    match minutes {
+        None | Some(0..60) => Ok(()),
+        Some(_) => Err(Fault::error("an offset's minutes are not from 0 to 59")),
+    }
 }
 
 fn parse_offset(text: &str) -> Option<i32> {

@@ -38,10 +38,39 @@ fn a_rule_needs_a_type_and_old_self_needs_a_place() {
 }
 
 #[test]
+fn a_variable_that_is_a_list_cannot_have_a_rule_of_its_own() {
+    let list = with_rule(&yaml("{type: array, maxItems: 4, items: {type: integer}}"), "size(self) > 1");
+    assert!(messages(&review(&list, VARIABLE)).contains("put the rule on `items`"));
+    let map = with_rule(&yaml("{type: object, additionalProperties: {type: integer}}"), "size(self) > 1");
+    for admitted in [json!({"type": "object", "properties": {"list": list}}), map] {
+        assert_eq!(messages(&review(&admitted, VARIABLE)), "");
+    }
+}
+
+#[test]
+fn older_libraries_know_no_bound_for_some_values() {
+    let text = yaml("{type: string, maxLength: 16}");
+    let either = yaml("{x-kubernetes-int-or-string: true, maxLength: 16}");
+    for (fixed_in, schema, rule) in [
+        (32, &text, "quantity(self) == quantity('1Gi')"),
+        (32, &text, "url(self) == url('https://a.example')"),
+        (32, &text, "url(self) != url('https://a.example')"),
+        (32, &text, "ip(self) == ip('::1')"),
+        (32, &text, "cidr(self) == cidr('::/0')"),
+        (34, &either, "self.contains(self)"),
+    ] {
+        let found = |libraries| messages(&review(&with_rule(schema, rule), Options { libraries, ..VARIABLE }));
+        assert!(found(fixed_in - 1).contains("estimated cost"), "{rule}: {}", found(fixed_in - 1));
+        assert_eq!(found(fixed_in), "", "{rule}");
+    }
+}
+
+#[test]
 fn the_estimate_grows_with_what_the_schema_leaves_unbounded() {
     let rule = "self.all(x, x.contains('abc'))";
     let list = |bounds: &str, item_bounds: &str| {
-        with_rule(&yaml(&format!("{{type: array, items: {{type: string, {item_bounds}}}, {bounds}}}")), rule)
+        let list = yaml(&format!("{{type: array, items: {{type: string, {item_bounds}}}, {bounds}}}"));
+        json!({"type": "object", "properties": {"list": with_rule(&list, rule)}})
     };
     assert_eq!(messages(&review(&list("maxItems: 1000", "maxLength: 1000"), VARIABLE)), "");
     for schema in [list("", "maxLength: 1000"), list("maxItems: 1000", "")] {

@@ -51,6 +51,44 @@ fn a_library_reaches_new_rules_one_minor_after_it_is_linked() {
 }
 
 #[test]
+fn contains_cidr_asks_for_the_same_first_address_until_it_is_fixed() {
+    for (libraries, elsewhere) in [(31, "false"), (32, "false"), (33, "true")] {
+        check(
+            Options { libraries, ..VARIABLE },
+            [
+                ("true", "cidr('10.0.0.9/8').containsCIDR('10.0.0.0/16')"),
+                ("false", "cidr('10.0.0.0/16').containsCIDR('10.0.0.0/8')"),
+                (elsewhere, "cidr('10.0.0.0/8').containsCIDR('10.1.0.0/16')"),
+                (elsewhere, "cidr('10.0.0.0/8').containsCIDR(cidr('10.0.0.1/16'))"),
+            ],
+        );
+    }
+}
+
+#[test]
+fn exists_one_has_its_other_spelling_only_with_two_variables() {
+    let rows = [("invalid", "self.sizes.existsOne(x, x == 2)"), ("true", "self.sizes.existsOne(i, x, x == 2)")];
+    for libraries in 33..=36 {
+        check(Options { libraries, cel_go_29: libraries == 36, ..VARIABLE }, rows);
+    }
+}
+
+#[test]
+fn a_newer_cel_go_changes_a_few_edges() {
+    for (before, after, rule) in [
+        ("invalid", "true", "{'a-b': 1}.`a-b` == 1"),
+        ("true", "invalid", "true || duration(self.count) == duration('1s')"),
+        ("true", "false", "'abc'.indexOf('', 9) == 9"),
+        ("true", "error", "'abc'.lastIndexOf('', -self.count) < 0"),
+        ("true", "true", "'abc'.indexOf('c', 1) == 2"),
+        ("true", "error", "self.since.getHours('+01:60') >= 0"),
+    ] {
+        check(VARIABLE, [(before, rule)]);
+        check(Options { cel_go_29: true, ..VARIABLE }, [(after, rule)]);
+    }
+}
+
+#[test]
 fn what_we_cannot_evaluate_is_neither_passed_nor_refused() {
     check(
         VARIABLE,

@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use super::{Options, Rules, check_rules};
 use crate::{Node, Violation, ViolationKind};
 
-const VARIABLE: Options = Options { libraries: 34, resource_root: false };
-const RESOURCE: Options = Options { libraries: 34, resource_root: true };
+const VARIABLE: Options = Options { libraries: 34, cel_go_29: false, resource_root: false };
+const RESOURCE: Options = Options { resource_root: true, ..VARIABLE };
 
 /// A `schema` with a field of every type, and a `value` of it.
 static SUBJECT: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(include_str!("subject.json")).unwrap());
