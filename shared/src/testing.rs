@@ -155,8 +155,8 @@ fn made_by(owner: &Value) -> Vec<Value> {
             let group_kind = format!("{}.{}", template.str_at("kind"), template.str_at("apiGroup"));
             host["metadata"]["annotations"] =
                 json!({CLONED_FROM_NAME: template["name"], CLONED_FROM_GROUP_KIND: group_kind});
-            let parts = json!({"version": spec["version"], "bootstrap": {"configRef": reference(&config)},
-                "infrastructureRef": reference(&host)});
+            let parts = json!({"clusterName": cluster, "version": spec["version"],
+                "bootstrap": {"configRef": reference(&config)}, "infrastructureRef": reference(&host)});
             [machine(&name, owner, parts), config, host]
         }))
         .collect(),

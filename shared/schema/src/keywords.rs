@@ -165,7 +165,8 @@ fn needing_the_text(node: &Node) -> Option<Violation> {
         ("enum", !node.allowed.is_empty()),
         ("pattern", node.pattern.is_some()),
         ("format", node.parts().format.is_some() && !node.is_password()),
-        ("minLength", node.min_length.is_some()),
+        // An empty text is no secret.
+        ("minLength", node.min_length.is_some_and(|least| least > 1)),
         ("maxLength", node.max_length.is_some()),
     ];
     let (keyword, _) = keywords.into_iter().find(|(_, is_set)| *is_set)?;

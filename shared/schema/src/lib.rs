@@ -25,5 +25,5 @@ pub mod withheld;
 pub use cel::same_quantity;
 pub use definition::check_definition;
 pub use engine::{Dialect, Schema, Validator};
-pub use node::{AdditionalProperties, ListType, MAX_DEPTH, MapType, Node, Type};
+pub use node::{AdditionalProperties, ListType, MAX_DEPTH, MapType, Node, Rule, Type};
 pub use violation::{Violation, ViolationKind};

@@ -47,7 +47,10 @@ impl<'a> Endpoint<'a> {
         let requested = shape.and_then(|_| ApiVersion::of(api_version));
         let crd = crds.get(kind);
         let crd_schema = crd.and_then(|crd| crd.version(api_version)?.schema().ok());
-        let stand_in = requested.filter(|_| crd_schema.is_none()).and_then(|it| crds.stand_ins.get(kind, it, release));
+        let stand_in = match crd_schema {
+            Some(_) => None,
+            None => crds.stand_ins.get(kind, version_in(api_version), release),
+        };
         let versions = requested.map(|requested| Versions { requested, stored: ApiVersion::stored_by(release) });
         Self { crds, kind, versions, api_version, release, crd, crd_schema, stand_in, shape }
     }
@@ -61,8 +64,10 @@ impl<'a> Endpoint<'a> {
         self.crd.is_none() && !self.kind.is_cluster_api()
     }
 
+    /// Whether the kind's CRD would let us check more than we do.
     pub fn lacks_crd(&self) -> bool {
-        self.crd.is_none() && self.kind.is_cluster_api()
+        let is_in_tables = self.stand_in.is_some() && self.release.is_supported();
+        self.crd.is_none() && self.kind.is_cluster_api() && !is_in_tables && self.refusal().is_none()
     }
 
     pub fn converts(&self) -> bool {
@@ -94,26 +99,23 @@ impl<'a> Endpoint<'a> {
     pub fn refusal(&self) -> Option<FieldError> {
         let name = self.kind.name;
         let version = self.crd.and_then(|crd| crd.version(self.api_version));
-        let served: Vec<_> = match (self.crd, self.shape) {
+        let served: Vec<_> = match (self.crd, go_types::served_versions(self.kind, self.release)) {
             (None, None) => return self.mistaken_kind(),
             // The chosen release may differ from the one that the CRD came with.
-            (_, Some(_)) if version.is_none_or(|it| it.served) && self.release.is_supported() => {
-                let up_to_stored = |version: &ApiVersion| *version <= ApiVersion::stored_by(self.release);
-                [ApiVersion::V1Beta1, ApiVersion::V1Beta2]
-                    .into_iter()
-                    .filter(up_to_stored)
-                    .map(ApiVersion::as_str)
-                    .collect()
-            }
+            (_, Some(served)) if version.is_none_or(|it| it.served) && self.release.is_supported() => served,
             (None, Some(_)) => return None,
             (Some(crd), _) => crd.versions().iter().filter(|it| it.served).map(|it| it.name.as_str()).collect(),
         };
-        let requested = self.api_version.rsplit('/').next().unwrap_or_default();
-        (!served.contains(&requested)).then(|| {
-            let message = format!("{name} is not served as {requested:?}");
-            FieldError::new(&KIND_NOT_SERVED, FieldPath::of("apiVersion"), message)
-                .help(format!("use {}", served.join(" or ")))
-        })
+        let requested = version_in(self.api_version);
+        if served.contains(&requested) {
+            return None;
+        }
+        let help = match served.as_slice() {
+            [] => "no version of this kind is served".into(),
+            _ => format!("use {}", served.join(" or ")),
+        };
+        let message = format!("{name} is not served as {requested:?}");
+        Some(FieldError::new(&KIND_NOT_SERVED, FieldPath::of("apiVersion"), message).help(help))
     }
 
     fn mistaken_kind(&self) -> Option<FieldError> {
@@ -172,7 +174,7 @@ impl<'a> Endpoint<'a> {
         let violations = self.schema().map(|schema| schema.validate(object, None)).unwrap_or_default();
         let is_of_type = |violation: &Violation| {
             let is_set = violation.path.get(object).is_some_and(|value| !value.is_null());
-            is_set && violation.keyword.steps().last() == FieldPath::of("type").steps().last()
+            is_set && is_of_type_keyword(violation)
         };
         violations.into_iter().filter(is_of_type).map(|violation| self.issue(violation)).collect()
     }
@@ -188,13 +190,13 @@ impl<'a> Endpoint<'a> {
     }
 
     pub fn issue(&self, violation: Violation) -> FieldError {
-        // A release that we do not know may have fields that we do not know.
+        // A release that we do not know may have other fields and other bounds.
         let is_certain = self.crd_schema.is_some() || self.release.is_supported();
         let code = match violation.kind {
             ViolationKind::UnknownField if is_certain => &UNKNOWN_FIELD,
-            ViolationKind::Keyword => &INVALID_VALUE,
-            ViolationKind::Rule => &FAILED_RULE,
-            ViolationKind::UnknownField | ViolationKind::Definition | ViolationKind::NotChecked => &NOT_CHECKED,
+            ViolationKind::Keyword if is_certain || is_of_type_keyword(&violation) => &INVALID_VALUE,
+            ViolationKind::Rule if is_certain => &FAILED_RULE,
+            _ => &NOT_CHECKED,
         };
         let subject = if violation.path.steps().is_empty() { "the object".into() } else { violation.path.to_string() };
         let issue = FieldError::new(code, violation.path, format!("{subject} {}", violation.message))
@@ -204,6 +206,14 @@ impl<'a> Endpoint<'a> {
             None => issue,
         }
     }
+}
+
+fn version_in(api_version: &str) -> &str {
+    api_version.rsplit('/').next().unwrap_or_default()
+}
+
+fn is_of_type_keyword(violation: &Violation) -> bool {
+    violation.keyword.steps().last() == FieldPath::of("type").steps().last()
 }
 
 /// The label of a related place in a CRD.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use capi_check_schema::Node;
+use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::endpoint::{CRD_RULE, Endpoint};
@@ -140,19 +141,14 @@ impl ApiServer<'_> {
 
     fn store(&self, request: &Request) -> Value {
         match request.merge(request.live().as_deref(), false) {
-            Some(merged) => self.default(request, merged).0,
+            Some(merged) => self.mutate(request, request.with_defaults(merged)).0,
             None => request.old.clone().unwrap_or_default(),
         }
     }
 
     /// The issues are the mutating webhook's, in the controller's API version.
-    fn default(&self, request: &Request, mut merged: Value) -> (Value, Vec<FieldError>) {
-        metadata::settle(&mut merged, request.old.as_ref());
-        if let Some(schema) = request.endpoint.schema() {
-            schema.apply_defaults(&mut merged);
-            merged.take_at("status");
-        }
-        let mut stored = request.endpoint.to_stored(merged);
+    fn mutate(&self, request: &Request, defaulted: Value) -> (Value, Vec<FieldError>) {
+        let mut stored = request.endpoint.to_stored(defaulted);
         let issues = self.admission.mutate(&mut stored, request.old.as_ref());
         (stored, issues)
     }
@@ -171,17 +167,20 @@ impl ApiServer<'_> {
             issues.extend(request.server_side(live, has_migrated).iter().flat_map(Apply::conflicts));
         }
 
-        // Conversion would mend a value of the wrong type, where the real one fails.
-        if endpoint.converts() {
-            issues.extend(endpoint.type_faults(&merged));
+        let defaulted = request.with_defaults(merged);
+        // Only on its way to a mutating webhook and back is an object converted before the schema sees it.
+        let is_mutated = self.admission.mutates(endpoint.kind);
+        if !is_mutated {
+            issues.extend(endpoint.validate(&defaulted, live.as_deref()));
+        } else if endpoint.converts() {
+            // Our conversion would mend a value of the wrong type, where the real one fails.
+            issues.extend(endpoint.type_faults(&defaulted));
         }
-        let (stored, mut of_webhooks) = self.default(request, merged);
-        let view = if endpoint.converts() {
-            Cow::Owned(endpoint.to_requested(stored.clone()))
-        } else {
-            Cow::Borrowed(&stored)
-        };
-        issues.extend(endpoint.validate(&view, live.as_deref()));
+        let (stored, mut of_webhooks) = self.mutate(request, defaulted);
+        if is_mutated {
+            issues.extend(endpoint.validate(&request.view_of(&stored), live.as_deref()));
+        }
+        issues.retain(|issue| !request.is_emptied_by_pruning(&issue.path));
         of_webhooks.extend(self.admission.validate(&stored, old.as_ref()));
 
         let refused: HashSet<_> =
@@ -195,9 +194,27 @@ impl ApiServer<'_> {
 impl Request<'_> {
     /// The current object in the manifest's API version.
     fn live(&self) -> Option<Cow<'_, Value>> {
-        let old = self.old.as_ref()?;
-        let is_same_version = old["apiVersion"] == self.manifest["apiVersion"];
-        Some(if is_same_version { Cow::Borrowed(old) } else { Cow::Owned(self.endpoint.to_requested(old.clone())) })
+        Some(self.view_of(self.old.as_ref()?))
+    }
+
+    fn view_of<'v>(&self, stored: &'v Value) -> Cow<'v, Value> {
+        let is_same_version = stored["apiVersion"] == self.manifest["apiVersion"];
+        if is_same_version { Cow::Borrowed(stored) } else { Cow::Owned(self.endpoint.to_requested(stored.clone())) }
+    }
+
+    /// Such a place is empty through a fault that is already reported.
+    fn is_emptied_by_pruning(&self, path: &FieldPath) -> bool {
+        let is_empty = path.get(&self.manifest).and_then(Value::as_object).is_some_and(|fields| fields.is_empty());
+        is_empty && self.unknown_fields.iter().any(|unknown| unknown.path.parent() == *path)
+    }
+
+    fn with_defaults(&self, mut merged: Value) -> Value {
+        metadata::settle(&mut merged, self.old.as_ref());
+        if let Some(schema) = self.endpoint.schema() {
+            schema.apply_defaults(&mut merged);
+            merged.take_at("status");
+        }
+        merged
     }
 
     /// `None` when kubectl sends nothing.

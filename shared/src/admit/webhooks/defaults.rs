@@ -58,6 +58,15 @@ impl<'a> Mutation<'a> {
         }
     }
 
+    /// Gives the Machine's spec at `dotted` ten seconds to delete its Node.
+    pub fn fill_node_deletion_timeout(&mut self, dotted: &str) {
+        if self.is_v1beta2() {
+            self.fill(&format!("{dotted}.deletion.nodeDeletionTimeoutSeconds"), 10);
+        } else {
+            self.fill(&format!("{dotted}.nodeDeletionTimeout"), "10s");
+        }
+    }
+
     pub fn prefix_version(&mut self, dotted: &str) {
         if let Some(Value::String(version)) = self.object.at_mut(dotted)
             && !version.is_empty()

@@ -11,6 +11,7 @@ mod defaults;
 mod health_check;
 mod kubeadm_config;
 mod label_selector;
+mod machine;
 mod naming;
 mod rules;
 #[cfg(test)]
@@ -45,7 +46,7 @@ const fn webhooks(
     Webhooks { kind, mutate, validate }
 }
 
-static WEBHOOKS: [Webhooks; 10] = [
+static WEBHOOKS: [Webhooks; 11] = [
     webhooks(kinds::CLUSTER, cluster::mutate, cluster::validate),
     webhooks(kinds::CLUSTER_CLASS, class::mutate, class::validate),
     webhooks(kinds::KUBEADM_CONTROL_PLANE, control_plane::mutate, control_plane::validate),
@@ -55,18 +56,27 @@ static WEBHOOKS: [Webhooks; 10] = [
     webhooks(kinds::MACHINE_DEPLOYMENT, workers::deployment::mutate, workers::deployment::validate),
     webhooks(kinds::MACHINE_SET, workers::set::mutate, workers::set::validate),
     webhooks(kinds::MACHINE_POOL, workers::pool::mutate, workers::pool::validate),
+    webhooks(kinds::MACHINE, machine::mutate, machine::validate),
     webhooks(kinds::MACHINE_HEALTH_CHECK, health_check::mutate, health_check::validate),
 ];
 
-fn webhooks_of(object: &Value) -> Option<&'static Webhooks> {
-    let kind = Kind::of_object(object);
+/// These have a mutating webhook only with [`Behaviour::MutatesEveryKind`].
+const ONLY_VALIDATED: [Kind; 3] = [kinds::CLUSTER_CLASS, kinds::KUBEADM_CONFIG, kinds::KUBEADM_CONTROL_PLANE_TEMPLATE];
+
+fn webhooks_of(kind: Kind) -> Option<&'static Webhooks> {
     WEBHOOKS.iter().find(|webhooks| webhooks.kind == kind)
 }
 
 impl Context<'_> {
+    /// Whether objects of the kind go through a mutating webhook that we know.
+    pub fn mutates(&self, kind: Kind) -> bool {
+        let release = self.installation.release_for(kind.group);
+        webhooks_of(kind).is_some() && (release.has(Behaviour::MutatesEveryKind) || !ONLY_VALIDATED.contains(&kind))
+    }
+
     /// Runs the mutating webhook of the object's kind, if it has one. An error among the issues refuses the object.
     pub fn mutate(&self, object: &mut Value, old: Option<&Value>) -> Vec<FieldError> {
-        let Some(webhooks) = webhooks_of(object) else { return Vec::new() };
+        let Some(webhooks) = webhooks_of(Kind::of_object(object)) else { return Vec::new() };
         let release = self.installation.release_for(webhooks.kind.group);
         let mut mutation = Mutation::new(self, release, object, old);
         (webhooks.mutate)(&mut mutation);
@@ -79,7 +89,7 @@ impl Context<'_> {
 
     /// Runs the validating webhook on an object that has been through [`Self::mutate`].
     pub fn validate(&self, object: &Value, old: Option<&Value>) -> Vec<FieldError> {
-        let Some(webhooks) = webhooks_of(object) else { return Vec::new() };
+        let Some(webhooks) = webhooks_of(Kind::of_object(object)) else { return Vec::new() };
         let release = self.installation.release_for(webhooks.kind.group);
         let decode = |object: &Value| go_types::decoded(object, ApiVersion::stored_by(release));
         let (object, old) = (decode(object), old.map(decode));

@@ -56,12 +56,38 @@ behaviours! {
     /// `kubernetesVersions` and `upgrade` in a class.
     HasUpgradePlans: since(12, 0);
     HasTopologyRolloutAfter: since(13, 0);
+    HasMaxInFlight: since(7, 4);
+    HasDiscoveryKubeconfig: since(7, 4);
+    HasAddressClaimCluster: since(8, 0);
+    HasControlPlaneMachineNaming: since(9, 0);
+    HasDrainRules: since(9, 0);
+    HasWorkerMachineNaming: since(9, 8);
+    HasInfrastructureNaming: since(10, 0);
+    HasGatePolarity: since(10, 0);
+    HasFileKeyRef: since(12, 0);
+
+    // Bounds in the CRDs
+
+    /// Nearly every text and list has a greatest size, and a text may not be empty.
+    HasSizeBounds: since(10, 0);
+    DefaultsLocalReferenceName: since(8, 0);
+    DrainCanWaitForCompletion: since(9, 5);
+    FilesystemNeedsLabel: before(10, 0);
+    DiscoveryNeedsToken: before(10, 1);
+    DataSecretNameMayBeEmpty: since(10, 2);
+    ClassNamespaceIsLabel: since(10, 2);
+    LongerIgnitionConfig: since(10, 3);
+    EndpointNeedsHostAndPort: before(12, 0);
+    /// Later releases leave the lengths of a taint key's two parts to the webhooks.
+    SchemaBoundsTaintKeyParts: (12, 0)..(13, 0);
 
     // Admission of control planes, MachineDeployments and templates
 
     /// Mutating webhooks write the object back from its Go types: what those omit is lost, and what they always write
     /// appears.
     WebhooksReserialise: before(11, 0);
+    /// Classes, KubeadmConfigs and control-plane templates have a mutating webhook.
+    MutatesEveryKind: before(11, 0);
     /// A version is `v` and a strict semantic version. Earlier releases allow almost any suffix.
     VersionsAreStrictSemver: since(14, 0);
     /// A control plane may not move to Kubernetes 1.19.0, nor to a patch that pulls from the old registry.

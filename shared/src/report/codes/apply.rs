@@ -37,7 +37,7 @@ super::codes! {
     }
     CRD_MISSING = "crd-missing", Note {
         title: "Objects were checked without their CRD",
-        explanation: "Cluster API's own kinds are still checked for unknown fields and wrong types, but not for \
-            required fields, bounds, patterns or CEL rules. A provider's kinds are taken as written.",
+        explanation: "A provider's kinds are taken as written, without their defaults. Cluster API's own kinds need no \
+            CRD, unless the release is one that capi-check does not know.",
     }
 }

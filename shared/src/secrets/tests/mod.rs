@@ -185,7 +185,12 @@ fn an_upload_holds_no_secret_and_gives_the_local_report() {
     let (remote, _) = request.into_inputs(local.now);
     let [local, remote] = [local, remote].map(|inputs| validate(&inputs, &Options::default()).unwrap());
     assert_eq!(local.summary.errors, 2);
-    assert_eq!(upload.restore(remote), local);
+    // But for this: the server cannot tell whether the password is too long.
+    let mut remote = upload.restore(remote);
+    let unchecked = remote.findings.pop().unwrap();
+    assert!(unchecked.code == "not-checked" && unchecked.message.ends_with("`maxLength`"), "{unchecked:?}");
+    remote.summary.warnings -= 1;
+    assert_eq!(remote, local);
     assert!(!text(&local).contains("sesame"));
 }
 

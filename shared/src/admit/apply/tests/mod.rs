@@ -2,6 +2,7 @@ mod batch;
 mod client_side;
 mod schemas;
 mod server_side;
+mod without_crds;
 
 use std::sync::Arc;
 

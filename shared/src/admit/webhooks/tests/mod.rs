@@ -3,6 +3,7 @@
 mod class;
 mod cluster;
 mod control_plane;
+mod machine;
 mod workers;
 
 use serde_json::Value;

@@ -7,23 +7,20 @@ pub(super) mod set;
 use capi_check_schema::syntax::closest;
 
 use super::defaults::Mutation;
-use super::label_selector;
 use super::naming::{self, Subject};
 use super::validation::{Checked, Validation, annotation_path};
+use super::{label_selector, machine};
 use crate::base::json::Json;
 use crate::base::labels::{AUTOSCALER_MAX_SIZE, AUTOSCALER_MIN_SIZE};
 use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
 use crate::load::model::Cursor;
-use crate::report::codes::admission::{
-    CONFLICTING_FIELDS, INVALID_ANNOTATION, INVALID_TAINT, MISSING_FIELD, SELECTOR_MISMATCH,
-};
+use crate::report::codes::admission::{CONFLICTING_FIELDS, INVALID_ANNOTATION, SELECTOR_MISMATCH};
 
 const SELECTOR_LABELS: &str = "spec.selector.matchLabels";
 const TEMPLATE_LABELS: &str = "spec.template.metadata.labels";
 const SKIP_PREFLIGHT_CHECKS: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
-const CONTROL_PLANE_TAINT: &str = "node-role.kubernetes.io/control-plane";
 
 /// Unset replicas become 1 or, between the autoscaler's bounds, stay as near as they can to what they were.
 fn fill_replicas(mutation: &mut Mutation) {
@@ -58,8 +55,7 @@ fn fill_selector(mutation: &mut Mutation, key: &str, value: &str) {
 }
 
 fn fill_ref_namespaces(mutation: &mut Mutation) {
-    mutation.fill_namespace("spec.template.spec.bootstrap.configRef");
-    mutation.fill_namespace("spec.template.spec.infrastructureRef");
+    machine::fill_ref_namespaces(mutation, "spec.template.spec");
 }
 
 /// The rules for all three kinds.
@@ -81,20 +77,12 @@ fn check_template(validation: &mut Validation, spec: &Cursor) -> Checked {
     Ok(())
 }
 
-fn check_bootstrap(validation: &mut Validation, spec: &Cursor) -> Checked {
-    let bootstrap = spec.object("template.spec.bootstrap")?;
-    if !bootstrap.has("configRef") && !bootstrap.has("dataSecretName") {
-        let issue = bootstrap.issue(&MISSING_FIELD, "", "the Machines have no source of bootstrap data");
-        validation.push(issue.help("add configRef or dataSecretName"));
-    }
-    Ok(())
-}
-
 /// The rules for the two kinds that create Machines themselves.
 fn check_machine_owner(validation: &mut Validation, spec: &Cursor) -> Checked {
     check_template(validation, spec)?;
+    let machine = spec.object("template.spec")?;
     if validation.has(Behaviour::ChecksWorkerTemplates) {
-        check_bootstrap(validation, spec)?;
+        machine::check_bootstrap(validation, &machine)?;
     }
     check_selector(validation, spec)?;
     check_skipped_preflight_checks(validation);
@@ -103,11 +91,7 @@ fn check_machine_owner(validation: &mut Validation, spec: &Cursor) -> Checked {
         spec,
         Subject { object: "machineSet", field: "name", sample: "machineset" },
     )?;
-    let machine = spec.object("template.spec")?;
-    for taint in machine.items("taints")?.iter().filter(|taint| taint.value["key"] == CONTROL_PLANE_TAINT) {
-        let issue = taint.issue(&INVALID_TAINT, "key", "a worker may not have the control plane's taint");
-        validation.push(issue.help("use a key of your own, such as example.com/dedicated"));
-    }
+    machine::check_worker_taints(validation, &machine)?;
     validation.check_taints(Provider::Core, &machine)
 }
 

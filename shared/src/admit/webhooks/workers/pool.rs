@@ -1,6 +1,7 @@
 //! MachinePool.
 
 use crate::admit::webhooks::defaults::Mutation;
+use crate::admit::webhooks::machine;
 use crate::admit::webhooks::validation::{Checked, Validation};
 use crate::base::release::Behaviour;
 use crate::load::installation::Provider;
@@ -17,11 +18,7 @@ pub(in crate::admit::webhooks) fn mutate(mutation: &mut Mutation) {
         return mutation.fill("spec.replicas", 1);
     }
     super::fill_replicas(mutation);
-    if mutation.is_v1beta2() {
-        mutation.fill("spec.template.spec.deletion.nodeDeletionTimeoutSeconds", 10);
-    } else {
-        mutation.fill("spec.template.spec.nodeDeletionTimeout", "10s");
-    }
+    mutation.fill_node_deletion_timeout("spec.template.spec");
 }
 
 pub(in crate::admit::webhooks) fn validate(validation: &mut Validation) -> Checked {
@@ -30,12 +27,11 @@ pub(in crate::admit::webhooks) fn validate(validation: &mut Validation) -> Check
         return Ok(());
     }
     super::check_template(validation, &spec)?;
-    super::check_bootstrap(validation, &spec)?;
     let machine = spec.object("template.spec")?;
+    machine::check_bootstrap(validation, &machine)?;
     if !machine.items("taints")?.is_empty() {
         let issue = machine.issue(&INVALID_TAINT, "taints", "a MachinePool cannot have taints");
         validation.push(issue.help("set them in the bootstrap configuration's nodeRegistration"));
     }
-    validation.check_same_namespace(&machine, "bootstrap.configRef")?;
-    validation.check_same_namespace(&machine, "infrastructureRef")
+    machine::check_ref_namespaces(validation, &machine)
 }

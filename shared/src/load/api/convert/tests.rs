@@ -161,9 +161,10 @@ fn a_converted_object_has_only_fields_and_types_of_its_new_version() {
     for (source, target) in [(V1Beta1, V1Beta2), (V1Beta2, V1Beta1)] {
         for (_, object) in samples::objects(source, 10) {
             let kind = Kind::of_object(&object);
-            let schema = crds.stand_ins.get(kind, target, Release::NEWEST).unwrap();
+            let schema = crds.stand_ins.get(kind, target.as_str(), Release::NEWEST).unwrap();
             let mut converted = convert(object, target);
-            let faults = schema.prune(&mut converted).into_iter().chain(schema.validate(&converted, None));
+            let mistyped = schema.validate(&converted, None).into_iter().filter(|fault| fault.wanted.is_some());
+            let faults = schema.prune(&mut converted).into_iter().chain(mistyped);
             let paths: Vec<_> = faults.map(|fault| fault.path.to_string()).collect();
             assert!(paths.is_empty(), "{} in {target:?}: {paths:?}", converted["kind"]);
         }

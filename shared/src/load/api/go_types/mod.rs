@@ -1,7 +1,11 @@
-//! The specs of Cluster API's own kinds as its Go code sees them: which fields exist, and which are pointers.
+//! The specs of Cluster API's own kinds: which fields exist, which are pointers in Go, and what values they may have.
 //!
 //! JSON can say "nothing" in several ways that Go cannot tell apart, and a CRD does not record which those are.
 
+#[cfg(test)]
+mod against_crds;
+mod auxiliary;
+mod bounds;
 mod encoding;
 mod kubeadm;
 mod machines;
@@ -13,13 +17,14 @@ mod tests;
 mod topology;
 
 pub(crate) use kubeadm::KUBEADM_CONFIG;
-pub(crate) use stand_in::StandIns;
+pub(crate) use stand_in::{StandIns, served_versions};
 
 use serde_json::Value;
 
 use super::convert::ApiVersion;
 use crate::base::kinds::{self, Kind};
 use crate::base::release::{Behaviour, Release};
+use bounds::Bound;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Shape {
@@ -53,6 +58,7 @@ pub(crate) struct Field {
     since: Option<Behaviour>,
     /// It was added to v1beta2 first, and v1beta1 lacks it until [`Behaviour::V1Beta1CatchesUp`].
     backported: bool,
+    bounds: &'static [Bound],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,14 +68,16 @@ enum Versions {
     Both,
 }
 
-/// Declares structs. `name: Shape => modifier modifier(argument)` calls those methods of [`Field`].
+/// Declares structs. `name: Shape => modifier modifier(argument) [bound, bound]` calls those methods of [`Field`],
+/// and gives it those of [`bounds`].
 macro_rules! structs {
     ($($visibility:vis $id:ident $(includes $($inlined:ident)+)? {
-        $($name:tt: $shape:expr $(=> $($modifier:ident $(($argument:ident))?)+)?),* $(,)?
+        $($name:tt: $shape:expr $(=> $($modifier:ident $(($argument:ident))?)* $([$($bound:expr),+ $(,)?])?)?),* $(,)?
     })*) => {
         $($visibility const $id: Shape = Struct(&[
             $($(super::Field::new("", $inlined),)+)?
-            $(super::Field::new(super::field_name!($name), $shape) $($(.$modifier($($argument)?))+)?,)*
+            $(super::Field::new(super::field_name!($name), $shape)
+                $($(.$modifier($($argument)?))* $(.bounded(const { &[$($bound),+] }))?)?,)*
         ]);)*
     };
 }
@@ -163,6 +171,7 @@ impl Field {
             atomic_until: None,
             since: None,
             backported: false,
+            bounds: &[],
         }
     }
 
@@ -196,6 +205,10 @@ impl Field {
 
     const fn backported(self) -> Self {
         Self { backported: true, ..self }
+    }
+
+    const fn bounded(self, bounds: &'static [Bound]) -> Self {
+        Self { bounds, ..self }
     }
 
     fn is_served(&self, version: ApiVersion, release: Release) -> bool {
