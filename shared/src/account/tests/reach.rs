@@ -60,7 +60,6 @@ fn a_kind_that_we_never_heard_of_reaches_the_cluster_that_it_names() {
         (INFRASTRUCTURE, "Firewall", unnamed, "{clusterName: shop}", ALL_UNKNOWN),
         (INFRASTRUCTURE, "Firewall", owned, "{}", "web unknown 4"),
         (INFRASTRUCTURE, "Firewall", unnamed, "{clusterName: another}", ""),
-        ("ipam.cluster.x-k8s.io/v1beta2", "IPAddressClaim", LABELLED, "{}", ALL_UNKNOWN),
         ("ipam.cluster.x-k8s.io/v1alpha2", "InClusterIPPool", LABELLED, "{}", ""),
         ("addons.cluster.x-k8s.io/v1alpha1", "HelmChartProxy", LABELLED, "{}", ""),
         ("example.com/v1", "Dashboard", LABELLED, "{clusterName: shop}", ""),
@@ -75,6 +74,9 @@ fn a_kind_that_we_never_heard_of_reaches_the_cluster_that_it_names() {
         let text = object(api_version, kind, metadata, &format!("spec: {spec}"));
         assert_eq!(after_edit(&plain(), &text, "spec.mode"), expected, "{text}");
     }
+    let from_pool = "spec: {poolRef: {apiGroup: ipam.example, kind: Pool, name: a}}";
+    let claim = object("ipam.cluster.x-k8s.io/v1beta2", "IPAddressClaim", LABELLED, from_pool);
+    assert_eq!(after_edit(&plain(), &claim, "spec.poolRef.name"), ALL_UNKNOWN);
 }
 
 #[test]
