@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::base::json::Json;
 use crate::base::kinds::Kind;
 use crate::base::labels;
+use crate::base::release::Release;
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::api::crds::Crds;
 use crate::load::diff;
@@ -52,6 +53,11 @@ pub(crate) struct ApiObject {
 impl BeforeAfter<'_> {
     pub fn is_from_manifests(&self) -> bool {
         self.baseline == Baseline::Assumed
+    }
+
+    /// The release whose core controllers act on `state`, which is `before` or `after`.
+    pub fn release_over(&self, state: &State) -> Release {
+        if std::ptr::eq(state, self.after) { self.installation.core } else { self.installation.former().core }
     }
 
     pub fn read(&self, object: &Arc<Object>) -> ApiObject {

@@ -7,7 +7,7 @@ use crate::base::release::Release;
 use crate::load::installation::Provider;
 use crate::load::manifest::Manifests;
 use crate::load::request::Inputs;
-use crate::report::codes::input::UNSUPPORTED_RELEASE;
+use crate::report::codes::input::{PROVIDER_UPGRADED, UNSUPPORTED_RELEASE};
 use crate::report::{Finding, ReleaseSource, Report};
 
 pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, report: &mut Report) {
@@ -18,6 +18,8 @@ pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, rep
     report.findings.extend(generated.filter_map(|object| object.fault()));
     let installation = &admitted.management.installation;
     report.findings.extend([installation.core, installation.kubeadm].into_iter().filter_map(unsupported));
+    let upgraded = |step| Finding::new(&PROVIDER_UPGRADED, format!("this is planned as an upgrade of {step}"));
+    report.findings.extend(installation.upgrade.steps.iter().map(upgraded));
     report.assumptions.extend(assumptions(question, admitted, inputs));
     report.assumptions.sort();
     report.assumptions.dedup();

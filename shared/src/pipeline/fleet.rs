@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::admit::Admitted;
-use super::alternatives::{Alternative, doubt_where_different};
+use super::alternatives::{Alternative, Releases, doubt_where_different};
 use super::question::{Clusters, Question};
 use super::scope;
 use crate::account::Ledger;
@@ -26,6 +26,7 @@ pub(super) struct Fleet<'a> {
     pub ledger: Option<Ledger<'a>>,
     /// The other ways that the apply may turn out, each with the controller that would act on it.
     alternatives: Vec<(&'a Alternative, Controller<'a>, Ledger<'a>)>,
+    releases: Releases<'a>,
 }
 
 pub(super) struct Rendered<'a> {
@@ -50,7 +51,9 @@ impl<'a> Fleet<'a> {
         };
         let alternatives = admitted.alternatives.iter().map(alternative).collect();
         let ledger = question.plans_a_change().then(|| Ledger::new(admitted.states()));
-        Self { question, admitted, options, controller: controller(admitted.states()), ledger, alternatives }
+        let controller = controller(admitted.states());
+        let releases = Releases::new(question, admitted, &controller);
+        Self { question, admitted, options, controller, ledger, alternatives, releases }
     }
 
     pub fn clusters(&self) -> Result<Vec<ClusterKey>, Error> {
@@ -95,6 +98,7 @@ impl<'a> Fleet<'a> {
         if let Some(doubt) = &reconciled.doubt_of_writes {
             doubt_what_may_stay(&mut outcome, &rollout::judge(states, key, DesiredOwners::default()), doubt);
         }
+        self.releases.weigh(key, &reconciled, &mut outcome);
         if let Some(ledger) = &self.ledger {
             ledger.review(key, &patched, &mut outcome);
         }
@@ -120,7 +124,8 @@ impl<'a> Fleet<'a> {
         let installation = &self.admitted.management.installation;
         let asks_about_upgrade = !self.question.applies_files() && installation.source == ReleaseSource::Flag;
         let message = || format!("{} may compare Machines in another way", installation.core);
-        (asks_about_upgrade && !installation.core.is_supported()).then(|| Reason::new(&UNSUPPORTED_RELEASE, message()))
+        let lacks_rules = !installation.core.is_supported() && installation.upgrade.doubt.is_none();
+        (asks_about_upgrade && lacks_rules).then(|| Reason::new(&UNSUPPORTED_RELEASE, message()))
     }
 }
 

@@ -37,6 +37,8 @@ pub(super) struct Files {
 /// No later step changes it, and every thread reads the same one.
 pub(super) struct Management {
     pub installation: Installation,
+    /// The other installations that fit the input, when it does not show the release.
+    pub candidates: Vec<Installation>,
     pub crds: Crds,
     pub objects: State,
     pub baseline: Baseline,
@@ -63,15 +65,35 @@ impl Management {
             options.capi_version.as_deref().map(str::parse::<Release>).transpose().map_err(Error::BadOption)?;
         let (state, mixes_moments) = copies::merge_states(namespaces::defaulted(&inputs.state, options))?;
         let manifests = State::new(files.base.iter().chain([&files.new]).flat_map(|set| &set.written).cloned());
-        let installation = Installation::detect(&state, &manifests, chosen);
         let crds = Crds::new(&State::new(state.of_kind(CRD).iter().chain(manifests.of_kind(CRD)).cloned()));
+        let mut installation = if question.judges_machines() {
+            let no_base = State::default();
+            let base = files.base.as_ref().map_or(&no_base, |base| &base.indexed);
+            Installation::after_change(&state, base, &files.new.indexed, chosen)
+        } else {
+            Installation::detect(&state, &manifests, chosen)
+        };
+        if installation.is_guessed() && installation.core == Release::NEWEST && crds.are_newer_than_our_tables() {
+            installation = installation.at(Release::NEXT, ReleaseSource::Crds);
+        }
+        let candidates =
+            if question.plans_a_change() { installation.candidates(files.base.is_some()) } else { Vec::new() };
+        let has_other_rules = installation.source == ReleaseSource::Flag || installation.upgrade.former.is_some();
         let baseline = match files.base {
             Some(_) => Baseline::Assumed,
-            None if !question.applies_files() || installation.source == ReleaseSource::Flag => Baseline::Observed,
+            None if !question.applies_files() || has_other_rules => Baseline::Observed,
             None => Baseline::Reconciled,
         };
-        let mut management =
-            Self { installation, crds, objects: state, baseline, coverages, mixes_moments, now: inputs.now };
+        let mut management = Self {
+            installation,
+            candidates,
+            crds,
+            objects: state,
+            baseline,
+            coverages,
+            mixes_moments,
+            now: inputs.now,
+        };
         if let Some(base) = &files.base {
             management.objects = management.rolled_out(&base.indexed);
         }
@@ -93,9 +115,10 @@ impl Management {
             base.counterpart(object).is_some() || clusters.contains(&(object.namespace(), object.cluster()))
         };
         let rest = State::new(self.objects.all().iter().filter(|object| !is_superseded(object)).cloned());
-        let stored = apply::assume(base.all(), &rest, &self.installation, &self.crds);
+        let installation = self.installation.former();
+        let stored = apply::assume(base.all(), &rest, installation, &self.crds);
         stored.with(topology::assume_generated(
-            BeforeAfter { before: &stored, ..self.with(&stored) },
+            BeforeAfter { installation, before: &stored, ..self.with(&stored) },
             base.of_kind(CLUSTER),
         ))
     }

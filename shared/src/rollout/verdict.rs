@@ -84,7 +84,7 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
 
     let mut doubts = target.doubts.clone();
     doubts.extend(lifted_hold(view, target, &mut plan));
-    doubts.extend(edit_without_rules(view, target));
+    doubts.extend(view.states.installation.upgrade.doubt.clone().or_else(|| edit_without_rules(view, target)));
     let deletions_left = if plan.stops() == Some(Stops::Creation) { plan.limits.unavailable } else { 0 };
     let mut judge =
         Judge { view, target, doubts, plan: &plan, scaling: scaling_reason(view, target, present), deletions_left };

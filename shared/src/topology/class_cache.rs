@@ -32,7 +32,11 @@ impl<'a> ClassCache<'a> {
     /// `None` when the class is absent or cannot be read.
     pub fn blueprint(&self, (namespace, name): Key) -> Option<Arc<Blueprint>> {
         let class = self.state.get(CLUSTER_CLASS, namespace, name)?;
-        let compile = || Blueprint::new(self.states, self.state, &self.server.admission, class).ok().map(Arc::new);
+        let compile = || {
+            let mut blueprint = Blueprint::new(self.states, self.state, &self.server.admission, class).ok()?;
+            blueprint.release = self.states.release_over(self.state);
+            Some(Arc::new(blueprint))
+        };
         self.blueprints[&(class.namespace(), class.name())].get_or_init(compile).clone()
     }
 }

@@ -38,6 +38,7 @@ pub(super) fn without_class(
     let is_class_edited = states.after.get(CLUSTER_CLASS, namespace, name).is_some_and(|class| states.is_edited(class));
     let is_touched = old.is_none_or(|old| !old.reads_like(cluster))
         || is_class_edited
+        || states.installation.upgrade.former.is_some()
 // Any template beside the class may be one of its own.
 || controller.edits_templates_in.contains(namespace)
         || cluster.groups().filter_map(|group| current.get(group)).any(|existing| existing.is_edited(states));

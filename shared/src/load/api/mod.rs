@@ -4,3 +4,4 @@ pub(crate) mod convert;
 pub(crate) mod crds;
 pub(crate) mod go_types;
 pub(crate) mod kubeadm_spec;
+mod newer_crds;

@@ -11,6 +11,7 @@ use super::{Error, Lookup, Purpose, Resource, Source, discover, references};
 use crate::base::kinds::{self, Kind};
 use crate::base::labels;
 use crate::load::coverage::{Gap, Need};
+use crate::load::installation::OPERATOR_PROVIDERS;
 use crate::load::manifest::Object;
 use crate::load::model::mention;
 
@@ -24,7 +25,8 @@ pub(super) async fn installation(source: &dyn Source) -> Result<Found, Error> {
         (kinds::DEPLOYMENT, Some(managers.as_str()), Need::FeatureGates),
         (kinds::EXTENSION_CONFIG, None, Need::Extensions),
     ];
-    gather(lists.map(|(kind, labels, need)| async move {
+    let of_operator = OPERATOR_PROVIDERS.map(|kind| (kind, None, Need::Release));
+    gather(lists.into_iter().chain(of_operator).map(|(kind, labels, need)| async move {
         let Some(resource) = discover(source, kind, None).await? else { return Ok(Found::default()) };
         let listed = source.find(Lookup { labels, ..Lookup::list(&resource, None) }).await;
         Found::unless_forbidden(listed, Gap::new(need, kind, None))

@@ -22,6 +22,23 @@ super::codes! {
         explanation: "A folder is searched for names that end in `.yaml`, `.yml` or `.json`, in lower case as by \
             kubectl, and not inside hidden folders. The report says nothing about the objects of this file.",
     }
+    RELEASE_UNKNOWN = "release-unknown", Note {
+        title: "The verdict hinges on a release of Cluster API that the input does not show",
+        explanation: "Either nothing says which release runs, and one that fits the input would not keep the Machine: \
+            name the release, or add the controller's Deployment or its Provider object. Or the manifests move a \
+            provider to a version that cannot be read, such as `latest` or a vendor's own: name the release that it \
+            is built from, and plan against the cluster.",
+    }
+    PROVIDER_UPGRADED = "provider-upgraded", Note {
+        title: "The check is of an upgrade of Cluster API itself",
+        explanation: "The manifests change the version of one of its own providers, or the chosen release is later than \
+            the one that the input shows. What runs is taken to come from the first release, and is judged by the second.",
+    }
+    RELEASE_UPGRADED = "release-upgraded", Note {
+        title: "The upgrade of Cluster API itself moves the Machine",
+        explanation: "The release that runs would keep it. The next gives a class's patches other builtins, carries \
+            over more of what they write, or compares Machines in another way. The reasons that follow show what differs.",
+    }
     UNSUPPORTED_RELEASE = "unsupported-release", Warning {
         title: "The Cluster API release is outside those that have rules",
         explanation: "The rules of the nearest supported release were used. A release may compare Machines \

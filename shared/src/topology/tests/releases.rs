@@ -66,7 +66,7 @@ fn the_taints_of_a_v1beta1_contract_are_misplaced_before_v1_13_5() {
 #[test]
 fn a_patch_that_copies_the_annotations_sees_kubectls_record_only_in_v1_10() {
     let from = legacy_fleet("{{ toJson .builtin.cluster.metadata.annotations | quote }}");
-    let to = from.set(CLUSTER, "spec.controlPlaneEndpoint", json!({"host": "shop.example", "port": 443}));
+    let to = from.set(CLUSTER, "spec.topology.controlPlane.nodeDrainTimeout", json!("5m"));
     assert_eq!(moves(&under("v1.10", &from, &to)), "web replace 2");
     assert_eq!(moves(&under("v1.11", &from, &to)), "");
 }

@@ -1,9 +1,16 @@
 //! What runs on the management cluster: the releases of Cluster API's providers and their feature gates.
 
+mod declared;
+mod upgrade;
+
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+pub(crate) use self::declared::OPERATOR_PROVIDERS;
+
+use self::declared::Declarations;
+use self::upgrade::Upgrade;
 use crate::base::json::Json;
 use crate::base::kinds::{self, CRD};
 use crate::base::labels;
@@ -21,6 +28,7 @@ pub(crate) struct Installation {
     pub source: ReleaseSource,
     /// Whether `kubeadm` was seen, rather than taken to be the same as `core`.
     pub kubeadm_is_known: bool,
+    pub upgrade: Upgrade,
     flags: BTreeMap<Provider, ControllerFlags>,
 }
 
@@ -42,28 +50,72 @@ const CRD_FIELDS: [(&str, Behaviour); 6] = [
 ];
 
 impl Installation {
-    /// `chosen` overrides what the state says. `inputs` are the manifests, which hint at a release when nothing else does.
+    /// What runs now. `chosen` overrides what the state says, and the manifests in `inputs` speak where it is silent.
     pub fn detect(state: &State, inputs: &State, chosen: Option<Release>) -> Self {
-        let providers = [Provider::Core, Provider::KubeadmControlPlane, Provider::KubeadmBootstrap];
-        let managers: BTreeMap<_, _> =
-            providers.into_iter().filter_map(|provider| Some((provider, provider.manager(state)?))).collect();
-        let release_of = |provider: Provider| {
-            let running = managers.get(&provider).and_then(image_release).map(|r| (r, ReleaseSource::ControllerImage));
-            running.or_else(|| Some((provider.recorded_release(state)?, ReleaseSource::ProviderObject)))
-        };
-        let kubeadm = release_of(Provider::KubeadmControlPlane);
-        let (core, source) = (chosen.map(|release| (release, ReleaseSource::Flag)))
-            .or_else(|| release_of(Provider::Core))
-            .or(kubeadm)
-            .or_else(|| Some((release_of_crd(state).or_else(|| release_of_crd(inputs))?, ReleaseSource::Crds)))
-            .unwrap_or_else(|| (release_of_api_versions(state, inputs), ReleaseSource::Assumed));
-        Self {
-            core,
-            kubeadm: chosen.or(kubeadm.map(|(release, _)| release)).unwrap_or(core),
-            source,
-            kubeadm_is_known: chosen.is_some() || kubeadm.is_some(),
-            flags: managers.iter().map(|(provider, manager)| (*provider, ControllerFlags::of(manager))).collect(),
+        let shown = Self::shown_by(state, &Declarations::of(&[state, inputs]), &[state, inputs])
+            .unwrap_or_else(|| Self::assumed(state, release_of_api_versions(&[state, inputs])));
+        match chosen {
+            Some(release) => shown.at(release, ReleaseSource::Flag),
+            None => shown,
         }
+    }
+
+    fn shown_by(state: &State, declared: &Declarations, with_crds: &[&State]) -> Option<Self> {
+        let kubeadm = declared.release_of(Provider::KubeadmControlPlane);
+        let by_crds = || Some((with_crds.iter().find_map(|it| release_of_crd(it))?, ReleaseSource::Crds));
+        let (core, source) = declared.release_of(Provider::Core).or(kubeadm).or_else(by_crds)?;
+        Some(Self {
+            kubeadm: kubeadm.map_or(core, |(release, _)| release),
+            source,
+            kubeadm_is_known: kubeadm.is_some(),
+            ..Self::assumed(state, core)
+        })
+    }
+
+    fn assumed(state: &State, release: Release) -> Self {
+        let flags_of = |provider: Provider| Some((provider, ControllerFlags::of(&provider.manager(state)?)));
+        Self {
+            core: release,
+            kubeadm: release,
+            source: ReleaseSource::Assumed,
+            kubeadm_is_known: false,
+            upgrade: Upgrade::default(),
+            flags: Provider::ALL.into_iter().filter_map(flags_of).collect(),
+        }
+    }
+
+    /// This installation, with every provider at one release.
+    pub fn at(&self, release: Release, source: ReleaseSource) -> Self {
+        Self {
+            core: release,
+            kubeadm: release,
+            source,
+            kubeadm_is_known: source == ReleaseSource::Flag,
+            ..self.clone()
+        }
+    }
+
+    /// What ran before the change.
+    pub fn former(&self) -> &Self {
+        self.upgrade.former.as_deref().unwrap_or(self)
+    }
+
+    /// Whether the release is only what the CRDs or the API version in use suggest.
+    pub fn is_guessed(&self) -> bool {
+        matches!(self.source, ReleaseSource::Crds | ReleaseSource::Assumed)
+    }
+
+    /// The others that a guess leaves open. Manifests may be in an older API version than the one that is stored.
+    pub fn candidates(&self, is_from_manifests: bool) -> Vec<Self> {
+        let stores_v1beta2 = |release: Release| release.has(Behaviour::StoresV1Beta2);
+        let fits = |release: Release| match self.source {
+            ReleaseSource::Crds => release.series() == self.core.series(),
+            ReleaseSource::Assumed if stores_v1beta2(self.core) => stores_v1beta2(release),
+            ReleaseSource::Assumed => is_from_manifests || !stores_v1beta2(release),
+            ReleaseSource::Flag | ReleaseSource::ControllerImage | ReleaseSource::ProviderObject => false,
+        };
+        let others = Release::ends_of_series().rev().filter(|release| *release != self.core && fits(*release));
+        others.map(|release| self.at(release, self.source)).collect()
     }
 
     /// What the provider's controller was started with, when the state shows that.
@@ -92,6 +144,12 @@ impl Installation {
 }
 
 impl Provider {
+    const ALL: [Self; 3] = [Self::Core, Self::KubeadmControlPlane, Self::KubeadmBootstrap];
+
+    fn labelled(label: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|provider| provider.label() == label)
+    }
+
     fn label(self) -> &'static str {
         match self {
             Self::Core => "cluster-api",
@@ -104,27 +162,8 @@ impl Provider {
     fn manager(self, state: &State) -> Option<Value> {
         let mut deployments = state.of_kind(kinds::DEPLOYMENT).iter();
         let spec = deployments.find(|it| it.metadata()["labels"][labels::PROVIDER] == self.label())?.spec();
-        let containers = spec.items_at("template.spec.containers");
-        containers.iter().find(|container| container["name"] == "manager").or(containers.first()).cloned()
+        declared::manager_in(spec.items_at("template.spec.containers")).cloned()
     }
-
-    /// The version that clusterctl wrote down.
-    fn recorded_release(self, state: &State) -> Option<Release> {
-        let (name, kind) = match self {
-            Self::Core => ("cluster-api", "CoreProvider"),
-            Self::KubeadmControlPlane => ("kubeadm", "ControlPlaneProvider"),
-            Self::KubeadmBootstrap => ("kubeadm", "BootstrapProvider"),
-        };
-        let mut providers = state.of_kind(kinds::PROVIDER).iter().map(|provider| provider.value());
-        providers.find(|it| it["providerName"] == name && it["type"] == kind)?.str_at("version").parse().ok()
-    }
-}
-
-/// A vendor's own image has version numbers of its own, so only upstream's names count.
-fn image_release(container: &Value) -> Option<Release> {
-    let (repository, tag) = container.str_at("image").split('@').next()?.rsplit_once(':')?;
-    let names = ["cluster-api-controller", "kubeadm-control-plane-controller", "kubeadm-bootstrap-controller"];
-    names.iter().any(|name| repository.ends_with(name)).then(|| tag.parse().ok())?
 }
 
 fn release_of_crd(state: &State) -> Option<Release> {
@@ -140,10 +179,10 @@ fn release_of_crd(state: &State) -> Option<Release> {
 }
 
 /// The newest release that stores the API version in use.
-fn release_of_api_versions(state: &State, inputs: &State) -> Release {
+fn release_of_api_versions(states: &[&State]) -> Release {
     let uses = |version: &str| {
         let own_groups = [kinds::CORE_GROUP, kinds::BOOTSTRAP_GROUP, kinds::CONTROL_PLANE_GROUP];
-        (state.all().iter().chain(inputs.all()))
+        (states.iter().flat_map(|state| state.all()))
             .filter(|object| object.group_kind().group == kinds::CORE_GROUP || object.kind().starts_with("Kubeadm"))
             .any(|object| own_groups.contains(&object.group_kind().group) && object.api_version().ends_with(version))
     };

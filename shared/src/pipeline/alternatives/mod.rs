@@ -1,7 +1,13 @@
 //! What the input leaves open. Each Cluster is judged the other way too, and a verdict that hinges on it is unknown.
 
+mod releases;
+#[cfg(test)]
+mod tests;
+
 use std::collections::HashMap;
 use std::sync::Arc;
+
+pub(super) use releases::Releases;
 
 use super::admit::{Admitted, mode};
 use super::load::Management;
@@ -87,7 +93,6 @@ fn without_runtime_sdk(admitted: &Admitted) -> Option<Alternative> {
 
 /// Makes each Machine unknown that stays in `outcome` and may go in `other`.
 pub(super) fn doubt_where_different(outcome: &mut Outcome, other: Outcome, doubt: &Reason) {
-    let stays = |machine: &Machine| matches!(machine.action, Action::Keep | Action::Held);
     let mut going: HashMap<_, _> = other
         .machines
         .into_iter()
@@ -110,6 +115,10 @@ pub(super) fn doubt_where_different(outcome: &mut Outcome, other: Outcome, doubt
             |finding: Finding| Finding { message: format!("{}: {}", doubt.message, finding.message), ..finding };
         outcome.findings.extend(other.findings.into_iter().filter(|finding| finding.blind_spot).map(doubted));
     }
+}
+
+fn stays(machine: &Machine) -> bool {
+    matches!(machine.action, Action::Keep | Action::Held)
 }
 
 fn unknown(gone: Machine, doubt: &Reason) -> Machine {
