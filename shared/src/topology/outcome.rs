@@ -35,8 +35,10 @@ pub(super) fn of(reconcile: &Reconcile, pass: Pass) -> (DesiredOwners, Reconcile
     {
         let Group::Worker(kind, _) = group else { continue };
         let blocked = pass.blockage.as_ref().and_then(|it| it.hold_at(Stage::Workers(kind, Work::Delete)));
-        if pass.hold.is_some() || blocked.is_some() {
-            owners.targets.push(untouched(group, existing));
+        if let Some(hold) = pass.hold.as_ref().or(blocked) {
+            let is_preexisting = reconcile.old_cluster.is_some_and(|old| old.worker(group).is_none());
+            let held_deletion = Some(hold.clone());
+            owners.targets.push(DesiredOwner { held_deletion, is_preexisting, ..untouched(group, existing) });
             reconciled.findings.extend(pass.hold.as_ref().map(|hold| waits(reconcile, group, hold)));
             continue;
         }

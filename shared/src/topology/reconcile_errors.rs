@@ -67,7 +67,7 @@ fn misfit(reconcile: &Reconcile, fault: FieldError) -> Stop {
 /// The controller reads every template of the class, even that of a worker class which the Cluster does not use.
 fn absent_template(reconcile: &Reconcile, template: &TemplateRef) -> Option<Stop> {
     let (kind, namespace, name) = (template.group_kind(), &template.namespace, &template.name);
-    let is_deleted = reconcile.states.before.get(kind, namespace, name).is_some();
+    let is_deleted = reconcile.states.after.has_lost(kind, namespace, name);
     let was_listed = |coverage: &Coverage| coverage.covers(namespace) && coverage.listed.contains(&kind.into());
     if !is_deleted && !reconcile.controller.coverages.iter().any(was_listed) {
         return None;

@@ -36,6 +36,8 @@ pub(crate) struct DesiredOwner {
     pub after: Option<MachineOwner>,
     /// What it would become, and why it does not.
     pub waiting: Option<(MachineOwner, Hold)>,
+    /// Why its topology, which it has left, does not delete it.
+    pub held_deletion: Option<Hold>,
     /// Why it may differ from `after` in ways that we cannot see.
     pub doubts: Vec<Reason>,
     /// A hold of its topology that the change ends.
@@ -61,6 +63,7 @@ impl DesiredOwner {
             before,
             after,
             waiting: None,
+            held_deletion: None,
             doubts: Vec::new(),
             lifted: None,
             autoscaled: None,

@@ -156,3 +156,26 @@ fn a_new_version_over_a_deferral_of_the_base_may_be_refused() {
     assert_eq!(complaints(&between(&base, &base.upgraded("v1.34.0"))), ["upgrade-may-be-unfinished"]);
     assert_eq!(complaints(&against(&base.running(), &base.upgraded("v1.34.0"))), [""; 0]);
 }
+
+#[test]
+fn machine_pools_have_their_own_slots_and_a_deferred_one_ends_the_chain() {
+    let template = fleet().only("AWSMachineTemplate/worker").set("", "kind", json!("AWSMachinePoolTemplate"));
+    let with_pool = |fleet: Objects| {
+        let class = fleet.only(CLASS).0[0]["spec"]["workers"]["machineDeployments"][0].clone();
+        let class =
+            json!({"class": "spot", "bootstrap": class["bootstrap"], "infrastructure": class["infrastructure"]});
+        let kind = "spec.workers.machinePools.0.infrastructure.templateRef.kind";
+        let pool = json!({"name": "spot", "class": "spot", "replicas": 2});
+        (fleet.set(CLASS, "spec.workers.machinePools", json!([class])).and(&template))
+            .set(CLASS, kind, json!("AWSMachinePoolTemplate"))
+            .set(CLUSTER, "spec.topology.workers.machinePools", json!([pool]))
+    };
+    let base = with_pool(fleet().annotated(0, PAUSED));
+    let report = between(&base, &base.upgraded("v1.34.0"));
+    assert_eq!(moves(&report), "batch held 1; controlPlane replace 3; spot unknown 2; web held 2");
+
+    let (base, annotations) = (with_pool(chain()), "spec.topology.workers.machinePools.0.metadata.annotations");
+    let report = between(&base, &base.upgraded("v1.37.0").set(CLUSTER, annotations, json!({DEFER_UPGRADE: ""})));
+    assert_eq!(moves(&report), "batch replace 1; controlPlane replace 3; spot held 2; web replace 2");
+    assert_eq!(first_change(&report).to, Some(json!("v1.36.0")));
+}

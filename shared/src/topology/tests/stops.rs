@@ -132,7 +132,7 @@ fn a_worker_cannot_change_its_kind_of_infrastructure_and_its_siblings_go_on() {
     let without_batch =
         |files: &Objects| moves(&plan(&fleet, &files.set(CLUSTER, &format!("{WORKERS}.1"), json!(null))));
     assert_eq!(without_batch(&upgraded), "batch delete 1; controlPlane replace 3; web held 2");
-    assert!(!without_batch(&moved).contains("delete"));
+    assert_eq!(without_batch(&moved), "batch held 1; web held 2");
 }
 
 #[test]
@@ -167,4 +167,14 @@ fn a_cluster_that_could_not_be_planned_passes_no_gate_with_its_finding_ignored()
         report.judge(&Policy { fail_on: vec![Condition::Replace], max_replace: "100%".parse().ok(), ignore });
         assert!(report.summary.errors == 0 && report.gates.iter().all(|gate| gate.crossed), "{code}: {report:#?}");
     }
+}
+
+#[test]
+fn a_deletion_or_a_scale_down_that_waits_is_held() {
+    let smaller = fleet().set(CLUSTER, &format!("{WORKERS}.1"), json!(null));
+    let smaller = smaller.set(CLUSTER, &format!("{WORKERS}.0.replicas"), json!(1));
+    assert_eq!(moves(&plan(&fleet(), &smaller)), "batch delete 1; web delete 1");
+    assert_eq!(moves(&plan(&fleet(), &smaller.set(CLUSTER, "spec.paused", json!(true)))), "batch held 1; web held 1");
+    let unseen = paused(&smaller).set(CLASS, "spec.controlPlane.metadata.labels.team", json!("platform"));
+    assert_eq!(moves(&plan(&fleet(), &unseen)), "batch held 1; web held 1");
 }
