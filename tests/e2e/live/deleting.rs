@@ -49,8 +49,8 @@ fn a_deletion_is_followed_and_nothing_is_deleted() {
 fn a_cluster_goes_with_its_owner_of_another_project() {
     const HOME: &str = "live-owned";
     let server = server_with_shop(HOME);
-    let order = manifest("orders.example.com/v1", "Order", Some(HOME), "one");
-    server.load([open_crd("orders.example.com", "Order", &["v1"], "Namespaced")]);
+    let order = manifest("orders.example.com/v1", "Order", None, "one");
+    server.load([open_crd("orders.example.com", "Order", &["v1"], "Cluster")]);
     let owner = json!({"apiVersion": order["apiVersion"], "kind": "Order", "name": "one", "uid": "1"});
     let cluster = server.path_of(&shop(HOME, 1)[0]);
     assert_eq!(server.send("PATCH", &cluster, &json!({"metadata": {"ownerReferences": [owner]}})).status, 200);

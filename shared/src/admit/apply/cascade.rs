@@ -24,6 +24,7 @@ pub(crate) fn taken(named: &State, state: &State) -> Vec<Arc<Object>> {
     let (mut taken, rest): (Vec<_>, Vec<_>) = (state.all().iter().filter(|object| named.counterpart(object).is_none()))
         .partition(|object| lost.has_lost(object.group_kind(), object.namespace(), object.name()));
 
+    let of_no_namespace = cluster_scoped(named, state);
     let dependents: Vec<_> = rest.into_par_iter().filter_map(Dependent::of).collect();
     let mut owners_left: Vec<_> = dependents.iter().map(|dependent| dependent.owners.len()).collect();
     let mut by_owner: HashMap<_, Vec<usize>> = HashMap::new();
@@ -31,7 +32,7 @@ pub(crate) fn taken(named: &State, state: &State) -> Vec<Arc<Object>> {
     for (index, dependent) in dependents.iter().enumerate() {
         for (kind, name) in dependent.owners.iter().map(Reference::identity) {
             let namespace = if kind.is_cluster_scoped() { "" } else { dependent.object.namespace() };
-            if lost.has_lost(kind, namespace, name) {
+            if lost.has_lost(kind, namespace, name) || of_no_namespace.contains(&(kind, name)) {
                 bereft.push(index);
             } else {
                 by_owner.entry((kind, namespace, name)).or_default().push(index);
@@ -48,6 +49,16 @@ pub(crate) fn taken(named: &State, state: &State) -> Vec<Arc<Object>> {
         }
     }
     taken.into_iter().cloned().collect()
+}
+
+/// Those of `named` that were given a default namespace although their CRD says that they have none.
+fn cluster_scoped<'a>(named: &'a State, state: &State) -> BTreeSet<(Kind<'a>, &'a str)> {
+    let mut scoped: BTreeSet<_> = named.all().iter().map(|object| object.group_kind()).collect();
+    scoped.retain(|kind| {
+        let crd = state.of_kind(kinds::CRD).iter().find(|crd| kind.is_defined_by(crd.name()));
+        !kind.is_cluster_api() && crd.is_some_and(|crd| crd.spec()["scope"] == "Cluster")
+    });
+    scoped.into_iter().flat_map(|kind| named.of_kind(kind)).map(|it| (it.group_kind(), it.name())).collect()
 }
 
 /// What the objects that were taken are in, are of, or belong to. It tells which deletions took something.

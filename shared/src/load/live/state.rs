@@ -145,8 +145,10 @@ fn cluster_api_namespaces(reader: &Reader) -> BTreeSet<String> {
 
 /// The namespaces of the Clusters whose owner may be a deleted object that has no namespace, or go with a deleted CRD.
 async fn owned_from_outside(reader: &Reader<'_>) -> Result<BTreeSet<String>, Error> {
-    let mut deleted = reader.scope.deleted.objects().iter().map(|object| object.group_kind());
-    if !deleted.any(|kind| kind.is_cluster_scoped() && kind != kinds::NAMESPACE) {
+    let may_own = |object: &Arc<Object>| {
+        object.namespace().is_empty() && !object.group_kind().is_cluster_api() && !object.is(kinds::NAMESPACE)
+    };
+    if !reader.scope.deleted.objects().iter().any(may_own) {
         return Ok(BTreeSet::new());
     }
     let clusters = reader.look_everywhere(kinds::CLUSTER).await?.unwrap_or_default();
