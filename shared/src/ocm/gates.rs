@@ -4,7 +4,7 @@ use capi_check_schema::syntax::closest;
 
 use super::release::OcmRelease::{self, Main, V0_16, V1_0, V1_1, V1_3};
 use super::resource::{ClusterManager, Klusterlet};
-use super::spec::{Field, Gate, GateMode, List};
+use super::spec::{Gate, GateMode, List, Located};
 use crate::load::field_error::FieldError;
 use crate::report::FeatureGate;
 use crate::report::codes::ocm::{CONFLICTING_FEATURE_GATE, UNKNOWN_FEATURE_GATE};
@@ -28,7 +28,7 @@ pub(super) struct Gates<'a> {
     component: Component,
     table: &'static [Known],
     release: OcmRelease,
-    list: &'a Field<List<Gate>>,
+    list: &'a Located<List<Gate>>,
 }
 
 impl Klusterlet {
@@ -130,7 +130,7 @@ impl<'a> Gates<'a> {
     fn unknown(&self) -> Option<FieldError> {
         let unknown = self.list.iter().map(|gate| &gate.feature).filter(|name| self.default(name).is_none());
         let path = unknown.clone().next()?.path.clone();
-        let names: Vec<_> = unknown.map(Field::text).collect();
+        let names: Vec<_> = unknown.map(Located::text).collect();
         let message = format!("the operator skips unknown gates of {:?}: [{}]", self.component, names.join(" "));
         let known: Vec<_> = self.known().map(|(name, _)| name).collect();
         let issue = FieldError::new(&UNKNOWN_FEATURE_GATE, path, message);

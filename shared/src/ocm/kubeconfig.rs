@@ -3,9 +3,8 @@
 use jiff::Timestamp;
 
 use super::request::SecretName;
-use super::resource::Role;
-use super::spec::{ClusterManagerSpec, Mode, Spec};
-use super::types::{Address, SECRET};
+use super::spec::{ClusterManagerSpec, Mode, OcmSpec};
+use super::types::{Address, OcmRole, SECRET};
 use super::view::{self, Seen, View};
 use crate::base::error::Error;
 use crate::load::manifest::Object;
@@ -36,7 +35,7 @@ pub(super) fn report(
 ) -> Result<Report, Error> {
     let mut report = Report::new(Command::OcmKubeconfig);
     let mut secrets = Vec::from_iter(secret.map(SecretName::address));
-    for manager in inputs.files.objects().iter().filter(|object| Role::of(object) == Some(Role::Hub)) {
+    for manager in inputs.files.objects().iter().filter(|object| OcmRole::of(object) == Some(OcmRole::Hub)) {
         if ClusterManagerSpec::of(&manager.spec()).mode().is(Mode::Hosted) {
             secrets.push(SECRET.at(manager.name(), EXTERNAL_HUB_SECRET));
             continue;

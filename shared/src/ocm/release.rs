@@ -84,7 +84,7 @@ impl Version {
 
     /// What to tell the user about a release that the rules do not cover.
     pub fn caveat(&self) -> Option<String> {
-        let name = &self.name;
-        (!self.is_covered).then(|| format!("the rules cover OCM v0.16 to v1.3, so the nearest stand in for {name}"))
+        let caveat = format!("the rules cover OCM v0.16 to v1.3, so the nearest stand in for {}", self.name);
+        if self.is_covered { None } else { Some(caveat) }
     }
 }

@@ -5,13 +5,22 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
-use super::types::{Address, SECRET};
-use super::{Inventory, is_operator_resource};
+use super::inventory::Inventory;
+use super::types::{Address, OcmRole, SECRET};
 use crate::base::error::Error;
 use crate::base::json::Json;
 use crate::load::manifest::Manifests;
 use crate::load::request::Reading;
 use crate::report::wire;
+
+/// What is done to the objects that manifests name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    /// They are stored.
+    Apply,
+    /// They are deleted. Of the [`ApplyOptions`], only those count that [`CleanupOptions`] has too.
+    Cleanup,
+}
 
 wire! {
     /// How to apply manifests under the operator's rules.
@@ -56,13 +65,20 @@ wire! {
     }
 }
 
+impl From<CleanupOptions> for ApplyOptions {
+    fn from(options: CleanupOptions) -> Self {
+        let CleanupOptions { ocm_version, namespace, default_namespace, inventory, no_crds, reading } = options;
+        Self { ocm_version, namespace, default_namespace, inventory, no_crds, reading, ..Self::default() }
+    }
+}
+
 impl ApplyOptions {
     /// Takes the one Klusterlet or ClusterManager in `manifests` as the owner.
     pub fn set_owner(&mut self, manifests: &Manifests) -> Result<(), Error> {
         if let Some(fault) = manifests.faults().first() {
             return Err(Error::BadInput(format!("the owner cannot be read: {}", super::placed(fault))));
         }
-        let mut owners = manifests.objects().iter().filter(|object| is_operator_resource(object));
+        let mut owners = manifests.objects().iter().filter(|object| OcmRole::of(object).is_some());
         let (Some(owner), None) = (owners.next(), owners.next()) else {
             return Err(Error::BadInput("the owner must be exactly one Klusterlet or ClusterManager".into()));
         };
@@ -75,7 +91,6 @@ impl ApplyOptions {
 
 /// Which Secret to copy, and where to.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct SyncOptions {
     /// The Secret to copy.
     pub source: SecretName,
@@ -83,13 +98,6 @@ pub struct SyncOptions {
     pub target: SecretName,
     /// The labels of the copy. The source's own are not copied.
     pub labels: BTreeMap<String, String>,
-}
-
-impl SyncOptions {
-    /// A copy with no labels.
-    pub fn new(source: SecretName, target: SecretName) -> Self {
-        Self { source, target, labels: BTreeMap::new() }
-    }
 }
 
 /// `NAMESPACE/NAME`.

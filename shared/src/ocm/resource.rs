@@ -8,29 +8,22 @@ use serde_json::Value;
 
 use super::inventory::{Generation, generations_of};
 use super::release::{Behaviour, OcmRelease};
-use super::spec::{ClusterManagerSpec, Field, KlusterletSpec, Mode, Spec};
-use super::types::{CLUSTER_MANAGER, KLUSTERLET, Type};
+use super::spec::{ClusterManagerSpec, KlusterletSpec, Located, Mode, OcmSpec};
+use super::types::OcmRole;
 use crate::base::json::{Json, strings};
 use crate::load::manifest::Object;
 use crate::load::model::Conditions;
 
 const OWN_LABEL_PREFIX: &str = "open-cluster-management.io";
 
-/// Which of the two resources it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
-    Agent,
-    Hub,
-}
+pub(super) type Klusterlet = OcmObject<KlusterletSpec>;
+pub(super) type ClusterManager = OcmObject<ClusterManagerSpec>;
 
-pub(super) type Klusterlet = Resource<KlusterletSpec>;
-pub(super) type ClusterManager = Resource<ClusterManagerSpec>;
-
-pub(super) struct Resource<S> {
+pub(super) struct OcmObject<S> {
     pub release: OcmRelease,
     /// Where a finding points that is about no one field.
-    pub kind: Field<String>,
-    pub spec: Field<S>,
+    pub kind: Located<String>,
+    pub spec: Located<S>,
     labels: Value,
     pub is_being_deleted: bool,
     pub conditions: Conditions,
@@ -42,26 +35,13 @@ pub(super) struct Resource<S> {
     pub is_from_base: bool,
 }
 
-impl Role {
-    pub fn of(object: &Object) -> Option<Self> {
-        [Self::Agent, Self::Hub].into_iter().find(|role| object.is(role.of_type().group_kind()))
-    }
-
-    pub fn of_type(self) -> Type {
-        match self {
-            Self::Agent => KLUSTERLET,
-            Self::Hub => CLUSTER_MANAGER,
-        }
-    }
-}
-
-impl<S: Spec> Resource<S> {
+impl<S: OcmSpec> OcmObject<S> {
     /// `value` is merged and defaulted.
     pub fn read(value: &Value, object: Arc<Object>, release: OcmRelease, is_from_base: bool) -> Self {
         let is_observed = value.at("status.observedGeneration") == value.at("metadata.generation");
         Self {
             release,
-            kind: Field::read(&value["kind"], FieldPath::of("kind")),
+            kind: Located::read(&value["kind"], FieldPath::of("kind")),
             spec: S::of(&value["spec"]),
             labels: value.at("metadata.labels").clone(),
             is_being_deleted: value.has("metadata.deletionTimestamp"),
@@ -88,16 +68,16 @@ impl<S: Spec> Resource<S> {
     /// The label by which the operator marks what it made for this resource.
     pub fn own_label(&self) -> &'static str {
         match (S::ROLE, self.release.has(Behaviour::FiltersLabels)) {
-            (Role::Agent, true) => "open-cluster-management.io/created-by-klusterlet",
-            (Role::Hub, true) => "open-cluster-management.io/created-by-clustermanager",
-            (Role::Agent, false) => "createdByKlusterlet",
-            (Role::Hub, false) => "createdByClusterManager",
+            (OcmRole::Agent, true) => "open-cluster-management.io/created-by-klusterlet",
+            (OcmRole::Hub, true) => "open-cluster-management.io/created-by-clustermanager",
+            (OcmRole::Agent, false) => "createdByKlusterlet",
+            (OcmRole::Hub, false) => "createdByClusterManager",
         }
     }
 
     /// The labels of the Deployments and their pods.
     pub fn pod_labels(&self, syncs_labels: bool) -> BTreeMap<&str, &str> {
-        if S::ROLE == Role::Hub && !self.release.has(Behaviour::LabelsHub) {
+        if S::ROLE == OcmRole::Hub && !self.release.has(Behaviour::LabelsHub) {
             return BTreeMap::new();
         }
         let is_reserved = |key: &str| key == "app" || key.starts_with(OWN_LABEL_PREFIX);

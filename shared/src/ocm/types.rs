@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::base::kinds::Kind;
 use crate::load::live::Resource;
+use crate::load::manifest::Object;
 use crate::report::{ObjectRef, RelatedResource};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +37,13 @@ pub(super) const ROLE: Type = Type::namespaced(RBAC, "Role", "roles");
 pub(super) const CLUSTER_ROLE: Type = Type::global(RBAC, "ClusterRole", "clusterroles");
 pub(super) const ROLE_BINDING: Type = Type::namespaced(RBAC, "RoleBinding", "rolebindings");
 pub(super) const CLUSTER_ROLE_BINDING: Type = Type::global(RBAC, "ClusterRoleBinding", "clusterrolebindings");
+
+/// Which of the two resources it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum OcmRole {
+    Agent,
+    Hub,
+}
 
 /// One object's place.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,6 +87,19 @@ impl Type {
     /// The path of the objects in one namespace, or in all when it is empty.
     pub fn collection(self, namespace: &str) -> String {
         self.resource().path(Some(namespace).filter(|it| !it.is_empty()))
+    }
+}
+
+impl OcmRole {
+    pub fn of(object: &Object) -> Option<Self> {
+        [Self::Agent, Self::Hub].into_iter().find(|role| object.is(role.of_type().group_kind()))
+    }
+
+    pub fn of_type(self) -> Type {
+        match self {
+            Self::Agent => KLUSTERLET,
+            Self::Hub => CLUSTER_MANAGER,
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::types::{Address, Type};
 use crate::load::manifest::{Manifests, Object};
-use crate::load::request::{Inputs, Reading};
+use crate::load::request::{Inputs, Reading, first_namespace};
 use crate::load::state::State;
 use crate::report::Finding;
 use crate::report::codes::ocm::UNREADABLE_OBJECT;
@@ -49,9 +49,7 @@ impl View {
 
     /// The state with the base on top, and the files that are about to be applied to it.
     pub fn of_change(inputs: &Inputs, namespace: Option<&str>, reading: Option<&Reading>) -> Self {
-        // As in kubectl, an empty one is not set.
-        let namespace = namespace.filter(|it| !it.is_empty()).unwrap_or("default");
-        let place = |object: &Arc<Object>| object.or_in_namespace(namespace);
+        let place = |object: &Arc<Object>| object.or_in_namespace(first_namespace([namespace]));
         let view = Self::of_state(&inputs.state, reading);
         let base = State::new(inputs.base.iter().flat_map(Manifests::objects).map(place));
         let before = view.before.with(base.all().iter().cloned());

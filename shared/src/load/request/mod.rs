@@ -91,6 +91,11 @@ impl Options {
 
     /// Where manifests that name no namespace go.
     pub fn manifest_namespace(&self) -> &str {
-        self.namespace.as_deref().or(self.default_namespace.as_deref()).unwrap_or("default")
+        first_namespace([self.namespace.as_deref(), self.default_namespace.as_deref()])
     }
+}
+
+/// The first of these that is set, or else `default`. As in kubectl, an empty one is not set.
+pub(crate) fn first_namespace<'a>(choices: impl IntoIterator<Item = Option<&'a str>>) -> &'a str {
+    choices.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or("default")
 }

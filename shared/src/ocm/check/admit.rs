@@ -13,20 +13,20 @@ use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
 use crate::load::state::State;
-use crate::ocm::resource::Resource;
-use crate::ocm::spec::{Spec, stand_in};
+use crate::ocm::resource::OcmObject;
+use crate::ocm::spec::{OcmSpec, stand_in};
 use crate::ocm::view::{Seen, View, unreadable};
 use crate::report::codes::apply::KIND_NOT_SERVED;
 use crate::report::{OperatorResource, Report};
 
 /// The resource before and after. `copies` are its manifests. `None` when it is refused or cannot be read.
-pub(super) fn admit<S: Spec>(
+pub(super) fn admit<S: OcmSpec>(
     copies: &[Arc<Object>],
     operators: &Operators,
     view: &View,
     mode: &Mode,
     report: &mut Report,
-) -> Option<(Option<Resource<S>>, Resource<S>)> {
+) -> Option<(Option<OcmObject<S>>, OcmObject<S>)> {
     let (of, manifest) = (S::ROLE.of_type(), copies.first()?);
     let crd = match view.after(&of.crd()) {
         Seen::Found(crd) => crd.clone(),
@@ -65,7 +65,7 @@ pub(super) fn admit<S: Spec>(
         if let Some(schema) = crds.schema(of.api_version, of.kind) {
             schema.apply_defaults(&mut value);
         }
-        Resource::read(&value, object.clone(), release, is_from_base)
+        OcmObject::read(&value, object.clone(), release, is_from_base)
     };
     let old = write.before.as_ref().map(|old| resource(old, old, operators.old.version.rules, is_from_base));
     let new = resource(write.after.as_ref()?, manifest, operators.new.version.rules, false);

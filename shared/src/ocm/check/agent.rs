@@ -4,31 +4,28 @@ use capi_check_go::{format_duration, parse_duration};
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
-use super::context::{CheckContext, derive};
-use super::deployments::{self, Pass};
+use super::agent_rules::{self, ADDON_NAMESPACE, ANNOTATION_PREFIX};
+use super::context::{AgentContext, derive};
+use super::deployments::{self, OperatorPass};
+use super::nodes;
 use super::operator::Operator;
 use super::pod::{Pod, SYNC_INTERVAL, joined};
 use super::registration::{self, Registration};
-use super::{agent_rules, nodes};
 use crate::ocm::resource::Klusterlet;
-use crate::ocm::spec::{AgentWork, Driver, Field, KlusterletSpec, Spec, Word};
+use crate::ocm::spec::{AgentWork, Driver, KlusterletSpec, Located, OcmSpec, Word};
 use crate::report::Report;
 use crate::report::codes::ocm::{MISSING_CLUSTER_NAME, NAMESPACE_DELETED};
 
 pub(super) const PRIORITY_CLASSES_SINCE: &str = "v1.14";
-pub(super) const ADDON_NAMESPACE: &str = "open-cluster-management-agent-addon";
-pub(super) const ANNOTATION_PREFIX: &str = "agent.open-cluster-management.io";
 
 const SINGLETON: Agent = Agent { suffix: "agent", image: |spec| &spec.singleton_image };
 const REGISTRATION_AGENT: Agent = Agent { suffix: "registration-agent", image: |spec| &spec.registration_image };
 const WORK_AGENT: Agent = Agent { suffix: "work-agent", image: |spec| &spec.work_image };
 const AGENTS: [Agent; 3] = [SINGLETON, REGISTRATION_AGENT, WORK_AGENT];
 
-pub(super) type AgentContext<'a> = CheckContext<'a, KlusterletSpec>;
-
 struct Agent {
     suffix: &'static str,
-    image: fn(&KlusterletSpec) -> &Field<String>,
+    image: fn(&KlusterletSpec) -> &Located<String>,
 }
 
 pub(super) fn check(context: &AgentContext, report: &mut Report) {
@@ -42,7 +39,7 @@ pub(super) fn check(context: &AgentContext, report: &mut Report) {
 
     let can_reconcile = agent_rules::check(context, class, report);
     let registration = registration::check(context, report);
-    let mut pass = Pass::default();
+    let mut pass = OperatorPass::default();
     if can_reconcile && !context.is_being_deleted(report) {
         let work_replicas = if registration.is_registered { replicas } else { 0 };
         let pods = pods(context, new, &context.operators.new, &registration, [replicas, work_replicas]);
@@ -83,7 +80,7 @@ fn priority_class<'a>(context: &AgentContext, resource: &'a Klusterlet) -> (Opti
 }
 
 /// The operator stops at the first Deployment that it cannot write.
-fn reconcile(context: &AgentContext, mut pods: Vec<Pod>, report: &mut Report) -> Pass {
+fn reconcile(context: &AgentContext, mut pods: Vec<Pod>, report: &mut Report) -> OperatorPass {
     let spec = &context.new.spec;
     let used: &[Agent] = if spec.is_singleton() { &AGENTS[..1] } else { &AGENTS[1..] };
     for agent in used.iter().filter(|agent| (agent.image)(spec).is_empty()) {
@@ -106,7 +103,7 @@ fn reconcile(context: &AgentContext, mut pods: Vec<Pod>, report: &mut Report) ->
         let message = format!("the operator deletes the namespace {left}, with everything in it");
         context.say(report, &NAMESPACE_DELETED, &spec.namespace.path, message);
     }
-    Pass { pods, cleans_up, deleted_namespace }
+    OperatorPass { pods, cleans_up, deleted_namespace }
 }
 
 /// `replicas` are those of the registration or singleton agent, and of the work agent.

@@ -2,14 +2,14 @@
 
 use capi_check_schema::syntax::closest;
 
-use super::agent::{ADDON_NAMESPACE, ANNOTATION_PREFIX, AgentContext};
+use super::context::AgentContext;
 use super::registration::{bootstrap_secrets, has_multiple_hubs};
 use super::secrets;
 use crate::load::field_error::FieldError;
 use crate::load::secret::kubeconfig::{is_https, without_credentials};
 use crate::ocm::kubeconfig::Lack;
 use crate::ocm::release::Behaviour;
-use crate::ocm::spec::{Driver, Mode, Spec, Word};
+use crate::ocm::spec::{Driver, Mode, OcmSpec, Word};
 use crate::ocm::types::{PRIORITY_CLASS, SECRET};
 use crate::ocm::view::Seen;
 use crate::report::codes::ocm::{
@@ -18,6 +18,8 @@ use crate::report::codes::ocm::{
 use crate::report::codes::variables::NOT_CHECKED;
 use crate::report::{Advice, Report};
 
+pub(super) const ADDON_NAMESPACE: &str = "open-cluster-management-agent-addon";
+pub(super) const ANNOTATION_PREFIX: &str = "agent.open-cluster-management.io";
 const SHORTEST_CERTIFICATE_SECONDS: u64 = 3600;
 const BUILT_IN_CLASSES: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
 

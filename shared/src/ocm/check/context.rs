@@ -1,19 +1,26 @@
 //! One resource before and after the change, with all that its rules look at.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use capi_check_schema::path::FieldPath;
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::operator::Operators;
-use super::secrets::Tenants;
 use crate::load::field_error::FieldError;
 use crate::ocm::gates::Gates;
-use crate::ocm::resource::Resource;
-use crate::ocm::spec::{Field, Spec};
+use crate::ocm::resource::OcmObject;
+use crate::ocm::spec::{ClusterManagerSpec, KlusterletSpec, Located, OcmSpec};
 use crate::ocm::view::View;
 use crate::report::codes::ocm::{IGNORED_SETTING, MISSING_IMAGE};
 use crate::report::codes::variables::NOT_CHECKED;
 use crate::report::{Code, Derived, Report};
+
+pub(super) type AgentContext<'a> = CheckContext<'a, KlusterletSpec>;
+pub(super) type HubContext<'a> = CheckContext<'a, ClusterManagerSpec>;
+
+/// The names of the Klusterlets whose pods run in each namespace.
+pub(super) type Tenants = BTreeMap<String, BTreeSet<String>>;
 
 pub(super) struct CheckContext<'a, S> {
     pub view: &'a View,
@@ -22,11 +29,11 @@ pub(super) struct CheckContext<'a, S> {
     /// Major and minor.
     pub kube_version: Option<(u64, u64)>,
     pub operators: Operators,
-    pub old: Option<Resource<S>>,
-    pub new: Resource<S>,
+    pub old: Option<OcmObject<S>>,
+    pub new: OcmObject<S>,
 }
 
-impl<S: Spec> CheckContext<'_, S> {
+impl<S: OcmSpec> CheckContext<'_, S> {
     /// Reports something about a field of the new resource.
     pub fn say(&self, report: &mut Report, code: &'static Code, path: &FieldPath, message: impl Into<String>) {
         self.raise(report, FieldError::new(code, path.clone(), message));
@@ -41,7 +48,7 @@ impl<S: Spec> CheckContext<'_, S> {
         self.say(report, &NOT_CHECKED, &self.new.kind.path, message);
     }
 
-    pub fn lacks_image(&self, report: &mut Report, suffix: &str, image: &Field<String>) {
+    pub fn lacks_image(&self, report: &mut Report, suffix: &str, image: &Located<String>) {
         let message = format!("{}-{suffix} has no image: {} is empty", self.new.name(), image.path);
         self.say(report, &MISSING_IMAGE, &image.path, message);
     }

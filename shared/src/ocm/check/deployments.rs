@@ -10,8 +10,8 @@ use super::pod::Pod;
 use crate::base::json::Json;
 use crate::load::diff;
 use crate::ocm::inventory::is_untouched;
-use crate::ocm::resource::Resource;
-use crate::ocm::spec::Spec;
+use crate::ocm::resource::OcmObject;
+use crate::ocm::spec::OcmSpec;
 use crate::ocm::types::{Address, DEPLOYMENT};
 use crate::ocm::view::{Seen, unreadable};
 use crate::report::codes::ocm::DEPLOYMENT_LEFT_BEHIND;
@@ -19,7 +19,7 @@ use crate::report::{Deployment, DeploymentAction, OwnerRef, Report};
 
 /// What one pass of the operator does.
 #[derive(Default)]
-pub(super) struct Pass {
+pub(super) struct OperatorPass {
     pub pods: Vec<Pod>,
     /// Whether it gets as far as deleting what it no longer wants.
     pub cleans_up: bool,
@@ -35,15 +35,15 @@ struct Existing {
 }
 
 /// `old_pods` gives what the old resource made, each with the given replicas if there are any.
-pub(super) fn compare<S: Spec>(
+pub(super) fn compare<S: OcmSpec>(
     context: &CheckContext<S>,
     suffixes: &[&'static str],
-    old_pods: impl Fn(&Resource<S>, Option<u32>) -> Vec<Pod>,
-    pass: &Pass,
+    old_pods: impl Fn(&OcmObject<S>, Option<u32>) -> Vec<Pod>,
+    pass: &OperatorPass,
     report: &mut Report,
 ) {
     let (name, home) = (context.new.name(), context.new.pod_namespace());
-    let namespaces: BTreeSet<_> = context.old.iter().map(Resource::pod_namespace).chain([home]).collect();
+    let namespaces: BTreeSet<_> = context.old.iter().map(OcmObject::pod_namespace).chain([home]).collect();
     for namespace in namespaces {
         for suffix in suffixes {
             let address = DEPLOYMENT.at(namespace, &format!("{name}-{suffix}"));
@@ -68,11 +68,11 @@ pub(super) fn compare<S: Spec>(
     }
 }
 
-fn existing<'a, S: Spec>(
+fn existing<'a, S: OcmSpec>(
     context: &CheckContext<'a, S>,
     address: &Address,
     suffix: &'static str,
-    old_pods: impl Fn(&Resource<S>, Option<u32>) -> Vec<Pod>,
+    old_pods: impl Fn(&OcmObject<S>, Option<u32>) -> Vec<Pod>,
 ) -> Result<Option<Existing>, &'a str> {
     let view = context.view;
     let old = context.old.as_ref().filter(|old| old.pod_namespace() == address.namespace);
@@ -104,7 +104,7 @@ fn existing<'a, S: Spec>(
 }
 
 /// Why no pod template can be taken to stay.
-fn doubt(context: &CheckContext<impl Spec>) -> Option<&'static str> {
+fn doubt(context: &CheckContext<impl OcmSpec>) -> Option<&'static str> {
     let Operators { old, new } = &context.operators;
     if old.version.rules != new.version.rules {
         Some("another release of the operator writes it, and its templates may differ")
@@ -119,7 +119,12 @@ fn doubt(context: &CheckContext<impl Spec>) -> Option<&'static str> {
     }
 }
 
-fn written(context: &CheckContext<impl Spec>, address: &Address, existing: Option<Existing>, pod: &Pod) -> Deployment {
+fn written(
+    context: &CheckContext<impl OcmSpec>,
+    address: &Address,
+    existing: Option<Existing>,
+    pod: &Pod,
+) -> Deployment {
     let Some(Existing { pod: old, doubt }) = existing else {
         return describe(context, address, pod, DeploymentAction::Create, pod.note);
     };
@@ -130,17 +135,17 @@ fn written(context: &CheckContext<impl Spec>, address: &Address, existing: Optio
     let is_comparable = old.template.has("labels");
     Deployment {
         previous_replicas: Some(old.replicas).filter(|old| *old != pod.replicas),
-        changes: differences.into_iter().filter(|_| is_comparable).map(Into::into).collect(),
+        changes: if is_comparable { differences.into_iter().map(Into::into).collect() } else { Vec::new() },
         ..describe(context, address, pod, action, doubt.or(pod.note))
     }
 }
 
 /// `clean_up` is the pass, if it gets to deleting this Deployment.
 fn unwanted(
-    context: &CheckContext<impl Spec>,
+    context: &CheckContext<impl OcmSpec>,
     address: &Address,
     pod: &Pod,
-    clean_up: Option<&Pass>,
+    clean_up: Option<&OperatorPass>,
     report: &mut Report,
 ) -> Deployment {
     let (action, reason) = match clean_up {
@@ -161,7 +166,7 @@ fn unwanted(
 }
 
 fn describe(
-    context: &CheckContext<impl Spec>,
+    context: &CheckContext<impl OcmSpec>,
     address: &Address,
     pod: &Pod,
     action: DeploymentAction,

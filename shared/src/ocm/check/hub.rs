@@ -1,7 +1,7 @@
 //! The controllers and webhooks of a ClusterManager.
 
-use super::context::{CheckContext, derive};
-use super::deployments::{self, Pass};
+use super::context::{HubContext, derive};
+use super::deployments::{self, OperatorPass};
 use super::operator::Operator;
 use super::pod::{Pod, joined};
 use super::secrets::{self, PULL_SECRET};
@@ -11,18 +11,17 @@ use crate::load::manifest::Object;
 use crate::ocm::kubeconfig::{EXTERNAL_HUB_SECRET, Lack};
 use crate::ocm::release::Behaviour;
 use crate::ocm::resource::ClusterManager;
-use crate::ocm::spec::{self, Bind, ClusterManagerSpec, Driver, Field, Spec, Word, WorkDriver};
+use crate::ocm::spec::{self, Bind, ClusterManagerSpec, Driver, Located, OcmSpec, Word, WorkDriver};
 use crate::ocm::types::{CONFIG_MAP, SECRET};
 use crate::report::Report;
 use crate::report::codes::ocm::INCOMPLETE_CONFIGURATION;
 
 const DEFAULT_TLS_VERSION: &str = "VersionTLS12";
 
-pub(super) type HubContext<'a> = CheckContext<'a, ClusterManagerSpec>;
-type Image = fn(&ClusterManagerSpec) -> &Field<String>;
+type Image = fn(&ClusterManagerSpec) -> &Located<String>;
 
 #[derive(Clone, Copy)]
-enum Part {
+enum HubPart {
     RegistrationController,
     RegistrationWebhook,
     WorkWebhook,
@@ -34,15 +33,15 @@ enum Part {
 }
 
 /// Each part, the end of its Deployment's name, and the field of its image.
-const PARTS: [(Part, &str, Image); 8] = [
-    (Part::RegistrationController, "registration-controller", |spec| &spec.registration_image),
-    (Part::RegistrationWebhook, "registration-webhook", |spec| &spec.registration_image),
-    (Part::WorkWebhook, "work-webhook", |spec| &spec.work_image),
-    (Part::WorkController, "work-controller", |spec| &spec.work_image),
-    (Part::Placement, "placement-controller", |spec| &spec.placement_image),
-    (Part::AddonManager, "addon-manager-controller", |spec| &spec.addon_image),
-    (Part::AddonWebhook, "addon-webhook", |spec| &spec.addon_image),
-    (Part::GrpcServer, "grpc-server", |spec| &spec.registration_image),
+const PARTS: [(HubPart, &str, Image); 8] = [
+    (HubPart::RegistrationController, "registration-controller", |spec| &spec.registration_image),
+    (HubPart::RegistrationWebhook, "registration-webhook", |spec| &spec.registration_image),
+    (HubPart::WorkWebhook, "work-webhook", |spec| &spec.work_image),
+    (HubPart::WorkController, "work-controller", |spec| &spec.work_image),
+    (HubPart::Placement, "placement-controller", |spec| &spec.placement_image),
+    (HubPart::AddonManager, "addon-manager-controller", |spec| &spec.addon_image),
+    (HubPart::AddonWebhook, "addon-webhook", |spec| &spec.addon_image),
+    (HubPart::GrpcServer, "grpc-server", |spec| &spec.registration_image),
 ];
 
 pub(super) fn check(context: &HubContext, report: &mut Report) {
@@ -68,11 +67,14 @@ pub(super) fn check(context: &HubContext, report: &mut Report) {
     let profile = CONFIG_MAP.at(&operators.new.namespace, "ocm-tls-profile");
     let new_profile = view.manifest(&profile).map(|it| &**it);
     let old_profile = new_profile.and_then(|_| view.stored(&profile).found()).map(|it| &**it);
-    let mut pass = Pass::default();
+    let mut pass = OperatorPass::default();
     if reaches_hub(context, report) && !context.is_being_deleted(report) {
         let has_pull_secret = view.after(&pull_secret(&operators.new)).found().is_some();
-        pass =
-            Pass { pods: pods(new, &operators.new, replicas, has_pull_secret, new_profile), cleans_up: true, ..pass };
+        pass = OperatorPass {
+            pods: pods(new, &operators.new, replicas, has_pull_secret, new_profile),
+            cleans_up: true,
+            ..pass
+        };
     }
     for (_, suffix, image) in PARTS {
         if pass.pods.iter().any(|pod| pod.suffix == suffix && !pod.has_image()) {
@@ -114,7 +116,7 @@ fn pods(
     tls_profile: Option<&Object>,
 ) -> Vec<Pod> {
     let parts = PARTS.into_iter().filter(|(part, ..)| part.exists(resource));
-    let pod = |(part, suffix, image): (Part, _, Image)| {
+    let pod = |(part, suffix, image): (HubPart, _, Image)| {
         let mut pod = Pod::new(suffix, image(&resource.spec), replicas, resource, operator);
         pod.set("imagePullSecrets", has_pull_secret.then_some(PULL_SECRET));
         if resource.release.has(Behaviour::PassesTlsProfile) {
@@ -128,7 +130,7 @@ fn pods(
     parts.map(pod).collect()
 }
 
-impl Part {
+impl HubPart {
     fn exists(self, resource: &ClusterManager) -> bool {
         let work = resource.work_gates();
         match self {

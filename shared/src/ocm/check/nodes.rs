@@ -6,8 +6,8 @@ use super::context::{CheckContext, derive};
 use super::operator::Operator;
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
-use crate::ocm::resource::Resource;
-use crate::ocm::spec::{Placement, Spec, Toleration, TolerationOperator};
+use crate::ocm::resource::OcmObject;
+use crate::ocm::spec::{OcmSpec, Placement, Toleration, TolerationOperator};
 use crate::ocm::types::NODE;
 use crate::ocm::view::View;
 use crate::report::Report;
@@ -17,7 +17,7 @@ const ROLE_LABELS: [&str; 2] = ["node-role.kubernetes.io/control-plane", "node-r
 const HIGHLY_AVAILABLE: u32 = 3;
 
 /// The count, and where it comes from.
-pub(super) fn replicas(resource: &Resource<impl Spec>, operator: &Operator, view: &View) -> (u32, String) {
+pub(super) fn replicas(resource: &OcmObject<impl OcmSpec>, operator: &Operator, view: &View) -> (u32, String) {
     if operator.replicas > 0 {
         return (operator.replicas, "the operator's --deployment-replicas".into());
     }
@@ -33,7 +33,7 @@ pub(super) fn replicas(resource: &Resource<impl Spec>, operator: &Operator, view
 }
 
 /// Reports the new resource's replica count and what is wrong with the nodes.
-pub(super) fn check(context: &CheckContext<impl Spec>, report: &mut Report) -> u32 {
+pub(super) fn check(context: &CheckContext<impl OcmSpec>, report: &mut Report) -> u32 {
     let (count, origin) = replicas(&context.new, &context.operators.new, context.view);
     derive(report, "replicas", count, &origin);
     let is_counted = context.operators.new.replicas == 0 && !context.new.spec.is_hosted();

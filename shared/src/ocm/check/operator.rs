@@ -9,9 +9,8 @@ use crate::base::json::Json;
 use crate::load::manifest::Object;
 use crate::load::request::CheckOptions;
 use crate::ocm::release::Version;
-use crate::ocm::resource::Role;
 use crate::ocm::selector::Selector;
-use crate::ocm::types::DEPLOYMENT;
+use crate::ocm::types::{DEPLOYMENT, OcmRole};
 use crate::ocm::view::{Seen, View};
 use crate::report::Report;
 
@@ -40,9 +39,9 @@ pub(super) struct Operator {
 }
 
 impl Operators {
-    pub fn find(role: Role, options: &CheckOptions, view: &View, report: &mut Report) -> Result<Self, Error> {
+    pub fn find(role: OcmRole, options: &CheckOptions, view: &View, report: &mut Report) -> Result<Self, Error> {
         let (usual_name, verb) =
-            if role == Role::Agent { ("klusterlet", "klusterlet") } else { ("cluster-manager", "hub") };
+            if role == OcmRole::Agent { ("klusterlet", "klusterlet") } else { ("cluster-manager", "hub") };
         let namespace = options.operator_namespace.as_deref();
         let usual = DEPLOYMENT.at(namespace.unwrap_or(DEFAULT_NAMESPACE), usual_name);
         if let Seen::Unreadable(cause) = view.stored(&usual) {
@@ -107,8 +106,10 @@ impl Container {
 
     fn of_operator(deployment: &Object, verb: &str) -> Option<Self> {
         const PROGRAM: &str = "/registration-operator";
-        let container = deployment.spec_json()?.contains(&PROGRAM[1..]).then(|| Self::of(&deployment.parse()))?;
-        container.words().take(2).eq([PROGRAM, verb]).then_some(container)
+        if !deployment.spec_json()?.contains(&PROGRAM[1..]) {
+            return None;
+        }
+        Some(Self::of(&deployment.parse())).filter(|container| container.words().take(2).eq([PROGRAM, verb]))
     }
 
     pub fn image(&self) -> &str {
@@ -118,9 +119,10 @@ impl Container {
     /// The values of a flag, written as `--flag=value` or as two words.
     pub fn values(&self, flag: &str) -> Vec<&str> {
         let next_words = self.words().skip(1).map(Some).chain([None]);
-        let value = |(word, next): (&'_ str, _)| (word == flag).then_some(next).flatten();
         let pairs = self.words().zip(next_words);
-        pairs.filter_map(|pair| value(pair).or_else(|| pair.0.strip_prefix(flag)?.strip_prefix('='))).collect()
+        pairs
+            .filter_map(|(word, next)| if word == flag { next } else { word.strip_prefix(flag)?.strip_prefix('=') })
+            .collect()
     }
 
     pub fn value(&self, flag: &str) -> Option<&str> {
@@ -138,6 +140,6 @@ impl Container {
 
     fn version(&self) -> Option<Version> {
         let (_, tag) = self.image().split('@').next()?.rsplit_once(':')?;
-        Version::parse(tag).filter(|_| tag.starts_with('v'))
+        if tag.starts_with('v') { Version::parse(tag) } else { None }
     }
 }

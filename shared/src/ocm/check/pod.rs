@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::operator::{Container, Operator};
 use crate::base::json::Json;
-use crate::ocm::resource::Resource;
-use crate::ocm::spec::{Field, ResourceClass, Shape, Spec, Word};
+use crate::ocm::resource::OcmObject;
+use crate::ocm::spec::{Located, OcmSpec, ResourceClass, Shape, Word};
 
 const GATES: &str = "--feature-gates";
 pub(super) const SYNC_INTERVAL: &str = "--status-sync-interval";
@@ -26,7 +26,7 @@ impl Pod {
         suffix: &'static str,
         image: &str,
         replicas: u32,
-        resource: &Resource<impl Spec>,
+        resource: &OcmObject<impl OcmSpec>,
         operator: &Operator,
     ) -> Self {
         let spec = &resource.spec;
@@ -59,8 +59,8 @@ impl Pod {
         self.set(&format!("args.{name}"), value);
     }
 
-    pub fn list_flag(&mut self, name: &str, items: &[Field<impl Shape>]) {
-        self.flag(name, joined(items.iter().map(Field::text)));
+    pub fn list_flag(&mut self, name: &str, items: &[Located<impl Shape>]) {
+        self.flag(name, joined(items.iter().map(Located::text)));
     }
 
     pub fn set_gates(&mut self, gates: &[impl AsRef<str>]) {

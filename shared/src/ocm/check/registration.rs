@@ -2,13 +2,13 @@
 
 use capi_check_schema::path::FieldPath;
 
-use super::agent::AgentContext;
+use super::context::AgentContext;
 use super::secrets;
 use crate::load::model::{Condition, Truth};
 use crate::load::secret::{Outline, same_data};
 use crate::ocm::kubeconfig::about;
 use crate::ocm::resource::Klusterlet;
-use crate::ocm::spec::{BootstrapSource, Driver, Spec};
+use crate::ocm::spec::{BootstrapSource, Driver, OcmSpec};
 use crate::ocm::types::SECRET;
 use crate::ocm::view::{Seen, View};
 use crate::report::codes::ocm::{BOOTSTRAP_SECRET_CHANGED, REREGISTRATION};

@@ -1,16 +1,15 @@
 //! The Secrets that the user has to supply, and whether they are where they are looked for.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
 
-use super::context::CheckContext;
+use super::context::{CheckContext, Tenants};
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::secret::has_key;
 use crate::ocm::kubeconfig::{Lack, about, inspect};
-use crate::ocm::spec::{KlusterletSpec, Spec};
+use crate::ocm::spec::{KlusterletSpec, OcmSpec};
 use crate::ocm::types::{Address, KLUSTERLET, NODE, SECRET, Type};
 use crate::ocm::view::{Seen, View};
 use crate::report::codes::ocm::{MISSING_SECRET, PULL_SECRET_DELETED, UNUSABLE_SECRET};
@@ -19,12 +18,9 @@ use crate::report::{Advice, Kubeconfig, Report};
 
 pub(super) const PULL_SECRET: &str = "open-cluster-management-image-pull-credentials";
 
-/// The names of the Klusterlets whose pods run in each namespace.
-pub(super) type Tenants = BTreeMap<String, BTreeSet<String>>;
-
 /// Loads a kubeconfig that the field at `path` calls for, and lists it in the report.
 pub(super) fn kubeconfig(
-    context: &CheckContext<impl Spec>,
+    context: &CheckContext<impl OcmSpec>,
     address: &Address,
     path: &FieldPath,
     report: &mut Report,
@@ -37,7 +33,7 @@ pub(super) fn kubeconfig(
 }
 
 pub(super) fn require_key(
-    context: &CheckContext<impl Spec>,
+    context: &CheckContext<impl OcmSpec>,
     address: &Address,
     key: &str,
     path: &FieldPath,
@@ -49,7 +45,7 @@ pub(super) fn require_key(
 }
 
 /// Warns of a copy of the pull secret in `namespace` that has no source.
-pub(super) fn check_pull_secret(context: &CheckContext<impl Spec>, namespace: &str, report: &mut Report) {
+pub(super) fn check_pull_secret(context: &CheckContext<impl OcmSpec>, namespace: &str, report: &mut Report) {
     let [source, copy] = [&context.operators.new.namespace, namespace].map(|it| SECRET.at(it, PULL_SECRET));
     let is_shown = context.view.manifest(&copy).is_some() || shows_secrets(context.view, &source);
     if context.view.after(&copy).found().is_some() && is_shown && matches!(context.view.after(&source), Seen::Absent) {
@@ -59,7 +55,7 @@ pub(super) fn check_pull_secret(context: &CheckContext<impl Spec>, namespace: &s
 }
 
 fn require<'a>(
-    context: &CheckContext<'a, impl Spec>,
+    context: &CheckContext<'a, impl OcmSpec>,
     address: &Address,
     path: &FieldPath,
     report: &mut Report,
@@ -105,7 +101,7 @@ fn shows_secrets(view: &View, sought: &Address) -> bool {
 }
 
 /// The namespace of a Secret of this name that no other Klusterlet would use.
-fn stray<'a>(context: &CheckContext<'a, impl Spec>, sought: &Address) -> Option<&'a str> {
+fn stray<'a>(context: &CheckContext<'a, impl OcmSpec>, sought: &Address) -> Option<&'a str> {
     let is_used =
         |namespace: &str| context.tenants.get(namespace).into_iter().flatten().any(|it| it != context.new.name());
     let namesakes = all(context.view, SECRET).filter(|secret| secret.name() == sought.name);

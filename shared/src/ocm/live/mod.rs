@@ -1,6 +1,6 @@
 //! The `ocm` commands against a cluster. The caller sends the requests, through [`Api`], and decides nothing.
 //!
-//! Each function that writes has a rehearsal. Write only if its report [permits](crate::report::Report::permits_write) it.
+//! Write only if the report of a dry run [permits](crate::report::Report::permits_write) it.
 
 mod read;
 mod rehearsal;
@@ -8,13 +8,13 @@ mod write;
 
 use std::sync::Arc;
 
-pub(super) use http::Method;
+use http::Method;
 use serde_json::Value;
 
-pub use read::{kubeconfig, preview_sync_secret, read_for_apply, read_for_check, read_for_cleanup};
-pub use rehearsal::{rehearse_apply, rehearse_cleanup, rehearse_sync_secret};
-pub use write::{apply, cleanup, sync_secret};
+pub use read::{kubeconfig, preview_sync_secret, read_for_batch, read_for_check};
+pub use write::{WriteMode, run_batch, sync_secret};
 
+use super::operator_writes::Call;
 use crate::load::live::{Error, Resource};
 use crate::load::manifest::Object;
 
@@ -30,14 +30,6 @@ pub trait Api: Sync {
 
     /// The server's address.
     fn server(&self) -> &str;
-}
-
-/// A request that changes an object.
-#[derive(Clone, Debug)]
-pub(super) struct Call {
-    pub method: Method,
-    pub path: String,
-    pub body: Option<Value>,
 }
 
 /// Why a request did not succeed.

@@ -11,7 +11,7 @@ use crate::base::error::Error;
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::{CheckOptions, Inputs, Reading, Unreadable};
 use crate::ocm::operator_writes::Home;
-use crate::ocm::request::{ApplyOptions, CleanupOptions, SecretName, SyncOptions};
+use crate::ocm::request::{ApplyOptions, SecretName, SyncOptions, Verb};
 use crate::ocm::types::{Address, SECRET, Type};
 use crate::ocm::view::{Look, View};
 use crate::ocm::{check, finish, operator_writes};
@@ -28,17 +28,10 @@ pub fn read_for_check(api: &dyn Api, inputs: &mut Inputs, options: &mut CheckOpt
     Ok(())
 }
 
-/// Adds what [`crate::ocm::apply`] needs to `inputs.state` and `options`.
-pub fn read_for_apply(api: &dyn Api, inputs: &mut Inputs, options: &mut ApplyOptions) -> Result<(), Error> {
-    options.reading =
-        Some(gather_state(api, inputs, |inputs, view| operator_writes::preview_apply(inputs, options, view))?);
-    Ok(())
-}
-
-/// Adds what [`crate::ocm::cleanup`] needs to `inputs.state` and `options`.
-pub fn read_for_cleanup(api: &dyn Api, inputs: &mut Inputs, options: &mut CleanupOptions) -> Result<(), Error> {
-    options.reading =
-        Some(gather_state(api, inputs, |inputs, view| operator_writes::preview_cleanup(inputs, options, view))?);
+/// Adds what [`crate::ocm::preview`] needs to `inputs.state` and `options`.
+pub fn read_for_batch(api: &dyn Api, verb: Verb, inputs: &mut Inputs, options: &mut ApplyOptions) -> Result<(), Error> {
+    let rules = |inputs: &Inputs, view: &View| operator_writes::preview_batch(verb, inputs, options, view);
+    options.reading = Some(gather_state(api, inputs, rules)?);
     Ok(())
 }
 

@@ -2,45 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::write::{Mode, batch_to_apply, perform, reported, run_batch, sync_with};
 use super::{Api, Call, Failure, Method};
-use crate::base::error::Error;
 use crate::base::json::Json;
-use crate::load::request::Inputs;
-use crate::ocm::operator_writes::Batch;
-use crate::ocm::request::{ApplyOptions, CleanupOptions, SyncOptions};
 use crate::ocm::types::{Address, NAMESPACE};
-use crate::report::{OperationAction, Report};
 
 const INVALID: Option<u16> = Some(422);
-
-/// What [`super::apply`] would do, with all that the API server would refuse. It changes nothing.
-pub fn rehearse_apply(api: &dyn Api, inputs: &Inputs, options: &ApplyOptions) -> Result<Report, Error> {
-    let mut created = BTreeSet::new();
-    let (report, _) = batch_to_apply(api, inputs, options)?.run(|task| {
-        let step = perform(api, task, Mode::DryRun { created: &created });
-        if step.operation.action == OperationAction::Create {
-            created.insert(task.address.clone());
-        }
-        step
-    });
-    reported(report, inputs, Mode::DRY_RUN)
-}
-
-/// As [`rehearse_apply`], for [`super::cleanup`].
-pub fn rehearse_cleanup(api: &dyn Api, inputs: &Inputs, options: &CleanupOptions) -> Result<Report, Error> {
-    Ok(run_batch(api, &Batch::cleanup(inputs, options)?, inputs, Mode::DRY_RUN)?.0)
-}
-
-/// As [`rehearse_apply`], for [`super::sync_secret`].
-pub fn rehearse_sync_secret(
-    source: &dyn Api,
-    target: &dyn Api,
-    inputs: &Inputs,
-    options: &SyncOptions,
-) -> Result<Report, Error> {
-    sync_with(source, target, inputs, options, Mode::DRY_RUN)
-}
 
 /// Has the API server judge a call and store nothing. `created` is what the batch will have made by then.
 pub(super) fn dry_run(api: &dyn Api, call: &Call, of: &Address, created: &BTreeSet<Address>) -> Result<(), Failure> {

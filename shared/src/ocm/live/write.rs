@@ -13,7 +13,7 @@ use crate::base::json::Json;
 use crate::load::request::Inputs;
 use crate::load::secret;
 use crate::ocm::operator_writes::{Batch, Home, NO_NAME, Step, Task, sync};
-use crate::ocm::request::{ApplyOptions, CleanupOptions, SyncOptions};
+use crate::ocm::request::{ApplyOptions, SyncOptions, Verb};
 use crate::ocm::types::{Address, SECRET};
 use crate::ocm::view::unreadable;
 use crate::ocm::{Inventory, finish};
@@ -25,35 +25,37 @@ const NOT_FOUND: Option<u16> = Some(404);
 const CONFLICT: Option<u16> = Some(409);
 
 /// Whether calls are sent in earnest.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Mode<'a> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteMode {
+    /// Nothing changes, and the report has all that the API server would refuse.
+    DryRun,
+    /// The cluster changes.
     Write,
-    /// With the objects that earlier steps would have made.
-    DryRun {
-        created: &'a BTreeSet<Address>,
-    },
 }
 
-impl Mode<'_> {
-    pub const DRY_RUN: Self = Self::DryRun { created: &BTreeSet::new() };
-}
-
-/// Applies `inputs.files`. If there is an inventory, `save` gets it before the first write, with all that may be
-/// created, so that an interruption loses no record. The inventory to keep is returned.
-pub fn apply<E: From<Error>>(
+/// Applies `inputs.files`, or deletes the objects that they name. If there is an inventory, `save` gets it before the
+/// first write, with all that may be created, so that an interruption loses no record. The one to keep is returned.
+pub fn run_batch<E: From<Error>>(
     api: &dyn Api,
+    verb: Verb,
     inputs: &Inputs,
     options: &ApplyOptions,
+    mode: WriteMode,
     save: impl FnOnce(&Inventory) -> Result<(), E>,
 ) -> Result<(Report, Option<Inventory>), E> {
-    let batch = batch_to_apply(api, inputs, options)?;
-    batch.inventory_ahead().as_ref().map(save).transpose()?;
-    Ok(run_batch(api, &batch, inputs, Mode::Write)?)
-}
-
-/// Deletes the objects that `inputs.files` name, and gives the inventory without them.
-pub fn cleanup(api: &dyn Api, inputs: &Inputs, options: &CleanupOptions) -> Result<(Report, Option<Inventory>), Error> {
-    run_batch(api, &Batch::cleanup(inputs, options)?, inputs, Mode::Write)
+    let batch = Batch::new(verb, inputs, options, |owner| Some(get(api, owner).ok()??.parse()))?;
+    if mode == WriteMode::Write {
+        batch.inventory_ahead().as_ref().map(save).transpose()?;
+    }
+    let mut created = BTreeSet::new();
+    let (report, inventory) = batch.run(|task| {
+        let step = perform(api, task, mode, &created);
+        if step.operation.action == OperationAction::Create {
+            created.insert(task.address.clone());
+        }
+        step
+    });
+    Ok((reported(report, inputs, mode)?, inventory))
 }
 
 /// Copies a Secret, or deletes the copy when the source's server says that there is no source.
@@ -62,41 +64,19 @@ pub fn sync_secret(
     target: &dyn Api,
     inputs: &Inputs,
     options: &SyncOptions,
-) -> Result<Report, Error> {
-    sync_with(source, target, inputs, options, Mode::Write)
-}
-
-pub(super) fn sync_with(
-    source: &dyn Api,
-    target: &dyn Api,
-    inputs: &Inputs,
-    options: &SyncOptions,
-    mode: Mode,
+    mode: WriteMode,
 ) -> Result<Report, Error> {
     let (address, home) = (options.source.address(), Home::between(source.server(), target.server()));
-    let report = sync(options, view_of(source, &address).stored(&address), home, |task| perform(target, task, mode));
-    reported(report, inputs, mode)
+    let perform = |task: &Task| perform(target, task, mode, &BTreeSet::new());
+    reported(sync(options, view_of(source, &address).stored(&address), home, perform), inputs, mode)
 }
 
-pub(super) fn batch_to_apply(api: &dyn Api, inputs: &Inputs, options: &ApplyOptions) -> Result<Batch, Error> {
-    Batch::apply(inputs, options, |owner| Some(get(api, owner).ok()??.parse()))
+fn reported(report: Report, inputs: &Inputs, mode: WriteMode) -> Result<Report, Error> {
+    guard(inputs, |inputs| Ok(finish(Report { written: Some(mode == WriteMode::Write), ..report }, inputs)))
 }
 
-pub(super) fn run_batch(
-    api: &dyn Api,
-    batch: &Batch,
-    inputs: &Inputs,
-    mode: Mode,
-) -> Result<(Report, Option<Inventory>), Error> {
-    let (report, inventory) = batch.run(|task| perform(api, task, mode));
-    Ok((reported(report, inputs, mode)?, inventory))
-}
-
-pub(super) fn reported(report: Report, inputs: &Inputs, mode: Mode) -> Result<Report, Error> {
-    guard(inputs, |inputs| Ok(finish(Report { written: Some(mode == Mode::Write), ..report }, inputs)))
-}
-
-pub(super) fn perform(api: &dyn Api, task: &Task, mode: Mode) -> Step {
+/// `created` has the objects that earlier steps made, or would have.
+fn perform(api: &dyn Api, task: &Task, mode: WriteMode, created: &BTreeSet<Address>) -> Step {
     let address = &task.address;
     if !address.is_one_object() {
         return task.fail(NO_NAME);
@@ -112,7 +92,7 @@ pub(super) fn perform(api: &dyn Api, task: &Task, mode: Mode) -> Step {
             Ok(stored) => task.decide(stored.map(|stored| stored.parse()).as_ref()),
             Err(failure) => return Step::failed(address.reference(), unreadable(address, &failure.message)),
         };
-        let (call, failure) = match send(api, address, &step.calls, mode) {
+        let (call, failure) = match send(api, address, &step.calls, mode, created) {
             Ok(answer) => {
                 step.generation = answer.at("metadata.generation").as_i64().or(step.generation);
                 return step;
@@ -125,7 +105,7 @@ pub(super) fn perform(api: &dyn Api, task: &Task, mode: Mode) -> Step {
         let has_moved = failure.status == CONFLICT || (failure.status == NOT_FOUND && call.method != Method::POST);
         if !has_moved || attempt == ATTEMPTS {
             return Step {
-                is_uncertain: mode == Mode::Write && failure.status.is_none_or(|status| status >= 500),
+                is_uncertain: mode == WriteMode::Write && failure.status.is_none_or(|status| status >= 500),
                 ..task.fail(&failure.message)
             };
         }
@@ -134,7 +114,13 @@ pub(super) fn perform(api: &dyn Api, task: &Task, mode: Mode) -> Step {
 }
 
 /// The last answer, or the call that failed.
-fn send<'a>(api: &dyn Api, address: &Address, calls: &'a [Call], mode: Mode) -> Result<Value, (&'a Call, Failure)> {
+fn send<'a>(
+    api: &dyn Api,
+    address: &Address,
+    calls: &'a [Call],
+    mode: WriteMode,
+    created: &BTreeSet<Address>,
+) -> Result<Value, (&'a Call, Failure)> {
     // Nothing is deleted for a successor that would be refused. A valid one fails only on the name being taken.
     if let [_, create] = calls
         && let Err(failure) = dry_run(api, create, address, &BTreeSet::new())
@@ -142,7 +128,7 @@ fn send<'a>(api: &dyn Api, address: &Address, calls: &'a [Call], mode: Mode) -> 
     {
         return Err((create, failure));
     }
-    if let Mode::DryRun { created } = mode {
+    if mode == WriteMode::DryRun {
         let Some(first) = calls.first() else { return Ok(Value::Null) };
         return dry_run(api, first, address, created).map(|()| Value::Null).map_err(|it| (first, it));
     }

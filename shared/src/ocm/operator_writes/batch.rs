@@ -14,10 +14,10 @@ use crate::base::error::Error;
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
-use crate::load::request::Inputs;
-use crate::ocm::inventory::{Inventory, generations_of};
+use crate::load::request::{Inputs, first_namespace};
+use crate::ocm::inventory::{Generation, Inventory, generations_of};
 use crate::ocm::release::Version;
-use crate::ocm::request::{ApplyOptions, CleanupOptions};
+use crate::ocm::request::{ApplyOptions, Verb};
 use crate::ocm::types::{Address, CLUSTER_MANAGER, CRD, DEPLOYMENT, KLUSTERLET, NAMESPACE};
 use crate::report::codes::apply::DUPLICATE_OBJECT;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
@@ -33,39 +33,23 @@ pub(in crate::ocm) struct Batch {
     report: Report,
 }
 
-/// The options that `apply` and `cleanup` share.
-struct Settings<'a> {
-    command: Command,
-    ocm_version: Option<&'a str>,
-    /// The namespace that the user asked for.
-    namespace: Option<&'a str>,
-    default_namespace: Option<&'a str>,
-    inventory: Option<&'a Inventory>,
-    no_crds: bool,
-}
-
 impl Batch {
     /// `stored_owner` gives the stored version of the owner, whose status has the generations.
-    pub fn apply(
+    pub fn new(
+        verb: Verb,
         inputs: &Inputs,
         options: &ApplyOptions,
         stored_owner: impl FnOnce(&Address) -> Option<Value>,
     ) -> Result<Self, Error> {
-        let ApplyOptions { ocm_version, namespace, default_namespace, owner, labels, inventory, no_crds, reading: _ } =
-            options;
-        let mut generations = inventory.as_ref().map(|it| it.generations.clone()).unwrap_or_default();
-        if let Some(owner) = owner {
-            let of = [KLUSTERLET, CLUSTER_MANAGER].into_iter().find(|of| owner["kind"] == of.kind);
-            let of = of.ok_or_else(|| Error::BadOption("the owner must be a Klusterlet or a ClusterManager".into()))?;
-            if let Some(issue) = strict::placement_issue(owner) {
-                return Err(Error::BadOption(format!("the owner cannot be used: {}", issue.message)));
-            }
-            let stored = stored_owner(&of.at("", owner.str_at("metadata.name")));
-            generations.extend(stored.iter().chain([owner]).flat_map(generations_of));
+        match verb {
+            Verb::Apply => Self::to_apply(inputs, options, &generations(options, stored_owner)?),
+            Verb::Cleanup => Self::to_clean_up(inputs, options),
         }
-        let settings = Settings::new(Command::OcmApply, ocm_version, namespace, default_namespace, inventory, *no_crds);
-        let additions = Additions { labels, owner: owner.as_ref() };
-        let mut batch = Self::new(inputs, &settings, |task, manifest, handled| {
+    }
+
+    fn to_apply(inputs: &Inputs, options: &ApplyOptions, generations: &[Generation]) -> Result<Self, Error> {
+        let additions = Additions { labels: &options.labels, owner: options.owner.as_ref() };
+        let mut batch = Self::of_manifests(Command::OcmApply, inputs, options, |task, manifest, handled| {
             let Some(rule) = handled.rule else { return Err(unhandled(manifest, "apply")) };
             let refusals = strict::issues(&manifest.parse());
             if !refusals.is_empty() {
@@ -77,7 +61,7 @@ impl Batch {
                 let related = task.address.related();
                 task.generations = generations.iter().filter(|it| it.object == related).cloned().collect();
             }
-            if inventory.is_some() && !task.is_recorded {
+            if options.inventory.is_some() && !task.is_recorded {
                 let message = format!("{} is not recorded in the inventory", task.address);
                 issues.push(FieldError::new(&NOT_IN_INVENTORY, FieldPath::of("kind"), message));
             }
@@ -87,12 +71,9 @@ impl Batch {
         Ok(batch)
     }
 
-    pub fn cleanup(inputs: &Inputs, options: &CleanupOptions) -> Result<Self, Error> {
-        let CleanupOptions { ocm_version, namespace, default_namespace, inventory, no_crds, reading: _ } = options;
-        let settings =
-            Settings::new(Command::OcmCleanup, ocm_version, namespace, default_namespace, inventory, *no_crds);
-        let listed: Option<HashSet<_>> = inventory.as_ref().map(|it| it.related_resources.iter().collect());
-        let mut batch = Self::new(inputs, &settings, |task, manifest, handled| {
+    fn to_clean_up(inputs: &Inputs, options: &ApplyOptions) -> Result<Self, Error> {
+        let listed: Option<HashSet<_>> = options.inventory.as_ref().map(|it| it.related_resources.iter().collect());
+        let mut batch = Self::of_manifests(Command::OcmCleanup, inputs, options, |task, manifest, handled| {
             if !handled.is_cleaned_up {
                 return Err(unhandled(manifest, "clean up"));
             }
@@ -105,9 +86,10 @@ impl Batch {
     }
 
     /// `complete` fills in a task, and gives the issues with it. An error among them refuses it.
-    fn new(
+    fn of_manifests(
+        command: Command,
         inputs: &Inputs,
-        settings: &Settings,
+        options: &ApplyOptions,
         complete: impl Fn(&mut Task, &Object, Handled) -> Result<Vec<FieldError>, FieldError>,
     ) -> Result<Self, Error> {
         if inputs.files.objects().is_empty() && inputs.files.faults().is_empty() {
@@ -119,15 +101,15 @@ impl Batch {
         if inputs.base.is_some() {
             return Err(Error::BadOption("of the ocm commands only check takes a base".into()));
         }
-        settings.inventory.map(Inventory::check_format).transpose()?;
-        let version = Version::chosen(settings.ocm_version)?.unwrap_or_else(Version::newest);
-        let mut report = Report::new(settings.command);
+        options.inventory.as_ref().map(Inventory::check_format).transpose()?;
+        let version = Version::chosen(options.ocm_version.as_deref())?.unwrap_or_else(Version::newest);
+        let mut report = Report::new(command);
         report.findings.extend(version.caveat().map(|caveat| Finding::new(&UNSUPPORTED_RELEASE, caveat)));
         report.ocm_version = Some(version.name.clone());
         let mut tasks: Vec<Task> = Vec::new();
         let mut positions = BTreeMap::new();
         for manifest in inputs.files.objects() {
-            let (mut task, handled) = match settings.task(manifest, &version) {
+            let (mut task, handled) = match task_for(manifest, options, &version) {
                 Ok(found) => found,
                 Err(issue) => {
                     add(&mut report, Step::failed(manifest.reference(), issue.on(manifest)));
@@ -140,7 +122,7 @@ impl Batch {
                 continue;
             }
             if !issues.iter().any(FieldError::is_error) {
-                issues.extend(settings.namespace.and_then(|asked| guards::outside(&task, asked)));
+                issues.extend(guards::outside(&task, options.namespace.as_deref().unwrap_or_default()));
             }
             // Objects without a name are not copies of each other.
             let first = positions.get(&task.address).filter(|_| task.address.is_one_object()).copied();
@@ -158,7 +140,7 @@ impl Batch {
                 tasks.push(task);
             }
         }
-        Ok(Self { tasks, inventory: settings.inventory.cloned(), report })
+        Ok(Self { tasks, inventory: options.inventory.clone(), report })
     }
 
     /// Webhook configurations and Endpoints go first. Nothing goes before its Namespace, though: the operator gets
@@ -194,7 +176,9 @@ impl Batch {
         let (mut report, mut inventory) = (self.report.clone(), self.inventory.clone());
         for task in &self.tasks {
             let step = perform(task);
-            if let Some(inventory) = inventory.as_mut().filter(|_| task.is_recorded) {
+            if task.is_recorded
+                && let Some(inventory) = &mut inventory
+            {
                 record(inventory, task, &step);
             }
             add(&mut report, step);
@@ -204,38 +188,38 @@ impl Batch {
     }
 }
 
-impl<'a> Settings<'a> {
-    fn new(
-        command: Command,
-        ocm_version: &'a Option<String>,
-        namespace: &'a Option<String>,
-        default_namespace: &'a Option<String>,
-        inventory: &'a Option<Inventory>,
-        no_crds: bool,
-    ) -> Self {
-        Self {
-            command,
-            ocm_version: ocm_version.as_deref(),
-            // As in kubectl, an empty one is not set.
-            namespace: namespace.as_deref().filter(|it| !it.is_empty()),
-            default_namespace: default_namespace.as_deref().filter(|it| !it.is_empty()),
-            inventory: inventory.as_ref(),
-            no_crds,
+/// Those that the inventory and the owner record.
+fn generations(
+    options: &ApplyOptions,
+    stored_owner: impl FnOnce(&Address) -> Option<Value>,
+) -> Result<Vec<Generation>, Error> {
+    let mut generations = options.inventory.as_ref().map(|it| it.generations.clone()).unwrap_or_default();
+    if let Some(owner) = &options.owner {
+        let of = [KLUSTERLET, CLUSTER_MANAGER].into_iter().find(|of| owner["kind"] == of.kind);
+        let of = of.ok_or_else(|| Error::BadOption("the owner must be a Klusterlet or a ClusterManager".into()))?;
+        if let Some(issue) = strict::placement_issue(owner) {
+            return Err(Error::BadOption(format!("the owner cannot be used: {}", issue.message)));
         }
+        let stored = stored_owner(&of.at("", owner.str_at("metadata.name")));
+        generations.extend(stored.iter().chain([owner]).flat_map(generations_of));
     }
+    Ok(generations)
+}
 
-    fn task(&self, manifest: &Arc<Object>, version: &Version) -> Result<(Task, Handled), FieldError> {
-        let handled = Handled::find(manifest.api_version(), manifest.kind(), version.rules);
-        let handled = handled.ok_or_else(|| unhandled(manifest, "handle"))?;
-        if self.no_crds && [CRD, API_SERVICE].contains(&handled.of) {
-            let message = format!("{} {} is refused, {}", manifest.kind(), manifest.name(), Advice::NoCrds);
-            return Err(FieldError::new(&UNHANDLED_KIND, FieldPath::of("kind"), message));
-        }
-        let own = Some(manifest.namespace()).filter(|it| !it.is_empty());
-        let namespace = own.or(self.namespace).or(self.default_namespace).unwrap_or("default");
-        let task = Task::new(handled.of.at(namespace, manifest.name()), Some(manifest.clone()));
-        Ok((Task { is_recorded: handled.is_recorded(), ..task }, handled))
+fn task_for(manifest: &Arc<Object>, options: &ApplyOptions, version: &Version) -> Result<(Task, Handled), FieldError> {
+    let handled = Handled::find(manifest.api_version(), manifest.kind(), version.rules);
+    let handled = handled.ok_or_else(|| unhandled(manifest, "handle"))?;
+    if options.no_crds && [CRD, API_SERVICE].contains(&handled.of) {
+        let message = format!("{} {} is refused, {}", manifest.kind(), manifest.name(), Advice::NoCrds);
+        return Err(FieldError::new(&UNHANDLED_KIND, FieldPath::of("kind"), message));
     }
+    let namespace = first_namespace([
+        Some(manifest.namespace()),
+        options.namespace.as_deref(),
+        options.default_namespace.as_deref(),
+    ]);
+    let task = Task::new(handled.of.at(namespace, manifest.name()), Some(manifest.clone()));
+    Ok((Task { is_recorded: handled.is_recorded(), ..task }, handled))
 }
 
 fn unhandled(manifest: &Object, verb: &str) -> FieldError {

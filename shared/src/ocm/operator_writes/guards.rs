@@ -3,7 +3,7 @@
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
-use super::task::Task;
+use super::task::{Step, Task};
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
 use crate::ocm::types::{Address, CRD, NAMESPACE};
@@ -12,8 +12,21 @@ use crate::report::codes::ocm::{
 };
 use crate::report::{Advice, OperationAction};
 
+impl Task {
+    /// The step of the operator's rules, unless a guard refuses it.
+    pub fn decide(&self, stored: Option<&Value>) -> Step {
+        let mut step = self.follow_rules(stored);
+        let objections = stored.map(|stored| objections(self, stored, step.operation.action)).unwrap_or_default();
+        if objections.iter().any(FieldError::is_error) {
+            return self.refuse(objections);
+        }
+        step.findings.extend(objections.into_iter().map(|issue| self.finding(issue)));
+        step
+    }
+}
+
 /// What speaks against the action that the rules chose for a stored object. An error refuses it.
-pub(super) fn objections(task: &Task, stored: &Value, action: OperationAction) -> Vec<FieldError> {
+fn objections(task: &Task, stored: &Value, action: OperationAction) -> Vec<FieldError> {
     let address = &task.address;
     let issue = |code, message: String| FieldError::new(code, FieldPath::of("metadata.name"), message);
     let mut issues = Vec::new();
@@ -51,7 +64,11 @@ pub(super) fn outside(task: &Task, asked: &str) -> Option<FieldError> {
         false if *of == NAMESPACE && is_deleted => ("metadata.name", name),
         false => return None,
     };
+    // As in kubectl, an empty one is not set.
+    if asked.is_empty() || own == asked {
+        return None;
+    }
     let code = if is_deleted { &NAMESPACE_MISMATCH } else { &OUTSIDE_NAMESPACE };
     let message = format!("{} is outside the namespace {asked}, which was asked for", task.address);
-    (own != asked).then(|| FieldError::new(code, FieldPath::of(field), message).help(Advice::NoNamespace))
+    Some(FieldError::new(code, FieldPath::of(field), message).help(Advice::NoNamespace))
 }

@@ -16,12 +16,12 @@ mod wanted;
 pub(super) use batch::Batch;
 pub(super) use copies::Home;
 pub(super) use sync::sync;
-pub(super) use task::{Step, Task};
+pub(super) use task::{Call, Step, Task};
 
 use capi_check_schema::path::FieldPath;
 
 use super::finish;
-use super::request::{ApplyOptions, CleanupOptions, SyncOptions};
+use super::request::{ApplyOptions, CleanupOptions, SyncOptions, Verb};
 use super::types::NAMESPACE;
 use super::view::{Seen, View, unreadable};
 use crate::base::error::Error;
@@ -36,12 +36,19 @@ pub(super) const NO_NAME: &str = "it has no usable name";
 
 /// What would applying `inputs.files` to `inputs.state` under the operator's rules do?
 pub fn apply(inputs: &Inputs, options: &ApplyOptions) -> Result<Report, Error> {
-    guard(inputs, |inputs| preview_apply(inputs, options, &View::of_state(&inputs.state, options.reading.as_ref())))
+    preview(Verb::Apply, inputs, options)
 }
 
 /// What would cleaning up the objects that `inputs.files` name do to `inputs.state`?
 pub fn cleanup(inputs: &Inputs, options: &CleanupOptions) -> Result<Report, Error> {
-    guard(inputs, |inputs| preview_cleanup(inputs, options, &View::of_state(&inputs.state, options.reading.as_ref())))
+    preview(Verb::Cleanup, inputs, &options.clone().into())
+}
+
+/// [`apply`] or [`cleanup`].
+pub fn preview(verb: Verb, inputs: &Inputs, options: &ApplyOptions) -> Result<Report, Error> {
+    guard(inputs, |inputs| {
+        preview_batch(verb, inputs, options, &View::of_state(&inputs.state, options.reading.as_ref()))
+    })
 }
 
 /// What would syncing a Secret of `inputs.state` do? `target_state` is the copy's cluster, if that is another.
@@ -56,26 +63,19 @@ pub fn sync_secret(inputs: &Inputs, target_state: Option<&Manifests>, options: &
     guard(&inputs, |inputs| Ok(finish(preview_sync(options, &views[0], home, &views[1]), inputs)))
 }
 
-pub(super) fn preview_apply(inputs: &Inputs, options: &ApplyOptions, view: &View) -> Result<Report, Error> {
-    let batch = Batch::apply(inputs, options, |owner| view.stored(owner).found().map(|owner| owner.parse()))?;
-    Ok(preview_batch(&batch, inputs, view))
-}
-
-pub(super) fn preview_cleanup(inputs: &Inputs, options: &CleanupOptions, view: &View) -> Result<Report, Error> {
-    Ok(preview_batch(&Batch::cleanup(inputs, options)?, inputs, view))
-}
-
 pub(super) fn preview_sync(options: &SyncOptions, source: &View, home: Home, target: &View) -> Report {
-    let report = sync(options, source.stored(&options.source.address()), home, |task| preview(task, target, |_| false));
+    let report =
+        sync(options, source.stored(&options.source.address()), home, |task| preview_task(task, target, |_| false));
     Report { written: Some(false), ..report }
 }
 
-fn preview_batch(batch: &Batch, inputs: &Inputs, view: &View) -> Report {
-    let (report, _) = batch.run(|task| preview(task, view, |namespace| batch.makes_namespace(namespace)));
-    finish(Report { written: Some(false), ..report }, inputs)
+pub(super) fn preview_batch(verb: Verb, inputs: &Inputs, options: &ApplyOptions, view: &View) -> Result<Report, Error> {
+    let batch = Batch::new(verb, inputs, options, |owner| view.stored(owner).found().map(|owner| owner.parse()))?;
+    let (report, _) = batch.run(|task| preview_task(task, view, |namespace| batch.makes_namespace(namespace)));
+    Ok(finish(Report { written: Some(false), ..report }, inputs))
 }
 
-fn preview(task: &Task, view: &View, makes_namespace: impl Fn(&str) -> bool) -> Step {
+fn preview_task(task: &Task, view: &View, makes_namespace: impl Fn(&str) -> bool) -> Step {
     let address = &task.address;
     if !address.is_one_object() && view.is_live() {
         return task.fail(NO_NAME);

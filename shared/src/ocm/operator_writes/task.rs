@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
+use http::Method;
 use serde_json::{Value, json};
 
 use super::copies::Original;
 use super::kinds::{ENDPOINTS, Rule};
 use super::update::update;
 use super::wanted::{SPEC_HASH, check_metadata, forget_origin};
-use super::{compare, guards, metadata};
+use super::{compare, metadata};
 use crate::base::json::Json;
 use crate::load::diff::Difference;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::secret;
 use crate::ocm::inventory::{Generation, is_untouched};
-use crate::ocm::live::{Call, Method};
 use crate::ocm::types::{Address, SECRET};
 use crate::report::codes::ocm::WRITE_FAILED;
 use crate::report::{Finding, ObjectRef, Operation, OperationAction as Action};
@@ -48,6 +48,14 @@ pub(in crate::ocm) struct Step {
     pub generation: Option<i64>,
 }
 
+/// A request that changes an object.
+#[derive(Clone, Debug)]
+pub(in crate::ocm) struct Call {
+    pub method: Method,
+    pub path: String,
+    pub body: Option<Value>,
+}
+
 impl Task {
     /// A task to remove the object.
     pub(super) fn new(address: Address, manifest: Option<Arc<Object>>) -> Self {
@@ -66,24 +74,12 @@ impl Task {
         self.wanted.as_ref().map(|(object, _)| object)
     }
 
-    /// The step of the operator's rules, unless a guard refuses it.
-    pub fn decide(&self, stored: Option<&Value>) -> Step {
-        let mut step = self.follow_rules(stored);
-        let objections = stored.map(|stored| guards::objections(self, stored, step.operation.action));
-        let objections = objections.unwrap_or_default();
-        if objections.iter().any(FieldError::is_error) {
-            return self.refuse(objections);
-        }
-        step.findings.extend(objections.into_iter().map(|issue| self.finding(issue)));
-        step
-    }
-
     pub(super) fn refuse(&self, issues: Vec<FieldError>) -> Step {
         let findings = issues.into_iter().map(|issue| self.finding(issue)).collect();
         Step { findings, ..self.step(Action::Failed, Vec::new()) }
     }
 
-    fn follow_rules(&self, stored: Option<&Value>) -> Step {
+    pub(super) fn follow_rules(&self, stored: Option<&Value>) -> Step {
         let is_going = stored.is_some_and(|stored| stored.has("metadata.deletionTimestamp"));
         let step = match (&self.wanted, stored) {
             (Some(_), _) if is_going => return self.fail("it is being deleted, and can be made anew once it is gone"),
@@ -109,7 +105,9 @@ impl Task {
             Some(manifest) => issue.on(manifest),
             None => Finding { help: issue.help, ..Finding::new(issue.code, issue.message) },
         };
-        if let Some(source) = finding.source.as_mut().filter(|_| self.address.of == SECRET) {
+        if self.address.of == SECRET
+            && let Some(source) = &mut finding.source
+        {
             // A stray field may put a value on any line.
             source.snippet = None;
         }

@@ -138,7 +138,9 @@ impl Update {
     fn config_map(&mut self, stored: &Value, wanted: &Value) -> Result<(), FieldError> {
         let mut data = wanted["data"].as_object().cloned().unwrap_or_default();
         for (key, section, request) in INJECTED {
-            if let Some(injected) = stored["data"].get(key).filter(|_| wanted["metadata"][section][request] == "true") {
+            if wanted["metadata"][section][request] == "true"
+                && let Some(injected) = stored["data"].get(key)
+            {
                 data.entry(key).or_insert_with(|| injected.clone());
             }
         }
@@ -162,10 +164,11 @@ impl Update {
         self.object.set_at("data", data.into());
         let has_new_data = differs_at("data", stored, &self.object);
         self.take(&["type"], wanted);
-        self.reason = match differs_at("type", stored, wanted) {
-            true => Some("a Secret's type cannot change"),
-            false => (has_new_data && stored["immutable"] == true).then_some("it is immutable"),
-        };
+        if differs_at("type", stored, wanted) {
+            self.reason = Some("a Secret's type cannot change");
+        } else if has_new_data && stored["immutable"] == true {
+            self.reason = Some("it is immutable");
+        }
         self.recreates = self.reason.is_some();
     }
 }

@@ -117,14 +117,14 @@ fn image(name: &str) -> String {
     format!("quay.io/open-cluster-management/{name}")
 }
 
-impl Spec for ClusterManagerSpec {
-    const ROLE: Role = Role::Hub;
+impl OcmSpec for ClusterManagerSpec {
+    const ROLE: OcmRole = OcmRole::Hub;
 
-    fn mode(&self) -> &Field<Option<Mode>> {
+    fn mode(&self) -> &Located<Option<Mode>> {
         &self.deploy.mode
     }
 
-    fn placement(&self) -> &Field<Placement> {
+    fn placement(&self) -> &Located<Placement> {
         &self.placement
     }
 

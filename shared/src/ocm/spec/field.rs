@@ -10,7 +10,7 @@ use crate::ocm::release::OcmRelease;
 
 /// A value, and where its resource has it or would have it.
 #[derive(derive_more::Deref)]
-pub(in crate::ocm) struct Field<T> {
+pub(in crate::ocm) struct Located<T> {
     #[deref]
     value: T,
     pub path: FieldPath,
@@ -18,7 +18,7 @@ pub(in crate::ocm) struct Field<T> {
     pub written: Value,
 }
 
-pub(in crate::ocm) type List<T> = Vec<Field<T>>;
+pub(in crate::ocm) type List<T> = Vec<Located<T>>;
 pub(in crate::ocm) type Map = BTreeMap<String, String>;
 
 /// A type that a field can have. What is absent reads as empty, and wrong types are the schema's to refuse.
@@ -27,7 +27,7 @@ pub(in crate::ocm) trait Shape {
     fn read(value: &Value, path: &FieldPath) -> Self;
 }
 
-impl<T: Shape> Field<T> {
+impl<T: Shape> Located<T> {
     pub fn read(value: &Value, path: FieldPath) -> Self {
         Self { value: T::read(value, &path), path, written: value.clone() }
     }
@@ -42,7 +42,7 @@ impl<T: Shape> Field<T> {
     }
 }
 
-impl<T: PartialEq> Field<Option<T>> {
+impl<T: PartialEq> Located<Option<T>> {
     pub fn is(&self, value: T) -> bool {
         self.value == Some(value)
     }
@@ -55,7 +55,7 @@ impl<T: Shape> Shape for List<T> {
 
     fn read(value: &Value, path: &FieldPath) -> Self {
         let items = value.as_array().into_iter().flatten();
-        items.enumerate().map(|(index, item)| Field::read(item, path.index(index))).collect()
+        items.enumerate().map(|(index, item)| Located::read(item, path.index(index))).collect()
     }
 }
 
@@ -127,7 +127,7 @@ macro_rules! shapes {
     ($(struct $name:ident {
         $($(#[$doc:meta])* $field:ident: $type:ty = $key:literal $(.$rule:ident($($argument:expr),*))*,)*
     })*) => {$(
-        pub(in crate::ocm) struct $name { $($(#[$doc])* pub $field: Field<$type>),* }
+        pub(in crate::ocm) struct $name { $($(#[$doc])* pub $field: Located<$type>),* }
 
         impl Shape for $name {
             fn schema(release: OcmRelease) -> Value {
@@ -135,7 +135,7 @@ macro_rules! shapes {
             }
 
             fn read(value: &Value, path: &FieldPath) -> Self {
-                Self { $($field: Field::read(value.at($key), path.fields($key))),* }
+                Self { $($field: Located::read(value.at($key), path.fields($key))),* }
             }
         }
     )*};

@@ -93,14 +93,14 @@ impl KlusterletSpec {
     }
 }
 
-impl Spec for KlusterletSpec {
-    const ROLE: Role = Role::Agent;
+impl OcmSpec for KlusterletSpec {
+    const ROLE: OcmRole = OcmRole::Agent;
 
-    fn mode(&self) -> &Field<Option<Mode>> {
+    fn mode(&self) -> &Located<Option<Mode>> {
         &self.mode
     }
 
-    fn placement(&self) -> &Field<Placement> {
+    fn placement(&self) -> &Located<Placement> {
         &self.placement
     }
 

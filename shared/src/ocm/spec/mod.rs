@@ -7,7 +7,7 @@ mod schema;
 
 use capi_check_schema::path::FieldPath;
 pub(super) use cluster_manager::*;
-pub(super) use field::{Field, List, Shape, Word};
+pub(super) use field::{List, Located, Shape, Word};
 use field::{Map, shapes, words};
 pub(super) use klusterlet::*;
 use schema::Property;
@@ -15,18 +15,18 @@ pub(super) use schema::stand_in;
 use serde_json::{Value, json};
 
 use super::release::OcmRelease::{self, V1_0, V1_1, V1_2, V1_3};
-use super::resource::Role;
+use super::types::OcmRole;
 use crate::base::json::Json;
 
 const HOST: &str = r"^([a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?\.)*[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?$";
 const CLUSTER_ARN: &str = r"^arn:aws:eks:[a-zA-Z0-9-]+:\d{12}:cluster/[a-zA-Z0-9-]+$";
 
 /// What the rules ask of either spec.
-pub(super) trait Spec: Shape + Sized {
-    const ROLE: Role;
+pub(super) trait OcmSpec: Shape + Sized {
+    const ROLE: OcmRole;
 
-    fn mode(&self) -> &Field<Option<Mode>>;
-    fn placement(&self) -> &Field<Placement>;
+    fn mode(&self) -> &Located<Option<Mode>>;
+    fn placement(&self) -> &Located<Placement>;
     fn resources(&self) -> &Resources;
     /// Where the pods run unless they are hosted.
     fn home_namespace(&self) -> &str;
@@ -35,8 +35,8 @@ pub(super) trait Spec: Shape + Sized {
         ""
     }
 
-    fn of(spec: &Value) -> Field<Self> {
-        Field::read(spec, FieldPath::of("spec"))
+    fn of(spec: &Value) -> Located<Self> {
+        Located::read(spec, FieldPath::of("spec"))
     }
 
     fn is_hosted(&self) -> bool {

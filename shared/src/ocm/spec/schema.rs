@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Shape, Spec, Word};
+use super::{OcmSpec, Shape, Word};
 use crate::base::json::Json;
 use crate::load::manifest::Object;
 use crate::ocm::release::OcmRelease;
-use crate::ocm::resource::Role;
+use crate::ocm::types::OcmRole;
 
-pub(in crate::ocm) fn stand_in<S: Spec>(release: OcmRelease) -> Arc<Object> {
+pub(in crate::ocm) fn stand_in<S: OcmSpec>(release: OcmRelease) -> Arc<Object> {
     let mut spec = S::schema(release);
-    if S::ROLE == Role::Hub {
+    if S::ROLE == OcmRole::Hub {
         spec["default"] = json!({});
     }
     if release == OcmRelease::Main {
