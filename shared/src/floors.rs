@@ -1,5 +1,6 @@
 //! A test that holds the order of the core's modules, so that no two import each other.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,9 @@ const FLOORS: &str = "
     rest sensitive
     admit::variables admit::webhooks admit::apply
     topology rollout account secrets snapshot ocm pipeline";
+
+/// The folders in which some modules still import each other. Take a folder out once its last cycle is gone.
+const TANGLED: &[&str] = &["account", "admit", "load::api", "load::live", "pipeline", "rollout", "topology"];
 
 fn floor_of(path: &str) -> Option<usize> {
     FLOORS.split_whitespace().position(|floor| format!("{path}::").starts_with(&format!("{floor}::")))
@@ -42,16 +46,45 @@ fn imports(module: &str, source: &str, paths: &Regex) -> Vec<String> {
     imports
 }
 
-#[test]
-fn a_module_imports_only_the_floors_before_it() {
+/// Each module with its imports.
+fn modules() -> Vec<(String, Vec<String>)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let paths = Regex::new(r"\b(crate::|(?:super::)+)((?:\w+::)*)(\{[^;]*\}|\w+|\*)").unwrap();
-    let mut checked = 0;
-    for file in files_in(root.clone()) {
+    let read = |file: PathBuf| {
         let name = file.strip_prefix(&root).unwrap().with_extension("");
         let module =
             name.iter().map(|it| it.to_str().unwrap()).filter(|it| *it != "mod").collect::<Vec<_>>().join("::");
         let imports = imports(&module, &fs::read_to_string(&file).unwrap(), &paths);
+        (module, imports)
+    };
+    files_in(root.clone()).into_iter().map(read).collect()
+}
+
+/// The two siblings, at whatever depth, that lead to a module and to what it imports.
+fn siblings(module: &str, import: &str) -> Option<[String; 2]> {
+    let paths = [module, import].map(|path| Vec::from_iter(path.split("::")));
+    let depth = paths[0].iter().zip(&paths[1]).position(|(a, b)| a != b)?;
+    Some(paths.map(|path| path[..=depth].join("::")))
+}
+
+#[test]
+fn no_sibling_modules_import_each_other_however_indirectly() {
+    let modules = modules();
+    let edges = modules.iter().flat_map(|(module, imports)| imports.iter().filter_map(|it| siblings(module, it)));
+    let mut edges: BTreeSet<_> = edges.collect();
+    edges.retain(|[from, _]| !TANGLED.iter().any(|folder| from.starts_with(&format!("{folder}::"))));
+    assert!(edges.contains(&["ocm::live", "ocm::operator_writes"].map(String::from)));
+    // An import of a module that imports nothing is on no cycle.
+    while let Some(edge) = edges.iter().find(|[_, to]| edges.iter().all(|[from, _]| from != to)).cloned() {
+        edges.remove(&edge);
+    }
+    assert!(edges.is_empty(), "these imports form a cycle, or lead to one: {edges:?}");
+}
+
+#[test]
+fn a_module_imports_only_the_floors_before_it() {
+    let mut checked = 0;
+    for (module, imports) in modules() {
         let Some(floor) = floor_of(&module) else {
             let is_only_a_list = imports.is_empty() && FLOORS.contains(&format!("{module}::"));
             assert!(is_only_a_list, "add {module} to FLOORS after all that it imports, and to docs/architecture.md");

@@ -63,7 +63,6 @@ wire! {
 /// The files, state and options of an `ocm` command.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[non_exhaustive]
 #[serde(deny_unknown_fields, bound(deserialize = "O: Deserialize<'de> + Default"))]
 pub struct OcmRequest<O> {
     /// The manifests, as `-f` gives them.

@@ -25,13 +25,13 @@ const TIMEOUT: Duration = Duration::from_secs(600);
 const RETRIES: usize = 3;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
-pub(super) struct Client {
+pub(crate) struct Remote {
     http: reqwest::blocking::Client,
     endpoint: Endpoint,
 }
 
-impl Client {
-    pub fn new(endpoint: Endpoint, authority: Option<&Path>) -> Result<Self> {
+impl Remote {
+    pub(super) fn new(endpoint: Endpoint, authority: Option<&Path>) -> Result<Self> {
         // A redirect would take the manifests to a place that the user did not name.
         let mut http = (reqwest::blocking::Client::builder().redirect(Policy::none()))
             .connect_timeout(CONNECT_TIMEOUT)
@@ -52,7 +52,7 @@ impl Client {
     }
 
     /// Asks again when the server says how long to wait.
-    pub fn post(&self, route: &str, request: &impl Serialize) -> Result<Report> {
+    pub(super) fn post(&self, route: &str, request: &impl Serialize) -> Result<Report> {
         let mut body = BufWriter::new(GzEncoder::new(Vec::new(), Compression::fast()));
         serde_json::to_writer(&mut body, request)?;
         let body = body.into_inner().map_err(|error| error.into_error())?.finish()?;
@@ -112,8 +112,10 @@ fn certificates(file: &Path) -> Result<Vec<Certificate>> {
 }
 
 fn pause_asked_for(response: &Response) -> Option<Duration> {
-    let is_busy = [StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE].contains(&response.status());
-    let seconds = response.headers().get(RETRY_AFTER).filter(|_| is_busy)?.to_str().ok()?.parse().ok()?;
+    if ![StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE].contains(&response.status()) {
+        return None;
+    }
+    let seconds = response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok()?;
     Some(Duration::from_secs(seconds).min(LONGEST_PAUSE))
 }
 

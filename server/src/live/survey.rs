@@ -176,8 +176,9 @@ fn count(report: &Report, clusters: &mut [ClusterSummary]) {
         tallies.entry(&machine.cluster).or_default().add(machine);
     }
     for cluster in clusters {
-        let Tally { keep, replace, delete, held, unknown, .. } = tallies.remove(&*cluster.name).unwrap_or_default();
-        let [keep, replace, delete, held, unknown] = [keep, replace, delete, held, unknown].map(|count| count as u32);
-        cluster.machines = Some(MachineCounts { outdated: replace + held, keep, replace, delete, held, unknown });
+        let tally = tallies.remove(&*cluster.name).unwrap_or_default();
+        let counts = [tally.outdated(), tally.keep, tally.replace, tally.delete, tally.held, tally.unknown];
+        let [outdated, keep, replace, delete, held, unknown] = counts.map(|count| count as u32);
+        cluster.machines = Some(MachineCounts { outdated, keep, replace, delete, held, unknown });
     }
 }

@@ -33,38 +33,27 @@ fn problems(keep: impl Fn(u16) -> bool) -> BTreeMap<String, RefOr<Response>> {
     kept.map(|(status, meaning)| (status.to_string(), response(status, meaning).build().into())).collect()
 }
 
-/// Of an operation that takes a body.
-pub(crate) struct CheckRefusals;
+/// Declares the sets that routes name, each by the statuses that it has.
+macro_rules! refusals {
+    ($($(#[$doc:meta])* $name:ident: $has:expr;)*) => {$(
+        $(#[$doc])*
+        pub(crate) struct $name;
 
-impl IntoResponses for CheckRefusals {
-    fn responses() -> BTreeMap<String, RefOr<Response>> {
-        problems(|_| true)
-    }
+        impl IntoResponses for $name {
+            fn responses() -> BTreeMap<String, RefOr<Response>> {
+                problems($has)
+            }
+        }
+    )*};
 }
 
-/// Of an operation that reads the server's cluster and takes no body.
-pub(crate) struct ClusterRefusals;
-
-impl IntoResponses for ClusterRefusals {
-    fn responses() -> BTreeMap<String, RefOr<Response>> {
-        problems(|status| ![408, 415].contains(&status))
-    }
-}
-
-/// Of an operation that only reviews the caller's token.
-pub(crate) struct TokenRefusals;
-
-impl IntoResponses for TokenRefusals {
-    fn responses() -> BTreeMap<String, RefOr<Response>> {
-        problems(|status| [401, 429, 503].contains(&status))
-    }
-}
-
-/// Those of a check that reads no cluster and looks nothing up by name.
-pub(crate) struct OcmRefusals;
-
-impl IntoResponses for OcmRefusals {
-    fn responses() -> BTreeMap<String, RefOr<Response>> {
-        problems(|status| ![401, 403, 404].contains(&status))
-    }
+refusals! {
+    /// Of an operation that takes a body.
+    CheckRefusals: |_| true;
+    /// Of an operation that reads the server's cluster and takes no body.
+    ClusterRefusals: |status| ![408, 415].contains(&status);
+    /// Of an operation that only reviews the caller's token.
+    TokenRefusals: |status| [401, 429, 503].contains(&status);
+    /// Those of a check that reads no cluster and looks nothing up by name.
+    OcmRefusals: |status| ![401, 403, 404].contains(&status);
 }

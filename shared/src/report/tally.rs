@@ -80,6 +80,11 @@ impl Tally {
         }
     }
 
+    /// The Machines that no longer match their owner, whether or not anything will move them.
+    pub fn outdated(&self) -> usize {
+        self.replace + self.held
+    }
+
     /// What a share is taken of. Machines that stay and may not exist must not raise a limit.
     pub(super) fn total(&self) -> usize {
         self.keep + self.replace + self.delete + self.held.saturating_sub(self.held_above_minimum) + self.unknown

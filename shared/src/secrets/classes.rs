@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::derived::Script;
 use super::namesakes::Namesakes;
+use super::script::Script;
 use super::strays::{visit_strays, visit_texts};
 use crate::admit::variables::{
     class_passwords, cluster_passwords, entries_of, password_fields, undeclared_beside_passwords,
@@ -34,12 +34,8 @@ impl Classes {
     pub fn among<'a>(objects: impl Iterator<Item = &'a Arc<Object>>) -> Self {
         let mut classes = Self::default();
         for object in objects.filter(|object| object.is(kinds::CLUSTER_CLASS)) {
-            let class = Class {
-                object: object.clone(),
-                passwords: OnceLock::new(),
-                has_mark: OnceLock::new(),
-                script: OnceLock::new(),
-            };
+            let (passwords, has_mark, script) = Default::default();
+            let class = Class { object: object.clone(), passwords, has_mark, script };
             classes.0.slot(object.namespace(), object.name()).push(class);
         }
         classes

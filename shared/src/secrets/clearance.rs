@@ -19,8 +19,7 @@ use crate::sensitive::{Holds, visit_all};
 pub(super) fn needlessly_withheld(files: &Manifests, known: &Known) -> Vec<String> {
     let with_tokens = clusters(files).filter(|cluster| cluster.spec_json().is_some_and(is_withheld));
     let places = with_tokens.flat_map(|cluster| {
-        let mut public = cluster.parse();
-        known.classes.visit(&mut public, &mut |value, _| *value = Value::Null);
+        let public = known.erased(&cluster.parse());
         let mut rest = public.clone();
         entries_of(&mut rest, &mut |entry| {
             visit_all(entry, Holds::Unsure, &mut |value, _| {
@@ -40,9 +39,7 @@ pub(super) fn cleared(files: &Manifests, known: &Known, places: &[String]) -> BT
     let (mut cleared, mut kept) = (BTreeSet::new(), BTreeSet::new());
     for cluster in clusters(files) {
         let original = cluster.parse();
-        let mut erased = original.clone();
-        known.classes.visit(&mut erased, &mut |value, _| *value = Value::Null);
-        for path in differing_leaves(FieldPath::root(), &original, &erased) {
+        for path in differing_leaves(FieldPath::root(), &original, &known.erased(&original)) {
             let texts = if places.contains(&place(cluster, &path)) { &mut cleared } else { &mut kept };
             texts.extend(path.get(&original).and_then(Value::as_str).map(String::from));
         }

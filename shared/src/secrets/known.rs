@@ -67,6 +67,17 @@ impl Known {
         Self { clusters: with_possible_versions(&known.clusters, &objects), objects, ..known }
     }
 
+    /// A copy with null in place of each secret field.
+    pub(super) fn erased(&self, object: &Value) -> Value {
+        let mut erased = object.clone();
+        self.classes.visit(&mut erased, &mut |value, holds| {
+            if self.hides(value, holds) {
+                *value = Value::Null;
+            }
+        });
+        erased
+    }
+
     /// Whether a value that [`Classes::visit`] gives is to be withheld.
     pub(super) fn hides(&self, value: &Value, holds: Holds) -> bool {
         holds != Holds::Unsure || value.as_str().is_none_or(|text| !self.cleared.contains(text))
@@ -93,7 +104,7 @@ fn with_possible_versions(keepers: &Namesakes<Keeper>, objects: &[Arc<Object>]) 
 /// The text of a secret field. An entry that is not text in base64 is taken as it is written.
 pub(super) fn text_of(value: &Value, holds: Holds) -> String {
     let written = value.as_str().map_or_else(|| value.to_string(), Into::into);
-    (holds == Holds::EncodedData).then(|| decoded(&written)).flatten().unwrap_or(written)
+    if holds == Holds::EncodedData { decoded(&written).unwrap_or(written) } else { written }
 }
 
 /// A fleet is mostly these. They are copies of templates, plus a token that its shape gives away.
@@ -103,7 +114,10 @@ pub(super) fn is_machinery(object: &Object) -> bool {
 }
 
 fn finds_in<'a>(object: &'a Arc<Object>, classes: &Classes, finders: &[memmem::Finder; 3]) -> Option<Finds<'a>> {
-    let ([passwd, token, path], spec) = (finders, object.spec_json().filter(|_| !is_machinery(object))?);
+    if is_machinery(object) {
+        return None;
+    }
+    let ([passwd, token, path], spec) = (finders, object.spec_json()?);
     let mut finds = Finds { secrets: Vec::new(), keeper: None };
     let is_cluster = object.is(kinds::CLUSTER);
     if is_cluster || object.is(kinds::CLUSTER_CLASS) || token.find(spec.as_bytes()).is_some() {
@@ -133,5 +147,5 @@ fn values_of(key: &memmem::Finder, json: &str) -> impl Iterator<Item = Value> {
 fn value_after_key(json: &str) -> Option<Value> {
     let json = json.trim_start().strip_prefix(':')?.trim_start();
     let is_scalar = json.starts_with(|c: char| c == '"' || c.is_ascii_digit());
-    is_scalar.then(|| Value::deserialize(&mut serde_json::Deserializer::from_str(json)).ok())?
+    if is_scalar { Value::deserialize(&mut serde_json::Deserializer::from_str(json)).ok() } else { None }
 }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::derived::{Stencils, stencils};
 use super::known::Known;
 use super::quotes::Quotes;
+use super::tokens::Tokeniser;
 use super::withhold::Withholder;
 use crate::base::kinds::{self, Kind};
 use crate::load::secret::is_valid_key;
@@ -46,7 +47,7 @@ pub(super) fn mask(report: &mut Report, known: &Known, stencils: Stencils, salt:
     let derived = Search::new(stencils.iter().flat_map(|(.., stencil)| &stencil.derived).map(String::as_str));
     let withholder = Withholder::new(known, stencils, salt);
     let quotes = Quotes::new(known, &withholder.search, report);
-    let mask = Mask { withholder: &withholder, derived, quotes };
+    let mask = Mask { withholder: &withholder, tokeniser: &withholder.tokeniser, derived, quotes };
     report.visit(&|part| mask.part(part));
 }
 
@@ -74,6 +75,7 @@ impl<'a> Subject<'a> {
 
 struct Mask<'a> {
     withholder: &'a Withholder<'a>,
+    tokeniser: &'a Tokeniser<'a>,
     /// Finds what patches made of secrets, which a message may quote.
     derived: Search,
     quotes: Quotes<'a>,
@@ -118,7 +120,7 @@ impl Mask<'_> {
                 }
                 (Subject::Cluster(name), _) if path.contains("variables") => self.variables(name, value),
                 (Subject::Cluster(name), _) => lists_of_variables(value, &mut |list| self.variables(name, list)),
-                (_, Some(stencil)) => stencil.apply(&mut trail, value, self.withholder),
+                (_, Some(stencil)) => stencil.apply(&mut trail, value, self.tokeniser),
                 _ => {}
             }
             match &trail[..] {
@@ -131,7 +133,7 @@ impl Mask<'_> {
 
         if let Some(stencil) = stencil {
             for (at, step) in steps.into_iter().enumerate().rev() {
-                path.replace_range(step, &stencil.name(&trail[..at], &trail[at], self.withholder));
+                path.replace_range(step, &stencil.name(&trail[..at], &trail[at], self.tokeniser));
             }
         }
         if is_data && trail.iter().any(|key| !is_valid_key(key)) {
@@ -143,17 +145,16 @@ impl Mask<'_> {
 
     /// Withholds the Cluster's secrets in a part of its variables, however ordinary they look.
     fn variables(&self, cluster: ClusterName, value: &mut Value) {
-        let known = self.withholder.known;
-        let Some(keeper) = known.clusters.nearest(cluster.namespace, cluster.name) else { return };
+        let Some(keeper) = self.tokeniser.known.clusters.nearest(cluster.namespace, cluster.name) else { return };
         visit_all(value, Holds::Unsure, &mut |value, holds| {
             if value.as_str().is_some_and(|text| keeper.hidden.contains(text)) {
-                self.withholder.withhold_field(value, holds);
+                self.tokeniser.withhold_field(value, holds);
             }
         });
     }
 
     fn withhold(&self, field: &str, value: &mut Value) {
-        let known = self.withholder.known;
+        let known = self.tokeniser.known;
         // A number cannot show that it is withheld, so it becomes a text.
         known.classes.visit_under(field, value, &mut |value, _| {
             if value.is_number() {
@@ -181,7 +182,7 @@ impl Mask<'_> {
         if value.is_number() {
             *value = value.to_string().into();
         }
-        self.withholder.withhold_field(value, Holds::Data);
+        self.tokeniser.withhold_field(value, Holds::Data);
     }
 
     fn text(&self, text: &mut String, seek: Seek) {

@@ -80,12 +80,7 @@ impl<'a> Quotes<'a> {
 
     fn lines_in(&self, object: &Object) -> Vec<usize> {
         let original = object.parse();
-        let mut erased = original.clone();
-        self.known.classes.visit(&mut erased, &mut |value, holds| {
-            if self.known.hides(value, holds) {
-                *value = Value::Null;
-            }
-        });
+        let mut erased = self.known.erased(&original);
         // A text on one line of the file may have several of its own, or be secret by the field beside it.
         rewrite("", &mut erased, Seek::All, &|text, seek| Search::default().replace(text, seek, |_, _| String::new()));
         let paths = differing_leaves(FieldPath::root(), &original, &erased);

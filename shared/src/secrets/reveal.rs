@@ -101,9 +101,10 @@ impl Revealer {
 
     fn object(&self, object: &Arc<Object>, known: &Known) -> Arc<Object> {
         let json = object.json();
-        let parsed =
-            self.traces.is_match(&*json).then(|| capi_check_go::budget::parse_json::<Value>(&json).ok()).flatten();
-        let Some(mut value) = parsed else { return object.clone() };
+        if !self.traces.is_match(&*json) {
+            return object.clone();
+        }
+        let Ok(mut value) = capi_check_go::budget::parse_json::<Value>(&json) else { return object.clone() };
         let plain = |found: &str| self.texts.get(found).map_or(found, String::as_str).to_owned();
         rewrite("", &mut value, Seek::Tokens, &|text, seek| Search::default().substitute(text, seek, &plain));
         known.classes.visit(&mut value, &mut |value, _| {

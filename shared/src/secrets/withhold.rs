@@ -2,24 +2,23 @@
 
 use std::borrow::Cow;
 
-use capi_check_schema::withheld::{MASK_START, Salt, is_withheld, tokens_in};
-use data_encoding::BASE64;
+use capi_check_schema::withheld::Salt;
 use serde_json::Value;
 
 use super::derived::{Stencil, Stencils, stencils};
-use super::known::{Known, text_of};
+use super::known::Known;
+use super::tokens::Tokeniser;
 use crate::base::json::Json;
 use crate::base::kinds::{self, Kind};
 use crate::load::manifest::Object;
 use crate::load::secret::keep_outline;
 use crate::report::{ClusterName, Finding};
-use crate::sensitive::{Holds, Search, Seek, decoded, rewrite};
+use crate::sensitive::{Search, Seek, rewrite};
 
 pub(crate) struct Withholder<'a> {
-    pub(super) known: &'a Known,
+    pub(super) tokeniser: Tokeniser<'a>,
     stencils: Stencils,
     pub(super) search: Search,
-    salt: Salt,
 }
 
 impl<'a> Withholder<'a> {
@@ -29,7 +28,8 @@ impl<'a> Withholder<'a> {
     }
 
     pub(super) fn new(known: &'a Known, stencils: Stencils, salt: Salt) -> Self {
-        Self { known, stencils, search: Search::new(known.credentials.iter().map(String::as_str)), salt }
+        let search = Search::new(known.credentials.iter().map(String::as_str));
+        Self { tokeniser: Tokeniser { known, salt }, stencils, search }
     }
 
     pub(super) fn stencil(&self, cluster: ClusterName) -> Option<&Stencil> {
@@ -45,8 +45,13 @@ impl<'a> Withholder<'a> {
         self.withhold("", &mut withheld);
         let is_clear = withheld == original && object.fault().is_none();
         let is_clear = is_clear && !self.search.occurs_in(object.managed_fields_json().unwrap_or_default());
-        let as_it_came = is_clear.then(|| object.json()).filter(|json| !json.contains('\n'));
-        as_it_came.or_else(|| self.json(object).ok().map(Cow::from))
+        if is_clear
+            && let as_it_came = object.json()
+            && !as_it_came.contains('\n')
+        {
+            return Some(as_it_came);
+        }
+        self.json(object).ok().map(Cow::from)
     }
 
     /// The JSON of any object, written afresh: the text of a file may hold values that later keys override.
@@ -74,36 +79,16 @@ impl<'a> Withholder<'a> {
         };
         for part in parts {
             let mut trail = part.split('.').map(String::from).collect();
-            object.at_mut(part).into_iter().for_each(|value| stencil.apply(&mut trail, value, self));
+            if let Some(value) = object.at_mut(part) {
+                stencil.apply(&mut trail, value, &self.tokeniser);
+            }
         }
     }
 
     /// `field` is the name under which the value stands, if any.
     pub(super) fn withhold(&self, field: &str, value: &mut Value) {
-        self.known.classes.visit_under(field, value, &mut |value, holds| self.withhold_field(value, holds));
-        rewrite(field, value, Seek::All, &|text, seek| self.search.substitute(text, seek, &|it| self.token(it)));
-    }
-
-    pub(super) fn withhold_field(&self, value: &mut Value, holds: Holds) {
-        let plain = text_of(value, holds);
-        let is_encoded = holds == Holds::EncodedData && value.as_str().and_then(decoded).is_some();
-        *value = match value {
-            _ if plain.is_empty() || is_withheld(&plain) || plain.starts_with(MASK_START) => return,
-            _ if !self.known.hides(value, holds) => return,
-            Value::Number(_) => self.salt.number(&plain).into(),
-            _ if is_encoded => BASE64.encode(self.salt.token(&plain).as_bytes()).into(),
-            _ => self.salt.token(&plain).into(),
-        };
-    }
-
-    /// The token of a text. Tokens that it has already stay as they are.
-    pub(super) fn token(&self, text: &str) -> String {
-        let of_plain = |plain: &str| if plain.is_empty() { String::new() } else { self.salt.token(plain) };
-        let (mut withheld, mut done) = (String::new(), 0);
-        for token in tokens_in(text) {
-            withheld.extend([&of_plain(&text[done..token.start]), &text[token.clone()]]);
-            done = token.end;
-        }
-        withheld + &of_plain(&text[done..])
+        let Self { tokeniser, search, .. } = self;
+        tokeniser.known.classes.visit_under(field, value, &mut |value, holds| tokeniser.withhold_field(value, holds));
+        rewrite(field, value, Seek::All, &|text, seek| search.substitute(text, seek, &|it| tokeniser.token(it)));
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use regex::regex;
 
 use super::names::{is_secret, is_secret_file, is_secret_name};
-use super::shapes::{BLOCK_HEADS, is_in_action, is_literal};
+use super::shapes::{BLOCK_HEADS, is_in_action, is_literal, range_in};
 
 struct Map<'a> {
     start: usize,
@@ -151,10 +151,4 @@ fn flow_maps(text: &str) -> Vec<Map<'_>> {
 fn unquoted(line: &str) -> &str {
     let quoted = regex!(r#"^(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)'|\\"(.*?)\\")"#);
     quoted.captures(line).map_or(line, |found| found.extract::<1>().1[0])
-}
-
-/// Where `part`, which is a slice of `text`, lies in it.
-pub(super) fn range_in(text: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    start..start + part.len()
 }

@@ -9,9 +9,9 @@ mod texts;
 
 pub(crate) use fields::{Fields, Holds, Visitor, visit_all, visit_entries, visit_keys};
 pub(crate) use names::{is_secret_name, is_secret_path};
-pub(crate) use search::{Search, Seek, automaton_of, forms_of, is_distinctive};
+pub(crate) use search::{Search, Seek, automaton_of, decoded, forms_of, is_distinctive};
 use serde_json::Value;
-pub(crate) use texts::{decoded, edit_json, in_secret_files, rewrite, shaped_in};
+pub(crate) use texts::{edit_json, in_secret_files, rewrite, shaped_in};
 
 /// Whether anything in a variable is secret by its name or its shape.
 pub(crate) fn looks_secret(name: &str, value: &Value) -> bool {

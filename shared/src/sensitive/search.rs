@@ -7,9 +7,8 @@ use capi_check_schema::withheld::{MASK_START, tokens_in};
 use data_encoding::{BASE32, BASE64};
 use url::form_urlencoded::byte_serialize;
 
-use super::embedded::{self, range_in};
-use super::shapes;
-use super::texts::decoded;
+use super::embedded;
+use super::shapes::{self, range_in};
 
 const MIN_ENCODED_BYTES: usize = 8;
 const MIN_FRAGMENT_BYTES: usize = 12;
@@ -215,13 +214,16 @@ fn whole_lines(text: &str, seek: Seek) -> Vec<Range<usize>> {
     }
 }
 
+pub(crate) fn decoded(base64: &str) -> Option<String> {
+    String::from_utf8(BASE64.decode(base64.as_bytes()).ok()?).ok()
+}
+
 /// Each stretch of base64 that holds text, with that text.
 fn encoded_runs(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
     let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/');
     runs.filter(|run| run.len() + 2 >= MIN_ENCODED_BYTES).filter_map(move |run| {
         let start = range_in(text, run).start;
         let range = start..start + run.len().next_multiple_of(4);
-        let decoded = BASE64.decode(text.as_bytes().get(range.clone())?).ok()?;
-        Some((range, String::from_utf8(decoded).ok()?))
+        Some((range.clone(), decoded(text.get(range)?)?))
     })
 }

@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use capi_check_schema::withheld::MASK_START;
 use regex::{Regex, regex};
 
-use super::embedded::range_in;
 use super::names::{is_secret, is_secret_name};
 
 /// No shape is shorter, and many values are.
@@ -214,4 +213,10 @@ fn just_before(text: &str, at: usize) -> &str {
 pub(super) fn is_in_action(text: &str, at: usize) -> bool {
     let before = just_before(text, at);
     before.rfind("{{") > before.rfind("}}")
+}
+
+/// Where `part`, which is a slice of `text`, lies in it.
+pub(super) fn range_in(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
 }

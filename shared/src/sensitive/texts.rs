@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 
-use data_encoding::BASE64;
 use serde_json::Value;
 
 use super::names::is_secret_file;
@@ -71,11 +70,7 @@ pub(crate) fn edit_json(text: &mut String, edit: impl FnOnce(&mut Value)) {
 }
 
 pub(crate) fn json_in(text: &str) -> Option<Value> {
-    text.trim_start().starts_with('{').then(|| capi_check_go::budget::parse_json(text).ok())?
-}
-
-pub(crate) fn decoded(base64: &str) -> Option<String> {
-    String::from_utf8(BASE64.decode(base64.as_bytes()).ok()?).ok()
+    if text.trim_start().starts_with('{') { capi_check_go::budget::parse_json(text).ok() } else { None }
 }
 
 /// The parts of a value's texts that are secret by their shape, or are withheld already.

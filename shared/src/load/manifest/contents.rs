@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::file::{Document, File, Form};
 use super::header::Header;
 use super::numbers::{self, Respelt};
-use super::tokens::{Limits, offset_in, tokens};
+use super::tokens::{Headroom, offset_in, tokens};
 use super::{Manifests, Object, raw, repeats};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
 use crate::report::{Code, Finding, Source};
@@ -156,17 +156,17 @@ fn object(
         Ok(object) => object,
         Err(not_text) => return fault_at(document, not_text, "a name or namespace must be a string: put it in quotes"),
     };
-    let (mut repeated_keys, mut limits) = (Vec::new(), Limits::default());
+    let (mut repeated_keys, mut headroom) = (Vec::new(), Headroom::default());
     let tokens = authored_tokens(json, header);
     // An API server repeats no key, and writes whole numbers as integers.
     if document.file.name.is_empty() {
-        limits = Limits::of(tokens);
+        headroom = Headroom::of(tokens);
     } else {
         // A state is large, so one walk looks for all three.
         let mut has_whole_floats = false;
         let walk = tokens.inspect(|token| {
             has_whole_floats |= numbers::as_integer(token).is_some();
-            limits.see(token);
+            headroom.see(token);
         });
         repeated_keys = repeats::overridden_keys(document, walk, &object);
         if has_whole_floats && matches!(document.form, Form::Json) {
@@ -175,7 +175,7 @@ fn object(
             return item(&document, document.json(), within);
         }
     }
-    object.find_fault(limits);
+    object.find_fault(headroom);
     Manifests { objects: vec![Arc::new(object)], repeated_keys, ..Manifests::default() }.into()
 }
 

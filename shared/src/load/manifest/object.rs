@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::file::{Document, File, Form};
 use super::header::Header;
 use super::raw::{self, Entries};
-use super::tokens::{Limits, tokens};
+use super::tokens::{Headroom, tokens};
 use crate::base::json::Json;
 use crate::base::kinds::{CORE_GROUP, CRD, Kind};
 use crate::base::labels;
@@ -135,13 +135,13 @@ impl Object {
         };
         let mut object = (read(&serde_json::from_str(json).unwrap_or_default()).or_else(|| read(&Header::default())))
             .expect("an empty header has no name to refuse");
-        object.find_fault(Limits::of(tokens(json)));
+        object.find_fault(Headroom::of(tokens(json)));
         Arc::new(Self { origin: origin.map_or(Origin::Nowhere, |origin| Origin::Derived(origin.clone())), ..object })
     }
 
-    /// Settles [`Self::fault`], before the object is shared. `limits` has seen its tokens, and spares most a parse.
-    pub(super) fn find_fault(&mut self, limits: Limits) {
-        if limits.may_be_exceeded(self.written()) {
+    /// Settles [`Self::fault`], before the object is shared. `headroom` has seen its tokens, and spares most a parse.
+    pub(super) fn find_fault(&mut self, headroom: Headroom) {
+        if headroom.may_run_out(self.written()) {
             let parsed = parse_json::<Value>(&self.text_without(&[&self.text.managed_fields]));
             self.fault = parsed.err().map(|error| cause_of(&error).into());
         }

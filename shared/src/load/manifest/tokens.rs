@@ -40,32 +40,32 @@ const SAFE_DIGITS: usize = 300;
 
 /// Follows the tokens of well-formed JSON, to tell whether it is sure to parse.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Limits {
+pub(super) struct Headroom {
     depth: usize,
-    are_near: bool,
+    is_short: bool,
 }
 
-impl Limits {
+impl Headroom {
     pub fn of<'a>(tokens: impl Iterator<Item = &'a str>) -> Self {
-        let mut limits = Self::default();
-        tokens.for_each(|token| limits.see(token));
-        limits
+        let mut headroom = Self::default();
+        tokens.for_each(|token| headroom.see(token));
+        headroom
     }
 
     pub fn see(&mut self, token: &str) {
         match token.as_bytes()[0] {
             b'{' | b'[' => {
                 self.depth += 1;
-                self.are_near |= self.depth > SAFE_DEPTH;
+                self.is_short |= self.depth > SAFE_DEPTH;
             }
             b'}' | b']' => self.depth -= 1,
-            b'-' | b'0'..=b'9' => self.are_near |= token.len() > SAFE_DIGITS || token.contains(['e', 'E']),
+            b'-' | b'0'..=b'9' => self.is_short |= token.len() > SAFE_DIGITS || token.contains(['e', 'E']),
             _ => {}
         }
     }
 
     /// Half of a surrogate pair does not parse either.
-    pub fn may_be_exceeded(self, json: &str) -> bool {
-        self.are_near || json.contains("\\ud") || json.contains("\\uD")
+    pub fn may_run_out(self, json: &str) -> bool {
+        self.is_short || json.contains("\\ud") || json.contains("\\uD")
     }
 }

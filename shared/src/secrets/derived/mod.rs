@@ -6,25 +6,18 @@
 
 mod pattern;
 mod rehearsal;
-mod script;
 mod stencil;
-
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub(super) use script::Script;
 pub(super) use stencil::Stencil;
 
 use super::known::Known;
 use super::namesakes::Namesakes;
-use crate::load::manifest::Object;
+use super::script::Templates;
 
 /// By their Cluster.
 pub(super) type Stencils = Namesakes<Stencil>;
-
-/// The templates of the input.
-type Templates<'a> = Namesakes<Vec<&'a Arc<Object>>>;
 
 /// The stencils of those wanted Clusters whose objects may hold a secret.
 pub(super) fn stencils(known: &Known, is_wanted: impl Fn(&str) -> bool) -> Stencils {

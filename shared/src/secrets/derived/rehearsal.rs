@@ -5,16 +5,15 @@ use std::collections::BTreeSet;
 use capi_check_schema::path::ITEM_NAME_FIELDS;
 use serde_json::{Map, Value, json};
 
-use super::Templates;
 use super::pattern::{DECOYS, GENERATED_NAME, Pattern};
-use super::script::{Operation, Script, lines_in};
-use super::stencil::{Place, Stencil};
+use super::stencil::Stencil;
 use crate::admit::variables::entries_of;
 use crate::base::json::Json;
 use crate::base::labels;
 use crate::load::model::Topology;
 use crate::secrets::classes::Class;
 use crate::secrets::known::{Keeper, Known};
+use crate::secrets::script::{Operation, Place, Script, Templates, lines_in};
 use crate::sensitive::{Holds, Search, Seek, is_distinctive, rewrite};
 
 /// Where a patch that we cannot read would put what it computes.
@@ -28,15 +27,14 @@ pub(super) fn stencil(known: &Known, templates: &Templates, keeper: &Keeper) -> 
     for mut cluster in keeper.versions.iter().map(|version| version.parse_intent()) {
         let classes = known.classes.of(&cluster);
         for class in &classes {
-            let script = class.script.get_or_init(|| Script::of(class, templates));
+            let script = class.script.get_or_init(|| Script::of(&class.object, templates));
             bystanders.extend(rehearse(known, class, script, &cluster, &mut stencil));
         }
         let has_extension = |class: &&Class| class.patches().iter().any(|patch| patch.has("external"));
         if classes.is_empty() || classes.iter().any(has_extension) {
             known.classes.visit(&mut cluster, &mut |value, holds| match value.as_str() {
-                Some(text) if holds == Holds::Unsure => {
-                    copies.extend(known.hides(value, holds).then(|| text.to_owned()))
-                }
+                Some(_) if !known.hides(value, holds) => {}
+                Some(text) if holds == Holds::Unsure => copies.extend([text.to_owned()]),
                 _ => stencil.places.extend(SCRIPTS.map(|place| place.split('.').map(String::from).collect())),
             });
         }

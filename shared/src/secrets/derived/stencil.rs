@@ -8,7 +8,8 @@ use capi_check_schema::withheld::tokens_in;
 use serde_json::Value;
 
 use super::pattern::Pattern;
-use crate::secrets::withhold::Withholder;
+use crate::secrets::script::Place;
+use crate::secrets::tokens::Tokeniser;
 use crate::sensitive::{Search, Seek, edit_json};
 
 /// The controller sets these, whatever the patches do.
@@ -19,9 +20,6 @@ const CHOICES: [&str; 5] = ["apiVersion", "kind", "clusterName", "format", "vers
 const ADDED_GATE: &str = "ControlPlaneKubeletLocalMode";
 /// A count or a port is shorter, and a checksum is not.
 const LONG_NUMBER_DIGITS: usize = 6;
-
-/// Some of the field names on the way to a value. The same one fits a template, an object and a Machine's copy.
-pub(super) type Place = Vec<String>;
 
 #[derive(Default)]
 pub(in crate::secrets) struct Stencil {
@@ -58,27 +56,30 @@ impl Stencil {
     }
 
     /// Withholds what may come from a secret in a value. `trail` has the names of the fields and items above it.
-    pub fn apply(&self, trail: &mut Vec<String>, value: &mut Value, withholder: &Withholder) {
+    pub fn apply(&self, trail: &mut Vec<String>, value: &mut Value, tokeniser: &Tokeniser) {
         let name = item_name(value).map(String::from);
         let field = trail.last().map_or("", String::as_str);
         match value {
             _ if LINKS.contains(&field) => {}
             Value::String(text) if CHOICES.contains(&field) && !self.derived.contains(text) => {}
-            Value::String(text) if self.is_fed(trail) => *text = self.text(text, withholder),
+            Value::String(text) if self.is_fed(trail) => *text = self.text(text, tokeniser),
             Value::String(text) if trail.iter().rev().nth(1).is_some_and(|it| it == "annotations") => {
-                edit_json(text, |inner| self.apply(&mut Vec::new(), inner, withholder));
+                edit_json(text, |inner| self.apply(&mut Vec::new(), inner, tokeniser));
             }
             Value::String(text) if Seek::for_field(field) == Seek::All && !trail.iter().any(|it| it == "metadata") => {
-                let withhold = |copies: &Search| copies.substitute(text, Seek::Distinctive, &|it| withholder.token(it));
-                self.copies.as_ref().and_then(withhold).into_iter().for_each(|withheld| *text = withheld);
+                if let Some(copies) = &self.copies
+                    && let Some(withheld) = copies.substitute(text, Seek::Distinctive, &|it| tokeniser.token(it))
+                {
+                    *text = withheld;
+                }
             }
             Value::Number(number) if self.is_fed(trail) => {
                 let text = number.to_string();
                 if self.derived.contains(&text) || (text.len() >= LONG_NUMBER_DIGITS && !self.is_public(&text)) {
-                    *value = withholder.token(&text).into();
+                    *value = tokeniser.token(&text).into();
                 }
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.apply(trail, item, withholder)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.apply(trail, item, tokeniser)),
             Value::Object(fields) => {
                 for (key, mut content) in std::mem::take(fields) {
                     // `managedFields` writes a field as `f:NAME`, and an item as `k:JSON`.
@@ -87,12 +88,12 @@ impl Stencil {
                     let depth = trail.len();
                     let mut shown = bare.to_owned();
                     if prefix == "k:" {
-                        edit_json(&mut shown, |item| self.apply(trail, item, withholder));
+                        edit_json(&mut shown, |item| self.apply(trail, item, tokeniser));
                     } else if name.is_none() {
-                        shown = self.name(trail, bare, withholder);
+                        shown = self.name(trail, bare, tokeniser);
                     }
                     trail.extend(name.clone().filter(|_| key == "value").into_iter().chain([bare.to_owned()]));
-                    self.apply(trail, &mut content, withholder);
+                    self.apply(trail, &mut content, tokeniser);
                     trail.truncate(depth);
                     fields.insert(format!("{prefix}{shown}"), content);
                 }
@@ -102,14 +103,14 @@ impl Stencil {
     }
 
     /// The key or item name that follows `trail`, as it may be shown.
-    pub fn name(&self, trail: &[String], name: &str, withholder: &Withholder) -> String {
+    pub fn name(&self, trail: &[String], name: &str, tokeniser: &Tokeniser) -> String {
         let is_here = |place: &Place| place.last() == trail.last() && leads(place, trail);
         let is_keyed = self.keyed.iter().any(is_here);
         let is_derived = || self.is_fed(trail) && self.derived.iter().any(|line| line == name);
         // Defaults and controllers add fields, which must keep their names to be compared.
         let may_be_field = name.chars().all(|c| c.is_ascii_alphabetic()) && !self.freely_keyed.iter().any(is_here);
         let is_frame = name == "." || name == ADDED_GATE || name.parse::<u16>().is_ok() || may_be_field;
-        if (is_keyed && !is_frame) || is_derived() { self.text(name, withholder) } else { name.into() }
+        if (is_keyed && !is_frame) || is_derived() { self.text(name, tokeniser) } else { name.into() }
     }
 
     fn is_fed(&self, trail: &[String]) -> bool {
@@ -120,19 +121,19 @@ impl Stencil {
         self.public.contains(line) || self.spelt_out.iter().any(|lines| lines.contains(line))
     }
 
-    fn text(&self, text: &str, withholder: &Withholder) -> String {
+    fn text(&self, text: &str, tokeniser: &Tokeniser) -> String {
         // A plain copy gets the token of its variable, so that the two still compare.
-        if withholder.known.credentials.contains(text) {
-            return withholder.token(text);
+        if tokeniser.known.credentials.contains(text) {
+            return tokeniser.token(text);
         }
         let line = |whole: &str| {
             let (start, line) = (whole.len() - whole.trim_start().len(), whole.trim());
-            [&whole[..start], &self.line(line, withholder), &whole[start + line.len()..]].concat()
+            [&whole[..start], &self.line(line, tokeniser), &whole[start + line.len()..]].concat()
         };
         text.split('\n').map(line).collect::<Vec<_>>().join("\n")
     }
 
-    fn line(&self, line: &str, withholder: &Withholder) -> String {
+    fn line(&self, line: &str, tokeniser: &Tokeniser) -> String {
         if self.is_public(line) {
             return line.into();
         }
@@ -143,7 +144,7 @@ impl Stencil {
         let best = fits.min_by_key(|holes| holes.iter().map(|hole| hole.len()).sum::<usize>());
         let (mut shown, mut done) = (String::new(), 0);
         for hole in best.unwrap_or_else(|| Vec::from_iter(Some(0..line.len()))) {
-            shown.extend([&line[done..hole.start], &withholder.token(&line[hole.clone()])]);
+            shown.extend([&line[done..hole.start], &tokeniser.token(&line[hole.clone()])]);
             done = hole.end;
         }
         shown + &line[done..]

@@ -6,24 +6,28 @@ use std::sync::Arc;
 use capi_check_go::template::{Dialect, Template};
 use serde_json::{Map, Value};
 
-use super::Templates;
-use super::stencil::Place;
+use super::namesakes::Namesakes;
 use crate::admit::variables::Definitions;
 use crate::base::json::Json;
 use crate::base::release::Release;
-use crate::load::manifest::parse_yaml;
-use crate::secrets::classes::Class;
+use crate::load::manifest::{Object, parse_yaml};
 use crate::topology::look_up;
 
 /// These differ between a template, the object made from it and a Machine's copy.
 const WRAPPERS: [&str; 4] = ["spec", "template", "kubeadmConfigSpec", "clusterConfiguration"];
 
-pub(in crate::secrets) struct Script {
-    pub(super) definitions: Definitions,
+/// Some of the field names on the way to a value. The same one fits a template, an object and a Machine's copy.
+pub(super) type Place = Vec<String>;
+
+/// The templates of the input.
+pub(super) type Templates<'a> = Namesakes<Vec<&'a Arc<Object>>>;
+
+pub(super) struct Script {
+    pub definitions: Definitions,
     /// Those that take their value from variables.
-    pub(super) operations: Vec<Operation>,
+    pub operations: Vec<Operation>,
     /// The lines that the class and its templates spell out.
-    pub(super) lines: Arc<BTreeSet<String>>,
+    pub lines: Arc<BTreeSet<String>>,
 }
 
 pub(super) struct Operation {
@@ -32,19 +36,20 @@ pub(super) struct Operation {
     pub targets: Value,
     /// The template, or the path of the variable.
     pub text: String,
-    source: Source,
+    source: ValueFrom,
 }
 
-enum Source {
+enum ValueFrom {
     Variable,
     Template(Template),
     Unreadable,
 }
 
 impl Script {
-    pub(super) fn of(class: &Class, templates: &Templates) -> Self {
+    pub fn of(class: &Object, templates: &Templates) -> Self {
         let (mut operations, mut lines) = (Vec::new(), Vec::new());
-        for definition in class.patches().iter().flat_map(|patch| patch.items_at("definitions")) {
+        for definition in class.value().items_at("spec.patches").iter().flat_map(|patch| patch.items_at("definitions"))
+        {
             for operation in definition.items_at("jsonPatches") {
                 lines_in(&operation["value"], &mut lines);
                 operations.extend(Operation::read(operation, definition.at("selector.matchResources")));
@@ -52,12 +57,12 @@ impl Script {
         }
         let mut names = Vec::new();
         for part in ["infrastructure", "controlPlane", "workers"] {
-            lines_in(&class.object.value()["spec"][part], &mut names);
+            lines_in(&class.value()["spec"][part], &mut names);
         }
         let named =
-            BTreeSet::from_iter(names).into_iter().flat_map(|name| templates.possible(class.object.namespace(), &name));
+            BTreeSet::from_iter(names).into_iter().flat_map(|name| templates.possible(class.namespace(), &name));
         named.flatten().for_each(|it| lines_in(&it.spec(), &mut lines));
-        let definitions = Definitions::of_class(class.object.value(), Release::NEWEST);
+        let definitions = Definitions::of_class(class.value(), Release::NEWEST);
         Self { definitions, operations, lines: BTreeSet::from_iter(lines).into() }
     }
 }
@@ -67,9 +72,9 @@ impl Operation {
         let (text, source) = match operation.str_at("valueFrom.variable") {
             "" => {
                 let text = operation.at("valueFrom.template").as_str()?;
-                (text, Template::parse(text, Dialect::Patch).map_or(Source::Unreadable, Source::Template))
+                (text, Template::parse(text, Dialect::Patch).map_or(ValueFrom::Unreadable, ValueFrom::Template))
             }
-            path => (path, Source::Variable),
+            path => (path, ValueFrom::Variable),
         };
         let segments = operation.str_at("path").split('/').skip(1);
         let names = segments.filter(|it| *it != "-" && it.parse::<usize>().is_err());
@@ -82,15 +87,15 @@ impl Operation {
     /// `None` when it fails.
     pub fn output(&self, data: &Map<String, Value>) -> Option<Value> {
         match &self.source {
-            Source::Variable => look_up(data, &self.text).cloned(),
-            Source::Template(template) => parse_yaml(&template.render(data).ok()?.text).ok(),
-            Source::Unreadable => None,
+            ValueFrom::Variable => look_up(data, &self.text).cloned(),
+            ValueFrom::Template(template) => parse_yaml(&template.render(data).ok()?.text).ok(),
+            ValueFrom::Unreadable => None,
         }
     }
 
     /// Whether it may get at a variable without naming it.
     pub fn may_read_any(&self) -> bool {
-        matches!(&self.source, Source::Template(_)) && Template::may_read_any(&self.text)
+        matches!(&self.source, ValueFrom::Template(_)) && Template::may_read_any(&self.text)
     }
 
     /// Whether it may write to this place.
