@@ -76,7 +76,9 @@ pub(super) fn anywhere(text: &str) -> Vec<Range<usize>> {
         return Vec::new();
     }
     let text = &*joined(text);
-    let in_context = IN_CONTEXT.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
+    // A password may hold a comma and an `@`, but ends before the next URL of a list. All else keeps its place.
+    let parted = regex!(r"[,;]([[:alpha:]][[:alnum:]+.-]*://)").replace_all(text, " $1");
+    let in_context = IN_CONTEXT.captures_iter(&parted).filter_map(|found| found.iter().skip(1).flatten().next());
     let in_context = in_context.filter(|found| !starts_with_port(found.as_str()));
     let in_context = in_context.filter(|found| !text[found.end()..].starts_with("@sha256:"));
     let in_context = in_context.map(|found| unquoted(text, found.range())).filter(|it| is_value(text, it));

@@ -48,7 +48,7 @@ pub(crate) fn rewrite(field: &str, value: &mut Value, seek: Seek, edit: Rewrite)
                     Value::String(text) if field == "annotations" && json_in(text).is_some() => {
                         edit_json(text, |inner| rewrite("", inner, seek, edit));
                     }
-                    _ if field == "annotations" && name.contains("x-k8s.io/") => {
+                    _ if field == "annotations" && is_cluster_apis(name) => {
                         rewrite(name, content, Seek::Distinctive, edit)
                     }
                     _ => rewrite(name, content, seek, edit),
@@ -57,6 +57,11 @@ pub(crate) fn rewrite(field: &str, value: &mut Value, seek: Seek, edit: Rewrite)
         }
         _ => {}
     }
+}
+
+/// Whether Cluster API or a provider defines this annotation, so that its value is a name or a switch.
+fn is_cluster_apis(annotation: &str) -> bool {
+    annotation.split_once('/').is_some_and(|(group, _)| Kind::new(group, "").is_cluster_api())
 }
 
 /// Edits the JSON object in an annotation, such as the last applied manifest. Other text is left alone.

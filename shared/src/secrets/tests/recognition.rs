@@ -1,7 +1,7 @@
 //! Secrets that only their name, their shape or their place gives away.
 
 use super::*;
-use crate::sensitive::{Search, Seek, is_secret_name};
+use crate::sensitive::{Search, Seek, is_secret_name, rewrite};
 
 pub(super) fn masked(text: &str) -> String {
     Search::default().replace(text, Seek::All, |_, _| "#".into()).unwrap_or(text.into())
@@ -17,6 +17,15 @@ fn a_name_counts_when_it_ends_in_a_word_for_a_credential() {
 }
 
 #[test]
+fn only_cluster_apis_annotations_may_equal_a_weak_password() {
+    let names = ["cluster.x-k8s.io/a", "topology.cluster.x-k8s.io/a", "multicluster.x-k8s.io/a", "x-k8s.io/a"];
+    let mut annotations = Value::from_iter(names.map(|name| (name, "admin")));
+    let search = Search::new(["admin"]);
+    rewrite("annotations", &mut annotations, Seek::All, &|text, seek| search.replace(text, seek, |_, _| "#".into()));
+    assert_eq!(names.map(|name| annotations[name].as_str().unwrap()), ["admin", "admin", "#", "#"]);
+}
+
+#[test]
 fn well_known_shapes_are_cut_out_and_the_rest_stays() {
     let key = |lines: &str| format!("-----BEGIN RSA PRIVATE KEY-----{lines}-----END RSA PRIVATE KEY-----");
     assert_eq!(masked(&key("\n  MIIEow+/x\n  Zm9v==\n")), key("\n  #\n  #\n"));
@@ -25,6 +34,10 @@ fn well_known_shapes_are_cut_out_and_the_rest_stays() {
     assert_eq!(masked(&format!("id AKIA{}", "A1".repeat(8))), "id #");
     for (text, expected) in [
         ("proxy=http://me:p@ss@proxy:3128/", "proxy=http://me:#@proxy:3128/"),
+        ("https://me:hunter2@a,https://b", "https://me:#@a,https://b"),
+        ("https://me:hun,ter2@a,https://you:p@ss@b;ftp://c/@d", "https://me:#@a,https://you:#@b;ftp://c/@d"),
+        ("https://a:6443,https://me:hunter2@b", "https://a:6443,https://me:#@b"),
+        ("'https://a,https://me:$hunter2@b'", "'https://a,https://me:#@b'"),
         ("curl -H 'Authorization: Bearer abc.def-123' x", "curl -H 'Authorization: Bearer #' x"),
         ("curl -s -u me:hunter2 https://x", "curl -s -u me:# https://x"),
         ("user = me\npassword = \"two words\"\nport = 1", "user = me\npassword = \"#\"\nport = 1"),
