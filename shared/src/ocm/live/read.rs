@@ -10,7 +10,7 @@ use crate::admit::apply::Mode;
 use crate::base::error::Error;
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::{CheckOptions, Inputs, Reading, Unreadable};
-use crate::ocm::operator_writes::Home;
+use crate::ocm::operator_writes::{Home, SecretSync, Side};
 use crate::ocm::request::{ApplyOptions, SecretName, SyncOptions, Verb};
 use crate::ocm::types::{Address, SECRET, Type};
 use crate::ocm::view::{Look, View};
@@ -51,23 +51,16 @@ pub fn preview_sync_secret(
     inputs: &Inputs,
     options: &SyncOptions,
 ) -> Result<Report, Error> {
-    let home = Home::between(source.server(), target.server());
-    let source = view_of(source, &options.source.address());
-    let mut inputs = inputs.clone();
-    let reading =
-        gather_state(target, &mut inputs, |_, view| Ok(operator_writes::preview_sync(options, &source, home, view)))?;
+    let (sync, mut inputs) = (read_source(source, target, options), inputs.clone());
+    let reading = gather_state(target, &mut inputs, |_, view| Ok(operator_writes::preview_sync(&sync, view)))?;
     let target = View::of_state(&inputs.state, Some(&reading));
-    guard(&inputs, |inputs| Ok(finish(operator_writes::preview_sync(options, &source, home, &target), inputs)))
+    guard(&inputs, |inputs| Ok(finish(operator_writes::preview_sync(&sync, &target), inputs)))
 }
 
-/// A view of one object.
-pub(super) fn view_of(api: &dyn Api, address: &Address) -> View {
-    let mut reading = Reading::default();
-    let found = get(api, address).unwrap_or_else(|failure| {
-        reading.unreadable.push(Unreadable { path: address.path(), cause: failure.message });
-        None
-    });
-    View::of_state(&found.into_iter().collect(), Some(&reading))
+pub(super) fn read_source<'a>(source: &dyn Api, target: &dyn Api, options: &'a SyncOptions) -> SecretSync<'a> {
+    SecretSync::new(options, Home::between(source.server(), target.server()), &|side, address| {
+        get(if side == Side::Source { source } else { target }, address).map_err(|failure| failure.message)
+    })
 }
 
 /// `None` only when the server says that there is no such object.

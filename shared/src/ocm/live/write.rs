@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use capi_check_schema::withheld::is_withheld;
 use serde_json::Value;
 
-use super::read::{get, view_of};
+use super::read::{get, read_source};
 use super::rehearsal::dry_run;
 use super::{Api, Call, Failure, Method};
 use crate::base::error::Error;
 use crate::base::json::Json;
 use crate::load::request::Inputs;
 use crate::load::secret;
-use crate::ocm::operator_writes::{Batch, Home, NO_NAME, Step, Task, sync};
+use crate::ocm::operator_writes::{Batch, NO_NAME, Step, Task};
 use crate::ocm::request::{ApplyOptions, SyncOptions, Verb};
 use crate::ocm::types::{Address, SECRET};
 use crate::ocm::view::unreadable;
@@ -66,9 +66,8 @@ pub fn sync_secret(
     options: &SyncOptions,
     mode: WriteMode,
 ) -> Result<Report, Error> {
-    let (address, home) = (options.source.address(), Home::between(source.server(), target.server()));
-    let perform = |task: &Task| perform(target, task, mode, &BTreeSet::new());
-    reported(sync(options, view_of(source, &address).stored(&address), home, perform), inputs, mode)
+    let report = read_source(source, target, options).run(|task| perform(target, task, mode, &BTreeSet::new()));
+    reported(report, inputs, mode)
 }
 
 fn reported(report: Report, inputs: &Inputs, mode: WriteMode) -> Result<Report, Error> {

@@ -1,5 +1,7 @@
 //! The marks on the copy of a Secret, by which `sync-secret` tells it from a stranger of the same name.
 
+use std::sync::Arc;
+
 use capi_check_schema::path::FieldPath;
 use data_encoding::HEXLOWER;
 use serde_json::Value;
@@ -8,7 +10,9 @@ use sha2::{Digest, Sha256};
 use super::metadata;
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
+use crate::load::manifest::Object;
 use crate::load::secret::same_data;
+use crate::ocm::request::SecretName;
 use crate::ocm::types::Address;
 use crate::report::OperationAction;
 use crate::report::codes::ocm::NOT_A_COPY;
@@ -16,6 +20,8 @@ use crate::report::codes::ocm::NOT_A_COPY;
 const COPY_OF: &str = "capi-check/copy-of";
 const COPIED_FROM: &str = "capi-check/copied-from";
 const SERVER_DIGEST_BYTES: usize = 8;
+/// How many marks are followed. They may form a circle of their own.
+const LONGEST_CHAIN: usize = 20;
 
 /// Where a source lies, seen from its copy.
 #[derive(Clone, Copy)]
@@ -30,6 +36,16 @@ pub(in crate::ocm) enum Home<'a> {
     Unknown,
 }
 
+/// One of the two clusters of a sync, which may be the same.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::ocm) enum Side {
+    Source,
+    Target,
+}
+
+/// Reads a Secret. `None` when there is none, and the error is why it could not be read.
+pub(in crate::ocm) type ReadSecret<'a> = &'a dyn Fn(Side, &Address) -> Result<Option<Arc<Object>>, String>;
+
 /// The Secret that a task copies.
 pub(super) struct Original {
     /// `NAMESPACE/NAME`.
@@ -43,22 +59,55 @@ impl<'a> Home<'a> {
     pub fn between(source: &'a str, target: &'a str) -> Self {
         if source == target { Self::SameCluster } else { Self::Server { source, target } }
     }
+
+    /// Where the `original` of a `copy` on this side lies, by its mark [`COPIED_FROM`]. `None` for a third cluster.
+    fn side_of(self, original: &Address, copy: &Address, side: Side, mark: Option<&str>) -> Option<Side> {
+        match (self, mark) {
+            (Self::SameCluster, None) => Some(Side::Target),
+            (_, None) => Some(side),
+            (Self::Server { target, .. }, Some(mark)) if mark == digest(target) => Some(Side::Target),
+            (Self::Server { source, .. }, Some(mark)) if mark == digest(source) => Some(Side::Source),
+            // Files name no server, and one name is often passed on from cluster to cluster.
+            (Self::Unknown, _) if original != copy => {
+                Some(if side == Side::Source { Side::Target } else { Side::Source })
+            }
+            _ => None,
+        }
+    }
 }
 
-/// Refuses a source that is marked as a copy of the target. The original would pass for a copy, and go with it.
-pub(super) fn reversal(from: &Address, to: &Address, home: Home, source: &Value) -> Option<FieldError> {
-    let marks = source.at("metadata.annotations");
-    let cluster = marks[COPIED_FROM].as_str();
-    let is_from_there = match home {
-        Home::SameCluster => cluster.is_none(),
-        Home::Server { target, .. } => cluster == Some(&digest(target)),
-        // Files name no server, and one name is often passed on from cluster to cluster.
-        Home::Unknown => cluster.is_some() && from != to,
-    };
-    if !is_from_there || marks[COPY_OF] != name_of(to) {
-        return None;
+/// The copies between a source and the Secret `to`, if the marks lead from the one to the other.
+fn way_back(from: &Address, to: &Address, home: Home, source: &Value, read: ReadSecret) -> Option<Vec<String>> {
+    let (mut copy, mut side, mut metadata) = (from.clone(), Side::Source, source["metadata"].clone());
+    let mut way = Vec::new();
+    while way.len() < LONGEST_CHAIN {
+        let marks = &metadata["annotations"];
+        let original = marks[COPY_OF].as_str()?.parse::<SecretName>().ok()?.address();
+        side = home.side_of(&original, &copy, side, marks[COPIED_FROM].as_str())?;
+        if side == Side::Target && original == *to {
+            return Some(way);
+        }
+        metadata = read(side, &original).ok()??.metadata();
+        way.push(name_of(&original));
+        copy = original;
     }
-    let message = format!("{to} is the original, of which the source {} is marked as a copy", name_of(from));
+    None
+}
+
+/// Refuses a source that is marked as a copy of the target, or of a copy of it. The original would pass for a copy, and
+/// go with it.
+pub(super) fn reversal(
+    from: &Address,
+    to: &Address,
+    home: Home,
+    source: &Value,
+    read: ReadSecret,
+) -> Option<FieldError> {
+    let way = way_back(from, to, home, source, read)?;
+    let mut message = format!("{to} is the original, of which the source {} is marked as a copy", name_of(from));
+    if !way.is_empty() {
+        message += &format!(", by way of {}", way.join(" and "));
+    }
     Some(FieldError::new(&NOT_A_COPY, FieldPath::root(), message).help(format!(
         "check the order of the names. If the source is to be the original, unmark it: \
          kubectl annotate -n {} secret {} {COPY_OF}- {COPIED_FROM}-",

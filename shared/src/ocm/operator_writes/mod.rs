@@ -14,15 +14,15 @@ mod update;
 mod wanted;
 
 pub(super) use batch::Batch;
-pub(super) use copies::Home;
-pub(super) use sync::sync;
+pub(super) use copies::{Home, Side};
+pub(super) use sync::SecretSync;
 pub(super) use task::{Call, Step, Task};
 
 use capi_check_schema::path::FieldPath;
 
 use super::finish;
 use super::request::{ApplyOptions, CleanupOptions, SyncOptions, Verb};
-use super::types::NAMESPACE;
+use super::types::{Address, NAMESPACE};
 use super::view::{Seen, View, unreadable};
 use crate::base::error::Error;
 use crate::load::field_error::FieldError;
@@ -60,13 +60,13 @@ pub fn sync_secret(inputs: &Inputs, target_state: Option<&Manifests>, options: &
     let views = [&inputs.state, target_state.unwrap_or(&inputs.state)].map(|state| View::of_state(state, None));
     let inputs = Inputs { base: target_state.cloned(), ..inputs.clone() };
     let home = if target_state.is_some() { Home::Unknown } else { Home::SameCluster };
-    guard(&inputs, |inputs| Ok(finish(preview_sync(options, &views[0], home, &views[1]), inputs)))
+    let read = |side: Side, address: &Address| Ok(views[side as usize].stored(address).found().cloned());
+    let sync = SecretSync::new(options, home, &read);
+    guard(&inputs, |inputs| Ok(finish(preview_sync(&sync, &views[Side::Target as usize]), inputs)))
 }
 
-pub(super) fn preview_sync(options: &SyncOptions, source: &View, home: Home, target: &View) -> Report {
-    let report =
-        sync(options, source.stored(&options.source.address()), home, |task| preview_task(task, target, |_| false));
-    Report { written: Some(false), ..report }
+pub(super) fn preview_sync(sync: &SecretSync, target: &View) -> Report {
+    Report { written: Some(false), ..sync.run(|task| preview_task(task, target, |_| false)) }
 }
 
 pub(super) fn preview_batch(verb: Verb, inputs: &Inputs, options: &ApplyOptions, view: &View) -> Result<Report, Error> {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::batch::add;
-use super::copies::{Home, Original, reversal};
+use super::copies::{Home, Original, ReadSecret, Side, reversal};
 use super::kinds::Rule;
 use super::metadata;
 use super::task::{Step, Task};
@@ -13,7 +13,7 @@ use crate::base::json::Json;
 use crate::load::secret::{encoded, has_key};
 use crate::ocm::kubeconfig::about;
 use crate::ocm::request::SyncOptions;
-use crate::ocm::view::{Seen, unreadable};
+use crate::ocm::view::unreadable;
 use crate::report::codes::ocm::UNUSABLE_SECRET;
 use crate::report::{Command, Finding, OperationAction, Report};
 
@@ -28,40 +28,42 @@ const MANIFEST_ANNOTATIONS: [&str; 4] = [
     "banzaicloud.com/last-applied",
 ];
 
-/// `perform` takes the step on the target's cluster.
-pub(in crate::ocm) fn sync(
-    options: &SyncOptions,
-    source: Seen,
-    home: Home,
-    perform: impl FnOnce(&Task) -> Step,
-) -> Report {
-    let mut step = match task(options, source, home) {
-        Ok(task) => perform(&task),
-        Err(finding) => Step::failed(options.target.address().reference(), *finding),
-    };
-    if matches!(step.operation.action, OperationAction::Delete | OperationAction::Absent)
-        && step.operation.reason.is_none()
-    {
-        step.operation.changed = true;
-        step = step.because(Some(&format!("its source, {}, does not exist", options.source.address())));
-    }
-    let mut report = Report::new(Command::OcmSyncSecret);
-    add(&mut report, step);
-    report
+/// What the source calls for, or why nothing can be done.
+pub(in crate::ocm) struct SecretSync<'a> {
+    options: &'a SyncOptions,
+    task: Result<Task, Box<Finding>>,
 }
 
-fn task(options: &SyncOptions, source: Seen, home: Home) -> Result<Task, Box<Finding>> {
-    let original = |secret: Option<&Value>| Original::new(&options.source.address(), home, secret);
-    let task = Task::new(options.target.address(), None);
-    let source = match source {
-        Seen::Found(object) => {
-            Some(object.parse()).filter(|_| object.fault().is_none()).ok_or("it is nested too deeply")
+impl<'a> SecretSync<'a> {
+    pub fn new(options: &'a SyncOptions, home: Home, read: ReadSecret) -> Self {
+        Self { options, task: task(options, home, read) }
+    }
+
+    /// `perform` takes the step on the target's cluster.
+    pub fn run(&self, perform: impl FnOnce(&Task) -> Step) -> Report {
+        let mut step = match &self.task {
+            Ok(task) => perform(task),
+            Err(finding) => Step::failed(self.options.target.address().reference(), Finding::clone(finding)),
+        };
+        let is_gone = matches!(step.operation.action, OperationAction::Delete | OperationAction::Absent);
+        if is_gone && step.operation.reason.is_none() {
+            step.operation.changed = true;
+            step = step.because(Some(&format!("its source, {}, does not exist", self.options.source.address())));
         }
-        Seen::Unreadable(cause) => Err(cause),
-        Seen::Absent => return Ok(Task { original: Some(original(None)), ..task }),
+        let mut report = Report::new(Command::OcmSyncSecret);
+        add(&mut report, step);
+        report
+    }
+}
+
+fn task(options: &SyncOptions, home: Home, read: ReadSecret) -> Result<Task, Box<Finding>> {
+    let (from, task) = (options.source.address(), Task::new(options.target.address(), None));
+    let source = match read(Side::Source, &from).map_err(|cause| unreadable(&from, &cause))? {
+        Some(object) if object.fault().is_some() => return Err(unreadable(&from, "it is nested too deeply").into()),
+        Some(object) => object.parse(),
+        None => return Ok(Task { original: Some(Original::new(&from, home, None)), ..task }),
     };
-    let source = source.map_err(|cause| unreadable(&options.source.address(), cause))?;
-    if let Some(refusal) = reversal(&options.source.address(), &task.address, home, &source) {
+    if let Some(refusal) = reversal(&from, &task.address, home, &source, read) {
         return Err(task.finding(refusal).into());
     }
     let mut copy = json!({
@@ -73,7 +75,7 @@ fn task(options: &SyncOptions, source: Seen, home: Home) -> Result<Task, Box<Fin
     });
     if source["type"] == TOKEN_TYPE {
         if !has_key(&source, "token") {
-            return Err(about(&options.source.address(), &UNUSABLE_SECRET, "has no token yet").into());
+            return Err(about(&from, &UNUSABLE_SECRET, "has no token yet").into());
         }
         copy.set_at("type", "Opaque".into());
         if let Some(annotations) = copy.at_mut("metadata.annotations").and_then(Value::as_object_mut) {
@@ -83,7 +85,7 @@ fn task(options: &SyncOptions, source: Seen, home: Home) -> Result<Task, Box<Fin
     for annotation in MANIFEST_ANNOTATIONS {
         metadata::remove(&mut copy, "annotations", annotation);
     }
-    let original = original(Some(&source));
+    let original = Original::new(&from, home, Some(&source));
     original.mark(&mut copy);
     let additions = Additions { labels: &options.labels, owner: None };
     let (copy, _) = additions.to(copy, &task.address, Rule::Secret).map_err(|issue| task.finding(issue))?;
