@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::types::{Address, Type};
-use crate::load::manifest::{Manifests, Object};
-use crate::load::request::{Inputs, Reading, first_namespace};
+use crate::load::manifest::{Manifests, Object, first_namespace};
+use crate::load::request::{Inputs, Reading};
 use crate::load::state::State;
 use crate::report::Finding;
 use crate::report::codes::ocm::UNREADABLE_OBJECT;

@@ -106,6 +106,11 @@ impl Manifests {
     }
 }
 
+/// The first of these that is set, or else `default`. As in kubectl, an empty one is not set.
+pub(crate) fn first_namespace<'a>(choices: impl IntoIterator<Item = Option<&'a str>>) -> &'a str {
+    choices.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or("default")
+}
+
 /// What was read as kubectl reads it, but probably not as it was meant.
 pub(crate) fn warnings(files: &Manifests, state: &Manifests, base: Option<&Manifests>) -> Vec<Finding> {
     // A key that the base repeats hides no edit, and must not stop the change that removes it.

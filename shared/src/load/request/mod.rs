@@ -5,7 +5,7 @@ mod ocm;
 use jiff::Timestamp;
 pub use ocm::{CheckOptions, Reading, Unreadable};
 
-use crate::load::manifest::{self, Manifests};
+use crate::load::manifest::{self, Manifests, first_namespace};
 use crate::report::{Finding, wire};
 
 /// The objects and the time that a check works on.
@@ -93,9 +93,4 @@ impl Options {
     pub fn manifest_namespace(&self) -> &str {
         first_namespace([self.namespace.as_deref(), self.default_namespace.as_deref()])
     }
-}
-
-/// The first of these that is set, or else `default`. As in kubectl, an empty one is not set.
-pub(crate) fn first_namespace<'a>(choices: impl IntoIterator<Item = Option<&'a str>>) -> &'a str {
-    choices.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or("default")
 }
