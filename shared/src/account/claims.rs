@@ -6,9 +6,9 @@ use capi_check_schema::path::FieldPath;
 
 use self::Claim::{Harmless, Misleading, Open, Rule};
 use self::On::{Anything, Events, Fields, Keys};
-use self::Subject::{Any, Group, Kinds, Suffixes, Where};
+use self::Subject::{Any, Group, Kinds, Suffix, Where};
 use super::doubt::Doubt;
-use super::edit::Event::{Added, Removed, Unseen};
+use super::edit::Event::{Added, Edited, Removed, Unseen};
 use super::edit::{Edit, Event, names};
 use super::keys;
 use super::provider::{self, Role};
@@ -35,7 +35,7 @@ enum Subject {
     Kinds(&'static [Kind<'static>]),
     Group(&'static str),
     /// The kinds of Cluster API and its providers whose names end so, as its contracts name them.
-    Suffixes(&'static [&'static str]),
+    Suffix(&'static str),
     Where(fn(&Edit) -> bool),
 }
 
@@ -51,6 +51,7 @@ enum On {
 const OWNERS: &[Kind] = &[MACHINE_DEPLOYMENT, MACHINE_SET, MACHINE_POOL, KUBEADM_CONTROL_PLANE];
 const DRAIN_RULE: Kind = Kind::new(CORE_GROUP, "MachineDrainRule");
 pub(super) const ADDONS_GROUP: &str = "addons.cluster.x-k8s.io";
+const OCM_OPERATOR_GROUP: &str = "operator.open-cluster-management.io";
 const IPAM_GROUP: &str = "ipam.cluster.x-k8s.io";
 
 const NOT_READ: &str = "no controller of Machines reads it";
@@ -63,6 +64,7 @@ static TABLE: &[(Subject, On, Claim)] = &[
 
     // What surrounds the Clusters.
     (Group(ADDONS_GROUP), Anything, Harmless("add-ons are applied to the workload cluster")),
+    (Group(OCM_OPERATOR_GROUP), Events(&[Added, Unseen, Edited]), Rule),
     (Kinds(&[DRAIN_RULE]), Anything, Harmless("it only says how a Machine that goes is drained")),
     (Where(is_address_pool), Anything, Harmless("addresses that are given out stay")),
     (Group(IPAM_GROUP), Events(&[Added]), Harmless("a new address takes none away")),
@@ -77,22 +79,23 @@ static TABLE: &[(Subject, On, Claim)] = &[
     (Where(|it| provider::role(it) == Some(Role::Peripheral)), Anything, Harmless("this provider makes no Machines")),
     (Where(|it| provider::role(it) == Some(Role::Own)), Events(&[Added, Unseen]), Rule),
     (Where(|it| provider::role(it) == Some(Role::Own)),
-        Fields("version spec.version spec.template.spec.containers.*.image"), Rule),
+        Fields("version spec.version spec.deployment.containers.*.imageUrl spec.template.spec.containers.*.image"), Rule),
     (Where(|it| provider::role(it).is_some()), Events(&[Added]), Harmless("no running Cluster uses a new provider")),
     (Where(|it| provider::role(it).is_some()),
         Fields("spec.deployment.replicas spec.deployment.nodeSelector spec.deployment.tolerations \
             spec.deployment.affinity spec.deployment.containers.*.resources spec.manager.verbosity"),
         Harmless(TUNING)),
-    (Where(|it| it.kind == DEPLOYMENT && provider::role(it) != Some(Role::Own)),
-        Fields("spec.template.spec.containers.*.image spec.template.spec.containers.*.env \
+    (Where(|it| provider::role(it) == Some(Role::Own)), Fields("spec.template.spec.volumes"), Harmless(TUNING)),
+    (Kinds(&[DEPLOYMENT]),
+        Fields("spec.template.spec.containers.*.image spec.template.spec.containers.*.command \
+            spec.template.spec.containers.*.args spec.template.spec.containers.*.env \
             spec.template.spec.containers.*.envFrom spec.template.spec.volumes"),
         Open),
-    (Kinds(&[DEPLOYMENT]), Fields("spec.template.spec.containers.*.args spec.template.spec.containers.*.command"), Open),
     (Where(|it| it.kind == DEPLOYMENT && provider::role(it).is_some()), Fields("spec"), Harmless(TUNING)),
     (Kinds(&[DEPLOYMENT]), Fields("spec"), Harmless(NOT_READ)),
 
     // A template shapes new Machines, and a class hands its edits on to the objects that it generates.
-    (Suffixes(&["Template"]), Anything, Rule),
+    (Suffix("Template"), Anything, Rule),
     (Kinds(&[CLUSTER_CLASS]), Fields("spec"), Rule),
 
     // Cluster API's own kinds.
@@ -116,7 +119,7 @@ static TABLE: &[(Subject, On, Claim)] = &[
     (Kinds(&[MACHINE, MACHINE_HEALTH_CHECK, KUBEADM_CONFIG]), Fields("spec"), Rule),
 
     // What Cluster API's contracts say of providers' kinds.
-    (Where(is_provided_part), Events(&[Removed]), Rule),
+    (Where(|it| is_named_by_contract(it.kind)), Events(&[Removed]), Rule),
     (Where(|it| it.kind != KUBEADM_CONTROL_PLANE && is_control_plane(it)), Fields("spec"), Rule),
     (Where(|it| it.kind.group != CORE_GROUP && it.kind.name.ends_with("MachinePool")), Fields("spec"), Rule),
 
@@ -133,15 +136,11 @@ fn has_rules(edit: &Edit) -> bool {
     listed || edit.kind.owns_workers() || is_control_plane(edit)
 }
 
-/// An infrastructure cluster, or what a Machine or a pool is made of.
-fn is_provided_part(edit: &Edit) -> bool {
-    edit.kind != EXTENSION_CONFIG && is_named_by_contract(edit.kind)
-}
-
 /// Whether objects of the kind do nothing until a Cluster, an owner or a Machine refers to them.
 pub(super) fn is_named_by_contract(kind: Kind) -> bool {
-    let suffixes = ["Cluster", "Machine", "MachinePool", "Config", "ControlPlane", "Template"];
-    kind.is_cluster_api() && suffixes.iter().any(|suffix| kind.name.ends_with(suffix))
+    let suffixes = ["Cluster", "Machine", "MachinePool", "ControlPlane", "Template"];
+    kind.group == BOOTSTRAP_GROUP
+        || (kind.is_cluster_api() && suffixes.iter().any(|suffix| kind.name.ends_with(suffix)))
 }
 
 fn is_address_pool(edit: &Edit) -> bool {
@@ -153,8 +152,7 @@ fn defines_no_providers_kind(edit: &Edit) -> bool {
     let Some(crd) = edit.object.filter(|_| edit.kind == CRD) else { return false };
     let spec = crd.spec();
     let defined = Kind::new(spec.str_at("group"), spec.str_at("names.kind"));
-    let is_own = defined == EXTENSION_CONFIG || go_types::spec_of(defined).is_some();
-    is_own || !is_named_by_contract(defined)
+    go_types::spec_of(defined).is_some() || !is_named_by_contract(defined)
 }
 
 fn is_kubeadm_cluster(edit: &Edit) -> bool {
@@ -168,7 +166,7 @@ impl Subject {
             Any => true,
             Kinds(kinds) => kinds.iter().any(|kind| *kind == edit.kind),
             Group(group) => edit.kind.group == *group,
-            Suffixes(ends) => edit.kind.is_cluster_api() && ends.iter().any(|end| edit.kind.name.ends_with(end)),
+            Suffix(end) => edit.kind.is_cluster_api() && edit.kind.name.ends_with(end),
             Where(test) => test(edit),
         }
     }
@@ -183,7 +181,7 @@ impl On {
         };
         match self {
             Anything => Some(claim),
-            Events(_) => None,
+            Events(events) => events.contains(&Edited).then_some(claim),
             Fields(patterns) => patterns.split_whitespace().any(leads_to_it).then_some(claim),
             Keys => {
                 let key = keys::key_at(&names, has_rules(edit))?;
@@ -218,7 +216,7 @@ impl Tally {
         let rows: Vec<_> = TABLE.iter().filter(|(subject, ..)| subject.fits(edit)).collect();
         let is_listed = edit.event == Added && edit.kind.is_cluster_api();
         let mut tally = Self { is_worth_a_note: edit.event != Unseen && !is_listed, ..Self::default() };
-        if edit.event != Event::Edited {
+        if edit.event != Edited {
             let claim = rows.iter().find(|(_, on, _)| on.takes(edit.event)).map_or(Open, |(.., claim)| *claim);
             tally.count(claim, &FieldPath::root());
             tally.doubt = (claim == Open).then(|| Doubt::of_whole(edit));

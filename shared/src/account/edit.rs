@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use capi_check_schema::path::{FieldPath, Step};
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::provider;
@@ -47,8 +48,8 @@ pub(super) struct Edit<'a> {
 
 /// The latest version of each object that is added, edited or removed.
 pub(super) fn changed_objects(states: BeforeAfter<'_>) -> Vec<&Arc<Object>> {
-    let written = states.after.all().iter().filter(|object| states.is_edited(object));
-    let removed = states.before.all().iter().filter(|object| states.after.counterpart(object).is_none());
+    let written = states.after.all().par_iter().filter(|object| states.is_edited(object));
+    let removed = states.before.all().par_iter().filter(|object| states.after.counterpart(object).is_none());
     written.chain(removed).collect()
 }
 

@@ -12,20 +12,11 @@ const OPERATOR_GROUP: &str = "operator.cluster.x-k8s.io";
 pub(super) const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
 
 /// The starts of flags that say how a controller runs, and not what it decides.
-const TUNING_FLAGS: [&str; 12] = [
-    "v=",
-    "vmodule=",
-    "log",
-    "leader-elect",
-    "kube-api-",
-    "sync-period=",
-    "diagnostics-",
-    "insecure-diagnostics",
-    "metrics-",
-    "profiler-",
-    "health-addr=",
-    "tls-",
-];
+const TUNING_FLAGS: &str = "v= vmodule= log leader-elect kube-api- sync-period= diagnostics- insecure-diagnostics \
+    metrics- profiler- health-addr= tls-";
+/// The same of feature gates, and those that a release lists at the value that they had before it.
+const TUNING_GATES: &str = "PriorityQueue= ReconcilerRateLimiting= ClusterResourceSet= MachineTaintPropagation= \
+    MachineWaitForVolumeDetachConsiderVolumeAttachments= InPlaceUpdates=false";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -96,11 +87,22 @@ pub(super) fn drop_tuning_flags(object: &mut Value) {
     }
     let is_tuning = |argument: &Value| {
         let flag = argument.as_str().and_then(|text| text.strip_prefix("--")).unwrap_or_default();
-        flag.contains("-concurrency=") || TUNING_FLAGS.iter().any(|start| flag.starts_with(start))
+        flag.contains("-concurrency=") || TUNING_FLAGS.split_whitespace().any(|start| flag.starts_with(start))
     };
     let containers = object.at_mut("spec.template.spec.containers").and_then(Value::as_array_mut);
     for container in containers.into_iter().flatten() {
-        let deciding = container.items_at("args").iter().filter(|argument| !is_tuning(argument)).cloned().collect();
+        let arguments = container.items_at("args").iter().flat_map(one_for_each_gate);
+        let deciding = arguments.filter(|argument| !is_tuning(argument)).collect();
         container.set_at("args", deciding);
     }
+}
+
+fn one_for_each_gate(argument: &Value) -> Vec<Value> {
+    let Some(list) = argument.as_str().and_then(|text| text.strip_prefix("--feature-gates=")) else {
+        return vec![argument.clone()];
+    };
+    let mut gates: Vec<_> = list.split(',').map(str::trim).collect();
+    gates.retain(|gate| !TUNING_GATES.split_whitespace().any(|start| gate.starts_with(start)));
+    gates.sort_by_key(|gate| gate.split('=').next());
+    gates.into_iter().map(|gate| format!("--feature-gates={gate}").into()).collect()
 }

@@ -146,6 +146,19 @@ fn a_providers_new_version_reaches_every_cluster_and_its_tuning_none() {
 }
 
 #[test]
+fn of_cluster_apis_own_flags_only_those_that_decide_are_open() {
+    let core = plain().and(&Objects::parse(&controller("cluster.x-k8s.io/provider: cluster-api")));
+    let with = |flag: &str| core.set("Deployment/", "spec.template.spec.containers.0.args.0", json!(flag));
+    let old = with("--feature-gates=MachinePool=true,MachineSetPreflightChecks=true");
+    for (flag, expected) in [
+        ("--feature-gates=MachineSetPreflightChecks=true,PriorityQueue=true,InPlaceUpdates=false,MachinePool=true", ""),
+        ("--feature-gates=MachinePool=true,MachineSetPreflightChecks=false", ALL_UNKNOWN),
+    ] {
+        assert_eq!(moves(&between(&old, &with(flag))), expected, "{flag}");
+    }
+}
+
+#[test]
 fn an_extension_reaches_the_clusters_whose_class_calls_it() {
     let patch = json!({"name": "outside", "external": {"generatePatchesExtension": "generate.patcher"}});
     let calling = fleet().set("ClusterClass/", "spec.patches.99", patch);
