@@ -50,7 +50,8 @@ pub(super) struct Edit<'a> {
 pub(super) fn changed_objects(states: BeforeAfter<'_>) -> Vec<&Arc<Object>> {
     let written = states.after.all().par_iter().filter(|object| states.is_edited(object));
     let removed = states.before.all().par_iter().filter(|object| states.after.counterpart(object).is_none());
-    written.chain(removed).collect()
+    let removed_unseen = states.after.lost().par_iter().filter(|object| states.before.counterpart(object).is_none());
+    written.chain(removed).chain(removed_unseen).collect()
 }
 
 impl<'a> Edit<'a> {
@@ -66,9 +67,9 @@ impl<'a> Edit<'a> {
             fields: Vec::new(),
         };
         match (states.before.counterpart(object), states.after.counterpart(object)) {
+            (_, None) => whole(Event::Removed),
             (None, _) if states.is_from_manifests() || kind.is_cluster_api() => whole(Event::Added),
             (None, _) => whole(Event::Unseen),
-            (_, None) => whole(Event::Removed),
             (Some(old), Some(new)) => {
                 let (old, new) = (states.read(old), states.read(new));
                 let mut fields = leaves(diff::between(&content(&old), &content(&new)));

@@ -1,5 +1,7 @@
 //! What a Cluster depends on beside its own objects is read too, so that only a real edit makes Machines unknown.
 
+use capi_check_tests::Run;
+
 use super::*;
 
 const NAMESPACE: &str = "live-accounting";

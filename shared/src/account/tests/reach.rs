@@ -51,6 +51,19 @@ fn secrets_reach_a_cluster_by_the_names_that_cluster_api_reads() {
 }
 
 #[test]
+fn a_deletion_that_no_rule_covers_is_open_even_when_the_state_lacks_the_object() {
+    let secret = |name: &str| Objects::parse(&object("v1", "Secret", &format!("name: {name}, namespace: retail"), ""));
+    for (deleted, expected) in
+        [(hosted().only("AWSClusterStatic"), ALL_UNKNOWN), (secret("shop-ca"), ALL_UNKNOWN), (secret("app"), "")]
+    {
+        let mut inputs = crate::Inputs::at(NOW.parse().unwrap());
+        (inputs.state, inputs.deleted) = (hosted().running().manifests(), deleted.manifests());
+        let options = crate::Options { capi_version: Some("v1.13".into()), ..Default::default() };
+        assert_eq!(moves(&crate::plan(&inputs, &options).unwrap()), expected, "{deleted:?}");
+    }
+}
+
+#[test]
 fn a_kind_that_we_never_heard_of_reaches_the_cluster_that_it_names() {
     let unnamed = "name: x, namespace: retail";
     let owned = "name: x, namespace: retail, ownerReferences: \

@@ -59,6 +59,11 @@ impl State {
         Self { lost: Some(Arc::new(lost)), ..rest }
     }
 
+    /// What was deleted, whether or not this state had it.
+    pub fn lost(&self) -> &[Arc<Object>] {
+        self.lost.as_deref().map_or(&[], Self::all)
+    }
+
     pub fn has_lost_anything(&self) -> bool {
         self.lost.is_some()
     }
