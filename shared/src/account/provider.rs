@@ -8,6 +8,7 @@ use crate::base::kinds::{DEPLOYMENT, Kind, PROVIDER};
 use crate::base::labels;
 use crate::load::manifest::Object;
 
+const TURTLES_GROUP: &str = "turtles-capi.cattle.io";
 const OPERATOR_GROUP: &str = "operator.cluster.x-k8s.io";
 pub(super) const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
 
@@ -33,12 +34,16 @@ pub(super) fn role(edit: &Edit) -> Option<Role> {
     role_of(edit.object?)
 }
 
-/// For a provider's Deployment, clusterctl's record of it, or the operator's object for it.
+/// For a provider's Deployment, clusterctl's record of it, or an operator's object for it.
 pub(super) fn role_of(object: &Object) -> Option<Role> {
     let label = match object.group_kind() {
         DEPLOYMENT => object.metadata()["labels"][labels::PROVIDER].as_str()?.to_owned(),
         PROVIDER => label_for(object.value().str_at("type"), object.value().str_at("providerName")),
         Kind { group: OPERATOR_GROUP, name } => label_for(name, object.name()),
+        Kind { group: TURTLES_GROUP, name: "CAPIProvider" } => {
+            let spec = &object.value()["spec"];
+            label_for(spec.str_at("type"), spec["name"].as_str().unwrap_or(object.name()))
+        }
         _ => return None,
     };
     Some(match &*label {
@@ -51,13 +56,15 @@ pub(super) fn role_of(object: &Object) -> Option<Role> {
 
 /// The label that clusterctl puts on the components of a provider.
 fn label_for(provider_type: &str, name: &str) -> String {
-    let prefix = match provider_type {
-        "CoreProvider" => return "cluster-api".into(),
-        "ControlPlaneProvider" => "control-plane",
-        "BootstrapProvider" => "bootstrap",
-        "AddonProvider" => "addon",
-        "IPAMProvider" => "ipam",
-        "RuntimeExtensionProvider" => "runtime-extension",
+    // Such as `kubeadm-control-plane`, since the two kubeadm providers may share a namespace.
+    let name = if name.contains("kubeadm") { "kubeadm" } else { name };
+    let prefix = match &*provider_type.trim_end_matches("Provider").to_ascii_lowercase() {
+        "core" => return "cluster-api".into(),
+        "controlplane" => "control-plane",
+        "bootstrap" => "bootstrap",
+        "addon" => "addon",
+        "ipam" => "ipam",
+        "runtimeextension" => "runtime-extension",
         _ => "infrastructure",
     };
     format!("{prefix}-{name}")

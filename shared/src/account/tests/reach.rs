@@ -155,6 +155,11 @@ fn a_providers_new_version_reaches_every_cluster_and_its_tuning_none() {
     let operated =
         object("operator.cluster.x-k8s.io/v1alpha2", "InfrastructureProvider", "name: aws", "spec: {version: v2}");
     assert_eq!(after_edit(&plain(), &operated, "spec.version"), ALL_UNKNOWN);
+    for (provider_type, expected) in [("infrastructure", ALL_UNKNOWN), ("addon", "")] {
+        let spec = format!("spec: {{type: {provider_type}}}");
+        let of_turtles = object("turtles-capi.cattle.io/v1alpha1", "CAPIProvider", "name: aws", &spec);
+        assert_eq!(after_edit(&plain(), &of_turtles, "spec.version"), expected);
+    }
     assert_eq!(moves(&between(&plain(), &plain().and(&Objects::parse(&operated)))), "");
 }
 
