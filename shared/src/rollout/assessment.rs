@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::cluster_view::ClusterView;
+use super::health::Remediation;
 use super::machine::Machine;
 use crate::load::before_after::ApiObject;
 use crate::load::diff::{self, Difference};
@@ -24,6 +25,8 @@ pub(super) struct Comparison {
     pub doubts: Vec<Reason>,
     /// When it becomes outdated, if the change sets that time.
     pub scheduled_for: Option<Timestamp>,
+    /// What the health checks bring about, once every owner of the Cluster has been assessed.
+    pub remediation: Option<Remediation>,
 }
 
 #[derive(Clone, Debug)]

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::assessment::{self, Assessment, Comparison, explain, template_reason, version_reason};
 use super::cluster_view::ClusterView;
+use super::health::Fate;
 use super::kubeadm_config::{self, DesiredConfig, MachineConfig, MachineRole};
 use super::machine::{Machine, MachineSource, Truth};
 use super::verdict::{Limits, OwnerPlan};
@@ -43,7 +44,6 @@ struct Provenance {
 
 pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
-    let release = view.states.installation.kubeadm;
     let machines = generic_owner::or_assumed(view, target, view.machines_of(owner.kind().name, owner.name()));
     let assess = |machine: Machine| {
         let provenance = match &target.before {
@@ -67,16 +67,18 @@ pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
         }
     }
 
-    let (surge, replicas) = (usize::from(owner.max_surge != Some(Amount::Count(0))), owner.replicas.value);
-    let domains = match view.cluster {
-        Some(cluster) if assessments.len() > replicas => control_plane_domains(cluster),
-        _ => Vec::new(),
-    };
-    let surplus = order::of_control_plane(&assessments, replicas, &domains, release);
-    let deletes_first = surge == 0 || !surplus.chosen.is_empty();
-    let hold = view.pause_of(owner).or_else(|| failed_preflight(view, owner, &assessments, deletes_first));
+    let surge = usize::from(owner.max_surge != Some(Amount::Count(0)));
     let limits = Limits { surge, unavailable: 1 - surge };
-    OwnerPlan { assessments, surplus, hold, limits, needs_templates: true, ..OwnerPlan::default() }
+    OwnerPlan { assessments, hold: view.pause_of(owner), limits, needs_templates: true, ..OwnerPlan::default() }
+}
+
+/// The controller remediates before anything else. Which Machines it then scales down, if it can move at all.
+pub(super) fn after_remediation(view: &ClusterView, owner: &MachineOwner, plan: &mut OwnerPlan) {
+    let (all, replicas) = (&plan.assessments, owner.replicas.value);
+    let may_delete_first = all.len() > replicas || owner.max_surge == Some(Amount::Count(0));
+    let domains = view.cluster.filter(|_| may_delete_first).map(|it| control_plane_domains(it)).unwrap_or_default();
+    plan.surplus = order::of_control_plane(all, replicas, &domains, view.states.installation.kubeadm);
+    plan.hold = plan.hold.take().or_else(|| failed_preflight(view, owner, all, &domains));
 }
 
 fn wanted(view: &ClusterView, owner: &MachineOwner) -> DesiredConfig {
@@ -210,25 +212,38 @@ impl Provenance {
     }
 }
 
+pub(super) fn has_local_etcd(owner: &MachineOwner) -> bool {
+    !kubeadm_config::has_external_etcd(owner.written(&owner.configuration))
+}
+
+/// Why the Machine fails the test that comes before each scale-up and scale-down.
+pub(super) fn fault_of(view: &ClusterView, owner: &MachineOwner, machine: &Machine) -> Option<Hold> {
+    let fault = |condition| Hold::Unhealthy { machine: machine.name().into(), condition };
+    if machine.status.node_ref.is_none() {
+        let is_late = machine.metadata.creation_timestamp?.duration_until(view.states.now) > PROVISIONING_TIME;
+        return (is_late && machine.condition("Ready").is_some()).then(|| fault(None));
+    }
+    let has_etcd = has_local_etcd(owner);
+    let mut needed = HEALTH_CONDITIONS.into_iter().filter(|name| has_etcd || !name.starts_with("Etcd"));
+    let failing = needed.find(|name| machine.condition(name).is_some_and(|status| status != Truth::True))?;
+    Some(fault(Some(failing)))
+}
+
 /// The controller makes no move while a Machine is unhealthy, unless that is the one it is about to delete.
-fn failed_preflight(view: &ClusterView, owner: &MachineOwner, all: &[Assessment], deletes_first: bool) -> Option<Hold> {
-    let has_external_etcd = kubeadm_config::has_external_etcd(owner.written(&owner.configuration));
-    let fault_of = |machine: &Machine| {
-        let fault = |condition| Hold::Unhealthy { machine: machine.name().into(), condition };
-        if machine.status.node_ref.is_none() {
-            let is_late = machine.metadata.creation_timestamp?.duration_until(view.states.now) > PROVISIONING_TIME;
-            return (is_late && machine.condition("Ready").is_some()).then(|| fault(None));
-        }
-        let mut needed = HEALTH_CONDITIONS.iter().filter(|name| !has_external_etcd || !name.starts_with("Etcd"));
-        let failing = needed.find(|name| machine.condition(name).is_some_and(|status| status != Truth::True))?;
-        Some(fault(Some(failing)))
+fn failed_preflight(view: &ClusterView, owner: &MachineOwner, all: &[Assessment], domains: &[String]) -> Option<Hold> {
+    // Once a Machine has been remediated, the rollout goes on.
+    let may_be_remediated = |it: &Assessment| match it.remediation() {
+        Some(fate) => fate != Fate::Held,
+        // By a check that the input lacks.
+        None => it.machine.condition("HealthCheckSucceeded") == Some(Truth::False),
     };
-    // A Machine that failed its health check is remediated, and then the rollout goes on.
-    let stays = |it: &&Assessment| {
-        !it.machine.is_deleting() && it.machine.condition("HealthCheckSucceeded") != Some(Truth::False)
-    };
-    let faults: Vec<_> = all.iter().filter(stays).filter_map(|it| Some((it, fault_of(&it.machine)?))).collect();
-    let (first, fault) = faults.first()?;
-    let goes_first = faults.len() == 1 && deletes_first && !first.against.outdated.is_empty();
-    if goes_first { None } else { Some(fault.clone()) }
+    let left: Vec<_> = all.iter().enumerate().filter(|(_, it)| !it.machine.is_deleting()).collect();
+    let staying = left.iter().filter(|(_, it)| !may_be_remediated(it));
+    let faults: Vec<_> = staying.filter_map(|(index, it)| Some((index, fault_of(view, owner, &it.machine)?))).collect();
+    let (faulty, fault) = faults.first()?;
+
+    let replicas = owner.replicas.value;
+    let deletes_first = left.len() > replicas || (left.len() == replicas && owner.max_surge == Some(Amount::Count(0)));
+    let is_next = || order::next_to_go(&left, domains, view.states.installation.kubeadm).contains(faulty);
+    if faults.len() == 1 && deletes_first && is_next() { None } else { Some(fault.clone()) }
 }

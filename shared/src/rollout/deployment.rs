@@ -81,7 +81,7 @@ fn rows_of(view: &ClusterView, target: &DesiredOwner, sets: &[Set]) -> Vec<Row> 
     let mut rows = Vec::new();
     for (set, selection, against, waiting) in by_set {
         let mut machines = sets[set].machines.clone();
-        order::sort_workers(&mut machines, owner.deletion_order, release);
+        order::sort_workers(view, &mut machines, owner.deletion_order);
         let orphans = if target.after.is_some() { selection.take_orphans(view, &mut machines) } else { Vec::new() };
         for (is_orphan, machines) in [(false, machines), (true, orphans)] {
             for machine in machines {

@@ -9,9 +9,10 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::base::labels;
+use crate::base::release::{Behaviour, Release};
 use crate::load::manifest::Object;
 pub(super) use crate::load::model::Truth;
-use crate::load::model::{Conditions, Reference};
+use crate::load::model::{Condition, Conditions, Reference};
 use crate::report::Finding;
 
 /// The most Machines that are imagined for one owner. No control plane or pool comes near.
@@ -44,6 +45,7 @@ pub(super) struct Metadata {
     pub name: String,
     pub creation_timestamp: Option<Timestamp>,
     pub deletion_timestamp: Option<Timestamp>,
+    pub labels: Value,
     pub annotations: BTreeMap<String, String>,
 }
 
@@ -71,7 +73,16 @@ impl Spec {
 pub(super) struct Status {
     pub node_ref: Option<IgnoredAny>,
     pub certificates_expiry_date: Option<Timestamp>,
-    pub failure_reason: Option<IgnoredAny>,
+    failure_reason: Option<IgnoredAny>,
+    failure_message: Option<IgnoredAny>,
+    pub conditions: Conditions,
+    /// Where v1beta1 has the conditions of v1beta2.
+    v1beta2: NextStatus,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct NextStatus {
     conditions: Conditions,
 }
 
@@ -110,6 +121,31 @@ impl Machine {
 
     pub fn is_marked_for_deletion(&self) -> bool {
         self.annotation(labels::DELETE_MACHINE).is_some()
+    }
+
+    pub fn is_marked_for_remediation(&self) -> bool {
+        self.annotation(labels::REMEDIATE_MACHINE).is_some()
+    }
+
+    /// Whether a health check has asked its owner to delete it.
+    pub fn is_left_to_its_owner(&self) -> bool {
+        self.condition("OwnerRemediated") == Some(Truth::False)
+    }
+
+    /// One that is only assumed is taken to run.
+    pub fn has_node(&self) -> bool {
+        self.status.node_ref.is_some() || self.is_assumed()
+    }
+
+    /// Whether it reports a failure that this release takes for final.
+    pub fn has_failed(&self, release: Release) -> bool {
+        let Status { failure_reason, failure_message, .. } = &self.status;
+        (failure_reason.is_some() || failure_message.is_some()) && !release.has(Behaviour::StoresV1Beta2)
+    }
+
+    /// As v1beta2 has it, where the Machine reports that.
+    pub fn latest_condition(&self, name: &str) -> Option<&Condition> {
+        self.status.v1beta2.conditions.get(name).or(self.status.conditions.get(name))
     }
 
     pub fn condition(&self, name: &str) -> Option<Truth> {

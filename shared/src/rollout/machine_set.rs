@@ -88,7 +88,7 @@ pub(super) fn of_deployment(view: &ClusterView, target: &DesiredOwner) -> Vec<Se
 pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
     let mut machines = generic_owner::or_assumed(view, target, view.machines_of(owner.kind().name, owner.name()));
-    order::sort_workers(&mut machines, owner.deletion_order, view.states.installation.core);
+    order::sort_workers(view, &mut machines, owner.deletion_order);
     let selection = Selection { selector: orphans::selector_of(owner), before: target.before.as_ref(), maker: None };
     let orphans = if target.after.is_some() { selection.take_orphans(view, &mut machines) } else { Vec::new() };
 

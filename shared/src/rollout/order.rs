@@ -3,8 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
+
 use super::assessment::Assessment;
+use super::cluster_view::ClusterView;
 use super::control_plane::HEALTH_CONDITIONS;
+use super::health::Fate;
 use super::in_place;
 use super::machine::{Machine, Truth};
 use super::verdict::Surplus;
@@ -14,29 +18,41 @@ use crate::load::owners::DeletionOrder;
 /// Far more outcomes than a control plane's ties can have. Past it every Machine is at risk.
 const MAX_OUTCOMES: usize = 4096;
 
+/// The priority of an unhealthy Machine, which that of a healthy one nears as it ages.
+const UNHEALTHY_PRIORITY: f64 = 50.0;
+const SECONDS_IN_TEN_DAYS: f64 = 864_000.0;
+
 /// Sorts the Machines of one MachineSet, the first to go first.
-pub(super) fn sort_workers(machines: &mut [Machine], order: DeletionOrder, release: Release) {
-    machines.sort_by_cached_key(|machine| {
-        let is_unhealthy = machine.status.node_ref.is_none()
-            || (machine.status.failure_reason.is_some() && !release.has(Behaviour::StoresV1Beta2))
-            || ["NodeHealthy", "HealthCheckSucceeded"].iter().any(|it| machine.condition(it) == Some(Truth::False));
-        let ranks_alike =
-            matches!(order, DeletionOrder::Random) && release.has(Behaviour::RandomOrderIgnoresAnnotationRank);
-        let urgency = match () {
-            () if machine.is_deleting() => 0,
-            () if machine.is_marked_for_deletion() && !ranks_alike => 1,
-            () if release.has(Behaviour::InPlaceUpdates) && in_place::is_under_way(machine) => 2,
-            () if machine.is_marked_for_deletion() || is_unhealthy => 3,
-            () => 4,
-        };
-        let made = machine.metadata.creation_timestamp.filter(|_| urgency == 4).map_or(0, |time| time.as_second());
-        let by_age = match order {
-            DeletionOrder::Oldest => made,
-            DeletionOrder::Newest => -made,
-            DeletionOrder::Random => 0,
-        };
-        (urgency, by_age, machine.name().to_owned())
-    });
+pub(super) fn sort_workers(view: &ClusterView, machines: &mut [Machine], order: DeletionOrder) {
+    let (release, now) = (view.states.installation.core, view.states.now);
+    // The bits of floats that are not negative sort as the floats do.
+    machines.sort_by_cached_key(|it| (Reverse(priority(it, order, release, now).to_bits()), it.name().to_owned()));
+}
+
+/// In floating point, as the controller has it: from about 375 days on, ages tie with each other and with ill health.
+fn priority(machine: &Machine, order: DeletionOrder, release: Release, now: Timestamp) -> f64 {
+    let ranks_alike =
+        matches!(order, DeletionOrder::Random) && release.has(Behaviour::RandomOrderIgnoresAnnotationRank);
+    let age = machine.metadata.creation_timestamp.map_or(0.0, |made| made.duration_until(now).as_secs_f64().max(0.0));
+    let by_age = UNHEALTHY_PRIORITY * (1.0 - (-age / SECONDS_IN_TEN_DAYS).exp());
+    match order {
+        _ if machine.is_deleting() => 100.0,
+        _ if machine.is_marked_for_deletion() && !ranks_alike => 80.0,
+        _ if release.has(Behaviour::InPlaceUpdates) && in_place::is_under_way(machine) => 75.0,
+        _ if machine.is_marked_for_deletion() || is_unhealthy(machine, release) => UNHEALTHY_PRIORITY,
+        DeletionOrder::Oldest => by_age,
+        DeletionOrder::Newest => UNHEALTHY_PRIORITY - by_age,
+        DeletionOrder::Random => 20.0,
+    }
+}
+
+fn is_unhealthy(worker: &Machine, release: Release) -> bool {
+    let has_bad_condition = if release.has(Behaviour::OrderHeedsHealthCheck) {
+        ["NodeHealthy", "HealthCheckSucceeded"].iter().any(|name| worker.condition(name) == Some(Truth::False))
+    } else {
+        worker.condition("NodeHealthy").is_some_and(|status| status != Truth::True)
+    };
+    worker.status.node_ref.is_none() || worker.has_failed(release) || has_bad_condition
 }
 
 /// The Machines that a control plane deletes to get down to `replicas`, over every way that its ties can fall.
@@ -59,12 +75,19 @@ pub(super) fn of_control_plane(all: &[Assessment], replicas: usize, domains: &[S
 }
 
 /// One Machine for each failure domain that ties.
-fn next_to_go(left: &[(usize, &Assessment)], domains: &[String], release: Release) -> Vec<usize> {
+pub(super) fn next_to_go(left: &[(usize, &Assessment)], domains: &[String], release: Release) -> Vec<usize> {
     let tier = |it: &Assessment| {
         let is_outdated = !it.against.outdated.is_empty();
         let is_marked = it.machine.is_marked_for_deletion();
         let is_unhealthy = HEALTH_CONDITIONS.iter().any(|name| it.machine.condition(name) == Some(Truth::False));
-        Reverse((it.machine.is_deleting(), is_marked, is_outdated, !is_marked && is_outdated && is_unhealthy))
+        let is_remediated = it.remediation() == Some(Fate::Certain);
+        Reverse((
+            it.machine.is_deleting(),
+            is_remediated,
+            is_marked,
+            is_outdated,
+            !is_marked && is_outdated && is_unhealthy,
+        ))
     };
     let first_tier = left.iter().map(|(_, it)| tier(it)).min();
     let mut candidates: Vec<_> = left.iter().filter(|(_, it)| Some(tier(it)) == first_tier).collect();

@@ -8,6 +8,7 @@ use super::assessment::Assessment;
 use super::cluster_view::ClusterView;
 use super::machine::MAX_ASSUMED;
 use super::{Outcome, autoscaling, deletion, edits_without_rollout, generic_owner, lifted_holds};
+use crate::load::before_after::ApiObject;
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, Hold, MachineOwner, OwnerRole, Stops};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNSUPPORTED_RELEASE};
@@ -69,7 +70,11 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
     if plan.assessments.iter().filter(|it| it.machine.is_assumed()).count() > MAX_ASSUMED {
         let message = format!("without its Machines, an owner is planned for at most {MAX_ASSUMED} replicas");
         let issue = FieldError::new(&LIMIT_EXCEEDED, owner.replicas.path(), message);
-        return outcome.findings.push(place(view, owner, issue.help("plan against the cluster or a snapshot")));
+        return outcome.findings.push(place(
+            view,
+            &owner.resource,
+            issue.help("plan against the cluster or a snapshot"),
+        ));
     }
     deletion::check_templates(view, target, &mut plan);
     let present = plan.assessments.len();
@@ -88,7 +93,8 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
     let deletions_left = if plan.stops() == Some(Stops::Creation) { plan.limits.unavailable } else { 0 };
     let mut judge =
         Judge { view, target, doubts, plan: &plan, scaling: scaling_reason(view, target, present), deletions_left };
-    let verdicts: Vec<_> = plan.assessments.iter().enumerate().map(|(index, it)| judge.verdict(index, it)).collect();
+    let verdicts: Vec<_> =
+        plan.assessments.iter().enumerate().map(|(index, it)| it.with_remediation(judge.verdict(index, it))).collect();
 
     let mut issues = std::mem::take(&mut plan.issues);
     if present > 0 && verdicts.iter().all(|(action, _)| *action == Action::Keep) {
@@ -104,7 +110,7 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
         let message = format!("{missing} new Machines are not created: {hold}");
         issues.push(FieldError::new(&CREATION_HELD, owner.replicas.path(), message));
     }
-    outcome.findings.extend(issues.into_iter().map(|issue| place(view, owner, issue)));
+    outcome.findings.extend(issues.into_iter().map(|issue| place(view, &owner.resource, issue)));
 
     let replaced = verdicts.iter().filter(|(action, _)| *action == Action::Replace).count();
     outcome.owners.push(Owner {
@@ -296,12 +302,12 @@ fn edit_without_rules(view: &ClusterView, target: &DesiredOwner) -> Option<Reaso
     (!changes.is_empty()).then(|| Reason { changes, ..Reason::new(&UNSUPPORTED_RELEASE, message()) })
 }
 
-/// An owner that a topology generates has no text, so its findings go to the Cluster.
-fn place(view: &ClusterView, owner: &MachineOwner, issue: FieldError) -> Finding {
-    if let Some(object) = &owner.resource.object {
+/// An object that a topology generates has no text, so its findings go to the Cluster.
+pub(super) fn place(view: &ClusterView, resource: &ApiObject, issue: FieldError) -> Finding {
+    if let Some(object) = &resource.object {
         return issue.on(object);
     }
-    let message = format!("{} {}: {}", owner.kind().name, owner.name(), issue.message);
+    let message = format!("{} {}: {}", resource.kind().name, resource.name(), issue.message);
     let issue = FieldError { path: FieldPath::of("spec.topology"), message, ..issue };
     match view.cluster {
         Some(cluster) => issue.on(cluster),

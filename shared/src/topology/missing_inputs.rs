@@ -80,7 +80,7 @@ pub(super) fn as_it_is(
             old.groups().filter(|group| *group != Group::InfrastructureCluster && current.get(*group).is_none());
         targets.extend(missing.map(|group| skeleton(old, group)));
     }
-    DesiredOwners { targets, written: Vec::new(), doubt }
+    DesiredOwners { targets, doubt, ..DesiredOwners::default() }
 }
 
 /// Whether the group's objects must exist although the input lacks them.

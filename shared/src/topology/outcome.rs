@@ -91,6 +91,14 @@ fn add_step(reconcile: &Reconcile, mut step: GroupStep, (owners, reconciled): &m
         }
         Some(_) => {}
     }
+    // A health check does not wait for an upgrade.
+    if let Some(check) = step.written.iter().find(|it| it.part == Part::HealthCheck)
+        && step.hold.as_ref().is_none_or(Hold::is_for_upgrade)
+    {
+        let stays = (check.action != UpdateAction::Delete).then(|| check.resource.clone());
+        owners.health_checks.insert(check.resource.name().into(), stays);
+        reconciled.updates.extend(step.hold.is_some().then(|| update(reconcile, group, check)));
+    }
     if group != Group::InfrastructureCluster {
         owners.targets.extend(target(reconcile, &step));
         let children = step.written.into_iter().filter(|it| matches!(it.part, Part::Infrastructure | Part::Bootstrap));

@@ -172,6 +172,22 @@ behaviours! {
     PreflightOldKubeletSkew: before(11, 0);
     PreflightSkipOnBootstrapTemplate: since(14, 0);
 
+    // Health checks
+
+    /// The deletion order counts a failed health check as ill health, and not a Node of unknown health.
+    OrderHeedsHealthCheck: since(7, 4);
+    /// The time that a Node has to start runs from when its Machine's infrastructure is ready.
+    StartupCountsFromInfrastructure: since(7, 4);
+    OnlyCurrentSetRemediates: since(7, 4);
+    /// A MachineSet deletes a Machine that was left to it, even if that passes its check again.
+    SetRemediatesRecoveredMachine: before(9, 0);
+    /// A control plane remediates nothing while it is behind its topology's version.
+    RemediationWaitsForTopology: since(10, 0);
+    /// A control plane with local etcd remediates only while one of its Machines has not failed a check.
+    RemediationNeedsHealthyLeader: before(14, 0);
+    /// One other Machine must have all its static Pods healthy, and one without a Node is no part of etcd's quorum.
+    RemediationNeedsHealthyComponents: since(13, 0);
+
     // Variables
 
     /// `definitionFrom` picks one of several definitions, which may conflict.

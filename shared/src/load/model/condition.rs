@@ -1,5 +1,6 @@
 //! The conditions in an object's status.
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -10,12 +11,13 @@ use crate::base::json::Json;
 pub(crate) struct Conditions(Vec<Condition>);
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub(crate) struct Condition {
     #[serde(rename = "type")]
     name: String,
     pub status: Truth,
     pub reason: Option<String>,
+    last_transition_time: Option<String>,
     pub message: Option<String>,
 }
 
@@ -26,6 +28,13 @@ pub(crate) enum Truth {
     #[default]
     #[serde(other)]
     Unknown,
+}
+
+impl Condition {
+    /// When it got its status.
+    pub fn since(&self) -> Option<Timestamp> {
+        self.last_transition_time.as_ref()?.parse().ok()
+    }
 }
 
 impl Conditions {

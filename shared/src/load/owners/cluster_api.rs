@@ -7,6 +7,7 @@ const WORKER_FIELDS: Fields = Fields {
     infrastructure: &["spec.template.spec.infrastructureRef"],
     bootstrap: &["spec.template.spec.bootstrap.configRef"],
     machine_spec: &["spec.template.spec"],
+    machine_labels: &["spec.template.metadata.labels"],
     machine_annotations: &["spec.template.metadata.annotations"],
     data_secret: &["spec.template.spec.bootstrap.dataSecretName"],
     failure_domain: &["spec.template.spec.failureDomain"],
@@ -19,6 +20,7 @@ pub(super) static MACHINE_DEPLOYMENT: OwnerRules = OwnerRules {
         rollout_after: &["spec.rollout.after", "spec.rolloutAfter"],
         strategy: &["spec.rollout.strategy", "spec.strategy"],
         deletion_order: &["spec.deletion.order", "spec.strategy.rollingUpdate.deletePolicy"],
+        remediation: &["spec.remediation", "spec.strategy.remediation"],
         ..WORKER_FIELDS
     },
     rolls_on: RollsOn::Only(&["spec.template.spec.version", "spec.template.spec.failureDomain"]),

@@ -12,6 +12,7 @@ pub(super) const FIELDS: Fields = Fields {
         "spec.infrastructureRef",
     ],
     machine_spec: &["spec.machineTemplate"],
+    machine_labels: &["spec.machineTemplate.metadata.labels"],
     machine_annotations: &["spec.machineTemplate.metadata.annotations"],
     rollout_after: &["spec.rollout.after", "spec.rolloutAfter"],
     ..Fields::NONE

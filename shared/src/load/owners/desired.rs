@@ -24,6 +24,8 @@ pub(crate) struct DesiredOwners {
     pub targets: Vec<DesiredOwner>,
     /// The templates and provider objects that it writes, or would if nothing held it.
     pub written: Vec<ApiObject>,
+    /// The health checks that it writes, by name. `None` for one that it deletes.
+    pub health_checks: BTreeMap<String, Option<ApiObject>>,
     /// Why none of the Cluster's Machines can be vouched for.
     pub doubt: Option<Reason>,
 }

@@ -11,6 +11,7 @@ pub(super) static CONTROL_PLANE: OwnerRules = OwnerRules {
             "spec.rolloutBefore.certificatesExpiryDays",
         ],
         strategy: &["spec.rollout.strategy", "spec.rolloutStrategy"],
+        remediation: &["spec.remediation", "spec.remediationStrategy"],
         ..contract::FIELDS
     },
     rolls_on: RollsOn::Only(&["spec.version", "spec.kubeadmConfigSpec"]),

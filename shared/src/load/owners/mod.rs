@@ -4,12 +4,14 @@ mod cluster_api;
 mod contract;
 mod desired;
 mod field_types;
+mod health_check;
 mod hold;
 mod kubeadm;
 mod owner;
 
 pub(crate) use desired::{ClusterKey, DesiredOwner, DesiredOwners, OwnerRole};
 pub(crate) use field_types::{wrong_type_in_metadata, wrong_type_in_references};
+pub(crate) use health_check::{HealthCheck, Symptom, Test};
 pub(crate) use hold::{Hold, LiftedHold, PreflightCheck, Stops};
 pub(crate) use owner::{Amount, DeletionOrder, Field, MachineOwner, contested_replicas, replicas_issue};
 use serde_json::Value;
@@ -64,6 +66,7 @@ pub(crate) struct Fields {
     configuration: Spellings,
     /// What it makes each Machine's spec from.
     machine_spec: Spellings,
+    machine_labels: Spellings,
     machine_annotations: Spellings,
     data_secret: Spellings,
     failure_domain: Spellings,
@@ -71,6 +74,8 @@ pub(crate) struct Fields {
     pub certificates_expiry_days: Spellings,
     pub strategy: Spellings,
     deletion_order: Spellings,
+    /// How it paces and repeats the remediation of unhealthy Machines.
+    remediation: Spellings,
 }
 
 impl Fields {
@@ -80,6 +85,7 @@ impl Fields {
         bootstrap: &[],
         configuration: &[],
         machine_spec: &[],
+        machine_labels: &[],
         machine_annotations: &[],
         data_secret: &[],
         failure_domain: &[],
@@ -87,6 +93,7 @@ impl Fields {
         certificates_expiry_days: &[],
         strategy: &[],
         deletion_order: &[],
+        remediation: &[],
     };
 }
 

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::health_check::Retries;
 use super::{OwnerRules, Spellings, rolling_part};
 use crate::base::json::Json;
 use crate::base::kinds::{CORE_GROUP, Kind};
@@ -40,9 +41,10 @@ pub(crate) struct Spec {
     pub bootstrap: Field<Option<Reference>>,
     pub data_secret: Field<Option<String>>,
     pub failure_domain: Field<Option<String>>,
-    /// These three are open in shape, and read with [`MachineOwner::written`].
+    /// These four are open in shape, and read with [`MachineOwner::written`].
     pub configuration: Field<()>,
     pub machine_spec: Field<()>,
+    pub machine_labels: Field<()>,
     pub machine_annotations: Field<()>,
     pub rollout_after: Field<Option<Timestamp>>,
     pub certificates_expiry_days: Option<i64>,
@@ -51,6 +53,9 @@ pub(crate) struct Spec {
     pub max_surge: Option<Amount>,
     pub max_unavailable: Option<Amount>,
     pub deletion_order: DeletionOrder,
+    /// How many unhealthy Machines it replaces at a time.
+    pub max_in_flight: Option<Amount>,
+    pub retries: Retries,
     /// `spec.paused`, under which a MachineDeployment still scales.
     pub is_rollout_paused: bool,
     /// The annotation, under which its controller does nothing.
@@ -156,6 +161,7 @@ impl Spec {
     fn read(owner: &Value, OwnerRules { fields, .. }: &OwnerRules) -> Self {
         let time = |value: &Value| value.as_str()?.parse().ok();
         let strategy = Field::read(owner, fields.strategy, |it| it).value;
+        let remediation = Field::read(owner, fields.remediation, |it| it).value;
         Self {
             created: time(owner.at("metadata.creationTimestamp")),
             replicas: Field::read(owner, &["spec.replicas"], |it| it.as_u64().unwrap_or(1) as usize),
@@ -166,6 +172,7 @@ impl Spec {
             failure_domain: Field::read(owner, fields.failure_domain, text),
             configuration: Field::read(owner, fields.configuration, drop),
             machine_spec: Field::read(owner, fields.machine_spec, drop),
+            machine_labels: Field::read(owner, fields.machine_labels, drop),
             machine_annotations: Field::read(owner, fields.machine_annotations, drop),
             rollout_after: Field::read(owner, fields.rollout_after, time),
             certificates_expiry_days: Field::read(owner, fields.certificates_expiry_days, Value::as_i64).value,
@@ -175,6 +182,8 @@ impl Spec {
             deletion_order: Field::read(owner, fields.deletion_order, DeletionOrder::deserialize)
                 .value
                 .unwrap_or_default(),
+            max_in_flight: Amount::read(&remediation["maxInFlight"]),
+            retries: Retries::read(remediation),
             is_rollout_paused: *owner.at("spec.paused") == true,
             is_paused: owner.at("metadata.annotations")[labels::PAUSED].is_string(),
             is_autoscaled: is_autoscaled(&owner["metadata"]),
@@ -183,7 +192,7 @@ impl Spec {
 }
 
 impl<T> Field<T> {
-    fn read<'v>(owner: &'v Value, spellings: Spellings, read: impl FnOnce(&'v Value) -> T) -> Self {
+    pub(super) fn read<'v>(owner: &'v Value, spellings: Spellings, read: impl FnOnce(&'v Value) -> T) -> Self {
         let path = spellings.iter().find(|path| owner.has(path)).or(spellings.first()).copied();
         Self { value: read(path.map_or(&Value::Null, |path| owner.at(path))), path }
     }

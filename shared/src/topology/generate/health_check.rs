@@ -14,6 +14,8 @@ use crate::topology::role::{Group, Part};
 const OF_V1BETA1: [&str; 5] =
     ["unhealthyConditions", "maxUnhealthy", "unhealthyRange", "nodeStartupTimeout", "remediationTemplate"];
 const OF_V1BETA2: [&str; 3] = ["checks", "remediation.triggerIf", "remediation.templateRef"];
+/// It goes to the MachineDeployment. Still it defines a check, and one in a topology takes the place of the class's.
+const MAX_IN_FLIGHT: &str = "remediation.maxInFlight";
 
 impl<'r> Generator<'r, '_> {
     pub(super) fn health_check(self, owner: &Desired) -> Option<Desired<'r>> {
@@ -35,9 +37,16 @@ impl<'r> Generator<'r, '_> {
         if entries.topology.raw[field][switch] == false {
             return None;
         }
-        let defines = |raw: &Value| parts.iter().any(|part| is_set(raw[field].at(part)));
-        let candidates = [(entries.topology, Place::Cluster as fn(_) -> _), (entries.class, Place::Class)];
-        let (entry, place) = candidates.into_iter().find(|(entry, _)| defines(entry.raw))?;
+        let defines = |raw: &Value| parts.iter().chain([&MAX_IN_FLIGHT]).any(|part| is_set(raw[field].at(part)));
+        // In a v1beta1 class even an empty one counts.
+        let is_in_class = defines(entries.class.raw) || (!self.is_v1beta2() && entries.class.raw.has(field));
+        let (entry, place): (_, fn(_) -> _) = if defines(entries.topology.raw) {
+            (entries.topology, Place::Cluster)
+        } else if is_in_class {
+            (entries.class, Place::Class)
+        } else {
+            return None;
+        };
 
         let cluster = &self.inputs.cluster.object;
         let metadata = json!({
