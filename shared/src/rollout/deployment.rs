@@ -53,7 +53,7 @@ pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     if owner.is_rollout_paused {
         scale_while_paused(view, target, &seatings, &mut plan);
     }
-    set_effects::apply(view, &seatings, &mut plan);
+    set_effects::apply(view, owner, &seatings, &mut plan);
     plan
 }
 
@@ -64,8 +64,8 @@ fn rows_of(view: &ClusterView, target: &DesiredOwner, sets: &[Set]) -> Vec<Row> 
     let mut by_set = Vec::new();
     for (index, set) in sets.iter().enumerate().filter(|(_, set)| !set.machines.is_empty()) {
         let (mut against, waiting) = assessment::assess(view, target, |it| compare(view, target, it, sets, index));
-        let is_updated =
-            view.pause_of(owner).is_none() && (against.outdated.is_empty() || release.has(Behaviour::InPlaceUpdates));
+        let is_updated = view.pause_of(owner).is_none()
+            && (against.outdated.is_empty() || release.has(Behaviour::OldSetsAreUpdated));
         let selector =
             if is_updated { orphans::selector_from(owner, &set.owner) } else { orphans::selector_of(&set.owner) };
         let maker = target.before.as_ref().filter(|_| !set.is_adopted());
@@ -126,7 +126,7 @@ fn hold(view: &ClusterView, target: &DesiredOwner, seatings: &[Seating], plan: &
 
 /// The controller fails on every set that it updates and finds without the label, which only its own sets have.
 fn set_without_hash(view: &ClusterView, seatings: &[Seating]) -> Option<Hold> {
-    let updates_all = view.states.installation.core.has(Behaviour::InPlaceUpdates);
+    let updates_all = view.states.installation.core.has(Behaviour::OldSetsAreUpdated);
     let mut updated = seatings.iter().filter(|it| it.is_current || updates_all).map(|it| it.set);
     let set = updated.find(|set| set.is_adopted() && orphans::template_hash(&set.owner).is_none())?;
     Some(Hold::SetWithoutHash { set: set.owner.name().into() })

@@ -40,7 +40,7 @@ pub(super) fn sizes(
     active.sort_by_key(|index| Reverse(sizes[*index]));
     let grows = left > 0.0;
     for &index in &active {
-        let is_told = Some(index) == current || release.has(Behaviour::InPlaceUpdates);
+        let is_told = Some(index) == current || release.has(Behaviour::OldSetsAreUpdated);
         let recorded = sets[index].owner.resource.annotation(MAX_REPLICAS).and_then(|it| it.parse::<u32>().ok());
         let was_allowed = if is_told { allowed } else { recorded.map_or(total, f64::from) };
         let size = sizes[index] as f64;

@@ -7,7 +7,7 @@ use super::machine_set::Set;
 use super::orphans;
 use super::verdict::OwnerPlan;
 use crate::base::release::Behaviour;
-use crate::load::owners::{Hold, Stops};
+use crate::load::owners::{Hold, MachineOwner, Stops};
 use crate::report::codes::rollout::{MACHINE_SET_RESIZED, SCALED_DOWN};
 use crate::report::{Action, Reason};
 
@@ -27,7 +27,7 @@ impl Seating<'_> {
     }
 }
 
-pub(super) fn apply(view: &ClusterView, seatings: &[Seating], plan: &mut OwnerPlan) {
+pub(super) fn apply(view: &ClusterView, owner: &MachineOwner, seatings: &[Seating], plan: &mut OwnerPlan) {
     let mut unmanaged = 0;
     for seating in seatings {
         if !collect_orphans(view, seating, plan) {
@@ -36,10 +36,10 @@ pub(super) fn apply(view: &ClusterView, seatings: &[Seating], plan: &mut OwnerPl
         if view.cluster_spec.is_paused {
             continue;
         }
-        match view.pause_of(&seating.set.owner) {
-            _ if seating.set.is_stand_in() => {}
-            Some(hold) => stop(seating, &hold, plan),
-            None => resize(view, seating, plan),
+        if let Some(hold) = hold_of(view, owner, seating) {
+            stop(seating, &hold, plan);
+        } else if !seating.set.is_stand_in() {
+            resize(view, seating, plan);
         }
     }
     if unmanaged > 0 {
@@ -61,7 +61,7 @@ fn collect_orphans(view: &ClusterView, seating: &Seating, plan: &mut OwnerPlan) 
         let against = &plan.assessments[index].against;
         let reasons = [&[orphans::collected()], &against.outdated[..], &against.doubts].concat();
         let action = match &mut plan.missing {
-            _ if !view.states.installation.core.has(Behaviour::StoresV1Beta2) => Action::Unknown,
+            _ if view.states.installation.core.has(Behaviour::KeepsEmptySets) => Action::Unknown,
             Some(missing @ 1..) => {
                 *missing -= 1;
                 Action::Replace
@@ -73,14 +73,33 @@ fn collect_orphans(view: &ClusterView, seating: &Seating, plan: &mut OwnerPlan) 
     true
 }
 
+fn hold_of(view: &ClusterView, owner: &MachineOwner, Seating { set, is_current, .. }: &Seating) -> Option<Hold> {
+    if set.owner.is_paused && !set.is_stand_in() {
+        return view.pause_of(&set.owner);
+    }
+    if *is_current || !view.states.installation.core.has(Behaviour::OldSetNeedsTemplates) {
+        return None;
+    }
+    let in_use = owner.templates().map(|field| field.value.as_ref().map(|it| it.identity()));
+    let mut templates = set.owner.templates().into_iter().filter_map(|field| field.value.as_ref());
+    let gone = templates.find(|it| {
+        !in_use.contains(&Some(it.identity())) && view.stored_before(it).is_some() && view.settled(it).is_none()
+    })?;
+    Some(Hold::OldTemplateDeleted { template: format!("{} {}", gone.kind().name, gone.name) })
+}
+
+/// The set deletes nothing, but for what it may get to between the apply and the deletion of its template.
 fn stop(seating: &Seating, hold: &Hold, plan: &mut OwnerPlan) {
     if plan.hold.as_ref().is_some_and(|hold| hold.stops() == Stops::Everything) {
         return;
     }
-    for &index in &seating.counted {
+    let is_race = matches!(hold, Hold::OldTemplateDeleted { .. });
+    let early = plan.surplus.chosen.len() + plan.limits.unavailable;
+    for (rank, &index) in seating.counted.iter().enumerate() {
         let outdated = &plan.assessments[index].against.outdated;
         if !outdated.is_empty() || plan.surplus.chosen.contains(&index) {
-            plan.overruled.insert(index, (Action::Held, [&[hold.reason()], &outdated[..]].concat()));
+            let action = if is_race && rank < early { Action::Unknown } else { Action::Held };
+            plan.overruled.insert(index, (action, [&[hold.reason()], &outdated[..]].concat()));
         }
     }
 }

@@ -165,6 +165,12 @@ behaviours! {
     RandomOrderIgnoresAnnotationRank: before(9, 0);
     /// Their own controllers delete what they own. Before, the garbage collector does, whatever is paused.
     WorkerOwnersHaveFinalizers: since(9, 0);
+    /// Old MachineSets get the MachineDeployment's selector, labels and annotations too.
+    OldSetsAreUpdated: since(12, 0);
+    /// Emptied MachineSets stay, up to `revisionHistoryLimit`.
+    KeepsEmptySets: before(11, 0);
+    /// A MachineSet whose template is gone does nothing, even if it is only to scale down.
+    OldSetNeedsTemplates: before(7, 5);
     PreflightChecksOnByDefault: since(9, 0);
     /// Workers of a topology wait for the control plane's exact version.
     PreflightControlPlaneVersionSkew: since(10, 0);

@@ -46,6 +46,9 @@ pub(crate) enum Hold {
     SetWithoutHash {
         set: String,
     },
+    OldTemplateDeleted {
+        template: String,
+    },
     Deferred,
     HeldBy {
         worker: String,
@@ -118,7 +121,9 @@ impl Hold {
             Self::OnDelete => &ON_DELETE,
             Self::TemplateDeleted { .. } => &DELETED_IN_USE,
             Self::Preflight { .. } | Self::Unhealthy { .. } => &PREFLIGHT_CHECK_FAILS,
-            Self::AdoptionRefused { .. } | Self::SetWithoutHash { .. } => &OWNER_STUCK,
+            Self::AdoptionRefused { .. } | Self::SetWithoutHash { .. } | Self::OldTemplateDeleted { .. } => {
+                &OWNER_STUCK
+            }
             Self::Deferred | Self::HeldBy { .. } | Self::Hook { .. } | Self::BehindUpgrade { .. } => &UPGRADE_HELD,
             Self::BehindRefusal { .. } | Self::InvalidPlan => &TOPOLOGY_BLOCKED,
             Self::ReconcileFails => &TOPOLOGY_FAILING,
@@ -163,6 +168,9 @@ impl fmt::Display for Hold {
             }
             Self::SetWithoutHash { set } => {
                 write!(f, "the MachineDeployment fails on MachineSet {set}, which lacks the label {TEMPLATE_HASH}")
+            }
+            Self::OldTemplateDeleted { template } => {
+                write!(f, "in this release the old MachineSet cannot scale down once {template} is deleted")
             }
             Self::Deferred => write!(f, "its upgrade is deferred by the annotation {DEFER_UPGRADE}"),
             Self::HeldBy { worker } => write!(f, "its upgrade is held by the annotation {HOLD_UPGRADE} on {worker}"),

@@ -116,3 +116,20 @@ fn no_check_fails_for_a_cluster_that_refers_to_no_control_plane() {
     let [base, files] = [plain(), one_minor_behind()].map(|it| it.set("Cluster/", "spec", endpoint.clone()));
     assert_eq!(moves(&between(&base, &files)), "web replace 4");
 }
+
+#[test]
+fn up_to_v1_7_4_a_pruned_old_template_stops_the_rollout() {
+    let renamed = plain().set("KubeadmConfigTemplate/", "metadata.name", json!("web-2"));
+    let renamed = renamed.set(MD, "spec.template.spec.bootstrap.configRef.name", json!("web-2"));
+    let under = |release: &str, files: &Objects| {
+        let mut inputs = crate::Inputs::at(NOW.parse().unwrap());
+        inputs.files = Release::V1_10.written(files).manifests();
+        inputs.base = Some(Release::V1_10.written(&plain()).manifests());
+        let options = crate::Options { capi_version: Some(release.into()), prune: Some(true), ..Default::default() };
+        moves(&crate::plan(&inputs, &options).unwrap())
+    };
+    assert_eq!(under("v1.7.4", &renamed), "web held 4");
+    assert_eq!(under("v1.7.5", &renamed), "web replace 4");
+    let strategy = json!({"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 1}});
+    assert_eq!(under("v1.7.4", &renamed.set(MD, "spec.rollout.strategy", strategy)), "web held 3; web unknown 1");
+}
