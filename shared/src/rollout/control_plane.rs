@@ -205,7 +205,9 @@ impl Provenance {
         let roles = may_be_first.then_some(MachineRole::First).into_iter().chain([MachineRole::Joiner]);
         Self {
             version: owner.version().into(),
-            configurations: roles.map(|role| wanted.as_made(role)).collect(),
+            configurations: roles
+                .map(|role| kubeadm_config::as_made_before_upgrade(view.states, owner, &wanted, role))
+                .collect(),
             template: Some(owner.written(&owner.infrastructure).clone()),
             missing: Vec::new(),
         }

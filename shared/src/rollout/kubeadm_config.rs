@@ -4,17 +4,21 @@ use capi_check_schema::path::FieldPath;
 use serde_json::{Value, json};
 
 use crate::base::json::Json;
+use crate::base::kinds::KUBEADM_CONFIG;
 use crate::base::release::{Behaviour, Release};
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::api::kubeadm_spec;
+use crate::load::before_after::BeforeAfter;
 use crate::load::diff::{self, Difference};
 use crate::load::model::KubernetesVersion;
+use crate::load::owners::MachineOwner;
 
 pub(super) const ANNOTATION: &str = "controlplane.cluster.x-k8s.io/kubeadm-cluster-configuration";
 
 const CLUSTER: &str = "clusterConfiguration";
 const INIT: &str = "initConfiguration";
 const JOIN: &str = "joinConfiguration";
+const FEATURE_GATES: &str = "clusterConfiguration.featureGates";
 const JOINS_CONTROL_PLANE: &str = "joinConfiguration.controlPlane";
 
 /// The `kubeadmConfigSpec` of a KubeadmControlPlane.
@@ -151,6 +155,32 @@ impl DesiredConfig {
         first.set_at(JOIN, join);
         first
     }
+}
+
+/// A Machine's KubeadmConfig is converted apart from its owner, which need not give what `wanted` would have made.
+pub(super) fn as_made_before_upgrade(
+    states: BeforeAfter,
+    owner: &MachineOwner,
+    wanted: &DesiredConfig,
+    role: MachineRole,
+) -> MachineConfig {
+    let (former, afresh) = (states.installation.former().kubeadm, wanted.as_made(role));
+    let version = ApiVersion::stored_by(former);
+    let is_converted = version != ApiVersion::stored_by(states.installation.kubeadm);
+    let Some(stored) = owner.resource.object.as_ref().filter(|_| is_converted).map(|object| object.parse_intent())
+    else {
+        return afresh;
+    };
+    let configuration = owner.configuration.path().get(&stored).unwrap_or(&Value::Null);
+    let made = DesiredConfig::new(configuration, owner.version(), former).as_made(role);
+    let api_version = format!("{}/{}", KUBEADM_CONFIG.group, version.as_str());
+    let config = json!({"apiVersion": api_version, "kind": KUBEADM_CONFIG.name, "spec": made.spec});
+    let mut spec = states.in_controller_version(config)["spec"].take();
+    // The earlier controller turned on the same gates, though it did not compare them.
+    if let Some(gates) = afresh.spec.and_then(|mut spec| spec.take_at(FEATURE_GATES)) {
+        spec.set_at(FEATURE_GATES, gates);
+    }
+    MachineConfig { spec: Some(spec), ..made }
 }
 
 fn as_go_reads(spec: &Value, release: Release) -> Value {

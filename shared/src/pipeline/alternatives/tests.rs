@@ -131,6 +131,14 @@ fn a_chosen_release_does_not_hide_the_bump_of_a_provider() {
 }
 
 #[test]
+fn a_control_plane_of_manifests_is_made_by_the_former_release() {
+    let timeout = "spec.template.spec.kubeadmConfigSpec.clusterConfiguration.apiServer.timeoutForControlPlane";
+    let base = legacy_fleet("none").set("KubeadmControlPlaneTemplate/", timeout, json!("20m")).and(&core("v1.10.2"));
+    assert_eq!(moves(&from_to(&base, &core("v1.11.3"))), "controlPlane replace 3");
+    assert_eq!(moves(&from_to(&base, &core("v1.11.4"))), "");
+}
+
+#[test]
 fn a_bump_to_a_release_that_cannot_be_read_is_unknown() {
     let vendors = |tag| controller(&format!("vendor.example/capi:{tag}"));
     for (old, new, code) in [
