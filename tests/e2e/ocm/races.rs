@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use capi_check::live::{Error as Failure, Resource};
-use capi_check::ocm::live::{self, Api};
-use capi_check::ocm::{ApplyOptions, Inventory, SyncOptions};
+use capi_check::ocm::live::{self, Api, WriteMode};
+use capi_check::ocm::{ApplyOptions, Inventory, SyncOptions, Verb};
 use capi_check::report::{OperationAction, Report};
 use capi_check::{Error, Inputs, Manifests, Object};
 use reqwest::Method;
@@ -41,8 +41,9 @@ fn inputs(objects: &[Value]) -> Inputs {
 }
 
 fn sync(api: &dyn Api, namespace: &str) -> Report {
-    let [source, copy] = ["source", "copy"].map(|name| format!("{namespace}/{name}").parse().unwrap());
-    live::sync_secret(api, api, &inputs(&[]), &SyncOptions::new(source, copy)).unwrap()
+    let [source, target] = ["source", "copy"].map(|name| format!("{namespace}/{name}").parse().unwrap());
+    let options = SyncOptions { source, target, labels: Default::default() };
+    live::sync_secret(api, api, &inputs(&[]), &options, WriteMode::Write).unwrap()
 }
 
 fn timeout() -> Failure {
@@ -117,10 +118,12 @@ fn every_object_is_recorded_before_the_first_write_and_stays_so_if_its_write_get
         assert_eq!(recorded.load(Relaxed), 2);
         (method == Method::POST).then(timeout)
     });
-    let (report, inventory) = live::apply(&api, &inputs, &options, save).unwrap();
+    let (report, inventory) = live::run_batch(&api, Verb::Apply, &inputs, &options, WriteMode::Write, save).unwrap();
     assert_eq!((report.summary.errors, inventory.as_ref().unwrap().related_resources.len()), (2, 2));
 
     options.inventory = inventory;
-    let (report, inventory) = live::apply(&Hooked(|_: &Method, _: &str| None), &inputs, &options, save).unwrap();
+    let (report, inventory) =
+        live::run_batch(&Hooked(|_: &Method, _: &str| None), Verb::Apply, &inputs, &options, WriteMode::Write, save)
+            .unwrap();
     assert_eq!((report.passed(), inventory), (true, options.inventory));
 }

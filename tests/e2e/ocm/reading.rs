@@ -58,7 +58,8 @@ fn a_secret_that_may_not_be_read_is_not_missing() {
 fn plan_has_the_findings_of_check() {
     let user = cluster().user(&[Grant::read_all()]);
     let mut plan = user.capi_check(&["plan", "-f", KLUSTERLET, "-o", "json"]).run().exits(1).json();
-    plan["findings"].as_array_mut().unwrap().retain(|finding| finding["code"] != "nothing-checked");
+    let of_machines = ["nothing-checked", "harmless-change"];
+    plan["findings"].as_array_mut().unwrap().retain(|finding| of_machines.iter().all(|code| finding["code"] != *code));
     assert_eq!(plan["findings"], ocm(&user, &["check", "-f", KLUSTERLET], 1)["findings"]);
 }
 
