@@ -5,7 +5,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use capi_check_schema::path::FieldPath;
+use capi_check_schema::path::{FieldPath, Step};
+use capi_check_schema::{Node, Type};
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
@@ -14,9 +15,12 @@ use super::derived::Stencils;
 use super::mask::mask;
 use super::reveal::{reveal, salts};
 use super::{Known, Salt, Withholder};
+use crate::base::release::Release;
+use crate::load::api::go_types::StandIns;
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::Inputs;
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
+use crate::report::codes::variables::NOT_CHECKED;
 use crate::report::{Finding, Part, Report, Source};
 use crate::rest::{CheckRequest, InputFile};
 
@@ -88,6 +92,10 @@ impl Upload {
     /// Makes the server's report point into the user's own files, and adds the documents that could not be sent.
     pub fn restore(&self, mut report: Report) -> Report {
         report.findings.retain(|finding| finding.source.as_ref().is_none_or(|source| source.file != UNREADABLE.0));
+        if let Some(release) = report.capi_version.as_ref().and_then(|release| release.parse().ok()) {
+            let tables = StandIns::default();
+            report.findings.retain(|finding| !self.is_settled_here(finding, &tables, release));
+        }
         report.visit(&|part| {
             if let Part::Source(source) = part {
                 *source = source.take().and_then(|source| self.locate(source));
@@ -107,12 +115,31 @@ impl Upload {
         [&self.files, &self.deleted, &self.state].into_iter().chain(&self.base)
     }
 
+    /// The server cannot hold a digest against the bounds of Cluster API's own fields. We have the secret, and can.
+    fn is_settled_here(&self, finding: &Finding, tables: &StandIns, release: Release) -> bool {
+        if finding.code != NOT_CHECKED.name {
+            return false;
+        }
+        let Some((object, path)) = finding.source.as_ref().and_then(|source| self.field_at(source)) else {
+            return false;
+        };
+        let version = object.api_version().rsplit('/').next().unwrap_or_default();
+        let Some(schema) = tables.get(object.group_kind(), version, release) else { return false };
+        node_at(schema.root(), &path).is_some_and(|field| field.kind == Some(Type::String))
+            && schema.validate(&object.parse(), None).iter().all(|violation| violation.path != path)
+    }
+
     fn locate(&self, source: Source) -> Option<Source> {
+        let (object, path) = self.field_at(&source)?;
+        object.locate(&path)
+    }
+
+    fn field_at(&self, source: &Source) -> Option<(&Object, FieldPath)> {
         let file = self.parts().find(|file| file.name == source.file)?;
         let (object, start) = file.lines.get(source.line.checked_sub(1)?)?;
         let json = file.text[*start..].lines().next()?;
         let (offset, _) = json.char_indices().nth(source.column.checked_sub(1)?)?;
-        object.locate(&path_to(FieldPath::root(), json, offset))
+        Some((object, path_to(FieldPath::root(), json, offset)))
     }
 }
 
@@ -136,6 +163,13 @@ impl UploadedFile {
         let files = [(self.name, &*self.text)].into_iter().chain((!self.faults.is_empty()).then_some(UNREADABLE));
         files.map(|(name, content)| InputFile { name: name.into(), content: content.into() }).collect()
     }
+}
+
+fn node_at<'a>(root: &'a Node, path: &FieldPath) -> Option<&'a Node> {
+    path.steps().iter().try_fold(root, |node, step| match step {
+        Step::Field(name) | Step::Key(name) => node.child(name),
+        Step::Index(_) => node.items.as_deref(),
+    })
 }
 
 /// The path of the key or the list item that starts at `offset`.

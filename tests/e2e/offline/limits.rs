@@ -91,16 +91,20 @@ fn schema_depth_and_pattern_size() {
     };
     assert_limit(&nested(47), &nested(49), "48");
     let pattern = |bytes| with_schema(json!({"type": "string", "pattern": "a".repeat(bytes)}));
-    assert_limit(&pattern(16 << 10), &pattern((16 << 10) + 1), "pattern");
+    assert_limit(&pattern(512), &pattern(513), "pattern");
+    // The class's own schema bounds only the outermost pattern.
+    let inner =
+        |bytes| with_schema(json!({"type": "array", "items": {"type": "string", "pattern": "a".repeat(bytes)}}));
+    assert_limit(&inner(16 << 10), &inner((16 << 10) + 1), "pattern");
 }
 
 #[test]
 fn cel_cost() {
     let squared = |items| {
         let rule = json!([{"rule": "self.all(a, self.all(b, a == b))"}]);
-        with_schema(
-            json!({"type": "array", "maxItems": items, "items": {"type": "integer"}, "x-kubernetes-validations": rule}),
-        )
+        let list =
+            json!({"type": "array", "maxItems": items, "items": {"type": "integer"}, "x-kubernetes-validations": rule});
+        with_schema(json!({"type": "object", "properties": {"list": list}}))
     };
     assert_limit(&squared(1000), &squared(1500), "cost");
 }

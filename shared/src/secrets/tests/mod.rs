@@ -185,13 +185,20 @@ fn an_upload_holds_no_secret_and_gives_the_local_report() {
     let (remote, _) = request.into_inputs(local.now);
     let [local, remote] = [local, remote].map(|inputs| validate(&inputs, &Options::default()).unwrap());
     assert_eq!(local.summary.errors, 2);
-    // But for this: the server cannot tell whether the password is too long.
-    let mut remote = upload.restore(remote);
-    let unchecked = remote.findings.pop().unwrap();
-    assert!(unchecked.code == "not-checked" && unchecked.message.ends_with("`maxLength`"), "{unchecked:?}");
-    remote.summary.warnings -= 1;
-    assert_eq!(remote, local);
+    assert_eq!(upload.restore(remote), local);
     assert!(!text(&local).contains("sesame"));
+}
+
+#[test]
+fn an_uploaded_secret_that_is_too_long_does_not_pass_in_silence() {
+    let warnings = |length| {
+        let header = "apiVersion: bootstrap.cluster.x-k8s.io/v1beta2\nkind: KubeadmConfig\nmetadata: {name: a}";
+        let local = inputs(&format!("{header}\nspec: {{users: [{{name: me, passwd: {}}}]}}", "x".repeat(length)));
+        let upload = Upload::new(&local, Salt::new(7));
+        let (remote, _) = sent(&upload).into_inputs(local.now);
+        upload.restore(validate(&remote, &Options::default()).unwrap()).summary.warnings
+    };
+    assert_eq!([256, 257].map(warnings), [0, 1]);
 }
 
 #[test]
