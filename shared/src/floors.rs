@@ -17,7 +17,7 @@ const FLOORS: &str = "
     topology rollout account secrets snapshot ocm pipeline";
 
 /// The folders in which some modules still import each other. Take a folder out once its last cycle is gone.
-const TANGLED: &[&str] = &["account", "admit", "load::api", "load::live", "pipeline", "rollout", "topology"];
+const TANGLED: &[&str] = &["account", "rollout", "topology"];
 
 fn floor_of(path: &str) -> Option<usize> {
     FLOORS.split_whitespace().position(|floor| format!("{path}::").starts_with(&format!("{floor}::")))

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::alternatives::Alternative;
 use super::deletions::{self, Named};
 use super::load::{Files, Management};
 use super::question::Question;
@@ -28,7 +27,6 @@ pub(super) struct Admitted<'a> {
     pub deletions: Vec<Deletion>,
     /// Cluster API's objects that left the whole set of files, when nothing says whether they are deleted.
     pub left_behind: State,
-    pub alternatives: Vec<Alternative>,
     pub findings: Vec<Finding>,
     /// False when a manifest cannot be read, or a write or a deletion is refused.
     pub is_whole: bool,
@@ -65,7 +63,6 @@ impl<'a> Admitted<'a> {
             writes: applied.writes,
             deletions: Vec::new(),
             left_behind: State::default(),
-            alternatives: Vec::new(),
             findings: applied.findings,
         };
         let mut gone = named.gone.clone();
@@ -78,9 +75,6 @@ impl<'a> Admitted<'a> {
         }
         admitted.delete(&gone, &named.gone);
         admitted.findings.extend(misplaced.iter().map(|manifest| manifest.finding(options)));
-        if question.judges_machines() {
-            admitted.alternatives = Alternative::all(&admitted, options);
-        }
         Ok(admitted)
     }
 

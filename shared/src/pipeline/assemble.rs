@@ -29,7 +29,7 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
         report.updates = updates::of_manifests(admitted);
     }
 
-    let (inside, outside): (Vec<_>, Vec<_>) = judged.into_iter().partition(|it| scope::includes(options, it.key));
+    let (inside, outside): (Vec<_>, Vec<_>) = judged.into_iter().partition(|it| fleet.is_in_scope(it.key));
     for Judged { key, reconciled, outcome } in inside {
         let (namespace, name) = (key.namespace.clone(), key.name.clone());
         report.clusters.push(report::Cluster {

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use super::admit::Admitted;
 use super::alternatives::{Alternative, Releases, doubt_where_different};
 use super::question::{Clusters, Question};
-use super::scope;
 use crate::account::Ledger;
 use crate::base::error::Error;
 use crate::load::before_after::BeforeAfter;
@@ -42,14 +41,19 @@ pub(super) struct Judged<'a> {
 }
 
 impl<'a> Fleet<'a> {
-    pub fn new(question: &'a Question, admitted: &'a Admitted, options: &'a Options) -> Self {
+    pub fn new(
+        question: &'a Question,
+        admitted: &'a Admitted,
+        others: &'a [Alternative],
+        options: &'a Options,
+    ) -> Self {
         let controller =
             |states| Controller::new(states, admitted.files, &admitted.management.coverages, question.purpose);
         let alternative = |other: &'a Alternative| {
             let states = other.states(admitted.management);
             (other, controller(states), Ledger::new(states))
         };
-        let alternatives = admitted.alternatives.iter().map(alternative).collect();
+        let alternatives = others.iter().map(alternative).collect();
         let ledger = question.plans_a_change().then(|| Ledger::new(admitted.states()));
         let controller = controller(admitted.states());
         let releases = Releases::new(question, admitted, &controller);
@@ -58,7 +62,7 @@ impl<'a> Fleet<'a> {
 
     pub fn clusters(&self) -> Result<Vec<ClusterKey>, Error> {
         let Options { cluster, namespace, .. } = self.options;
-        let is_in_scope = |key: &ClusterKey| scope::includes(self.options, key);
+        let is_in_scope = |key: &ClusterKey| self.is_in_scope(key);
         let mut keys = ClusterKey::all(self.admitted.states());
         if let Some(name) = cluster
             && self.admitted.is_whole
@@ -73,6 +77,11 @@ impl<'a> Fleet<'a> {
             Clusters::OfFiles => keys.retain(|key| self.controller.depends_on(key)),
         }
         Ok(keys)
+    }
+
+    pub fn is_in_scope(&self, key: &ClusterKey) -> bool {
+        self.options.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace)
+            && self.options.cluster.as_ref().is_none_or(|name| *name == key.name)
     }
 
     pub fn render<'k>(&self, key: &'k ClusterKey) -> Rendered<'k> {

@@ -21,6 +21,7 @@ mod updates;
 use rayon::prelude::*;
 
 use self::admit::Admitted;
+use self::alternatives::Alternative;
 use self::fleet::{Fleet, Judged};
 use self::load::{Files, Management};
 use self::question::Question;
@@ -59,8 +60,9 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     let files = Files::load(question, inputs, options);
     let management = Management::load(question, &files, inputs, options)?;
     let admitted = Admitted::apply(question, &management, &files, inputs, options)?;
+    let alternatives = if question.judges_machines() { Alternative::all(&admitted, options) } else { Vec::new() };
 
-    let fleet = Fleet::new(question, &admitted, options);
+    let fleet = Fleet::new(question, &admitted, &alternatives, options);
     let clusters = fleet.clusters()?;
     // Each Cluster's generated objects are dropped before its thread takes the next.
     let judged: Vec<Judged> = clusters.par_iter().map(|cluster| fleet.judge(fleet.render(cluster))).collect();

@@ -11,11 +11,6 @@ use crate::report::codes::scope::{NOTHING_CHECKED, OUTSIDE_SCOPE};
 use crate::report::{Finding, Machine, MachineTotals, Report, Severity};
 use crate::topology;
 
-pub(super) fn includes(options: &Options, key: &ClusterKey) -> bool {
-    options.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace)
-        && options.cluster.as_ref().is_none_or(|name| *name == key.name)
-}
-
 /// For the Clusters that the report leaves out. Only naming a Cluster narrows a gate.
 pub(super) fn account_for(mut reached: Vec<Judged>, states: BeforeAfter, options: &Options, report: &mut Report) {
     reached.retain(|cluster| is_reached(cluster, states));

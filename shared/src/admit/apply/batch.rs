@@ -10,11 +10,10 @@ use serde_json::Value;
 use super::endpoint::Endpoint;
 use super::server::{ApiServer, Mode};
 use super::spelling::Spellings;
+use super::stored::{AppliedObject, stored_object};
 use super::unowned;
 use crate::admit::webhooks;
-use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, CLUSTER_CLASS, CRD};
-use crate::load::api::convert;
 use crate::load::api::crds::Crds;
 use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
@@ -29,13 +28,6 @@ pub(crate) struct Applied {
     /// One for each object, by phase and then by kind, namespace and name.
     pub writes: Vec<AppliedObject>,
     pub findings: Vec<Finding>,
-}
-
-pub(crate) struct AppliedObject {
-    pub manifest: Arc<Object>,
-    pub before: Option<Arc<Object>>,
-    /// `None` when the write is refused, and the very same object as `before` when it changes nothing.
-    pub after: Option<Arc<Object>>,
 }
 
 enum Outcome {
@@ -137,13 +129,6 @@ fn in_phases(
     applied
 }
 
-impl AppliedObject {
-    /// The stored object, when the write created or changed it.
-    pub fn edited(&self) -> Option<&Arc<Object>> {
-        self.after.as_ref().filter(|after| self.before.as_ref().is_none_or(|before| !Arc::ptr_eq(before, after)))
-    }
-}
-
 impl Phase {
     fn of(object: &Object) -> Self {
         match object.group_kind() {
@@ -153,32 +138,6 @@ impl Phase {
             _ => Self::Others,
         }
     }
-}
-
-/// Gives a stored value the status and the managers of the object that it replaces, and its generation.
-pub(super) fn stored_object(
-    mut stored: Value,
-    before: Option<&Object>,
-    manifest: &Arc<Object>,
-    crds: &Crds,
-) -> Arc<Object> {
-    let mut old = before.map(Object::parse).unwrap_or_default();
-    if let Some(version) = convert::ApiVersion::of(stored.str_at("apiVersion")) {
-        old = convert::to(old, version, crds);
-    }
-    if before.is_none() || old["spec"] != stored["spec"] {
-        let generation = old.at("metadata.generation").as_i64().unwrap_or(before.is_some().into());
-        stored.set_at("metadata.generation", generation.saturating_add(1).into());
-    }
-    if let Some(status) = old.take_at("status") {
-        stored.set_at("status", status);
-    }
-    if let Some(managers) =
-        before.and_then(|before| capi_check_go::budget::parse_json(before.managed_fields_json()?).ok())
-    {
-        stored.set_at("metadata.managedFields", managers);
-    }
-    Object::derive(&stored, Some(manifest))
 }
 
 fn duplicates(copies: &[Arc<Object>]) -> Vec<Finding> {

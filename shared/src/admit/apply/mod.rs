@@ -9,11 +9,13 @@ pub(crate) mod prune;
 mod server;
 mod server_side;
 mod spelling;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod unowned;
 
-pub(crate) use batch::{AppliedObject, all, assume};
+pub(crate) use batch::{all, assume};
 pub(crate) use metadata::last_applied;
 pub(crate) use server::{ApiServer, Mode};
+pub(crate) use stored::AppliedObject;
 pub(crate) use unowned::if_all_fields_were_owned;

@@ -6,10 +6,10 @@ use capi_check_schema::path::FieldPath;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::batch::{AppliedObject, stored_object};
 use super::metadata::last_applied;
 use super::server::{ApiServer, Mode, Write};
 use super::server_side::{KUBECTL, Manager};
+use super::stored::{AppliedObject, stored_object};
 use crate::base::json::Json;
 use crate::base::labels::{self, LAST_APPLIED, set_annotation};
 use crate::load::api::convert::{self, ApiVersion};

@@ -10,8 +10,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::base::kinds::{CORE_GROUP, CRD, Kind};
-use crate::load::api::convert::ApiVersion;
 use crate::load::api::go_types::StandIns;
+use crate::load::api::version::ApiVersion;
 use crate::load::manifest::Object;
 use crate::load::state::State;
 

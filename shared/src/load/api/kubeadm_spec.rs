@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::convert::ApiVersion;
 use super::go_types::KUBEADM_CONFIG;
+use super::version::ApiVersion;
 use crate::base::json::Json;
 
 /// Rewrites a spec so that two are equal as JSON exactly when Go finds them equal.

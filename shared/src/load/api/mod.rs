@@ -5,3 +5,4 @@ pub(crate) mod crds;
 pub(crate) mod go_types;
 pub(crate) mod kubeadm_spec;
 mod newer_crds;
+mod version;

@@ -2,9 +2,9 @@
 
 use capi_check_schema::Node;
 
-use super::convert::ApiVersion;
 use super::crds::{Crd, Crds};
 use super::go_types::{SPECS, Shape};
+use super::version::ApiVersion;
 
 impl Crds {
     /// Whether one of them stores an API version, or declares a field, that the newest known release lacks.

@@ -6,6 +6,7 @@ mod reader;
 mod references;
 mod resource;
 mod state;
+mod wanted;
 
 use std::sync::Arc;
 

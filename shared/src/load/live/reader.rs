@@ -7,6 +7,7 @@ use capi_check_schema::syntax::is_dns_label;
 use futures::future::{join_all, try_join_all};
 use rayon::prelude::*;
 
+use super::wanted::Wanted;
 use super::{Denial, Error, Lookup, Purpose, Resource, Scope, Source, discover, references};
 use crate::base::kinds::{self, Kind};
 use crate::load::coverage::{Gap, KindName, Need};
@@ -14,17 +15,6 @@ use crate::load::manifest::Object;
 
 /// Past this many, one list of the whole cluster is cheaper than one for each namespace.
 const NAMESPACES_LISTED_SINGLY: usize = 8;
-
-/// The objects of a kind in a namespace, or in all.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Wanted {
-    kind: KindName,
-    namespace: Option<String>,
-    /// What goes unchecked without them. `None` when there is no verdict without them.
-    need: Option<Need>,
-    /// Empty for any.
-    api_version: String,
-}
 
 /// What was read, and what could not be.
 #[derive(Default)]
@@ -47,16 +37,6 @@ pub(super) struct Reader<'a> {
 }
 
 type Listed = Result<Vec<Arc<Object>>, Error>;
-
-impl Wanted {
-    pub fn new(kind: Kind, namespace: Option<&str>, need: Option<Need>) -> Self {
-        Self { kind: kind.into(), namespace: namespace.map(Into::into), need, api_version: String::new() }
-    }
-
-    pub fn at(self, api_version: &str) -> Self {
-        Self { api_version: api_version.into(), ..self }
-    }
-}
 
 impl Found {
     pub fn extend(&mut self, more: Self) {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::reader::Wanted;
+use super::wanted::Wanted;
 use crate::base::json::Json;
 use crate::base::kinds;
 use crate::load::manifest::Object;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use capi_check_schema::syntax::is_dns_label;
 use futures::try_join;
 
-use super::reader::{Reader, Wanted};
+use super::reader::Reader;
+use super::wanted::Wanted;
 use super::{Error, Lookup, Source, discover, extras, references};
 use crate::base::kinds::{self, Kind};
 use crate::load::coverage::{Coverage, Gap, Need, bears_on_classes};

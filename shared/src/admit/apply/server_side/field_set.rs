@@ -6,19 +6,17 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::layout::Layout;
-
 /// A tree of paths into an object.
 #[derive(Clone, Debug, Default)]
 pub(super) struct FieldSet {
     /// The value here is owned itself, and not just parts of it.
-    is_member: bool,
+    pub is_member: bool,
     /// The value here is set as one piece, so nothing may be taken out of it.
-    is_whole: bool,
+    pub is_whole: bool,
     pub fields: BTreeMap<String, FieldSet>,
     /// List items, by an object of their key fields or, in a set, by value.
     pub items: HashMap<Value, FieldSet>,
-    key_names: BTreeSet<String>,
+    pub key_names: BTreeSet<String>,
 }
 
 /// One step of a path in a [`FieldSet`].
@@ -29,24 +27,6 @@ pub(super) enum Part {
 }
 
 impl FieldSet {
-    /// What a manager comes to own by applying `value`.
-    pub fn of(value: &Value, layout: Layout) -> Self {
-        let mut set = Self::default();
-        if let Some(items) = layout.keyed(value) {
-            for (key, item) in items {
-                let is_map_item = item.is_object();
-                let owned = Self { is_member: true, ..Self::of(item, layout.item(&key)) };
-                set.insert_item(key, owned, is_map_item);
-            }
-        } else if layout.splits(value) {
-            let fields = value.as_object().into_iter().flatten();
-            set.fields = fields.map(|(name, field)| (name.clone(), Self::of(field, layout.field(name)))).collect();
-        } else {
-            set.is_whole = !value.is_null();
-        }
-        set
-    }
-
     pub fn add(&mut self, other: FieldSet) {
         self.is_member |= other.is_member;
         self.is_whole |= other.is_whole;
@@ -106,35 +86,7 @@ impl FieldSet {
         }
     }
 
-    /// Removes from `value` what is in this set and not in `owned`. An object that nobody owns any part of goes whole.
-    pub fn remove_unless(&self, owned: &FieldSet, value: &mut Value, layout: Layout) {
-        match value {
-            _ if owned.is_whole => {}
-            Value::Object(fields) => {
-                for (name, set) in &self.fields {
-                    let layout = layout.field(name);
-                    // The server sees a list that merges only through its items: it goes with the last of them, or never.
-                    let is_empty_list = |field: &Value| layout.keyed(field).is_some_and(|items| items.is_empty());
-                    let Some(field) = fields.get_mut(name).filter(|field| !is_empty_list(field)) else { continue };
-                    let owned = owned.fields.get(name).inspect(|owned| set.remove_unless(owned, field, layout));
-                    if owned.is_none() || is_empty_list(field) {
-                        fields.remove(name);
-                    }
-                }
-            }
-            Value::Array(items) if !self.items.is_empty() => items.retain_mut(|item| {
-                let key = self.key_of(item);
-                let Some(set) = self.items.get(&key) else { return true };
-                let nothing = FieldSet::default();
-                let owned = owned.items.get(&key).unwrap_or(&nothing);
-                set.remove_unless(owned, item, layout.item(&key));
-                owned.is_member || !set.is_member
-            }),
-            _ => {}
-        }
-    }
-
-    fn insert_item(&mut self, key: Value, set: FieldSet, is_map_item: bool) {
+    pub fn insert_item(&mut self, key: Value, set: FieldSet, is_map_item: bool) {
         for name in key.as_object().filter(|_| is_map_item).into_iter().flat_map(Map::keys) {
             if !self.key_names.contains(name) {
                 self.key_names.insert(name.clone());

@@ -78,3 +78,51 @@ impl<'a> Layout<'a> {
         is_merged.then(|| items.map(|item| (key(item), item)).collect())
     }
 }
+
+impl FieldSet {
+    /// What a manager comes to own by applying `value`.
+    pub fn of(value: &Value, layout: Layout) -> Self {
+        let mut set = Self::default();
+        if let Some(items) = layout.keyed(value) {
+            for (key, item) in items {
+                let is_map_item = item.is_object();
+                let owned = Self { is_member: true, ..Self::of(item, layout.item(&key)) };
+                set.insert_item(key, owned, is_map_item);
+            }
+        } else if layout.splits(value) {
+            let fields = value.as_object().into_iter().flatten();
+            set.fields = fields.map(|(name, field)| (name.clone(), Self::of(field, layout.field(name)))).collect();
+        } else {
+            set.is_whole = !value.is_null();
+        }
+        set
+    }
+
+    /// Removes from `value` what is in this set and not in `owned`. An object that nobody owns any part of goes whole.
+    pub fn remove_unless(&self, owned: &FieldSet, value: &mut Value, layout: Layout) {
+        match value {
+            _ if owned.is_whole => {}
+            Value::Object(fields) => {
+                for (name, set) in &self.fields {
+                    let layout = layout.field(name);
+                    // The server sees a list that merges only through its items: it goes with the last of them, or never.
+                    let is_empty_list = |field: &Value| layout.keyed(field).is_some_and(|items| items.is_empty());
+                    let Some(field) = fields.get_mut(name).filter(|field| !is_empty_list(field)) else { continue };
+                    let owned = owned.fields.get(name).inspect(|owned| set.remove_unless(owned, field, layout));
+                    if owned.is_none() || is_empty_list(field) {
+                        fields.remove(name);
+                    }
+                }
+            }
+            Value::Array(items) if !self.items.is_empty() => items.retain_mut(|item| {
+                let key = self.key_of(item);
+                let Some(set) = self.items.get(&key) else { return true };
+                let nothing = FieldSet::default();
+                let owned = owned.items.get(&key).unwrap_or(&nothing);
+                set.remove_unless(owned, item, layout.item(&key));
+                owned.is_member || !set.is_member
+            }),
+            _ => {}
+        }
+    }
+}

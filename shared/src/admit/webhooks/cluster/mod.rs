@@ -15,10 +15,11 @@ use crate::load::field_error::FieldError;
 use crate::load::model::{Cursor, Topology};
 use crate::report::codes::admission::{IMMUTABLE_FIELD, INVALID_CIDR, MISSING_FIELD};
 
+const VERSION: &str = "spec.topology.version";
 const REFERENCES: [&str; 2] = ["infrastructureRef", "controlPlaneRef"];
 
 pub(super) fn mutate(mutation: &mut Mutation) {
-    mutation.prefix_version("spec.topology.version");
+    mutation.prefix_version(VERSION);
     if !mutation.is_v1beta2() {
         REFERENCES.iter().for_each(|field| mutation.fill_namespace(&format!("spec.{field}")));
     }

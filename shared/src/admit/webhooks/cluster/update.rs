@@ -3,6 +3,7 @@
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
+use super::VERSION;
 use super::upgrade;
 use crate::admit::webhooks::ClassEntry;
 use crate::admit::webhooks::class::incompatibilities;
@@ -18,7 +19,6 @@ use crate::report::codes::admission::{
 };
 
 const SKIP_CLASS_CHECK: &str = "unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check";
-pub(super) const VERSION: &str = "spec.topology.version";
 
 pub(super) fn check(validation: &mut Validation, topology: &Topology, entry: &ClassEntry, old: &Value) -> Checked {
     let Some(old_class) = Topology::class_key(old) else {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
-use super::update::VERSION;
+use super::VERSION;
 use crate::admit::webhooks::rules::some_of;
 use crate::admit::webhooks::validation::Validation;
 use crate::base::json::Json;

@@ -8,7 +8,7 @@ use super::machines::{CONTRACT_REF, SELECTOR};
 use super::structs;
 use crate::base::kinds::{CORE_GROUP, EXTENSION_CONFIG, Kind};
 use crate::base::release::Behaviour::{self, *};
-use crate::load::api::convert::ApiVersion::{V1Beta1, V1Beta2};
+use crate::load::api::version::ApiVersion::{V1Beta1, V1Beta2};
 
 /// In the structs, `V1Beta1` stands for every version before v1beta2.
 pub(super) struct Auxiliary {

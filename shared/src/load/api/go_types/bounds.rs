@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Versions;
 use crate::base::release::{Behaviour, Release};
-use crate::load::api::convert::ApiVersion;
+use crate::load::api::version::ApiVersion;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bound {

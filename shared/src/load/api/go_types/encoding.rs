@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::Shape;
-use crate::load::api::convert::ApiVersion;
+use crate::load::api::version::ApiVersion;
 
 const ZERO_DURATION: &str = "0s";
 const ZERO_TIME: &str = "0001-01-01T00:00:00Z";

@@ -7,7 +7,7 @@ use super::bounds::*;
 use super::machines::{CONTRACT_REF, GATES, METADATA, NAMING, NODE_DELETION, NODE_TIMEOUTS, OBJECT_REF, TAINTS, TEXTS};
 use super::structs;
 use crate::base::release::Behaviour::*;
-use crate::load::api::convert::ApiVersion::{V1Beta1, V1Beta2};
+use crate::load::api::version::ApiVersion::{V1Beta1, V1Beta2};
 
 const ARGUMENTS: Shape = Keyed(&ARGUMENT, &["name", "value"]);
 

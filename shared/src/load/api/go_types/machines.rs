@@ -4,7 +4,7 @@ use super::Shape::{self, *};
 use super::bounds::*;
 use super::structs;
 use crate::base::release::Behaviour::*;
-use crate::load::api::convert::ApiVersion::{V1Beta1, V1Beta2};
+use crate::load::api::version::ApiVersion::{V1Beta1, V1Beta2};
 
 pub(super) const TEXTS: Shape = List(&Text);
 pub(super) const TAINTS: Shape = Keyed(&TAINT, &["key", "effect"]);

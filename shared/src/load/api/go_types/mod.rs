@@ -21,7 +21,7 @@ pub(crate) use stand_in::{StandIns, served_versions};
 
 use serde_json::Value;
 
-use super::convert::ApiVersion;
+use super::version::ApiVersion;
 use crate::base::kinds::{self, Kind};
 use crate::base::release::{Behaviour, Release};
 use bounds::Bound;

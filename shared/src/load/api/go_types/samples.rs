@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
 use super::{SPECS, Shape};
-use crate::load::api::convert::ApiVersion;
+use crate::load::api::version::ApiVersion;
 
 /// `rounds` objects of each of Cluster API's own kinds. No value in them is zero or empty.
 pub(crate) fn objects(version: ApiVersion, rounds: usize) -> impl Iterator<Item = (Shape, Value)> {

@@ -11,7 +11,7 @@ use super::bounds::{Bound, REQUIRED};
 use super::{Field, SPECS, Shape};
 use crate::base::kinds::{self, Kind};
 use crate::base::release::{Behaviour, Release};
-use crate::load::api::convert::ApiVersion;
+use crate::load::api::version::ApiVersion;
 
 /// An object of any other kind needs a spec in v1beta2.
 const SPEC_IS_OPTIONAL: [Kind; 3] =

@@ -1,6 +1,6 @@
 use super::samples;
-use crate::load::api::convert::ApiVersion::{V1Beta1, V1Beta2};
 use crate::load::api::kubeadm_spec::as_go_reads;
+use crate::load::api::version::ApiVersion::{V1Beta1, V1Beta2};
 use crate::testing::yaml;
 
 #[test]

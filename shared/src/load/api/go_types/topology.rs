@@ -10,7 +10,7 @@ use super::machines::{
 };
 use super::structs;
 use crate::base::release::Behaviour::*;
-use crate::load::api::convert::ApiVersion::{V1Beta1, V1Beta2};
+use crate::load::api::version::ApiVersion::{V1Beta1, V1Beta2};
 
 const VARIABLES: Shape = Keyed(&VARIABLE, &["name"]);
 
