@@ -45,7 +45,9 @@ struct Finds<'a> {
 
 impl Known {
     pub fn of(inputs: &Inputs) -> Self {
-        Self::among(inputs.sets())
+        let mut known = Self::among(inputs.sets());
+        known.credentials.extend(inputs.secrets.iter().filter(|secret| !secret.is_empty()).cloned());
+        known
     }
 
     pub fn among<'a>(sets: impl IntoIterator<Item = &'a Manifests>) -> Self {

@@ -33,7 +33,14 @@ pub(super) fn reveal<'a>(inputs: &'a Inputs, known: &Known, salts: &BTreeSet<Sal
     let revealer = Revealer::new(&secrets, salts);
     let reveal = |set: &Manifests| set.map(|object| revealer.object(object, known));
     let (files, state, base) = (reveal(&inputs.files), reveal(&inputs.state), inputs.base.as_ref().map(reveal));
-    Cow::Owned(Inputs { files, deleted: reveal(&inputs.deleted), state, base, now: inputs.now })
+    Cow::Owned(Inputs {
+        files,
+        deleted: reveal(&inputs.deleted),
+        state,
+        base,
+        secrets: inputs.secrets.clone(),
+        now: inputs.now,
+    })
 }
 
 /// Every text that the inputs have in the clear, and that a snapshot or an upload may have withheld.

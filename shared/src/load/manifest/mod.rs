@@ -74,6 +74,11 @@ impl Manifests {
         Self { passed_over: warning.into_iter().collect(), ..Self::default() }
     }
 
+    /// With each object that needs a namespace, and names none, in this one.
+    pub fn or_in_namespace(&self, namespace: &str) -> Self {
+        self.map(|object| object.or_in_namespace(namespace))
+    }
+
     /// The objects, in the order they were read.
     pub fn objects(&self) -> &[Arc<Object>] {
         &self.objects

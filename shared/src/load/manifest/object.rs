@@ -229,7 +229,7 @@ impl Object {
     }
 
     /// The whole object but its `managedFields`, parsed afresh so that a fleet's objects do not pile up in memory.
-    pub(crate) fn parse(&self) -> Value {
+    pub fn parse(&self) -> Value {
         self.parse_without(&[&self.text.managed_fields])
     }
 
@@ -295,6 +295,12 @@ impl Object {
                 Some(document.file.quote(start..span.end.max(start)))
             }
         }
+    }
+
+    /// The line of its file that has the field at these keys, or else the nearest of its parents.
+    pub fn line_of(&self, keys: &[&str]) -> Option<usize> {
+        let path = keys.iter().fold(FieldPath::root(), |path, key| path.field(key));
+        self.locate(&path).map(|source| source.line)
     }
 
     /// Why the object cannot be parsed, if so.

@@ -20,6 +20,8 @@ pub struct Inputs {
     pub state: Manifests,
     /// The manifests applied last, taken as fully rolled out. `state` then only supplies what they lack, such as CRDs.
     pub base: Option<Manifests>,
+    /// Texts that went into the manifests from a Secret, and are withheld wherever they turn up.
+    pub secrets: Vec<String>,
     /// The time of the check.
     pub now: Timestamp,
 }
@@ -32,6 +34,7 @@ impl Inputs {
             deleted: Manifests::default(),
             state: Manifests::default(),
             base: None,
+            secrets: Vec::new(),
             now,
         }
     }

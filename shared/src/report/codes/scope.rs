@@ -6,6 +6,18 @@ super::codes! {
         explanation: "Neither the files nor the current objects hold a Cluster, so the report says nothing about any \
             Machine and no replacement gate passes. A class replaces Machines only through the Clusters that use it.",
     }
+    NOT_RENDERED = "not-rendered", Warning {
+        title: "Something makes manifests, and was not rendered",
+        explanation: "The input has a kustomization, a chart, values, variables, or an object of Flux or Argo CD that \
+            decides what is applied. The report says nothing about its output, so no replacement gate passes. Have it \
+            rendered with -k, --chart, --render or --vars-from. If it makes nothing for Cluster API, name it with \
+            --exclude.",
+    }
+    BRANCH_BEHIND = "branch-behind", Warning {
+        title: "The base has commits that the branch lacks",
+        explanation: "The plan compares the work tree with the tip of --base-ref, so what others have changed there \
+            since reads as undone by this branch. Three dots after the ref compare with the commit where the two part.",
+    }
     LEFT_THE_FILES = "left-the-files", Warning {
         title: "Objects of the base are no longer in the files",
         explanation: "The files look like the whole set, and lack objects that the base has. kubectl apply leaves \
