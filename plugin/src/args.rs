@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, Parser, Subcommand};
 use clap_complete::Shell;
 use jiff::Timestamp;
 
@@ -12,6 +12,7 @@ use crate::ocm::OcmCommand;
 use crate::output::OutputArgs;
 use crate::remote::RemoteArgs;
 use crate::snapshot::SnapshotArgs;
+use crate::sources::args::{MANIFESTS, SourceArgs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +28,8 @@ Examples:
   kubectl capi-check plan -f clusters/ --state snapshot.json --cluster shop
   kubectl capi-check plan -f clusters/ --base-ref origin/main --max-replace 10% -o markdown
   kubectl capi-check plan --delete clusters/shop.yaml
-  kustomize build prod | kubectl capi-check plan -f - --server-side";
+  kubectl capi-check plan -k overlays/prod --base-ref origin/main... --prune
+  kubectl capi-check plan --chart charts/fleet --release-name fleet --values prod.yaml --base-ref HEAD";
 
 const ROLLOUT_EXAMPLES: &str = "\
 Examples:
@@ -88,7 +90,7 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Args)]
-#[command(mut_arg("files", |files| files.required(false).required_unless_present("delete")))]
+#[command(group = ArgGroup::new("change").args(["files", "kustomize", "chart", "render", "delete"]).multiple(true).required(true))]
 pub(crate) struct PlanArgs {
     #[command(flatten)]
     pub change: ChangeArgs,
@@ -98,11 +100,11 @@ pub(crate) struct PlanArgs {
     /// The manifests applied last, taken as fully rolled out. No cluster is read
     #[arg(long, value_name = "PATH", group = "past", help_heading = "Input")]
     pub base: Vec<PathBuf>,
-    /// Take the base from the same -f paths at this git commit
-    #[arg(long, value_name = "GIT_REF", group = "past", requires = "files", help_heading = "Input")]
+    /// Take the base from the same sources at this git commit. REF... is where the branch left REF
+    #[arg(long, value_name = "GIT_REF", group = "past", requires = MANIFESTS, help_heading = "Input")]
     pub base_ref: Option<String>,
     /// Whether objects of the base that the manifests lack are deleted [default: their Machines may be unknown]
-    #[arg(long, value_name = "BOOL", requires_all = ["past", "files"], help_heading = "Apply")]
+    #[arg(long, value_name = "BOOL", requires_all = ["past", MANIFESTS], help_heading = "Apply")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub prune: Option<bool>,
     /// Vouch that no namespace which you cannot list uses an edited class
@@ -123,6 +125,7 @@ pub(crate) struct RolloutArgs {
 
 /// The arguments of `validate` and `render`, which need no current objects.
 #[derive(Debug, Args)]
+#[command(mut_group(MANIFESTS, |group| group.required(true)))]
 pub(crate) struct ManifestArgs {
     #[command(flatten)]
     pub change: ChangeArgs,
@@ -136,9 +139,8 @@ pub(crate) struct ManifestArgs {
 /// What is applied, and how.
 #[derive(Debug, Args)]
 pub(crate) struct ChangeArgs {
-    /// The manifests: a YAML or JSON file, a folder, or - for stdin. Repeats
-    #[arg(short, long = "filename", value_name = "PATH", required = true, help_heading = "Input")]
-    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub sources: SourceArgs,
     /// Accepted as in kubectl: folders are always searched recursively
     #[arg(short = 'R', long = "recursive", hide = true)]
     _recursive: bool,

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use crate::args::{ChangeArgs, CommonArgs, ManifestArgs, PlanArgs, RolloutArgs};
 use crate::connection::Session;
 use crate::remote::Remote;
+use crate::sources::{Making, Past, Sides};
 use crate::{Status, files, ocm};
 
 /// One of the core's commands.
@@ -23,25 +24,30 @@ struct Check {
     remote: Option<Remote>,
     /// Whether the remote server is to read its cluster.
     is_live: bool,
+    making: Making,
 }
 
 pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
-    let (manifests, base) = match &args.base_ref {
-        Some(revision) => files::git::read(&args.change.files, revision).map(|read| (read.files, Some(read.base)))?,
-        None if args.base.is_empty() => (files::read(&args.change.files)?, None),
-        None => (files::read(&args.change.files)?, Some(files::read_past(&args.base)?)),
+    let past = match &args.base_ref {
+        Some(revision) => Past::Commit(revision),
+        None if args.base.is_empty() => Past::Nothing,
+        None => Past::Paths(&args.base),
     };
+    let recipe = args.change.sources.clone().recipe(args.common.namespace.as_deref());
+    let sides = recipe.read(past)?;
     // Beside --delete the core cannot tell an empty -f, which a failed command leaves, from none.
-    let is_empty = !args.change.files.is_empty() && manifests.objects().is_empty() && manifests.faults().is_empty();
+    let is_empty = !recipe.sources.is_empty() && sides.files.objects().is_empty() && sides.files.faults().is_empty();
     ensure!(!is_empty || args.delete.is_empty() || args.prune == Some(true), "the files hold no Kubernetes object");
     // With a base, the state only lends what that lacks.
-    let state =
-        if base.is_some() { files::read_past(&args.common.state) } else { files::read_state(&args.common.state) }?;
-    let mut check = Check::of_change(manifests, state, args.change, args.common)?;
+    let state = if sides.base.is_some() {
+        files::read_past(&args.common.state)
+    } else {
+        files::read_state(&args.common.state)
+    }?;
+    let mut check = Check::of_change(sides, state, args.change, args.common)?;
     check.options.prune = args.prune;
     check.options.whole_set = args.base_ref.is_some();
     check.options.local_classes = args.local_classes;
-    check.inputs.base = base;
     check.inputs.deleted = files::read_past(&args.delete)?;
     if check.inputs.base.is_none() && check.args.state.is_empty() {
         check.read_cluster(Purpose::Machines)?;
@@ -81,12 +87,17 @@ impl Check {
         } else {
             options.namespace = args.namespace.clone();
         }
-        Ok(Self { inputs, options, remote: args.remote.open()?, args, is_live: false })
+        Ok(Self { inputs, options, remote: args.remote.open()?, args, is_live: false, making: Making::default() })
     }
 
-    fn of_change(manifests: Manifests, state: Manifests, change: ChangeArgs, args: CommonArgs) -> Result<Self> {
+    fn of_change(sides: Sides, state: Manifests, change: ChangeArgs, args: CommonArgs) -> Result<Self> {
         let mut check = Self::new(state, args)?;
-        check.inputs.files = manifests;
+        Sides {
+            files: check.inputs.files,
+            base: check.inputs.base,
+            secrets: check.inputs.secrets,
+            making: check.making,
+        } = sides;
         check.options.server_side = change.server_side;
         check.options.field_manager = change.field_manager;
         check.options.force_conflicts = change.force_conflicts;
@@ -94,8 +105,9 @@ impl Check {
     }
 
     fn of_manifests(args: ManifestArgs) -> Result<Self> {
-        let (manifests, state) = (files::read(&args.change.files)?, files::read_past(&args.common.state)?);
-        let mut check = Self::of_change(manifests, state, args.change, args.common)?;
+        let sides = args.change.sources.clone().recipe(args.common.namespace.as_deref()).read(Past::Nothing)?;
+        let state = files::read_past(&args.common.state)?;
+        let mut check = Self::of_change(sides, state, args.change, args.common)?;
         if args.live {
             check.read_cluster(Purpose::Admission)?;
         }
@@ -127,7 +139,7 @@ impl Check {
     }
 
     fn answer(mut self, route: &str, question: Question) -> Result<Status> {
-        let report = match &self.remote {
+        let mut report = match &self.remote {
             None => question(&self.inputs, &self.options)?,
             Some(remote) => {
                 let mut request = CheckRequest::default();
@@ -137,6 +149,7 @@ impl Check {
                 remote.check(route, &self.inputs, request)?
             }
         };
+        self.making.add_to(&mut report);
         // The process is about to end, and freeing a fleet's objects one by one only delays that.
         std::mem::forget(self.inputs);
         self.args.output.verbose |= self.options.cluster.is_some();

@@ -6,11 +6,13 @@ mod completion;
 mod connection;
 mod explain;
 mod files;
+mod interrupt;
 mod names;
 mod ocm;
 mod output;
 mod remote;
 mod snapshot;
+mod sources;
 
 use std::process::ExitCode;
 

@@ -94,12 +94,23 @@ fn run(code: &Code, example: &str) -> Outcome {
             None => fs::write(folder.join(key), edit.as_str().expect("a new file is text")).unwrap(),
         }
     }
+    if script.run.contains("--base-ref") {
+        branch_off_main(folder);
+    }
     let mut command = plugin();
     if LIVE.contains(&code.name) {
         command.env("KUBECONFIG", user_with(&folder.join("role.yaml")).kubeconfig);
     }
     let arguments = script.run.strip_prefix("kubectl capi-check ").expect("the example runs the plugin");
     command.current_dir(folder).args(arguments.split(' ')).args(["-o", "json"]).run()
+}
+
+/// Makes the folder a work tree that is one commit behind `main`.
+fn branch_off_main(folder: &Path) {
+    let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
+    for step in ["init -qb main", "add .", "commit -qm one", "commit -qm two --allow-empty", "switch -qc work HEAD~"] {
+        std::process::Command::new("git").current_dir(folder).args(identity).args(step.split(' ')).run().exits(0);
+    }
 }
 
 fn copy(from: &Path, to: &Path) {

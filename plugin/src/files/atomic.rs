@@ -3,17 +3,11 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
 use super::outputs::{Place, is_descriptor, resolved};
-
-/// What shells report for a process that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
-
-/// Held while a temporary file exists, so that Ctrl-C waits until it is renamed or removed.
-static WRITING: Mutex<()> = Mutex::new(());
+use crate::interrupt;
 
 /// Replaces `path` with `bytes`. After a full disk or Ctrl-C it holds either all of them or what it held before.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -51,12 +45,8 @@ fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // This fails only when an earlier write has set it.
-    let _ = ctrlc::set_handler(|| {
-        let _finished = WRITING.lock();
-        std::process::exit(INTERRUPTED);
-    });
-    let _writing = WRITING.lock();
+    // Ctrl-C waits until the temporary file is renamed or removed.
+    let _writing = interrupt::defer();
 
     // A link stays a link, to the new content.
     let path = resolved(path)?;

@@ -7,15 +7,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
+/// The file that makes a folder a Helm chart.
+pub(crate) const CHART: &str = "Chart.yaml";
+const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
 /// As [`search`], but a folder without manifests is a mistake.
-pub(super) fn manifests_in(root: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn manifests_in(root: &Path) -> Result<Vec<PathBuf>> {
     let files = search(root)?;
     ensure!(!files.is_empty(), "the folder {} holds no .yaml, .yml or .json file", root.display());
     Ok(files)
 }
 
 /// The manifests under `root`, sorted, each once however many links lead to it.
-pub(super) fn search(root: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn search(root: &Path) -> Result<Vec<PathBuf>> {
     let mut seen = HashSet::new();
     let wanted = |entry: &DirEntry| {
         let is_candidate = if entry.file_type().is_dir() {
@@ -43,10 +47,23 @@ fn hides_no_manifest(error: &walkdir::Error) -> bool {
     error.loop_ancestor().is_some() || error.path().is_some_and(leads_nowhere)
 }
 
-pub(super) fn is_manifest(path: &Path) -> bool {
+pub(crate) fn is_manifest(path: &Path) -> bool {
     path.extension().is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|known| extension == *known))
 }
 
-pub(super) fn is_hidden(name: &OsStr) -> bool {
+pub(crate) fn is_hidden(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
+}
+
+pub(crate) fn is_kustomization(path: &Path) -> bool {
+    KUSTOMIZATIONS.iter().any(|name| path.ends_with(name))
+}
+
+pub(crate) fn kustomization_in(folder: &Path) -> Option<PathBuf> {
+    KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|path| path.is_file())
+}
+
+/// Whether the file says that its folder is for a renderer.
+pub(crate) fn is_marker(path: &Path) -> bool {
+    is_kustomization(path) || path.ends_with(CHART)
 }

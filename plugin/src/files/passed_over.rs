@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use capi_check::Manifests;
 use rayon::prelude::*;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::folder::{is_hidden, is_manifest};
 use super::{name_of, read_file};
@@ -17,22 +17,34 @@ const HEAD_BYTES: usize = 64 << 10;
 
 /// A warning for each such file under those of `paths` that are folders. `read` is the files that were read.
 pub(super) fn in_folders(paths: &[PathBuf], read: &[PathBuf]) -> Manifests {
-    let mut candidates = Vec::new();
-    for root in paths.iter().filter(|path| *path != super::STDIN && path.is_dir()) {
-        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-        // What cannot be searched here would not have been read anyway.
-        let entries = walk.filter_entry(|entry| entry.file_name() != ".git").flatten();
-        for file in entries.filter(|entry| entry.file_type().is_file()) {
-            let cause = file.path().strip_prefix(root).ok().and_then(cause);
-            candidates.extend(cause.map(|cause| (file.into_path(), cause)));
-        }
-    }
-    candidates.retain(|(path, _)| head_of(path).is_some_and(|head| may_hold_manifests(&head)));
+    let folders = paths.iter().filter(|path| *path != super::STDIN && path.is_dir());
+    warnings(folders.flat_map(|root| candidates(root, |_| true)).collect(), read.iter().cloned(), name_of)
+}
+
+/// The files under `root` that may be such, each with the cause. `is_wanted` is given their paths below it.
+pub(crate) fn candidates(root: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<(PathBuf, &'static str)> {
+    let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    // What cannot be searched here would not have been read anyway.
+    let entries = walk.filter_entry(|entry| entry.file_name() != ".git").flatten();
+    let candidate = |file: DirEntry| {
+        let below = file.path().strip_prefix(root).ok()?;
+        let cause = cause(below).filter(|_| is_wanted(below))?;
+        may_hold_manifests(&head_of(file.path())?).then(|| (file.into_path(), cause))
+    };
+    entries.filter(|entry| entry.file_type().is_file()).filter_map(candidate).collect()
+}
+
+/// A warning for each of the `candidates` that does hold manifests, and is not among those that were `read`.
+pub(crate) fn warnings(
+    mut candidates: Vec<(PathBuf, &str)>,
+    read: impl Iterator<Item = PathBuf>,
+    name_of: impl Fn(&Path) -> String + Sync,
+) -> Manifests {
     if candidates.is_empty() {
         return Manifests::default();
     }
     // A link or another argument may have led to the same file.
-    let mut seen: HashSet<_> = read.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let mut seen: HashSet<_> = read.filter_map(|path| path.canonicalize().ok()).collect();
     candidates.retain(|(path, _)| path.canonicalize().is_ok_and(|path| seen.insert(path)));
     let warn =
         |(path, cause): &(PathBuf, &str)| Some(Manifests::passed_over(&name_of(path), read_file(path).ok()?, cause));
@@ -40,7 +52,7 @@ pub(super) fn in_folders(paths: &[PathBuf], read: &[PathBuf]) -> Manifests {
 }
 
 /// Why a search passes over the file at this path below its folder, if it does.
-pub(super) fn cause(below: &Path) -> Option<&'static str> {
+fn cause(below: &Path) -> Option<&'static str> {
     if below.parent()?.iter().any(is_hidden) {
         return Some("it is in a hidden folder");
     }

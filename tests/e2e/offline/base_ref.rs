@@ -9,12 +9,12 @@ use capi_check_tests::{Outcome, Run, plugin};
 
 use super::{example, fleet, plan, write};
 
-fn git(folder: &Path, arguments: &[&str]) {
+pub(super) fn git(folder: &Path, arguments: &[&str]) {
     let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
     Command::new("git").current_dir(folder).args(identity).args(arguments).run().exits(0);
 }
 
-fn commit(folder: &Path) {
+pub(super) fn commit(folder: &Path) {
     for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "fleet"]] {
         git(folder, arguments);
     }

@@ -8,6 +8,8 @@ mod gates;
 mod limits;
 #[cfg(unix)]
 mod outputs;
+#[cfg(unix)]
+mod rendering;
 mod saving;
 
 use std::fs;

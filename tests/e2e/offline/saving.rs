@@ -90,7 +90,7 @@ fn what_else_lies_in_a_folder_is_passed_over() {
     for place in ["fleet", "change"].map(|name| folder.path().join(name)) {
         write(&place.join("README.md"), "# Clusters: [a list");
         write(
-            &place.join("kustomization.yaml"),
+            &place.join("addons/kustomization.yaml"),
             "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: [a]",
         );
         write(&place.join("chart/values.yaml"), "image: {tag: 1.2}\nreplicas: 3");
