@@ -15,7 +15,7 @@ use crate::load::manifest::Object;
 use crate::report::codes::input::DUPLICATE_KEY;
 use crate::report::codes::variables::UNKNOWN_FIELD;
 use crate::report::{Part, Report, Source};
-use crate::sensitive::{Search, Seek, rewrite};
+use crate::sensitive::{Search, Seek, rewrite, status_messages};
 
 pub(super) struct Quotes<'a> {
     known: &'a Known,
@@ -81,6 +81,7 @@ impl<'a> Quotes<'a> {
     fn lines_in(&self, object: &Object) -> Vec<usize> {
         let original = object.parse();
         let mut erased = self.known.erased(&original);
+        status_messages::withhold_values(&mut erased);
         // A text on one line of the file may have several of its own, or be secret by the field beside it.
         rewrite("", &mut erased, Seek::All, &|text, seek| Search::default().replace(text, seek, |_, _| String::new()));
         let paths = differing_leaves(FieldPath::root(), &original, &erased);

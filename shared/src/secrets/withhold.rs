@@ -13,7 +13,7 @@ use crate::base::kinds::{self, Kind};
 use crate::load::manifest::Object;
 use crate::load::secret::keep_outline;
 use crate::report::{ClusterName, Finding};
-use crate::sensitive::{Search, Seek, rewrite};
+use crate::sensitive::{Search, Seek, rewrite, status_messages};
 
 pub(crate) struct Withholder<'a> {
     pub(super) tokeniser: Tokeniser<'a>,
@@ -41,6 +41,7 @@ impl<'a> Withholder<'a> {
     pub fn stored_json<'o>(&self, object: &'o Object) -> Option<Cow<'o, str>> {
         let original = object.parse();
         let mut withheld = original.clone();
+        status_messages::withhold_values(&mut withheld);
         self.withhold_derived(object.cluster(), &mut withheld);
         self.withhold("", &mut withheld);
         let is_clear = withheld == original && object.fault().is_none();
@@ -60,6 +61,7 @@ impl<'a> Withholder<'a> {
         if object.is(kinds::SECRET) {
             keep_outline(&mut value);
         }
+        status_messages::withhold_values(&mut value);
         self.withhold_derived(object.cluster(), &mut value);
         self.withhold("", &mut value);
         Ok(value.to_string())

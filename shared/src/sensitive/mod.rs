@@ -5,6 +5,7 @@ mod fields;
 mod names;
 mod search;
 mod shapes;
+pub(crate) mod status_messages;
 mod texts;
 
 pub(crate) use fields::{Fields, Holds, Visitor, visit_all, visit_entries, visit_keys};

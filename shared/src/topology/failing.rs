@@ -10,6 +10,7 @@ use crate::load::field_error::FieldError;
 use crate::load::owners::Hold;
 use crate::report::codes::topology::TOPOLOGY_FAILING;
 use crate::report::{Finding, Reason};
+use crate::sensitive::status_messages;
 
 /// The controller's message. A cause that we find in the old inputs is left out: the new ones show whether it stays.
 pub(super) fn unexplained<'p>(reconcile: &Reconcile<'p>) -> Option<&'p str> {
@@ -39,7 +40,8 @@ pub(super) fn doubt(reconcile: &Reconcile) -> Option<Reason> {
 }
 
 pub(super) fn warning(reconcile: &Reconcile) -> Option<Finding> {
-    let message = format!("the Cluster's status says that its reconcile fails: {}", reconcile.failure?);
+    let failure = status_messages::without_values(reconcile.failure?);
+    let message = format!("the Cluster's status says that its reconcile fails: {failure}");
     let issue = FieldError::new(&TOPOLOGY_FAILING, FieldPath::of("spec.topology"), message);
     Some(
         issue.help("mend that first: the controller writes nothing past the failure").on(&reconcile.new.cluster.object),
