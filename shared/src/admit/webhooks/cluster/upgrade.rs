@@ -14,7 +14,7 @@ use crate::base::labels::{PENDING_HOOKS, TOPOLOGY_OWNED, is_upgrade_under_way};
 use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
-use crate::load::model::{KubernetesVersion, Reference};
+use crate::load::model::{KubernetesVersion, Reference, Requirement};
 use crate::report::codes::admission::UPGRADE_IN_PROGRESS;
 use crate::report::codes::variables::NOT_CHECKED;
 
@@ -84,10 +84,10 @@ fn is_at(validation: &Validation, text: &str, version: &KubernetesVersion) -> bo
 
 fn has_lagging_machine(validation: &Validation, deployment: &Value, members: &[Arc<Object>]) -> bool {
     let wanted = deployment.str_at("template.spec.version");
+    let selector = Requirement::all_in(&deployment["selector"]);
     let is_selected = |machine: &Object| {
         let metadata = machine.metadata();
-        let mut selector = deployment.at("selector.matchLabels").as_object().into_iter().flatten();
-        selector.all(|(key, value)| metadata["labels"][key] == *value)
+        selector.iter().all(|requirement| requirement.is_met_by(&metadata["labels"]))
     };
     members.iter().filter(|member| member.is(MACHINE) && is_selected(member)).any(|machine| {
         let kubelet_lags = || !["", wanted].contains(&machine.status().str_at("nodeInfo.kubeletVersion"));

@@ -134,6 +134,7 @@ fn a_version_waits_for_the_last_upgrade() {
         1.7 1.14 | v1.32.0 | | template/spec/version = v1.30.0; /metadata/labels = {} | | admitted
         1.7 1.14 | v1.32.0 | | | version = v1.30.0 | upgrade-in-progress version
         1.7 1.14 | v1.32.0 | | | version = v1.30.0; /metadata/labels/pool = other | admitted
+        1.14 | v1.32.0 | | selector/matchExpressions = [{key: spot, operator: Exists}] | version = v1.30.0 | admitted
         1.13 | v1.32.0 | | | /status/nodeInfo/kubeletVersion = v1.30.0 | admitted
         1.14 | v1.32.0 | | | /status/nodeInfo/kubeletVersion = v1.30.0 | upgrade-in-progress version
         1.9.5 | v1.31.5 | | | version = v1.30.0 | admitted
