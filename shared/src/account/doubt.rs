@@ -37,7 +37,11 @@ impl Doubt {
                 kind.name
             ),
         };
-        let reason = Reason::new(&CHANGE_NOT_UNDERSTOOD, message);
+        Self::for_reason(Reason::new(&CHANGE_NOT_UNDERSTOOD, message))
+    }
+
+    /// About no field in particular.
+    pub fn for_reason(reason: Reason) -> Self {
         Self { reason, path: FieldPath::root(), extents: [Extent::All].into() }
     }
 

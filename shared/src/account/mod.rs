@@ -14,7 +14,7 @@ mod remarks;
 mod tests;
 mod unstored;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -28,7 +28,7 @@ use crate::load::model::ClusterSpec;
 use crate::load::owners::{ClusterKey, Hold};
 use crate::report::{Action, Finding, Owner};
 use crate::rollout::Outcome;
-use crate::topology::Patched;
+use crate::topology::EditsInPlace;
 use claims::Tally;
 use doubt::Doubt;
 use edit::Edit;
@@ -74,9 +74,13 @@ impl<'a> Ledger<'a> {
     }
 
     /// Withdraws the verdicts of one Cluster that an open change may overturn. `patched` is what its topology edits.
-    pub fn review(&self, key: &ClusterKey, patched: &[Patched], outcome: &mut Outcome) {
+    pub fn review(&self, key: &ClusterKey, patched: &EditsInPlace, outcome: &mut Outcome) {
         let mut generated = Doubts::new();
-        for object in patched {
+        if let Some(reason) = &patched.doubt_of_infrastructure {
+            let whole_cluster = Target::in_cluster(&key.namespace, &key.name, Extent::All);
+            add(&mut generated, [whole_cluster], Doubt::for_reason(reason.clone()));
+        }
+        for object in &patched.objects {
             if let Some(doubt) = Tally::of(&Edit::of_generated(object)).doubt {
                 let extent = object.owner_role.clone().map_or(Extent::All, Extent::Role);
                 add(&mut generated, [Target::in_cluster(&key.namespace, &key.name, extent)], doubt);
@@ -117,7 +121,8 @@ impl<'a> Ledger<'a> {
             let doubts = doubts_on(&Target::around_owner(key, &owner.kind, &owner.name, owner.role.as_ref()));
             Some(doubts.first()?.blind_spot(owner, cluster))
         };
-        let unlisted = outcome.owners.iter().filter(|owner| self.has_unlisted_nodes(owner, outcome));
+        let listed: HashSet<_> = outcome.machines.iter().map(|it| (&*it.owner.kind, &*it.owner.name)).collect();
+        let unlisted = outcome.owners.iter().filter(|owner| self.has_unlisted_nodes(owner, &listed));
         let blind_spots: Vec<_> = unlisted.filter_map(blind_spot).collect();
         outcome.findings.extend(blind_spots);
     }
@@ -128,14 +133,15 @@ impl<'a> Ledger<'a> {
         clusters.iter().all(|cluster| cluster.is_some_and(|cluster| ClusterSpec::of(cluster).is_paused))
     }
 
-    /// A pool need not have Machines for its nodes, and a hosted control plane has none.
-    fn has_unlisted_nodes(&self, owner: &Owner, outcome: &Outcome) -> bool {
+    /// A pool need not have Machines for its nodes, and a hosted control plane has none. `listed` are the kinds and
+    /// names of the owners that have Machines.
+    fn has_unlisted_nodes(&self, owner: &Owner, listed: &HashSet<(&str, &str)>) -> bool {
         if owner.kind != MACHINE_POOL.name {
-            return owner.is_control_plane() && owner.create == 0 && outcome.machines.is_empty();
+            return owner.is_control_plane() && owner.create == 0 && listed.is_empty();
         }
         let is_running = |pool: &Arc<Object>| pool.spec()["replicas"] != 0;
         self.states.before.get(MACHINE_POOL, &owner.namespace, &owner.name).is_some_and(is_running)
-            && !outcome.machines.iter().any(|it| it.owner.kind == owner.kind && it.owner.name == owner.name)
+            && !listed.contains(&(&*owner.kind, &*owner.name))
     }
 }
 

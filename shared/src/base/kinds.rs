@@ -84,9 +84,12 @@ impl<'a> Kind<'a> {
 
     /// Whether it is a Cluster, or another kind whose spec decides over Machines.
     pub fn owns_machines(self) -> bool {
-        self == CLUSTER
-            || self.owns_workers()
-            || (self.group == CONTROL_PLANE_GROUP && !self.name.ends_with("Template"))
+        self == CLUSTER || self.owns_workers() || (self.group == CONTROL_PLANE_GROUP && !self.is_template())
+    }
+
+    /// Cluster API's contracts tell a template by its name alone.
+    pub fn is_template(self) -> bool {
+        self.name.ends_with("Template")
     }
 
     pub fn owns_workers(self) -> bool {

@@ -62,7 +62,7 @@ pub(crate) struct KindName(String);
 
 /// Whether applying this may change a class, and so reach Clusters in other namespaces.
 pub(crate) fn bears_on_classes(object: &Object) -> bool {
-    object.is(kinds::CLUSTER_CLASS) || (object.group_kind().is_cluster_api() && object.kind().ends_with("Template"))
+    object.is(kinds::CLUSTER_CLASS) || (object.group_kind().is_cluster_api() && object.group_kind().is_template())
 }
 
 impl Coverage {

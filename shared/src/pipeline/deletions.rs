@@ -41,7 +41,7 @@ impl Named {
 
 /// Whether an object of this kind is gone at once, and takes no Machine with it.
 fn is_inert(kind: Kind) -> bool {
-    kind.name.ends_with("Template") || [kinds::MACHINE_HEALTH_CHECK, kinds::SECRET, kinds::CONFIG_MAP].contains(&kind)
+    kind.is_template() || [kinds::MACHINE_HEALTH_CHECK, kinds::SECRET, kinds::CONFIG_MAP].contains(&kind)
 }
 
 /// Why the report may lack what deleting this takes. `is_found` says that it, or something that it takes, is there.

@@ -50,10 +50,26 @@ pub(super) fn owner_edit(target: &DesiredOwner) -> Option<FieldError> {
     Some(warn(path, "an annotation is changed in place and replaces no Machine", &roll))
 }
 
-/// Without those that controllers read.
+/// Without those that controllers and tools read.
 fn users_annotations(annotations: &Value) -> Value {
-    let is_users = |(key, _): &(&String, &Value)| labels::own_subdomain(key).is_none() && *key != labels::LAST_APPLIED;
+    let is_users = |(key, _): &(&String, &Value)| {
+        labels::own_subdomain(key).is_none() && *key != labels::LAST_APPLIED && !is_for_a_tool(key)
+    };
     annotations.as_object().into_iter().flatten().filter(is_users).map(|(key, value)| (key, value.clone())).collect()
+}
+
+/// Whoever sets such an annotation means it for that tool, and expects no rollout.
+fn is_for_a_tool(key: &str) -> bool {
+    const DOMAINS: [&str; 6] = [
+        "cluster-autoscaler.kubernetes.io",
+        "cluster.k8s.io",
+        "argoproj.io",
+        "fluxcd.io",
+        "helm.sh",
+        "config.kubernetes.io",
+    ];
+    let Some((domain, _)) = key.split_once('/') else { return false };
+    DOMAINS.iter().filter_map(|tools| domain.strip_suffix(tools)).any(|below| below.is_empty() || below.ends_with('.'))
 }
 
 fn rollout_field(owner: &MachineOwner) -> &'static str {
@@ -110,7 +126,7 @@ fn content_edit(states: BeforeAfter, object: &Arc<Object>) -> Option<FieldPath> 
         return (!is_same).then(|| FieldPath::of("metadata.name"));
     }
     let within = FieldPath::of("spec.template.spec");
-    let [old, new] = Some([old, object]).filter(|_| object.kind().ends_with("Template"))?.map(|it| states.read(it));
+    let [old, new] = Some([old, object]).filter(|_| object.group_kind().is_template())?.map(|it| states.read(it));
     let Difference { path, .. } = diff::between(within.get(&old.value)?, within.get(&new.value)?).into_iter().next()?;
     Some(within.join(&path))
 }

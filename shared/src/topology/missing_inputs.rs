@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use capi_check_schema::path::FieldPath;
 use serde_json::json;
 
 use super::current_state::CurrentState;
+use super::generate::Desired;
 use super::inputs::Cluster;
 use super::outcome::untouched;
 use super::reconcile::{GroupStep, Reconcile};
 use super::role::Group;
-use super::{Controller, Purpose, Reconciled, variables_of};
+use super::{Controller, Purpose, Reconciled, unpredictable, variables_of};
 use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER_CLASS, MACHINE};
 use crate::load::before_after::{ApiObject, BeforeAfter};
@@ -102,6 +104,29 @@ pub(super) fn stand_in(reconcile: &Reconcile, step: &GroupStep) -> Option<Desire
         .filter(|old| !step.is_preexisting && step.hold.is_none() && !has_machines(reconcile.states, old))?;
     let message = format!("the objects of {} are not in the input; {}", step.group, Advice::SupplyPast);
     Some(DesiredOwner { doubts: vec![Reason::new(&INPUT_MISSING, message)], ..skeleton(old, step.group) })
+}
+
+/// For a missing infrastructure cluster whose inputs change. It is no owner, so nothing stands in for it.
+pub(super) fn doubt_infrastructure(
+    reconcile: &Reconcile,
+    step: &mut GroupStep,
+    previous: Option<&[Desired]>,
+    desired: &[Desired],
+) {
+    if step.group != Group::InfrastructureCluster || step.is_preexisting {
+        return;
+    }
+    let versions = previous.and_then(<[Desired]>::last).zip(desired.last());
+    if versions.is_some_and(|(previous, desired)| unpredictable::has_same_inputs(previous, desired)) {
+        return;
+    }
+    let message = format!("the infrastructure cluster may change, and is not in the input; {}", Advice::SupplyPast);
+    let cluster = &reconcile.new.cluster;
+    if !has_machines(reconcile.states, cluster) && !cluster.is_paused() {
+        let issue = FieldError::new(&INPUT_MISSING, FieldPath::of("spec.topology"), message.clone());
+        step.findings.push(issue.on(&cluster.object).into_blind_spot());
+    }
+    step.doubts.push(Reason::new(&INPUT_MISSING, message));
 }
 
 /// The workers that leave the topology, of those that are missing from the input.

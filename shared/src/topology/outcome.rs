@@ -14,7 +14,15 @@ use crate::load::diff::Difference;
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, DesiredOwners, Hold, replicas_issue};
 use crate::report::codes::topology::CHANGE_WAITS;
-use crate::report::{Finding, ObjectRef, Severity, Update, UpdateAction};
+use crate::report::{Finding, ObjectRef, Reason, Severity, Update, UpdateAction};
+
+/// What the change has the controller edit in place, which no rollout rule need read.
+#[derive(Default)]
+pub(crate) struct EditsInPlace {
+    pub objects: Vec<Patched>,
+    /// Why the infrastructure cluster may change in ways that we cannot work out.
+    pub doubt_of_infrastructure: Option<Reason>,
+}
 
 /// An object that the change has the controller edit under its name.
 pub(crate) struct Patched {
@@ -76,7 +84,11 @@ fn add_step(reconcile: &Reconcile, mut step: GroupStep, (owners, reconciled): &m
     reconciled.objects.append(&mut step.rendered);
     if step.hold.is_none() && !step.is_preexisting {
         let edited = step.written.iter().filter(|it| it.action == UpdateAction::Update);
-        reconciled.patched.extend(edited.map(|it| patched(group, it)));
+        reconciled.patched.objects.extend(edited.map(|it| patched(group, it)));
+        // The doubts of any other group go to the rollout rules with its owner.
+        if group == Group::InfrastructureCluster {
+            reconciled.patched.doubt_of_infrastructure = step.doubts.first().cloned();
+        }
     }
     match &step.hold {
         None => reconciled.updates.extend(step.written.iter().map(|it| update(reconcile, group, it))),

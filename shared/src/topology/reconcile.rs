@@ -188,6 +188,7 @@ impl<'p> Reconcile<'p> {
         Writer { reconcile: self, previous, is_chained: self.is_chained() }.write_group(&mut step, &mut desired);
         if missing_inputs::is_missing(self, group) {
             step.written.clear();
+            missing_inputs::doubt_infrastructure(self, &mut step, previous, &desired);
         }
         if let Some((finding, doubt)) = first_rollout {
             // An owner that was waiting already does not see the class's edit either.

@@ -23,10 +23,17 @@ use crate::report::{Change, Reason};
 /// Whether the controller is sure to get the same object from both.
 pub(super) fn is_same(previous: &Desired, desired: &Desired) -> bool {
     diff::equal(&previous.value, &desired.value)
+        && has_same_inputs(previous, desired)
+        && desired.trace.unpredictable.is_empty()
+}
+
+/// Whether all that goes into the spec is the same. A random function may still make something else of it.
+pub(super) fn has_same_inputs(previous: &Desired, desired: &Desired) -> bool {
+    diff::equal(&previous.value["spec"], &desired.value["spec"])
         && changed_call(Some(previous), desired).is_none()
         && changed_blindly(Some(previous), desired).is_none()
-        && previous.trace.unpredictable.is_empty()
-        && desired.trace.unpredictable.is_empty()
+        && changed_out_of_sight(Some(previous), desired).is_none()
+        && first_changed(&previous.trace.unpredictable_inputs, &desired.trace.unpredictable_inputs).is_none()
 }
 
 /// Whether the desired object can be applied to `current` as it is.
@@ -56,6 +63,8 @@ pub(super) fn transplant(authorship: &Authorship, current: Value, may_have_drift
     let unpredictable = previous.into_iter().chain([desired]).find_map(|it| it.trace.unpredictable.first());
     let call =
         changed_call(previous, desired).or_else(|| Some(desired.trace.calls.first().filter(|_| may_have_drifted)?.0));
+    let is_in_spec = |it: &Difference| previous.is_some() && it.path.starts_with(&FieldPath::of("spec"));
+    let known: Vec<_> = possible.into_iter().filter(is_in_spec).collect();
     let doubt = match (call, unpredictable) {
         (Some(patch), _) => Some(Reason::new(
             &EXTERNAL_PATCH,
@@ -76,9 +85,16 @@ pub(super) fn transplant(authorship: &Authorship, current: Value, may_have_drift
                 format!("the {kind} cannot be compared with the one in the input; give both in one API version");
             Some(Reason::new(&PROVIDER_MAY_DEFAULT, message))
         }
+        _ if let Some(patch) = changed_out_of_sight(previous, desired) => Some(Reason::new(
+            &PATCH_UNPREDICTABLE,
+            format!("the patch {:?} cannot be predicted: it edits a part of the {kind} that is not seen", patch.name),
+        )),
+        _ if let Some((patch, _)) = desired.trace.calls.first().filter(|_| !known.is_empty()) => Some(Reason::new(
+            &EXTERNAL_PATCH,
+            format!("only its extension can say what the external patch {:?} leaves in the {kind}", patch.name),
+        )),
         _ => None,
     };
-    let known = possible.into_iter().filter(|it| previous.is_some() && it.path.starts_with(&FieldPath::of("spec")));
     let doubts = doubt.map(|doubt| Reason { changes: explained(authorship, known), ..doubt });
     Revision { values: Some((current, new)), issues: Vec::new(), doubts: doubts.into_iter().collect() }
 }
@@ -120,6 +136,11 @@ fn changed_call<'d>(previous: Option<&'d Desired>, desired: &'d Desired) -> Opti
 /// A patch that uses a withheld secret, and may make something else of it than before.
 fn changed_blindly<'d>(previous: Option<&'d Desired>, desired: &'d Desired) -> Option<&'d Patch> {
     first_changed(previous.map_or(&[], |previous| &previous.trace.blind), &desired.trace.blind)
+}
+
+/// A patch that writes something else to a place that our template lacks.
+fn changed_out_of_sight<'d>(previous: Option<&'d Desired>, desired: &'d Desired) -> Option<&'d Patch> {
+    first_changed(previous.map_or(&[], |previous| &previous.trace.unplaced), &desired.trace.unplaced)
 }
 
 fn first_changed<'d>(old: &[(&'d Patch, Value)], new: &[(&'d Patch, Value)]) -> Option<&'d Patch> {

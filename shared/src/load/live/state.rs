@@ -190,7 +190,7 @@ fn own_kinds(reader: &Reader, namespaces: Option<&BTreeSet<String>>) -> Vec<Want
     let mut wanted: Vec<_> = OWN_KINDS.into_iter().flat_map(|kind| in_each(kind, need(kind))).collect();
     if reader.scope.purpose == Purpose::Snapshot {
         // Later manifests may edit or refer to a template that nothing uses today.
-        let templates = reader.served.iter().map(|it| it.group_kind()).filter(|kind| kind.name.ends_with("Template"));
+        let templates = reader.served.iter().map(|it| it.group_kind()).filter(|kind| kind.is_template());
         wanted.extend(templates.flat_map(|kind| in_each(kind, Some(Need::Counterparts))));
     }
     wanted

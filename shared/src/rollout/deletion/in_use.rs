@@ -43,7 +43,7 @@ impl Lost {
 const UP_TO_PROVIDER: &str = "and its provider decides what that does to the hosts";
 
 fn is_template(reference: &Reference) -> bool {
-    reference.kind().name.ends_with("Template")
+    reference.kind().is_template()
 }
 
 /// Warns of each deleted object that an owner makes its Machines from, and holds an owner that needs it.

@@ -68,6 +68,14 @@ fn going_back_to_the_running_template_keeps_the_machines() {
 }
 
 #[test]
+fn an_annotation_for_a_tool_is_not_taken_for_a_rollout() {
+    for key in ["capacity.cluster-autoscaler.kubernetes.io/cpu", "argocd.argoproj.io/sync-wave"] {
+        let report = between(&plain(), &plain().set(MD, "metadata.annotations", json!({key: "4"})));
+        assert_eq!((&*moves(&report), complaints(&report)), ("", vec![]), "{key}");
+    }
+}
+
+#[test]
 fn an_edit_that_reaches_no_machine_is_warned_of() {
     under_each_release(|release| {
         for (which, path) in [

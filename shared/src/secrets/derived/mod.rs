@@ -23,7 +23,7 @@ pub(super) type Stencils = Namesakes<Stencil>;
 pub(super) fn stencils(known: &Known, is_wanted: impl Fn(&str) -> bool) -> Stencils {
     let wanted: Vec<_> = known.clusters.iter().filter(|(_, name, _)| is_wanted(name)).collect();
     let mut templates = Templates::default();
-    for template in known.objects.iter().filter(|it| !wanted.is_empty() && it.kind().ends_with("Template")) {
+    for template in known.objects.iter().filter(|it| !wanted.is_empty() && it.group_kind().is_template()) {
         templates.slot(template.namespace(), template.name()).push(template);
     }
     let made: Vec<_> = wanted.par_iter().map(|(.., keeper)| rehearsal::stencil(known, &templates, keeper)).collect();

@@ -214,3 +214,37 @@ fn what_the_ocm_operator_passes_on_is_masked_too() {
     let report = text(&crate::ocm::check(&inputs, &Default::default()).unwrap());
     assert!(report.contains("registry.example") && !report.contains("sesame"), "{report}");
 }
+
+#[test]
+fn a_value_that_a_status_quotes_does_not_leave() {
+    let message = r#"spec.command: Invalid value: "regpull Zq81xkfw": it is immutable"#;
+    let conditions =
+        json!([{"type": "TopologyReconciled", "status": "False", "reason": "ReconcileFailed", "message": message}]);
+    let manifests = crate::testing::fleet();
+    let state = (manifests.running().set("Cluster/", "status.conditions", conditions.clone()))
+        .set("Cluster/", "status.deprecated.v1beta1.conditions", conditions)
+        .set("AWSCluster/", "status.failureMessage", json!(message));
+    let inputs = against(&state, &manifests.only("ClusterClass/"));
+    let upload = format!("{:?}", sent(&Upload::new(&inputs, Salt::new(9))));
+    for given_out in [text(&planned(&inputs)), text(&planned_remotely(&inputs)), snapshot_of(&state), upload] {
+        assert!(given_out.contains("spec.command: Invalid value: (withheld)"), "{given_out}");
+        assert!(!given_out.contains("Zq81"), "{given_out}");
+    }
+}
+
+#[test]
+fn a_digest_hides_no_edit_to_the_infrastructure_cluster() {
+    let with_key = |template: &str| {
+        let selector = json!({
+            "apiVersion": "infrastructure.cluster.x-k8s.io/v1beta2",
+            "kind": "AWSClusterTemplate",
+            "matchResources": {"infrastructureCluster": true},
+        });
+        let operation = json!({"op": "add", "path": "/spec/template/spec/key", "valueFrom": {"template": template}});
+        let patch = json!({"name": "key", "definitions": [{"selector": selector, "jsonPatches": [operation]}]});
+        marked(&fleet(&["true"], "first-pass-1").set("ClusterClass/", "spec.patches.9", patch))
+    };
+    let (short, long) = (with_key("k{{ trunc 3 .login }}"), with_key("k{{ trunc 5 .login }}"));
+    assert_eq!(planned_remotely(&between(&short, &long)).summary.keep, 0);
+    assert_eq!(planned_remotely(&between(&short, &short)).summary.unknown, 0);
+}

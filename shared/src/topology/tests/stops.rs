@@ -178,3 +178,11 @@ fn a_deletion_or_a_scale_down_that_waits_is_held() {
     let unseen = paused(&smaller).set(CLASS, "spec.controlPlane.metadata.labels.team", json!("platform"));
     assert_eq!(moves(&plan(&fleet(), &unseen)), "batch held 1; web held 1");
 }
+
+#[test]
+fn nothing_is_written_for_a_terminating_cluster() {
+    let state = fleet().running().set(CLUSTER, "metadata.deletionTimestamp", json!(NOW));
+    let report = against(&state, &edited(&fleet()));
+    assert_eq!(moves(&report), "batch delete 1; controlPlane delete 3; web delete 2");
+    assert!(report.updates.iter().all(|update| update.cluster.is_none()), "{:#?}", report.updates);
+}

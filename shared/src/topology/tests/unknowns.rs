@@ -111,3 +111,60 @@ fn what_an_extension_would_have_written_during_a_pause_is_unknown() {
     let paused = fleet.set(CLUSTER, "spec.paused", json!(true)).running();
     assert_eq!(moves(&against(&paused, &fleet)), EVERYTHING);
 }
+
+const NETWORK: &str = "AWSClusterTemplate";
+
+fn with_network_patch(fleet: &Objects, field: &str, template: &str) -> Objects {
+    let path = format!("/spec/template/spec/{field}");
+    fleet.with_patch("network", NETWORK, json!({"op": "add", "path": path, "valueFrom": {"template": template}}))
+}
+
+fn in_another_region(fleet: &Objects) -> Objects {
+    fleet.set("AWSClusterTemplate/", "spec.template.spec.region", json!("ap-south-2"))
+}
+
+#[test]
+fn an_external_patch_hides_no_edit_to_the_infrastructure_cluster() {
+    let extended = with_extension(&fleet(), 3);
+    let patched_first = with_extension(&with_network_patch(&fleet(), "zone", "b"), 4);
+    let patched_last = with_network_patch(&extended, "zone", "b");
+    let [inside_a, inside_b] = ["a", "b"].map(|zone| with_network_patch(&extended, "ofExtension/zone", zone));
+    let (by_extension, by_patch) = ("external-patch", "patch-unpredictable");
+    for (from, to, reason) in [
+        (&extended, &in_another_region(&extended), by_extension),
+        (&extended, &patched_first, by_extension),
+        (&patched_last, &extended, by_extension),
+        (&inside_a, &inside_b, by_patch),
+    ] {
+        let report = between(from, to);
+        assert_eq!((&*moves(&report), reasons(&report)), (EVERYTHING, vec![reason]));
+        assert_eq!(moves(&against(&from.running(), to)), EVERYTHING);
+    }
+}
+
+#[test]
+fn a_random_value_in_the_infrastructure_cluster_is_unknown_only_when_its_inputs_change() {
+    let random = |field, template| with_network_patch(&fleet(), field, template);
+    let dice = random("vpc", "{{ .auditBackups }}-{{ randInt 1 6 }}");
+    for (from, to) in [
+        (&fleet(), &dice),
+        (&dice, &fleet()),
+        (&dice, &random("vpc", "{{ .auditBackups }}-{{ randInt 7 9 }}")),
+        (&dice, &random("subnet", "{{ .auditBackups }}-{{ randInt 1 6 }}")),
+    ] {
+        assert_eq!(moves(&between(from, to)), EVERYTHING);
+    }
+    assert_eq!(moves(&against(&fleet().running(), &dice)), EVERYTHING);
+    let report = between(&dice, &dice.with_variable("auditBackups", json!(20)));
+    assert_eq!(moves(&report), "batch unknown 1; controlPlane replace 3; web unknown 2");
+    let report = between(&dice, &dice.with_variable("instanceType", json!("m6i.2xlarge")));
+    assert_eq!(moves(&report), "batch replace 1; web replace 2");
+}
+
+#[test]
+fn an_edit_to_an_infrastructure_cluster_that_the_input_lacks_is_not_no_change() {
+    let state = fleet().running().without("AWSCluster/");
+    assert_eq!(moves(&against(&state, &in_another_region(&fleet()))), EVERYTHING);
+    assert_eq!(moves(&against(&state, &fleet().with_variable("auditBackups", json!(20)))), "controlPlane replace 3");
+    assert!(against(&fleet(), &in_another_region(&fleet())).findings.iter().any(|it| it.blind_spot));
+}
