@@ -29,6 +29,10 @@ pub(crate) fn unstored_edit(write: &AppliedObject, crds: &Crds) -> Option<Findin
     // Between two API versions, most of what differs is only spelling.
     let previous = last_applied(&current).filter(|previous| previous["apiVersion"] == api_version)?;
     let mut edits = diff::between(&content(previous), &content(write.manifest.parse_intent()));
+    // A base that leaves the replicas unset does not show what is stored.
+    if before.group_kind().owns_workers() && before.manifest().is_some_and(|base| !base.spec().has("replicas")) {
+        edits.retain(|edit| edit.path != FieldPath::of("spec.replicas"));
+    }
     if edits.is_empty() {
         return None;
     }

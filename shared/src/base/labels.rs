@@ -12,6 +12,7 @@ pub(crate) const CONVERSION_DATA: &str = "cluster.x-k8s.io/conversion-data";
 pub(crate) const DELETE_MACHINE: &str = "cluster.x-k8s.io/delete-machine";
 pub(crate) const DEPLOYMENT_NAME: &str = "cluster.x-k8s.io/deployment-name";
 pub(crate) const SET_NAME: &str = "cluster.x-k8s.io/set-name";
+pub(crate) const POOL_NAME: &str = "cluster.x-k8s.io/pool-name";
 pub(crate) const TEMPLATE_HASH: &str = "machine-template-hash";
 pub(crate) const REMEDIATE_MACHINE: &str = "cluster.x-k8s.io/remediate-machine";
 pub(crate) const SKIP_REMEDIATION: &str = "cluster.x-k8s.io/skip-remediation";

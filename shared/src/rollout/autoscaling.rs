@@ -1,45 +1,50 @@
 //! Pools that the autoscaler sizes. Manifests give only their bounds, so they are judged at the upper one.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
 
 use super::Outcome;
+use super::assessment::Assessment;
 use super::cluster_view::ClusterView;
 use super::listed_workers::ListedWorkers;
 use super::machine::MAX_ASSUMED;
-use crate::base::{kinds, labels};
+use crate::base::kinds;
 use crate::load::field_error::FieldError;
-use crate::load::owners::{DesiredOwner, MachineOwner};
+use crate::load::manifest::Object;
+use crate::load::owners::{DesiredOwner, MachineOwner, UnseenSize};
 use crate::report::codes::size::{MAXIMUM_LOWERED, SIZE_UNKNOWN};
 use crate::report::{self, Action, OwnerRef, Reason, Size};
 
 /// With any value but `false`, something outside Cluster API sets the replicas.
 const MANAGED_BY: &str = "cluster.x-k8s.io/replicas-managed-by";
 
-/// `None` for an owner that the autoscaler leaves alone.
-pub(super) fn bounds(owner: &MachineOwner) -> Option<Size> {
-    let bound = |key| owner.resource.annotation(key)?.parse().ok();
-    let size = Size { min: bound(labels::AUTOSCALER_MIN_SIZE)?, max: bound(labels::AUTOSCALER_MAX_SIZE)? };
-    (owner.kind().owns_workers() && size.min <= size.max).then_some(size)
-}
-
 /// Gives each autoscaled owner of a base the replicas that it may have reached, and keeps unless the change sets them.
+/// Notes the owners of whose size the base says nothing.
 pub(super) fn widen(view: &mut ClusterView) {
-    if !view.states.is_from_manifests() || !view.targets.iter().any(|it| it.before.as_ref().and_then(bounds).is_some())
-    {
+    if !view.states.is_from_manifests() {
         return;
     }
-    let old_cluster = view.states.before.get(kinds::CLUSTER, &view.key.namespace, &view.key.name);
-    let listed = [old_cluster, view.cluster].map(ListedWorkers::of);
+    let clusters = [view.states.before.get(kinds::CLUSTER, &view.key.namespace, &view.key.name), view.cluster];
+    let listed = LazyCell::new(|| clusters.map(ListedWorkers::of));
     let mut targets = std::mem::take(&mut view.targets);
     for target in &mut targets {
-        let Some(before) = target.before.as_ref().filter(|before| !has_machines(view, before)) else { continue };
-        let Some(Size { min, max }) = bounds(before) else { continue };
+        let Some(before) = target.before.as_ref().filter(|before| may_be_resized(before)) else { continue };
+        let machines = machines_of(view, before);
+        if machines.iter().any(|machine| was_controlled(view, machine)) {
+            continue;
+        }
+        let Some(Size { min, max }) = before.autoscaler_bounds() else {
+            target.unseen_size = unseen_size(target, &listed);
+            continue;
+        };
         let size = Size { min: min.min(before.replicas.value), max: max.max(before.replicas.value) };
-        let is_pinned = is_pinned(target, &listed);
+        let is_pinned = is_pinned(view, target, &listed);
         // Most of a fleet is not edited. There one stand-in speaks for all above the minimum, until the final count.
-        let most = if target.is_unchanged() && !is_pinned { size.min.saturating_add(1) } else { size.max };
+        let is_left_alone = target.is_unchanged() && !is_pinned && machines.is_empty() && !view.edits_members;
+        let most = if is_left_alone { size.min.saturating_add(1) } else { size.max };
         let replicas = most.min(size.max).min(MAX_ASSUMED);
         target.before = Some(before.with_replicas(replicas));
         if !is_pinned {
@@ -50,18 +55,54 @@ pub(super) fn widen(view: &mut ClusterView) {
     view.targets = targets;
 }
 
-fn has_machines(view: &ClusterView, owner: &MachineOwner) -> bool {
-    view.controlled_by(owner.kind().name, owner.name())
-        .any(|member| member.is(kinds::MACHINE) || view.controlled_by(member.kind(), member.name()).next().is_some())
+/// Replicas that nobody wrote are 1.
+fn may_be_resized(owner: &MachineOwner) -> bool {
+    owner.kind().owns_workers() && (owner.is_autoscaled || owner.replicas.value == 1 || is_managed_outside(owner))
+}
+
+fn is_managed_outside(owner: &MachineOwner) -> bool {
+    owner.resource.annotation(MANAGED_BY).is_some_and(|manager| manager != "false")
+}
+
+/// Its own, and those of the MachineSets that it had.
+fn machines_of<'a>(view: &ClusterView<'a>, owner: &MachineOwner) -> Vec<&'a Arc<Object>> {
+    let mut machines = Vec::new();
+    for member in view.controlled_by(owner.kind().name, owner.name()) {
+        if member.is(kinds::MACHINE) {
+            machines.push(member);
+        } else if !view.members.is_newcomer(member.kind(), member.name()) {
+            machines.extend(view.controlled_by(member.kind(), member.name()));
+        }
+    }
+    machines
+}
+
+/// A base that has such a Machine lists them all. One that is adopted comes on top of those that it does not list.
+fn was_controlled(view: &ClusterView, machine: &Object) -> bool {
+    let old = view.states.before.counterpart(machine);
+    old.is_some_and(|old| old.controller().is_some() && old.controller() == machine.controller())
+}
+
+/// For an owner without the autoscaler's bounds.
+fn unseen_size(target: &DesiredOwner, [old, new]: &[ListedWorkers; 2]) -> Option<UnseenSize> {
+    let is_set = |owner: &MachineOwner, listed: &ListedWorkers| {
+        written_replicas(owner, listed).is_some() && !is_managed_outside(owner)
+    };
+    if is_set(target.before.as_ref()?, old) {
+        return None;
+    }
+    let is_overwritten = target.waiting.is_none() && target.after.as_ref().is_some_and(|after| is_set(after, new));
+    Some(if is_overwritten { UnseenSize::Overwritten } else { UnseenSize::Left })
 }
 
 /// Whether the change writes a count of its own over the autoscaler's.
-fn is_pinned(target: &DesiredOwner, [old, new]: &[ListedWorkers; 2]) -> bool {
+fn is_pinned(view: &ClusterView, target: &DesiredOwner, [old, new]: &[ListedWorkers; 2]) -> bool {
     let Some((before, after)) = target.both().filter(|_| target.waiting.is_none()) else { return false };
+    let is_topology_edited = new.entry(after).is_some() && view.cluster.is_some_and(|it| view.states.is_edited(it));
     match (written_replicas(before, old), written_replicas(after, new)) {
-        // Replicas that stay beside the autoscaler are contested, whatever the change is.
-        (old, Some(new)) => old != Some(new) || bounds(after).is_none(),
-        (Some(_), None) => bounds(after).is_none(),
+        // Any write of the owner puts back the replicas that its manifest has, even if those are the same.
+        (old, Some(new)) => old != Some(new) || !target.is_unchanged() || is_topology_edited,
+        (Some(_), None) => after.autoscaler_bounds().is_none(),
         (None, None) => false,
     }
 }
@@ -70,19 +111,29 @@ fn is_pinned(target: &DesiredOwner, [old, new]: &[ListedWorkers; 2]) -> bool {
 fn written_replicas(owner: &MachineOwner, listed: &ListedWorkers) -> Option<i64> {
     match listed.entry(owner) {
         Some(entry) => entry.replicas,
-        None => owner.resource.object.as_ref()?.manifest()?.spec()["replicas"].as_i64(),
+        None => {
+            let object = owner.resource.object.as_ref()?;
+            object.manifest().unwrap_or(object).spec()["replicas"].as_i64()
+        }
     }
 }
 
 /// Says which of an owner's stand-ins may not exist. They come with those first that a scale-down takes first.
-pub(super) fn mark(target: &DesiredOwner, can_scale: bool, machines: &mut [report::Machine]) {
+pub(super) fn mark(
+    target: &DesiredOwner,
+    can_scale: bool,
+    assessments: &[Assessment],
+    machines: &mut [report::Machine],
+) {
     let Some(size) = target.autoscaled else { return };
-    let lowered = match [&target.before, &target.after].map(|owner| owner.as_ref().and_then(bounds)) {
-        [Some(old), Some(new)] if new.max < old.max && can_scale => Some(new.max),
-        _ => None,
-    };
+    let lowered =
+        match [&target.before, &target.after].map(|owner| owner.as_ref().and_then(MachineOwner::autoscaler_bounds)) {
+            [Some(old), Some(new)] if new.max < old.max && can_scale => Some(new.max),
+            _ => None,
+        };
     machines.reverse();
-    for (index, machine) in machines.iter_mut().enumerate() {
+    let stand_ins = machines.iter_mut().zip(assessments.iter().rev()).filter(|(_, it)| it.machine.is_assumed());
+    for (index, (machine, _)) in stand_ins.enumerate() {
         machine.name = stand_in_name(&machine.owner, index);
         machine.above_minimum = index >= size.min;
         if let Some(max) = lowered.filter(|max| index >= *max && matches!(machine.action, Action::Keep | Action::Held))
@@ -98,17 +149,26 @@ fn stand_in_name(owner: &OwnerRef, index: usize) -> String {
     format!("{}#{}", owner.name, index + 1)
 }
 
-/// For an owner that loses Machines, when manifests put no usable bound on their number.
-pub(super) fn uncounted(view: &ClusterView, target: &DesiredOwner) -> Option<FieldError> {
+/// For an owner that may lose Machines, when manifests put no usable bound on their number.
+pub(super) fn uncounted(view: &ClusterView, target: &DesiredOwner, loses_machines: bool) -> Option<FieldError> {
     let before = target.before.as_ref().filter(|_| view.states.is_from_manifests())?;
-    let message = match target.autoscaled {
-        Some(size) if size.max > MAX_ASSUMED => format!("it may have more Machines than the {MAX_ASSUMED} counted"),
-        None if before.resource.annotation(MANAGED_BY).is_some_and(|manager| manager != "false") => {
-            "an outside autoscaler sets its replicas, so it may have more Machines than are counted".into()
+    let (path, message) = match target.autoscaled {
+        _ if target.unseen_size == Some(UnseenSize::Overwritten) => {
+            let replicas = &target.latest().replicas;
+            let message = format!("the base does not set its size, and any Machines beyond {} go", replicas.value);
+            (replicas.path(), message)
+        }
+        _ if !loses_machines => return None,
+        Some(size) if size.max > MAX_ASSUMED => {
+            (FieldPath::of("metadata.annotations"), format!("it may have more Machines than the {MAX_ASSUMED} counted"))
+        }
+        None if is_managed_outside(before) => {
+            let message = "an outside autoscaler sets its replicas, so it may have more Machines than are counted";
+            (FieldPath::of("metadata.annotations"), message.into())
         }
         _ => return None,
     };
-    let issue = FieldError::new(&SIZE_UNKNOWN, FieldPath::of("metadata.annotations"), message);
+    let issue = FieldError::new(&SIZE_UNKNOWN, path, message);
     Some(FieldError { is_blind_spot: true, ..issue.help("plan against the cluster or a snapshot") })
 }
 

@@ -172,8 +172,13 @@ impl<'a> ClusterView<'a> {
         let Some(old) = kinds.find_map(|kind| self.states.before.get(kind, &self.key.namespace, name)) else {
             return Vec::new();
         };
-        let before = Some(MachineOwner::new(self.states.read(old)));
-        generic_owner::or_assumed(self, &DesiredOwner::new(OwnerRole::Workers(None), before, None), Vec::new())
+        let mut before = MachineOwner::new(self.states.read(old));
+        let owner = self.members.controller_of_set(name).filter(|_| old.is(kinds::MACHINE_SET)).unwrap_or((kind, name));
+        let mut widened = self.targets.iter().filter(|it| it.autoscaled.is_some()).filter_map(|it| it.before.as_ref());
+        if let Some(pool) = widened.find(|pool| (pool.kind().name, pool.name()) == owner) {
+            before = before.with_replicas(pool.replicas.value);
+        }
+        generic_owner::or_assumed(self, &DesiredOwner::new(OwnerRole::Workers(None), Some(before), None), Vec::new())
     }
 
     pub fn stored_before(&self, reference: &Reference) -> Option<&'a Arc<Object>> {

@@ -41,20 +41,21 @@ pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let mut plan = OwnerPlan {
         surplus: Surplus::first(counted.saturating_sub(replicas)),
         missing: Some(replicas.saturating_sub(counted)),
+        seats: rows.iter().map(|row| row.set).collect(),
         assessments: rows.into_iter().map(|row| row.assessment).collect(),
         needs_templates: true,
         faults: sets.iter().filter(|set| !set.is_stand_in()).filter_map(|set| set.owner.wrong_type()).collect(),
         ..OwnerPlan::default()
     };
     if target.after.is_none() {
-        return OwnerPlan { hold: view.pause_of(owner), ..plan };
+        return OwnerPlan { hold: view.pause_of(owner), sets, ..plan };
     }
     hold(view, target, &seatings, &mut plan);
     if owner.is_rollout_paused {
         scale_while_paused(view, target, &seatings, &mut plan);
     }
     set_effects::apply(view, owner, &seatings, &mut plan);
-    plan
+    OwnerPlan { sets, ..plan }
 }
 
 /// The first to go first, and orphans last.

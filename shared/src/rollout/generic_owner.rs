@@ -123,7 +123,10 @@ pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
                 _ if view.members.unreadable.iter().any(|it| Arc::ptr_eq(it, machine)) => {
                     (Action::Unknown, Some(unreadable::doubt()))
                 }
-                "" => (Action::Keep, None),
+                "" => match view.members.doubt_of(machine) {
+                    Some(doubt) => (Action::Unknown, Some(doubt)),
+                    None => (Action::Keep, None),
+                },
                 _ => (Action::Unknown, Some(Reason::new(&INPUT_MISSING, missing()))),
             };
             let itself = OwnerRef { kind: kinds::MACHINE.name.into(), name: machine.name().into() };

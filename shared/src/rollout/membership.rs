@@ -31,7 +31,7 @@ pub(super) struct Membership<'a> {
     newcomers: BTreeSet<Name<'a>>,
     /// Why the control plane does not take the Machines that it should, and so does nothing.
     pub refusal: Option<Hold>,
-    /// Each bears on all Machines of the controller that it names.
+    /// Each bears on all Machines of the controller that it names, or on the one Machine that it names.
     pub doubts: Vec<(Name<'a>, Reason)>,
     /// The members whose metadata cannot be read, so that they may be anybody's.
     pub unreadable: Vec<&'a Arc<Object>>,
@@ -86,7 +86,7 @@ impl<'a> Membership<'a> {
                 membership.note_uncontrolled(member, controller != had, adopted_after.get(&name_of(member)));
             }
             if let Some(old) = old.filter(|old| !Arc::ptr_eq(old, member)) {
-                membership.note_edit(states, old, member);
+                membership.note_edit(states, old, member, controller);
             }
             if old.is_some()
                 || member.is(kinds::MACHINE_SET)
@@ -105,6 +105,11 @@ impl<'a> Membership<'a> {
 
     pub fn is_newcomer(&self, kind: &str, name: &str) -> bool {
         self.newcomers.contains(&(kind, name))
+    }
+
+    /// For a Machine that has no controller.
+    pub fn doubt_of(&self, machine: &Object) -> Option<Reason> {
+        self.doubts.iter().find(|(subject, _)| *subject == name_of(machine)).map(|(_, doubt)| doubt.clone())
     }
 
     pub fn has_newcomers(&self) -> bool {
@@ -143,23 +148,32 @@ impl<'a> Membership<'a> {
     }
 
     /// Edits after which the garbage collector, or etcd's membership, has a say.
-    fn note_edit(&mut self, states: BeforeAfter, old: &Object, new: &'a Object) {
-        let Some(controller) = new.controller() else { return };
+    fn note_edit(&mut self, states: BeforeAfter, old: &Object, new: &'a Object, controller: Option<Name<'a>>) {
         let (old, metadata) = (old.metadata(), new.metadata());
-        let reference = controller_reference(&metadata);
-        let owner = Reference::read(reference).and_then(|it| states.after.get(it.kind(), new.namespace(), &it.name));
-        let is_vouched_for = reference["uid"] == controller_reference(&old)["uid"]
-            || owner.is_some_and(|owner| owner.metadata()["uid"] == reference["uid"]);
+        let is_sound = |reference: &Value| {
+            let Some(named) = Reference::read(reference) else { return false };
+            let mut owners =
+                [new.namespace(), ""].into_iter().filter_map(|it| states.after.get(named.kind(), it, &named.name));
+            owners.any(|owner| owner.metadata()["uid"] == reference["uid"])
+        };
+        let is_vouched_for = if new.controller().is_some() {
+            let reference = controller_reference(&metadata);
+            reference["uid"] == controller_reference(&old)["uid"] || is_sound(reference)
+        } else {
+            // One owner that exists is enough to keep it.
+            let (had, has) = (old.items_at("ownerReferences"), metadata.items_at("ownerReferences"));
+            has.is_empty() || has.iter().any(|it| had.iter().any(|old| old["uid"] == it["uid"]) || is_sound(it))
+        };
         let is_of_plane = |metadata: &Value| metadata["labels"].get(labels::CONTROL_PLANE).is_some();
         let fate = if !is_vouched_for {
             "is deleted as garbage unless its new owner reference has the owner's uid"
-        } else if is_of_plane(&old) && !is_of_plane(&metadata) {
+        } else if new.controller().is_some() && is_of_plane(&old) && !is_of_plane(&metadata) {
             "loses the label by which the control plane counts it among its etcd members"
         } else {
             return;
         };
         let doubt = Reason::new(&MEMBERSHIP_UNCERTAIN, format!("{} {} {fate}", new.kind(), new.name()));
-        self.doubts.push((controller, doubt));
+        self.doubts.push((controller.unwrap_or(name_of(new)), doubt));
     }
 }
 

@@ -42,6 +42,9 @@ pub(super) fn apply(view: &ClusterView, owner: &MachineOwner, seatings: &[Seatin
             resize(view, seating, plan);
         }
     }
+    // What a set takes by itself goes at once, whatever the strategy is.
+    let at_once = plan.overruled.values().filter(|(action, _)| *action == Action::Replace).count();
+    plan.limits.unavailable = plan.limits.unavailable.max(at_once);
     if unmanaged > 0 {
         plan.issues.push(orphans::warning(unmanaged));
     }

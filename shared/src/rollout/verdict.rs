@@ -7,6 +7,7 @@ use capi_check_schema::path::FieldPath;
 use super::assessment::Assessment;
 use super::cluster_view::ClusterView;
 use super::machine::MAX_ASSUMED;
+use super::machine_set::Set;
 use super::{Outcome, autoscaling, deletion, edits_without_rollout, generic_owner, lifted_holds};
 use crate::load::before_after::ApiObject;
 use crate::load::field_error::FieldError;
@@ -19,6 +20,9 @@ use crate::report::{self, Action, Advice, Finding, Owner, OwnerRef, Pace, Reason
 #[derive(Default)]
 pub(super) struct OwnerPlan {
     pub assessments: Vec<Assessment>,
+    /// A MachineDeployment's sets, and for each assessment the index of its own.
+    pub sets: Vec<Set>,
+    pub seats: Vec<usize>,
     pub surplus: Surplus,
     /// The Machines that it lacks, where that is not its replicas less the assessments.
     pub missing: Option<usize>,
@@ -60,8 +64,32 @@ impl OwnerPlan {
         self.hold.as_ref().map(Hold::stops)
     }
 
-    fn may_create(&self) -> bool {
+    pub fn may_create(&self) -> bool {
         matches!(self.stops(), None | Some(Stops::Rollout))
+    }
+
+    /// How many Machines the owner is short of, whether or not it may create them.
+    pub fn lacking(&self, target: &DesiredOwner) -> usize {
+        let Some(after) = target.after.as_ref().filter(|_| !self.has_no_machines) else { return 0 };
+        self.missing.unwrap_or(after.replicas.value.saturating_sub(self.assessments.len()))
+    }
+
+    pub fn set_of(&self, index: usize) -> Option<&Set> {
+        self.sets.get(*self.seats.get(index)?)
+    }
+
+    /// Whether a rollout or a scale-down may take the Machine, whatever its health is.
+    pub fn may_take(&self, index: usize) -> bool {
+        if let Some((action, _)) = self.overruled.get(&index) {
+            return *action != Action::Held;
+        }
+        let is_outdated = !self.assessments[index].against.outdated.is_empty();
+        let is_surplus = self.surplus.chosen.contains(&index) || self.surplus.by_chance.contains(&index);
+        match self.stops() {
+            None => is_surplus || is_outdated,
+            Some(Stops::Everything) => false,
+            Some(stops) => is_surplus || (is_outdated && stops == Stops::Creation && self.limits.unavailable > 0),
+        }
     }
 }
 
@@ -78,11 +106,11 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
     }
     deletion::check_templates(view, target, &mut plan);
     let present = plan.assessments.len();
-    let missing = match &target.after {
-        Some(after) if !plan.has_no_machines => plan.missing.unwrap_or(after.replicas.value.saturating_sub(present)),
-        _ => 0,
-    };
-    let create = if plan.may_create() { missing } else { 0 };
+    let missing = plan.lacking(target);
+    let dead_end = deletion::no_successors(view, target, &plan);
+    let may_create = plan.may_create() && dead_end.is_none();
+    let create = if may_create { missing } else { 0 };
+    plan.issues.extend(dead_end);
     note_gaps(view, target, &mut plan);
     outcome.findings.append(&mut plan.faults);
     outcome.findings.extend(plan.assessments.iter().filter_map(|it| it.machine.fault.as_deref()).cloned());
@@ -91,8 +119,15 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
     doubts.extend(lifted_hold(view, target, &mut plan));
     doubts.extend(view.states.installation.upgrade.doubt.clone().or_else(|| edit_without_rules(view, target)));
     let deletions_left = if plan.stops() == Some(Stops::Creation) { plan.limits.unavailable } else { 0 };
-    let mut judge =
-        Judge { view, target, doubts, plan: &plan, scaling: scaling_reason(view, target, present), deletions_left };
+    let mut judge = Judge {
+        view,
+        target,
+        doubts,
+        plan: &plan,
+        scaling: scaling_reason(view, target, present),
+        deletions_left,
+        may_create,
+    };
     let verdicts: Vec<_> =
         plan.assessments.iter().enumerate().map(|(index, it)| it.with_remediation(judge.verdict(index, it))).collect();
 
@@ -100,9 +135,9 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
     if present > 0 && verdicts.iter().all(|(action, _)| *action == Action::Keep) {
         issues.extend(edits_without_rollout::owner_edit(target));
     }
-    if target.after.is_none() || verdicts.iter().any(|(action, _)| !matches!(action, Action::Keep | Action::Held)) {
-        issues.extend(autoscaling::uncounted(view, target));
-    }
+    let loses_machines =
+        target.after.is_none() || verdicts.iter().any(|(action, _)| !matches!(action, Action::Keep | Action::Held));
+    issues.extend(autoscaling::uncounted(view, target, loses_machines));
     issues.extend(scheduled_rollout(view, target).or_else(|| scheduled_renewal(&plan)));
     if let Some(hold) = &plan.hold
         && create < missing
@@ -139,7 +174,12 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
         }
         outcome.machines.push(machine);
     }
-    autoscaling::mark(target, plan.stops() != Some(Stops::Everything), &mut outcome.machines[first..]);
+    autoscaling::mark(
+        target,
+        plan.stops() != Some(Stops::Everything),
+        &plan.assessments,
+        &mut outcome.machines[first..],
+    );
 }
 
 fn pace(Limits { surge, unavailable }: Limits, replaced: usize) -> Option<Pace> {
@@ -192,6 +232,7 @@ struct Judge<'a> {
     scaling: Reason,
     /// Outdated Machines that may still go although no successor can come.
     deletions_left: usize,
+    may_create: bool,
 }
 
 impl Judge<'_> {
@@ -208,7 +249,7 @@ impl Judge<'_> {
             return (Action::Delete, vec![deletion::why_owner_goes(self.view, owner)]);
         }
         if let Some(reason) = deletion::why_machine_goes(self.view, owner.kind().name, assessment.machine.name()) {
-            let has_successor = !is_surplus && self.plan.may_create();
+            let has_successor = !is_surplus && self.may_create;
             return (if has_successor { Action::Replace } else { Action::Delete }, vec![reason]);
         }
         if let Some(verdict) = self.plan.overruled.get(&index) {

@@ -7,7 +7,6 @@ use super::reconcile::{GroupStep, Reconcile};
 use super::role::{Group, Part};
 use crate::base::json::Json;
 use crate::base::kinds::MACHINE;
-use crate::base::labels::AUTOSCALER_MIN_SIZE;
 use crate::load::owners::{DesiredOwners, MachineOwner};
 use crate::report::codes::rollout::VERSION_CHANGED;
 use crate::report::{Action, Machine, Reason};
@@ -80,7 +79,5 @@ fn ask(reconcile: &Reconcile, steps: &[GroupStep], is_written: impl Fn(&GroupSte
 
 /// A pool without Machines finishes at once, and manifests do not show whether the autoscaler has emptied it.
 fn may_be_empty(reconcile: &Reconcile, owner: &MachineOwner) -> bool {
-    reconcile.states.is_from_manifests()
-        && owner.is_autoscaled
-        && owner.resource.annotation(AUTOSCALER_MIN_SIZE).and_then(|size| size.parse().ok()) == Some(0_u64)
+    reconcile.states.is_from_manifests() && owner.autoscaler_bounds().is_some_and(|size| size.min == 0)
 }

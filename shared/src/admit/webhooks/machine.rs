@@ -9,7 +9,6 @@ use crate::load::installation::Provider;
 use crate::load::model::Cursor;
 use crate::report::codes::admission::{INVALID_TAINT, MISSING_FIELD};
 
-const POOL_NAME_LABEL: &str = "cluster.x-k8s.io/pool-name";
 const CONTROL_PLANE_TAINT: &str = "node-role.kubernetes.io/control-plane";
 
 pub(super) fn mutate(mutation: &mut Mutation) {
@@ -27,7 +26,7 @@ pub(super) fn validate(validation: &mut Validation) -> Checked {
     let has_label = |key: &str| metadata["labels"].get(key).is_some();
     let has_pool_owner = metadata.items_at("ownerReferences").iter().any(|owner| owner["kind"] == MACHINE_POOL.name);
     // The pool has the bootstrap configuration of its Machines.
-    if !has_label(POOL_NAME_LABEL) && !has_pool_owner {
+    if !has_label(labels::POOL_NAME) && !has_pool_owner {
         check_bootstrap(validation, &spec)?;
     }
     check_ref_namespaces(validation, &spec)?;

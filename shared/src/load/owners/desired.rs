@@ -46,9 +46,18 @@ pub(crate) struct DesiredOwner {
     pub lifted: Option<LiftedHold>,
     /// How many Machines it may have, when only the autoscaler's bounds say.
     pub autoscaled: Option<Size>,
+    /// Set when manifests give neither its size nor bounds on that.
+    pub unseen_size: Option<UnseenSize>,
     pub role: OwnerRole,
     /// True when its topology wanted `after` or `waiting` before the change too.
     pub is_preexisting: bool,
+}
+
+/// What the change does to a size that something outside the manifests has chosen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum UnseenSize {
+    Left,
+    Overwritten,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -69,6 +78,7 @@ impl DesiredOwner {
             doubts: Vec::new(),
             lifted: None,
             autoscaled: None,
+            unseen_size: None,
             role,
             is_preexisting: false,
         }

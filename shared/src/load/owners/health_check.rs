@@ -169,6 +169,14 @@ impl Limit {
         };
         least..=most.min(total)
     }
+
+    /// Whether both are percentages, and this one allows more of some total.
+    pub fn is_larger_share_than(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::AtMost(Amount::Percent(own)), Self::AtMost(Amount::Percent(other))) => own.min(100) > other,
+            _ => false,
+        }
+    }
 }
 
 impl fmt::Display for Limit {

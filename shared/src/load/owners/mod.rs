@@ -1,5 +1,6 @@
 //! Owners of Machines, read into one typed form by the one table that knows each provider's fields.
 
+mod autoscaler;
 mod cluster_api;
 mod contract;
 mod desired;
@@ -9,7 +10,8 @@ mod hold;
 mod kubeadm;
 mod owner;
 
-pub(crate) use desired::{ClusterKey, DesiredOwner, DesiredOwners, OwnerRole};
+pub(crate) use autoscaler::{AutoscalerBounds, NotANumber};
+pub(crate) use desired::{ClusterKey, DesiredOwner, DesiredOwners, OwnerRole, UnseenSize};
 pub(crate) use field_types::{wrong_type_in_metadata, wrong_type_in_references};
 pub(crate) use health_check::{HealthCheck, Symptom, Test};
 pub(crate) use hold::{Hold, LiftedHold, PreflightCheck, Stops};

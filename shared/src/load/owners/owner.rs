@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::health_check::Retries;
-use super::{OwnerRules, Spellings, rolling_part};
+use super::{AutoscalerBounds, OwnerRules, Spellings, rolling_part};
 use crate::base::json::Json;
 use crate::base::kinds::{CORE_GROUP, Kind};
 use crate::base::labels;
@@ -17,8 +17,8 @@ use crate::load::before_after::ApiObject;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::Reference;
-use crate::report::Finding;
 use crate::report::codes::topology::REPLICAS_CONTESTED;
+use crate::report::{Finding, Size};
 
 #[derive(Clone)]
 pub(crate) struct MachineOwner {
@@ -121,6 +121,11 @@ impl MachineOwner {
         [&self.bootstrap, &self.infrastructure]
     }
 
+    /// `None` for an owner that the autoscaler leaves alone.
+    pub fn autoscaler_bounds(&self) -> Option<Size> {
+        AutoscalerBounds::of(&self.resource.value["metadata"]).filter(|_| self.kind().owns_workers())?.size()
+    }
+
     /// A hosted control plane has no Machines, whatever its replicas are.
     pub fn makes_machines(&self) -> bool {
         self.kind().group == CORE_GROUP
@@ -186,7 +191,7 @@ impl Spec {
             retries: Retries::read(remediation),
             is_rollout_paused: *owner.at("spec.paused") == true,
             is_paused: owner.at("metadata.annotations")[labels::PAUSED].is_string(),
-            is_autoscaled: is_autoscaled(&owner["metadata"]),
+            is_autoscaled: AutoscalerBounds::of(&owner["metadata"]).is_some(),
         }
     }
 }
@@ -213,13 +218,6 @@ fn text(value: &Value) -> Option<String> {
     value.as_str().map(String::from)
 }
 
-/// The autoscaler takes on the owners that have both its annotations.
-fn is_autoscaled(metadata: &Value) -> bool {
-    [labels::AUTOSCALER_MIN_SIZE, labels::AUTOSCALER_MAX_SIZE]
-        .iter()
-        .all(|key| metadata["annotations"].get(key).is_some())
-}
-
 pub(crate) fn replicas_issue(path: FieldPath) -> FieldError {
     FieldError::new(
         &REPLICAS_CONTESTED,
@@ -231,7 +229,8 @@ pub(crate) fn replicas_issue(path: FieldPath) -> FieldError {
 
 /// For a manifest that sets the replicas of an owner which the autoscaler has taken on.
 pub(crate) fn contested_replicas(manifest: &Object, stored: &Object) -> Option<Finding> {
-    let is_contested =
-        manifest.group_kind().owns_workers() && manifest.spec().has("replicas") && is_autoscaled(&stored.metadata());
+    let is_contested = manifest.group_kind().owns_workers()
+        && manifest.spec().has("replicas")
+        && AutoscalerBounds::of(&stored.metadata()).is_some();
     is_contested.then(|| replicas_issue(FieldPath::of("spec.replicas")).on(manifest))
 }

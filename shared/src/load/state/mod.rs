@@ -73,6 +73,19 @@ impl State {
         self.as_lost(kind, namespace, name).is_some() || self.has_lost_namespace(namespace) || self.has_lost_kind(kind)
     }
 
+    /// The kinds of which an object was deleted by name from this namespace.
+    pub fn kinds_lost_in(&self, namespace: &str) -> Vec<Kind<'_>> {
+        let (mut rest, mut kinds) = (self.lost(), Vec::new());
+        while let Some(first) = rest.first() {
+            let (alike, others) = rest.split_at(rest.partition_point(|object| object.is(first.group_kind())));
+            if alike.binary_search_by(|object| object.namespace().cmp(namespace)).is_ok() {
+                kinds.push(first.group_kind());
+            }
+            rest = others;
+        }
+        kinds
+    }
+
     pub fn has_lost_namespace(&self, namespace: &str) -> bool {
         !namespace.is_empty() && self.as_lost(NAMESPACE, "", namespace).is_some()
     }

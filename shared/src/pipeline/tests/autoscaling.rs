@@ -108,3 +108,38 @@ fn a_count_without_a_bound_passes_no_limit() {
         assert!(!passes(&between(&base, &moved(&base)), "100%"));
     }
 }
+
+#[test]
+fn any_write_of_an_owner_puts_its_replicas_back() {
+    let base = direct(0, 40).set(MD, "spec.replicas", json!(4));
+    assert_eq!(moves(&between(&base, &base)), "");
+    assert_eq!(moves(&between(&base, &base.set(MD, "metadata.labels.team", json!("a")))), "web delete 36");
+}
+
+#[test]
+fn replicas_over_a_size_that_the_base_does_not_set_pass_no_limit() {
+    let in_topology = format!("{WORKERS}.0.replicas");
+    for (files, which, path) in [(plain(), MD, "spec.replicas"), (fleet(), "Cluster/", &*in_topology)] {
+        let base = files.set(which, path, Value::Null);
+        assert!(passes(&between(&base, &base), "0"));
+        for replicas in [1, 5] {
+            let report = between(&base, &files.set(which, path, json!(replicas)));
+            assert_eq!((complaints(&report), passes(&report, "100%")), (vec!["size-unknown"], false));
+            assert!(report.findings.iter().all(|it| it.code != "edit-not-stored"));
+        }
+        assert!(passes(&between(&files.set(which, path, json!(1)), &files), "0"));
+    }
+}
+
+#[test]
+fn a_pool_that_adopts_is_counted_at_its_maximum_too() {
+    let bare = |objects: Objects| {
+        let unowned = objects.set("", "metadata.ownerReferences", Value::Null).set("", "status", Value::Null);
+        unowned.set("", "metadata.creationTimestamp", Value::Null).set("", "metadata.labels.pool", json!("web"))
+    };
+    let set = bare(plain().running().only("MachineSet/")).set("", "spec.replicas", Value::Null);
+    let base = plain().without(MD).and(&set.set("", "metadata.annotations", bounds(0, 40)));
+    let stray = bare(plain().running().only("Machine/web-0"));
+    let report = between(&base, &base.set("MachineSet/", "spec.replicas", json!(1)).and(&stray));
+    assert_eq!(moves(&report), "web-set delete 40");
+}

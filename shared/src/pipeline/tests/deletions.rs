@@ -85,14 +85,16 @@ fn a_crd_takes_every_object_of_its_kind() {
     let cases = [
         ("clusters.cluster.x-k8s.io", ALL_GO),
         ("machinedeployments.cluster.x-k8s.io", "web delete 4"),
-        ("machinesets.cluster.x-k8s.io", "web replace 4"),
-        ("machines.cluster.x-k8s.io", "controlPlane replace 3; web replace 4"),
+        ("machinesets.cluster.x-k8s.io", "web delete 4"),
+        ("machines.cluster.x-k8s.io", ALL_GO),
         ("awsclusters.infrastructure.cluster.x-k8s.io", "controlPlane unknown 3; web unknown 4"),
         ("clusters.example.com", ""),
     ];
     for (name, expected) in cases {
         for past in [shop(), shop().running()] {
-            assert_eq!(moves(&deleting(&past, &crd(name))), expected, "{name}");
+            let report = deleting(&past, &crd(name));
+            assert_eq!(moves(&report), expected, "{name}");
+            assert!(expected.is_empty() || !passes_any_limit(report), "{name}");
         }
     }
     let hosts = crd("awsmachines.infrastructure.cluster.x-k8s.io");
@@ -131,6 +133,16 @@ fn the_parts_of_a_pool() {
     let on_delete = state.set(MD, "spec.rollout.strategy.type", json!("OnDelete"));
     let outdated = on_delete.set(MD, "spec.template.spec.version", json!("v1.33.3"));
     assert_eq!(moves(&deleting(&outdated, &shop().only("AWSCluster/"))), "controlPlane unknown 3; web unknown 4");
+}
+
+#[test]
+fn the_last_machine_of_a_control_plane_has_no_successor() {
+    let single = shop().set(KCP, "spec.replicas", json!(1)).running();
+    for (state, expected) in [(single, "controlPlane delete 1"), (shop().running(), "controlPlane delete 3")] {
+        let report = deleting(&state, &state.only("Machine/plane"));
+        assert_eq!((&*moves(&report), complaints(&report)), (expected, vec!["deleted-in-use"]));
+        assert!(!passes_any_limit(report));
+    }
 }
 
 #[test]

@@ -9,8 +9,8 @@ super::codes! {
     DELETED_IN_USE = "deleted-in-use", Warning {
         title: "An object is deleted while a Cluster or an owner refers to it",
         explanation: "No webhook prevents this. Without its template an owner makes no Machine, so it can neither \
-            scale up, roll out nor repair. The deletion of a control plane or an infrastructure object cannot be \
-            undone and takes more than Machines, so no replacement gate passes it.",
+            scale up, roll out nor repair. The deletion of a control plane, its last Machine, an infrastructure \
+            object or a CRD cannot be undone and takes more than Machines, so no replacement gate passes it.",
     }
     DELETION_WAITS = "deletion-waits", Note {
         title: "The Machine is due to be deleted, but something else comes first",

@@ -1,12 +1,14 @@
 //! What a deletion takes with it inside one Cluster, whether the change asks for it or it is under way.
 
 mod in_use;
+mod successors;
 mod waits;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub(super) use in_use::check_templates;
+pub(super) use successors::no_successors;
 
 use super::Outcome;
 use super::cluster_view::ClusterView;
@@ -123,7 +125,7 @@ fn stored_machine<'a>(view: &ClusterView<'a>, name: &str) -> Option<&'a Arc<Obje
 /// Revises the owners' verdicts by what no one owner sees: what a deletion waits for, and what it takes from others.
 pub(super) fn follow(view: &ClusterView, outcome: &mut Outcome) {
     let members = view.states.before.of_cluster(&view.key.namespace, &view.key.name);
-    let is_anything_deleted = view.states.after.has_lost_anything()
+    let is_anything_deleted = may_have_lost_a_part(view)
         || Going::of_cluster(view).is_some()
         || in_use::lost_cluster_infrastructure(view).is_some()
         || view.targets.iter().any(|target| target.after.is_none())
@@ -150,6 +152,13 @@ pub(super) fn follow(view: &ClusterView, outcome: &mut Outcome) {
     outcome.is_deleted = Going::of_cluster(view).is_some();
     outcome.findings.extend(in_use::findings(view));
     count_regenerated(view, outcome);
+}
+
+/// Revising reads every Machine, and no template, Secret or ConfigMap takes one with it.
+fn may_have_lost_a_part(view: &ClusterView) -> bool {
+    let after = view.states.after;
+    let may_be_part = |kind: &Kind| !kind.group.is_empty() && !kind.name.ends_with("Template");
+    after.kinds_lost_in(&view.key.namespace).iter().any(may_be_part) || after.kinds_lost_in("").contains(&kinds::CRD)
 }
 
 fn key_of(owner: &MachineOwner) -> OwnerRef {
@@ -196,8 +205,10 @@ fn count_regenerated(view: &ClusterView, outcome: &mut Outcome) {
     for owner in
         deleted.into_iter().filter(|owner| ListedWorkers::place_of(owner).is_some_and(|it| !planned.contains(&it)))
     {
-        let Some(entry) = listed.entry(owner) else { continue };
-        let least = super::autoscaling::bounds(owner).map_or(1, |size| size.min);
+        let Some(entry) = listed.entry(owner).filter(|_| !view.states.after.has_lost_kind(owner.kind())) else {
+            continue;
+        };
+        let least = owner.autoscaler_bounds().map_or(1, |size| size.min);
         counts.insert(key_of(owner), entry.replicas.map_or(least, |replicas| replicas.max(0) as usize));
     }
     for owner in &mut outcome.owners {

@@ -4,6 +4,7 @@ use capi_check_schema::path::FieldPath;
 use jiff::SignedDuration;
 use serde_json::Value;
 
+use super::headcount::Leeway;
 use super::moment::{Moment, Subject, Watch};
 use super::symptoms::{self, Evidence};
 use super::tags::Pick;
@@ -44,6 +45,8 @@ struct Unhealthy {
     possible: usize,
     /// These count only until they are gone.
     deleting: usize,
+    /// Healthy or not, those that the change may take.
+    leaving: usize,
 }
 
 /// One for each subject of `moment`.
@@ -155,12 +158,23 @@ fn was_watched_for(before: &Moment, watch: &Watch, index: usize, test: &Test, ev
     })
 }
 
+/// At any size that manifests leave open. A scale-up alone is no reason to doubt Machines that show no symptom.
 fn acts_no_more_than(new: &Watch, old: &Watch) -> bool {
-    let (now, then) = (new.acts_at(), old.acts_at());
-    let had_no_ceiling = *then.end() == old.subjects.len();
+    let Leeway { fewer, more, .. } = new.leeway;
+    let totals = |watch: &Watch| {
+        let shown = watch.subjects.len();
+        [shown.saturating_sub(fewer).max(1).min(shown), shown, shown.saturating_add(more)]
+    };
+    let is_within = |(new_total, old_total): (usize, usize)| {
+        let (now, then) = (new.check.limit.among(new_total), old.check.limit.among(old_total));
+        let had_no_ceiling = *then.end() == old_total;
+        then.start() <= now.start() && (had_no_ceiling || now.end() <= then.end())
+    };
+    // Rounding can hide a larger percentage at those three sizes.
+    let may_round_higher = (fewer > 0 || more > 0) && new.check.limit.is_larger_share_than(old.check.limit);
     let is_same_remedy = old.check.external.is_none()
         || old.check.external.as_ref().map(|it| it.identity()) == new.check.external.as_ref().map(|it| it.identity());
-    is_same_remedy && then.start() <= now.start() && (had_no_ceiling || now.end() <= then.end())
+    is_same_remedy && !may_round_higher && totals(new).into_iter().zip(totals(old)).all(is_within)
 }
 
 /// The controller records that a Machine has failed even when it may not act, but not which test.
@@ -176,6 +190,7 @@ fn count(moment: &Moment, watch: &Watch, diagnoses: &[Option<Remediation>]) -> U
     let mut unhealthy = Unhealthy::default();
     for (pick, diagnosis) in watch.subjects.iter().zip(diagnoses) {
         let subject = &moment.subjects[pick.index];
+        unhealthy.leaving += usize::from(subject.is_leaving || subject.machine.is_deleting());
         match diagnosis {
             _ if subject.machine.is_deleting() => unhealthy.deleting += 1,
             Some(it) if it.fate == Fate::Certain && !subject.is_leaving => unhealthy.certain += 1,
@@ -210,18 +225,24 @@ fn within_limit(
 ) -> Option<Remediation> {
     let (acts_at, total) = (watch.acts_at(), watch.subjects.len());
     let (fewest, most) = (unhealthy.certain + usize::from(!is_counted), unhealthy.certain + unhealthy.possible);
-    if acts_at.contains(&fewest) && acts_at.contains(&most) {
+    let once_scaled = watch.check.limit.among((total - unhealthy.leaving).saturating_add(watch.leeway.created));
+    if [acts_at, once_scaled].iter().any(|acts_at| acts_at.contains(&fewest) && acts_at.contains(&most)) {
         return Some(diagnosis);
     }
+    // A limit holds only if it does at every size. A new Machine counts as unhealthy until it has a Node.
+    let may_act_at = watch.may_act_at();
     let rule = format!("{} acts only while {} of its {total} Machines are unhealthy", watch.check, watch.check.limit);
-    let is_too_many = fewest > *acts_at.end() && !may_be_fewer;
-    if acts_at.is_empty() || is_too_many || most + unhealthy.deleting < *acts_at.start() {
+    let is_too_many = fewest.saturating_sub(watch.leeway.fewer) > *may_act_at.end() && !may_be_fewer;
+    let is_too_few = (most + unhealthy.deleting).saturating_add(watch.leeway.growth()) < *may_act_at.start();
+    if may_act_at.is_empty() || is_too_many || is_too_few {
         return diagnosis.stopped(Reason::new(&REMEDIATION_HELD, format!("{rule}, and the count is {fewest}")));
     }
     if diagnosis.fate == Fate::Possible {
         return Some(diagnosis);
     }
-    let message = format!("{rule}, which hinges on the others");
+    let open =
+        if watch.leeway == Leeway::default() { "the others" } else { "the others and on how many there will be" };
+    let message = format!("{rule}, which hinges on {open}");
     Some(diagnosis.limited(Fate::Possible, Reason::new(&HEALTH_UNKNOWN, message)))
 }
 
@@ -234,9 +255,13 @@ fn edits_of_check(before: &Moment, watch: &Watch) -> Vec<Change> {
 
 /// The edits to the labels and annotations that the Machine's owner gives it.
 fn edits_of_template(old: &Subject, new: &Subject) -> Vec<Change> {
-    let Some((former, owner)) = old.owner.zip(new.owner).filter(|_| old.tags != new.tags) else { return Vec::new() };
-    let sections = [owner.machine_labels.path(), owner.machine_annotations.path()];
-    sections.iter().flat_map(|section| edits(&former.resource, &owner.resource, section)).collect()
+    let mut changes = Vec::new();
+    let templates = [old.owner.zip(new.owner), old.set.zip(new.set)];
+    for (former, owner) in templates.into_iter().flatten().filter(|_| old.tags != new.tags) {
+        let sections = [owner.machine_labels.path(), owner.machine_annotations.path()];
+        changes.extend(sections.iter().flat_map(|section| edits(&former.resource, &owner.resource, section)));
+    }
+    changes
 }
 
 fn edits(old: &ApiObject, new: &ApiObject, within: &FieldPath) -> Vec<Change> {

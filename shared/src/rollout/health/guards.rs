@@ -16,6 +16,7 @@ use crate::report::codes::rollout::{PREFLIGHT_CHECK_FAILS, PROVIDER_DECIDES};
 use crate::rollout::machine::Machine;
 use crate::rollout::{control_plane, preflight};
 
+const REVISION: &str = "machinedeployment.clusters.x-k8s.io/revision";
 const REMEDIATION_FOR: &str = "controlplane.cluster.x-k8s.io/remediation-for";
 
 #[derive(Clone)]
@@ -79,7 +80,8 @@ fn of_owner(moment: &Moment, family: &Family, calls: &[Call], was_due: &[bool]) 
     if moment.is_paused {
         return Some(Guard::Stops(Hold::ClusterPaused.reason()));
     }
-    if owner.is_paused {
+    // A MachineDeployment's sets remediate, and heed only their own pause.
+    if owner.is_paused && owner.rules.matching != Matching::MachineDeployment {
         return Some(Guard::Stops(Hold::OwnerPaused { kind: kind.into() }.reason()));
     }
     if let Some(refusal) = moment.view.refusal_of(family.target) {
@@ -113,6 +115,9 @@ fn of_workers(moment: &Moment, family: &Family) -> Option<Guard> {
 
 fn of_machine(moment: &Moment, owner: &MachineOwner, subject: &Subject, was_due: bool) -> Option<Guard> {
     match owner.rules.matching {
+        Matching::MachineDeployment if subject.set.is_some_and(|set| set.is_paused) => {
+            Some(Guard::Stops(Hold::OwnerPaused { kind: MACHINE_SET.name.into() }.reason()))
+        }
         Matching::MachineDeployment if is_in_old_set(moment, owner, subject) => {
             stops("a MachineDeployment remediates only the Machines of its current MachineSet")
         }
@@ -128,7 +133,14 @@ fn of_machine(moment: &Moment, owner: &MachineOwner, subject: &Subject, was_due:
 /// A paused MachineDeployment makes no new set, so the one that it has stays current.
 pub(super) fn is_in_old_set(moment: &Moment, owner: &MachineOwner, subject: &Subject) -> bool {
     let release = moment.view.states.installation.core;
-    subject.is_outdated && !owner.is_rollout_paused && release.has(Behaviour::OnlyCurrentSetRemediates)
+    let is_old = if owner.is_paused {
+        let revisions =
+            subject.set.and_then(|set| set.resource.annotation(REVISION)).zip(owner.resource.annotation(REVISION));
+        revisions.is_some_and(|(own, current)| own != current)
+    } else {
+        subject.is_outdated && !owner.is_rollout_paused
+    };
+    is_old && release.has(Behaviour::OnlyCurrentSetRemediates)
 }
 
 fn next_retry(owner: &MachineOwner, machine: &Machine) -> Option<Timestamp> {

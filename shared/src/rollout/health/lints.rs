@@ -14,7 +14,6 @@ use crate::load::owners::Matching;
 use crate::report::Finding;
 use crate::report::codes::health::{HEALTH_CHECK_CANNOT_ACT, HEALTH_CHECK_NEVER_ENDS};
 use crate::report::codes::rollout::EDIT_REACHES_NO_MACHINE;
-use crate::rollout::machine::Machine;
 use crate::rollout::verdict;
 
 type Flaw<'m> = (&'m ApiObject, FieldError);
@@ -32,7 +31,7 @@ pub(super) fn new_flaws(before: &Moment, after: &Moment) -> Vec<Finding> {
 }
 
 fn flaws<'m>(moment: &Moment<'m>) -> Vec<Flaw<'m>> {
-    let next_machine = |family: &Family| Tags::of(&Machine::default(), &moment.view.key.name, None, Some(family.owner));
+    let next_machine = |family: &Family| Tags::of_next(&moment.view.key.name, family.owner);
     let tags: Vec<_> = moment.families.iter().map(next_machine).collect();
     let labels = LabelIndex::new(tags.iter().collect());
     let mut is_watched = vec![false; tags.len()];
@@ -89,7 +88,7 @@ fn cannot_act(path: FieldPath, message: impl Into<String>) -> FieldError {
 
 fn limit_out_of_reach(watch: &Watch, families: &[&Family]) -> Option<FieldError> {
     // Manifests do not say how far the autoscaler takes a pool.
-    if families.iter().any(|family| family.owner.is_autoscaled) {
+    if families.iter().any(|family| family.owner.is_autoscaled || family.target.unseen_size.is_some()) {
         return None;
     }
     let (check, total) = (watch.check, families.iter().map(|family| family.owner.replicas.value).sum::<usize>());

@@ -5,6 +5,7 @@
 
 mod diagnosis;
 mod guards;
+mod headcount;
 mod lints;
 mod moment;
 mod symptoms;
@@ -106,7 +107,8 @@ fn checks(view: &ClusterView, generated: BTreeMap<String, Option<ApiObject>>) ->
 /// Whether there is something to say of an owner although its Cluster has no check.
 fn is_called_for(target: &DesiredOwner, plan: &OwnerPlan) -> bool {
     let is_flagged = |it: &Assessment| it.machine.is_left_to_its_owner() || it.machine.is_marked_for_remediation();
-    plan.assessments.iter().any(is_flagged) || target.after.as_ref().is_some_and(Tags::marks_all)
+    let mut templates = target.after.iter().chain(plan.sets.iter().map(|set| &set.owner));
+    plan.assessments.iter().any(is_flagged) || templates.any(Tags::marks_all)
 }
 
 /// One for each subject.

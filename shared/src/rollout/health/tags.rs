@@ -6,13 +6,12 @@ use serde_json::Value;
 
 use crate::base::json::strings;
 use crate::base::labels::{
-    self, DEPLOYMENT_NAME, PAUSED, REMEDIATE_MACHINE, SET_NAME, SKIP_REMEDIATION, TEMPLATE_HASH,
+    self, DEPLOYMENT_NAME, PAUSED, POOL_NAME, REMEDIATE_MACHINE, SET_NAME, SKIP_REMEDIATION, TEMPLATE_HASH,
 };
 use crate::load::model::Requirement;
 use crate::load::owners::{MachineOwner, Matching};
 use crate::rollout::machine::Machine;
 
-const POOL_NAME: &str = "cluster.x-k8s.io/pool-name";
 const CONTROL_PLANE_NAME: &str = "cluster.x-k8s.io/control-plane-name";
 
 /// A longer name is hashed for a label.
@@ -28,15 +27,30 @@ pub(super) struct Tags {
     pub is_exempt: bool,
 }
 
+/// A controller copies the metadata of a template in place, and takes back what only the former one had.
+#[derive(Clone, Copy)]
+pub(super) struct Copying<'a> {
+    pub former: Option<&'a MachineOwner>,
+    pub template: &'a MachineOwner,
+}
+
 impl Tags {
-    /// `owner` copies its template's metadata in place, and takes back what only the template of `former` had.
-    pub fn of(machine: &Machine, cluster: &str, former: Option<&MachineOwner>, owner: Option<&MachineOwner>) -> Self {
+    /// Those of the Machine that the owner would make next.
+    pub fn of_next(cluster: &str, owner: &MachineOwner) -> Self {
+        Self::of(&Machine::default(), cluster, Some(owner), &[Copying { former: None, template: owner }])
+    }
+
+    /// The last of `copyings` wins.
+    pub fn of(machine: &Machine, cluster: &str, owner: Option<&MachineOwner>, copyings: &[Copying]) -> Self {
         let mut labels = machine.metadata.labels.as_object().cloned().unwrap_or_default();
-        for (key, _) in former.into_iter().flat_map(|it| strings(it.written(&it.machine_labels))) {
-            labels.remove(key);
+        for Copying { former, template } in copyings {
+            for (key, _) in former.iter().flat_map(|it| strings(it.written(&it.machine_labels))) {
+                labels.remove(key);
+            }
+            let copied = strings(template.written(&template.machine_labels));
+            labels.extend(copied.map(|(key, value)| (key.into(), value.into())));
         }
-        let copied = owner.into_iter().flat_map(|it| strings(it.written(&it.machine_labels)));
-        labels.extend(copied.chain([(labels::CLUSTER_NAME, cluster)]).map(|(key, value)| (key.into(), value.into())));
+        labels.insert(labels::CLUSTER_NAME.into(), cluster.into());
 
         let mut unseen = Vec::new();
         for (key, value) in owner.map(controllers_labels).unwrap_or_default() {
@@ -45,7 +59,11 @@ impl Tags {
                 labels.insert(key.into(), value.unwrap_or_default().into());
             }
         }
-        let has = |key| annotates(owner, key) || (machine.annotation(key).is_some() && !annotates(former, key));
+        let has = |key: &str| {
+            let after =
+                |had: bool, it: &Copying| annotates(Some(it.template), key) || (had && !annotates(it.former, key));
+            copyings.iter().fold(machine.annotation(key).is_some(), after)
+        };
         let (is_marked, is_exempt) = (has(REMEDIATE_MACHINE), has(SKIP_REMEDIATION) || has(PAUSED));
         Self { labels: labels.into(), unseen, is_marked, is_exempt }
     }

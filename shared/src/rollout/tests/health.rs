@@ -1,7 +1,9 @@
 use serde_json::{Value, json};
 
 use super::{KCP, MD};
-use crate::base::labels::{DELETE_MACHINE, PAUSED, REMEDIATE_MACHINE, SKIP_REMEDIATION};
+use crate::base::labels::{
+    AUTOSCALER_MAX_SIZE, AUTOSCALER_MIN_SIZE, DELETE_MACHINE, PAUSED, REMEDIATE_MACHINE, SKIP_REMEDIATION,
+};
 use crate::report::{Action, Pace, Report};
 use crate::testing::*;
 
@@ -246,7 +248,7 @@ fn each_pause_and_guard_of_the_workers_holds_a_marked_machine() {
         (on_delete.clone(), "web replace 1"),
         (on_delete.set(MD, "spec.template.spec.infrastructureRef.name", json!("large")), "web held 4"),
         (plain().set("Cluster/", "spec.paused", json!(true)), "web held 1"),
-        (annotated(&plain(), MD, PAUSED), "web held 1"),
+        (annotated(&plain(), MD, PAUSED), "web replace 1"),
         (plain().set(MD, "spec.remediation.maxInFlight", json!("0%")), "web held 1"),
         (plain().set(KCP, "spec.version", json!("v1.34.0")), "controlPlane replace 3; web held 1"),
     ];
@@ -257,6 +259,84 @@ fn each_pause_and_guard_of_the_workers_holds_a_marked_machine() {
     let reboot = json!({"apiVersion": "example.com/v1", "kind": "RebootTemplate", "name": "reboot"});
     let report = against(&state, &check().set(CHECK, "spec.remediation.templateRef", reboot));
     assert_eq!((&*moves(&report), reasons(&report)), ("web unknown 1", vec!["external-remediation", "unhealthy"]));
+}
+
+#[test]
+fn the_pause_of_a_set_holds_remediation_and_that_of_its_deployment_does_not() {
+    let paused = annotated(&plain(), MD, PAUSED);
+    let state = annotated(&sick(&healthy(&plain()), "web-1"), MD, PAUSED);
+    let moved = paused.set(MD, "spec.template.spec.infrastructureRef.name", json!("large"));
+    assert_eq!(moves(&against(&state, &check())), "web replace 1");
+    assert_eq!(moves(&against(&state, &moved.and(&check()))), "web held 3; web replace 1");
+    let endless = looking_for(&check(), "Ready", "True", 60);
+    assert_eq!(moves(&between(&paused, &paused.and(&endless))), "web replace 4");
+
+    let state = annotated(&sick(&healthy(&plain()), "web-1"), "MachineSet/", PAUSED);
+    assert_eq!(moves(&against(&state, &check())), "web held 1");
+}
+
+#[test]
+fn a_paused_deployment_hands_down_no_metadata() {
+    let paused = annotated(&plain(), MD, PAUSED);
+    let (state, marked) = (healthy(&paused.and(&check())), in_template(&paused, REMEDIATE_MACHINE));
+    assert_eq!(moves(&against(&state, &marked)), "");
+    let skipping = in_template(&paused, SKIP_REMEDIATION);
+    assert_eq!(moves(&against(&sick(&state, "web-1"), &skipping)), "web replace 1");
+
+    let report = against(&in_template(&state, REMEDIATE_MACHINE), &in_template(&plain(), REMEDIATE_MACHINE));
+    assert_eq!((&*moves(&report), is_caused(&report)), ("web replace 4", true));
+}
+
+#[test]
+fn the_template_of_an_owned_set_reaches_its_machines() {
+    let state = healthy(&plain().and(&check()));
+    let set = state.only("MachineSet/").set("", "metadata.ownerReferences", Value::Null);
+    let marked = set.set("", "spec.template.metadata.annotations", json!({REMEDIATE_MACHINE: ""}));
+    assert_eq!(moves(&against(&state, &marked)), "web replace 4");
+}
+
+#[test]
+fn a_limit_holds_an_autoscaled_pool_only_if_it_does_at_every_size() {
+    let pool = |min: &str, max: &str| {
+        let bounds = json!({AUTOSCALER_MIN_SIZE: min, AUTOSCALER_MAX_SIZE: max});
+        plain().set(MD, "spec.replicas", Value::Null).set(MD, "metadata.annotations", bounds)
+    };
+    let limited = |limit: Value| check().set(CHECK, LIMIT, limit);
+    let in_range = looking_for(&check(), "Ready", "True", 60).set(CHECK, RANGE, json!("[3-5]"));
+    let none = Objects::default;
+    let cases = [
+        (pool("0", "40"), none(), limited(json!("40%")), "web unknown 40"),
+        (pool("3", "40"), none(), limited(json!("20%")), "web unknown 40"),
+        (pool("0", "2"), none(), limited(json!("40%")), ""),
+        (pool("1", "40"), none(), in_range.clone(), "web unknown 40"),
+        (pool("1", "2"), none(), in_range, "web held 2"),
+        (pool("0", "40"), limited(json!(1)), limited(json!("40%")), "web unknown 40"),
+        (pool("0", "5"), limited(json!("20%")), limited(json!("30%")), "web unknown 5"),
+        (pool("0", "40"), limited(json!("40%")), limited(json!("40%")), ""),
+        (pool("0", "40"), limited(json!("40%")), limited(json!("20%")), ""),
+        (plain().set(MD, "spec.replicas", Value::Null), none(), limited(json!("40%")), "web unknown 1"),
+    ];
+    for (index, (pool, old, new, expected)) in cases.into_iter().enumerate() {
+        assert_eq!(moves(&between(&pool.and(&old), &pool.and(&new))), expected, "case {index}");
+    }
+}
+
+#[test]
+fn scaling_lifts_a_limit() {
+    let base = plain().and(&check().set(CHECK, LIMIT, json!("20%")));
+    let (state, larger) = (sick(&healthy(&base), "web-1"), base.set(MD, "spec.replicas", json!(5)));
+    assert_eq!(moves(&against(&state, &base)), "web held 1");
+    assert_eq!(moves(&against(&state, &larger)), "web create 1; web replace 1");
+    let sibling = plain().only(MD).set(MD, "metadata.name", json!("west"));
+    assert_eq!(moves(&against(&state, &sibling)), "web replace 1; west create 4");
+    assert_eq!(moves(&between(&base, &larger)), "web create 1");
+
+    for strategy in ["RollingUpdate", "OnDelete"] {
+        let base = plain().set(MD, "spec.rollout.strategy.type", json!(strategy));
+        let state = sick(&healthy(&base.and(&check().set(CHECK, RANGE, json!("[1-2]")))), "web-");
+        assert_eq!(moves(&against(&state, &base)), "web held 4");
+        assert_eq!(moves(&against(&state, &base.set(MD, "spec.replicas", json!(2)))), "web delete 2; web unknown 2");
+    }
 }
 
 #[test]

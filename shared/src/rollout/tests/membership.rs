@@ -73,6 +73,7 @@ fn orphans_of_an_old_set_go_with_it_even_under_on_delete() {
     let files = files.set(MD, "spec.rollout.strategy.type", json!("OnDelete"));
     assert_eq!(moves(&against(&labelled(), &files)), "web replace 4");
     assert_eq!(moves(&between(&plain(), &files)), "web replace 4");
+    assert_eq!(between(&plain(), &files).owners.pop().unwrap().pace.map(|pace| pace.at_a_time), Some(4));
     assert_eq!(moves(&run(crate::plan, &files, &labelled(), None, "v1.11")), "web held 4");
 }
 
@@ -184,6 +185,19 @@ fn an_owner_reference_with_another_uid_is_unknown() {
         "uid": "stale", "controller": true}]);
     let files = manifest(&labelled(), "Machine/web-0").set("Machine/", OWNERS, reference);
     assert_eq!(moves(&against(&labelled(), &files)), "web unknown 4");
+}
+
+#[test]
+fn what_has_no_controller_goes_as_garbage_once_all_its_owners_dangle() {
+    let owner = |uid| json!([{"apiVersion": "v1", "kind": "ConfigMap", "name": "anchor", "uid": uid}]);
+    let anchor =
+        Objects::parse("{apiVersion: v1, kind: ConfigMap, metadata: {name: anchor, namespace: retail, uid: a}}");
+    let lone_set = labelled().without(MD).set(SET, OWNERS, json!(null)).and(&anchor);
+    let lone_machines = lone_set.without(SET).set("Machine/web", OWNERS, json!(null));
+    for (state, which, count) in [(lone_set, SET, 4), (lone_machines, "Machine/web-0", 1)] {
+        let owned_by = |uid| against(&state, &manifest(&state, which).set(which, OWNERS, owner(uid)));
+        assert_eq!((going(&owned_by("a")).len(), owned_by("stale").summary.unknown), (0, count), "{which}");
+    }
 }
 
 #[test]

@@ -11,11 +11,11 @@ use super::naming::{self, Subject};
 use super::validation::{Checked, Validation, annotation_path};
 use super::{label_selector, machine};
 use crate::base::json::Json;
-use crate::base::labels::{AUTOSCALER_MAX_SIZE, AUTOSCALER_MIN_SIZE};
 use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
 use crate::load::installation::Provider;
 use crate::load::model::Cursor;
+use crate::load::owners::{AutoscalerBounds, NotANumber};
 use crate::report::codes::admission::{CONFLICTING_FIELDS, INVALID_ANNOTATION, SELECTOR_MISMATCH};
 
 const SELECTOR_LABELS: &str = "spec.selector.matchLabels";
@@ -27,21 +27,20 @@ fn fill_replicas(mutation: &mut Mutation) {
     if mutation.object.has("spec.replicas") {
         return;
     }
-    let bound = |key: &str| {
-        let text = mutation.object["metadata"]["annotations"][key].as_str()?;
-        Some(text.parse::<i32>().map(i64::from).map_err(|_| {
-            FieldError::new(&INVALID_ANNOTATION, annotation_path(key), format!("{text:?} is not a whole number"))
-                .help("write the number of Machines, in quotes")
-        }))
+    let refusal = |NotANumber { key, text }: NotANumber| {
+        FieldError::new(&INVALID_ANNOTATION, annotation_path(key), format!("{text:?} is not a whole number"))
+            .help("write the number of Machines, in quotes")
     };
+    let bounds = AutoscalerBounds::of(&mutation.object["metadata"]);
+    let bounds = bounds.map(|it| [it.min, it.max].map(|bound| bound.map(i64::from).map_err(refusal)));
     let before = mutation.old.and_then(|old| old.at("spec.replicas").as_i64());
-    match (bound(AUTOSCALER_MIN_SIZE), bound(AUTOSCALER_MAX_SIZE)) {
-        (Some(Ok(min)), Some(Ok(max))) => {
+    match bounds {
+        Some([Ok(min), Ok(max)]) => {
             let kept = before.filter(|replicas| *replicas >= min).map(|replicas| replicas.min(max));
             mutation.fill("spec.replicas", kept.unwrap_or(min));
         }
-        (Some(min), Some(max)) => mutation.issues.extend(min.err().into_iter().chain(max.err())),
-        _ => mutation.fill("spec.replicas", 1),
+        Some([min, max]) => mutation.issues.extend(min.err().into_iter().chain(max.err())),
+        None => mutation.fill("spec.replicas", 1),
     }
 }
 
