@@ -11,11 +11,12 @@ use super::doubt::Doubt;
 use super::edit::Event::{Added, Edited, Removed, Unseen};
 use super::edit::{Edit, Event, names};
 use super::keys;
-use super::provider::{self, Role};
+use super::provider;
 use crate::base::json::Json;
 use crate::base::kinds::*;
 use crate::load::api::go_types;
 use crate::load::diff::Difference;
+use crate::load::installation::Role;
 use crate::load::model::ClusterSpec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,10 +50,15 @@ enum On {
 }
 
 const OWNERS: &[Kind] = &[MACHINE_DEPLOYMENT, MACHINE_SET, MACHINE_POOL, KUBEADM_CONTROL_PLANE];
-const DRAIN_RULE: Kind = Kind::new(CORE_GROUP, "MachineDrainRule");
-pub(super) const ADDONS_GROUP: &str = "addons.cluster.x-k8s.io";
 const OCM_OPERATOR_GROUP: &str = "operator.open-cluster-management.io";
-const IPAM_GROUP: &str = "ipam.cluster.x-k8s.io";
+/// What Flux and Argo CD render into other objects.
+const APPLIERS: &[Kind] = &[
+    Kind::new("helm.toolkit.fluxcd.io", "HelmRelease"),
+    Kind::new("kustomize.toolkit.fluxcd.io", "Kustomization"),
+    Kind::new("fluxcd.controlplane.io", "ResourceSet"),
+    Kind::new("argoproj.io", "Application"),
+    Kind::new("argoproj.io", "ApplicationSet"),
+];
 
 const NOT_READ: &str = "no controller of Machines reads it";
 const TUNING: &str = "it changes how a controller runs, and not what it decides";
@@ -65,19 +71,24 @@ static TABLE: &[(Subject, On, Claim)] = &[
     // What surrounds the Clusters.
     (Group(ADDONS_GROUP), Anything, Harmless("add-ons are applied to the workload cluster")),
     (Group(OCM_OPERATOR_GROUP), Events(&[Added, Unseen, Edited]), Rule),
-    (Kinds(&[DRAIN_RULE]), Anything, Harmless("it only says how a Machine that goes is drained")),
+    (Kinds(&[MACHINE_DRAIN_RULE]), Anything, Harmless("it only says how a Machine that goes is drained")),
     (Where(is_address_pool), Anything, Harmless("addresses that are given out stay")),
     (Group(IPAM_GROUP), Events(&[Added]), Harmless("a new address takes none away")),
     (Kinds(&[NAMESPACE, CRD]), Events(&[Removed]), Rule),
     (Kinds(&[CRD]), Events(&[Added, Unseen]), Harmless("a new kind has no objects")),
     (Kinds(&[CRD]), Fields("spec.conversion.webhook.clientConfig"), Harmless("the same provider converts the kind")),
-    (Where(defines_no_providers_kind), Anything, Rule),
+    (Where(|it| defines(it, |kind| !kind.is_cluster_api())), Anything, Harmless("it defines another project's kind")),
+    (Where(|it| it.is_in_upgrade && defines(it, |kind| go_types::spec_of(kind).is_some())), Anything, Rule),
+    (Where(only_rewords_a_crd), Anything, Harmless("only its descriptions change")),
+    // Only a front that has the files can tell whether what these make is in the input.
+    (Kinds(APPLIERS), Anything, Rule),
     (Kinds(&[EXTENSION_CONFIG]), Fields("spec.clientConfig.caBundle"), Harmless("the same extension answers")),
     (Where(provider::is_admission_hook), Events(&[Unseen]), Harmless("admission webhooks are not checked")),
 
     // Controllers. A new version of Cluster API's own is planned as an upgrade.
     (Where(|it| provider::role(it) == Some(Role::Peripheral)), Anything, Harmless("this provider makes no Machines")),
     (Where(|it| provider::role(it) == Some(Role::Own)), Events(&[Added, Unseen]), Rule),
+    (Where(drops_an_image), Fields("spec.deployment.containers.*.imageUrl"), Open),
     (Where(|it| provider::role(it) == Some(Role::Own)),
         Fields("version spec.version spec.deployment.containers.*.imageUrl spec.template.spec.containers.*.image"), Rule),
     (Where(|it| provider::role(it).is_some()), Events(&[Added]), Harmless("no running Cluster uses a new provider")),
@@ -147,12 +158,25 @@ fn is_address_pool(edit: &Edit) -> bool {
     edit.kind.group == IPAM_GROUP && edit.kind.name.ends_with("Pool")
 }
 
-/// The CRDs of Cluster API's own kinds come with its upgrade, and those of other projects only bear on admission.
-fn defines_no_providers_kind(edit: &Edit) -> bool {
+/// Whether it is the CRD of a kind that passes `test`.
+fn defines(edit: &Edit, test: fn(Kind) -> bool) -> bool {
     let Some(crd) = edit.object.filter(|_| edit.kind == CRD) else { return false };
     let spec = crd.spec();
-    let defined = Kind::new(spec.str_at("group"), spec.str_at("names.kind"));
-    go_types::spec_of(defined).is_some() || !is_named_by_contract(defined)
+    test(Kind::new(spec.str_at("group"), spec.str_at("names.kind")))
+}
+
+fn only_rewords_a_crd(edit: &Edit) -> bool {
+    let is_description = |field: &Difference| {
+        let names = names(&field.path);
+        names.last() == Some(&"description") && !names.contains(&"default")
+    };
+    edit.kind == CRD && edit.fields.iter().all(is_description)
+}
+
+/// The operator then goes back to the image of `spec.version`, which may be another release.
+fn drops_an_image(edit: &Edit) -> bool {
+    let is_dropped = |field: &Difference| field.to.is_none() && names(&field.path).last() == Some(&"imageUrl");
+    provider::role(edit).is_some() && edit.fields.iter().any(is_dropped)
 }
 
 fn is_kubeadm_cluster(edit: &Edit) -> bool {

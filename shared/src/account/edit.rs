@@ -13,6 +13,8 @@ use crate::base::labels;
 use crate::load::api::convert::ApiVersion;
 use crate::load::api::go_types::{self, Shape};
 use crate::load::before_after::{ApiObject, BeforeAfter};
+use crate::load::controller_flags;
+use crate::load::coverage::Coverage;
 use crate::load::diff::{self, Difference};
 use crate::load::manifest::Object;
 use crate::rollout::secret_content;
@@ -44,6 +46,8 @@ pub(super) struct Edit<'a> {
     previous: Option<ApiObject>,
     /// The single values that differ in an edited object.
     pub fields: Vec<Difference>,
+    /// Whether the change is planned as an upgrade of Cluster API itself.
+    pub is_in_upgrade: bool,
 }
 
 /// The latest version of each object that is added, edited or removed.
@@ -55,7 +59,7 @@ pub(super) fn changed_objects(states: BeforeAfter<'_>) -> Vec<&Arc<Object>> {
 }
 
 impl<'a> Edit<'a> {
-    pub fn of_stored(states: BeforeAfter, object: &'a Arc<Object>) -> Self {
+    pub fn of_stored(states: BeforeAfter, coverages: &[Coverage], object: &'a Arc<Object>) -> Self {
         let (kind, name) = (object.group_kind(), object.name());
         let whole = |event| Self {
             kind,
@@ -65,14 +69,20 @@ impl<'a> Edit<'a> {
             resource: None,
             previous: None,
             fields: Vec::new(),
+            is_in_upgrade: !states.installation.upgrade.steps.is_empty(),
         };
         match (states.before.counterpart(object), states.after.counterpart(object)) {
             (_, None) => whole(Event::Removed),
+            (None, _) if provider::may_run_already(states, coverages, object) => whole(Event::Unseen),
             (None, _) if states.is_from_manifests() || kind.is_cluster_api() => whole(Event::Added),
             (None, _) => whole(Event::Unseen),
             (Some(old), Some(new)) => {
                 let (old, new) = (states.read(old), states.read(new));
-                let mut fields = leaves(diff::between(&content(&old), &content(&new)));
+                let mut contents = [content(&old), content(&new)];
+                if kind == DEPLOYMENT && provider::role_of(object).is_some() {
+                    contents.iter_mut().for_each(drop_tuning_flags);
+                }
+                let mut fields = leaves(diff::between(&contents[0], &contents[1]));
                 fields.retain(|field| !is_built_in_default(kind, field));
                 Self { resource: Some(new), previous: Some(old), fields, ..whole(Event::Edited) }
             }
@@ -88,6 +98,7 @@ impl<'a> Edit<'a> {
             resource: Some(resource.clone()),
             previous: None,
             fields: leaves(differences.clone()),
+            is_in_upgrade: false,
         }
     }
 
@@ -130,8 +141,12 @@ fn content(resource: &ApiObject) -> Value {
         content.set_at("data", secret_content(&resource.value));
         content.take_at("stringData");
     }
-    provider::drop_tuning_flags(&mut content);
     content
+}
+
+fn drop_tuning_flags(deployment: &mut Value) {
+    let containers = deployment.at_mut("spec.template.spec.containers").and_then(Value::as_array_mut);
+    containers.into_iter().flatten().for_each(controller_flags::drop_tuning);
 }
 
 /// The part of `metadata` that people write, with no section that may be either empty or absent.

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 
-use super::claims::{ADDONS_GROUP, is_named_by_contract};
-use super::provider::{self, Role};
+use super::claims::is_named_by_contract;
+use super::provider;
 use crate::base::json::{Json, strings};
 use crate::base::kinds::*;
 use crate::load::before_after::BeforeAfter;
+use crate::load::installation::Role;
 use crate::load::manifest::Object;
 use crate::load::model::{Reference, mention};
 use crate::load::owners::ClusterKey;

@@ -12,11 +12,14 @@ pub(crate) struct Kind<'a> {
 pub(crate) const CORE_GROUP: &str = "cluster.x-k8s.io";
 pub(crate) const BOOTSTRAP_GROUP: &str = "bootstrap.cluster.x-k8s.io";
 pub(crate) const CONTROL_PLANE_GROUP: &str = "controlplane.cluster.x-k8s.io";
+pub(crate) const ADDONS_GROUP: &str = "addons.cluster.x-k8s.io";
+pub(crate) const IPAM_GROUP: &str = "ipam.cluster.x-k8s.io";
 
 pub(crate) const CLUSTER: Kind = Kind::new(CORE_GROUP, "Cluster");
 pub(crate) const CLUSTER_CLASS: Kind = Kind::new(CORE_GROUP, "ClusterClass");
 pub(crate) const MACHINE: Kind = Kind::new(CORE_GROUP, "Machine");
 pub(crate) const MACHINE_DEPLOYMENT: Kind = Kind::new(CORE_GROUP, "MachineDeployment");
+pub(crate) const MACHINE_DRAIN_RULE: Kind = Kind::new(CORE_GROUP, "MachineDrainRule");
 pub(crate) const MACHINE_HEALTH_CHECK: Kind = Kind::new(CORE_GROUP, "MachineHealthCheck");
 pub(crate) const MACHINE_POOL: Kind = Kind::new(CORE_GROUP, "MachinePool");
 pub(crate) const MACHINE_SET: Kind = Kind::new(CORE_GROUP, "MachineSet");

@@ -4,11 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::base::json::Json;
+use crate::base::json::{Json, strings};
 use crate::base::release::{Behaviour, Release};
 
 const FEATURE_GATES: &str = "feature-gates";
 const PREFLIGHT_CHECKS: &str = "machineset-preflight-checks";
+
+/// The starts of flags that say how a controller runs, and not what it decides.
+const TUNING_FLAGS: &str = "v= vmodule= log leader-elect kube-api- sync-period= diagnostics- insecure-diagnostics \
+    metrics- profiler- health-addr= tls-";
+/// The same of feature gates, and those that a release lists at the value that they had before it.
+const TUNING_GATES: &str = "PriorityQueue= ReconcilerRateLimiting= ClusterResourceSet= MachineTaintPropagation= \
+    MachineWaitForVolumeDetachConsiderVolumeAttachments= InPlaceUpdates=false";
+
+pub(crate) const PREFLIGHT_GATE: &str = "MachineSetPreflightChecks";
+
+/// The variables by which a release's components set the gates that hold Machines.
+const GATE_VARIABLES: [(&str, &str); 2] =
+    [("EXP_MACHINE_SET_PREFLIGHT_CHECKS", PREFLIGHT_GATE), ("EXP_RUNTIME_SDK", "RuntimeSDK")];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Setting<T> {
@@ -26,6 +39,8 @@ pub(crate) struct ControllerFlags {
     other_gates: Setting<bool>,
     /// The checks that MachineSets run, among which may be `All`.
     pub preflight_checks: Setting<BTreeSet<String>>,
+    /// Whether only an operator's settings were seen, and not the container that it makes.
+    pub is_partial: bool,
 }
 
 impl ControllerFlags {
@@ -37,13 +52,12 @@ impl ControllerFlags {
             if word == "--" {
                 break;
             }
-            let Some(flag) = word.strip_prefix("--") else {
+            let Some((name, value)) = split_flag(&word) else {
                 flags.note_other_word(&word);
                 continue;
             };
-            let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
             let mut value = || value.map(String::from).or_else(|| words.next()).unwrap_or_default();
-            match name.replace('_', "-").as_str() {
+            match name.as_str() {
                 FEATURE_GATES => flags.set_gates(&value()),
                 PREFLIGHT_CHECKS => flags.add_preflight_checks(&value()),
                 name if has_variable(name) => flags.lose_all(),
@@ -53,11 +67,51 @@ impl ControllerFlags {
         flags
     }
 
+    /// What the spec of an operator's provider object makes of the flags of the container, if that is seen.
+    pub fn of_operator(spec: &Value, container: Option<Self>) -> Self {
+        let mut flags = container.unwrap_or_else(|| Self::of_components(spec));
+        let managers = spec.items_at("deployment.containers").iter().filter(|it| it["name"] == "manager");
+        managers.for_each(|manager| flags.replace(&manager["args"]));
+        for (gate, is_on) in spec.at("manager.featureGates").as_object().into_iter().flatten() {
+            flags.gates.insert(gate.clone(), is_on.as_bool().map_or(Setting::Unreadable, Setting::Is));
+        }
+        flags.replace(spec.at("manager.additionalArgs"));
+        flags
+    }
+
+    /// What variables and patches do to the components that an operator fetches.
+    fn of_components(spec: &Value) -> Self {
+        let mut flags = Self { is_partial: true, ..Self::default() };
+        for (variable, gate) in GATE_VARIABLES {
+            if let Some(value) = spec["variables"][variable].as_str() {
+                flags.gates.insert(gate.into(), parse_bool(value));
+            }
+        }
+        for patch in spec.items_at("manifestPatches").iter().chain(spec.items_at("patches")) {
+            flags.note_other_word(&patch.to_string());
+        }
+        flags
+    }
+
+    /// `arguments` map flags to their values.
+    fn replace(&mut self, arguments: &Value) {
+        for (flag, value) in strings(arguments) {
+            match flag.trim_start_matches('-').replace('_', "-").as_str() {
+                FEATURE_GATES => self.set_gates(value),
+                PREFLIGHT_CHECKS => {
+                    self.preflight_checks = Setting::Unset;
+                    self.add_preflight_checks(value);
+                }
+                _ => {}
+            }
+        }
+    }
+
     /// A gate that is named counts for more than `AllAlpha` and `AllBeta`, wherever they stand.
     pub fn gate(&self, name: &str, release: Release) -> Setting<bool> {
         let is_beta = match name {
             "MachinePool" => true,
-            "MachineSetPreflightChecks" => release.has(Behaviour::PreflightChecksOnByDefault),
+            PREFLIGHT_GATE => release.has(Behaviour::PreflightChecksOnByDefault),
             _ => false,
         };
         match (self.gates.get(name), self.other_gates) {
@@ -116,6 +170,33 @@ impl ControllerFlags {
     }
 }
 
+/// Leaves a container only the arguments that decide something, with one for each gate.
+pub(crate) fn drop_tuning(container: &mut Value) {
+    let starts_with_any = |text: &str, starts: &str| starts.split_whitespace().any(|start| text.starts_with(start));
+    let mut deciding = Vec::new();
+    for argument in container.items_at("args") {
+        match argument.as_str().and_then(split_flag) {
+            Some((name, Some(list))) if name == FEATURE_GATES => {
+                let mut gates: Vec<_> = list.split(',').map(str::trim).collect();
+                gates.retain(|gate| !starts_with_any(gate, TUNING_GATES));
+                gates.sort_by_key(|gate| gate.split('=').next());
+                deciding.extend(gates.into_iter().map(|gate| Value::from(format!("--{FEATURE_GATES}={gate}"))));
+            }
+            Some((name, _)) if name.ends_with("-concurrency") || starts_with_any(&format!("{name}="), TUNING_FLAGS) => {
+            }
+            _ => deciding.push(argument.clone()),
+        }
+    }
+    container.set_at("args", deciding.into());
+}
+
+/// A flag's name in its usual spelling, and its value if that is in the same word.
+fn split_flag(word: &str) -> Option<(String, Option<&str>)> {
+    let flag = word.strip_prefix("--")?;
+    let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+    Some((name.replace('_', "-"), value))
+}
+
 /// Go's `strconv.ParseBool`.
 fn parse_bool(text: &str) -> Setting<bool> {
     match text {
@@ -150,9 +231,7 @@ mod tests {
     use serde_json::json;
 
     use super::Setting::{Is, Unreadable, Unset};
-    use super::*;
-
-    const GATE: &str = "MachineSetPreflightChecks";
+    use super::{PREFLIGHT_GATE as GATE, *};
 
     fn flags(args: &str) -> ControllerFlags {
         let env = json!([

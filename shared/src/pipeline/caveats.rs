@@ -4,10 +4,12 @@ use super::admit::Admitted;
 use super::question::Question;
 use crate::base::kinds::{CLUSTER_CLASS, KUBEADM_CONTROL_PLANE, MACHINE_DEPLOYMENT};
 use crate::base::release::Release;
+use crate::load::controller_flags::PREFLIGHT_GATE;
 use crate::load::installation::Provider;
 use crate::load::manifest::Manifests;
 use crate::load::request::Inputs;
 use crate::report::codes::input::{PROVIDER_UPGRADED, UNSUPPORTED_RELEASE};
+use crate::report::codes::rollout::PREFLIGHT_CHECK_FAILS;
 use crate::report::{Finding, ReleaseSource, Report};
 
 pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, report: &mut Report) {
@@ -20,7 +22,9 @@ pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, rep
     report.findings.extend([installation.core, installation.kubeadm].into_iter().filter_map(unsupported));
     let upgraded = |step| Finding::new(&PROVIDER_UPGRADED, format!("this is planned as an upgrade of {step}"));
     report.findings.extend(installation.upgrade.steps.iter().map(upgraded));
-    report.assumptions.extend(assumptions(question, admitted, inputs));
+    let mut reasons = report.machines.iter().flat_map(|machine| &machine.reasons);
+    let fails_preflight = reasons.any(|reason| reason.code == PREFLIGHT_CHECK_FAILS.name);
+    report.assumptions.extend(assumptions(question, admitted, inputs, fails_preflight));
     report.assumptions.sort();
     report.assumptions.dedup();
 }
@@ -33,8 +37,14 @@ fn unsupported(release: Release) -> Option<Finding> {
     })
 }
 
-fn assumptions(question: &Question, admitted: &Admitted, inputs: &Inputs) -> impl Iterator<Item = String> {
+fn assumptions(
+    question: &Question,
+    admitted: &Admitted,
+    inputs: &Inputs,
+    fails_preflight: bool,
+) -> impl Iterator<Item = String> {
     let installation = &admitted.management.installation;
+    let sees_container = installation.flags(Provider::Core).is_some_and(|flags| !flags.is_partial);
     let has = |kind| !admitted.after.of_kind(kind).is_empty();
     let has_classes = has(CLUSTER_CLASS);
     let has_unreconciled_class = admitted.after.of_kind(CLUSTER_CLASS).iter().any(|class| class.status().is_null());
@@ -50,6 +60,10 @@ fn assumptions(question: &Question, admitted: &Admitted, inputs: &Inputs) -> imp
         (
             has_classes && installation.gate(Provider::Core, "ClusterTopology").is_none(),
             "Feature gates that the input needs, such as ClusterTopology, are on.",
+        ),
+        (
+            fails_preflight && !sees_container && installation.gate(Provider::Core, PREFLIGHT_GATE).is_none(),
+            "The gate MachineSetPreflightChecks is on, as it is by default.",
         ),
         (has_unreconciled_class, "A class with no status is reconciled from its spec."),
         (

@@ -51,10 +51,10 @@ impl<'a> Fleet<'a> {
             |states| Controller::new(states, admitted.files, &admitted.management.coverages, question.purpose);
         let alternative = |other: &'a Alternative| {
             let states = other.states(admitted.management);
-            (other, controller(states), Ledger::new(states))
+            (other, controller(states), Ledger::new(states, &admitted.management.coverages))
         };
         let alternatives = others.iter().map(alternative).collect();
-        let ledger = question.plans_a_change().then(|| Ledger::new(admitted.states()));
+        let ledger = question.plans_a_change().then(|| Ledger::new(admitted.states(), &admitted.management.coverages));
         let controller = controller(admitted.states());
         let releases = Releases::new(question, admitted, &controller);
         Self { question, admitted, options, controller, ledger, alternatives, releases }

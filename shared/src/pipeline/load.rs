@@ -58,8 +58,14 @@ impl Files {
 }
 
 impl Management {
-    /// The files have a say only through their CRDs, and as a hint at the release.
-    pub fn load(question: &Question, files: &Files, inputs: &Inputs, options: &Options) -> Result<Self, Error> {
+    /// The files have a say only through their CRDs, and in what they install. See [`Installation::after_change`] for `origin`.
+    pub fn load(
+        question: &Question,
+        files: &Files,
+        inputs: &Inputs,
+        options: &Options,
+        origin: Option<Release>,
+    ) -> Result<Self, Error> {
         let coverages = Coverage::all_in(&inputs.state)?;
         let chosen =
             options.capi_version.as_deref().map(str::parse::<Release>).transpose().map_err(Error::BadOption)?;
@@ -67,9 +73,8 @@ impl Management {
         let manifests = State::new(files.base.iter().chain([&files.new]).flat_map(|set| &set.written).cloned());
         let crds = Crds::new(&State::new(state.of_kind(CRD).iter().chain(manifests.of_kind(CRD)).cloned()));
         let mut installation = if question.judges_machines() {
-            let no_base = State::default();
-            let base = files.base.as_ref().map_or(&no_base, |base| &base.indexed);
-            Installation::after_change(&state, base, &files.new.indexed, chosen)
+            let base = files.base.as_ref().map(|base| &base.indexed);
+            Installation::after_change(&state, base, &files.new.indexed, chosen, origin)
         } else {
             Installation::detect(&state, &manifests, chosen)
         };

@@ -16,6 +16,7 @@ mod question;
 mod scope;
 #[cfg(test)]
 mod tests;
+mod unseen_upgrade;
 mod updates;
 
 use rayon::prelude::*;
@@ -58,14 +59,15 @@ fn run(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report
 
 fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report, Error> {
     let files = Files::load(question, inputs, options);
-    let management = Management::load(question, &files, inputs, options)?;
+    let management = Management::load(question, &files, inputs, options, None)?;
     let admitted = Admitted::apply(question, &management, &files, inputs, options)?;
     let alternatives = if question.judges_machines() { Alternative::all(&admitted, options) } else { Vec::new() };
 
     let fleet = Fleet::new(question, &admitted, &alternatives, options);
     let clusters = fleet.clusters()?;
     // Each Cluster's generated objects are dropped before its thread takes the next.
-    let judged: Vec<Judged> = clusters.par_iter().map(|cluster| fleet.judge(fleet.render(cluster))).collect();
+    let mut judged: Vec<Judged> = clusters.par_iter().map(|cluster| fleet.judge(fleet.render(cluster))).collect();
+    unseen_upgrade::weigh(&fleet, &files, inputs, &mut judged)?;
 
     assemble::report(&fleet, judged, inputs)
 }

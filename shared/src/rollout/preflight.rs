@@ -3,26 +3,27 @@
 use super::cluster_view::ClusterView;
 use crate::base::release::Behaviour;
 use crate::base::{kinds, labels};
-use crate::load::controller_flags::Setting;
+use crate::load::controller_flags::{ControllerFlags, PREFLIGHT_GATE as GATE, Setting};
 use crate::load::installation::Provider;
 use crate::load::model::{KubernetesVersion, Reference};
 use crate::load::owners::{DesiredOwner, Hold, MachineOwner, PreflightCheck};
 use crate::report::Reason;
 use crate::report::codes::rollout::PREFLIGHT_CHECK_FAILS;
 
-const GATE: &str = "MachineSetPreflightChecks";
 const SKIP: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 
 /// A check that still fails once the control plane has settled.
 pub(super) fn failed_check(view: &ClusterView, workers: &MachineOwner) -> Option<Hold> {
     let asked = KubernetesVersion::parse_tolerant(&view.cluster_spec.topology_version);
-    check(view, workers, view.control_plane()?.after.as_ref()?, asked)
+    let flags = view.states.installation.flags(Provider::Core);
+    check(view, flags, workers, view.control_plane()?.after.as_ref()?, asked)
 }
 
 /// Whether a check failed before the change, by the manifests alone.
 pub(super) fn failed_before(view: &ClusterView, workers: &MachineOwner) -> bool {
     let control_plane = view.control_plane().and_then(|target| target.before.as_ref());
-    control_plane.is_some_and(|control_plane| check(view, workers, control_plane, None).is_some())
+    let flags = view.states.installation.former_flags.as_ref();
+    control_plane.is_some_and(|control_plane| check(view, flags, workers, control_plane, None).is_some())
 }
 
 /// A MachineDeployment hands its annotations to its current set, and leaves one that was put there by hand.
@@ -54,10 +55,10 @@ fn template_with_skips<'a>(view: &ClusterView, workers: &'a MachineOwner) -> Opt
     workers.bootstrap.value.as_ref().filter(|_| is_asked)
 }
 
-fn is_run(view: &ClusterView, workers: &MachineOwner, check: PreflightCheck) -> bool {
+fn is_run(view: &ClusterView, flags: Option<&ControllerFlags>, workers: &MachineOwner, check: PreflightCheck) -> bool {
     let name = format!("{check:?}");
     let covers = |entry: &str| entry == name || entry == "All";
-    let is_chosen = match view.states.installation.flags(Provider::Core).map(|flags| &flags.preflight_checks) {
+    let is_chosen = match flags.map(|flags| &flags.preflight_checks) {
         Some(Setting::Is(chosen)) => chosen.iter().any(|entry| covers(entry)),
         _ => true,
     };
@@ -87,14 +88,17 @@ fn is_at_upgrade_step(view: &ClusterView, target: &DesiredOwner) -> bool {
 /// `asked` is the version of the Cluster's topology.
 fn check(
     view: &ClusterView,
+    flags: Option<&ControllerFlags>,
     workers: &MachineOwner,
     control_plane: &MachineOwner,
     asked: Option<KubernetesVersion>,
 ) -> Option<Hold> {
-    let installation = view.states.installation;
-    let release = installation.core;
-    let is_on = installation.gate(Provider::Core, GATE);
-    if !is_on.unwrap_or(release.has(Behaviour::PreflightChecksOnByDefault)) || !is_referred_to(view, control_plane) {
+    let release = view.states.installation.core;
+    let is_on = match flags.map(|flags| flags.gate(GATE, release)) {
+        Some(Setting::Is(is_on)) => is_on,
+        _ => release.has(Behaviour::PreflightChecksOnByDefault),
+    };
+    if !is_on || !is_referred_to(view, control_plane) {
         return None;
     }
     let target = view.control_plane()?;
@@ -119,6 +123,6 @@ fn check(
         (PreflightCheck::KubeadmVersionSkew, uses_kubeadm && lag != 0),
         (PreflightCheck::ControlPlaneVersionSkew, is_managed && own.is_some_and(|own| own != plane)),
     ];
-    let (check, _) = checks.into_iter().find(|(check, fails)| *fails && is_run(view, workers, *check))?;
+    let (check, _) = checks.into_iter().find(|(check, fails)| *fails && is_run(view, flags, workers, *check))?;
     Some(Hold::Preflight { check, control_plane: plane })
 }

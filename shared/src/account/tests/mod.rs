@@ -1,4 +1,5 @@
 mod claims;
+mod providers;
 mod reach;
 mod sweep;
 

@@ -1,7 +1,5 @@
 //! The table of behaviours by release. Rules ask for a behaviour and never compare versions themselves.
 
-use super::Release;
-
 /// A span of releases as `(minor, patch)`: the start is included and the end is not.
 type Span = std::ops::Range<(u64, u64)>;
 
@@ -11,26 +9,6 @@ const fn since(minor: u64, patch: u64) -> Span {
 
 const fn before(minor: u64, patch: u64) -> Span {
     (0, 0)..(minor, patch)
-}
-
-impl Release {
-    /// What stands for any release that is later than the table.
-    pub const NEXT: Release = Release { minor: Self::NEWEST.minor + 1, patch: 0 };
-
-    /// The first and the newest known patch of each minor release. A patch between has no behaviour that both lack.
-    pub fn ends_of_series() -> impl DoubleEndedIterator<Item = Release> {
-        let first = |newest: Release| (newest.patch > 0).then_some(Release { patch: 0, ..newest });
-        Self::supported().flat_map(move |newest| first(newest).into_iter().chain([newest]))
-    }
-
-    /// Its minor version.
-    pub fn series(self) -> u64 {
-        self.minor
-    }
-
-    pub fn is_later_than(self, other: Release) -> bool {
-        (self.minor, self.patch) > (other.minor, other.patch)
-    }
 }
 
 macro_rules! behaviours {

@@ -39,6 +39,23 @@ const SERIES: [Series; 8] = [
 impl Release {
     pub const OLDEST: Release = Release { minor: SERIES[0].minor, patch: 0 };
     pub const NEWEST: Release = SERIES[SERIES.len() - 1].newest();
+    /// What stands for any release that is later than the table.
+    pub const NEXT: Release = Release { minor: Self::NEWEST.minor + 1, patch: 0 };
+
+    /// The first and the newest known patch of each minor release. A patch between has no behaviour that both lack.
+    pub fn ends_of_series() -> impl DoubleEndedIterator<Item = Release> {
+        let first = |newest: Release| (newest.patch > 0).then_some(Release { patch: 0, ..newest });
+        Self::supported().flat_map(move |newest| first(newest).into_iter().chain([newest]))
+    }
+
+    /// Its minor version.
+    pub fn series(self) -> u64 {
+        self.minor
+    }
+
+    pub fn is_later_than(self, other: Release) -> bool {
+        (self.minor, self.patch) > (other.minor, other.patch)
+    }
 
     /// The newest known patch of each supported minor release, oldest first.
     pub fn supported() -> impl DoubleEndedIterator<Item = Release> {

@@ -1,19 +1,17 @@
 //! What runs on the management cluster: the releases of Cluster API's providers and their feature gates.
 
 mod declared;
+mod name;
 mod upgrade;
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
-
-pub(crate) use self::declared::OPERATOR_PROVIDERS;
+pub(crate) use self::name::{OPERATOR_PROVIDERS, PROVIDER_KINDS, ProviderName, Role};
 
 use self::declared::Declarations;
 use self::upgrade::Upgrade;
 use crate::base::json::Json;
 use crate::base::kinds::{self, CRD};
-use crate::base::labels;
 use crate::base::release::{Behaviour, Release};
 use crate::load::controller_flags::{ControllerFlags, Setting};
 use crate::load::state::State;
@@ -30,6 +28,8 @@ pub(crate) struct Installation {
     pub kubeadm_is_known: bool,
     pub upgrade: Upgrade,
     flags: BTreeMap<Provider, ControllerFlags>,
+    /// Those of the core provider before the change.
+    pub former_flags: Option<ControllerFlags>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,15 +52,16 @@ const CRD_FIELDS: [(&str, Behaviour); 6] = [
 impl Installation {
     /// What runs now. `chosen` overrides what the state says, and the manifests in `inputs` speak where it is silent.
     pub fn detect(state: &State, inputs: &State, chosen: Option<Release>) -> Self {
-        let shown = Self::shown_by(state, &Declarations::of(&[state, inputs]), &[state, inputs])
-            .unwrap_or_else(|| Self::assumed(state, release_of_api_versions(&[state, inputs])));
+        let declared = Declarations::of(&[state, inputs]);
+        let shown = Self::shown_by(&declared, &[state, inputs])
+            .unwrap_or_else(|| Self::assumed(&declared, release_of_api_versions(&[state, inputs])));
         match chosen {
             Some(release) => shown.at(release, ReleaseSource::Flag),
             None => shown,
         }
     }
 
-    fn shown_by(state: &State, declared: &Declarations, with_crds: &[&State]) -> Option<Self> {
+    fn shown_by(declared: &Declarations, with_crds: &[&State]) -> Option<Self> {
         let kubeadm = declared.release_of(Provider::KubeadmControlPlane);
         let by_crds = || Some((with_crds.iter().find_map(|it| release_of_crd(it))?, ReleaseSource::Crds));
         let (core, source) = declared.release_of(Provider::Core).or(kubeadm).or_else(by_crds)?;
@@ -68,19 +69,19 @@ impl Installation {
             kubeadm: kubeadm.map_or(core, |(release, _)| release),
             source,
             kubeadm_is_known: kubeadm.is_some(),
-            ..Self::assumed(state, core)
+            ..Self::assumed(declared, core)
         })
     }
 
-    fn assumed(state: &State, release: Release) -> Self {
-        let flags_of = |provider: Provider| Some((provider, ControllerFlags::of(&provider.manager(state)?)));
+    fn assumed(declared: &Declarations, release: Release) -> Self {
         Self {
             core: release,
             kubeadm: release,
             source: ReleaseSource::Assumed,
             kubeadm_is_known: false,
             upgrade: Upgrade::default(),
-            flags: Provider::ALL.into_iter().filter_map(flags_of).collect(),
+            flags: flags_in(declared),
+            former_flags: declared.flags_of(Provider::Core),
         }
     }
 
@@ -118,7 +119,7 @@ impl Installation {
         others.map(|release| self.at(release, self.source)).collect()
     }
 
-    /// What the provider's controller was started with, when the state shows that.
+    /// What the provider's controller was started with, when the input shows that.
     pub fn gate(&self, provider: Provider, name: &str) -> Option<bool> {
         match self.flags(provider)?.gate(name, self.core) {
             Setting::Is(is_on) => Some(is_on),
@@ -146,10 +147,6 @@ impl Installation {
 impl Provider {
     const ALL: [Self; 3] = [Self::Core, Self::KubeadmControlPlane, Self::KubeadmBootstrap];
 
-    fn labelled(label: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|provider| provider.label() == label)
-    }
-
     fn label(self) -> &'static str {
         match self {
             Self::Core => "cluster-api",
@@ -157,13 +154,10 @@ impl Provider {
             Self::KubeadmBootstrap => "bootstrap-kubeadm",
         }
     }
+}
 
-    /// The container that runs the provider's controllers.
-    fn manager(self, state: &State) -> Option<Value> {
-        let mut deployments = state.of_kind(kinds::DEPLOYMENT).iter();
-        let spec = deployments.find(|it| it.metadata()["labels"][labels::PROVIDER] == self.label())?.spec();
-        declared::manager_in(spec.items_at("template.spec.containers")).cloned()
-    }
+fn flags_in(declared: &Declarations) -> BTreeMap<Provider, ControllerFlags> {
+    Provider::ALL.into_iter().filter_map(|provider| Some((provider, declared.flags_of(provider)?))).collect()
 }
 
 fn release_of_crd(state: &State) -> Option<Release> {

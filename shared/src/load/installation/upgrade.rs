@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::declared::{Declaration, Declarations};
-use super::{Installation, Provider, release_of_api_versions, release_of_crd};
+use super::{Installation, Provider, flags_in, release_of_api_versions, release_of_crd};
 use crate::base::release::Release;
 use crate::load::state::State;
 use crate::report::codes::input::{RELEASE_UNKNOWN, UNSUPPORTED_RELEASE};
@@ -41,18 +41,33 @@ pub(crate) struct Upgrade {
     pub steps: Vec<Step>,
     /// Why no Machine can be vouched for: a provider goes to a release that cannot be read, or has no rules.
     pub doubt: Option<Reason>,
+    /// The earlier releases that may be running, newest first, when only the manifests show one.
+    pub possible_origins: Vec<Release>,
 }
 
 impl Installation {
-    /// What runs once `files` are applied, and what ran before.
-    pub fn after_change(state: &State, base: &State, files: &State, chosen: Option<Release>) -> Self {
+    /// What runs once `files` are applied, and what ran before. `origin` is one of the possible origins, to be taken as fact.
+    pub fn after_change(
+        state: &State,
+        base: Option<&State>,
+        files: &State,
+        chosen: Option<Release>,
+        origin: Option<Release>,
+    ) -> Self {
+        let (is_from_manifests, no_base) = (base.is_some(), State::default());
+        let base = base.unwrap_or(&no_base);
         let before = Declarations::of(&[base, state]);
         let bumps = Declarations::of(&[files]).changed_from(&before);
-        let running = Self::shown_by(state, &before, &[state, base])
-            .unwrap_or_else(|| Self::assumed(state, release_of_api_versions(&[state, base, files])));
+        let shown = Self::shown_by(&before, &[state, base]);
+        let guess = |states: &[&State]| Self::assumed(&before, release_of_api_versions(states));
+        let running = match origin {
+            Some(release) => guess(&[]).at(release, ReleaseSource::ProviderObject),
+            None => shown.clone().unwrap_or_else(|| guess(&[state, base, files])),
+        };
         let change = Change { running: &running, before: &before, bumps: &bumps, chosen };
 
-        let mut next = change.destination(files);
+        let mut next = change.destination(files, running.is_guessed() || origin.is_some());
+        next.flags = flags_in(&Declarations::of(&[files, base, state]));
         let former = change.origin(&next);
         let mut steps = former.as_ref().map(|former| steps_between(former, &next)).unwrap_or_default();
         let has_rules = next.core.is_supported() && next.kubeadm.is_supported();
@@ -65,7 +80,14 @@ impl Installation {
             steps.retain(|listed| listed.provider != step.provider);
             steps.push(step);
         }
-        next.upgrade = Upgrade { former: former.map(Arc::new), steps, doubt };
+        let mut possible_origins = Vec::new();
+        if chosen.is_none() && doubt.is_none() && running.is_guessed() && next.source != running.source {
+            let old_side = shown.unwrap_or_else(|| guess(&[state, base]));
+            let fitting = old_side.candidates(is_from_manifests).into_iter().map(|it| it.core);
+            possible_origins
+                .extend([old_side.core].into_iter().chain(fitting).filter(|it| next.core.is_later_than(*it)));
+        }
+        next.upgrade = Upgrade { former: former.map(Arc::new), steps, doubt, possible_origins };
         next
     }
 
@@ -105,11 +127,10 @@ impl Change<'_> {
         if is_overtaken { None } else { Some((release, source)) }
     }
 
-    fn destination(&self, files: &State) -> Installation {
+    /// The CRDs among `files` speak only where what runs is a guess.
+    fn destination(&self, files: &State, is_guessed: bool) -> Installation {
         let mut next = self.running.clone();
-        if next.is_guessed()
-            && let Some(release) = release_of_crd(files)
-        {
+        if is_guessed && let Some(release) = release_of_crd(files) {
             next = next.at(release, ReleaseSource::Crds);
         }
         if let Some(release) = self.chosen {

@@ -7,7 +7,7 @@ mod tests;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub(super) use releases::Releases;
+pub(super) use releases::{Releases, has_every_field, is_caused};
 
 use super::admit::{Admitted, mode};
 use super::load::Management;
@@ -117,7 +117,7 @@ pub(super) fn doubt_where_different(outcome: &mut Outcome, other: Outcome, doubt
     }
 }
 
-fn stays(machine: &Machine) -> bool {
+pub(super) fn stays(machine: &Machine) -> bool {
     matches!(machine.action, Action::Keep | Action::Held)
 }
 

@@ -5,11 +5,14 @@ use std::sync::OnceLock;
 
 use super::{doubt_where_different, stays};
 use crate::base::kinds::{CLUSTER, MACHINE};
+use crate::base::release::Release;
+use crate::load::api::crds::Crds;
 use crate::load::before_after::BeforeAfter;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
 use crate::load::model::Topology;
 use crate::load::owners::ClusterKey;
+use crate::load::state::State;
 use crate::pipeline::admit::Admitted;
 use crate::pipeline::question::Question;
 use crate::report::codes::input::{RELEASE_UNKNOWN, RELEASE_UPGRADED};
@@ -141,19 +144,23 @@ impl UnderRelease<'_> {
         doubt_where_different(outcome, other, &Reason::new(&RELEASE_UNKNOWN, message));
     }
 
-    /// A release that lacks a field of the input is not the one that runs.
     fn has_every_field(&self) -> bool {
         let BeforeAfter { installation, crds, after, .. } = self.states;
-        let is_declared = |object: &Object| {
-            let version = object.api_version().rsplit('/').next().unwrap_or_default();
-            let schema = crds.stand_ins.get(object.group_kind(), version, installation.core);
-            schema.is_none_or(|schema| schema.prune(&mut object.parse_intent()).is_empty())
-        };
-        *self.has_every_field.get_or_init(|| after.all().iter().filter(|it| !it.is(MACHINE)).all(|it| is_declared(it)))
+        *self.has_every_field.get_or_init(|| has_every_field(installation.core, crds, after))
     }
 }
 
-fn is_caused(machine: &Machine) -> bool {
+/// A release that lacks a field of the input is not the one that runs.
+pub(in crate::pipeline) fn has_every_field(release: Release, crds: &Crds, objects: &State) -> bool {
+    let is_declared = |object: &Object| {
+        let version = object.api_version().rsplit('/').next().unwrap_or_default();
+        let schema = crds.stand_ins.get(object.group_kind(), version, release);
+        schema.is_none_or(|schema| schema.prune(&mut object.parse_intent()).is_empty())
+    };
+    objects.all().iter().filter(|it| !it.is(MACHINE)).all(|it| is_declared(it))
+}
+
+pub(in crate::pipeline) fn is_caused(machine: &Machine) -> bool {
     machine.reasons.iter().any(|reason| !reason.preexisting)
 }
 

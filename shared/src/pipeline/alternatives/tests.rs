@@ -92,6 +92,78 @@ fn each_way_of_installing_is_planned_as_an_upgrade() {
 }
 
 #[test]
+fn a_release_that_only_the_new_side_shows_may_be_an_upgrade() {
+    let fleet = legacy_fleet(IP_FAMILY);
+    for declare in [core, recorded, turtles, upstream_controller] {
+        for base in [fleet.clone(), fleet.and(&core("null"))] {
+            let report = from_to(&base, &declare("v1.11.3"));
+            assert_eq!(moves(&report), "web unknown 2");
+            assert!(reasons(&report).contains(&"release-unknown"));
+        }
+    }
+    assert_eq!(moves(&from_to(&legacy_fleet("none"), &core("v1.11.3"))), "");
+    assert_eq!(moves(&plan(Some(&fleet), &Objects::default(), &core("v1.11.3"), Some("v1.11.3"))), "");
+
+    let state = copying_annotations().running();
+    assert_eq!(moves(&plan(None, &state, &core("v1.14.0"), None)), "batch unknown 1; web unknown 2");
+    assert_eq!(moves(&plan(None, &plain().running(), &core("v1.14.0"), None)), "");
+}
+
+#[test]
+fn an_image_that_is_swapped_under_its_tag_is_unknown_unless_it_is_a_mirror() {
+    let pinned = |image: &str| {
+        core("v1.13.4").set("", "spec.deployment.containers", json!([{"name": "manager", "imageUrl": image}]))
+    };
+    let unlabelled = |image| controller(image).set("", "metadata.labels", Value::Null);
+    let (upstream, fork) = ("k8s.example/cluster-api-controller:v1.13.4", "vendor.example/fork:v1.13.4");
+    for (old, new, unknown) in [
+        (controller(upstream), controller(fork), 7),
+        (controller(fork), controller("another.example/fork:v1.13.4"), 7),
+        (unlabelled(upstream), unlabelled(fork), 7),
+        (pinned(upstream), pinned(fork), 7),
+        (pinned(fork), core("v1.13.4"), 7),
+        (controller(upstream), upstream_controller("v1.13.4"), 0),
+    ] {
+        assert_eq!(from_to(&plain().and(&old), &plain().and(&new)).summary.unknown, unknown, "{new:?}");
+    }
+}
+
+#[test]
+fn the_controllers_settings_count_wherever_they_are_written() {
+    const OFF: &str = "MachineSetPreflightChecks=false";
+    let behind = plain().set("MachineDeployment/", "spec.template.spec.version", json!("v1.32.0"));
+    let operated = |path, value| core("v1.13.4").set("", path, value);
+    let deployment = upstream_controller("v1.13.4");
+    let deployment = deployment.set("", "spec.template.spec.containers.0.args", json!(["--feature-gates", OFF]));
+    for settings in [
+        deployment.clone(),
+        deployment.set("", "metadata.labels", Value::Null),
+        deployment.and(&core("v1.13.4")),
+        operated("spec.manager.featureGates", json!({"MachineSetPreflightChecks": false})),
+        operated("spec.manager.additionalArgs", json!({"--machineset-preflight-checks": "ControlPlaneIsStable"})),
+        operated("spec.deployment.containers", json!([{"name": "manager", "args": {"--feature-gates": OFF}}])),
+        turtles("v1.13.4").set("", "spec.variables", json!({"EXP_MACHINE_SET_PREFLIGHT_CHECKS": "false"})),
+    ] {
+        for report in [
+            between(&plain().and(&settings), &behind.and(&settings)),
+            against(&plain().running().and(&settings), &behind),
+            against(&plain().running(), &behind.and(&settings)),
+        ] {
+            assert_eq!(moves(&report), "web replace 4", "{settings:?}");
+        }
+    }
+    assert_eq!(moves(&between(&behind, &behind.and(&deployment))), "web unknown 4");
+
+    for (seen, is_assumed) in
+        [(Objects::default(), true), (core("v1.13.4"), true), (upstream_controller("v1.13.4"), false)]
+    {
+        let report = between(&plain().and(&seen), &behind.and(&seen));
+        let says_so = report.assumptions.iter().any(|it| it.contains("MachineSetPreflightChecks"));
+        assert_eq!((&*moves(&report), says_so), ("web held 4", is_assumed));
+    }
+}
+
+#[test]
 fn an_upgrade_that_changes_no_template_keeps_every_machine() {
     for (from, to) in [("v1.9.4", "v1.10.2"), ("v1.10.2", "v1.11.3"), ("v1.10.2", "v1.13.4"), ("v1.11.3", "v1.12.7")] {
         let report = from_to(&legacy_fleet("none").and(&core(from)), &core(to));

@@ -6,7 +6,7 @@ use super::Shape::{self, *};
 use super::bounds::*;
 use super::machines::{CONTRACT_REF, SELECTOR};
 use super::structs;
-use crate::base::kinds::{CORE_GROUP, EXTENSION_CONFIG, Kind};
+use crate::base::kinds::{ADDONS_GROUP, EXTENSION_CONFIG, IPAM_GROUP, Kind, MACHINE_DRAIN_RULE};
 use crate::base::release::Behaviour::{self, *};
 use crate::load::api::version::ApiVersion::{V1Beta1, V1Beta2};
 
@@ -18,9 +18,6 @@ pub(super) struct Auxiliary {
     pub since: Option<Behaviour>,
 }
 
-pub(super) const MACHINE_DRAIN_RULE: Kind = Kind::new(CORE_GROUP, "MachineDrainRule");
-const ADDONS_GROUP: &str = "addons.cluster.x-k8s.io";
-const IPAM_GROUP: &str = "ipam.cluster.x-k8s.io";
 const BETAS: &[&str] = &["v1beta1", "v1beta2"];
 
 const fn auxiliary(kind: Kind<'static>, versions: &'static [&'static str], spec: Shape) -> Auxiliary {

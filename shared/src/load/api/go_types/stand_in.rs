@@ -6,7 +6,7 @@ use std::sync::Arc;
 use capi_check_schema::{AdditionalProperties, Dialect, ListType, MapType, Node, Schema, Type};
 use parking_lot::RwLock;
 
-use super::auxiliary::{AUXILIARIES, MACHINE_DRAIN_RULE};
+use super::auxiliary::AUXILIARIES;
 use super::bounds::{Bound, REQUIRED};
 use super::{Field, SPECS, Shape};
 use crate::base::kinds::{self, Kind};
@@ -71,7 +71,7 @@ impl Resource {
     fn root(&self, release: Release) -> Node {
         let version = self.column();
         let needs_spec = match version {
-            ApiVersion::V1Beta1 => self.kind == MACHINE_DRAIN_RULE,
+            ApiVersion::V1Beta1 => self.kind == kinds::MACHINE_DRAIN_RULE,
             ApiVersion::V1Beta2 => !SPEC_IS_OPTIONAL.contains(&self.kind),
         };
         let mut root = Node::default();
