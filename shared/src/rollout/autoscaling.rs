@@ -85,13 +85,15 @@ fn was_controlled(view: &ClusterView, machine: &Object) -> bool {
 
 /// For an owner without the autoscaler's bounds.
 fn unseen_size(target: &DesiredOwner, [old, new]: &[ListedWorkers; 2]) -> Option<UnseenSize> {
-    let is_set = |owner: &MachineOwner, listed: &ListedWorkers| {
-        written_replicas(owner, listed).is_some() && !is_managed_outside(owner)
-    };
-    if is_set(target.before.as_ref()?, old) {
+    let before = target.before.as_ref()?;
+    let had = written_replicas(before, old);
+    if had.is_some() && !is_managed_outside(before) {
         return None;
     }
-    let is_overwritten = target.waiting.is_none() && target.after.as_ref().is_some_and(|after| is_set(after, new));
+    let writes_count = |after: &MachineOwner| {
+        written_replicas(after, new).is_some_and(|has| had != Some(has) || !is_managed_outside(after))
+    };
+    let is_overwritten = target.waiting.is_none() && target.after.as_ref().is_some_and(writes_count);
     Some(if is_overwritten { UnseenSize::Overwritten } else { UnseenSize::Left })
 }
 
@@ -155,7 +157,7 @@ pub(super) fn uncounted(view: &ClusterView, target: &DesiredOwner, loses_machine
     let (path, message) = match target.autoscaled {
         _ if target.unseen_size == Some(UnseenSize::Overwritten) => {
             let replicas = &target.latest().replicas;
-            let message = format!("the base does not set its size, and any Machines beyond {} go", replicas.value);
+            let message = format!("the base does not show its size, and any Machines beyond {} may go", replicas.value);
             (replicas.path(), message)
         }
         _ if !loses_machines => return None,

@@ -119,6 +119,10 @@ fn any_write_of_an_owner_puts_its_replicas_back() {
 #[test]
 fn replicas_over_a_size_that_the_base_does_not_set_pass_no_limit() {
     let in_topology = format!("{WORKERS}.0.replicas");
+    let outside = plain().set(MD, "metadata.annotations", json!({"cluster.x-k8s.io/replicas-managed-by": "cloud"}));
+    assert!(!passes(&between(&outside, &outside.set(MD, "spec.replicas", json!(5))), "100%"));
+    assert!(!passes(&between(&outside, &plain()), "100%"));
+    assert!(!passes(&between(&outside.set(MD, "spec.replicas", Value::Null), &outside), "100%"));
     for (files, which, path) in [(plain(), MD, "spec.replicas"), (fleet(), "Cluster/", &*in_topology)] {
         let base = files.set(which, path, Value::Null);
         assert!(passes(&between(&base, &base), "0"));

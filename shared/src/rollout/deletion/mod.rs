@@ -157,7 +157,7 @@ pub(super) fn follow(view: &ClusterView, outcome: &mut Outcome) {
 /// Revising reads every Machine, and no template, Secret or ConfigMap takes one with it.
 fn may_have_lost_a_part(view: &ClusterView) -> bool {
     let after = view.states.after;
-    let may_be_part = |kind: &Kind| !kind.group.is_empty() && !kind.name.ends_with("Template");
+    let may_be_part = |kind: &Kind| !kind.group.is_empty() && !kind.is_template();
     after.kinds_lost_in(&view.key.namespace).iter().any(may_be_part) || after.kinds_lost_in("").contains(&kinds::CRD)
 }
 

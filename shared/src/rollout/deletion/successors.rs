@@ -34,7 +34,12 @@ fn lost_crd(view: &ClusterView, target: &DesiredOwner, plan: &OwnerPlan) -> Opti
         (!plan.has_no_machines).then_some(MACHINE),
     ];
     let lost = needed.into_iter().flatten().find(|kind| view.states.after.has_lost_kind(*kind))?;
-    Some(format!("the CRD of {} is deleted, so its Machines go and no successor can be made", lost.name))
+    Some(format!(
+        "the CRD of {} is deleted, so {} {} loses its Machines and can make no more",
+        lost.name,
+        own.name,
+        target.latest().name()
+    ))
 }
 
 /// A new Machine joins the others, and etcd's data is on them alone.
