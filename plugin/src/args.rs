@@ -90,7 +90,7 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Args)]
-#[command(group = ArgGroup::new("change").args(["files", "kustomize", "chart", "render", "delete"]).multiple(true).required(true))]
+#[command(group = ArgGroup::new("change").args(["files", "kustomize", "chart", "flux", "render", "delete"]).multiple(true).required(true))]
 pub(crate) struct PlanArgs {
     #[command(flatten)]
     pub change: ChangeArgs,

@@ -7,7 +7,7 @@ use capi_check::Object;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::render::Part;
+use super::render::{Part, Rendered};
 use super::side::Side;
 use super::variables::{self, Missing, Values, Variable};
 use crate::files::real_path;
@@ -22,6 +22,8 @@ pub(super) struct Applier<'a> {
     pub folders: Vec<PathBuf>,
     /// The files of this repository that it takes values from.
     pub values_files: Vec<PathBuf>,
+    /// Whether its output is among the manifests.
+    pub is_followed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,25 +63,29 @@ impl ApplierKind {
 }
 
 pub(super) fn all_of<'a>(side: &'a Side) -> Vec<Applier<'a>> {
+    side.sources.iter().flat_map(|source| of_source(side, source)).collect()
+}
+
+pub(super) fn of_source<'a>(side: &Side, source: &'a Rendered) -> Vec<Applier<'a>> {
     let mut appliers = Vec::new();
-    for source in &side.sources {
-        for (part, object) in source.parts.iter().flat_map(|part| part.objects()) {
-            let Some(kind) = ApplierKind::of(object) else { continue };
-            let spec = object.parse()["spec"].take();
-            // A folder that is given may stand for the repository, as in `--base old -f new`.
-            let place = real_path(&source.place);
-            let top = side.tree.top_of(&place);
-            let above = place.ancestors().take_while(|it| top.as_ref().is_none_or(|top| it.starts_with(top)));
-            let roots: Vec<_> = top.as_deref().into_iter().chain(above).collect();
-            let (folders, values_files) = local_paths(kind, &spec, &roots);
-            appliers.push(Applier { kind, object, part, spec, folders, values_files });
-        }
+    for (part, object) in source.parts.iter().flat_map(|part| part.objects()) {
+        let Some(kind) = ApplierKind::of(object) else { continue };
+        let spec = object.parse()["spec"].take();
+        // A folder that is given may stand for the repository, as in `--base old -f new`.
+        let place = real_path(&source.place);
+        let top = side.tree.top_of(&place);
+        let above = place.ancestors().take_while(|it| top.as_ref().is_none_or(|top| it.starts_with(top)));
+        let roots: Vec<_> = top.as_deref().into_iter().chain(above).collect();
+        let (folders, values_files) = local_paths(kind, &spec, &roots);
+        let mut applier = Applier { kind, object, part, spec, folders, values_files, is_followed: false };
+        applier.is_followed = source.followed.contains(&applier.title().map(String::from));
+        appliers.push(applier);
     }
     appliers
 }
 
 /// The folders and the values files that a spec names, as far as one of `roots` has them.
-fn local_paths(kind: ApplierKind, spec: &Value, roots: &[&Path]) -> (Vec<PathBuf>, Vec<PathBuf>) {
+pub(super) fn local_paths(kind: ApplierKind, spec: &Value, roots: &[&Path]) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let find = |path: &str| {
         let within =
             |root: &&Path| Some(real_path(&root.join(path.trim_start_matches('/')))).filter(|it| it.starts_with(root));
@@ -118,10 +124,23 @@ fn texts(list: &Value) -> impl Iterator<Item = &str> {
 }
 
 impl Applier<'_> {
+    /// Its kind, namespace and name.
+    pub fn title(&self) -> [&str; 3] {
+        [self.object.kind(), self.object.namespace(), self.object.name()]
+    }
+
+    fn post_build(&self) -> PostBuild {
+        PostBuild::deserialize(&self.spec["postBuild"]).unwrap_or_default()
+    }
+
+    /// The ConfigMaps and Secrets that a Flux Kustomization takes variables from.
+    pub fn variable_sources(&self) -> Vec<Reference> {
+        self.post_build().substitute_from
+    }
+
     /// The variables of a Flux Kustomization that has any, and whether they are all there.
     pub fn variables(&self, side: &Side) -> Option<(Values, Missing)> {
-        let post_build = self.spec.get("postBuild").filter(|_| self.kind == ApplierKind::Kustomization)?;
-        let PostBuild { substitute, substitute_from } = PostBuild::deserialize(post_build).ok()?;
+        let PostBuild { substitute, substitute_from } = self.post_build();
         let (mut values, mut missing) = (Values::new(), Missing::Defaults);
         for reference in &substitute_from {
             match self.find(reference, side).and_then(|(part, object)| variables::read::object(object, &part.name)) {
@@ -133,7 +152,7 @@ impl Applier<'_> {
             let line = self.object.line_of(&["spec", "postBuild", "substitute", &name]);
             values.insert(name.clone(), Variable::new(&name, value.replace('\n', "")).written(&self.part.name, line));
         }
-        (!values.is_empty()).then_some((values, missing))
+        (!values.is_empty() || missing == Missing::Stays).then_some((values, missing))
     }
 
     pub fn find<'s>(&self, reference: &Reference, side: &'s Side) -> Option<(&'s Part, &'s Object)> {

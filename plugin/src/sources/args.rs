@@ -41,6 +41,9 @@ pub(crate) struct SourceArgs {
     /// A value for the chart, as for `helm --set`, on both sides. Repeats
     #[arg(long, value_name = "KEY=VALUE", requires = "chart", help_heading = "Rendering")]
     set: Vec<String>,
+    /// Follow the Flux Kustomizations of this folder or file, and theirs, with `flux build`. Repeats
+    #[arg(long, value_name = "PATH", group = MANIFESTS, help_heading = "Rendering")]
+    flux: Vec<PathBuf>,
     /// A shell command that prints manifests. With --base-ref it also runs in a copy of that commit. Repeats
     #[arg(long, value_name = "COMMAND", group = MANIFESTS, help_heading = "Rendering")]
     render: Vec<String>,
@@ -69,6 +72,7 @@ impl SourceArgs {
         let mut sources: Vec<_> = self.files.into_iter().map(Source::Path).collect();
         sources.extend(self.kustomize.into_iter().map(Source::Kustomize));
         sources.extend(chart.map(Source::Chart));
+        sources.extend(self.flux.into_iter().map(Source::Flux));
         sources.extend(self.render.into_iter().map(Source::Command));
         Recipe {
             sources,

@@ -3,6 +3,7 @@
 mod appliers;
 pub(crate) mod args;
 mod exclude;
+mod flux;
 mod gaps;
 mod helm;
 mod kustomize;
@@ -21,7 +22,7 @@ use anyhow::{Result, bail, ensure};
 use capi_check::report::{NotRendered, Report};
 use capi_check::{Manifests, Object};
 
-use crate::files::folder::is_manifest;
+use crate::files::folder::{CHART, is_kustomization, is_manifest, kustomization_in};
 use crate::files::git::{Base, Need, Want};
 use crate::files::{self, STDIN};
 use exclude::Exclusions;
@@ -29,7 +30,7 @@ use helm::Chart;
 use render::{Part, Rendered};
 use side::{Side, has_applier, render_all};
 use trace::Traces;
-use tree::Tree;
+use tree::{Authored, Tree};
 use variables::Variables;
 
 /// Where some manifests come from. Paths start at the working folder.
@@ -39,6 +40,8 @@ pub(crate) enum Source {
     Path(PathBuf),
     Kustomize(PathBuf),
     Chart(Chart),
+    /// A path as for [`Self::Path`], and all that its Flux Kustomizations apply from the same repository.
+    Flux(PathBuf),
     /// A shell command that prints manifests.
     Command(String),
 }
@@ -113,7 +116,9 @@ impl Recipe {
         // A file of variables inside a folder of the manifests has its past in the base's folder.
         for file in &mut old.variables.files {
             let twin = |(source, base): (&Source, &PathBuf)| match source {
-                Source::Path(path) | Source::Kustomize(path) => Some(base.join(file.strip_prefix(path).ok()?)),
+                Source::Path(path) | Source::Kustomize(path) | Source::Flux(path) => {
+                    Some(base.join(file.strip_prefix(path).ok()?))
+                }
                 Source::Chart(_) | Source::Command(_) => None,
             };
             if let Some(twin) = self.sources.iter().zip(paths).filter_map(twin).find(|twin| twin.is_file()) {
@@ -129,7 +134,7 @@ impl Recipe {
     }
 
     fn against_commit(&self, revision: &str) -> Result<Sides> {
-        let is_stdin = |source: &Source| matches!(source, Source::Path(path) if path == STDIN);
+        let is_stdin = |source: &Source| matches!(source, Source::Path(path) | Source::Flux(path) if path == STDIN);
         ensure!(
             !self.sources.iter().any(is_stdin),
             "--base-ref needs paths in a git repository, not stdin: use --base"
@@ -146,7 +151,7 @@ impl Recipe {
         let (now, (mut commit, old, then)) = (now?, then?);
         for (source, _) in self.sources.iter().zip(now.iter().zip(&then)).filter(|(_, (a, b))| !a.exists && !b.exists) {
             match source {
-                Source::Path(path) | Source::Kustomize(path) => {
+                Source::Path(path) | Source::Kustomize(path) | Source::Flux(path) => {
                     bail!("there is no manifest at {}, in the work tree or at {revision}", path.display())
                 }
                 Source::Chart(chart) => bail!(
@@ -160,8 +165,9 @@ impl Recipe {
         if has_applier(&now) || has_applier(&then) {
             commit.complete()?;
         }
-        let mut sides =
-            Sides::of(Side::new(self, Tree::Work, now)?, Some(Side::new(&old, Tree::Commit(&commit), then)?));
+        let (new, base) =
+            rayon::join(|| Side::new(self, Tree::Work, now), || Side::new(&old, Tree::Commit(&commit), then));
+        let mut sides = Sides::of(new?, Some(base?));
         let base = sides.base.take().unwrap_or_default();
         let moved = moved_in(&sides.files, &base, &commit)?;
         sides.base = Some([base, moved].into_iter().collect());
@@ -180,6 +186,7 @@ impl Recipe {
                     wants.extend((!chart.is_url()).then_some(Want { path: &chart.location, need: Need::Build }));
                     settings.extend(&chart.values);
                 }
+                Source::Flux(path) => wants.extend([path, Path::new(".")].map(|path| Want { path, need: Need::Build })),
                 Source::Command(_) => wants.push(Want { path: Path::new("."), need: Need::Build }),
             }
         }
@@ -217,6 +224,21 @@ impl Recipe {
     }
 }
 
+/// The files that go into a folder when it is applied.
+fn inputs_of(folder: &Path, tree: Tree) -> Vec<Authored> {
+    if kustomization_in(folder).is_some() {
+        kustomize::inputs(folder, tree)
+    } else if folder.join(CHART).exists() {
+        helm::inputs(folder, tree)
+    } else {
+        // Flux builds the kustomizations that it finds further down, whose bases may lie anywhere.
+        let files = tree.all_authored(folder);
+        let inner = files.iter().filter(|file| is_kustomization(&file.place)).filter_map(|file| file.place.parent());
+        let beyond: Vec<_> = inner.flat_map(|inner| kustomize::inputs(inner, tree)).collect();
+        files.into_iter().chain(beyond).collect()
+    }
+}
+
 /// The old versions of objects whose files were moved into the sources from elsewhere, which would otherwise look new.
 fn moved_in(files: &Manifests, base: &Manifests, commit: &Base) -> Result<Manifests> {
     let deleted = commit.deleted_manifests();
@@ -246,9 +268,7 @@ fn identity(object: &Object) -> [String; 4] {
 impl Sides {
     fn of(new: Side, base: Option<Side>) -> Self {
         let gaps = gaps::find(&new, base.as_ref());
-        let uses = new.parts().chain(base.iter().flat_map(Side::parts)).flat_map(|part| &part.substitutions.uses);
-        let secrets: BTreeSet<_> =
-            uses.filter(|it| it.variable.is_secret).map(|it| it.variable.value.clone()).collect();
+        let secrets: BTreeSet<_> = base.iter().chain([&new]).flat_map(Side::secrets).cloned().collect();
         let files = new.manifests(|_, _| true);
         // Of a commit only files that are gone are named: the search of the work tree names the others.
         let old_files = base

@@ -26,6 +26,10 @@ pub(super) struct Rendered {
     pub place: PathBuf,
     /// False when this side does not have the source.
     pub exists: bool,
+    /// The kind, namespace and name of each Flux Kustomization whose output is among the parts.
+    pub followed: HashSet<[String; 3]>,
+    /// What Flux was given to substitute, and must be withheld.
+    pub secrets: Vec<String>,
 }
 
 pub(super) struct Unbuilt {
@@ -69,7 +73,8 @@ pub(super) enum Maker {
 
 pub(super) fn render(source: &Source, tree: Tree, recipe: &Recipe) -> Result<Rendered> {
     match source {
-        Source::Path(path) => {
+        // Its Kustomizations are followed once all sources are there, since any may have their variables.
+        Source::Path(path) | Source::Flux(path) => {
             let place = tree.locate(path);
             let is_wanted =
                 |file: PathBuf| !recipe.exclusions.has_file(path, Path::new(file.file_name().unwrap_or_default()));
@@ -133,6 +138,7 @@ fn read(path: &Path, tree: Tree, recipe: &Recipe) -> Result<Rendered> {
         folder: is_folder.then(|| (path.into(), place.clone())),
         place,
         exists,
+        ..Rendered::default()
     })
 }
 
@@ -192,7 +198,7 @@ impl Rendered {
 }
 
 impl Part {
-    fn new(name: String, bytes: Vec<u8>, maker: Maker) -> Self {
+    pub fn new(name: String, bytes: Vec<u8>, maker: Maker) -> Self {
         let is_rendered = matches!(maker, Maker::Kustomize { .. } | Maker::Helm { .. });
         let is_kept = is_rendered || regex!(r"\$[${]").is_match(&bytes);
         let text = if is_kept { String::from_utf8(bytes.clone()).ok() } else { None };

@@ -9,11 +9,11 @@ use capi_check::{Manifests, Object};
 use rayon::prelude::*;
 use regex::regex;
 
-use super::Recipe;
 use super::appliers::{self, ApplierKind};
 use super::render::{Maker, Part, Rendered, render};
 use super::tree::Tree;
 use super::variables::{Missing, Values, substitute};
+use super::{Recipe, Source, flux};
 use crate::files::{passed_over, real_path};
 
 /// The index of a source, and of one of its parts.
@@ -48,8 +48,12 @@ pub(super) fn has_applier(sources: &[Rendered]) -> bool {
 
 impl<'a> Side<'a> {
     pub fn new(recipe: &'a Recipe, tree: Tree<'a>, sources: Vec<Rendered>) -> Result<Self> {
-        let side = Self { tree, recipe, sources, by_name: OnceLock::new() };
-        let mut fillings = side.fillings()?;
+        let mut side = Self { tree, recipe, sources, by_name: OnceLock::new() };
+        let given = recipe.variables.read(tree)?;
+        for (at, _) in recipe.sources.iter().enumerate().filter(|(_, source)| matches!(source, Source::Flux(_))) {
+            flux::follow(&mut side, at, given.as_ref())?;
+        }
+        let mut fillings = side.fillings(given);
         let mut sources = side.sources;
         for (at, source) in sources.iter_mut().enumerate() {
             let parts = std::mem::take(&mut source.parts).into_iter().enumerate();
@@ -62,14 +66,15 @@ impl<'a> Side<'a> {
     }
 
     /// The user's variables reach every part. Those of a Flux Kustomization reach the parts under its path.
-    fn fillings(&self) -> Result<HashMap<PartIndex, Vec<Filling>>> {
-        let given = self.recipe.variables.read(self.tree)?;
+    fn fillings(&self, given: Option<Values>) -> HashMap<PartIndex, Vec<Filling>> {
         let mut appliers = appliers::all_of(self);
-        appliers.retain(|applier| applier.kind == ApplierKind::Kustomization);
+        appliers.retain(|applier| applier.kind == ApplierKind::Kustomization && !applier.is_followed);
         let variables: Vec<_> = appliers.iter().map(|applier| applier.variables(self)).collect();
         let mut fillings = HashMap::new();
         let has_variables = |part: &Part| part.text.as_ref().is_some_and(|text| regex!(r"\$[${]").is_match(text));
-        for (index, part) in self.indexed_parts().filter(|(_, part)| has_variables(part)) {
+        // Flux has substituted in these.
+        let is_flux = |source: usize| matches!(self.recipe.sources[source], Source::Flux(_));
+        for (index, part) in self.indexed_parts().filter(|((at, _), part)| has_variables(part) && !is_flux(*at)) {
             let place = part.place().filter(|_| !appliers.is_empty()).map(real_path).unwrap_or_default();
             let nearest = appliers.iter().filter_map(|applier| applier.depth_over(&place)).max();
             let mut of_part = Vec::new();
@@ -94,7 +99,19 @@ impl<'a> Side<'a> {
                 fillings.insert(index, of_part);
             }
         }
-        Ok(fillings)
+        fillings
+    }
+
+    pub fn source_mut(&mut self, index: usize) -> &mut Rendered {
+        self.by_name.take();
+        &mut self.sources[index]
+    }
+
+    /// The values that went into the manifests and must be withheld.
+    pub fn secrets(&self) -> impl Iterator<Item = &String> {
+        let used = self.parts().flat_map(|part| &part.substitutions.uses).map(|it| &it.variable);
+        let of_flux = self.sources.iter().flat_map(|source| &source.secrets);
+        used.filter(|variable| variable.is_secret).map(|variable| &variable.value).chain(of_flux)
     }
 
     fn indexed_parts(&self) -> impl Iterator<Item = (PartIndex, &Part)> {

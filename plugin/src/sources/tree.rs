@@ -23,6 +23,9 @@ pub(super) enum Tree<'a> {
 /// A file that a renderer reads.
 #[derive(Clone)]
 pub(super) struct Authored {
+    /// Absolute, with any links on the way.
+    pub path: PathBuf,
+    /// Without links.
     pub place: PathBuf,
     /// What findings call it.
     pub name: String,
@@ -89,7 +92,29 @@ impl Tree<'_> {
             ..=MAX_AUTHORED_BYTES => String::from_utf8_lossy(&fs::read(place).ok()?).into_owned(),
             _ => format!("{size} bytes"),
         };
-        Some(Authored { place: files::real_path(place), name: self.name_of(&normalised(place)), text })
+        Some(Authored {
+            path: normalised(&std::path::absolute(place).ok()?),
+            place: files::real_path(place),
+            name: self.name_of(&self.nearby(normalised(place))),
+            text,
+        })
+    }
+
+    /// A path of the work tree from the working folder on, as the user would write it.
+    fn nearby(self, path: PathBuf) -> PathBuf {
+        if path.is_relative() || matches!(self, Self::Commit(_)) {
+            return path;
+        }
+        let here = files::real_path(Path::new("."));
+        let top = self.top_of(&here).unwrap_or_else(|| here.clone());
+        let mut up = PathBuf::new();
+        for folder in here.ancestors().take_while(|folder| folder.starts_with(&top)) {
+            if let Ok(below) = path.strip_prefix(folder) {
+                return up.join(below);
+            }
+            up.push("..");
+        }
+        path
     }
 
     /// The files at and below a place, but for hidden ones.

@@ -74,9 +74,10 @@ impl Repository {
             && self.ask(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "false")
     }
 
-    /// The files of `commit` that the work tree no longer has.
-    pub fn deleted_since(&self, commit: &str) -> Result<Vec<PathBuf>> {
-        let names = self.ask(&["diff-index", "-z", "--name-only", "--no-renames", "--diff-filter=D", commit, "--"])?;
+    /// The files that differ between `commit` and the work tree, as `--diff-filter` picks them.
+    pub fn changed_since(&self, commit: &str, filter: &str) -> Result<Vec<PathBuf>> {
+        let names =
+            self.ask(&["diff-index", "-z", "--name-only", "--no-renames", "--diff-filter", filter, commit, "--"])?;
         Ok(names.split_terminator('\0').map(PathBuf::from).collect())
     }
 

@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use capi_check::Object;
 use capi_check::report::NotRendered;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{bears_on_clusters, inputs_of, texts};
-use crate::files::folder::is_kustomization;
+use super::{bears_on_clusters, texts};
+use crate::files::folder::{CHART, is_kustomization, is_manifest};
 use crate::files::real_path;
 use crate::sources::appliers::{self, Applier, ApplierKind, Reference};
+use crate::sources::inputs_of;
 use crate::sources::render::Part;
 use crate::sources::side::Side;
 use crate::sources::tree::Authored;
@@ -54,12 +56,13 @@ pub(super) fn changes(new: &Side, base: Option<&Side>, explained: &mut HashSet<P
     // One that is new makes objects, and takes none away.
     let mut gaps = Vec::new();
     for old in then.iter().filter(|it| !is_vouched_for(it)) {
-        let twins: Vec<_> = now.iter().filter(|it| it.title() == old.title()).collect();
+        let twins: Vec<_> = now.iter().filter(|it| it.applier.title() == old.applier.title()).collect();
         let matters = |it: &Unseen| it.bears_on_clusters != Some(false);
         if twins.iter().any(|it| it.renders_as(old)) || !(matters(old) || twins.iter().any(|it| matters(it))) {
             continue;
         }
         gaps.push(match twins.iter().find(|twin| !then.iter().any(|it| it.renders_as(twin))).or(twins.first()) {
+            None if old.applier.is_followed => continue,
             None => old.gap("is removed, and what it applied was not rendered"),
             Some(twin) if twin.spec != old.spec => twin.gap("changes, and was not rendered"),
             Some(twin) if twin.named != old.named => twin.gap("reads an object that changes, and was not rendered"),
@@ -97,41 +100,41 @@ impl<'a> Unseen<'a> {
         let mut files: Vec<_> = applier.folders.iter().flat_map(|folder| inputs_of(folder, side.tree)).collect();
         let is_local = !applier.folders.is_empty();
         let bears = is_local.then(|| files.iter().any(|file| bears_on_clusters(&file.text)));
-        let is_chart = files.iter().any(|file| file.place.ends_with(crate::files::folder::CHART));
+        let is_chart = files.iter().any(|file| file.place.ends_with(CHART));
         files.retain(|file| !read.contains(&file.place));
         // Of a folder that is mostly read, a README or another application's manifest changes nothing here.
         if !is_chart && !files.iter().any(|file| is_kustomization(&file.place)) {
-            files.retain(|file| crate::files::folder::is_manifest(&file.place) && bears_on_clusters(&file.text));
+            files.retain(|file| is_manifest(&file.place) && bears_on_clusters(&file.text));
         }
         let values = applier.values_files.iter().filter(|place| !read.contains(*place));
         files.extend(values.filter_map(|place| side.tree.authored(place)));
 
-        let mut spec = applier.spec.clone();
         let is_substituted = is_local
             && files.is_empty()
             && applier.variables(side).is_some_and(|(_, missing)| missing == Missing::Defaults);
+        let mut spec = without_pacing(applier.spec.clone());
         if let Some(fields) = spec.as_object_mut() {
-            fields.retain(|name, _| !(PACING.contains(&&**name) || (is_substituted && name == "postBuild")));
+            if applier.is_followed {
+                // A build cannot show which commit is applied, or what waited while it was suspended.
+                fields.retain(|name, _| ["sourceRef", "suspend"].contains(&&**name));
+                files.clear();
+            } else if is_substituted {
+                fields.remove("postBuild");
+            }
         }
         let mut references = Vec::new();
         gather_references(&spec, &mut references);
         let found = references.iter().filter_map(|reference| applier.find(reference, side));
         let named = found.map(|(_, object)| object.parse()).map(|mut content| {
-            if let Some(spec) = content.get_mut("spec").and_then(Value::as_object_mut) {
-                spec.retain(|name, _| !PACING.contains(&&**name));
-            }
-            ["spec", "data", "stringData"].iter().map(|field| content[field].clone()).collect()
+            [without_pacing(content["spec"].take()), content["data"].take(), content["stringData"].take()]
+                .into_iter()
+                .collect()
         });
         Self { named: named.collect(), applier, spec, files, bears_on_clusters: bears }
     }
 
-    fn title(&self) -> [&str; 3] {
-        let object = self.applier.object;
-        [object.kind(), object.namespace(), object.name()]
-    }
-
     fn renders_as(&self, other: &Unseen) -> bool {
-        self.title() == other.title()
+        self.applier.title() == other.applier.title()
             && (&self.spec, &self.named) == (&other.spec, &other.named)
             && texts(&self.files) == texts(&other.files)
     }
@@ -146,21 +149,30 @@ impl<'a> Unseen<'a> {
 
     fn gap(&self, what: &str) -> NotRendered {
         let Applier { object, part, kind, .. } = &self.applier;
-        let flags = match kind {
-            ApplierKind::Kustomization => "-k or --render",
-            ApplierKind::HelmRelease => "--chart or --render",
-            ApplierKind::Application | ApplierKind::Generator => "-k, --chart or --render",
-        };
-        let title = format!("{}/{}", object.kind(), object.name());
         NotRendered {
             file: part.name.clone(),
             line: object.line_of(&["spec"]).unwrap_or(1),
             message: format!("{} {} {what}", object.kind(), object.name()),
-            help: format!(
-                "render it with {flags} and add --exclude {title}, which will do alone if it makes nothing for Cluster API"
-            ),
+            help: advice(*kind, object),
         }
     }
+}
+
+pub(super) fn advice(kind: ApplierKind, object: &Object) -> String {
+    let exclusion = format!("--exclude {}/{}", object.kind(), object.name());
+    let rendering = match kind {
+        ApplierKind::Kustomization => "follow it with --flux",
+        ApplierKind::HelmRelease => &format!("render it with --chart or --render and add {exclusion}"),
+        _ => &format!("render it with -k, --chart or --render and add {exclusion}"),
+    };
+    format!("{rendering}, or vouch with {exclusion} that it changes nothing for Cluster API")
+}
+
+pub(super) fn without_pacing(mut spec: Value) -> Value {
+    if let Some(fields) = spec.as_object_mut() {
+        fields.retain(|name, _| !PACING.contains(&&**name));
+    }
+    spec
 }
 
 fn gather_references(value: &Value, references: &mut Vec<Reference>) {

@@ -1,19 +1,21 @@
 //! What makes manifests and was not rendered, as far as the change can reach Cluster API through it.
 
 mod applied;
+mod elsewhere;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use capi_check::Object;
 use capi_check::report::NotRendered;
 use regex::regex;
+use serde_json::Value;
 
 use super::render::{Maker, Part, Rendered};
 use super::side::Side;
 use super::tree::{Authored, Tree};
-use super::{helm, kustomize};
-use crate::files::folder::{CHART, is_kustomization, kustomization_in};
+use super::{inputs_of, kustomize};
+use crate::files::folder::CHART;
 use crate::files::real_path;
 
 /// Without a `base`, anything may have changed.
@@ -24,7 +26,11 @@ pub(super) fn find(new: &Side, base: Option<&Side>) -> Vec<NotRendered> {
     gaps.extend(applied::changes(new, base, &mut explained));
     if let Some(base) = base {
         gaps.extend(changed_values(new, base, &explained));
-        gaps.extend(unsubstituted(new, base));
+        let mut left = variables_left(new);
+        gaps.extend(unsubstituted(new, base, &mut left));
+        if let Tree::Commit(commit) = base.tree {
+            gaps.extend(elsewhere::changes(&commit.edits(), new, &left));
+        }
     }
     gaps
 }
@@ -35,21 +41,6 @@ fn bears_on_clusters(text: &str) -> bool {
     let from_elsewhere =
         regex!(r#"((chart|repo|url)"?: *|- "?(https?://|github\.com/|git@|ssh://))[^\s,]*(cluster|capi)"#);
     groups.is_match(text) || from_elsewhere.is_match(text)
-}
-
-/// The files that go into a folder when it is applied.
-fn inputs_of(folder: &Path, tree: Tree) -> Vec<Authored> {
-    if kustomization_in(folder).is_some() {
-        kustomize::inputs(folder, tree)
-    } else if folder.join(CHART).exists() {
-        helm::inputs(folder, tree)
-    } else {
-        // Flux builds the kustomizations that it finds further down, whose bases may lie anywhere.
-        let files = tree.all_authored(folder);
-        let inner = files.iter().filter(|file| is_kustomization(&file.place)).filter_map(|file| file.place.parent());
-        let beyond: Vec<_> = inner.flat_map(|inner| kustomize::inputs(inner, tree)).collect();
-        files.into_iter().chain(beyond).collect()
-    }
 }
 
 fn texts(files: &[Authored]) -> Vec<&str> {
@@ -137,7 +128,7 @@ fn gap(file: &str, line: usize, message: String, help: &str) -> NotRendered {
 }
 
 /// The content of the object's namesakes on a side.
-fn versions(side: &Side, object: &Object) -> Vec<serde_json::Value> {
+fn versions(side: &Side, object: &Object) -> Vec<Value> {
     let namesakes = side.named(object.kind(), object.name()).map(|(_, namesake)| namesake);
     namesakes.filter(|namesake| namesake.namespace() == object.namespace()).map(Object::parse).collect()
 }
@@ -171,8 +162,8 @@ fn changed_values(new: &Side, base: &Side, explained: &HashSet<PathBuf>) -> Vec<
     gaps
 }
 
-/// Variables that are still in a manifest, and whose namesake changes in a ConfigMap or Secret.
-fn unsubstituted(new: &Side, base: &Side) -> Vec<NotRendered> {
+/// The variables that are still in a manifest of Cluster API, each with the first part that has it.
+fn variables_left<'a>(new: &'a Side) -> BTreeMap<&'a str, &'a Part> {
     let mut left: BTreeMap<&str, &Part> = BTreeMap::new();
     for part in new.parts() {
         let Some(text) = part.text.as_ref().filter(|text| bears_on_clusters(text)) else { continue };
@@ -182,30 +173,34 @@ fn unsubstituted(new: &Side, base: &Side) -> Vec<NotRendered> {
             }
         }
     }
-    let (mut gaps, mut named) = (Vec::new(), BTreeSet::new());
-    let holds_data =
-        |(_, object): &(&Part, &Object)| !left.is_empty() && ["ConfigMap", "Secret"].contains(&object.kind());
-    for (part, object) in new.parts().chain(base.parts()).flat_map(Part::objects).filter(holds_data) {
-        let [now, then] = [new, base].map(|side| versions(side, object));
-        if now == then || new.recipe.exclusions.has_object(object) {
+    left
+}
+
+/// Takes those out of `left` whose namesake changes in a ConfigMap or Secret, and names them.
+fn unsubstituted(new: &Side, base: &Side, left: &mut BTreeMap<&str, &Part>) -> Vec<NotRendered> {
+    let mut gaps = Vec::new();
+    for (part, object) in new.parts().chain(base.parts()).flat_map(Part::objects) {
+        if left.is_empty() || !["ConfigMap", "Secret"].contains(&object.kind()) {
             continue;
         }
-        for (field, (name, user)) in
-            ["data", "stringData"].into_iter().flat_map(|it| left.iter().map(move |use_| (it, use_)))
-        {
-            let [now, then] =
-                [&now, &then].map(|all| all.iter().filter_map(|it| it[field].get(name)).collect::<Vec<_>>());
-            if now != then && named.insert(name) {
+        let [now, then] = [new, base].map(|side| versions(side, object));
+        for field in ["data", "stringData"] {
+            let values = |all: &[Value], name: &str| {
+                all.iter().filter_map(|it| it[field].get(name).cloned()).collect::<Vec<_>>()
+            };
+            let changed: Vec<_> = left.extract_if(.., |name, _| values(&now, name) != values(&then, name)).collect();
+            for (name, user) in changed.into_iter().filter(|_| !new.recipe.exclusions.has_object(object)) {
+                let (kind, holder) = (object.kind(), object.name());
                 gaps.push(NotRendered {
                     file: part.name.clone(),
                     line: object.line_of(&[field, name]).unwrap_or(1),
                     message: format!(
-                        "{name} changes in {} {}, and ${{{name}}} in {} was not substituted",
-                        object.kind(),
-                        object.name(),
+                        "{name} changes in {kind} {holder}, and ${{{name}}} in {} was not substituted",
                         user.name
                     ),
-                    help: "give its file with --vars-from".into(),
+                    help: format!(
+                        "give its file with --vars-from, or add --exclude {kind}/{holder} if it feeds other manifests"
+                    ),
                 });
             }
         }

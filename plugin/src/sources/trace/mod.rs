@@ -47,9 +47,12 @@ impl Traces {
             parts.insert(&*part.name, Traced { part, old: None, search: OnceLock::new() });
         }
         let rendered: HashMap<_, _> =
-            base().filter(|(_, part)| !part.inputs().is_empty()).map(|(at, it)| (at, it)).collect();
+            base().filter(|(_, part)| !part.inputs().is_empty()).map(|(at, it)| ((at, &it.key), it)).collect();
         for (source, part) in &self.new {
-            parts.insert(&*part.name, Traced { part, old: rendered.get(source).copied(), search: OnceLock::new() });
+            parts.insert(
+                &*part.name,
+                Traced { part, old: rendered.get(&(source, &part.key)).copied(), search: OnceLock::new() },
+            );
         }
         if parts.is_empty() {
             return;

@@ -100,7 +100,10 @@ pub(super) fn substitute(name: &str, text: &str, values: &Values, missing: Missi
             };
             let (expanded, fault) = if is_exempt { (line.into(), None) } else { expand::line(line, &mut look_up) };
             match fault {
-                _ if missing != Missing::Fails || line.trim_start().starts_with('#') => {}
+                _ if line.trim_start().starts_with('#') => {}
+                // Left as it is, a variable that has a value would hide a change to that.
+                Some(_) if missing != Missing::Fails && !mentions(&expanded, values) => {}
+                Some(Fault::Unset(_)) if missing != Missing::Fails => {}
                 Some(Fault::Unset(variable)) => {
                     bail!(
                         "{name}:{number}: {variable} is not set\nGive it with --var or --vars-from, or write $${{{variable}}} for a shell."
@@ -108,7 +111,7 @@ pub(super) fn substitute(name: &str, text: &str, values: &Values, missing: Missi
                 }
                 Some(Fault::Unsupported) => {
                     bail!(
-                        "{name}:{number}: this form of ${{…}} is not supported\nWrite $${{…}} for a shell, or run clusterctl or flux with --render."
+                        "{name}:{number}: this form of ${{…}} is not supported\nWrite $${{…}} for a shell, or use --flux, or run clusterctl with --render."
                     )
                 }
                 None => {}
@@ -118,6 +121,10 @@ pub(super) fn substitute(name: &str, text: &str, values: &Values, missing: Missi
         }
     }
     Ok((result, made))
+}
+
+fn mentions(text: &str, values: &Values) -> bool {
+    regex!(r"\$\{#?([[:word:]]+)").captures_iter(text).any(|found| values.contains_key(&found[1]))
 }
 
 fn documents(text: &str) -> impl Iterator<Item = &str> {

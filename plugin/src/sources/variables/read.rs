@@ -12,6 +12,9 @@ use serde_json::Value;
 use super::{Values, Variable};
 use crate::files;
 
+/// What `flux build` prints for an encrypted value.
+const FLUX_MASK: &str = "**SOPS**";
+
 pub(super) fn file(place: &Path, name: &str) -> Result<Values> {
     let bytes = files::read_file(place).with_context(|| format!("cannot read {name}"))?;
     let text = String::from_utf8(bytes.clone()).ok().with_context(|| format!("{name} is not UTF-8"))?;
@@ -41,6 +44,9 @@ pub(in crate::sources) fn object(object: &Object, file: &str) -> Option<Values> 
             let mut text = value.as_str().map_or_else(|| value.to_string(), String::from);
             if is_secret && field == "data" {
                 text = String::from_utf8_lossy(&BASE64.decode(text.trim().as_bytes()).ok()?).into_owned();
+            }
+            if text == FLUX_MASK {
+                return None;
             }
             // As in Flux.
             let variable = Variable::new(key, text.replace('\n', "")).written(file, object.line_of(&[field, key]));

@@ -101,3 +101,19 @@ fn a_variable_that_a_changed_config_map_may_feed() {
     let unread = [("clusters/shop.yaml", &*template), ("fleet/settings.yaml", SETTINGS), ("fleet/sync.yaml", FLUX)];
     assert_eq!(named(&unread, (files[1].0, "ready", "set"), ""), ["fleet/sync.yaml:4"]);
 }
+
+#[test]
+fn an_edit_outside_the_sources_that_decides_how_they_are_rendered() {
+    let (template, flux) = (CLUSTER.replace("echo ready", "echo ${WORD}"), FLUX.replace("./clusters", "./fleet"));
+    let files = [
+        ("fleet/shop.yaml", &*template),
+        ("flux/settings.yaml", SETTINGS),
+        ("flux/sync.yaml", &flux),
+        ("flux/other.yaml", FLUX),
+    ];
+    assert_eq!(named(&files, (files[1].0, "ready", "set"), ""), ["flux/settings.yaml:5"]);
+    let moved = ("  path:", "  targetNamespace: retail\n  path:");
+    assert_eq!(named(&files, (files[2].0, moved.0, moved.1), ""), ["flux/sync.yaml:4"]);
+    assert_eq!(named(&files, (files[3].0, moved.0, moved.1), ""), NONE);
+    assert_eq!(named(&files, (files[2].0, "10m", "5m"), ""), NONE);
+}

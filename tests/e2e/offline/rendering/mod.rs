@@ -1,5 +1,6 @@
 //! Repositories that must be rendered first, with the real Kustomize, Helm and Flux.
 
+mod flux;
 mod gaps;
 mod git;
 mod limits;

@@ -1,0 +1,91 @@
+//! A bootstrapped Flux repository, followed with the real `flux build`.
+
+use super::variables::{FLUX, SETTINGS};
+use super::*;
+
+const SYNC: &str = "\
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: flux-system, namespace: flux-system}
+spec: {url: 'ssh://git@example.invalid/fleet', ref: {branch: main}}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: flux-system, namespace: flux-system}
+spec: {path: ./hub, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: settings, namespace: flux-system}
+spec: {path: ./settings, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+";
+
+/// `hub` leads to `clusters`, whose variables come from `settings`.
+fn bootstrapped(settings: &str, clusters: &str) -> Repository {
+    let template = CLUSTER.replace("v1.33.1", "v${VERSION#v}").replace("echo ready", "echo ${WORD:=nothing} $${HOME}");
+    let repository = Repository::of(&[
+        ("hub/flux-system/kustomization.yaml", "resources: [sync.yaml]\n"),
+        ("hub/flux-system/sync.yaml", SYNC),
+        ("hub/clusters.yaml", clusters),
+        ("settings/settings.yaml", settings),
+        ("clusters/shop.yaml", &template),
+    ]);
+    repository.install("flux", "flux");
+    repository
+}
+
+#[test]
+fn variables_and_patches_are_applied_and_traced_without_a_write_to_the_work_tree() {
+    let repository = bootstrapped(SETTINGS, FLUX);
+    assert_eq!(repository.plan("--flux hub").exits(0).json()["summary"]["keep"], 3);
+    repository.edit("settings/settings.yaml", "ready", "set");
+    repository.edit("hub/clusters.yaml", "v1.33.4", "v1.34.1");
+    let touched = || ["hub", "clusters"].map(|it| repository.top.join(it).metadata().unwrap().modified().unwrap());
+    let before = touched();
+    assert_eq!(repository.causes("--flux hub"), ["hub/clusters.yaml:10", "settings/settings.yaml:5"]);
+    assert_eq!((touched(), repository.leftovers()), (before, 0));
+
+    commit(&repository.top);
+    let patch = "  patches:\n  - target: {kind: KubeadmControlPlane}\n    patch: |\n      \
+                 - {op: replace, path: /spec/version, value: v1.34.2}\n  postBuild:";
+    repository.edit("hub/clusters.yaml", "  postBuild:", patch);
+    assert_eq!(repository.causes("--flux hub"), ["hub/clusters.yaml:11"]);
+    assert_eq!(found(&repository.plan("--flux hub"), "not-rendered"), [""; 0]);
+}
+
+#[test]
+fn a_kustomization_that_is_removed_takes_its_objects_along() {
+    let repository = bootstrapped(SETTINGS, FLUX);
+    repository.git("rm -q hub/clusters.yaml");
+    assert_eq!(repository.plan("--flux hub").exits(1).json()["summary"]["delete"], 3);
+}
+
+#[test]
+fn a_secret_is_withheld_and_an_encrypted_one_that_changes_is_named() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: settings, namespace: flux-system}\nstringData:\n  WORD: plum-orchard\n";
+    let clusters = FLUX.replace("ConfigMap", "Secret");
+    let clear = bootstrapped(secret, &clusters);
+    clear.edit("settings/settings.yaml", "plum", "pear");
+    assert_eq!(clear.causes("--flux hub").len(), 1);
+    assert!(!clear.plan("--flux hub").stdout.contains("orchard"));
+
+    let sealed = secret.replace("plum-orchard", "ENC[AES256_GCM,data:one]\nsops:\n  mac: ENC[AES256_GCM,data:mac]");
+    let encrypted = bootstrapped(&sealed, &clusters);
+    encrypted.plan("--flux hub").exits(0);
+    encrypted.edit("settings/settings.yaml", "data:one", "data:two");
+    assert_eq!(found(&encrypted.plan("--flux hub").exits(1), "not-rendered"), ["settings/settings.yaml:5"]);
+}
+
+#[test]
+fn another_revision_of_the_source_cannot_be_followed() {
+    let repository = bootstrapped(SETTINGS, FLUX);
+    repository.edit("hub/flux-system/sync.yaml", "branch: main", "branch: next");
+    assert!(found(&repository.plan("--flux hub").exits(1), "not-rendered").contains(&"hub/clusters.yaml:4".into()));
+}
+
+#[test]
+fn a_build_that_fails_is_an_error() {
+    let repository = bootstrapped(SETTINGS, FLUX);
+    repository.write("clusters/kustomization.yaml", "resources: [shoq.yaml]\n");
+    assert_refused(repository.plan("--flux hub"), &["Flux Kustomization clusters in the work tree", "shoq.yaml"]);
+}
