@@ -1,5 +1,7 @@
 //! `plan`, `rollout`, `validate` and `render`: gather the inputs, ask the core, print the report.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 use capi_check::live::{Namespaces, Purpose, Scope, read_state};
 use capi_check::report::Report;
@@ -10,7 +12,7 @@ use jiff::Timestamp;
 use crate::args::{ChangeArgs, CommonArgs, ManifestArgs, PlanArgs, RolloutArgs};
 use crate::connection::Session;
 use crate::remote::Remote;
-use crate::sources::{Making, Past, Sides};
+use crate::sources::{Making, Past, Sides, Source};
 use crate::{Status, files, ocm};
 
 /// One of the core's commands.
@@ -72,6 +74,14 @@ pub(crate) fn render(args: ManifestArgs) -> Result<Status> {
     Check::of_manifests(args)?.answer("v1/render", capi_check::render)
 }
 
+fn path_of(source: Source) -> Option<PathBuf> {
+    match source {
+        Source::Path(path) | Source::Kustomize(path) => Some(path),
+        Source::Chart(chart) => chart.values.last().cloned().or(Some(chart.location)),
+        Source::Command(_) => None,
+    }
+}
+
 impl Check {
     fn new(state: Manifests, mut args: CommonArgs) -> Result<Self> {
         // As in kubectl, an empty -n is none.
@@ -98,6 +108,7 @@ impl Check {
             secrets: check.inputs.secrets,
             making: check.making,
         } = sides;
+        check.args.output.inputs = change.sources.recipe(None).sources.into_iter().filter_map(path_of).collect();
         check.options.server_side = change.server_side;
         check.options.field_manager = change.field_manager;
         check.options.force_conflicts = change.force_conflicts;

@@ -26,7 +26,7 @@ fn replaced(cluster: &str, owner: &str, from: Value, to: Value) -> Value {
 }
 
 fn shown(format: Format, report: &Report) -> String {
-    format.for_file(report, Detail::Brief).unwrap()
+    format.for_file(report, Detail::Brief, &[]).unwrap()
 }
 
 fn change(from: Value, to: Value) -> String {
@@ -77,7 +77,7 @@ ns/north
     let text = shown(Format::Text, &report);
     assert!(text.contains(expected), "{text}");
 
-    let verbose = Format::Text.for_file(&report, Detail::Full).unwrap();
+    let verbose = Format::Text.for_file(&report, Detail::Full, &[]).unwrap();
     assert!(verbose.contains("\nns/west\n") && verbose.contains("Machine west-web-zz9qq-0"), "{verbose}");
 }
 
@@ -114,14 +114,14 @@ fn no_format_lets_users_text_act_on_a_terminal() {
         report.command = command;
         for format in Format::value_variants() {
             for detail in [Detail::Brief, Detail::Full] {
-                let text = format.for_file(&report, detail).unwrap();
+                let text = format.for_file(&report, detail, &[]).unwrap();
                 assert_eq!(text.chars().find(|it| *it != '\n' && is_hazard(*it)), None, "{format:?}:\n{text}");
                 assert!(text.contains("script"), "{format:?} drops the text");
             }
         }
     }
     // Taking our colours out would take the user's out too, so this looks before that happens.
-    let coloured = Format::Text.show(&saturated(HOSTILE), Detail::Full, 80).unwrap();
+    let coloured = Format::Text.show(&saturated(HOSTILE), Detail::Full, 80, &[]).unwrap();
     assert!(coloured.contains("\u{1b}[1m") && !coloured.contains("\u{1b}[2J") && !coloured.contains('\u{9b}'));
 }
 
@@ -198,7 +198,7 @@ fn markdown_fits_a_comment_and_keeps_both_findings_and_machines() {
         let finding = |at| json!({"code": "not-checked", "severity": "warning", "message": text(at), "help": text(at)});
         let report = report(json!({"machines": machines, "findings": (0..clusters).map(finding).collect::<Vec<_>>()}));
         for detail in [Detail::Brief, Detail::Full] {
-            let markdown = Format::Markdown.for_file(&report, detail).unwrap();
+            let markdown = Format::Markdown.for_file(&report, detail, &[]).unwrap();
             assert!(markdown.len() < 65_400, "{clusters} clusters take {} bytes", markdown.len());
             assert!(markdown.contains("<code>warning[") && markdown.contains("<code>ns/"), "{clusters} clusters");
             assert_eq!(markdown.matches("<details>").count(), markdown.matches("</details>").count());
@@ -216,9 +216,15 @@ fn sarif_points_at_the_place_and_describes_every_rule() {
         json!(["gate-crossed", "not-checked", "not-checked", "cluster-affected"])
     );
     assert_eq!(ids(&run["tool"]["driver"]["rules"], "id"), json!(["cluster-affected", "gate-crossed", "not-checked"]));
+    for rule in run["tool"]["driver"]["rules"].as_array().unwrap() {
+        for required in ["shortDescription", "fullDescription", "help"] {
+            assert!(rule[required]["text"].as_str().is_some_and(|text| text.contains(' ')), "{rule}");
+        }
+    }
     let finding = &run["results"][1];
+    assert_ne!(finding["partialFingerprints"], run["results"][2]["partialFingerprints"]);
     let place = json!({"artifactLocation": {"uri": "a%20b/%7B0%7D%23.yaml"},
-        "region": {"startLine": 1, "startColumn": 2, "endColumn": 11}});
+        "region": {"startLine": 1, "startColumn": 2, "endLine": 1, "endColumn": 11}});
     assert_eq!(finding["locations"][0]["physicalLocation"], place);
     assert!(finding["message"]["text"].as_str().unwrap().starts_with("a b/{{0}}#.yaml\n"));
 }
@@ -233,4 +239,27 @@ fn junit_fails_for_errors_and_crossed_gates_only() {
     let passing = report(json!({"findings": [warning], "machines": [replaced("shop", "web", json!(1), json!(2))]}));
     let xml = shown(Format::Junit, &passing);
     assert_eq!((xml.matches("<testcase").count(), xml.matches("<failure").count()), (3, 0), "{xml}");
+}
+
+#[test]
+fn sarif_keeps_the_errors_when_it_has_too_many_results() {
+    let finding = |severity| json!({"code": "not-checked", "severity": severity, "message": "m"});
+    let mut findings = vec![finding("warning"); 25_001];
+    findings.push(finding("error"));
+    let sarif: Value = serde_json::from_str(&shown(Format::Sarif, &report(json!({"findings": findings})))).unwrap();
+    let run = &sarif["runs"][0];
+    assert_eq!(run["results"].as_array().unwrap().len(), 25_000);
+    assert_eq!((&run["results"][0]["level"], &run["properties"]["resultsLeftOut"]), (&json!("error"), &json!(2)));
+}
+
+#[test]
+fn junit_names_hold_nothing_that_differs_between_branches() {
+    let finding = |line| {
+        json!({"code": "not-checked", "severity": "error", "message": "m",
+            "source": {"file": "1a2b3c:a.yaml", "line": line, "column": 1}})
+    };
+    let machines = ["east", "west"].map(|cluster| replaced(cluster, "web", json!(1), json!(2)));
+    let xml = shown(Format::Junit, &report(json!({"findings": [finding(3), finding(9)], "machines": machines})));
+    let names: Vec<_> = xml.split("<testcase name=\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
+    assert_eq!(names, ["totals", "ns/east", "ns/west", "not-checked a.yaml", "not-checked a.yaml (2)"]);
 }

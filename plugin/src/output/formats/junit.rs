@@ -1,19 +1,29 @@
 //! The report as JUnit XML. A test fails exactly where the exit status is 1.
+//!
+//! GitLab matches the tests of two branches by name, so no name holds a count, a line number or a revision.
+
+use std::collections::HashMap;
 
 use anyhow::Result;
 use capi_check::report::{Finding, Gate, Report, Severity};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::output::escape::visible;
-use crate::output::layout::{Layout, finding_section, qualified};
+use crate::output::layout::{ClusterGroup, Detail, Layout, finding_section, other_outcomes, qualified, shown_clusters};
 
-pub(in crate::output) fn report(report: &Report, layout: &Layout) -> Result<String> {
+pub(in crate::output) fn report(report: &Report, detail: Detail) -> Result<String> {
+    let layout = Layout::of(report, detail);
     // Many readers take a file with no test in it for a broken run, so the totals are always one.
     let totals = layout.opening.iter().chain([&layout.closing]).map(|line| line.text()).collect::<Vec<_>>().join("\n");
-    let sections = layout.outcomes.iter().chain(&layout.assumptions);
-    let outcomes = sections.map(|section| passed(&section.heading.text(), section.body()));
+    let clusters = shown_clusters(report, detail).into_iter().flat_map(|group| clusters(&group));
+    let others = other_outcomes(report, detail).into_iter().chain(layout.assumptions).map(|section| {
+        // A heading's counts follow a colon.
+        let heading = section.heading.text();
+        let name = heading.split_once(": ").map_or(heading.as_str(), |(name, _)| name);
+        passed(name, format!("{heading}\n{}", section.body()))
+    });
     let suites = [
-        suite("outcome", [passed("totals", totals)].into_iter().chain(outcomes)),
+        suite("outcome", [passed("totals", totals)].into_iter().chain(clusters).chain(others)),
         suite("findings", report.findings.iter().map(finding)),
         suite("gates", report.gates.iter().map(gate)),
     ];
@@ -24,16 +34,30 @@ pub(in crate::output) fn report(report: &Report, layout: &Layout) -> Result<Stri
 
 fn suite(name: &str, cases: impl Iterator<Item = TestCase>) -> TestSuite {
     let mut suite = TestSuite::new(name);
+    let mut seen: HashMap<String, usize> = HashMap::new();
     for mut case in cases {
+        // Of tests with one name GitLab keeps only one, and the other may be the failure.
+        let number = seen.entry(case.name.as_str().into()).or_default();
+        *number += 1;
+        if *number > 1 {
+            case.name = format!("{} ({number})", case.name.as_str()).into();
+        }
         case.set_classname(format!("capi-check.{name}"));
         suite.add_test_case(case);
     }
     suite
 }
 
+/// A test for each Cluster, however they are grouped.
+fn clusters(group: &ClusterGroup) -> Vec<TestCase> {
+    let first = &group.members[0];
+    let others = group.members[1..].iter().map(|name| passed(name, format!("The same result as {}", visible(first))));
+    [passed(first, group.section.body())].into_iter().chain(others).collect()
+}
+
 fn finding(finding: &Finding) -> TestCase {
     let object = finding.object.as_ref().map(|it| format!("{} {}", it.kind, qualified(&it.namespace, &it.name)));
-    let place = finding.source.as_ref().map(|source| format!("{}:{}", source.file, source.line));
+    let place = finding.source.as_ref().map(|source| without_revision(&source.file).to_owned());
     let name: Vec<_> = [finding.code.clone()].into_iter().chain(object.or(place)).chain(finding.path.clone()).collect();
     let section = finding_section(finding, &[]);
     let text = format!("{}\n{}", section.heading.text(), section.body());
@@ -41,6 +65,10 @@ fn finding(finding: &Finding) -> TestCase {
         Severity::Error => failed(&name.join(" "), &finding.message, text),
         Severity::Warning | Severity::Note => passed(&name.join(" "), text),
     }
+}
+
+fn without_revision(file: &str) -> &str {
+    file.split_once(':').map_or(file, |(_, path)| path)
 }
 
 fn gate(gate: &Gate) -> TestCase {

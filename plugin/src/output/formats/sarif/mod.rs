@@ -1,0 +1,259 @@
+//! The report as SARIF 2.1.0: a result for each finding, each crossed gate and each distinct outcome of Clusters.
+
+mod places;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use capi_check::report::{Code, Finding, Related, Report, Severity, Source};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::data::json;
+use crate::output::escape::{cut, visible};
+use crate::output::layout::{ClusterGroup, Detail, cluster_groups, qualified};
+use places::{Place, Places};
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+/// GitHub refuses a run with more.
+const MAX_RESULTS: usize = 25_000;
+const MAX_DESCRIPTION_LENGTH: usize = 1_000;
+
+/// A rule for results that are not findings.
+struct OwnRule {
+    id: &'static str,
+    title: &'static str,
+    explanation: &'static str,
+}
+
+const GATE_RULE: OwnRule = OwnRule {
+    id: "gate-crossed",
+    title: "A gate of --fail-on or --max-replace is crossed",
+    explanation: "The change does more than the pipeline allows, or the plan could not see all that it does. \
+                  The message says what was counted. Make the change smaller, or allow for it in the gate.",
+};
+const CLUSTER_RULE: OwnRule = OwnRule {
+    id: "cluster-affected",
+    title: "A Cluster's Machines or generated objects change",
+    explanation: "Applying the change updates, replaces or deletes a part of this Cluster. \
+                  The message says which part, and why. Check that this is meant.",
+};
+
+/// A result that has no location yet.
+struct Draft<'a> {
+    rule_id: &'a str,
+    level: Severity,
+    text: String,
+    /// What it is about, in words that other edits leave alone.
+    subject: String,
+    source: Option<&'a Source>,
+    related: &'a [Related],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry<'a> {
+    rule_id: &'a str,
+    level: Severity,
+    message: Message,
+    /// Always one, since code scanning refuses a result that has none.
+    locations: [Location; 1],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    related_locations: Vec<Location>,
+    partial_fingerprints: Fingerprints,
+}
+
+/// GitHub reads no other key. The value is no hash of the file's lines, which may hold a secret.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Fingerprints {
+    primary_location_line_hash: String,
+}
+
+#[derive(Serialize)]
+struct Message {
+    text: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Location {
+    physical_location: PhysicalLocation,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<Message>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PhysicalLocation {
+    artifact_location: Artifact,
+    region: Region,
+}
+
+#[derive(Serialize)]
+struct Artifact {
+    uri: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Region {
+    start_line: usize,
+    start_column: usize,
+    end_line: usize,
+    end_column: usize,
+}
+
+/// `inputs` are the paths of the manifests.
+pub(in crate::output) fn report(report: &Report, detail: Detail, inputs: &[PathBuf]) -> Result<String> {
+    let mut drafts = drafts(report, detail);
+    let left_out = drafts.len().saturating_sub(MAX_RESULTS);
+    drafts.sort_by_key(|draft| draft.level);
+    drafts.truncate(MAX_RESULTS);
+
+    let (mut places, mut seen) = (Places::new(inputs), HashMap::new());
+    let results: Vec<_> = drafts.into_iter().map(|draft| draft.finish(&mut places, &mut seen)).collect();
+    let rules: BTreeSet<_> = results.iter().map(|result| result.rule_id).collect();
+    let rules: Vec<_> = rules.into_iter().map(rule).collect();
+    json(&json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "capi-check", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "columnKind": "unicodeCodePoints",
+            "results": results,
+            "properties": {
+                "capiVersion": report.capi_version,
+                "admitted": report.admitted,
+                "summary": report.summary,
+                "resultsLeftOut": left_out,
+            },
+        }],
+    }))
+}
+
+fn drafts(report: &Report, detail: Detail) -> Vec<Draft<'_>> {
+    let groups = cluster_groups(report, detail);
+    let blind_spot = || report.findings.iter().filter(|it| it.blind_spot).find_map(|it| it.source.as_ref());
+    let gates = report.gates.iter().filter(|gate| gate.crossed).map(|gate| Draft {
+        rule_id: GATE_RULE.id,
+        level: Severity::Error,
+        text: format!("{}: {}", gate.gate, gate.message),
+        subject: gate.gate.clone(),
+        source: groups.iter().find_map(first_cause).or_else(blind_spot),
+        related: &[],
+    });
+    gates.chain(report.findings.iter().map(finding)).chain(groups.iter().map(cluster)).collect()
+}
+
+fn rule(id: &str) -> Value {
+    let described = |title: &str, explanation: &str, help: &str| {
+        json!({
+            "id": id,
+            "shortDescription": {"text": title},
+            "fullDescription": Message::new(&cut(explanation, MAX_DESCRIPTION_LENGTH)),
+            "help": Message::new(help),
+        })
+    };
+    if let Some(code) = Code::find(id) {
+        let help = format!("{}\n\nWrong:\n{}\n\nCorrected:\n{}", code.explanation, code.wrong, code.corrected);
+        let mut rule = described(code.title, code.explanation, &help);
+        rule["defaultConfiguration"] = json!({"level": code.severity});
+        return rule;
+    }
+    match [GATE_RULE, CLUSTER_RULE].into_iter().find(|rule| rule.id == id) {
+        Some(rule) => described(rule.title, rule.explanation, rule.explanation),
+        // A newer server may have codes that we lack.
+        None => described(id, id, id),
+    }
+}
+
+fn finding(finding: &Finding) -> Draft<'_> {
+    let object = finding.object.as_ref().map(|it| format!("{}/{}", it.kind, qualified(&it.namespace, &it.name)));
+    let subject = object.iter().chain(&finding.path).map(String::as_str).collect::<Vec<_>>().join(" ");
+    let lines = [Some(&finding.message), Some(&subject), finding.help.as_ref()];
+    let lines: Vec<_> = lines.into_iter().flatten().filter(|line| !line.is_empty()).map(|line| visible(line)).collect();
+    let text = lines.join("\n");
+    let source = finding.source.as_ref();
+    Draft { rule_id: &finding.code, level: finding.severity, text, subject, source, related: &finding.related }
+}
+
+fn cluster<'a>(group: &ClusterGroup<'a>) -> Draft<'a> {
+    Draft {
+        rule_id: CLUSTER_RULE.id,
+        level: Severity::Note,
+        text: format!("{}\n{}", group.section.heading.text(), group.section.body()),
+        subject: format!("Cluster/{}", group.members[0]),
+        source: first_cause(group),
+        related: &[],
+    }
+}
+
+fn first_cause<'a>(group: &ClusterGroup<'a>) -> Option<&'a Source> {
+    let reasons = group.machines.iter().flat_map(|machine| &machine.reasons).filter(|reason| !reason.preexisting);
+    reasons.flat_map(|reason| &reason.changes).find_map(|change| change.cause.as_ref()?.source.as_ref())
+}
+
+impl<'a> Draft<'a> {
+    /// `seen` counts the results of each checksum, so that no two share a fingerprint.
+    fn finish(mut self, places: &mut Places, seen: &mut HashMap<u32, usize>) -> Entry<'a> {
+        let location = match self.source.map(|source| (source, places.of(&source.file))) {
+            Some((source, Place::Exact(uri))) => Location::at(uri, source),
+            Some((source, Place::StandIn(uri))) => {
+                self.text += &format!("\nAt {}:{}", visible(&source.file), source.line);
+                Location::top_of(uri)
+            }
+            None => {
+                Location::top_of(places.home_or(if self.subject.is_empty() { "capi-check" } else { &self.subject }))
+            }
+        };
+        let related = self.related.iter().enumerate().map(|(id, Related { message, source, .. })| {
+            let location = match places.of(&source.file) {
+                Place::Exact(uri) => Location::at(uri, source),
+                Place::StandIn(uri) => Location::top_of(uri),
+            };
+            Location { id: Some(id), message: Some(Message::new(&visible(message))), ..location }
+        });
+
+        let mut checksum = flate2::Crc::new();
+        let uri = &location.physical_location.artifact_location.uri;
+        checksum.update(format!("{} {uri} {}", self.rule_id, self.subject).as_bytes());
+        let number = seen.entry(checksum.sum()).or_default();
+        *number += 1;
+        Entry {
+            rule_id: self.rule_id,
+            level: self.level,
+            message: Message::new(&self.text),
+            locations: [location],
+            related_locations: related.collect(),
+            partial_fingerprints: Fingerprints { primary_location_line_hash: format!("{:x}:{number}", checksum.sum()) },
+        }
+    }
+}
+
+impl Message {
+    /// In SARIF's plain text `{0}` is a placeholder and `[a](b)` a link.
+    fn new(text: &str) -> Self {
+        Self { text: text.replace('{', "{{").replace('}', "}}").replace("](", "]\\(") }
+    }
+}
+
+impl Location {
+    fn at(uri: String, source: &Source) -> Self {
+        let length = source.snippet.as_ref().map_or(1, |snippet| snippet.length);
+        Self::new(uri, source.line.max(1), source.column.max(1), length)
+    }
+
+    fn top_of(uri: String) -> Self {
+        Self::new(uri, 1, 1, 1)
+    }
+
+    fn new(uri: String, line: usize, column: usize, length: usize) -> Self {
+        let region = Region { start_line: line, start_column: column, end_line: line, end_column: column + length };
+        let physical_location = PhysicalLocation { artifact_location: Artifact { uri }, region };
+        Self { physical_location, id: None, message: None }
+    }
+}
