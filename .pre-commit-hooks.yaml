@@ -3,18 +3,20 @@
 - id: capi-check-validate
   name: capi-check validate
   description: Check that the Cluster API manifests will be admitted
-  language: system
-  entry: kubectl-capi_check validate
+  language: script
+  entry: packaging/hooks/validate
   args: [--filename=.]
   files: \.(ya?ml|json)$
   pass_filenames: false
 - id: capi-check-plan
   name: capi-check plan
   description: Show which Machines the commit replaces, and stop it when a gate is crossed
-  language: system
-  entry: kubectl-capi_check plan --base-ref=HEAD
+  language: script
+  entry: packaging/hooks/plan
   args: [--filename=.]
   # pre-commit does not count a deleted file as a change.
   always_run: true
   pass_filenames: false
   verbose: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0

@@ -4,17 +4,20 @@ branding: {icon: check-circle, color: blue}
 
 inputs:
   files:
-    description: The manifests, one file or folder a line
-    required: true
+    description: The manifests, one file or folder a line. Leave it out when args has -k, --chart or --render
+    default: ""
   base-ref:
-    description: The commit to plan against. Not used when base or state is given
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+    description: The commit to plan against, by default that of the event. Not used with base, state or live
+    default: ""
   base:
     description: The manifests applied last, one file or folder a line
     default: ""
   state:
     description: Snapshots of the management cluster, one a line
     default: ""
+  live:
+    description: Plan against the cluster of the runner's kubeconfig, or that of --remote in args
+    default: "false"
   args:
     description: More arguments for plan, separated by spaces, such as --max-replace 10% --prune
     default: ""
@@ -60,12 +63,18 @@ runs:
         BASE_REF: ${{ inputs.base-ref }}
         BASE: ${{ inputs.base }}
         STATE: ${{ inputs.state }}
+        LIVE: ${{ inputs.live }}
         ARGS: ${{ inputs.args }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
+        MERGED: ${{ github.event.pull_request.merged }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
     - if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request && steps.plan.outputs.markdown }}
       shell: bash
       run: '"$GITHUB_ACTION_PATH/packaging/action/comment"'
       env:
-        FILES: ${{ inputs.files }}
+        SUBJECT: ${{ inputs.files }} ${{ inputs.base }} ${{ inputs.state }} ${{ inputs.live }} ${{ inputs.args }}
+        READ_ONLY: ${{ github.event.pull_request.head.repo.full_name != github.repository || github.actor == 'dependabot[bot]' }}
         MARKDOWN: ${{ steps.plan.outputs.markdown }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
         GH_TOKEN: ${{ inputs.token }}

@@ -11,6 +11,5 @@ spec:
     which Machines it replaces, and why. Works on a management cluster, on a
     snapshot of one, or on manifests alone.
   caveats: |
-    For tab completion, link kubectl_complete-capi_check into your PATH. It is
-    in this plugin's folder under ~/.krew/store/capi-check.
+    Tab completion needs one more step: HOMEPAGE/blob/VERSION/docs/install.md
   platforms:

@@ -40,12 +40,12 @@ jobs:
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - name: Install Rust
         run: rustup toolchain install stable --profile minimal --target "$TARGET" && rustup default stable
-      - uses: azure/setup-kubectl@v4
+      - uses: azure/setup-kubectl@v5
       - name: Build the archive and plan the example with it
         run: |
           archive=$(scripts/archive "$TARGET")
           scripts/check-install archive "$archive"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: dist/
@@ -60,7 +60,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           path: dist
           merge-multiple: true

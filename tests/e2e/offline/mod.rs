@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 mod base_ref;
+#[cfg(unix)]
+mod ci;
 mod deleting;
 mod examples;
 mod gates;
