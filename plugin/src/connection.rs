@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use capi_check::live::Source;
 use capi_check_client::{Access, Connection, Progress, Timeout};
-use clap::Args;
+use clap::{ArgAction, Args};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tokio::runtime::Runtime;
 
@@ -26,9 +26,22 @@ pub(crate) struct ConnectionArgs {
     /// The kubeconfig's context to use [default: the current one]
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
+    /// The kubeconfig's user to use [default: the context's]
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// A bearer token for the API server, in place of the kubeconfig's
+    #[arg(long, value_name = "TOKEN")]
+    token: Option<String>,
+    /// Accept any certificate from the API server. Whoever is in between can then read your credentials
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1)]
+    #[arg(require_equals = true, default_missing_value = "true")]
+    insecure_skip_tls_verify: Option<bool>,
     /// The user to impersonate
     #[arg(long = "as", value_name = "USER")]
     as_user: Option<String>,
+    /// The UID to impersonate
+    #[arg(long, value_name = "UID", requires = "as_user")]
+    as_uid: Option<String>,
     /// A group to impersonate. Repeats
     #[arg(long = "as-group", value_name = "GROUP", requires = "as_user")]
     as_groups: Vec<String>,
@@ -45,8 +58,18 @@ pub(crate) struct Session {
 
 impl ConnectionArgs {
     pub(crate) fn access(&self) -> Access {
-        let Self { kubeconfig, context, as_user, as_groups, request_timeout } = self.clone();
-        Access { kubeconfig, context, as_user, as_groups, request_timeout }
+        let flags = self.clone();
+        Access {
+            kubeconfig: flags.kubeconfig,
+            context: flags.context,
+            user: flags.user,
+            token: flags.token.filter(|token| !token.is_empty()).map(Into::into),
+            insecure_skip_tls_verify: flags.insecure_skip_tls_verify.unwrap_or_default(),
+            as_user: flags.as_user,
+            as_uid: flags.as_uid,
+            as_groups: flags.as_groups,
+            request_timeout: flags.request_timeout,
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod connection;
 mod explain;
 mod files;
 mod interrupt;
+mod leading_flags;
 mod names;
 mod ocm;
 mod output;
@@ -33,7 +34,9 @@ enum Status {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let status = run(&Cli::command().get_matches()).unwrap_or_else(|error| {
+    let command = Cli::command();
+    let words = leading_flags::move_behind_subcommand(&command, std::env::args_os().collect());
+    let status = run(&command.get_matches_from(words)).unwrap_or_else(|error| {
         output::print_error(&error);
         Status::CouldNotRun
     });

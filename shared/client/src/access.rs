@@ -1,14 +1,25 @@
 //! From kubectl's flags and the kubeconfig to a client's settings.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::slice;
 use std::str::FromStr;
 use std::time::Duration;
 
 use capi_check_go::parse_duration;
-use capi_check_schema::syntax::closest;
+use http::HeaderValue;
+use http::header::USER_AGENT;
 use kube::Config;
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::config::{AuthInfo, Cluster, ExecAuthCluster};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use secrecy::SecretString;
+
+use crate::kubeconfig::{self, Kubeconfig, Selection};
+use crate::proxy;
+
+/// The name in a server's audit log.
+const AGENT: &str = concat!("capi-check/", env!("CARGO_PKG_VERSION"));
 
 /// The kubeconfig is missing, broken or lacks what was asked for. The message holds no credential.
 #[derive(Debug, thiserror::Error)]
@@ -22,8 +33,16 @@ pub struct Access {
     pub kubeconfig: Option<PathBuf>,
     /// Otherwise the current context.
     pub context: Option<String>,
+    /// The kubeconfig's user. Otherwise the context's.
+    pub user: Option<String>,
+    /// A bearer token, in place of the user's.
+    pub token: Option<SecretString>,
+    /// Whether any server certificate is accepted.
+    pub insecure_skip_tls_verify: bool,
     /// The user to impersonate.
     pub as_user: Option<String>,
+    /// The UID to impersonate.
+    pub as_uid: Option<String>,
     /// The groups to impersonate.
     pub as_groups: Vec<String>,
     /// How long to wait for each request.
@@ -46,43 +65,55 @@ impl FromStr for Timeout {
 }
 
 impl Access {
-    pub(crate) async fn settings(&self) -> Result<Config, BadKubeconfig> {
+    /// Access to another context, without the flags that hold one server's credentials or waive its certificate.
+    pub fn in_context(self, context: String) -> Self {
+        Self { context: Some(context), user: None, token: None, insecure_skip_tls_verify: false, ..self }
+    }
+
+    pub(crate) fn settings(&self) -> Result<Config, BadKubeconfig> {
         let files = self.files();
-        let mut settings = if files.is_empty() && self.context.is_none() {
-            Config::incluster().map_err(|_| BadKubeconfig(NO_KUBECONFIG.into()))?
+        let (context, user) = (given(&self.context), given(&self.user));
+        let mut settings = if files.is_empty() && context.is_none() && user.is_none() {
+            let mut settings = Config::incluster().map_err(|_| BadKubeconfig(NO_KUBECONFIG.into()))?;
+            settings.proxy_url = proxy::choose(&settings.cluster_url, None)?;
+            settings
         } else {
-            self.settings_from(merge(&files)?).await?
+            settings_of(Kubeconfig::read(&files)?.select(context, user)?)?
         };
-        let user = &mut settings.auth_info;
-        if self.as_user.is_some() {
-            user.impersonate = self.as_user.clone();
+        self.override_user(&mut settings.auth_info);
+        if settings.cluster_url.scheme_str() != Some("https") {
+            settings.auth_info = without_credentials(settings.auth_info);
+        } else if self.insecure_skip_tls_verify {
+            settings.accept_invalid_certs = true;
+        } else if settings.accept_invalid_certs && settings.root_cert.is_some() {
+            return Err(BadKubeconfig(CHECKED_AND_NOT.into()));
+        }
+        settings.headers.push((USER_AGENT, HeaderValue::from_static(AGENT)));
+        Ok(settings)
+    }
+
+    fn override_user(&self, user: &mut AuthInfo) {
+        if self.token.is_some() {
+            (user.token, user.token_file) = (self.token.clone(), None);
+        }
+        if let Some(name) = given(&self.as_user) {
+            user.impersonate = Some(name.into());
+        }
+        if let Some(uid) = given(&self.as_uid) {
+            user.impersonate_uid = Some(uid.into());
         }
         if !self.as_groups.is_empty() {
             user.impersonate_groups = Some(self.as_groups.clone());
         }
-        if settings.default_namespace.is_empty() {
-            settings.default_namespace = "default".into();
-        }
-        // The client's own retries go on for minutes.
-        settings.default_retry = false;
-        Ok(settings)
     }
 
     /// The kubeconfigs, and the certificates, keys, tokens and programs that they name.
     pub fn files_needed(&self) -> Vec<PathBuf> {
-        let mut files = self.files();
-        let mut named = Vec::new();
+        let files = self.files();
         // A pipe can be read only once.
-        for kubeconfig in files.iter().filter(|file| file.is_file()).flat_map(Kubeconfig::read_from) {
-            named.extend(kubeconfig.clusters.into_iter().filter_map(|it| it.cluster?.certificate_authority));
-            for user in kubeconfig.auth_infos.into_iter().filter_map(|it| it.auth_info) {
-                let program = user.exec.and_then(|exec| exec.command).filter(|it| Path::new(it).is_absolute());
-                named
-                    .extend([user.client_certificate, user.client_key, user.token_file, program].into_iter().flatten());
-            }
-        }
-        files.extend(named.into_iter().map(PathBuf::from));
-        files
+        let readable = files.iter().filter(|file| file.is_file());
+        let named = readable.flat_map(|file| Kubeconfig::read(slice::from_ref(file))).flat_map(Kubeconfig::files_named);
+        files.iter().cloned().chain(named).collect()
     }
 
     /// Only a file that the flag names has to exist.
@@ -94,51 +125,51 @@ impl Access {
         };
         candidates.into_iter().filter(|file| file.exists()).collect()
     }
-
-    async fn settings_from(&self, kubeconfig: Kubeconfig) -> Result<Config, BadKubeconfig> {
-        let contexts: Vec<_> = kubeconfig.contexts.iter().map(|context| context.name.clone()).collect();
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(|error| {
-            BadKubeconfig(match error {
-                KubeconfigError::CurrentContextNotSet => {
-                    "the kubeconfig has no current context\nChoose one with --context, or pass --state.".into()
-                }
-                KubeconfigError::LoadContext(name) => match closest(&name, contexts.iter().map(String::as_str)) {
-                    Some(near) => format!("the kubeconfig has no context {name:?}\nDid you mean {near:?}?"),
-                    None => {
-                        format!("the kubeconfig has no context {name:?}\n`kubectl config get-contexts` lists them.")
-                    }
-                },
-                error => format!("the kubeconfig cannot be used: {error}"),
-            })
-        })
-    }
 }
 
 const NO_KUBECONFIG: &str = "there is no kubeconfig in KUBECONFIG or at ~/.kube/config\n\
     Name one with --kubeconfig, or work without a cluster: pass --state, or --base to plan.";
 
-/// The first file that sets something wins.
-fn merge(files: &[PathBuf]) -> Result<Kubeconfig, BadKubeconfig> {
-    files.iter().try_fold(Kubeconfig::default(), |merged, file| {
-        let mut next = Kubeconfig::read_from(file).map_err(|error| unreadable(file, &error))?;
-        // kubectl writes an empty name where there is no current context.
-        next.current_context.take_if(|name| name.is_empty());
-        merged.merge(next).map_err(|error| unreadable(file, &error))
-    })
+const CHECKED_AND_NOT: &str = "the kubeconfig's cluster has both a certificate authority and insecure-skip-tls-verify\n\
+    Remove one of them.";
+
+/// An empty flag is no flag.
+fn given(flag: &Option<String>) -> Option<&str> {
+    flag.as_deref().filter(|value| !value.is_empty())
 }
 
-fn unreadable(file: &Path, error: &KubeconfigError) -> BadKubeconfig {
-    let cause = match error {
-        KubeconfigError::ReadConfig(cause, _) => cause.to_string(),
-        // The parser's message quotes the file, tokens and all.
-        KubeconfigError::Parse(cause) => match cause.location() {
-            Some(place) => format!("it is broken at line {}, column {}", place.line(), place.column()),
-            None => "it is not a kubeconfig".into(),
-        },
-        error => error.to_string(),
-    };
-    BadKubeconfig(format!("cannot read the kubeconfig {}: {cause}", file.display()))
+fn settings_of(Selection { cluster, mut user, namespace }: Selection) -> Result<Config, BadKubeconfig> {
+    let server = cluster.server.as_deref().and_then(proxy::with_scheme);
+    let server = server.filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
+    let server = server.ok_or_else(|| BadKubeconfig("the kubeconfig's server is not a URL or host:port".into()))?;
+    let mut settings = Config::new(server);
+    settings.proxy_url = proxy::choose(&settings.cluster_url, cluster.proxy_url.as_deref())?;
+    settings.root_cert = authorities(&cluster)?;
+    if let Some(exec) = user.exec.as_mut().filter(|exec| exec.provide_cluster_info) {
+        exec.cluster = Some(ExecAuthCluster::try_from(&cluster).map_err(|error| BadKubeconfig(error.to_string()))?);
+    }
+    settings.accept_invalid_certs = cluster.insecure_skip_tls_verify.unwrap_or_default();
+    settings.disable_compression = cluster.disable_compression.unwrap_or_default();
+    settings.tls_server_name = cluster.tls_server_name;
+    settings.default_namespace = namespace.unwrap_or_else(|| "default".into());
+    settings.auth_info = user;
+    Ok(settings)
+}
+
+fn authorities(cluster: &Cluster) -> Result<Option<Vec<Vec<u8>>>, BadKubeconfig> {
+    let (data, file) = (cluster.certificate_authority_data.as_deref(), cluster.certificate_authority.as_deref());
+    let Some(pem) = kubeconfig::pem("certificate-authority", data, file)? else { return Ok(None) };
+    let certificates: Vec<_> = CertificateDer::pem_slice_iter(&pem).flatten().map(|it| it.to_vec()).collect();
+    if certificates.is_empty() {
+        return Err(BadKubeconfig("the kubeconfig's certificate-authority holds no PEM certificate".into()));
+    }
+    Ok(Some(certificates))
+}
+
+/// What may be sent without TLS.
+fn without_credentials(user: AuthInfo) -> AuthInfo {
+    let AuthInfo { impersonate, impersonate_uid, impersonate_groups, impersonate_user_extra, .. } = user;
+    AuthInfo { impersonate, impersonate_uid, impersonate_groups, impersonate_user_extra, ..AuthInfo::default() }
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use capi_check::live::{Denial, Error};
-use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
+use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{Method, Request, Response, StatusCode};
 use kube::client::AuthError;
 use kube::core::Status;
@@ -12,35 +12,45 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use crate::discovery::Discovery;
-use crate::{Access, BadKubeconfig, Progress};
+use crate::{Access, BadKubeconfig, Progress, retry, transport};
 
 /// Enough to keep a distant server busy, and few enough for its fairness queues.
 const REQUESTS_AT_ONCE: usize = 16;
-const ATTEMPTS_WHEN_BUSY: u32 = 6;
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+const ATTEMPTS: u32 = 6;
+const MOST_REDIRECTS: u32 = 10;
 
 /// A client of one API server. It sends nothing until it is asked to.
 pub struct Connection {
     client: kube::Client,
     pub(crate) server: String,
+    /// The server with the path that all requests start with.
+    root: String,
     timeout: Option<Duration>,
     slots: Arc<Semaphore>,
     pub(crate) discovery: Discovery,
     pub(crate) progress: Progress,
 }
 
+/// Why a request has no answer.
+struct Failure {
+    cause: String,
+    was_dropped: bool,
+}
+
 impl Connection {
     /// Reads the kubeconfig and runs its credential plugin, if it has one.
     pub async fn open(access: &Access) -> Result<Self, BadKubeconfig> {
-        let settings = access.settings().await?;
+        let settings = access.settings()?;
         let url = &settings.cluster_url;
         let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default();
         let server = format!("{}://{host}", url.scheme_str().unwrap_or("https"));
-        let client = kube::Client::try_from(settings)
-            .map_err(|error| BadKubeconfig(format!("cannot connect to {server}: {}", cause_of(&error))))?;
+        let root = format!("{server}{}", url.path().trim_end_matches('/'));
+        let client = transport::client(settings)
+            .map_err(|cause| BadKubeconfig(format!("cannot connect to {server}: {cause}")))?;
         Ok(Self {
             client,
             server,
+            root,
             timeout: access.request_timeout.0,
             slots: Arc::new(Semaphore::new(REQUESTS_AT_ONCE)),
             discovery: Discovery::default(),
@@ -53,6 +63,7 @@ impl Connection {
         Self {
             client: self.client.clone(),
             server: self.server.clone(),
+            root: self.root.clone(),
             timeout: self.timeout,
             slots: self.slots.clone(),
             discovery: Discovery::default(),
@@ -75,23 +86,37 @@ impl Connection {
         &self.progress
     }
 
-    /// Sends a request and gives the body of a successful answer. A GET is repeated while the server is busy.
+    /// Sends a request and gives the body of a successful answer. A GET is repeated after a fault that may pass.
     pub async fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Vec<u8>, Error> {
         let _slot = self.slots.acquire().await;
+        let mut answer = self.persist(&method, path, body).await?;
+        let mut place = path.to_owned();
+        for _ in 0..MOST_REDIRECTS {
+            let Some(next) = retry::redirection(&self.root, &method, &place, &answer) else { break };
+            answer = self.persist(&method, &next, body).await?;
+            place = next;
+        }
+        if answer.status().is_success() { Ok(answer.into_body()) } else { Err(self.refusal(&method, path, &answer)) }
+    }
+
+    async fn persist(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<Response<Vec<u8>>, Error> {
         let mut attempt = 1;
         loop {
-            let answer = self.exchange(&method, path, body).await?;
-            match pause_asked_for(&answer, attempt) {
-                Some(pause) if method == Method::GET && attempt < ATTEMPTS_WHEN_BUSY => tokio::time::sleep(pause).await,
-                _ if answer.status().is_success() => return Ok(answer.into_body()),
-                _ => return Err(self.refusal(&method, path, &answer)),
+            let outcome = self.exchange(method, path, body).await;
+            let pause = match &outcome {
+                Ok(answer) => retry::pause_asked_for(answer, attempt),
+                Err(failure) => failure.was_dropped.then(|| retry::backoff(attempt)),
+            };
+            match pause {
+                Some(pause) if method == Method::GET && attempt < ATTEMPTS => tokio::time::sleep(pause).await,
+                _ => return outcome.map_err(|it| Error::Unreachable { server: self.server.clone(), cause: it.cause }),
             }
             attempt += 1;
         }
     }
 
-    async fn exchange(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<Response<Vec<u8>>, Error> {
-        let unreachable = |cause| Error::Unreachable { server: self.server.clone(), cause };
+    async fn exchange(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<Response<Vec<u8>>, Failure> {
+        let unreachable = |cause| Failure { cause, was_dropped: false };
         let request = Request::builder().method(method).uri(path).header(ACCEPT, "application/json");
         let request = match body {
             Some(body) => request.header(CONTENT_TYPE, "application/json").body(body.to_string().into_bytes().into()),
@@ -107,13 +132,17 @@ impl Connection {
             Some(limit) => (tokio::time::timeout(limit, answer).await)
                 .map_err(|_| unreachable(format!("no answer within the --request-timeout of {limit:?}")))?,
         };
-        answer.map_err(|error| unreachable(cause_of(&error)))
+        answer
+            .map_err(|error: kube::Error| Failure { cause: cause_of(&error), was_dropped: retry::was_dropped(&error) })
     }
 
     fn refusal(&self, method: &Method, path: &str, answer: &Response<Vec<u8>>) -> Error {
         let request = format!("{method} {}", path.split('?').next().unwrap_or_default());
         let message = match serde_json::from_slice(answer.body()) {
             Ok(Status { message, .. }) if !message.is_empty() => message,
+            _ if answer.status().is_redirection() => {
+                "a redirect that loops or leaves the server is not followed".into()
+            }
             _ => answer.status().canonical_reason().unwrap_or_default().into(),
         };
         match answer.status() {
@@ -124,16 +153,8 @@ impl Connection {
     }
 }
 
-fn pause_asked_for(answer: &Response<Vec<u8>>, attempt: u32) -> Option<Duration> {
-    if ![StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE].contains(&answer.status()) {
-        return None;
-    }
-    let asked = answer.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
-    Some(asked.map_or(Duration::from_millis(100 << attempt), Duration::from_secs).min(LONGEST_PAUSE))
-}
-
 /// The cause of a client's failure. The client's own messages repeat what credential plugins print, and proxies' URLs.
-fn cause_of(error: &kube::Error) -> String {
+pub(crate) fn cause_of(error: &kube::Error) -> String {
     match error {
         kube::Error::Auth(AuthError::AuthExecRun { out, .. }) => {
             format!("the credential plugin failed with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
@@ -141,7 +162,6 @@ fn cause_of(error: &kube::Error) -> String {
         kube::Error::Auth(AuthError::AuthExecParse(_)) => "the credential plugin printed no ExecCredential".into(),
         kube::Error::Auth(AuthError::AuthExecStart(cause)) => format!("the credential plugin does not start: {cause}"),
         kube::Error::Auth(cause) => cause.to_string(),
-        kube::Error::ProxyProtocolUnsupported { .. } => "the proxy is not of type http, https or socks5".into(),
         _ => {
             let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
             chain.last().map(ToString::to_string).unwrap_or_default()

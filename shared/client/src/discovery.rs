@@ -58,9 +58,13 @@ impl Connection {
     async fn resources_at(&self, api_version: &str) -> Result<Vec<Resource>, Error> {
         let cell = self.discovery.resources.lock().entry(api_version.into()).or_default().clone();
         let ask = || async {
-            let served = self.document::<Resources>(&Resource::root(api_version)).await?.resources.into_iter();
+            let served = match self.document::<Resources>(&Resource::root(api_version)).await {
+                // The list of groups can name a version whose last CRD is gone.
+                Err(error) if error.status() == Some(404) && api_version != "v1" => return Ok(Vec::new()),
+                answer => answer?.resources.into_iter(),
+            };
             let whole_objects = served.filter(|it| !it.plural.contains('/'));
-            Ok(whole_objects.map(|it| Resource { api_version: api_version.into(), ..it }).collect())
+            Ok::<Vec<_>, Error>(whole_objects.map(|it| Resource { api_version: api_version.into(), ..it }).collect())
         };
         cell.get_or_try_init(ask).await.cloned()
     }

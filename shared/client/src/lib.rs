@@ -5,8 +5,13 @@
 mod access;
 mod connection;
 mod discovery;
+mod kubeconfig;
 mod list;
+mod proxy;
+mod retry;
 mod source;
+mod token;
+mod transport;
 
 pub use access::{Access, BadKubeconfig, Timeout};
 pub use connection::Connection;
