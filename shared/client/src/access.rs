@@ -11,12 +11,10 @@ use http::HeaderValue;
 use http::header::USER_AGENT;
 use kube::Config;
 use kube::config::{AuthInfo, Cluster, ExecAuthCluster};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use secrecy::SecretString;
 
 use crate::kubeconfig::{self, Kubeconfig, Selection};
-use crate::proxy;
+use crate::{proxy, tls};
 
 /// The name in a server's audit log.
 const AGENT: &str = concat!("capi-check/", env!("CARGO_PKG_VERSION"));
@@ -96,6 +94,9 @@ impl Access {
         if self.token.is_some() {
             (user.token, user.token_file) = (self.token.clone(), None);
         }
+        if user.token.is_some() || user.token_file.is_some() {
+            (user.username, user.auth_provider) = (None, None);
+        }
         if let Some(name) = given(&self.as_user) {
             user.impersonate = Some(name.into());
         }
@@ -159,7 +160,7 @@ fn settings_of(Selection { cluster, mut user, namespace }: Selection) -> Result<
 fn authorities(cluster: &Cluster) -> Result<Option<Vec<Vec<u8>>>, BadKubeconfig> {
     let (data, file) = (cluster.certificate_authority_data.as_deref(), cluster.certificate_authority.as_deref());
     let Some(pem) = kubeconfig::pem("certificate-authority", data, file)? else { return Ok(None) };
-    let certificates: Vec<_> = CertificateDer::pem_slice_iter(&pem).flatten().map(|it| it.to_vec()).collect();
+    let certificates: Vec<_> = tls::certificates_in(&pem).iter().map(|it| it.to_vec()).collect();
     if certificates.is_empty() {
         return Err(BadKubeconfig("the kubeconfig's certificate-authority holds no PEM certificate".into()));
     }

@@ -46,6 +46,7 @@ impl Connection {
         let server = format!("{}://{host}", url.scheme_str().unwrap_or("https"));
         let root = format!("{server}{}", url.path().trim_end_matches('/'));
         let client = transport::client(settings)
+            .await
             .map_err(|cause| BadKubeconfig(format!("cannot connect to {server}: {cause}")))?;
         Ok(Self {
             client,
@@ -153,14 +154,12 @@ impl Connection {
     }
 }
 
-/// The cause of a client's failure. The client's own messages repeat what credential plugins print, and proxies' URLs.
+/// The cause of a client's failure. The client's own messages repeat what an auth provider's command prints.
 pub(crate) fn cause_of(error: &kube::Error) -> String {
     match error {
         kube::Error::Auth(AuthError::AuthExecRun { out, .. }) => {
-            format!("the credential plugin failed with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
+            format!("the auth provider failed with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
         }
-        kube::Error::Auth(AuthError::AuthExecParse(_)) => "the credential plugin printed no ExecCredential".into(),
-        kube::Error::Auth(AuthError::AuthExecStart(cause)) => format!("the credential plugin does not start: {cause}"),
         kube::Error::Auth(cause) => cause.to_string(),
         _ => {
             let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());

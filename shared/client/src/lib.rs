@@ -4,12 +4,15 @@
 
 mod access;
 mod connection;
+mod credentials;
 mod discovery;
+mod exec;
 mod kubeconfig;
 mod list;
 mod proxy;
 mod retry;
 mod source;
+mod tls;
 mod token;
 mod transport;
 

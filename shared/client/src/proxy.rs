@@ -5,6 +5,7 @@ use std::net::IpAddr;
 
 use http::Uri;
 use ipnet::IpNet;
+use percent_encoding::percent_decode_str;
 
 use crate::BadKubeconfig;
 
@@ -18,6 +19,14 @@ pub(crate) fn choose(server: &Uri, proxy_url: Option<&str>) -> Result<Option<Uri
         Some(url) if !is_direct(server, &variable("NO_PROXY").unwrap_or_default()) => parse(name, &url).map(Some),
         _ => Ok(None),
     }
+}
+
+/// The user and the password in a proxy's URL.
+pub(crate) fn login(url: &Uri) -> Option<(String, String)> {
+    let (login, _) = url.authority()?.as_str().rsplit_once('@')?;
+    let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    Some((decoded(user), decoded(password)))
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -1,5 +1,7 @@
 //! The plugin connects wherever kubectl does, and nowhere else. Each case runs both.
 
+mod logins;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use capi_check_tests::{Outcome, Run, kubectl};
