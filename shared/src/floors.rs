@@ -16,9 +16,6 @@ const FLOORS: &str = "
     admit::variables admit::webhooks admit::apply
     topology rollout account secrets snapshot ocm pipeline";
 
-/// The folders in which some modules still import each other. Take a folder out once its last cycle is gone.
-const TANGLED: &[&str] = &["account", "rollout", "topology"];
-
 fn floor_of(path: &str) -> Option<usize> {
     FLOORS.split_whitespace().position(|floor| format!("{path}::").starts_with(&format!("{floor}::")))
 }
@@ -72,7 +69,6 @@ fn no_sibling_modules_import_each_other_however_indirectly() {
     let modules = modules();
     let edges = modules.iter().flat_map(|(module, imports)| imports.iter().filter_map(|it| siblings(module, it)));
     let mut edges: BTreeSet<_> = edges.collect();
-    edges.retain(|[from, _]| !TANGLED.iter().any(|folder| from.starts_with(&format!("{folder}::"))));
     assert!(edges.contains(&["ocm::live", "ocm::operator_writes"].map(String::from)));
     // An import of a module that imports nothing is on no cycle.
     while let Some(edge) = edges.iter().find(|[_, to]| edges.iter().all(|[from, _]| from != to)).cloned() {

@@ -4,32 +4,20 @@
 
 use capi_check_schema::path::FieldPath;
 
-use self::Claim::{Harmless, Misleading, Open, Rule};
 use self::On::{Anything, Events, Fields, Keys};
 use self::Subject::{Any, Group, Kinds, Suffix, Where};
+use super::claim::Claim::{self, Harmless, Misleading, Open, Rule};
 use super::doubt::Doubt;
-use super::edit::Event::{Added, Edited, Removed, Unseen};
-use super::edit::{Edit, Event, names};
+use super::edit::Event::{self, Added, Edited, Removed, Unseen};
+use super::edit::{Edit, is_named_by_contract, names};
 use super::keys;
-use super::provider;
+use super::provider::ADMISSION_GROUP;
 use crate::base::json::Json;
 use crate::base::kinds::*;
 use crate::load::api::go_types;
 use crate::load::diff::Difference;
 use crate::load::installation::Role;
 use crate::load::model::ClusterSpec;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Claim {
-    /// A rule reads it, and says what it does.
-    Rule,
-    /// It removes no Machine, for this reason.
-    Harmless(&'static str),
-    /// As harmless, where its author most likely expects an effect.
-    Misleading(&'static str),
-    /// The Machines that it reaches are unknown.
-    Open,
-}
 
 enum Subject {
     Any,
@@ -83,26 +71,26 @@ static TABLE: &[(Subject, On, Claim)] = &[
     // Only a front that has the files can tell whether what these make is in the input.
     (Kinds(APPLIERS), Anything, Rule),
     (Kinds(&[EXTENSION_CONFIG]), Fields("spec.clientConfig.caBundle"), Harmless("the same extension answers")),
-    (Where(provider::is_admission_hook), Events(&[Unseen]), Harmless("admission webhooks are not checked")),
+    (Where(is_admission_hook), Events(&[Unseen]), Harmless("admission webhooks are not checked")),
 
     // Controllers. A new version of Cluster API's own is planned as an upgrade.
-    (Where(|it| provider::role(it) == Some(Role::Peripheral)), Anything, Harmless("this provider makes no Machines")),
-    (Where(|it| provider::role(it) == Some(Role::Own)), Events(&[Added, Unseen]), Rule),
+    (Where(|it| it.provider_role() == Some(Role::Peripheral)), Anything, Harmless("this provider makes no Machines")),
+    (Where(|it| it.provider_role() == Some(Role::Own)), Events(&[Added, Unseen]), Rule),
     (Where(drops_an_image), Fields("spec.deployment.containers.*.imageUrl"), Open),
-    (Where(|it| provider::role(it) == Some(Role::Own)),
+    (Where(|it| it.provider_role() == Some(Role::Own)),
         Fields("version spec.version spec.deployment.containers.*.imageUrl spec.template.spec.containers.*.image"), Rule),
-    (Where(|it| provider::role(it).is_some()), Events(&[Added]), Harmless("no running Cluster uses a new provider")),
-    (Where(|it| provider::role(it).is_some()),
+    (Where(|it| it.provider_role().is_some()), Events(&[Added]), Harmless("no running Cluster uses a new provider")),
+    (Where(|it| it.provider_role().is_some()),
         Fields("spec.deployment.replicas spec.deployment.nodeSelector spec.deployment.tolerations \
             spec.deployment.affinity spec.deployment.containers.*.resources spec.manager.verbosity"),
         Harmless(TUNING)),
-    (Where(|it| provider::role(it) == Some(Role::Own)), Fields("spec.template.spec.volumes"), Harmless(TUNING)),
+    (Where(|it| it.provider_role() == Some(Role::Own)), Fields("spec.template.spec.volumes"), Harmless(TUNING)),
     (Kinds(&[DEPLOYMENT]),
         Fields("spec.template.spec.containers.*.image spec.template.spec.containers.*.command \
             spec.template.spec.containers.*.args spec.template.spec.containers.*.env \
             spec.template.spec.containers.*.envFrom spec.template.spec.volumes"),
         Open),
-    (Where(|it| it.kind == DEPLOYMENT && provider::role(it).is_some()), Fields("spec"), Harmless(TUNING)),
+    (Where(|it| it.kind == DEPLOYMENT && it.provider_role().is_some()), Fields("spec"), Harmless(TUNING)),
     (Kinds(&[DEPLOYMENT]), Fields("spec"), Harmless(NOT_READ)),
 
     // A template shapes new Machines, and a class hands its edits on to the objects that it generates.
@@ -147,13 +135,6 @@ fn has_rules(edit: &Edit) -> bool {
     listed || edit.kind.owns_workers() || is_control_plane(edit)
 }
 
-/// Whether objects of the kind do nothing until a Cluster, an owner or a Machine refers to them.
-pub(super) fn is_named_by_contract(kind: Kind) -> bool {
-    let suffixes = ["Cluster", "Machine", "MachinePool", "ControlPlane", "Template"];
-    kind.group == BOOTSTRAP_GROUP
-        || (kind.is_cluster_api() && suffixes.iter().any(|suffix| kind.name.ends_with(suffix)))
-}
-
 fn is_address_pool(edit: &Edit) -> bool {
     edit.kind.group == IPAM_GROUP && edit.kind.name.ends_with("Pool")
 }
@@ -176,7 +157,7 @@ fn only_rewords_a_crd(edit: &Edit) -> bool {
 /// The operator then goes back to the image of `spec.version`, which may be another release.
 fn drops_an_image(edit: &Edit) -> bool {
     let is_dropped = |field: &Difference| field.to.is_none() && names(&field.path).last() == Some(&"imageUrl");
-    provider::role(edit).is_some() && edit.fields.iter().any(is_dropped)
+    edit.provider_role().is_some() && edit.fields.iter().any(is_dropped)
 }
 
 fn is_kubeadm_cluster(edit: &Edit) -> bool {
@@ -188,7 +169,7 @@ impl Subject {
     fn fits(&self, edit: &Edit) -> bool {
         match self {
             Any => true,
-            Kinds(kinds) => kinds.iter().any(|kind| *kind == edit.kind),
+            Kinds(kinds) => kinds.contains(&edit.kind),
             Group(group) => edit.kind.group == *group,
             Suffix(end) => edit.kind.is_cluster_api() && edit.kind.name.ends_with(end),
             Where(test) => test(edit),
@@ -279,4 +260,8 @@ impl Tally {
     pub fn note(&self) -> Option<&(FieldPath, &'static str)> {
         self.harmless.as_ref().filter(|_| self.is_worth_a_note && !self.is_for_rules)
     }
+}
+
+fn is_admission_hook(edit: &Edit) -> bool {
+    edit.kind.group == ADMISSION_GROUP
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use capi_check_schema::path::FieldPath;
 
 use super::edit::{Edit, Event, names};
-use super::provider;
 use super::reach::Extent;
 use crate::base::kinds::{CLUSTER, CRD};
 use crate::load::diff::Difference;
@@ -65,7 +64,7 @@ impl Doubt {
         let subject = format!("{field} of {} {name}", kind.name);
         let message = if unknown.is_some() {
             format!("{subject} is a field that this capi-check does not know; a newer one may settle this")
-        } else if provider::role(edit).is_some() || kind == CRD {
+        } else if edit.provider_role().is_some() || kind == CRD {
             format!("{subject} changes a provider, which may then replace Machines; see its release notes, or {TRY_IT}")
         } else {
             format!("no rule covers the edit to {subject}; see its provider's documentation, or {TRY_IT}")

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::provider;
 use crate::base::json::Json;
-use crate::base::kinds::{DEPLOYMENT, Kind, SECRET};
+use crate::base::kinds::{BOOTSTRAP_GROUP, DEPLOYMENT, Kind, SECRET};
 use crate::base::labels;
 use crate::load::api::convert::ApiVersion;
 use crate::load::api::go_types::{self, Shape};
@@ -16,6 +16,7 @@ use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::controller_flags;
 use crate::load::coverage::Coverage;
 use crate::load::diff::{self, Difference};
+use crate::load::installation::Role;
 use crate::load::manifest::Object;
 use crate::rollout::secret_content;
 use crate::topology::Patched;
@@ -59,6 +60,10 @@ pub(super) fn changed_objects(states: BeforeAfter<'_>) -> Vec<&Arc<Object>> {
 }
 
 impl<'a> Edit<'a> {
+    pub fn provider_role(&self) -> Option<Role> {
+        provider::role_of(self.object?)
+    }
+
     pub fn of_stored(states: BeforeAfter, coverages: &[Coverage], object: &'a Arc<Object>) -> Self {
         let (kind, name) = (object.group_kind(), object.name());
         let whole = |event| Self {
@@ -192,4 +197,11 @@ pub(super) fn names(path: &FieldPath) -> Vec<&str> {
             Step::Index(_) => "",
         })
         .collect()
+}
+
+/// Whether objects of the kind do nothing until a Cluster, an owner or a Machine refers to them.
+pub(super) fn is_named_by_contract(kind: Kind) -> bool {
+    let suffixes = ["Cluster", "Machine", "MachinePool", "ControlPlane", "Template"];
+    kind.group == BOOTSTRAP_GROUP
+        || (kind.is_cluster_api() && suffixes.iter().any(|suffix| kind.name.ends_with(suffix)))
 }

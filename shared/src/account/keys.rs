@@ -1,6 +1,6 @@
 //! The labels and annotations in Cluster API's own domains. One that is not listed is open.
 
-use super::claims::Claim::{self, Harmless, Open, Rule};
+use super::claim::Claim::{self, Harmless, Open, Rule};
 use crate::base::labels::{PAUSED, own_subdomain};
 
 /// Keys apart by spaces, each without the domain `cluster.x-k8s.io`. A final `*` is any ending.

@@ -3,6 +3,7 @@
 //! [`claims`] says of each addition, edit and removal whether a rule reads it or it is harmless. What is left open
 //! makes the Machines within its [`reach`] unknown.
 
+mod claim;
 mod claims;
 mod doubt;
 mod edit;

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::edit::Edit;
 use crate::base::json::Json;
 use crate::base::kinds::Kind;
 use crate::base::labels;
@@ -12,10 +11,6 @@ use crate::load::installation::{PROVIDER_KINDS, ProviderName, Role};
 use crate::load::manifest::Object;
 
 pub(super) const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
-
-pub(super) fn role(edit: &Edit) -> Option<Role> {
-    role_of(edit.object?)
-}
 
 pub(super) fn role_of(object: &Object) -> Option<Role> {
     ProviderName::of(object).map(|name| name.role())
@@ -30,10 +25,6 @@ pub(super) fn may_run_already(states: BeforeAfter, coverages: &[Coverage], objec
     let is_absent = states.is_from_manifests() || coverages.iter().any(shows_absence);
     let mut others = PROVIDER_KINDS.into_iter().chain([object.group_kind()]).flat_map(|it| states.before.of_kind(it));
     !is_absent || others.any(|other| ProviderName::of(other).as_ref() == Some(&name))
-}
-
-pub(super) fn is_admission_hook(edit: &Edit) -> bool {
-    edit.kind.group == ADMISSION_GROUP
 }
 
 /// Whether it is a webhook or a policy that rewrites Cluster API's objects. A provider's own go with its version.

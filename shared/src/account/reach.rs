@@ -8,7 +8,7 @@ use std::sync::Arc;
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 
-use super::claims::is_named_by_contract;
+use super::edit::is_named_by_contract;
 use super::provider;
 use crate::base::json::{Json, strings};
 use crate::base::kinds::*;

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::cluster_view::ClusterView;
-use super::health::Remediation;
 use super::machine::Machine;
+use super::remediation::Remediation;
 use crate::load::before_after::ApiObject;
 use crate::load::diff::{self, Difference};
 use crate::load::model::Reference;

@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::machine::Machine;
+use capi_check_schema::path::FieldPath;
+
+use super::going::why_machine_goes;
+use super::machine::{self, Machine};
 use super::membership::Membership;
-use super::{generic_owner, unreadable};
 use crate::base::kinds;
 use crate::load::before_after::{ApiObject, BeforeAfter};
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::{ClusterSpec, Reference};
 use crate::load::owners::{
@@ -15,8 +18,8 @@ use crate::load::owners::{
     wrong_type_in_references,
 };
 use crate::load::state::State;
-use crate::report::Reason;
 use crate::report::codes::rollout::PROVIDER_DECIDES;
+use crate::report::{self, Action, Finding, OwnerRef, Reason};
 
 pub(super) struct ClusterView<'a> {
     pub states: BeforeAfter<'a>,
@@ -124,7 +127,7 @@ impl<'a> ClusterView<'a> {
             let doubts: Vec<_> = doubts.map(|(_, doubt)| doubt.clone()).collect();
             target.doubts.extend(doubts);
             if !self.members.unreadable.is_empty() {
-                target.doubts.push(unreadable::doubt());
+                target.doubts.push(machine::doubt_of_wrong_type());
             }
         }
     }
@@ -146,7 +149,11 @@ impl<'a> ClusterView<'a> {
     pub fn machines_of(&self, kind: &str, name: &str) -> Vec<Machine> {
         let objects: Vec<_> = self.controlled_by(kind, name).filter(|object| object.is(kinds::MACHINE)).collect();
         let read = |object: &&Arc<Object>| {
-            let mut machine = super::deletion::read_machine(self, object);
+            let mut machine = Machine::read(object);
+            // As its owner will see it, so that a scale-down counts one that is deleted before any other.
+            if why_machine_goes(self.states, self.key, kinds::MACHINE_DEPLOYMENT.name, object.name()).is_some() {
+                machine.metadata.deletion_timestamp.get_or_insert(self.states.now);
+            }
             if machine.fault.is_none() && control_plane_kinds().any(|known| known.name == kind) {
                 machine.fault = wrong_type_in_references(object).map(Box::new);
             }
@@ -178,7 +185,7 @@ impl<'a> ClusterView<'a> {
         if let Some(pool) = widened.find(|pool| (pool.kind().name, pool.name()) == owner) {
             before = before.with_replicas(pool.replicas.value);
         }
-        generic_owner::or_assumed(self, &DesiredOwner::new(OwnerRole::Workers(None), Some(before), None), Vec::new())
+        or_assumed(self, &DesiredOwner::new(OwnerRole::Workers(None), Some(before), None), Vec::new())
     }
 
     pub fn stored_before(&self, reference: &Reference) -> Option<&'a Arc<Object>> {
@@ -212,4 +219,46 @@ impl<'a> ClusterView<'a> {
         }
         owner.is_paused.then(|| Hold::OwnerPaused { kind: owner.kind().name.into() })
     }
+}
+
+pub(super) fn entry(
+    view: &ClusterView,
+    owner: &OwnerRef,
+    name: &str,
+    action: Action,
+    reasons: Vec<Reason>,
+) -> report::Machine {
+    capi_check_go::budget::step();
+    let (namespace, cluster) = (view.key.namespace.clone(), view.key.name.clone());
+    report::Machine {
+        namespace,
+        name: name.into(),
+        cluster,
+        owner: owner.clone(),
+        action,
+        reasons,
+        scheduled_for: None,
+        above_minimum: false,
+    }
+}
+
+/// An object that a topology generates has no text, so its findings go to the Cluster.
+pub(super) fn place(view: &ClusterView, resource: &ApiObject, issue: FieldError) -> Finding {
+    if let Some(object) = &resource.object {
+        return issue.on(object);
+    }
+    let message = format!("{} {}: {}", resource.kind().name, resource.name(), issue.message);
+    let issue = FieldError { path: FieldPath::of("spec.topology"), message, ..issue };
+    match view.cluster {
+        Some(cluster) => issue.on(cluster),
+        None => Finding::new(issue.code, issue.message),
+    }
+}
+
+/// Where the input has no Machines of an owner that should have some, stands in for each replica.
+pub(super) fn or_assumed(view: &ClusterView, target: &DesiredOwner, machines: Vec<Machine>) -> Vec<Machine> {
+    let Some(before) = target.before.as_ref().filter(|_| machines.is_empty()) else { return machines };
+    let status = if view.states.is_from_manifests() { None } else { before.status() };
+    let running = status.map_or(before.replicas.value, |status| status.replicas);
+    Machine::assumed(before.name(), running)
 }

@@ -4,11 +4,12 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::assessment::{self, Assessment, Comparison, explain, template_reason, version_reason};
-use super::cluster_view::ClusterView;
-use super::health::Fate;
+use super::cluster_view::{self, ClusterView};
 use super::kubeadm_config::{self, DesiredConfig, MachineConfig, MachineRole};
 use super::machine::{Machine, MachineSource, Truth};
-use super::verdict::{Limits, OwnerPlan};
+use super::member_health::fault_of;
+use super::owner_plan::{Limits, OwnerPlan};
+use super::remediation::Fate;
 use super::{generic_owner, in_place, order};
 use crate::base::{kinds, labels};
 use crate::load::diff::Difference;
@@ -17,18 +18,7 @@ use crate::load::owners::{Amount, DesiredOwner, Hold, MachineOwner};
 use crate::report::Reason;
 use crate::report::codes::rollout::*;
 
-pub(super) const HEALTH_CONDITIONS: [&str; 5] = [
-    "APIServerPodHealthy",
-    "ControllerManagerPodHealthy",
-    "SchedulerPodHealthy",
-    "EtcdPodHealthy",
-    "EtcdMemberHealthy",
-];
-
 const CERTIFICATES_EXPIRY: &str = "machine.cluster.x-k8s.io/certificates-expiry";
-
-/// A Machine without a Node is taken to be on its way for this long.
-const PROVISIONING_TIME: SignedDuration = SignedDuration::from_hours(1);
 
 /// What a Machine was made from.
 #[derive(Default)]
@@ -44,7 +34,7 @@ struct Provenance {
 
 pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
-    let machines = generic_owner::or_assumed(view, target, view.machines_of(owner.kind().name, owner.name()));
+    let machines = cluster_view::or_assumed(view, target, view.machines_of(owner.kind().name, owner.name()));
     let assess = |machine: Machine| {
         let provenance = match &target.before {
             Some(before) if machine.is_assumed() => Provenance::assumed(view, before, &machine),
@@ -212,23 +202,6 @@ impl Provenance {
             missing: Vec::new(),
         }
     }
-}
-
-pub(super) fn has_local_etcd(owner: &MachineOwner) -> bool {
-    !kubeadm_config::has_external_etcd(owner.written(&owner.configuration))
-}
-
-/// Why the Machine fails the test that comes before each scale-up and scale-down.
-pub(super) fn fault_of(view: &ClusterView, owner: &MachineOwner, machine: &Machine) -> Option<Hold> {
-    let fault = |condition| Hold::Unhealthy { machine: machine.name().into(), condition };
-    if machine.status.node_ref.is_none() {
-        let is_late = machine.metadata.creation_timestamp?.duration_until(view.states.now) > PROVISIONING_TIME;
-        return (is_late && machine.condition("Ready").is_some()).then(|| fault(None));
-    }
-    let has_etcd = has_local_etcd(owner);
-    let mut needed = HEALTH_CONDITIONS.into_iter().filter(|name| has_etcd || !name.starts_with("Etcd"));
-    let failing = needed.find(|name| machine.condition(name).is_some_and(|status| status != Truth::True))?;
-    Some(fault(Some(failing)))
 }
 
 /// The controller makes no move while a Machine is unhealthy, unless that is the one it is about to delete.

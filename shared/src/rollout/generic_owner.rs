@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
 
+use super::Outcome;
 use super::assessment::{Assessment, Comparison, explain};
-use super::cluster_view::ClusterView;
-use super::machine::Machine;
-use super::verdict::{self, OwnerPlan, Surplus};
-use super::{Outcome, unreadable};
-use crate::base::{kinds, labels};
+use super::cluster_view::{self, ClusterView, or_assumed};
+use super::machine::{self, Machine};
+use super::machine_set::deployment_of_missing_set;
+use super::owner_plan::{OwnerPlan, Surplus};
+use crate::base::kinds;
 use crate::load::before_after::ApiObject;
 use crate::load::diff;
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, rolling_part};
-use crate::load::state::State;
 use crate::report::codes::rollout::{INPUT_MISSING, PROVIDER_DECIDES, PROVIDER_ROLLOUT};
 use crate::report::{Action, Change, OwnerRef, Reason};
 
@@ -73,30 +73,12 @@ pub(super) fn changes_of(view: &ClusterView, target: &DesiredOwner) -> Vec<Chang
     pairs.into_iter().flat_map(changes).collect()
 }
 
-/// Where the input has no Machines of an owner that should have some, stands in for each replica.
-pub(super) fn or_assumed(view: &ClusterView, target: &DesiredOwner, machines: Vec<Machine>) -> Vec<Machine> {
-    let Some(before) = target.before.as_ref().filter(|_| machines.is_empty()) else { return machines };
-    let status = if view.states.is_from_manifests() { None } else { before.status() };
-    let running = status.map_or(before.replicas.value, |status| status.replicas);
-    Machine::assumed(before.name(), running)
-}
-
 /// A state that lacks an owner's Machines cannot show that they are up to date.
 pub(super) fn doubt_if_unseen(view: &ClusterView, machine: &Machine, comparison: &mut Comparison) {
     capi_check_go::budget::step();
     if machine.is_assumed() && !view.states.is_from_manifests() {
         comparison.missing("the Machine itself");
     }
-}
-
-/// The MachineDeployment that the Machines of a MachineSet name, when the set is not in the input.
-pub(super) fn deployment_of_missing_set(view: &ClusterView, set: &str) -> Option<String> {
-    let has_set = |state: &State| state.get(kinds::MACHINE_SET, &view.key.namespace, set).is_some();
-    if has_set(view.states.before) || has_set(view.states.after) {
-        return None;
-    }
-    let metadata = view.controlled_by(kinds::MACHINE_SET.name, set).next()?.metadata();
-    metadata["labels"][labels::DEPLOYMENT_NAME].as_str().map(String::from)
 }
 
 /// Machines that none of the Cluster's owners accounts for.
@@ -121,7 +103,7 @@ pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
             let missing = || format!("its {} {} is not in the input; add it to settle this", owner.kind, owner.name);
             let (action, reason) = match kind {
                 _ if view.members.unreadable.iter().any(|it| Arc::ptr_eq(it, machine)) => {
-                    (Action::Unknown, Some(unreadable::doubt()))
+                    (Action::Unknown, Some(machine::doubt_of_wrong_type()))
                 }
                 "" => match view.members.doubt_of(machine) {
                     Some(doubt) => (Action::Unknown, Some(doubt)),
@@ -131,7 +113,7 @@ pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
             };
             let itself = OwnerRef { kind: kinds::MACHINE.name.into(), name: machine.name().into() };
             let owner = if kind.is_empty() { &itself } else { &owner };
-            outcome.machines.push(verdict::entry(view, owner, machine.name(), action, Vec::from_iter(reason)));
+            outcome.machines.push(cluster_view::entry(view, owner, machine.name(), action, Vec::from_iter(reason)));
         }
     }
 }

@@ -11,9 +11,11 @@ use serde_json::Value;
 use crate::base::labels;
 use crate::base::release::{Behaviour, Release};
 use crate::load::manifest::Object;
-pub(super) use crate::load::model::Truth;
 use crate::load::model::{Condition, Conditions, Reference};
-use crate::report::Finding;
+use crate::report::codes::rollout::INPUT_MISSING;
+use crate::report::{Finding, Reason};
+
+pub(super) use crate::load::model::Truth;
 
 /// The most Machines that are imagined for one owner. No control plane or pool comes near.
 pub(super) const MAX_ASSUMED: usize = 10_000;
@@ -156,4 +158,8 @@ impl Machine {
     pub fn age_order(&self) -> (Option<Timestamp>, &str) {
         (self.metadata.creation_timestamp, self.name())
     }
+}
+
+pub(super) fn doubt_of_wrong_type() -> Reason {
+    Reason::new(&INPUT_MISSING, "an object that decides its fate has a field of the wrong type")
 }

@@ -5,15 +5,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::assessment::{Assessment, Comparison};
-use super::cluster_view::ClusterView;
+use super::cluster_view::{self, ClusterView};
 use super::machine::Machine;
-use super::orphans::{self, Selection};
-use super::verdict::{OwnerPlan, Surplus};
-use super::{generic_owner, order, preflight};
-use crate::base::kinds;
+use super::template_match;
+use crate::base::{kinds, labels};
 use crate::load::manifest::Object;
 use crate::load::owners::{DesiredOwner, MachineOwner, OwnerRole};
+use crate::load::state::State;
 
 /// A MachineSet, or the MachineDeployment as it was where the input has none.
 pub(super) struct Set {
@@ -59,17 +57,17 @@ pub(super) fn of_deployment(view: &ClusterView, target: &DesiredOwner) -> Vec<Se
     let stand_in =
         |machines, missing| Set { owner: was.clone(), before: Some(was.clone()), created: None, machines, missing };
     for (_, name) in view.controllers().filter(|(kind, _)| *kind == set_kind) {
-        if generic_owner::deployment_of_missing_set(view, name).as_deref() == Some(owner.name()) {
+        if deployment_of_missing_set(view, name).as_deref() == Some(owner.name()) {
             sets.push(stand_in(view.machines_of(set_kind, name), Some(name.into())));
         }
     }
 
     let is_newcomer = |set: &Set| !set.is_stand_in() && view.members.is_newcomer(set_kind, set.owner.name());
     if sets.iter().all(|set| set.machines.is_empty() || is_newcomer(set)) {
-        let machines = generic_owner::or_assumed(view, target, Vec::new());
+        let machines = cluster_view::or_assumed(view, target, Vec::new());
         // A base that lists the current set says where the Machines are.
         let ran_them = |set: &&mut Set| {
-            let is_alike = |old: &MachineOwner| super::deployment::template_differences(view, was, old).is_empty();
+            let is_alike = |old: &MachineOwner| template_match::template_differences(view, was, old).is_empty();
             view.states.is_from_manifests() && !is_newcomer(set) && set.before.as_ref().is_some_and(is_alike)
         };
         match sets.iter_mut().find(ran_them) {
@@ -79,29 +77,17 @@ pub(super) fn of_deployment(view: &ClusterView, target: &DesiredOwner) -> Vec<Se
     }
     for set in sets.iter_mut().filter(|set| is_newcomer(set) && set.machines.is_empty()) {
         let alone = DesiredOwner::new(OwnerRole::Workers(None), set.before.clone(), Some(set.owner.clone()));
-        set.machines = generic_owner::or_assumed(view, &alone, Vec::new());
+        set.machines = cluster_view::or_assumed(view, &alone, Vec::new());
     }
     sets
 }
 
-/// A MachineSet on its own only scales.
-pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
-    let owner = target.latest();
-    let mut machines = generic_owner::or_assumed(view, target, view.machines_of(owner.kind().name, owner.name()));
-    order::sort_workers(view, &mut machines, owner.deletion_order);
-    let selection = Selection { selector: orphans::selector_of(owner), before: target.before.as_ref(), maker: None };
-    let orphans = if target.after.is_some() { selection.take_orphans(view, &mut machines) } else { Vec::new() };
-
-    let (counted, replicas) = (machines.len(), owner.replicas.value);
-    let no_creation = || preflight::failed_check(view, owner).filter(|_| preflight::doubt(view, owner).is_none());
-    let against = Comparison { doubts: Vec::from_iter(selection.doubt()), ..Comparison::default() };
-    let assess = |machine| Assessment { machine, against: against.clone(), waiting: Vec::new() };
-    OwnerPlan {
-        surplus: Surplus::first(counted.saturating_sub(replicas)),
-        missing: Some(replicas.saturating_sub(counted)),
-        hold: view.pause_of(owner).or_else(|| if counted < replicas { no_creation() } else { None }),
-        issues: Vec::from_iter((!orphans.is_empty()).then(|| orphans::warning(orphans.len()))),
-        assessments: machines.into_iter().chain(orphans).map(assess).collect(),
-        ..OwnerPlan::default()
+/// The MachineDeployment that the Machines of a MachineSet name, when the set is not in the input.
+pub(super) fn deployment_of_missing_set(view: &ClusterView, set: &str) -> Option<String> {
+    let has_set = |state: &State| state.get(kinds::MACHINE_SET, &view.key.namespace, set).is_some();
+    if has_set(view.states.before) || has_set(view.states.after) {
+        return None;
     }
+    let metadata = view.controlled_by(kinds::MACHINE_SET.name, set).next()?.metadata();
+    metadata["labels"][labels::DEPLOYMENT_NAME].as_str().map(String::from)
 }

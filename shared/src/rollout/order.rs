@@ -7,11 +7,11 @@ use jiff::Timestamp;
 
 use super::assessment::Assessment;
 use super::cluster_view::ClusterView;
-use super::control_plane::HEALTH_CONDITIONS;
-use super::health::Fate;
 use super::in_place;
 use super::machine::{Machine, Truth};
-use super::verdict::Surplus;
+use super::member_health::HEALTH_CONDITIONS;
+use super::owner_plan::Surplus;
+use super::remediation::Fate;
 use crate::base::release::{Behaviour, Release};
 use crate::load::owners::DeletionOrder;
 

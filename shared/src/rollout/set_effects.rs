@@ -5,7 +5,7 @@ use super::cluster_view::ClusterView;
 use super::machine::{Machine, Truth};
 use super::machine_set::Set;
 use super::orphans;
-use super::verdict::OwnerPlan;
+use super::owner_plan::OwnerPlan;
 use crate::base::release::Behaviour;
 use crate::load::owners::{Hold, MachineOwner, Stops};
 use crate::report::codes::rollout::{MACHINE_SET_RESIZED, SCALED_DOWN};

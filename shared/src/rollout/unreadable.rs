@@ -1,14 +1,9 @@
 //! Owners and Machines with a field of the wrong type. No verdict rests on the default that it would read as.
 
 use super::cluster_view::ClusterView;
-use super::verdict::{OwnerPlan, Surplus};
+use super::machine::doubt_of_wrong_type;
+use super::owner_plan::{OwnerPlan, Surplus};
 use crate::load::owners::{DesiredOwner, MachineOwner};
-use crate::report::Reason;
-use crate::report::codes::rollout::INPUT_MISSING;
-
-pub(super) fn doubt() -> Reason {
-    Reason::new(&INPUT_MISSING, "an object that decides its fate has a field of the wrong type")
-}
 
 /// Makes all of an owner's Machines unknown if it, or one of its MachineSets, cannot be read.
 pub(super) fn check(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerPlan) {
@@ -30,6 +25,6 @@ pub(super) fn check(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerP
     (plan.hold, plan.surplus, plan.missing) = (None, Surplus::default(), Some(0));
     plan.overruled.clear();
     for assessment in &mut plan.assessments {
-        assessment.against.cast_doubt(doubt());
+        assessment.against.cast_doubt(doubt_of_wrong_type());
     }
 }

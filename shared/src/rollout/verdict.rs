@@ -1,97 +1,17 @@
 //! From outdated Machines, a replica count and what stands in the way, to each Machine's action.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use capi_check_schema::path::FieldPath;
 
 use super::assessment::Assessment;
-use super::cluster_view::ClusterView;
+use super::cluster_view::{ClusterView, entry, place};
 use super::machine::MAX_ASSUMED;
-use super::machine_set::Set;
-use super::{Outcome, autoscaling, deletion, edits_without_rollout, generic_owner, lifted_holds};
-use crate::load::before_after::ApiObject;
+use super::owner_plan::{Limits, OwnerPlan};
+use super::{Outcome, autoscaling, deletion, edits_without_rollout, generic_owner, going, lifted_holds};
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, Hold, MachineOwner, OwnerRole, Stops};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNSUPPORTED_RELEASE};
 use crate::report::codes::rollout::*;
-use crate::report::{self, Action, Advice, Finding, Owner, OwnerRef, Pace, Reason};
-
-/// An owner's own rules, applied to its Machines.
-#[derive(Default)]
-pub(super) struct OwnerPlan {
-    pub assessments: Vec<Assessment>,
-    /// A MachineDeployment's sets, and for each assessment the index of its own.
-    pub sets: Vec<Set>,
-    pub seats: Vec<usize>,
-    pub surplus: Surplus,
-    /// The Machines that it lacks, where that is not its replicas less the assessments.
-    pub missing: Option<usize>,
-    /// The verdicts that a Machine's own MachineSet settles, whatever the hold. By index of the assessments.
-    pub overruled: BTreeMap<usize, (Action, Vec<Reason>)>,
-    /// Why the owner, or one of its MachineSets, cannot be read.
-    pub faults: Vec<Finding>,
-    pub hold: Option<Hold>,
-    pub limits: Limits,
-    /// True when its verdicts rest on its templates being there.
-    pub needs_templates: bool,
-    pub issues: Vec<FieldError>,
-    /// True for an owner whose replicas are not Machines.
-    pub has_no_machines: bool,
-}
-
-/// The Machines that go when there are more than the replica count, as indexes of the assessments.
-#[derive(Default)]
-pub(super) struct Surplus {
-    pub chosen: BTreeSet<usize>,
-    /// Those whose fate hangs on a tie that the controller breaks at random.
-    pub by_chance: BTreeSet<usize>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Limits {
-    pub surge: usize,
-    pub unavailable: usize,
-}
-
-impl Surplus {
-    pub fn first(count: usize) -> Self {
-        Self { chosen: (0..count).collect(), ..Self::default() }
-    }
-}
-
-impl OwnerPlan {
-    fn stops(&self) -> Option<Stops> {
-        self.hold.as_ref().map(Hold::stops)
-    }
-
-    pub fn may_create(&self) -> bool {
-        matches!(self.stops(), None | Some(Stops::Rollout))
-    }
-
-    /// How many Machines the owner is short of, whether or not it may create them.
-    pub fn lacking(&self, target: &DesiredOwner) -> usize {
-        let Some(after) = target.after.as_ref().filter(|_| !self.has_no_machines) else { return 0 };
-        self.missing.unwrap_or(after.replicas.value.saturating_sub(self.assessments.len()))
-    }
-
-    pub fn set_of(&self, index: usize) -> Option<&Set> {
-        self.sets.get(*self.seats.get(index)?)
-    }
-
-    /// Whether a rollout or a scale-down may take the Machine, whatever its health is.
-    pub fn may_take(&self, index: usize) -> bool {
-        if let Some((action, _)) = self.overruled.get(&index) {
-            return *action != Action::Held;
-        }
-        let is_outdated = !self.assessments[index].against.outdated.is_empty();
-        let is_surplus = self.surplus.chosen.contains(&index) || self.surplus.by_chance.contains(&index);
-        match self.stops() {
-            None => is_surplus || is_outdated,
-            Some(Stops::Everything) => false,
-            Some(stops) => is_surplus || (is_outdated && stops == Stops::Creation && self.limits.unavailable > 0),
-        }
-    }
-}
+use crate::report::{Action, Advice, Owner, OwnerRef, Pace, Reason};
 
 pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerPlan, outcome: &mut Outcome) {
     let owner = target.latest();
@@ -202,27 +122,6 @@ fn lifted_hold(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerPlan) 
     Some(hold.doubt())
 }
 
-pub(super) fn entry(
-    view: &ClusterView,
-    owner: &OwnerRef,
-    name: &str,
-    action: Action,
-    reasons: Vec<Reason>,
-) -> report::Machine {
-    capi_check_go::budget::step();
-    let (namespace, cluster) = (view.key.namespace.clone(), view.key.name.clone());
-    report::Machine {
-        namespace,
-        name: name.into(),
-        cluster,
-        owner: owner.clone(),
-        action,
-        reasons,
-        scheduled_for: None,
-        above_minimum: false,
-    }
-}
-
 struct Judge<'a> {
     view: &'a ClusterView<'a>,
     target: &'a DesiredOwner,
@@ -248,7 +147,9 @@ impl Judge<'_> {
         if self.target.after.is_none() {
             return (Action::Delete, vec![deletion::why_owner_goes(self.view, owner)]);
         }
-        if let Some(reason) = deletion::why_machine_goes(self.view, owner.kind().name, assessment.machine.name()) {
+        if let Some(reason) =
+            going::why_machine_goes(self.view.states, self.view.key, owner.kind().name, assessment.machine.name())
+        {
             let has_successor = !is_surplus && self.may_create;
             return (if has_successor { Action::Replace } else { Action::Delete }, vec![reason]);
         }
@@ -341,17 +242,4 @@ fn edit_without_rules(view: &ClusterView, target: &DesiredOwner) -> Option<Reaso
     let changes = if release.is_supported() { Vec::new() } else { generic_owner::changes_of(view, target) };
     let message = || format!("there are no rules for {release}, which may compare these fields");
     (!changes.is_empty()).then(|| Reason { changes, ..Reason::new(&UNSUPPORTED_RELEASE, message()) })
-}
-
-/// An object that a topology generates has no text, so its findings go to the Cluster.
-pub(super) fn place(view: &ClusterView, resource: &ApiObject, issue: FieldError) -> Finding {
-    if let Some(object) = &resource.object {
-        return issue.on(object);
-    }
-    let message = format!("{} {}: {}", resource.kind().name, resource.name(), issue.message);
-    let issue = FieldError { path: FieldPath::of("spec.topology"), message, ..issue };
-    match view.cluster {
-        Some(cluster) => issue.on(cluster),
-        None => Finding::new(issue.code, issue.message),
-    }
 }

@@ -11,7 +11,7 @@ use crate::base::labels;
 use crate::load::before_after::BeforeAfter;
 use crate::load::manifest::Object;
 use crate::load::model::{Reference, WorkerKind};
-use crate::load::owners::MachineOwner;
+use crate::load::owners::{DesiredOwner, MachineOwner};
 
 /// A group's owner, by which its other objects are found.
 #[derive(Clone)]
@@ -117,4 +117,9 @@ impl Existing {
         let parts = [Part::Owner, Part::Infrastructure, Part::Bootstrap, Part::HealthCheck];
         parts.into_iter().filter_map(|part| self.object(states, part)).any(|object| states.is_edited(object))
     }
+}
+
+/// An owner that the controller leaves as the apply left it.
+pub(super) fn untouched(group: Group, existing: &Existing) -> DesiredOwner {
+    DesiredOwner::new(group.owners_role(), existing.before.clone(), Some(existing.owner.clone()))
 }

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use capi_check_schema::path::FieldPath;
 use serde_json::json;
 
-use super::current_state::CurrentState;
+use super::current_state::{CurrentState, untouched};
 use super::generate::Desired;
 use super::inputs::Cluster;
-use super::outcome::untouched;
 use super::reconcile::{GroupStep, Reconcile};
 use super::role::Group;
 use super::{Controller, Purpose, Reconciled, unpredictable, variables_of};

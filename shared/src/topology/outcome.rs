@@ -2,11 +2,10 @@
 
 use capi_check_schema::path::FieldPath;
 
-use super::current_state::Existing;
-use super::holds::{Stage, Work};
-use super::reconcile::{GroupStep, Pass, Reconcile};
+use super::current_state::untouched;
+use super::holds::{Blockage, Stage, Work};
+use super::reconcile::{GroupStep, Reconcile, Synced};
 use super::role::{Group, Part};
-use super::sync::Synced;
 use super::{Reconciled, missing_inputs};
 use crate::base::json::Json;
 use crate::load::before_after::ApiObject;
@@ -62,11 +61,6 @@ pub(super) fn of(reconcile: &Reconcile, pass: Pass) -> (DesiredOwners, Reconcile
     owners.targets.extend(missing_inputs::dropped_workers(reconcile));
     reconciled.findings.extend(pass.findings);
     out
-}
-
-/// An owner that the controller leaves as the apply left it.
-pub(super) fn untouched(group: Group, existing: &Existing) -> DesiredOwner {
-    DesiredOwner::new(group.owners_role(), existing.before.clone(), Some(existing.owner.clone()))
 }
 
 fn add_step(reconcile: &Reconcile, mut step: GroupStep, (owners, reconciled): &mut (DesiredOwners, Reconciled)) {
@@ -182,4 +176,13 @@ fn update(reconcile: &Reconcile, group: Group, synced: &Synced) -> Update {
         role: Some(group.role(synced.part)),
         changes: synced.changes.clone(),
     }
+}
+
+/// What the controller does with every group, once nothing more changes.
+pub(super) struct Pass<'p> {
+    pub steps: Vec<GroupStep<'p>>,
+    /// Why it does nothing at all.
+    pub hold: Option<Hold>,
+    pub blockage: Option<Blockage>,
+    pub findings: Vec<Finding>,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use capi_check_schema::path::FieldPath;
 
 use super::causes::Authorship;
-use super::generate::Failure;
+use super::failure::Failure;
 use super::reconcile::Reconcile;
 use super::role::Group;
 use super::{Purpose, Reconciled, missing_inputs, ownership};

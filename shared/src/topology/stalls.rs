@@ -2,17 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::outcome::untouched;
+use super::current_state::untouched;
 use super::reconcile::{GroupStep, Reconcile};
 use super::role::{Group, Part};
 use crate::base::json::Json;
 use crate::base::kinds::MACHINE;
 use crate::load::owners::{DesiredOwners, MachineOwner};
 use crate::report::codes::rollout::VERSION_CHANGED;
-use crate::report::{Action, Machine, Reason};
-
-/// What becomes of a Cluster's Machines under these owners.
-pub(crate) type Judge<'j> = &'j dyn Fn(DesiredOwners) -> Vec<Machine>;
+use crate::report::{Action, Reason};
 
 /// By the index of a step, what holds its owner's Machines at another version.
 #[derive(Default)]

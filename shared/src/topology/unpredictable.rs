@@ -10,11 +10,11 @@ use serde_json::Value;
 use super::causes::Authorship;
 use super::generate::Desired;
 use super::patches::Write;
-use super::sync::Revision;
 use crate::base::json::Json;
 use crate::load::api::go_types::is_own_kind;
 use crate::load::before_after::ApiObject;
 use crate::load::diff::{self, Difference};
+use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::Patch;
 use crate::report::codes::topology::{EXTERNAL_PATCH, PATCH_UNPREDICTABLE, PROVIDER_MAY_DEFAULT};
@@ -180,4 +180,13 @@ fn is_certain(authorship: &Authorship, difference: &Difference) -> bool {
     is_final_in(desired).unwrap_or_else(|| {
         previous.into_iter().chain([desired]).all(|it| it.trace.calls.is_empty() && is_final_in(it).unwrap_or(true))
     })
+}
+
+/// What becomes of an object's content, whatever its name will be.
+#[derive(Default)]
+pub(super) struct Revision {
+    /// The object before and after. Absent when it stays as it is.
+    pub values: Option<(Value, Value)>,
+    pub issues: Vec<FieldError>,
+    pub doubts: Vec<Reason>,
 }

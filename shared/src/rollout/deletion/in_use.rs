@@ -2,7 +2,6 @@
 
 use capi_check_schema::path::FieldPath;
 
-use super::Going;
 use crate::base::kinds::{self, Kind};
 use crate::load::field_error::FieldError;
 use crate::load::model::Reference;
@@ -11,8 +10,9 @@ use crate::report::codes::deletion::{DELETED_IN_USE, INFRASTRUCTURE_DELETED};
 use crate::report::codes::rollout::OWNER_DELETED;
 use crate::report::{Finding, Reason};
 use crate::rollout::cluster_view::ClusterView;
+use crate::rollout::going::Going;
 use crate::rollout::machine::Machine;
-use crate::rollout::verdict::OwnerPlan;
+use crate::rollout::owner_plan::OwnerPlan;
 
 /// An object that goes, and why.
 pub(super) struct Lost {
@@ -23,7 +23,7 @@ pub(super) struct Lost {
 
 impl Lost {
     fn of(view: &ClusterView, (kind, name): (Kind, &str)) -> Option<Self> {
-        let going = Going::of(view, kind, name)?;
+        let going = Going::of(view.states, view.key, kind, name)?;
         Some(Self { title: format!("{} {name}", kind.name).trim_end().into(), going })
     }
 

@@ -5,70 +5,28 @@ mod successors;
 mod waits;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
-
-pub(super) use in_use::check_templates;
-pub(super) use successors::no_successors;
 
 use super::Outcome;
 use super::cluster_view::ClusterView;
+use super::going::{Going, stored_machine, why_machine_goes};
 use super::listed_workers::ListedWorkers;
 use super::machine::Machine;
 use crate::base::kinds::{self, Kind};
 use crate::base::labels;
-use crate::load::manifest::Object;
 use crate::load::owners::{DesiredOwner, MachineOwner, OwnerRole};
-use crate::report::codes::rollout::{ALREADY_DELETING, OWNER_DELETED};
 use crate::report::{self, Action, OwnerRef, Reason};
 use waits::{Doomed, Workers};
 
-/// Why an object goes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Going {
-    /// It has a deletionTimestamp.
-    Already,
-    Deleted,
-    WithNamespace,
-    WithCrd,
-}
+pub(super) use in_use::check_templates;
+pub(super) use successors::no_successors;
 
 impl Going {
-    fn of(view: &ClusterView, kind: Kind, name: &str) -> Option<Self> {
-        let (states, namespace) = (view.states, &view.key.namespace);
-        if states.before.get(kind, namespace, name).is_some_and(|object| object.is_terminating()) {
-            Some(Self::Already)
-        } else if states.after.has_lost_namespace(namespace) {
-            Some(Self::WithNamespace)
-        } else if states.after.has_lost_kind(kind) {
-            Some(Self::WithCrd)
-        } else {
-            states.after.has_lost(kind, namespace, name).then_some(Self::Deleted)
-        }
-    }
-
     fn of_cluster(view: &ClusterView) -> Option<Self> {
-        Self::of(view, kinds::CLUSTER, &view.key.name)
+        Self::of(view.states, view.key, kinds::CLUSTER, &view.key.name)
     }
 
     fn of_owner(view: &ClusterView, owner: &MachineOwner) -> Option<Self> {
-        Self::of(view, owner.kind(), owner.name())
-    }
-
-    /// What is said of the object.
-    fn words(self) -> &'static str {
-        match self {
-            Self::Already => "is being deleted already",
-            Self::Deleted => "is deleted",
-            Self::WithNamespace => "is deleted with its Namespace",
-            Self::WithCrd => "is deleted with its CRD",
-        }
-    }
-
-    /// `subject` is the object as a Machine sees it, such as "its Cluster".
-    fn reason(self, subject: &str) -> Reason {
-        let preexisting = self == Self::Already;
-        let code = if preexisting { &ALREADY_DELETING } else { &OWNER_DELETED };
-        Reason { preexisting, ..Reason::new(code, format!("{subject} {}", self.words())) }
+        Self::of(view.states, view.key, owner.kind(), owner.name())
     }
 }
 
@@ -92,34 +50,6 @@ pub(super) fn why_owner_goes(view: &ClusterView, owner: &MachineOwner) -> Reason
         Some(going) => going.reason("its Cluster"),
         None => Going::of_owner(view, owner).unwrap_or(Going::Deleted).reason("its owner"),
     }
-}
-
-/// Why a Machine goes whatever its owner wants: it is deleted itself, or the MachineSet between the two is.
-pub(super) fn why_machine_goes(view: &ClusterView, owner_kind: &str, name: &str) -> Option<Reason> {
-    if let Some(going) = Going::of(view, kinds::MACHINE, name) {
-        return Some(going.reason("it"));
-    }
-    let set = match stored_machine(view, name) {
-        Some(machine) => machine.controller().filter(|(kind, _)| *kind == kinds::MACHINE_SET.name)?.1,
-        // A stand-in's set has no name, and goes only with its CRD.
-        None => "",
-    };
-    let going = (owner_kind == kinds::MACHINE_DEPLOYMENT.name).then(|| Going::of(view, kinds::MACHINE_SET, set));
-    Some(going??.reason("its MachineSet"))
-}
-
-/// The Machine as its owner will see it, so that a scale-down counts one that is deleted before any other.
-pub(super) fn read_machine(view: &ClusterView, object: &Arc<Object>) -> Machine {
-    let mut machine = Machine::read(object);
-    if why_machine_goes(view, kinds::MACHINE_DEPLOYMENT.name, object.name()).is_some() {
-        machine.metadata.deletion_timestamp.get_or_insert(view.states.now);
-    }
-    machine
-}
-
-fn stored_machine<'a>(view: &ClusterView<'a>, name: &str) -> Option<&'a Arc<Object>> {
-    let mut states = [view.states.after, view.states.before].into_iter();
-    states.find_map(|state| state.get(kinds::MACHINE, &view.key.namespace, name))
 }
 
 /// Revises the owners' verdicts by what no one owner sees: what a deletion waits for, and what it takes from others.
@@ -167,8 +97,8 @@ fn key_of(owner: &MachineOwner) -> OwnerRef {
 
 /// `target` is absent for a Machine whose owner is not in the input, or that has none.
 fn revise(view: &ClusterView, target: Option<&DesiredOwner>, workers: Workers, verdict: &mut report::Machine) {
-    let stored = stored_machine(view, &verdict.name).map(Machine::read);
-    let itself = why_machine_goes(view, &verdict.owner.kind, &verdict.name);
+    let stored = stored_machine(view.states, view.key, &verdict.name).map(Machine::read);
+    let itself = why_machine_goes(view.states, view.key, &verdict.owner.kind, &verdict.name);
     let with_owner = target.map_or(Going::of_cluster(view).is_some(), |target| target.after.is_none());
     if itself.is_some() || with_owner {
         let doomed = Doomed { stored: stored.as_ref(), target, is_deleted_itself: itself.is_some(), workers };

@@ -2,13 +2,14 @@
 
 use capi_check_schema::path::FieldPath;
 
-use super::{Going, why_machine_goes};
 use crate::base::kinds::{MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET};
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, Matching};
 use crate::report::codes::deletion::DELETED_IN_USE;
 use crate::rollout::cluster_view::ClusterView;
-use crate::rollout::verdict::OwnerPlan;
+use crate::rollout::going::{Going, why_machine_goes};
+use crate::rollout::member_health;
+use crate::rollout::owner_plan::OwnerPlan;
 
 /// More is lost than the Machines that are counted, so the warning passes no replacement gate.
 pub(in crate::rollout) fn no_successors(
@@ -46,10 +47,11 @@ fn lost_crd(view: &ClusterView, target: &DesiredOwner, plan: &OwnerPlan) -> Opti
 fn lost_control_plane(view: &ClusterView, target: &DesiredOwner, plan: &OwnerPlan) -> Option<String> {
     let owner = target.after.as_ref().filter(|owner| owner.rules.matching == Matching::KubeadmControlPlane)?;
     let machines = plan.assessments.iter().map(|it| it.machine.name());
-    let reasons: Option<Vec<_>> = machines.map(|name| why_machine_goes(view, owner.kind().name, name)).collect();
+    let reasons: Option<Vec<_>> =
+        machines.map(|name| why_machine_goes(view.states, view.key, owner.kind().name, name)).collect();
     if reasons?.iter().all(|reason| reason.preexisting) {
         return None;
     }
-    let etcd = if crate::rollout::control_plane::has_local_etcd(owner) { ", and etcd's data goes with it" } else { "" };
+    let etcd = if member_health::has_local_etcd(owner) { ", and etcd's data goes with it" } else { "" };
     Some(format!("its last Machine is deleted, so a successor has no control plane to join{etcd}"))
 }

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::Going;
 use crate::base::json::Json;
 use crate::base::release::Behaviour;
 use crate::base::{kinds, labels};
@@ -13,6 +12,7 @@ use crate::load::owners::{DesiredOwner, Hold, Matching};
 use crate::report::codes::deletion::DELETION_WAITS;
 use crate::report::{self, Action, Reason};
 use crate::rollout::cluster_view::ClusterView;
+use crate::rollout::going::Going;
 use crate::rollout::machine::Machine;
 
 const HOOK_PREFIXES: [&str; 2] =

@@ -5,10 +5,9 @@ use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::headcount::Leeway;
-use super::moment::{Moment, Subject, Watch};
+use super::moment::{self, Moment, Subject, Watch};
 use super::symptoms::{self, Evidence};
 use super::tags::Pick;
-use super::{Fate, Remediation, guards};
 use crate::base::labels::{PAUSED as PAUSE_ANNOTATION, REMEDIATE_MACHINE};
 use crate::base::release::Behaviour;
 use crate::load::before_after::ApiObject;
@@ -19,6 +18,7 @@ use crate::report::codes::health::*;
 use crate::report::codes::rollout::{INPUT_MISSING, PAUSED};
 use crate::report::{Change, Reason};
 use crate::rollout::assessment::explain;
+use crate::rollout::remediation::{Fate, Remediation};
 
 /// A longer timeout is a way to turn a test off, and Machines may have been failing behind it.
 const LONGEST_TIMEOUT_IN_EARNEST: SignedDuration = SignedDuration::from_hours(24);
@@ -144,7 +144,7 @@ fn diagnose(moment: &Moment, before: &Moment, watch: &Watch, pick: Pick) -> Opti
 /// Whether a Machine with this symptom would have been remediated without the change, if only a little later.
 fn was_watched_for(before: &Moment, watch: &Watch, index: usize, test: &Test, evidence: Evidence) -> bool {
     let subject = &before.subjects[index];
-    let could_delete = subject.owner.is_none_or(|owner| guards::in_flight(owner) > 0);
+    let could_delete = subject.owner.is_none_or(|owner| moment::in_flight(owner) > 0);
     let has_passed = subject.machine.condition("HealthCheckSucceeded") == Some(Truth::True);
     subject.watched_by.iter().any(|pick| {
         let old = &before.watches[pick.index];

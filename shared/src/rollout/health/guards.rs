@@ -4,17 +4,17 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::diagnosis::Call;
-use super::moment::{Family, Moment, Subject};
-use super::{Fate, Remediation};
+use super::moment::{Family, Moment, Subject, in_flight};
 use crate::base::kinds::MACHINE_SET;
 use crate::base::release::Behaviour;
 use crate::load::model::Truth;
-use crate::load::owners::{Amount, Hold, MachineOwner, Matching};
+use crate::load::owners::{Hold, MachineOwner, Matching};
 use crate::report::Reason;
 use crate::report::codes::health::{HEALTH_UNKNOWN, REMEDIATION_HELD};
 use crate::report::codes::rollout::{PREFLIGHT_CHECK_FAILS, PROVIDER_DECIDES};
 use crate::rollout::machine::Machine;
-use crate::rollout::{control_plane, preflight};
+use crate::rollout::remediation::{Fate, Remediation};
+use crate::rollout::{member_health, preflight};
 
 const REVISION: &str = "machinedeployment.clusters.x-k8s.io/revision";
 const REMEDIATION_FOR: &str = "controlplane.cluster.x-k8s.io/remediation-for";
@@ -63,16 +63,6 @@ pub(super) fn answer(moment: &Moment, calls: Vec<Call>, was_due: &[bool]) -> Vec
         }
     }
     answers.into_iter().zip(calls).map(|(answer, call)| Remediation::graver(answer, call.external)).collect()
-}
-
-/// How many Machines the owner remediates at a time. A percentage is of its replicas, rounded up.
-pub(super) fn in_flight(owner: &MachineOwner) -> usize {
-    match owner.max_in_flight {
-        _ if !owner.kind().owns_workers() => 1,
-        Some(Amount::Count(count)) => count,
-        Some(Amount::Percent(percent)) => percent.saturating_mul(owner.replicas.value.max(1)).div_ceil(100),
-        None => usize::MAX,
-    }
 }
 
 fn of_owner(moment: &Moment, family: &Family, calls: &[Call], was_due: &[bool]) -> Option<Guard> {
@@ -163,19 +153,19 @@ fn of_control_plane(moment: &Moment, family: &Family, calls: &[Call], was_due: &
     }
     let subjects = moment.subjects[family.subjects.clone()].iter().map(|subject| subject.machine);
     let members: Vec<_> = subjects.zip(calls).filter(|(machine, _)| !machine.is_deleting()).collect();
-    let fault_of = |machine| control_plane::fault_of(view, owner, machine);
+    let fault_of = |machine| member_health::fault_of(view, owner, machine);
     if let [(only, _)] = members[..] {
         let can_grow = owner.replicas.value > 1 && fault_of(only).is_none();
         return if can_grow { None } else { stops("a control plane does not remediate its only Machine") };
     }
     let is_stuck = |(machine, call): &&(&Machine, &Call)| {
-        call.to_owner.is_none() && !machine.has_node() && control_plane::fault_of(view, owner, machine).is_some()
+        call.to_owner.is_none() && !machine.has_node() && member_health::fault_of(view, owner, machine).is_some()
     };
     if let Some((machine, _)) = members.iter().find(is_stuck) {
         return stops(format!("the control plane waits for Machine {} to get a Node", machine.name()));
     }
 
-    let has_etcd = control_plane::has_local_etcd(owner);
+    let has_etcd = member_health::has_local_etcd(owner);
     let is_unhealthy = |(_, call): &(&Machine, &Call)| call.fate().is_some_and(|fate| fate != Fate::Possible);
     if has_etcd && release.has(Behaviour::RemediationNeedsHealthyLeader) && members.iter().all(is_unhealthy) {
         let message = "the control plane remediates only while one Machine passes its check, to lead etcd";
@@ -203,7 +193,7 @@ fn can_spare(all: &[&Machine], spared: &Machine, has_etcd: bool, needs_component
     capi_check_go::budget::step();
     let is_up = |machine: &Machine, name: &str| machine.condition(name).is_none_or(|status| status == Truth::True);
     let others = || all.iter().filter(|it| it.name() != spared.name() && it.has_node());
-    let pods = control_plane::HEALTH_CONDITIONS.into_iter().filter(|name| name.ends_with("PodHealthy"));
+    let pods = member_health::HEALTH_CONDITIONS.into_iter().filter(|name| name.ends_with("PodHealthy"));
     let pods: Vec<_> = pods.filter(|name| has_etcd || !name.starts_with("Etcd")).collect();
     if needs_components && !others().any(|it| pods.iter().all(|pod| is_up(it, pod))) {
         return false;

@@ -2,7 +2,7 @@
 
 use crate::load::owners::DesiredOwner;
 use crate::rollout::machine::MAX_ASSUMED;
-use crate::rollout::verdict::OwnerPlan;
+use crate::rollout::owner_plan::OwnerPlan;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Leeway {

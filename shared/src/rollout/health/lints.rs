@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use capi_check_schema::path::FieldPath;
 
-use super::moment::{Family, Moment, Watch};
+use super::moment::{self, Family, Moment, Watch};
 use super::tags::{LabelIndex, Tags};
 use super::{guards, symptoms};
 use crate::base::labels::REMEDIATE_MACHINE;
@@ -14,7 +14,7 @@ use crate::load::owners::Matching;
 use crate::report::Finding;
 use crate::report::codes::health::{HEALTH_CHECK_CANNOT_ACT, HEALTH_CHECK_NEVER_ENDS};
 use crate::report::codes::rollout::EDIT_REACHES_NO_MACHINE;
-use crate::rollout::verdict;
+use crate::rollout::cluster_view;
 
 type Flaw<'m> = (&'m ApiObject, FieldError);
 
@@ -27,7 +27,7 @@ pub(super) fn new_flaws(before: &Moment, after: &Moment) -> Vec<Finding> {
     let identity = |(object, issue): &Flaw| (object.name().to_owned(), issue.message.clone());
     let old: HashSet<_> = flaws(before).iter().map(identity).collect();
     found.retain(|flaw| !old.contains(&identity(flaw)));
-    found.into_iter().map(|(object, issue)| verdict::place(after.view, object, issue)).collect()
+    found.into_iter().map(|(object, issue)| cluster_view::place(after.view, object, issue)).collect()
 }
 
 fn flaws<'m>(moment: &Moment<'m>) -> Vec<Flaw<'m>> {
@@ -107,7 +107,7 @@ fn owner_never_acts(moment: &Moment, family: &Family, selected: usize) -> Option
         Matching::KubeadmControlPlane if owner.replicas.value == 1 && selected == 1 => {
             ("does not remediate its only Machine once that has come up", "give it three replicas")
         }
-        Matching::MachineDeployment if guards::in_flight(owner) == 0 => {
+        Matching::MachineDeployment if moment::in_flight(owner) == 0 => {
             ("remediates no Machine while its maxInFlight is 0", "raise maxInFlight")
         }
         Matching::MachineDeployment if owner.rolls_on_delete && has_old_set() => {

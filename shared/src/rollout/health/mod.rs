@@ -15,7 +15,8 @@ use std::collections::BTreeMap;
 
 use super::assessment::Assessment;
 use super::cluster_view::ClusterView;
-use super::verdict::OwnerPlan;
+use super::owner_plan::OwnerPlan;
+use super::remediation::{Fate, Remediation};
 use crate::base::kinds::MACHINE_HEALTH_CHECK;
 use crate::load::before_after::ApiObject;
 use crate::load::owners::{DesiredOwner, HealthCheck};
@@ -23,42 +24,6 @@ use crate::load::state::State;
 use crate::report::{Action, Finding, Reason};
 use moment::Moment;
 use tags::Tags;
-
-/// What a health check brings about for one Machine.
-#[derive(Clone, Debug)]
-pub(super) struct Remediation {
-    pub fate: Fate,
-    reasons: Vec<Reason>,
-}
-
-/// The last is the one that counts, where several checks have a say.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fate {
-    Held,
-    Possible,
-    Certain,
-}
-
-impl Remediation {
-    fn new(fate: Fate, reason: Reason) -> Self {
-        Self { fate, reasons: vec![reason] }
-    }
-
-    /// Lessens its fate, for a reason that is then told first.
-    fn limited(mut self, fate: Fate, reason: Reason) -> Self {
-        self.reasons.insert(0, reason);
-        Self { fate: fate.min(self.fate), ..self }
-    }
-
-    /// Only a Machine that is due to go is held.
-    fn stopped(self, reason: Reason) -> Option<Self> {
-        (self.fate != Fate::Possible).then(|| self.limited(Fate::Held, reason))
-    }
-
-    fn graver(first: Option<Self>, second: Option<Self>) -> Option<Self> {
-        [second, first].into_iter().flatten().max_by_key(|it| it.fate)
-    }
-}
 
 /// Sets the remediation of each Machine in `plans`, which are those of the view's targets. `generated` has the checks
 /// that a topology writes or deletes, by name.
@@ -137,7 +102,7 @@ fn remediations(before: &Moment, after: &Moment) -> Vec<Option<Remediation>> {
 fn set_pace(target: &DesiredOwner, plan: &mut OwnerPlan) {
     let remediated = plan.assessments.iter().filter(|it| it.remediation() == Some(Fate::Certain)).count();
     let Some(owner) = target.after.as_ref().filter(|_| remediated > 0) else { return };
-    let at_a_time = remediated.min(guards::in_flight(owner));
+    let at_a_time = remediated.min(moment::in_flight(owner));
     if plan.assessments.iter().all(|it| it.against.outdated.is_empty()) {
         (plan.limits.surge, plan.limits.unavailable) = (0, at_a_time);
     } else if plan.hold.is_none() {

@@ -3,16 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
 
+use jiff::Timestamp;
+
 use super::headcount::Leeway;
-use super::symptoms::Readiness;
 use super::tags::{Copying, LabelIndex, Pick, Tags};
 use crate::base::kinds::{CLUSTER, MACHINE};
-use crate::load::model::ClusterSpec;
-use crate::load::owners::{DesiredOwner, HealthCheck, MachineOwner};
+use crate::load::manifest::Object;
+use crate::load::model::{ClusterSpec, Condition, Conditions, Truth};
+use crate::load::owners::{Amount, DesiredOwner, HealthCheck, MachineOwner};
 use crate::rollout::cluster_view::ClusterView;
 use crate::rollout::machine::Machine;
 use crate::rollout::machine_set::Set;
-use crate::rollout::verdict::OwnerPlan;
+use crate::rollout::owner_plan::OwnerPlan;
 
 pub(super) struct Moment<'m> {
     pub view: &'m ClusterView<'m>,
@@ -204,5 +206,35 @@ fn copyings<'a>(target: &'a DesiredOwner, set: Option<&'a Set>) -> Vec<Copying<'
         vec![of_set, Copying { former: of_set.former, ..of_owner }]
     } else {
         vec![of_set, of_owner]
+    }
+}
+
+/// How far a Cluster has come up. One that does not say is taken to run.
+pub(super) struct Readiness {
+    pub is_infrastructure_ready: bool,
+    pub is_initialized: bool,
+    pub since: Option<Timestamp>,
+}
+
+impl Readiness {
+    pub fn of(cluster: Option<&Object>) -> Self {
+        let conditions = cluster.map(|cluster| Conditions::of(&cluster.status())).unwrap_or_default();
+        let steps = ["InfrastructureReady", "ControlPlaneInitialized"].map(|name| conditions.get(name));
+        let [is_infrastructure_ready, is_initialized] = steps.map(|it| it.is_none_or(|it| it.status == Truth::True));
+        Self { is_infrastructure_ready, is_initialized, since: steps.into_iter().filter_map(true_since).max() }
+    }
+}
+
+pub(super) fn true_since(condition: Option<&Condition>) -> Option<Timestamp> {
+    condition.filter(|it| it.status == Truth::True)?.since()
+}
+
+/// How many Machines the owner remediates at a time. A percentage is of its replicas, rounded up.
+pub(super) fn in_flight(owner: &MachineOwner) -> usize {
+    match owner.max_in_flight {
+        _ if !owner.kind().owns_workers() => 1,
+        Some(Amount::Count(count)) => count,
+        Some(Amount::Percent(percent)) => percent.saturating_mul(owner.replicas.value.max(1)).div_ceil(100),
+        None => usize::MAX,
     }
 }

@@ -2,14 +2,13 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::moment::{Moment, Subject};
+use super::moment::{Moment, Subject, true_since};
 use crate::base::labels::REMEDIATE_MACHINE;
 use crate::base::release::Behaviour;
-use crate::load::manifest::Object;
-use crate::load::model::{Condition, Conditions, Truth};
+use crate::load::model::{Condition, Truth};
 use crate::load::owners::{Symptom, Test};
-use crate::rollout::control_plane::HEALTH_CONDITIONS;
 use crate::rollout::machine::Machine;
+use crate::rollout::member_health::HEALTH_CONDITIONS;
 
 /// The conditions that every kubelet reports, as a healthy one has them. `NodeHealthy` sums these up.
 const HEALTHY_NODE: [(&str, Truth); 4] = [
@@ -43,26 +42,6 @@ pub(super) enum Evidence {
     /// It is unwell, but may recover in time or have another symptom.
     MayFail,
     Fails,
-}
-
-/// How far a Cluster has come up. One that does not say is taken to run.
-pub(super) struct Readiness {
-    is_infrastructure_ready: bool,
-    pub is_initialized: bool,
-    since: Option<Timestamp>,
-}
-
-impl Readiness {
-    pub fn of(cluster: Option<&Object>) -> Self {
-        let conditions = cluster.map(|cluster| Conditions::of(&cluster.status())).unwrap_or_default();
-        let steps = ["InfrastructureReady", "ControlPlaneInitialized"].map(|name| conditions.get(name));
-        let [is_infrastructure_ready, is_initialized] = steps.map(|it| it.is_none_or(|it| it.status == Truth::True));
-        Self { is_infrastructure_ready, is_initialized, since: steps.into_iter().filter_map(true_since).max() }
-    }
-}
-
-fn true_since(condition: Option<&Condition>) -> Option<Timestamp> {
-    condition.filter(|it| it.status == Truth::True)?.since()
 }
 
 /// Whether healthy Machines have it.

@@ -5,11 +5,12 @@ use capi_check_schema::path::FieldPath;
 
 use super::from_template::merge_into;
 use super::settings::{Entries, Entry, Section, Setting};
-use super::{Desired, Failure, Generator};
+use super::{Desired, Generator};
 use crate::base::json::Json;
 use crate::base::kinds::{KUBEADM_CONTROL_PLANE, Kind};
 use crate::base::release::Behaviour;
 use crate::load::api::convert::ApiVersion;
+use crate::topology::failure::Failure;
 use crate::topology::inputs::Place;
 use crate::topology::role::Part;
 

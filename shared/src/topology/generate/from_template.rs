@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::settings::Section;
-use super::{Desired, Failure, Generator};
+use super::{Desired, Generator};
 use crate::base::json::Json;
 use crate::base::labels;
 use crate::base::release::Behaviour;
@@ -13,6 +13,7 @@ use crate::load::field_error::FieldError;
 use crate::load::model::TemplateRef;
 use crate::report::codes::topology::PATCH_FAILED;
 use crate::topology::blueprint::ClassTemplate;
+use crate::topology::failure::Failure;
 use crate::topology::role::{Group, Part};
 
 /// What the controller puts back on a control plane after patching, each from the release that has the behaviour.

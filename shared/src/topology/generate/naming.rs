@@ -4,10 +4,11 @@ use capi_check_go::template::{Dialect, Template};
 use serde_json::{Map, json};
 use sha2::{Digest, Sha256};
 
-use super::{Failure, Generator};
+use super::Generator;
 use crate::load::field_error::FieldError;
 use crate::load::model::{Naming, Reference};
 use crate::report::codes::topology::PATCH_FAILED;
+use crate::topology::failure::Failure;
 use crate::topology::role::{Group, Part, worker_key};
 
 const MAX_NAME_BYTES: usize = 63;

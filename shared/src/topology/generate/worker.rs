@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::from_template::merge_into;
 use super::settings::{Entries, Entry, Section, Setting};
-use super::{Desired, Failure, Generator};
+use super::{Desired, Generator};
 use crate::base::json::Json;
 use crate::base::kinds::CORE_GROUP;
 use crate::base::labels;
@@ -13,6 +13,7 @@ use crate::load::api::convert::ApiVersion;
 use crate::load::field_error::FieldError;
 use crate::load::model::{WorkerClass, WorkerKind};
 use crate::report::codes::topology::RECONCILE_FAILS;
+use crate::topology::failure::Failure;
 use crate::topology::inputs::Place;
 use crate::topology::role::Part;
 

@@ -18,7 +18,7 @@ use crate::report::codes::input::LIMIT_EXCEEDED;
 use crate::report::codes::topology::PATCH_FAILED;
 use crate::sensitive::looks_secret;
 use crate::topology::blueprint::ClassTemplate;
-use crate::topology::generate::Failure;
+use crate::topology::failure::Failure;
 
 const QUOTE_IT: &str = "pass text that may hold `:`, `#` or a line break through `quote` or `toJson`";
 

@@ -1,0 +1,36 @@
+//! When a KubeadmControlPlane takes one of its Machines for unhealthy.
+
+use jiff::SignedDuration;
+
+use super::cluster_view::ClusterView;
+use super::kubeadm_config;
+use super::machine::{Machine, Truth};
+use crate::load::owners::{Hold, MachineOwner};
+
+pub(super) const HEALTH_CONDITIONS: [&str; 5] = [
+    "APIServerPodHealthy",
+    "ControllerManagerPodHealthy",
+    "SchedulerPodHealthy",
+    "EtcdPodHealthy",
+    "EtcdMemberHealthy",
+];
+
+/// A Machine without a Node is taken to be on its way for this long.
+const PROVISIONING_TIME: SignedDuration = SignedDuration::from_hours(1);
+
+pub(super) fn has_local_etcd(owner: &MachineOwner) -> bool {
+    !kubeadm_config::has_external_etcd(owner.written(&owner.configuration))
+}
+
+/// Why the Machine fails the test that comes before each scale-up and scale-down.
+pub(super) fn fault_of(view: &ClusterView, owner: &MachineOwner, machine: &Machine) -> Option<Hold> {
+    let fault = |condition| Hold::Unhealthy { machine: machine.name().into(), condition };
+    if machine.status.node_ref.is_none() {
+        let is_late = machine.metadata.creation_timestamp?.duration_until(view.states.now) > PROVISIONING_TIME;
+        return (is_late && machine.condition("Ready").is_some()).then(|| fault(None));
+    }
+    let has_etcd = has_local_etcd(owner);
+    let mut needed = HEALTH_CONDITIONS.into_iter().filter(|name| has_etcd || !name.starts_with("Etcd"));
+    let failing = needed.find(|name| machine.condition(name).is_some_and(|status| status != Truth::True))?;
+    Some(fault(Some(failing)))
+}
