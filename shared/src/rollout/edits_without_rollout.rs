@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::kubeadm_config;
 use crate::base::{kinds, labels};
@@ -127,7 +127,9 @@ fn content_edit(states: BeforeAfter, object: &Arc<Object>) -> Option<FieldPath> 
     }
     let within = FieldPath::of("spec.template.spec");
     let [old, new] = Some([old, object]).filter(|_| object.group_kind().is_template())?.map(|it| states.read(it));
-    let Difference { path, .. } = diff::between(within.get(&old.value)?, within.get(&new.value)?).into_iter().next()?;
+    let nothing = json!({});
+    let [old, new] = [&old, &new].map(|it| within.get(&it.value).unwrap_or(&nothing));
+    let Difference { path, .. } = diff::between(old, new).into_iter().next()?;
     Some(within.join(&path))
 }
 

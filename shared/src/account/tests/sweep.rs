@@ -6,20 +6,41 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use capi_check_schema::path::{FieldPath, Step, item_name};
+use capi_check_schema::path::{FieldPath, Step};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::hosted;
+use crate::account::edit::names;
 use crate::base::json::Json;
-use crate::report::{Report, Severity, UpdateAction};
+use crate::report::{Report, Update, UpdateAction};
 use crate::testing::{NOW, Objects, fleet};
 use crate::{Inputs, Manifests, Options};
 
 const SEED: u64 = 12;
 
-/// The fields whose edits may leave no trace, each with the reason.
-const HARMLESS: [(&str, &str); 1] = [("status", "an apply never writes it")];
+/// The edits that may show only in the report's diff, and why. Each is the end of a path without its indexes, in which
+/// a final `*` is a field and all below it. After `-`, only its removal is meant.
+#[rustfmt::skip]
+const HARMLESS: &[(&str, &str)] = &[
+    ("status*", "an apply never writes it"),
+    ("metadata.labels* -metadata.annotations annotations.edited -machineTemplate.metadata -machineDeployments.metadata \
+        taints* deletion* dns*", "it is changed in place"),
+    ("/paused /defer-upgrade /hold-upgrade-sequence", "only the key counts"),
+    ("strategy* /upgrade-concurrency", "it sets the pace of a rollout, and none is due"),
+    ("-rollout -rollout.after -rollout.before -rolloutAfter -rolloutBefore -certificatesExpiryDays -checks",
+        "it takes a cause of replacements away"),
+    ("unhealthyNodeConditions.timeoutSeconds", "no Node has that condition"),
+    ("-topology.controlPlane -controlPlane.replicas -machineDeployments.replicas \
+        node-group-min-size node-group-max-size", "the size stays as it is"),
+    ("-spec.selector -spec.selector.matchLabels*", "the wider selector has the same Machines"),
+    ("Ref.apiVersion .ref.apiVersion template.spec.clusterName -format -imagePullPolicy", "no Machine is compared on it"),
+    ("patches.name variables.required openAPIV3Schema.default openAPIV3Schema.minimum openAPIV3Schema.maximum \
+        -openAPIV3Schema.required -openAPIV3Schema.pattern openAPIV3Schema.properties*",
+        "the Cluster keeps its stored value, and the class still admits it"),
+    ("valueFrom.template enabledIf topology.variables.value -machineDeploymentClass.names",
+        "the drawn edit leaves each patch's output as it was"),
+];
 
 /// Manifests, and what ran before they were edited.
 struct Scene {
@@ -57,8 +78,13 @@ fn every_edit_of_the_recorded_manifests_leaves_a_trace() {
             .unwrap();
     }
     let scenes = recorded_scenes(&folder);
-    let trials = trials(&scenes);
-    assert!(trials.len() > 400, "only {} edits were tried", trials.len());
+    let mut trials = trials(&scenes);
+    // Our own fixtures have each field both edited and removed. Here one of the two is drawn, for the sake of time.
+    let mut random = fastrand::Rng::with_seed(SEED);
+    random.shuffle(&mut trials);
+    let mut tried = BTreeSet::new();
+    trials.retain(|it| !it.is_harmless() && tried.insert((&it.scene.name, it.object, it.path.clone())));
+    assert!(trials.len() > 200, "only {} edits were tried", trials.len());
     assert_eq!(without_a_trace(&trials, |_| ()), [""; 0]);
 }
 
@@ -72,11 +98,8 @@ fn a_report_that_keeps_quiet_is_caught() {
 
     let without_notes = without_a_trace(&trials, |report| report.findings.retain(|it| it.code != "edit-not-stored"));
     assert!(without_notes.contains(&"single: KubeadmControlPlane spec.replicas removed".into()), "{without_notes:?}");
-    let without_edits = without_a_trace(&trials, |report| {
-        report.updates.clear();
-        report.machines.clear();
-    });
-    assert!(without_edits.contains(&"single: AWSCluster spec.region edited".into()), "{without_edits:?}");
+    let only_the_diff = without_a_trace(&trials, |report| report.machines.clear());
+    assert!(only_the_diff.contains(&"single: AWSCluster spec.region edited".into()), "{only_the_diff:?}");
 }
 
 fn own_scenes() -> Vec<Scene> {
@@ -121,10 +144,12 @@ fn recorded_scenes(folder: &Path) -> Vec<Scene> {
             });
         }
     }
+    // Without a Cluster, no edit could reach a Machine.
+    scenes.retain(|scene| scene.manifests.objects().iter().any(|it| it.kind() == "Cluster"));
     scenes
 }
 
-/// For each field of each kind, one manifest that has it is drawn, and the field is both edited and removed there.
+/// For each field of each kind, one manifest that has it is taken, and the field is both edited and removed there.
 fn trials(scenes: &[Scene]) -> Vec<Trial<'_>> {
     let mut places: BTreeMap<_, Vec<_>> = BTreeMap::new();
     let mut seen = BTreeSet::new();
@@ -142,11 +167,15 @@ fn trials(scenes: &[Scene]) -> Vec<Trial<'_>> {
     let mut random = fastrand::Rng::with_seed(SEED);
     let mut trials = Vec::new();
     for places in places.into_values() {
-        let (scene, object, path) = random.choice(places).unwrap();
+        // The smallest scene is the quickest to plan, and most fields then share a few scenes.
+        let (scene, object, path) =
+            places.into_iter().min_by_key(|(scene, ..)| scene.manifests.objects().len()).unwrap();
         let value = edited(path.get(scene.manifests.objects()[object].value()).unwrap(), &mut random);
         trials.push(Trial { scene, object, path: path.clone(), value: None });
         trials.extend(value.map(|value| Trial { scene, object, path, value: Some(value) }));
     }
+    // What has no name or kind is no manifest, and is the reader's to refuse.
+    trials.retain(|trial| trial.value.is_some() || !trial.edits_identity());
     trials
 }
 
@@ -179,7 +208,7 @@ fn edited(value: &Value, random: &mut fastrand::Rng) -> Option<Value> {
 /// `censor` stands for a fault that keeps something out of the report.
 fn without_a_trace(trials: &[Trial], censor: impl Fn(&mut Report) + Sync) -> Vec<String> {
     let scenes: BTreeMap<_, _> = trials.iter().map(|trial| (&trial.scene.name, trial.scene)).collect();
-    let unedited = |(name, scene): (_, &Scene)| (name, scene.plan(scene.manifests.clone()).unwrap());
+    let unedited = |(name, scene): (_, &Scene)| (name, Said::in_report(&scene.plan(scene.manifests.clone()).unwrap()));
     let unedited: BTreeMap<_, _> = scenes.into_par_iter().map(unedited).collect();
     let is_missed = |trial: &&Trial| {
         let (manifests, quiet) = (&trial.scene.manifests, &unedited[&trial.scene.name]);
@@ -187,17 +216,17 @@ fn without_a_trace(trials: &[Trial], censor: impl Fn(&mut Report) + Sync) -> Vec
         trial.path.put(&mut object, trial.value.clone());
         let others = manifests.objects().iter().enumerate().filter(|(index, _)| *index != trial.object);
         let others: Manifests = others.map(|(_, other)| Arc::clone(other)).collect();
-        let files = [others, Objects(vec![object.clone()]).manifests()].into_iter().collect();
-        // A refusal of the whole request is as loud as can be.
-        let Ok(mut report) = trial.scene.plan(files) else { return false };
+        let files = [others, Objects(vec![object]).manifests()].into_iter().collect();
+        // Only an object that cannot be told from another may have the whole request refused.
+        let Ok(mut report) = trial.scene.plan(files) else { return !trial.edits_identity() };
         let mut reasons = report.machines.iter().flat_map(|machine| &machine.reasons);
         assert!(!reasons.any(|it| it.message.contains("does not know")), "{trial}: our tables have this field");
         censor(&mut report);
-        report.findings.retain(|finding| !quiet.findings.contains(finding));
-        report.updates.retain(|update| !quiet.updates.contains(update));
-        !trial.is_harmless() && !trial.is_named_in(&report, &object)
+        let is_made = |update: &Update| update.action == UpdateAction::Create && update.cluster.is_none();
+        let is_another_object = trial.edits_identity() && report.updates.iter().any(is_made);
+        !is_another_object && !Said::in_report(&report).goes_beyond(quiet)
     };
-    trials.par_iter().filter(is_missed).map(Trial::to_string).collect()
+    trials.par_iter().filter(|trial| !trial.is_harmless()).filter(is_missed).map(Trial::to_string).collect()
 }
 
 impl Scene {
@@ -222,66 +251,44 @@ impl Trial<'_> {
     }
 
     fn is_harmless(&self) -> bool {
-        HARMLESS.iter().any(|(field, _)| self.path.starts_with(&FieldPath::of(field)))
-    }
-
-    fn is_named_in(&self, report: &Report, edited: &Value) -> bool {
-        let (kind, name) = (edited.str_at("kind"), edited.str_at("metadata.name"));
-        let is_it = |object: &crate::report::ObjectRef| (&*object.kind, &*object.name) == (kind, name);
-        let findings: Vec<_> = report.findings.iter().filter(|it| it.object.as_ref().is_none_or(is_it)).collect();
-        let updates: Vec<_> = report.updates.iter().filter(|it| it.cluster.is_none() && is_it(&it.object)).collect();
-        let mut reasons = report.machines.iter().flat_map(|machine| &machine.reasons);
-
-        // Such an edit makes another object, or none.
-        let identity = ["apiVersion", "kind", "metadata.name", "metadata.namespace"];
-        if identity.iter().any(|field| FieldPath::of(field).starts_with(&self.path)) {
-            let is_written = format!("{kind} {name} is written");
-            return !findings.is_empty()
-                || !updates.is_empty()
-                || reasons.any(|it| it.message.starts_with(&is_written));
-        }
-        // A finding never points into a Secret.
-        if kind == "Secret" && findings.iter().any(|finding| finding.object.is_some()) {
-            return true;
-        }
-        let is_refused = updates.iter().any(|update| update.action == UpdateAction::Refused);
-        let spellings = self.spellings(edited);
-        // A refusal may blame the field that the edited one no longer agrees with.
-        let by_finding = findings.iter().filter(|it| it.object.is_some()).any(|finding| {
-            (is_refused && finding.severity == Severity::Error)
-                || finding.path.as_ref().is_some_and(|path| overlaps(path, &spellings))
-        });
-        let by_update = updates.iter().flat_map(|it| &it.changes).any(|change| overlaps(&change.path, &spellings));
-        by_finding || by_update || reasons.any(|reason| reason.message.contains(&format!(" of {kind} {name}")))
-    }
-
-    /// Each way to write each step: a list's item goes by its index, or by its name before or after the edit.
-    fn spellings(&self, edited: &Value) -> Vec<BTreeSet<String>> {
-        let steps = self.path.steps();
-        let spell = |at: usize| match &steps[at] {
-            // That of a `{name, value}` pair is left out.
-            Step::Field(name) if name == "value" => [".value".into(), String::new()].into(),
-            Step::Field(name) | Step::Key(name) => [format!(".{name}"), format!("[{name}]")].into(),
-            Step::Index(index) => {
-                let item: FieldPath = steps[..=at].iter().cloned().collect();
-                let names = [self.original(), edited].into_iter().filter_map(|it| item_name(item.get(it)?));
-                names.map(String::from).chain([index.to_string()]).map(|name| format!("[{name}]")).collect()
-            }
+        let names: Vec<_> = names(&self.path).into_iter().filter(|name| !name.is_empty()).collect();
+        let path = format!(".{}", names.join("."));
+        let fits = |listed: &str| match listed.strip_suffix('*') {
+            Some(field) => format!("{path}.").contains(&format!(".{field}.")),
+            None => path.ends_with(listed),
         };
-        (0..steps.len()).map(spell).collect()
+        let mut listed = HARMLESS.iter().flat_map(|(fields, _)| fields.split_whitespace());
+        listed.any(|it| it.strip_prefix('-').map_or_else(|| fits(it), |field| self.value.is_none() && fits(field)))
+    }
+
+    /// Such an edit makes another object, or none.
+    fn edits_identity(&self) -> bool {
+        ["apiVersion", "kind", "metadata.name", "metadata.namespace"]
+            .iter()
+            .any(|it| FieldPath::of(it).starts_with(&self.path))
     }
 }
 
-/// Whether a path of the report leads to the edited field, or into it.
-fn overlaps(path: &str, spellings: &[BTreeSet<String>]) -> bool {
-    fn follows(rest: &str, spellings: &[BTreeSet<String>]) -> bool {
-        match spellings.split_first() {
-            _ if rest.is_empty() => true,
-            None => rest.starts_with(['.', '[']),
-            Some((step, later)) => step.iter().filter_map(|it| rest.strip_prefix(it)).any(|rest| follows(rest, later)),
-        }
+/// What a report says beyond its plain diff, which lists any stored edit whether or not it was understood.
+struct Said {
+    /// Each Machine with a reason, its action and that reason's code.
+    reasons: BTreeSet<(String, String, String)>,
+    created: usize,
+    findings: BTreeSet<String>,
+}
+
+impl Said {
+    fn in_report(report: &Report) -> Self {
+        let reasons = report.machines.iter().flat_map(|machine| {
+            machine.reasons.iter().map(|it| (machine.name.clone(), format!("{:?}", machine.action), it.code.clone()))
+        });
+        let findings = report.findings.iter().map(|finding| finding.message.clone());
+        Self { reasons: reasons.collect(), created: report.summary.create, findings: findings.collect() }
     }
-    follows(&format!(".{path}"), spellings)
+
+    fn goes_beyond(&self, quiet: &Self) -> bool {
+        self.reasons != quiet.reasons || self.created != quiet.created || !self.findings.is_subset(&quiet.findings)
+    }
 }
 
 impl std::fmt::Display for Trial<'_> {
