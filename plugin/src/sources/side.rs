@@ -18,14 +18,15 @@ use crate::files::{passed_over, real_path};
 
 /// The index of a source, and of one of its parts.
 type PartIndex = (usize, usize);
+/// Each object by its kind and name, as its part and its index there.
+type ByName = HashMap<(String, String), Vec<(PartIndex, usize)>>;
 
 pub(super) struct Side<'a> {
     pub tree: Tree<'a>,
     pub recipe: &'a Recipe,
     /// In the order of the recipe's.
     pub sources: Vec<Rendered>,
-    /// Each object by its kind and name, as its part and its index there.
-    by_name: OnceLock<HashMap<(String, String), Vec<(PartIndex, usize)>>>,
+    by_name: OnceLock<ByName>,
 }
 
 /// The values that a part is applied with.

@@ -51,7 +51,9 @@ impl MachineTotals {
             .collect();
         for machine in machines {
             self.all.add(machine);
-            if control_planes.contains(&(&machine.namespace, &machine.owner.kind, &machine.owner.name)) {
+            let is_listed = control_planes.contains(&(&machine.namespace, &machine.owner.kind, &machine.owner.name));
+            // An owner that the input lacks is known only by its kind.
+            if is_listed || machine.owner.kind.ends_with("ControlPlane") {
                 self.control_plane.add(machine);
             }
             for code in machine.reasons.iter().map(|reason| &reason.code).collect::<BTreeSet<_>>() {

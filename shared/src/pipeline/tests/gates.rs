@@ -284,3 +284,12 @@ fn a_deleted_cluster_passes_no_limit() {
     report.judge(&Policy { max_replace: Some(Limit::Percent(100)), ..Policy::default() });
     assert!(report.gates[0].crossed && report.gates[0].message.contains("Cluster shop is deleted"));
 }
+
+#[test]
+fn the_machines_of_a_control_plane_that_the_state_lacks_cross_its_gate() {
+    let mut inputs = Inputs::at(NOW.parse().unwrap());
+    inputs.state = plain().running().without(KCP).manifests();
+    let mut report = crate::rollout(&inputs, &Options::default()).unwrap();
+    report.judge(&Policy { fail_on: vec![Condition::ControlPlane], ..Policy::default() });
+    assert_eq!((report.summary.errors, report.passed()), (0, false));
+}
