@@ -36,8 +36,8 @@ const HARMLESS: &[(&str, &str)] = &[
     ("-spec.selector -spec.selector.matchLabels*", "the wider selector has the same Machines"),
     ("Ref.apiVersion .ref.apiVersion template.spec.clusterName -format -imagePullPolicy", "no Machine is compared on it"),
     ("patches.name variables.required openAPIV3Schema.default openAPIV3Schema.minimum openAPIV3Schema.maximum \
-        -openAPIV3Schema.required -openAPIV3Schema.pattern openAPIV3Schema.properties*",
-        "the Cluster keeps its stored value, and the class still admits it"),
+        openAPIV3Schema.required -openAPIV3Schema.pattern openAPIV3Schema.properties*",
+        "the Cluster keeps its stored value or has none, and the class still admits that"),
     ("valueFrom.template enabledIf topology.variables.value -machineDeploymentClass.names",
         "the drawn edit leaves each patch's output as it was"),
 ];
