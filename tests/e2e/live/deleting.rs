@@ -29,7 +29,8 @@ fn a_deletion_is_followed_and_nothing_is_deleted() {
         (manifest("v1", "Namespace", None, HOME), "delete delete"),
         (own("", "Cluster", "shop"), "delete delete"),
         (own("", "MachineDeployment", "batch"), "keep delete"),
-        (own("", "Machine", "shop-a"), "replace replace"),
+        // It is the only member of etcd, so no successor can join.
+        (own("", "Machine", "shop-a"), "delete replace"),
         (own("infrastructure.", "AcmeMachine", "shop-a"), "unknown replace"),
         (crd("machinedeployments.cluster.x-k8s.io"), "keep delete"),
     ] {
