@@ -3,7 +3,7 @@
 use capi_check_schema::path::FieldPath;
 
 use crate::load::manifest::Object;
-use crate::report::{Code, Finding, Related, Severity};
+use crate::report::{Code, Effect, Finding, Related, Severity};
 
 /// A finding that does not yet know its object. Positions are worked out only for issues that get reported.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,16 +16,23 @@ pub(crate) struct FieldError {
     /// A place in a second object, such as the schema rule in the class, and what to call it.
     pub related: Option<(FieldPath, &'static str)>,
     pub is_blind_spot: bool,
+    /// Beyond those of its code.
+    pub effects: &'static [Effect],
 }
 
 impl FieldError {
     pub fn new(code: &'static Code, path: FieldPath, message: impl Into<String>) -> Self {
         capi_check_go::budget::step();
-        Self { code, path, message: message.into(), help: None, related: None, is_blind_spot: false }
+        Self { code, path, message: message.into(), help: None, related: None, is_blind_spot: false, effects: &[] }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    /// Says what happens, or may happen, in this case although not in every case of the code.
+    pub fn causing(self, effects: &'static [Effect]) -> Self {
+        Self { effects, ..self }
     }
 
     pub fn did_you_mean(self, suggestion: Option<&str>) -> Self {
@@ -59,7 +66,7 @@ impl FieldError {
             source: object.locate(&self.path),
             related: related.into_iter().collect(),
             blind_spot: self.is_blind_spot,
-            ..Finding::new(self.code, self.message)
+            ..Finding::new(self.code, self.message).causing(self.effects)
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Findings, and the places that they point at.
 
-use super::{Code, wire};
+use super::{Code, Effect, wire};
 
 wire! {
     /// Something that is wrong or worth knowing.
@@ -26,6 +26,9 @@ wire! {
         /// True when Machines may go that the report does not count. No replacement gate passes, even if it is ignored.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub blind_spot: bool,
+        /// What happens, or may happen, to a hub or its agents. Each crosses its gate, even if the finding is ignored.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub effects: Vec<Effect>,
     }
 
     /// How much a finding matters.
@@ -100,6 +103,7 @@ impl Finding {
             source: None,
             related: Vec::new(),
             blind_spot: false,
+            effects: code.effects.to_vec(),
         }
     }
 
@@ -109,6 +113,14 @@ impl Finding {
 
     pub(crate) fn into_blind_spot(self) -> Self {
         Self { blind_spot: true, ..self }
+    }
+
+    /// Adds effects to those that every finding of its code has.
+    pub(crate) fn causing(mut self, effects: &[Effect]) -> Self {
+        self.effects.extend(effects);
+        self.effects.sort();
+        self.effects.dedup();
+        self
     }
 
     pub(super) fn order(&self) -> impl Ord {

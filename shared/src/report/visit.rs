@@ -105,7 +105,8 @@ impl Report {
 }
 
 fn finding(finding: &mut Finding, visit: Visitor) {
-    let Finding { code: _, severity: _, message, help, object: _, path, source, related, blind_spot: _ } = finding;
+    let Finding { code: _, severity: _, message, help, object: _, path, source, related, blind_spot: _, effects: _ } =
+        finding;
     [message].into_iter().chain(help).for_each(|text| visit(Part::Message(text)));
     texts(path, visit);
     visit(Part::Source(source));

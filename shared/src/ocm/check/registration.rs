@@ -4,6 +4,7 @@ use capi_check_schema::path::FieldPath;
 
 use super::context::AgentContext;
 use super::secrets;
+use crate::load::field_error::FieldError;
 use crate::load::model::{Condition, Truth};
 use crate::load::secret::{Outline, same_data};
 use crate::ocm::kubeconfig::about;
@@ -12,7 +13,7 @@ use crate::ocm::spec::{BootstrapSource, Driver, OcmSpec};
 use crate::ocm::types::SECRET;
 use crate::ocm::view::{Seen, View};
 use crate::report::codes::ocm::{BOOTSTRAP_SECRET_CHANGED, REREGISTRATION};
-use crate::report::{Kubeconfig, Report};
+use crate::report::{Effect, Kubeconfig, Report};
 
 const HUB_SECRET: &str = "hub-kubeconfig-secret";
 
@@ -91,39 +92,41 @@ pub(super) fn check(context: &AgentContext, report: &mut Report) -> Registration
     }
     let registration = Registration::in_namespace(new.pod_namespace(), context.old.as_ref(), view);
     let hubs: Option<Vec<_>> = hubs.into_iter().collect();
-    if let Some((field, cause)) = cause_to_register(context, &registration, &hubs.unwrap_or_default()) {
-        context.say(report, &REREGISTRATION, field, format!("the agent has to register again: {cause}"));
+    if let Some((field, cause, effects)) = cause_to_register(context, &registration, &hubs.unwrap_or_default()) {
+        let message = format!("the agent has to register again: {cause}");
+        context.raise(report, FieldError::new(&REREGISTRATION, field.clone(), message).causing(effects));
     }
     registration
 }
 
-/// The field at fault, and the cause.
+/// The field at fault, the cause, and what else follows. Under another name or hub, the old works are evicted.
 fn cause_to_register<'a>(
     context: &'a AgentContext,
     registration: &Registration,
     hubs: &[Kubeconfig],
-) -> Option<(&'a FieldPath, String)> {
+) -> Option<(&'a FieldPath, String, &'static [Effect])> {
     let (old, new) = (context.old.as_ref(), &context.new);
     let (name, mode) = (&new.spec.cluster_name, &new.spec.mode().path);
     if !registration.is_registered {
         let old = old.filter(|old| says_registered(old) || Registration::before(old, context.view).is_registered)?;
         let field = if old.spec.is_hosted() == new.spec.is_hosted() { &new.spec.namespace.path } else { mode };
-        return Some((field, format!("there is no {HUB_SECRET} in {}", new.pod_namespace())));
+        return Some((field, format!("there is no {HUB_SECRET} in {}", new.pod_namespace()), &[Effect::Eviction]));
     }
     let stored_name = registration.outline.as_ref().and_then(|outline| outline.cluster_name.as_deref());
     let (was, is) = (stored_name.or(old.map(|old| old.spec.cluster_name.text())).unwrap_or_default(), name.text());
     if !was.is_empty() && !is.is_empty() && was != is {
-        return Some((&name.path, format!("it is registered as {was}, not as {is}")));
+        return Some((&name.path, format!("it is registered as {was}, not as {is}"), &[Effect::Eviction]));
     }
     if new.spec.is_singleton() && old.is_none_or(|old| !old.spec.is_singleton()) {
-        return Some((mode, "a singleton agent takes the Klusterlet's UID as its name".into()));
+        return Some((mode, "a singleton agent takes the Klusterlet's UID as its name".into(), &[]));
     }
     let stored = registration.outline.as_ref()?.kubeconfig.as_ref().ok()?;
     if let Some(expiry) = stored.credentials.iter().filter_map(|it| it.expires).find(|time| *time < context.now) {
-        return Some((&new.kind.path, format!("its certificate expired at {expiry}")));
+        return Some((&new.kind.path, format!("its certificate expired at {expiry}"), &[]));
     }
     let differences: Option<Vec<_>> = hubs.iter().map(|hub| difference(hub, stored)).collect();
-    Some((&new.kind.path, format!("the bootstrap kubeconfig has another {} than {HUB_SECRET}", differences?.first()?)))
+    let cause = format!("the bootstrap kubeconfig has another {} than {HUB_SECRET}", differences?.first()?);
+    Some((&new.kind.path, cause, &[Effect::Eviction]))
 }
 
 fn difference(a: &Kubeconfig, b: &Kubeconfig) -> Option<&'static str> {

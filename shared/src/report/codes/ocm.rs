@@ -50,6 +50,7 @@ super::codes! {
         title: "A namespace is deleted with everything in it",
         explanation: "Once a Klusterlet runs in a new spec.namespace, the operator deletes the old one. Cleaning up a \
             Namespace manifest does the same. Move out what you want to keep.",
+        effects: [Eviction],
     }
     DEPLOYMENT_LEFT_BEHIND = "deployment-left-behind", Warning {
         title: "An old Deployment keeps running beside the new ones",
@@ -59,10 +60,12 @@ super::codes! {
         title: "The agent has to register with the hub again",
         explanation: "A new cluster name, agent name, agent namespace or hub makes the stored identity useless. The \
             agent then needs a working bootstrap kubeconfig, and the hub must approve it. Until then it does no work.",
+        effects: [Reregistration],
     }
     BOOTSTRAP_SECRET_CHANGED = "bootstrap-secret-changed", Note {
         title: "The agent exits when its bootstrap Secret changes",
         explanation: "Its container starts again, although the Deployment stays as it is.",
+        effects: [Restart],
     }
     SINGLE_REPLICA = "single-replica", Warning {
         title: "Several control-plane nodes give one replica",
@@ -97,6 +100,7 @@ super::codes! {
         title: "Several cluster annotations keep restarting the agent",
         explanation: "Up to v1.3 the operator joins them into one argument in random order, so the pod template can \
             change at any reconcile.",
+        effects: [Restart],
     }
     GRPC_ADDRESS_PENDING = "grpc-address-pending", Warning {
         title: "The gRPC server's load balancer has no address",
@@ -113,6 +117,7 @@ super::codes! {
         title: "An object could not be read from the cluster",
         explanation: "The request was refused or timed out. Such an object is never taken as absent, so nothing that \
             depends on it is decided or written.",
+        effects: [Restart, Reregistration, Eviction],
     }
     UNHANDLED_KIND = "unhandled-kind", Error {
         title: "The OCM operator's rules do not cover this kind",

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use capi_check_schema::syntax::closest;
 
 use crate::base::error::Error;
-use crate::report::Code;
+use crate::report::{Code, Effect};
 
 /// An outcome that fails a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub enum Condition {
     Replace,
     /// The same, of a control plane.
     ControlPlane,
+    /// Anything that does this, or may, to a hub or an agent of Open Cluster Management.
+    Effect(Effect),
     /// Any finding or reason of this code.
     Code(&'static Code),
 }
@@ -38,7 +40,9 @@ impl Condition {
     /// Every condition: the outcomes, then the codes.
     pub fn all() -> impl Iterator<Item = Self> {
         let outcomes = [Self::Warning, Self::Unknown, Self::Held, Self::Replace, Self::ControlPlane];
-        outcomes.into_iter().chain(Code::all().into_iter().map(Self::Code))
+        // A code that has the name of its effect is gated as that.
+        let codes = Code::all().into_iter().filter(|code| code.effects.iter().all(|it| it.name() != code.name));
+        outcomes.into_iter().chain(Effect::ALL.map(Self::Effect)).chain(codes.map(Self::Code))
     }
 
     /// Whether a Machine that goes unseen could cross it.
@@ -54,6 +58,7 @@ impl Condition {
             Self::Held => "held",
             Self::Replace => "replace",
             Self::ControlPlane => "control-plane",
+            Self::Effect(effect) => effect.name(),
             Self::Code(code) => code.name,
         }
     }
@@ -66,9 +71,9 @@ impl FromStr for Condition {
         Self::all().find(|condition| condition.name() == name).ok_or_else(|| {
             Error::BadOption(match closest(name, Self::all().map(|condition| condition.name())) {
                 Some(meant) => format!("did you mean {meant:?}?"),
-                None => {
-                    "expected warning, unknown, held, replace, control-plane, or a code that `explain` lists".into()
-                }
+                None => "expected warning, unknown, held, replace, control-plane, restart, re-registration, eviction, \
+                         or a code that `explain` lists"
+                    .into(),
             })
         })
     }
