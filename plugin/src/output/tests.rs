@@ -263,3 +263,26 @@ fn junit_names_hold_nothing_that_differs_between_branches() {
     let names: Vec<_> = xml.split("<testcase name=\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
     assert_eq!(names, ["totals", "ns/east", "ns/west", "not-checked a.yaml", "not-checked a.yaml (2)"]);
 }
+
+#[test]
+fn a_new_order_shows_both_orders() {
+    let text = change(json!(["a", "b", "c"]), json!(["b", "c", "a"]));
+    assert!(["only the order changes", "old: a, b, c", "new: b, c, a"].iter().all(|it| text.contains(it)), "{text}");
+}
+
+#[test]
+fn a_file_in_base64_shows_its_changed_line() {
+    let encoded = |text: &str| Value::from(data_encoding::BASE64.encode(text.as_bytes()));
+    let mut machine = replaced("shop", "web", encoded("same\nhost = east\n"), encoded("same\nhost = west\u{1b}\n"));
+    machine["reasons"][0]["changes"][0]["path"] = "files[/etc/a].content".into();
+    let text = shown(Format::Text, &report(json!({"machines": [machine]})));
+    assert!(text.contains("2 - host = east") && text.contains("2 + host = west") && !text.contains("same"), "{text}");
+    assert!(!text.contains('\u{1b}'));
+}
+
+#[test]
+fn the_note_on_missing_crds_is_one_short_line() {
+    let note = json!({"code": "crd-missing", "severity": "note", "message": "Kind, ".repeat(40), "help": "add them"});
+    let text = shown(Format::Text, &report(json!({"findings": [note]})));
+    assert_eq!(text.lines().filter(|line| line.contains("Kind") || line.contains("add them")).count(), 1, "{text}");
+}

@@ -79,3 +79,13 @@ impl Json for Value {
 pub(crate) fn strings(map: &Value) -> impl Iterator<Item = (&str, &str)> {
     map.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default()))
 }
+
+/// Whether two lists have the same items, in any order.
+pub(crate) fn same_items(a: &[Value], b: &[Value]) -> bool {
+    let sorted = |items: &[Value]| {
+        let mut texts: Vec<_> = items.iter().map(Value::to_string).collect();
+        texts.sort_unstable();
+        texts
+    };
+    a.len() == b.len() && sorted(a) == sorted(b)
+}

@@ -6,6 +6,7 @@ use capi_check_schema::path::{FieldPath, Step, item_name};
 use capi_check_schema::withheld;
 use serde_json::Value;
 
+use crate::base::json::same_items;
 use crate::report::Change;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -107,6 +108,9 @@ fn compare_lists(path: &FieldPath, old: &[Value], new: &[Value], found: &mut Vec
 
 /// Sets aside what both lists start and end with, so that one insertion is one difference.
 fn compare_by_position(path: &FieldPath, old: &[Value], new: &[Value], found: &mut Vec<Difference>) {
+    if same_items(old, new) {
+        return found.push(Difference::new(path.clone(), &old.into(), &new.into()));
+    }
     let start = old.iter().zip(new).take_while(|(a, b)| equal(a, b)).count();
     let (old, new) = (&old[start..], &new[start..]);
     let end = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| equal(a, b)).count();

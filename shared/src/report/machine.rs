@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Code, Source, wire};
+use crate::base::json::same_items;
 
 wire! {
     /// A Machine and its settled outcome.
@@ -60,6 +61,8 @@ wire! {
         pub code: String,
         /// The reason in words.
         pub message: String,
+        /// What would avoid it, or why it came about, where the changes do not show that.
+        pub help: Option<String>,
         /// True for drift: this held before the change, which is not its cause.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub preexisting: bool,
@@ -144,6 +147,13 @@ impl Owner {
     }
 }
 
+impl Change {
+    /// True when a list keeps its items, and only their order changes. Items that have a name are given by it.
+    pub fn is_reordering(&self) -> bool {
+        matches!((&self.from, &self.to), (Some(Value::Array(from)), Some(Value::Array(to))) if same_items(from, to))
+    }
+}
+
 impl Cause {
     /// `None` when it says nothing.
     pub(crate) fn if_known(self) -> Option<Self> {
@@ -153,6 +163,6 @@ impl Cause {
 
 impl Reason {
     pub(crate) fn new(code: &Code, message: impl Into<String>) -> Self {
-        Self { code: code.name.into(), message: message.into(), preexisting: false, changes: Vec::new() }
+        Self { code: code.name.into(), message: message.into(), help: None, preexisting: false, changes: Vec::new() }
     }
 }

@@ -102,6 +102,11 @@ pub(super) fn assess(
         };
         against.outdated = against.outdated.into_iter().flat_map(|reason| split_off_drift(reason, &drift)).collect();
     }
+    for reason in &mut against.outdated {
+        if !reason.changes.is_empty() && reason.changes.iter().all(Change::is_reordering) {
+            reason.help = Some("the order counts: go back to the old order, and this replaces no Machine".into());
+        }
+    }
     let mut waiting = target.waiting.as_ref().map(|(wanted, _)| compare(wanted).outdated).unwrap_or_default();
     waiting.iter_mut().for_each(|reason| reason.preexisting = target.is_preexisting);
     (against, waiting)

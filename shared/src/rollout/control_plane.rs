@@ -121,7 +121,12 @@ fn check_configuration(
     let (matching, mut differing): (Vec<_>, Vec<_>) =
         made.configurations.iter().map(|had| new.differences(had)).partition(Vec::is_empty);
     match differing.pop() {
-        Some(differences) if matching.is_empty() => comparison.outdated.push(reason(differences)),
+        Some(differences) if matching.is_empty() => {
+            let is_as_before = |old| new.differences(&wanted(view, old).as_made(MachineRole::Joiner)).is_empty();
+            let is_drift = target.is_preexisting || target.before.as_ref().is_some_and(is_as_before);
+            let help = made.configurations.last().and_then(|had| new.hidden_cause(had, &differences, is_drift));
+            comparison.outdated.push(Reason { help: help.map(String::from), ..reason(differences) });
+        }
         Some(differences) => {
             let message = "it hinges on whether the first Machine still runs; plan against the cluster to see";
             comparison.doubts.extend([Reason::new(&FIRST_MACHINE_UNKNOWN, message), reason(differences)]);

@@ -1,6 +1,6 @@
 //! Warnings for edits that look like a rollout and reach no running Machine.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
@@ -16,6 +16,8 @@ use crate::load::manifest::Object;
 use crate::load::owners::{DesiredOwner, MachineOwner, Matching, secrets_named_in};
 use crate::report::Finding;
 use crate::report::codes::rollout::EDIT_REACHES_NO_MACHINE;
+
+const MOST_OWNERS_NAMED: usize = 4;
 
 /// For an owner none of whose Machines is outdated.
 pub(super) fn owner_edit(target: &DesiredOwner) -> Option<FieldError> {
@@ -97,25 +99,30 @@ pub(crate) fn edits_in_place(
         .filter(|owner| !owner.is(kinds::MACHINE_SET) || owner.controller().is_none())
         .filter(|owner| !is_rolled(owner));
 
-    let mut unreported: Vec<_> = edits.into_iter().collect();
-    let mut findings = Vec::new();
+    let mut users: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for owner in owners {
         let read = MachineOwner::new(ApiObject::new(owner.parse_intent()));
-        let used = used_by(states, owner.namespace(), &read);
-        let is_used = |(object, _): &mut (&Arc<Object>, FieldPath)| {
-            object.namespace() == owner.namespace() && used.contains(&(object.kind().into(), object.name().into()))
-        };
-        for (object, path) in unreported.extract_if(.., is_used) {
-            let message = format!("the running Machines of {} {} keep the old content", owner.kind(), owner.name());
-            let thing = if object.is(kinds::SECRET) { "Secret" } else { "template" };
-            let mut help = format!("give the {thing} a new name, or set {}", rollout_field(&read));
-            if !object.is(kinds::SECRET) && !object.is(kinds::KUBEADM_CONFIG_TEMPLATE) {
-                help += "; most providers refuse to edit a Machine template at all";
-            }
-            findings.push(FieldError::new(&EDIT_REACHES_NO_MACHINE, path, message).help(help).on(object));
+        for (kind, name) in used_by(states, owner.namespace(), &read) {
+            users.entry((owner.namespace(), kind, name)).or_default().push((owner, rollout_field(&read)));
         }
     }
-    findings
+    let finding = |(object, path): (&Arc<Object>, FieldPath)| {
+        let users = users.get(&(object.namespace(), object.kind().into(), object.name().into()))?;
+        let mut names: Vec<_> = users
+            .iter()
+            .take(MOST_OWNERS_NAMED)
+            .map(|(owner, _)| format!("{} {}", owner.kind(), owner.name()))
+            .collect();
+        names.extend((users.len() > names.len()).then(|| format!("{} more", users.len() - names.len())));
+        let message = format!("the running Machines of {} keep the old content", names.join(" and "));
+        let thing = if object.is(kinds::SECRET) { "Secret" } else { "template" };
+        let mut help = format!("give the {thing} a new name, or set {}", users[0].1);
+        if !object.is(kinds::SECRET) && !object.is(kinds::KUBEADM_CONFIG_TEMPLATE) {
+            help += "; most providers refuse to edit a Machine template at all";
+        }
+        Some(FieldError::new(&EDIT_REACHES_NO_MACHINE, path, message).help(help).on(object))
+    };
+    edits.into_iter().filter_map(finding).collect()
 }
 
 /// The first field that differs in a template's or a Secret's content.

@@ -82,6 +82,24 @@ impl DesiredConfig {
         cluster.into_iter().chain(node).flatten().collect()
     }
 
+    /// Why a Machine differs, where no edit of the control plane says so.
+    pub fn hidden_cause(
+        &self,
+        had: &MachineConfig,
+        differences: &[Difference],
+        is_drift: bool,
+    ) -> Option<&'static str> {
+        let spec = had.spec.as_ref()?;
+        let is_whole = !self.release.has(Behaviour::ClusterConfigurationFromAnnotation);
+        if is_whole && spec.has(JOIN) && !spec.has(JOINS_CONTROL_PLANE) {
+            return Some(
+                "its KubeadmConfig lacks joinConfiguration.controlPlane, so this release takes it for the first Machine",
+            );
+        }
+        let has_more = differences.iter().all(|difference| difference.to.is_none());
+        (is_drift && has_more).then_some("if a webhook adds this to each new KubeadmConfig, the rollout never ends")
+    }
+
     fn cluster_differences(&self, annotation: &str) -> Vec<Difference> {
         let recorded =
             capi_check_go::budget::parse_json::<Value>(annotation).ok().filter(|it| it.is_object() || it.is_null());

@@ -9,6 +9,7 @@ use super::failure::Failure;
 use super::reconcile::Reconcile;
 use super::role::Group;
 use super::{Purpose, Reconciled, missing_inputs, ownership};
+use crate::admit::apply::last_applied;
 use crate::base::json::Json;
 use crate::load::coverage::Coverage;
 use crate::load::field_error::FieldError;
@@ -60,8 +61,22 @@ pub(super) fn stopped(reconcile: &Reconcile, stops: Vec<Stop>) -> (DesiredOwners
 fn misfit(reconcile: &Reconcile, fault: FieldError) -> Stop {
     let class = &reconcile.new.blueprint.object;
     let message = format!("the Cluster stops reconciling under class {}: {}", class.name(), fault.message);
-    let issue = FieldError { code: &RECONCILE_FAILS, message, ..fault };
-    Stop::at(issue.between(&reconcile.new.cluster.object, Some(class)))
+    let cluster = &reconcile.new.cluster;
+    let mut issue = FieldError { code: &RECONCILE_FAILS, message, ..fault };
+    if is_unwritten(&cluster.object, &issue.path) && issue.path.get(&cluster.object.parse()).is_some() {
+        issue = issue.help(
+            "the manifest does not have this value: it is on the stored Cluster, into which the class's defaults are \
+             written. Remove or change it there with kubectl edit, once the class is applied",
+        );
+    }
+    Stop::at(issue.between(&cluster.object, Some(class)))
+}
+
+/// Whether the manifest that was applied is at hand, and lacks the field.
+fn is_unwritten(cluster: &Object, path: &FieldPath) -> bool {
+    let written = std::iter::successors(cluster.manifest(), |derived| derived.manifest()).last();
+    let manifest = written.map(|manifest| manifest.parse()).or_else(|| last_applied(&cluster.parse()));
+    manifest.is_some_and(|manifest| path.get(&manifest).is_none())
 }
 
 /// The controller reads every template of the class, even that of a worker class which the Cluster does not use.

@@ -10,6 +10,7 @@ use crate::output::formats::data::yaml;
 use crate::output::line::{Line, Tone};
 
 const MOST_CHANGES: usize = 8;
+const MOST_ITEMS: usize = 20;
 const MOST_DIFF_LINES: usize = 8;
 /// A list or a map that is longer than this is shown as lines of YAML, and a string is cut.
 const VALUE_LENGTH: usize = 60;
@@ -36,6 +37,18 @@ fn field(change: &Change, indent: usize, detail: Detail) -> Vec<Line> {
         _ => Line::at(indent).toned(Tone::Changed, "~ "),
     };
     let line = line.plain(&change.path);
+    if let Some((from, to)) = from.zip(to).filter(|_| change.is_reordering()) {
+        let order = |label, tone, list| Line::at(indent + 2).plain(label).toned(tone, items(list, detail));
+        return vec![
+            line.plain(": only the order changes"),
+            order("old: ", Tone::Removed, from),
+            order("new: ", Tone::Added, to),
+        ];
+    }
+    if let Some((from, to)) = decoded(from).zip(decoded(to)).filter(|_| change.path.ends_with(".content")) {
+        let lines = diff(Some(&from), Some(&to), indent + 2, detail);
+        return [line.plain(", decoded from base64:")].into_iter().chain(lines).collect();
+    }
     let same_type = from.zip(to).is_none_or(|(from, to)| from.is_string() == to.is_string());
     if same_type && from.into_iter().chain(to).any(needs_lines) {
         return [line.plain(":")].into_iter().chain(diff(from, to, indent + 2, detail)).collect();
@@ -51,6 +64,18 @@ fn field(change: &Change, indent: usize, detail: Detail) -> Vec<Line> {
         (None, Some(new)) => line.plain(": ").toned(Tone::Added, show(&new)),
         (None, None) => line,
     }]
+}
+
+fn items(list: &Value, detail: Detail) -> String {
+    let text = |item: &Value| item.as_str().map_or_else(|| item.to_string(), String::from);
+    let texts = list.as_array().into_iter().flatten().map(|item| excerpt(&text(item), 0, VALUE_LENGTH, detail));
+    detail.list(MOST_ITEMS, &texts.collect::<Vec<_>>())
+}
+
+/// Only base64 on one line, which the core has searched for secrets as a whole.
+fn decoded(value: Option<&Value>) -> Option<Value> {
+    let bytes = data_encoding::BASE64.decode(value?.as_str()?.trim_end().as_bytes()).ok()?;
+    String::from_utf8(bytes).ok().map(Value::from)
 }
 
 fn needs_lines(value: &Value) -> bool {

@@ -5,11 +5,14 @@ use capi_check::report::{Finding, ObjectRef, Report, Severity, Source};
 
 use super::alike::{self, Names};
 use super::{Detail, more, qualified};
-use crate::output::escape::visible;
-use crate::output::line::{Line, Section};
+use crate::output::escape::{cut, visible};
+use crate::output::line::{Line, Section, Tone};
 
 const MOST_FINDINGS: usize = 50;
 const MOST_PLACES: usize = 3;
+/// Most reports have it, so it takes one line.
+const ROUTINE_NOTE: &str = "crd-missing";
+const LINE_LENGTH: usize = 100;
 
 pub(super) fn sections(report: &Report, detail: Detail) -> Vec<Section> {
     let names = Names::of(report.clusters.iter().map(|cluster| (&*cluster.namespace, &*cluster.name)));
@@ -23,7 +26,16 @@ pub(super) fn sections(report: &Report, detail: Detail) -> Vec<Section> {
     let (shown, _) = detail.first(MOST_FINDINGS, &groups);
     let hidden = groups[shown.len()..].iter().map(Vec::len).sum();
     let rest = more(0, hidden, "findings").map(|heading| Section { heading, lines: Vec::new() });
-    shown.iter().map(|same| section(same[0], &same[1..])).chain(rest).collect()
+    let show = |same: &Vec<&Finding>| match same[0] {
+        finding if detail == Detail::Brief && finding.code == ROUTINE_NOTE => one_line(finding),
+        finding => section(finding, &same[1..]),
+    };
+    shown.iter().map(show).chain(rest).collect()
+}
+
+fn one_line(Finding { code, message, .. }: &Finding) -> Section {
+    let text = format!("note[{code}]: {message}");
+    Section { heading: Line::at(0).toned(Tone::Quiet, cut(&text, LINE_LENGTH)), lines: Vec::new() }
 }
 
 /// A finding, with a note of the `others` that are like it.

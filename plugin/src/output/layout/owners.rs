@@ -147,5 +147,6 @@ fn reason(reason: &Reason, machines: usize, out_of: usize, indent: usize, detail
         line = line.plain(format_args!(" ({machines} of the {out_of})"));
     }
     let line = line.toned(Tone::Quiet, format_args!(" [{}]", reason.code));
-    [line].into_iter().chain(changes::lines(&reason.changes, indent, detail)).collect()
+    let help = reason.help.iter().map(|help| Line::at(indent).toned(Tone::Quiet, "help: ").plain(help));
+    [line].into_iter().chain(changes::lines(&reason.changes, indent, detail)).chain(help).collect()
 }

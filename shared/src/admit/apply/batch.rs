@@ -181,7 +181,7 @@ fn missing_crds(writes: &[AppliedObject], installation: &Installation, crds: &Cr
     let kinds: BTreeSet<_> = types.into_iter().filter(lacks_crd).map(|(kind, _)| kind).collect();
     (!kinds.is_empty()).then(|| {
         let kinds = Vec::from_iter(kinds).join(", ");
-        let message = format!("there is no CRD at hand for {kinds}, so not every field was checked");
+        let message = format!("not every field was checked: no CRD for {kinds}");
         Finding::new(&CRD_MISSING, message).with_help(Advice::SupplyCrds)
     })
 }

@@ -171,12 +171,8 @@ impl<'a> Endpoint<'a> {
     }
 
     pub fn type_faults(&self, object: &Value) -> Vec<FieldError> {
-        let violations = self.schema().map(|schema| schema.validate(object, None)).unwrap_or_default();
-        let is_of_type = |violation: &Violation| {
-            let is_set = violation.path.get(object).is_some_and(|value| !value.is_null());
-            is_set && is_of_type_keyword(violation)
-        };
-        violations.into_iter().filter(is_of_type).map(|violation| self.issue(violation)).collect()
+        let violations = self.schema().map(|schema| type_violations(schema, object)).unwrap_or_default();
+        violations.into_iter().map(|violation| self.issue(violation)).collect()
     }
 
     pub fn bad_durations(&self, manifest: &Value) -> Vec<FieldError> {
@@ -210,6 +206,11 @@ impl<'a> Endpoint<'a> {
 
 fn version_in(api_version: &str) -> &str {
     api_version.rsplit('/').next().unwrap_or_default()
+}
+
+pub(super) fn type_violations(schema: &Schema, object: &Value) -> Vec<Violation> {
+    let is_set = |violation: &Violation| violation.path.get(object).is_some_and(|value| !value.is_null());
+    schema.validate(object, None).into_iter().filter(|it| is_set(it) && is_of_type_keyword(it)).collect()
 }
 
 fn is_of_type_keyword(violation: &Violation) -> bool {

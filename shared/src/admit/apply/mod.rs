@@ -4,6 +4,7 @@ mod batch;
 pub(crate) mod cascade;
 mod client_side;
 mod endpoint;
+mod hints;
 mod metadata;
 pub(crate) mod prune;
 mod server;

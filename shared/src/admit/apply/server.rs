@@ -8,6 +8,7 @@ use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
 use super::endpoint::{CRD_RULE, Endpoint};
+use super::hints::Refusal;
 use super::server_side::{Apply, Manager};
 use super::{client_side, metadata};
 use crate::admit::webhooks;
@@ -17,7 +18,6 @@ use crate::load::api::crds::Crds;
 use crate::load::field_error::FieldError;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
-use crate::load::model::has_placeholder;
 use crate::report::Finding;
 
 pub(crate) struct ApiServer<'a> {
@@ -87,7 +87,9 @@ impl ApiServer<'_> {
         }
         let mut seen = HashSet::new();
         write.issues.retain(|issue| seen.insert((issue.path.clone(), issue.message.clone(), issue.related.clone())));
-        write.issues = write.issues.into_iter().map(|issue| with_placeholder_hint(issue, manifest)).collect();
+        if write.is_refused() {
+            request.explain(manifest, &mut write);
+        }
         write
     }
 
@@ -197,6 +199,16 @@ impl Request<'_> {
         Some(self.view_of(self.old.as_ref()?))
     }
 
+    /// `written` is the manifest with the fields that the schema does not declare.
+    fn explain(&self, written: &Value, write: &mut Write) {
+        let (live, merged) = (self.live(), self.view_of(&write.stored));
+        let is_applier = |it: &Manager| matches!(self.mode, Mode::ServerSide { manager, .. } if it.name() == manager);
+        let managers = self.managers.iter().filter(|it| !is_applier(it)).collect();
+        let refusal =
+            Refusal { endpoint: &self.endpoint, manifest: written, live: live.as_deref(), merged: &merged, managers };
+        write.issues = std::mem::take(&mut write.issues).into_iter().map(|issue| refusal.explain(issue)).collect();
+    }
+
     fn view_of<'v>(&self, stored: &'v Value) -> Cow<'v, Value> {
         let is_same_version = stored["apiVersion"] == self.manifest["apiVersion"];
         if is_same_version { Cow::Borrowed(stored) } else { Cow::Owned(self.endpoint.to_requested(stored.clone())) }
@@ -238,15 +250,4 @@ impl Request<'_> {
         }
         issue
     }
-}
-
-/// `${NAME}` is at home in a shell command, so it is pointed out only in a value that is refused anyway.
-fn with_placeholder_hint(issue: FieldError, manifest: &Value) -> FieldError {
-    let text = issue.path.get(manifest).and_then(Value::as_str).unwrap_or_default();
-    if issue.is_error() && has_placeholder(text) {
-        return issue.help(
-            "this looks like a ${VARIABLE} that was never substituted: run clusterctl generate or envsubst first",
-        );
-    }
-    issue
 }

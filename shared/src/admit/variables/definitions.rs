@@ -39,6 +39,7 @@ pub(super) struct Definition {
     pub schema: Result<Schema, Malformed>,
     /// Where it stands in the class.
     pub place: FieldPath,
+    reads_old_value: bool,
     /// The schema, labels and annotations, in a form that compares as the controller compares them.
     content: [Value; 3],
 }
@@ -94,6 +95,12 @@ impl Definitions {
         self.variables.iter().filter(|(_, variable)| variable.has_conflict).map(|(name, _)| name.as_str()).collect()
     }
 
+    /// Whether one of the variable's rules compares it with its old value.
+    pub fn reads_old_value(&self, name: &str) -> bool {
+        let mut definitions = self.variables.get(name).into_iter().flat_map(|variable| &variable.definitions);
+        definitions.any(|definition| definition.reads_old_value)
+    }
+
     /// `source` is [`INLINE`] or the name of a patch.
     pub fn is_defined_by(&self, name: &str, source: &str) -> bool {
         self.variables.get(name).is_some_and(|variable| variable.from(source).is_some())
@@ -120,11 +127,27 @@ impl Definition {
             let mut sections = METADATA_FIELDS.iter().map(|field| &written[field][section]);
             sections.find(|entries| !is_zero(entries)).cloned().unwrap_or_default()
         };
+        let reads_old_value = has_transition_rule(&json);
         let content = [json, metadata("labels"), metadata("annotations")];
-        Self { source: source.to_owned(), required: written["required"] == true, schema, place, content }
+        Self {
+            source: source.to_owned(),
+            required: written["required"] == true,
+            schema,
+            place,
+            reads_old_value,
+            content,
+        }
     }
 
     fn agrees_with(&self, other: &Definition) -> bool {
         self.required == other.required && self.content == other.content
+    }
+}
+
+fn has_transition_rule(schema: &Value) -> bool {
+    match schema {
+        Value::Object(fields) => schema.str_at("rule").contains("oldSelf") || fields.values().any(has_transition_rule),
+        Value::Array(items) => items.iter().any(has_transition_rule),
+        _ => false,
     }
 }

@@ -3,3 +3,4 @@ mod deletions;
 mod gates;
 mod sharing;
 mod stopping;
+mod wording;

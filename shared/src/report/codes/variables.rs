@@ -45,6 +45,11 @@ super::codes! {
         explanation: "A rule in x-kubernetes-validations is false, fails or costs too much. Reading an absent field is \
             a failure unless the rule guards it with has(). Rules that use oldSelf run only against a stored value.",
     }
+    OLD_VALUE_UNSEEN = "old-value-unseen", Note {
+        title: "A rule that compares a variable with its old value did not run",
+        explanation: "A CEL rule with oldSelf, such as one that makes a variable immutable, runs only when a stored \
+            Cluster is updated. The input has no stored Cluster, so this one was checked as new.",
+    }
     INVALID_SCHEMA = "invalid-schema", Error {
         title: "A schema cannot be used",
         explanation: "Every level needs a type, a list needs items, and a pattern must be in Go's syntax. A CEL rule \

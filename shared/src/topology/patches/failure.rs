@@ -6,7 +6,7 @@ use capi_check_go::template::ErrorKind;
 use capi_check_schema::path::FieldPath;
 use capi_check_schema::syntax::closest;
 use capi_check_schema::withheld::MASK;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Scope;
 use super::pointer::Missing;
@@ -101,6 +101,13 @@ pub(super) fn of_pointer(
     };
     let name = missing.pointer.rsplit('/').next().unwrap_or_default();
     let meant = closest(name, missing.siblings.iter().map(String::as_str).filter(|sibling| *sibling != name));
-    let issue = FieldError::new(&PATCH_FAILED, operation.path.field("path"), message).help(help).did_you_mean(meant);
+    let mut issue =
+        FieldError::new(&PATCH_FAILED, operation.path.field("path"), message).help(help).did_you_mean(meant);
+    let written = template.object.manifest().and_then(|it| it.value().pointer(&missing.pointer));
+    let is_empty = |value: &Value| *value == json!([]) || *value == json!({});
+    if written.is_some_and(is_empty) && template.value.pointer(&missing.pointer).is_none() {
+        issue =
+            issue.help("it is empty in the template, and so dropped when that is stored: add it in an earlier patch");
+    }
     Failure::in_class(issue, reads.into_iter().collect())
 }

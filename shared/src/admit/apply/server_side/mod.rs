@@ -7,6 +7,7 @@ mod merge;
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use capi_check_schema::path::FieldPath;
 use capi_check_schema::syntax::annotations_fit;
 use serde::Deserialize;
 use serde_json::Value;
@@ -66,6 +67,15 @@ impl<'a> Manager<'a> {
     /// Whether this is a tool that removes what its manifests drop, and keeps no last-applied annotation.
     pub fn is_other_applier(&self) -> bool {
         (self.operation == Operation::Apply && self.name != "capi-topology") || self.name == "helm"
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it owns the value at `path` of `live`, or a part of that.
+    pub fn has_set(&self, live: &Value, path: &FieldPath) -> bool {
+        self.fields.is_some() && path.get(&self.recorded().extract(live)).is_some()
     }
 
     fn recorded(&self) -> FieldSet {

@@ -138,9 +138,9 @@ fn the_kinds_that_make_no_machine_are_checked_too() {
 #[test]
 fn a_missing_crd_is_noted_only_where_it_would_tell_more() {
     let manifests = format!("{}\n---\n{}", manifest(CONFIG, "v1beta2", yaml("{verbosity: 1}")), widget("{}"));
-    for (release, kinds) in [("v1.14", "for Widget,"), ("v1.99", "for KubeadmConfig, Widget,")] {
+    for (release, kinds) in [("v1.14", "for Widget"), ("v1.99", "for KubeadmConfig, Widget")] {
         let findings = Store::new(release, "").apply(&manifests, ClientSide).findings;
         let note = findings.iter().find(|finding| finding.code == "crd-missing").unwrap();
-        assert!(note.message.contains(kinds), "{}", note.message);
+        assert!(note.message.ends_with(kinds), "{}", note.message);
     }
 }

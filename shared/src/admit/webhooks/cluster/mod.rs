@@ -5,17 +5,23 @@ mod update;
 mod upgrade;
 
 use capi_check_go::parse_cidr;
+use capi_check_schema::path::FieldPath;
+use serde_json::Value;
 
 use super::defaults::Mutation;
 use super::validation::{Checked, Validation};
-use crate::admit::variables::check_definition_from;
+use crate::admit::variables::{Definitions, check_definition_from};
 use crate::base::json::Json;
+use crate::base::kinds::CLUSTER;
 use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
 use crate::load::model::{Cursor, Topology};
+use crate::report::Advice;
 use crate::report::codes::admission::{IMMUTABLE_FIELD, INVALID_CIDR, MISSING_FIELD};
+use crate::report::codes::variables::OLD_VALUE_UNSEEN;
 
 const VERSION: &str = "spec.topology.version";
+const VARIABLES: &str = "spec.topology.variables";
 const REFERENCES: [&str; 2] = ["infrastructureRef", "controlPlaneRef"];
 
 pub(super) fn mutate(mutation: &mut Mutation) {
@@ -35,10 +41,26 @@ pub(super) fn mutate(mutation: &mut Mutation) {
     let context = mutation.context;
     let entry = context.class_of(mutation.object).and_then(|class| context.class(&class).ok());
     let issues = match entry.filter(|entry| entry.unreconciled.is_none()) {
-        Some(entry) => entry.definitions.admit(mutation.object, mutation.old),
+        Some(entry) => {
+            let mut issues = entry.definitions.admit(mutation.object, mutation.old);
+            // Beside other stored Clusters, one that is not stored is new.
+            if context.state.of_kind(CLUSTER).is_empty() {
+                issues.extend(unseen_old_values(&entry.definitions, mutation.object));
+            }
+            issues
+        }
         None => check_definition_from(mutation.object, mutation.release),
     };
     mutation.issues.extend(issues);
+}
+
+fn unseen_old_values(definitions: &Definitions, cluster: &Value) -> Vec<FieldError> {
+    let names = cluster.items_at(VARIABLES).iter().map(|variable| variable.str_at("name"));
+    let note = |name| {
+        let message = format!("the Cluster was checked as new, so the rule with oldSelf on {name:?} did not run");
+        FieldError::new(&OLD_VALUE_UNSEEN, FieldPath::of(VARIABLES).key(name), message).help(Advice::SupplyPast)
+    };
+    names.filter(|name| definitions.reads_old_value(name)).map(note).collect()
 }
 
 pub(super) fn validate(validation: &mut Validation) -> Checked {
