@@ -6,8 +6,10 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 use clap_complete::Shell;
 use jiff::Timestamp;
 
+use crate::config::ConfigArgs;
 use crate::connection::ConnectionArgs;
 use crate::explain::ExplainArgs;
+use crate::init::InitArgs;
 use crate::ocm::OcmCommand;
 use crate::output::OutputArgs;
 use crate::remote::RemoteArgs;
@@ -16,6 +18,7 @@ use crate::sources::args::{MANIFESTS, SourceArgs};
 
 const EXAMPLES: &str = "\
 Examples:
+  kubectl capi-check init && kubectl capi-check plan    Plan all management clusters of a repository
   kubectl capi-check plan -f clusters/                  Plan against the current cluster
   kubectl capi-check plan --base old/ -f new/           Plan between two sets of manifests
   kubectl capi-check rollout -A --capi-version v1.13    What would upgrading Cluster API replace?
@@ -24,6 +27,8 @@ Exit status: 0 passed, 1 an error finding or a crossed gate, 2 could not run.";
 
 const PLAN_EXAMPLES: &str = "\
 Examples:
+  kubectl capi-check plan
+  kubectl capi-check plan --target prod
   kubectl capi-check plan -f clusters/
   kubectl capi-check plan -f clusters/ --state snapshot.json --cluster shop
   kubectl capi-check plan -f clusters/ --base-ref origin/main --max-replace 10% -o markdown
@@ -74,6 +79,8 @@ pub(crate) enum Command {
     /// Print the objects that each Cluster's class generates
     #[command(after_help = RENDER_EXAMPLES)]
     Render(ManifestArgs),
+    /// Look at the repository and write its capi-check.yaml, so that plan needs no flags
+    Init(InitArgs),
     /// Save what the other commands read from the cluster, without its secrets, for --state
     #[command(after_help = SNAPSHOT_EXAMPLES)]
     Snapshot(SnapshotArgs),
@@ -90,7 +97,7 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Args)]
-#[command(group = ArgGroup::new("change").args(["files", "kustomize", "chart", "flux", "render", "delete"]).multiple(true).required(true))]
+#[command(group = ArgGroup::new("change").args(["files", "kustomize", "chart", "flux", "render", "delete", "config", "target"]).multiple(true).required(true))]
 pub(crate) struct PlanArgs {
     #[command(flatten)]
     pub change: ChangeArgs,
@@ -107,6 +114,9 @@ pub(crate) struct PlanArgs {
     #[arg(long, value_name = "BOOL", requires_all = ["past", MANIFESTS], help_heading = "Apply")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub prune: Option<bool>,
+    /// Plan targets against the cluster, as other manifests are when there is no base or state
+    #[arg(long = "live", conflicts_with_all = ["past", "state"], help_heading = "Targets")]
+    _live: bool,
     /// Vouch that no namespace which you cannot list uses an edited class
     #[arg(long, conflicts_with = "past", help_heading = "Scope")]
     pub local_classes: bool,
@@ -141,6 +151,9 @@ pub(crate) struct ManifestArgs {
 pub(crate) struct ChangeArgs {
     #[command(flatten)]
     pub sources: SourceArgs,
+    /// Read before these are, since a target fills them in.
+    #[command(flatten)]
+    _targets: ConfigArgs,
     /// Accepted as in kubectl: folders are always searched recursively
     #[arg(short = 'R', long = "recursive", hide = true)]
     _recursive: bool,

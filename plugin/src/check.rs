@@ -1,4 +1,4 @@
-//! `plan`, `rollout`, `validate` and `render`: gather the inputs, ask the core, print the report.
+//! `plan`, `rollout`, `validate` and `render`: gather the inputs, and ask the core.
 
 use std::path::PathBuf;
 
@@ -11,6 +11,7 @@ use jiff::Timestamp;
 
 use crate::args::{ChangeArgs, CommonArgs, ManifestArgs, PlanArgs, RolloutArgs};
 use crate::connection::Session;
+use crate::output::OutputArgs;
 use crate::remote::Remote;
 use crate::sources::{Making, Past, Sides, Source};
 use crate::{Status, files, ocm};
@@ -27,9 +28,24 @@ struct Check {
     /// Whether the remote server is to read its cluster.
     is_live: bool,
     making: Making,
+    read: Vec<PathBuf>,
 }
 
-pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
+/// A report that is yet to be judged and shown.
+pub(crate) struct Answer {
+    pub report: Report,
+    pub output: OutputArgs,
+    /// The files that its manifests were made from.
+    pub read: Vec<PathBuf>,
+}
+
+impl Answer {
+    pub fn print(self) -> Result<Status> {
+        self.output.print(self.report)
+    }
+}
+
+pub(crate) fn plan(args: PlanArgs) -> Result<Answer> {
     let past = match &args.base_ref {
         Some(revision) => Past::Commit(revision),
         None if args.base.is_empty() => Past::Nothing,
@@ -57,7 +73,7 @@ pub(crate) fn plan(args: PlanArgs) -> Result<Status> {
     check.answer("v1/plan", capi_check::plan)
 }
 
-pub(crate) fn rollout(args: RolloutArgs) -> Result<Status> {
+pub(crate) fn rollout(args: RolloutArgs) -> Result<Answer> {
     let mut check = Check::new(files::read_state(&args.common.state)?, args.common)?;
     check.options.cluster = args.name.or(check.options.cluster);
     if check.args.state.is_empty() {
@@ -66,11 +82,11 @@ pub(crate) fn rollout(args: RolloutArgs) -> Result<Status> {
     check.answer("v1/rollout", capi_check::rollout)
 }
 
-pub(crate) fn validate(args: ManifestArgs) -> Result<Status> {
+pub(crate) fn validate(args: ManifestArgs) -> Result<Answer> {
     Check::of_manifests(args)?.answer("v1/validate", capi_check::validate)
 }
 
-pub(crate) fn render(args: ManifestArgs) -> Result<Status> {
+pub(crate) fn render(args: ManifestArgs) -> Result<Answer> {
     Check::of_manifests(args)?.answer("v1/render", capi_check::render)
 }
 
@@ -97,7 +113,15 @@ impl Check {
         } else {
             options.namespace = args.namespace.clone();
         }
-        Ok(Self { inputs, options, remote: args.remote.open()?, args, is_live: false, making: Making::default() })
+        Ok(Self {
+            inputs,
+            options,
+            remote: args.remote.open()?,
+            args,
+            is_live: false,
+            making: Making::default(),
+            read: Vec::new(),
+        })
     }
 
     fn of_change(sides: Sides, state: Manifests, change: ChangeArgs, args: CommonArgs) -> Result<Self> {
@@ -107,6 +131,7 @@ impl Check {
             base: check.inputs.base,
             secrets: check.inputs.secrets,
             making: check.making,
+            read: check.read,
         } = sides;
         check.args.output.inputs = change.sources.recipe(None).sources.into_iter().filter_map(path_of).collect();
         check.options.server_side = change.server_side;
@@ -149,7 +174,7 @@ impl Check {
         Ok(())
     }
 
-    fn answer(mut self, route: &str, question: Question) -> Result<Status> {
+    fn answer(mut self, route: &str, question: Question) -> Result<Answer> {
         let mut report = match &self.remote {
             None => question(&self.inputs, &self.options)?,
             Some(remote) => {
@@ -164,6 +189,6 @@ impl Check {
         // The process is about to end, and freeing a fleet's objects one by one only delays that.
         std::mem::forget(self.inputs);
         self.args.output.verbose |= self.options.cluster.is_some();
-        self.args.output.print(report)
+        Ok(Answer { report, output: self.args.output, read: self.read })
     }
 }

@@ -3,9 +3,11 @@
 mod args;
 mod check;
 mod completion;
+mod config;
 mod connection;
 mod explain;
 mod files;
+mod init;
 mod interrupt;
 mod leading_flags;
 mod names;
@@ -15,9 +17,10 @@ mod remote;
 mod snapshot;
 mod sources;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{ArgMatches, CommandFactory, FromArgMatches};
+use clap::{CommandFactory, FromArgMatches};
 
 use args::{Cli, Command};
 
@@ -36,7 +39,7 @@ enum Status {
 pub fn main() -> ExitCode {
     let command = Cli::command();
     let words = leading_flags::move_behind_subcommand(&command, std::env::args_os().collect());
-    let status = run(&command.get_matches_from(words)).unwrap_or_else(|error| {
+    let status = run(command, &words).unwrap_or_else(|error| {
         output::print_error(&error);
         Status::CouldNotRun
     });
@@ -50,14 +53,20 @@ pub fn complete() {
     let _ = output::print(&completion::for_kubectl(&words));
 }
 
-fn run(matches: &ArgMatches) -> anyhow::Result<Status> {
+fn run(parser: clap::Command, words: &[OsString]) -> anyhow::Result<Status> {
+    let parsed = parser.try_get_matches_from(words);
+    if let Some(status) = config::run(words, &parsed)? {
+        return Ok(status);
+    }
+    let matches = &parsed.unwrap_or_else(|error| error.exit());
     let Cli { command } = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     files::outputs::check(&Cli::command(), matches)?;
     match command {
-        Command::Plan(args) => check::plan(args),
-        Command::Rollout(args) => check::rollout(args),
-        Command::Validate(args) => check::validate(args),
-        Command::Render(args) => check::render(args),
+        Command::Plan(args) => check::plan(args)?.print(),
+        Command::Rollout(args) => check::rollout(args)?.print(),
+        Command::Validate(args) => check::validate(args)?.print(),
+        Command::Render(args) => check::render(args)?.print(),
+        Command::Init(args) => init::run(&args),
         Command::Snapshot(args) => snapshot::run(&args),
         Command::Ocm(command) => ocm::run(command),
         Command::Explain(args) => explain::run(&args),

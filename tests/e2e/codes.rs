@@ -15,6 +15,9 @@ const LIVE: [&str; 1] = [
     "unreadable-object",
 ];
 
+/// Before the name of a file that is written after the commit.
+const UNCOMMITTED: &str = "uncommitted ";
+
 #[test]
 fn each_wrong_example_raises_its_code_and_the_corrected_one_passes() {
     let codes: Vec<_> = Code::all().into_iter().filter(|code| !LIVE.contains(&code.name)).collect();
@@ -88,7 +91,8 @@ fn run(code: &Code, example: &str) -> Outcome {
     let scenes = repository().join("shared/codes/scenes");
     copy(&scenes, folder);
     copy(&scenes, &folder.join("old"));
-    for (key, edit) in &script.edits {
+    let (later, edits): (Vec<_>, Vec<_>) = script.edits.iter().partition(|(key, _)| key.starts_with(UNCOMMITTED));
+    for (key, edit) in edits {
         match key.split_once(" in ") {
             Some((object, file)) => edit_object(&folder.join(file), object, edit),
             None => fs::write(folder.join(key), edit.as_str().expect("a new file is text")).unwrap(),
@@ -96,6 +100,9 @@ fn run(code: &Code, example: &str) -> Outcome {
     }
     if script.run.contains("--base-ref") {
         branch_off_main(folder);
+    }
+    for (key, text) in later {
+        fs::write(folder.join(&key[UNCOMMITTED.len()..]), text.as_str().expect("a new file is text")).unwrap();
     }
     let mut command = plugin();
     if LIVE.contains(&code.name) {

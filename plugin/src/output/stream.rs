@@ -31,11 +31,13 @@ pub(super) fn eprint_coloured(text: &str) {
 
 /// Says why the command could not run.
 pub(crate) fn print_error(error: &anyhow::Error) {
-    let message = format!("{error:#}");
+    eprint_coloured(&paragraph(&error_lines(&format!("{error:#}")), usize::MAX));
+}
+
+pub(super) fn error_lines(message: &str) -> Vec<Line> {
     let mut lines = message.lines();
     let first = Line::at(0).toned(Tone::Removed, "error: ").plain(lines.next().unwrap_or_default());
-    let lines: Vec<_> = [first].into_iter().chain(lines.map(|line| Line::at(2).plain(line))).collect();
-    eprint_coloured(&paragraph(&lines, usize::MAX));
+    [first].into_iter().chain(lines.map(|line| Line::at(2).plain(line))).collect()
 }
 
 /// The terminal's width. Lines that go to a file or a pipe are not broken, so that they can be searched.

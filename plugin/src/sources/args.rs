@@ -56,6 +56,9 @@ pub(crate) struct SourceArgs {
     /// Stop a renderer that takes longer than this
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration, help_heading = "Rendering")]
     render_timeout: Duration,
+    /// Those of a target, which may have several.
+    #[arg(skip)]
+    pub charts: Vec<Chart>,
 }
 
 impl SourceArgs {
@@ -71,7 +74,8 @@ impl SourceArgs {
         });
         let mut sources: Vec<_> = self.files.into_iter().map(Source::Path).collect();
         sources.extend(self.kustomize.into_iter().map(Source::Kustomize));
-        sources.extend(chart.map(Source::Chart));
+        let in_namespace = |chart: Chart| Chart { namespace: chart.namespace.or(namespace.map(String::from)), ..chart };
+        sources.extend(chart.into_iter().chain(self.charts.into_iter().map(in_namespace)).map(Source::Chart));
         sources.extend(self.flux.into_iter().map(Source::Flux));
         sources.extend(self.render.into_iter().map(Source::Command));
         Recipe {

@@ -2,6 +2,7 @@
 
 mod appliers;
 pub(crate) mod args;
+mod consumed;
 mod exclude;
 mod flux;
 mod gaps;
@@ -10,6 +11,7 @@ mod kustomize;
 mod program;
 mod render;
 mod side;
+pub(crate) mod survey;
 mod trace;
 mod tree;
 mod variables;
@@ -25,8 +27,8 @@ use capi_check::{Manifests, Object};
 use crate::files::folder::{CHART, is_kustomization, is_manifest, kustomization_in};
 use crate::files::git::{Base, Need, Want};
 use crate::files::{self, STDIN};
-use exclude::Exclusions;
-use helm::Chart;
+pub(crate) use exclude::{Exclusions, Glob};
+pub(crate) use helm::Chart;
 use render::{Part, Rendered};
 use side::{Side, has_applier, render_all};
 use trace::Traces;
@@ -70,6 +72,8 @@ pub(crate) struct Sides {
     /// The values of variables that must be withheld.
     pub secrets: Vec<String>,
     pub making: Making,
+    /// The files that went into either side.
+    pub read: Vec<PathBuf>,
 }
 
 /// What a report should say of how its manifests were made.
@@ -82,6 +86,10 @@ pub(crate) struct Making {
 }
 
 impl Making {
+    pub fn gaps(&self) -> &[NotRendered] {
+        &self.gaps
+    }
+
     pub fn add_to(self, report: &mut Report) {
         if !self.gaps.is_empty() {
             report.add_not_rendered(self.gaps);
@@ -274,8 +282,15 @@ impl Sides {
         let old_files = base
             .as_ref()
             .map(|base| base.manifests(|path, below| !base.tree.is_one_of_two() || !path.join(below).exists()));
+        let read = base.iter().chain([&new]).flat_map(consumed::files).collect();
         let traces = Traces { new: traced(new.sources), base: base.map(|base| traced(base.sources)) };
-        Self { files, base: old_files, secrets: Vec::from_iter(secrets), making: Making { gaps, behind: None, traces } }
+        Self {
+            files,
+            base: old_files,
+            secrets: Vec::from_iter(secrets),
+            making: Making { gaps, behind: None, traces },
+            read,
+        }
     }
 }
 

@@ -71,6 +71,12 @@ pub(crate) fn check_credentials(files: impl FnOnce() -> Vec<PathBuf>) -> Result<
     files().iter().try_for_each(|path| spare(outputs, &format!("{}, which the connection needs", path.display()), path))
 }
 
+/// Checks the outputs against inputs that no flag names.
+pub(crate) fn check_inputs<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let Some(outputs) = OUTPUTS.get().filter(|outputs| !outputs.is_empty()) else { return Ok(()) };
+    paths.into_iter().try_for_each(|path| spare(outputs, &path.display().to_string(), path))
+}
+
 impl Output {
     /// `None` for a device or a pipe.
     fn new(name: String, path: &Path, kind: Kind) -> Result<Option<Self>> {

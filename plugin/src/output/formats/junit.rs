@@ -10,8 +10,31 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::output::escape::visible;
 use crate::output::layout::{ClusterGroup, Detail, Layout, finding_section, other_outcomes, qualified, shown_clusters};
+use crate::output::several::Several;
 
 pub(in crate::output) fn report(report: &Report, detail: Detail) -> Result<String> {
+    document(suites(report, detail, ""))
+}
+
+/// Each target's suites are named after it.
+pub(in crate::output) fn several(several: &Several) -> Result<String> {
+    let Report { findings, gates, .. } = &several.repository;
+    let mut all = vec![suite("findings", findings.iter().map(finding).chain(gates.iter().map(gate)))];
+    for outcome in &several.outcomes {
+        let prefix = format!("{}.", outcome.name);
+        match &outcome.report {
+            Ok(report) => all.extend(suites(report, outcome.detail, &prefix)),
+            Err(error) => {
+                let text: Vec<_> = error.lines().map(visible).collect();
+                let case = failed("totals", "the target could not run", text.join("\n"));
+                all.push(suite(&format!("{prefix}outcome"), [case].into_iter()));
+            }
+        }
+    }
+    document(all)
+}
+
+fn suites(report: &Report, detail: Detail, prefix: &str) -> [TestSuite; 3] {
     let layout = Layout::of(report, detail);
     // Many readers take a file with no test in it for a broken run, so the totals are always one.
     let totals = layout.opening.iter().chain([&layout.closing]).map(|line| line.text()).collect::<Vec<_>>().join("\n");
@@ -22,11 +45,14 @@ pub(in crate::output) fn report(report: &Report, detail: Detail) -> Result<Strin
         let name = heading.split_once(": ").map_or(heading.as_str(), |(name, _)| name);
         passed(name, format!("{heading}\n{}", section.body()))
     });
-    let suites = [
-        suite("outcome", [passed("totals", totals)].into_iter().chain(clusters).chain(others)),
-        suite("findings", report.findings.iter().map(finding)),
-        suite("gates", report.gates.iter().map(gate)),
-    ];
+    [
+        suite(&format!("{prefix}outcome"), [passed("totals", totals)].into_iter().chain(clusters).chain(others)),
+        suite(&format!("{prefix}findings"), report.findings.iter().map(finding)),
+        suite(&format!("{prefix}gates"), report.gates.iter().map(gate)),
+    ]
+}
+
+fn document(suites: impl IntoIterator<Item = TestSuite>) -> Result<String> {
     let mut xml = quick_junit::Report::new("capi-check");
     xml.add_test_suites(suites.into_iter().filter(|suite| suite.tests > 0));
     Ok(xml.to_string()?)

@@ -3,8 +3,10 @@
 //! Users' text appears only in `<code>` and in fenced blocks, where it is neither markup, a link nor a mention.
 
 use crate::output::escape::{cut, replace_if};
-use crate::output::layout::Layout;
+use crate::output::layout::{Detail, Layout};
 use crate::output::line::{Line, Section};
+use crate::output::several::{Several, Verdict};
+use crate::output::stream::error_lines;
 
 /// GitHub takes 65,536 characters. Counting bytes errs on the safe side, and the rest is room for a pipeline's own words.
 const MAX_BYTES: usize = 65_000;
@@ -15,14 +17,46 @@ const OMISSION_BYTES: usize = 120;
 
 pub(in crate::output) fn report(layout: &Layout, passed: bool) -> String {
     let verdict = if passed { "✅ capi-check passed" } else { "❌ capi-check failed" };
-    let mut text = format!("### {verdict}\n\n**{}**\n\n", layout.closing.text());
+    body(format!("### {verdict}\n\n"), layout, MAX_BYTES)
+}
+
+/// The summary, then the targets, the worst first. Each has an equal share of the room that is left.
+pub(in crate::output) fn several(several: &Several) -> String {
+    let heading = |level: &str, title: &str, verdict: Verdict| {
+        format!("{level} {} {title} {}\n\n", if verdict == Verdict::Passed { "✅" } else { "❌" }, verdict.words())
+    };
+    let joined = |lines: Vec<Line>| fenced(&lines.iter().map(Line::text).collect::<Vec<_>>().join("\n"));
+    let mut text = heading("###", "capi-check", several.verdict()) + &joined(several.closing());
+    append(&mut text, &Layout::of(&several.repository, Detail::Brief).findings, MAX_BYTES / 4);
+    let mut outcomes: Vec<_> = several.outcomes.iter().collect();
+    outcomes.sort_by_key(|outcome| std::cmp::Reverse(outcome.verdict()));
+    for (position, outcome) in outcomes.iter().enumerate() {
+        let (room, left) = (MAX_BYTES.saturating_sub(text.len()), outcomes.len() - position);
+        let start = heading("####", &format!("<code>{}</code>", outcome.name), outcome.verdict());
+        let part = match &outcome.report {
+            Ok(report) => {
+                body(start, &Layout::of(report, outcome.detail), (room / left).max(room.min(MAX_BODY_LENGTH)))
+            }
+            Err(error) => start + &joined(error_lines(error)),
+        };
+        if text.len() + part.len() > MAX_BYTES + 2 * OMISSION_BYTES {
+            return text + &omission(left);
+        }
+        text += &part;
+    }
+    text
+}
+
+/// Adds a report to `text`, within `limit`.
+fn body(mut text: String, layout: &Layout, limit: usize) -> String {
+    text += &format!("**{}**\n\n", layout.closing.text());
     let totals = layout.opening.iter().chain(&layout.gates).map(Line::text).collect::<Vec<_>>().join("\n");
     text += &fenced(&totals);
 
     // Findings may take half the room, so that a flood of them leaves space for the Machines.
-    let findings_limit = if layout.outcomes.is_empty() { MAX_BYTES } else { MAX_BYTES / 2 };
+    let findings_limit = if layout.outcomes.is_empty() { limit } else { limit / 2 };
     append(&mut text, &layout.findings, findings_limit);
-    append(&mut text, layout.outcomes.iter().chain(&layout.assumptions), MAX_BYTES + OMISSION_BYTES);
+    append(&mut text, layout.outcomes.iter().chain(&layout.assumptions), limit + OMISSION_BYTES);
     text
 }
 
@@ -32,11 +66,15 @@ fn append<'a>(text: &mut String, sections: impl IntoIterator<Item = &'a Section>
     while let Some(section) = sections.next() {
         let fold = fold(section);
         if text.len() + fold.len() + OMISSION_BYTES > limit {
-            *text += &format!("_Left out for size: {} more. `-o text` shows everything._\n\n", 1 + sections.count());
+            *text += &omission(1 + sections.count());
             return;
         }
         *text += &fold;
     }
+}
+
+fn omission(number: usize) -> String {
+    format!("_Left out for size: {number} more. `-o text` shows everything._\n\n")
 }
 
 fn fold(section: &Section) -> String {

@@ -54,7 +54,7 @@ pub(super) fn gate(gate: &Gate) -> Line {
     Line::at(0).toned(tone, verdict).plain(format_args!(" ({}): {}", gate.gate, gate.message))
 }
 
-pub(super) fn closing(report: &Report) -> Line {
+pub(in crate::output) fn closing(report: &Report) -> Line {
     let summary = report.summary;
     let title = |title| Line::at(0).toned(Tone::Strong, title);
     let machines = [

@@ -23,6 +23,9 @@ use crate::report::codes::apply::{CRD_MISSING, DUPLICATE_OBJECT, KIND_NOT_SERVED
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
 use crate::report::{Advice, Finding};
 
+const DUPLICATE_HELP: &str = "remove or rename one of them; if they are for two management clusters, make each a target \
+    in capi-check.yaml, as `kubectl capi-check init` does";
+
 pub(crate) struct Applied {
     pub after: State,
     /// One for each object, by phase and then by kind, namespace and name.
@@ -147,7 +150,7 @@ fn duplicates(copies: &[Arc<Object>]) -> Vec<Finding> {
     let message = format!("{} {} is given twice, with different content", first.kind(), first.name());
     let issue = FieldError::new(&DUPLICATE_OBJECT, name.clone(), message).related(name, "the other one");
     let differing = rest.iter().filter(|copy| copy.parse_intent() != content);
-    differing.map(|copy| issue.clone().help("remove or rename one of them").between(copy, Some(first))).collect()
+    differing.map(|copy| issue.clone().help(DUPLICATE_HELP).between(copy, Some(first))).collect()
 }
 
 /// No API server holds a value of the wrong type, so what such an edit starts from is not known.

@@ -18,6 +18,18 @@ super::codes! {
         explanation: "The plan compares the work tree with the tip of --base-ref, so what others have changed there \
             since reads as undone by this branch. Three dots after the ref compare with the commit where the two part.",
     }
+    CONFIG_CHANGED = "config-changed", Warning {
+        title: "The change adds, edits or deletes capi-check.yaml",
+        explanation: "The base's copy of the file decides, so that a change cannot loosen its own gates or run a \
+            command. Sources that only the work tree's copy has are planned too, under the base's gates. Where the \
+            base has no copy, the work tree's is used, without its commands. --trust-config goes by that in full.",
+    }
+    NO_TARGET = "no-target", Error {
+        title: "A file of Cluster API changes, and no target reads it",
+        explanation: "No report says what this file does to any Machine. Add it to the sources of a target in \
+            capi-check.yaml, or of a new one, which the same change may do. If nothing applies it, list it under \
+            notApplied; if a command reads it, under that target's covers. Those two count once they are merged.",
+    }
     LEFT_THE_FILES = "left-the-files", Warning {
         title: "Objects of the base are no longer in the files",
         explanation: "The files look like the whole set, and lack objects that the base has. kubectl apply leaves \

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use capi_check_tests::{Outcome, Run};
+use capi_check_tests::{Outcome, Run, repository};
 
-use super::{Site, commit, write};
+use super::{Site, TARGETS, commit, write};
 
 const ZEROS: &str = "0000000000000000000000000000000000000000";
 
@@ -53,6 +53,24 @@ fn a_pull_request_answers_only_for_its_own_change() {
     check_out(&site, "rollout", "--depth=1");
     plan(&site, "pull_request", &[("EVENT_BASE", &head), ("PULL_REQUEST_HEAD", &tip)]).exits(1);
     assert!(site.read("summary").contains("11 to replace"));
+}
+
+#[test]
+fn without_files_the_targets_of_the_base_are_planned() {
+    let site = Site::new();
+    write(&site.at("origin/capi-check.yaml"), TARGETS);
+    commit(&site.at("origin"));
+    site.git("origin", "checkout -qb feature");
+    site.edit_class();
+    write(&site.at("origin/capi-check.yaml"), TARGETS.replace("replace", ""));
+    commit(&site.at("origin"));
+    let (base, head, old) = (site.id("main"), site.id("feature"), repository().join("examples/fleet"));
+    for against in ["", old.to_str().unwrap()] {
+        check_out(&site, "feature", "--depth=1");
+        let event =
+            [("EVENT_BASE", &*base), ("PULL_REQUEST_HEAD", &head), ("BASE", against), ("FILES", ""), ("ARGS", "")];
+        assert!(plan(&site, "pull_request", &event).exits(1).stdout.contains("config-changed"));
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use capi_check_tests::{Outcome, Run};
 
-use super::{Site, commit, example, write};
+use super::{Site, TARGETS, commit, example, write};
 
 const COMMITTING: [(&str, &str); 1] = [("GIT_INDEX_FILE", ".git/index")];
 
@@ -35,6 +35,23 @@ fn a_change_that_is_already_committed_crosses_its_gate() {
 
     site.git("origin", "update-ref refs/remotes/origin/HEAD HEAD^");
     hook(&site, &[]).exits(1);
+}
+
+#[test]
+fn without_arguments_the_targets_are_checked_or_else_all_files() {
+    let site = Site::new();
+    let run = |name: &str, more: &[&str]| site.script(name, "origin").args(more).envs(COMMITTING).run();
+    site.edit_class();
+    run("hooks/plan", &["--fail-on=replace"]).exits(1);
+    site.git("origin", "checkout -q .");
+    write(&site.at("origin/capi-check.yaml"), TARGETS);
+    write(&site.at("origin/broken.yaml"), "apiVersion: v1\nkind: [");
+    commit(&site.at("origin"));
+    run("hooks/validate", &[]).exits(0);
+    run("hooks/plan", &[]).exits(0);
+    site.edit_class();
+    site.git("origin", "rm -q capi-check.yaml broken.yaml");
+    run("hooks/plan", &[]).exits(1);
 }
 
 #[test]

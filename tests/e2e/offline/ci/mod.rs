@@ -16,6 +16,8 @@ use tempfile::TempDir;
 use super::base_ref::{commit, git};
 use super::{example, fleet, write};
 
+const TARGETS: &str = "targets: [{name: hub, sources: {files: [fleet]}, failOn: [replace]}]";
+
 /// A scratch folder whose repository `origin` has the example fleet on `main`.
 struct Site(TempDir);
 

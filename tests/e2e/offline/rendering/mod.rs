@@ -5,6 +5,7 @@ mod gaps;
 mod git;
 mod limits;
 mod renderers;
+mod targets;
 mod variables;
 
 use std::collections::BTreeSet;

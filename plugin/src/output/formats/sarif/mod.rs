@@ -1,6 +1,7 @@
 //! The report as SARIF 2.1.0: a result for each finding, each crossed gate and each distinct outcome of Clusters.
 
 mod places;
+mod targets;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ use super::data::json;
 use crate::output::escape::{cut, visible};
 use crate::output::layout::{ClusterGroup, Detail, cluster_groups, qualified};
 use places::{Place, Places};
+pub(in crate::output) use targets::several;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub refuses a run with more.
@@ -109,13 +111,27 @@ struct Region {
 
 /// `inputs` are the paths of the manifests.
 pub(in crate::output) fn report(report: &Report, detail: Detail, inputs: &[PathBuf]) -> Result<String> {
-    let mut drafts = drafts(report, detail);
-    let left_out = drafts.len().saturating_sub(MAX_RESULTS);
-    drafts.sort_by_key(|draft| draft.level);
-    drafts.truncate(MAX_RESULTS);
+    document(entries(drafts(report, detail), inputs), properties(report))
+}
 
+fn properties(report: &Report) -> Value {
+    json!({
+        "capiVersion": report.capi_version,
+        "admitted": report.admitted,
+        "summary": report.summary,
+    })
+}
+
+fn entries<'a>(mut drafts: Vec<Draft<'a>>, inputs: &[PathBuf]) -> Vec<Entry<'a>> {
+    drafts.sort_by_key(|draft| draft.level);
     let (mut places, mut seen) = (Places::new(inputs), HashMap::new());
-    let results: Vec<_> = drafts.into_iter().map(|draft| draft.finish(&mut places, &mut seen)).collect();
+    drafts.into_iter().map(|draft| draft.finish(&mut places, &mut seen)).collect()
+}
+
+fn document(mut results: Vec<Entry>, mut properties: Value) -> Result<String> {
+    properties["resultsLeftOut"] = results.len().saturating_sub(MAX_RESULTS).into();
+    results.sort_by_key(|result| result.level);
+    results.truncate(MAX_RESULTS);
     let rules: BTreeSet<_> = results.iter().map(|result| result.rule_id).collect();
     let rules: Vec<_> = rules.into_iter().map(rule).collect();
     json(&json!({
@@ -125,12 +141,7 @@ pub(in crate::output) fn report(report: &Report, detail: Detail, inputs: &[PathB
             "tool": {"driver": {"name": "capi-check", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
             "columnKind": "unicodeCodePoints",
             "results": results,
-            "properties": {
-                "capiVersion": report.capi_version,
-                "admitted": report.admitted,
-                "summary": report.summary,
-                "resultsLeftOut": left_out,
-            },
+            "properties": properties,
         }],
     }))
 }
@@ -164,7 +175,7 @@ fn rule(id: &str) -> Value {
         rule["defaultConfiguration"] = json!({"level": code.severity});
         return rule;
     }
-    match [GATE_RULE, CLUSTER_RULE].into_iter().find(|rule| rule.id == id) {
+    match [GATE_RULE, CLUSTER_RULE, targets::FAILURE_RULE].into_iter().find(|rule| rule.id == id) {
         Some(rule) => described(rule.title, rule.explanation, rule.explanation),
         // A newer server may have codes that we lack.
         None => described(id, id, id),

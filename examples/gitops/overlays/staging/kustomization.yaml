@@ -1,0 +1,5 @@
+namespace: retail
+resources:
+  - ../../base
+patches:
+  - path: version.yaml

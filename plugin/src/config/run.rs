@@ -1,0 +1,186 @@
+//! Checking the targets one after another, into one answer.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use capi_check::report::{Command as Question, Report};
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches};
+
+use super::deciding::Settings;
+use super::file::Target;
+use super::flags::{Flags, SOURCES, refusal};
+use super::{FILE_NAME, coverage};
+use crate::Status;
+use crate::args::{Cli, Command};
+use crate::check::{self, Answer};
+use crate::files::{self, real_path};
+use crate::output::{Outcome, OutputArgs, Several};
+
+/// Each of these speaks of one management cluster.
+const FOR_ONE_TARGET: [&str; 3] = ["base", "delete", "context"];
+/// With one of these, a plan is against what runs.
+const CLUSTER_FLAGS: [&str; 2] = ["context", "kubeconfig"];
+
+struct Run<'a> {
+    settings: &'a Settings,
+    subcommand: &'a str,
+    given: Flags,
+    is_one_of_several: bool,
+}
+
+/// `wanted` are the names of `--target`, and `matches` those of `command`.
+pub(super) fn targets(
+    settings: &Settings,
+    wanted: &[String],
+    command: &clap::Command,
+    matches: &ArgMatches,
+) -> Result<Status> {
+    let all: Vec<_> = settings.config.targets.iter().chain(&settings.proposed).collect();
+    if let Some(unknown) = wanted.iter().find(|name| !all.iter().any(|target| target.name == **name)) {
+        bail!("there is no target {unknown}\nThe targets are {}.", names(&settings.config.targets));
+    }
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|it| wanted.is_empty() || wanted.contains(&it.name));
+
+    // Paths, patterns and commands of the file start at its folder.
+    let (here, folder) = (real_path(Path::new(".")), settings.place.parent().unwrap_or(&settings.place));
+    std::env::set_current_dir(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
+    let given = Flags::given(command, matches, Some(&*here).filter(|here| *here != folder));
+    let is_one_of_several = chosen.iter().any(|target| target.name != chosen[0].name);
+    let run = Run { settings, subcommand: command.get_name(), given, is_one_of_several };
+    run.ensure_flags_fit(chosen.len())?;
+
+    let mut answers: Vec<_> = chosen.iter().map(|target| run.check(target)).collect();
+    // What a target that did not run would have read is not known, and the run fails as it is.
+    let is_whole = run.is_plan() && answers.iter().all(Result::is_ok) && run.given.any_of(&SOURCES).is_none();
+    let mut uncovered = Vec::new();
+    if is_whole && !run.given.has("base") {
+        let read: HashSet<_> =
+            answers.iter().flatten().flat_map(|answer| &answer.read).map(|file| real_path(file)).collect();
+        uncovered = coverage::uncovered(settings, read, &others)?;
+    }
+    let add_to = |report: &mut Report| {
+        let name = settings.place.file_name().unwrap_or_default().to_string_lossy();
+        report.add_config_findings(&name, settings.change.as_ref(), &uncovered);
+    };
+    if answers.len() == 1 {
+        let mut answer = answers.remove(0).with_context(|| format!("target {}", chosen[0].name))?;
+        add_to(&mut answer.report);
+        return answer.print();
+    }
+
+    let mut repository = Report::of_repository(if run.is_plan() { Question::Plan } else { Question::Validate });
+    add_to(&mut repository);
+    let outcome = |(target, answer): (&&Target, Result<Answer>)| {
+        Outcome::new(run.title(target), answer.map(|answer| (answer.report, answer.output)))
+    };
+    let outcomes = chosen.iter().zip(answers).map(outcome).collect();
+    run.output()?.print_several(Several { repository, outcomes, file: settings.place.clone() })
+}
+
+fn names(targets: &[Target]) -> String {
+    targets.iter().map(|target| &*target.name).collect::<Vec<_>>().join(", ")
+}
+
+impl Run<'_> {
+    fn is_plan(&self) -> bool {
+        self.subcommand == "plan"
+    }
+
+    fn ensure_flags_fit(&self, targets: usize) -> Result<()> {
+        let choose = format!("Choose one with --target: {}.", names(&self.settings.config.targets));
+        ensure!(targets == 1 || self.subcommand != "render", "render prints one target's objects\n{choose}");
+        let snapshot = (self.is_plan() && self.is_given_a_snapshot()).then_some("state");
+        let flag = self.given.any_of(&SOURCES).or(self.given.any_of(&FOR_ONE_TARGET)).or(snapshot);
+        if let Some(flag) = flag.filter(|_| self.is_one_of_several) {
+            bail!("--{flag} is for one management cluster\n{choose}");
+        }
+        Ok(())
+    }
+
+    /// Beside a base, a state only lends what that lacks.
+    fn is_given_a_snapshot(&self) -> bool {
+        self.given.has("state") && self.given.any_of(&["base", "base-ref"]).is_none()
+    }
+
+    /// A target that the change gives other sources is checked in both forms.
+    fn title(&self, target: &Target) -> String {
+        let known = self.settings.config.targets.iter().find(|known| known.name == target.name);
+        match known {
+            Some(known) if known.sources == target.sources => target.name.clone(),
+            Some(_) => format!("{} (changed)", target.name),
+            None => format!("{} (new)", target.name),
+        }
+    }
+
+    fn check(&self, target: &Target) -> Result<Answer> {
+        self.settings.permit(target)?;
+        let charts = if self.given.any_of(&SOURCES).is_some() { Vec::new() } else { target.charts() };
+        let start = ["capi-check", self.subcommand].map(OsString::from);
+        let flags = self.flags(target)?;
+        let matches = Cli::command()
+            .try_get_matches_from(start.into_iter().chain(flags.words()))
+            .map_err(|error| refusal(&error))?;
+        files::outputs::check(&Cli::command(), &matches)?;
+        for chart in &charts {
+            files::outputs::check_inputs(chart.values.iter().chain([&chart.location]))?;
+        }
+        match Cli::from_arg_matches(&matches)?.command {
+            Command::Plan(mut args) => {
+                args.change.sources.charts = charts;
+                check::plan(args)
+            }
+            Command::Validate(mut args) => {
+                args.change.sources.charts = charts;
+                check::validate(args)
+            }
+            Command::Render(mut args) => {
+                args.change.sources.charts = charts;
+                check::render(args)
+            }
+            _ => bail!("{} takes no target", self.subcommand),
+        }
+    }
+
+    fn flags(&self, target: &Target) -> Result<Flags> {
+        let mut own = target.flags(self.is_plan());
+        let asks_for_cluster =
+            self.given.has("live") || (self.is_plan() && self.given.any_of(&CLUSTER_FLAGS).is_some());
+        if asks_for_cluster {
+            own.remove(&["state"]);
+        }
+        let mut flags = own.overridden_by(&self.given);
+        flags.remove(&["config", "base-ref"]);
+        flags.add("config", [&self.settings.place]);
+
+        let is_live = asks_for_cluster || (self.is_plan() && target.is_live());
+        ensure!(
+            !is_live || !self.is_one_of_several || target.is_live(),
+            "it names no context, so it would be compared with another target's cluster\nGive it one in {FILE_NAME}."
+        );
+        if !self.is_plan() || self.given.has("base") {
+            return Ok(flags);
+        }
+        if is_live || target.has_state() || self.is_given_a_snapshot() {
+            flags.remove(&["prune"]);
+            return Ok(flags);
+        }
+        let Some(base_ref) = &self.settings.base_ref else {
+            bail!(
+                "there is nothing to plan against\nSet baseRef, state or context in {FILE_NAME}, or give --base-ref."
+            );
+        };
+        flags.add("base-ref", [base_ref]);
+        Ok(flags)
+    }
+
+    /// The output flags of the command line alone.
+    fn output(&self) -> Result<OutputArgs> {
+        let command = OutputArgs::augment_args(clap::Command::new("output").no_binary_name(true));
+        let names: Vec<_> = command.get_arguments().filter_map(clap::Arg::get_long).collect();
+        let words: Vec<_> = self.given.only(&names).words().collect();
+        Ok(OutputArgs::from_arg_matches(&command.try_get_matches_from(words)?)?)
+    }
+}
