@@ -4,7 +4,7 @@ branding: {icon: check-circle, color: blue}
 
 inputs:
   files:
-    description: The manifests, one file or folder a line. Leave it out for the targets of capi-check.yaml, or when args has -k, --chart, --flux or --render
+    description: The manifests, one file or folder a line. Leave it out for the targets of capi-check.yaml, or when args has -k, --chart, --flux, --argocd or --render
     default: ""
   base-ref:
     description: The commit to plan against, by default that of the event. Not used with base, state or live

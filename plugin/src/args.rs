@@ -97,7 +97,7 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Args)]
-#[command(group = ArgGroup::new("change").args(["files", "kustomize", "chart", "flux", "render", "delete", "config", "target"]).multiple(true).required(true))]
+#[command(group = ArgGroup::new("change").args(["files", "kustomize", "chart", "flux", "argocd", "render", "delete", "config", "target"]).multiple(true).required(true))]
 pub(crate) struct PlanArgs {
     #[command(flatten)]
     pub change: ChangeArgs,

@@ -92,7 +92,7 @@ pub(crate) fn render(args: ManifestArgs) -> Result<Answer> {
 
 fn path_of(source: Source) -> Option<PathBuf> {
     match source {
-        Source::Path(path) | Source::Kustomize(path) | Source::Flux(path) => Some(path),
+        Source::Path(path) | Source::Kustomize(path) | Source::Flux(path) | Source::ArgoCd(path) => Some(path),
         Source::Chart(chart) => chart.values.last().cloned().or(Some(chart.location)),
         Source::Command(_) => None,
     }

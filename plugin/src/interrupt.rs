@@ -1,4 +1,4 @@
-//! Ctrl-C, which must leave no half-written file, no running renderer and no copy of the repository behind.
+//! Ctrl-C and SIGTERM, which must leave no half-written file, no running renderer and no copy of the repository behind.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,30 +6,52 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 /// What shells report for a process that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
+#[cfg(unix)]
+const TERMINATED: i32 = 143;
 
 static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers { process_groups: Vec::new(), folders: Vec::new() });
 
-/// What Ctrl-C cleans up.
+/// What an interruption cleans up.
 pub(crate) struct Leftovers {
     pub process_groups: Vec<u32>,
     folders: Vec<PathBuf>,
 }
 
-/// Makes Ctrl-C wait until the result is dropped.
+/// Makes an interruption wait until the result is dropped.
 pub(crate) fn defer() -> MutexGuard<'static, Leftovers> {
     static HANDLER: Once = Once::new();
-    // Without a handler, Ctrl-C still ends the process.
-    HANDLER.call_once(|| _ = ctrlc::set_handler(clean_up_and_exit));
+    HANDLER.call_once(|| {
+        // Without a handler, the signal still ends the process.
+        _ = ctrlc::set_handler(|| clean_up_and_exit(INTERRUPTED));
+        #[cfg(unix)]
+        let _ = handle_termination();
+    });
     LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn clean_up_and_exit() {
+/// SIGTERM is how a pipeline cancels a job.
+#[cfg(unix)]
+fn handle_termination() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let mut termination = {
+        let _inside = runtime.enter();
+        signal(SignalKind::terminate())?
+    };
+    std::thread::spawn(move || {
+        runtime.block_on(termination.recv());
+        clean_up_and_exit(TERMINATED);
+    });
+    Ok(())
+}
+
+fn clean_up_and_exit(status: i32) {
     let leftovers = defer();
     leftovers.process_groups.iter().copied().for_each(kill_group);
     for folder in &leftovers.folders {
         let _ = std::fs::remove_dir_all(folder);
     }
-    std::process::exit(INTERRUPTED);
+    std::process::exit(status);
 }
 
 /// Ends a process that leads its group, and all that it started.

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use capi_check::Object;
+use regex::regex;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -20,10 +22,12 @@ pub(super) struct Applier<'a> {
     pub spec: Value,
     /// The folders of this repository that it renders. Empty when its source is elsewhere.
     pub folders: Vec<PathBuf>,
-    /// The files of this repository that it takes values from.
+    /// The files of this repository that it takes values from, and the folders that an ApplicationSet may lead to.
     pub values_files: Vec<PathBuf>,
-    /// Whether its output is among the manifests.
-    pub is_followed: bool,
+    /// If its output is among the manifests, what of its spec that does not show.
+    pub unseen: Option<&'a Value>,
+    /// What its paths may start at, the likeliest first.
+    roots: Arc<[PathBuf]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,30 +71,45 @@ pub(super) fn all_of<'a>(side: &'a Side) -> Vec<Applier<'a>> {
 }
 
 pub(super) fn of_source<'a>(side: &Side, source: &'a Rendered) -> Vec<Applier<'a>> {
-    let mut appliers = Vec::new();
-    for (part, object) in source.parts.iter().flat_map(|part| part.objects()) {
-        let Some(kind) = ApplierKind::of(object) else { continue };
-        let spec = object.parse()["spec"].take();
-        // A folder that is given may stand for the repository, as in `--base old -f new`.
-        let place = real_path(&source.place);
-        let top = side.tree.top_of(&place);
-        let above = place.ancestors().take_while(|it| top.as_ref().is_none_or(|top| it.starts_with(top)));
-        let roots: Vec<_> = top.as_deref().into_iter().chain(above).collect();
-        let (folders, values_files) = local_paths(kind, &spec, &roots);
-        let mut applier = Applier { kind, object, part, spec, folders, values_files, is_followed: false };
-        applier.is_followed = source.followed.contains(&applier.title().map(String::from));
-        appliers.push(applier);
+    let objects = source.parts.iter().flat_map(|part| part.objects());
+    let found: Vec<_> = objects.filter_map(|(part, object)| Some((ApplierKind::of(object)?, part, object))).collect();
+    if found.is_empty() {
+        return Vec::new();
     }
-    appliers
+    // A folder that is given may stand for the repository, as in `--base old -f new`.
+    let place = real_path(&source.place);
+    let top = side.tree.top_of(&place);
+    let above = place.ancestors().take_while(|it| top.as_ref().is_none_or(|top| it.starts_with(top)));
+    let roots: Arc<[PathBuf]> = top.as_deref().into_iter().chain(above).map(PathBuf::from).collect();
+    let applier = |(kind, part, object): (ApplierKind, &'a Part, &'a Object)| {
+        let spec = object.parse()["spec"].take();
+        let (folders, values_files) = local_paths(kind, &spec, &roots);
+        // One that applies itself may only then get its namespace.
+        let followed = |namespace| source.followed.get(&[object.kind(), namespace, object.name()].map(String::from));
+        let unseen = followed(object.namespace()).or_else(|| followed(""));
+        Applier { kind, object, part, spec, folders, values_files, unseen, roots: roots.clone() }
+    };
+    found.into_iter().map(applier).collect()
+}
+
+/// Where a path of the repository is, if one of `roots` has it.
+fn locate(path: &str, roots: &[impl AsRef<Path>]) -> Option<PathBuf> {
+    let within =
+        |root: &Path| Some(real_path(&root.join(path.trim_start_matches('/')))).filter(|it| it.starts_with(root));
+    roots.iter().map(AsRef::as_ref).filter_map(within).find(|place| place.exists())
+}
+
+/// An Application's `source` counts only if it has no `sources`.
+pub(super) fn application_sources(spec: &Value) -> &[Value] {
+    match spec["sources"].as_array() {
+        Some(sources) if !sources.is_empty() => sources,
+        _ => std::slice::from_ref(&spec["source"]),
+    }
 }
 
 /// The folders and the values files that a spec names, as far as one of `roots` has them.
-pub(super) fn local_paths(kind: ApplierKind, spec: &Value, roots: &[&Path]) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let find = |path: &str| {
-        let within =
-            |root: &&Path| Some(real_path(&root.join(path.trim_start_matches('/')))).filter(|it| it.starts_with(root));
-        roots.iter().filter_map(within).find(|place| place.exists())
-    };
+pub(super) fn local_paths(kind: ApplierKind, spec: &Value, roots: &[impl AsRef<Path>]) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let find = |path: &str| locate(path, roots);
     let is_in_git = |source: &Value| source["sourceRef"]["kind"] == "GitRepository";
     let (mut folders, mut files) = (Vec::new(), Vec::new());
     match kind {
@@ -102,7 +121,7 @@ pub(super) fn local_paths(kind: ApplierKind, spec: &Value, roots: &[&Path]) -> (
         }
         ApplierKind::Application => {
             let mut is_all_here = true;
-            for source in [&spec["source"]].into_iter().chain(spec["sources"].as_array().into_iter().flatten()) {
+            for source in application_sources(spec) {
                 let path = source["path"].as_str();
                 let folder = path.and_then(find);
                 is_all_here &= source["chart"].is_null() && folder.is_some() == path.is_some();
@@ -113,6 +132,16 @@ pub(super) fn local_paths(kind: ApplierKind, spec: &Value, roots: &[&Path]) -> (
                 }));
             }
             folders.retain(|_| is_all_here);
+        }
+        ApplierKind::Generator => {
+            // Its paths are templates and patterns, of which only the start is certain.
+            let text = spec.to_string();
+            let paths = regex!(r#""(?:path":"|\$[[:word:]-]+/)([^"*?\[{]*)([*?\[{]?)"#).captures_iter(&text);
+            for (_, [start, more]) in paths.map(|found| found.extract()) {
+                let start =
+                    if more.is_empty() { start } else { start.rsplit_once('/').map_or("", |(folder, _)| folder) };
+                files.extend(find(start).filter(|_| !start.is_empty() || more == "*"));
+            }
         }
         _ => {}
     }
@@ -129,13 +158,30 @@ impl Applier<'_> {
         [self.object.kind(), self.object.namespace(), self.object.name()]
     }
 
+    pub fn owned_title(&self) -> [String; 3] {
+        self.title().map(String::from)
+    }
+
+    /// Its object, to keep beside what it applies.
+    pub fn shared(&self) -> Arc<Object> {
+        Arc::new(self.object.clone())
+    }
+
+    /// Where a path of its repository is.
+    pub fn locate(&self, path: &str) -> Option<PathBuf> {
+        locate(path, &self.roots)
+    }
+
     fn post_build(&self) -> PostBuild {
         PostBuild::deserialize(&self.spec["postBuild"]).unwrap_or_default()
     }
 
-    /// The ConfigMaps and Secrets that a Flux Kustomization takes variables from.
-    pub fn variable_sources(&self) -> Vec<Reference> {
-        self.post_build().substitute_from
+    /// The ConfigMaps and Secrets that a Flux Kustomization takes variables from, or a HelmRelease values.
+    pub fn data_sources(&self) -> Vec<Reference> {
+        match self.kind {
+            ApplierKind::HelmRelease => Vec::deserialize(&self.spec["valuesFrom"]).unwrap_or_default(),
+            _ => self.post_build().substitute_from,
+        }
     }
 
     /// The variables of a Flux Kustomization that has any, and whether they are all there.

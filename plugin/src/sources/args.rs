@@ -41,9 +41,12 @@ pub(crate) struct SourceArgs {
     /// A value for the chart, as for `helm --set`, on both sides. Repeats
     #[arg(long, value_name = "KEY=VALUE", requires = "chart", help_heading = "Rendering")]
     set: Vec<String>,
-    /// Follow the Flux Kustomizations of this folder or file, and theirs, with `flux build`. Repeats
+    /// Follow the Flux Kustomizations and HelmReleases of this folder or file, and theirs. Repeats
     #[arg(long, value_name = "PATH", group = MANIFESTS, help_heading = "Rendering")]
     flux: Vec<PathBuf>,
+    /// Follow the Argo CD Applications of this folder or file, and theirs. Repeats
+    #[arg(long, value_name = "PATH", group = MANIFESTS, help_heading = "Rendering")]
+    argocd: Vec<PathBuf>,
     /// A shell command that prints manifests. With --base-ref it also runs in a copy of that commit. Repeats
     #[arg(long, value_name = "COMMAND", group = MANIFESTS, help_heading = "Rendering")]
     render: Vec<String>,
@@ -77,6 +80,7 @@ impl SourceArgs {
         let in_namespace = |chart: Chart| Chart { namespace: chart.namespace.or(namespace.map(String::from)), ..chart };
         sources.extend(chart.into_iter().chain(self.charts.into_iter().map(in_namespace)).map(Source::Chart));
         sources.extend(self.flux.into_iter().map(Source::Flux));
+        sources.extend(self.argocd.into_iter().map(Source::ArgoCd));
         sources.extend(self.render.into_iter().map(Source::Command));
         Recipe {
             sources,

@@ -57,7 +57,7 @@ impl Exclusions {
     }
 }
 
-fn with_slashes(path: &Path) -> String {
+pub(super) fn with_slashes(path: &Path) -> String {
     normalised(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 

@@ -11,6 +11,9 @@ use super::program;
 use super::tree::{Authored, Tree};
 use crate::files::folder::CHART;
 
+/// What has Helm print the objects that a release has after an upgrade.
+pub(super) const AS_UPGRADE: [&str; 4] = ["template", "--is-upgrade", "--no-hooks", "--skip-tests"];
+
 /// A release of a Helm chart.
 #[derive(Clone, Debug)]
 pub(crate) struct Chart {
@@ -46,19 +49,22 @@ impl Chart {
     /// `place` is where the chart is, and `values` are the files that this side has.
     pub(super) fn render(&self, place: &Path, values: &[PathBuf], tree: Tree, limit: Duration) -> Result<Vec<u8>> {
         // Dependencies are seldom committed. Those of the work tree are the user's to fetch.
-        let has_none = || place.join("charts").read_dir().into_iter().flatten().next().is_none();
         let is_ours = matches!(tree, Tree::Commit(base) if base.top_of(place).is_some());
-        if is_ours && has_none() && !dependencies(place).is_empty() {
+        if is_ours && lacks_dependencies(place) {
             program::output(Command::new("helm").args(["dependency", "build"]).arg(place), limit)?;
         }
         let mut helm = Command::new("helm");
-        helm.args(["template", "--is-upgrade", "--no-hooks", "--skip-tests"]);
+        helm.args(AS_UPGRADE);
         helm.args(self.namespace.iter().flat_map(|namespace| ["--namespace", namespace]));
         helm.args(self.version.iter().flat_map(|version| ["--version", version]));
         helm.args(values.iter().flat_map(|file| [Path::new("--values"), file]));
         helm.args(self.set.iter().flat_map(|value| ["--set", value]));
         program::output(helm.args(["--", &self.release]).arg(place), limit)
     }
+}
+
+pub(super) fn lacks_dependencies(chart: &Path) -> bool {
+    chart.join("charts").read_dir().into_iter().flatten().next().is_none() && !dependencies(chart).is_empty()
 }
 
 /// Whether a template refused to render, as opposed to Helm failing to run or to load the chart.

@@ -14,13 +14,20 @@ use crate::files::folder::{self, kustomization_in};
 use crate::files::real_path;
 
 pub(super) fn build(folder: &Path, time_limit: Duration) -> Result<Vec<u8>> {
+    program::output(&mut command(folder)?, time_limit)
+}
+
+/// The command that builds a folder.
+pub(super) fn command(folder: &Path) -> Result<Command> {
     let (program, verb) = match () {
         () if program::is_installed("kustomize") => ("kustomize", "build"),
         () if program::is_installed("kubectl") => ("kubectl", "kustomize"),
         () => bail!("neither kustomize nor kubectl is on the PATH: install one"),
     };
     // An absolute path cannot be taken for a flag or a URL.
-    program::output(Command::new(program).arg(verb).arg(std::path::absolute(folder)?), time_limit)
+    let mut command = Command::new(program);
+    command.arg(verb).arg(std::path::absolute(folder)?);
+    Ok(command)
 }
 
 /// The files of the kustomization in `folder`, an overlay's before those of its bases.

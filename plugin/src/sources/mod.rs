@@ -4,7 +4,7 @@ mod appliers;
 pub(crate) mod args;
 mod consumed;
 mod exclude;
-mod flux;
+mod follow;
 mod gaps;
 mod helm;
 mod kustomize;
@@ -42,8 +42,10 @@ pub(crate) enum Source {
     Path(PathBuf),
     Kustomize(PathBuf),
     Chart(Chart),
-    /// A path as for [`Self::Path`], and all that its Flux Kustomizations apply from the same repository.
+    /// A path as for [`Self::Path`], and all that its Flux Kustomizations and HelmReleases apply from the same repository.
     Flux(PathBuf),
+    /// A path as for [`Self::Path`], and all that its Argo CD Applications apply from the same repository.
+    ArgoCd(PathBuf),
     /// A shell command that prints manifests.
     Command(String),
 }
@@ -124,7 +126,7 @@ impl Recipe {
         // A file of variables inside a folder of the manifests has its past in the base's folder.
         for file in &mut old.variables.files {
             let twin = |(source, base): (&Source, &PathBuf)| match source {
-                Source::Path(path) | Source::Kustomize(path) | Source::Flux(path) => {
+                Source::Path(path) | Source::Kustomize(path) | Source::Flux(path) | Source::ArgoCd(path) => {
                     Some(base.join(file.strip_prefix(path).ok()?))
                 }
                 Source::Chart(_) | Source::Command(_) => None,
@@ -142,7 +144,7 @@ impl Recipe {
     }
 
     fn against_commit(&self, revision: &str) -> Result<Sides> {
-        let is_stdin = |source: &Source| matches!(source, Source::Path(path) | Source::Flux(path) if path == STDIN);
+        let is_stdin = |source: &Source| matches!(source, Source::Path(path) | Source::Flux(path) | Source::ArgoCd(path) if path == STDIN);
         ensure!(
             !self.sources.iter().any(is_stdin),
             "--base-ref needs paths in a git repository, not stdin: use --base"
@@ -159,7 +161,7 @@ impl Recipe {
         let (now, (mut commit, old, then)) = (now?, then?);
         for (source, _) in self.sources.iter().zip(now.iter().zip(&then)).filter(|(_, (a, b))| !a.exists && !b.exists) {
             match source {
-                Source::Path(path) | Source::Kustomize(path) | Source::Flux(path) => {
+                Source::Path(path) | Source::Kustomize(path) | Source::Flux(path) | Source::ArgoCd(path) => {
                     bail!("there is no manifest at {}, in the work tree or at {revision}", path.display())
                 }
                 Source::Chart(chart) => bail!(
@@ -194,7 +196,9 @@ impl Recipe {
                     wants.extend((!chart.is_url()).then_some(Want { path: &chart.location, need: Need::Build }));
                     settings.extend(&chart.values);
                 }
-                Source::Flux(path) => wants.extend([path, Path::new(".")].map(|path| Want { path, need: Need::Build })),
+                Source::Flux(path) | Source::ArgoCd(path) => {
+                    wants.extend([path, Path::new(".")].map(|path| Want { path, need: Need::Build }))
+                }
                 Source::Command(_) => wants.push(Want { path: Path::new("."), need: Need::Build }),
             }
         }

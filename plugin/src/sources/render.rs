@@ -1,12 +1,14 @@
 //! One source in one tree, to manifests.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use capi_check::{Manifests, Object};
+use capi_check::{Manifests, Object, sops};
 use rayon::prelude::*;
 use regex::bytes::regex;
+use serde_json::Value;
 
 use super::tree::{Authored, Tree};
 use super::variables::Substitutions;
@@ -26,9 +28,9 @@ pub(super) struct Rendered {
     pub place: PathBuf,
     /// False when this side does not have the source.
     pub exists: bool,
-    /// The kind, namespace and name of each Flux Kustomization whose output is among the parts.
-    pub followed: HashSet<[String; 3]>,
-    /// What Flux was given to substitute, and must be withheld.
+    /// Each applier whose output is among the parts, by kind, namespace and name, with what that output does not show.
+    pub followed: HashMap<[String; 3], Value>,
+    /// What the appliers took from Secrets, and must be withheld.
     pub secrets: Vec<String>,
 }
 
@@ -45,7 +47,7 @@ pub(super) struct Part {
     /// What the core calls it.
     pub name: String,
     /// For a further copy of a template, the name of the template.
-    copy_of: Option<String>,
+    pub copy_of: Option<String>,
     pub maker: Maker,
     /// Kept for a renderer's output, and for a file that may have variables.
     pub text: Option<String>,
@@ -53,6 +55,12 @@ pub(super) struct Part {
     /// Where objects that name no namespace go.
     pub namespace: Option<String>,
     pub substitutions: Substitutions,
+    /// The Flux Kustomization, HelmRelease, Application or ApplicationSet that was followed to it.
+    pub applied_by: Option<Arc<Object>>,
+    /// How many of its first inputs only hold that object, or its values.
+    pub settings: usize,
+    /// The encrypted values that its chart was given.
+    pub encrypted: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -73,8 +81,8 @@ pub(super) enum Maker {
 
 pub(super) fn render(source: &Source, tree: Tree, recipe: &Recipe) -> Result<Rendered> {
     match source {
-        // Its Kustomizations are followed once all sources are there, since any may have their variables.
-        Source::Path(path) | Source::Flux(path) => {
+        // Appliers are followed once all sources are there, since any may have their variables.
+        Source::Path(path) | Source::Flux(path) | Source::ArgoCd(path) => {
             let place = tree.locate(path);
             let is_wanted =
                 |file: PathBuf| !recipe.exclusions.has_file(path, Path::new(file.file_name().unwrap_or_default()));
@@ -172,11 +180,11 @@ fn template(chart: &Chart, tree: Tree, recipe: &Recipe) -> Result<Rendered> {
         rendered => rendered?,
     };
     let mut inputs: Vec<_> = values.iter().rev().filter_map(|file| tree.authored(file)).collect();
+    let encrypted = inputs.iter().flat_map(|file| sops::values_in(&file.text)).collect();
     inputs.extend(helm::inputs(&place, tree));
     let name = tree.name_of_output(&format!("helm template {}", chart.release));
-    let mut part = Part { namespace: chart.namespace.clone(), ..Part::new(name, bytes, Maker::Helm { inputs }) };
-    part.manifests = part.placed(&part.manifests);
-    Ok(Rendered::of(part, place))
+    let part = Part { encrypted, ..Part::new(name, bytes, Maker::Helm { inputs }) };
+    Ok(Rendered::of(part.in_namespace(chart.namespace.as_deref()), place))
 }
 
 fn run(script: &str, tree: Tree, recipe: &Recipe) -> Result<Rendered> {
@@ -212,13 +220,29 @@ impl Part {
             manifests,
             namespace: None,
             substitutions: Substitutions::default(),
+            applied_by: None,
+            settings: 0,
+            encrypted: Vec::new(),
         }
+    }
+
+    /// With the objects that name no namespace in this one.
+    pub fn in_namespace(mut self, namespace: Option<&str>) -> Self {
+        self.namespace = namespace.map(String::from);
+        self.manifests = self.placed(&self.manifests);
+        self
     }
 
     /// A copy without text. Masking knows a line by its file's name, so each needs its own.
     pub fn copy_named(&self, name: String) -> Self {
         let (key, copy_of, namespace) = (self.key.clone(), Some(self.name.clone()), self.namespace.clone());
-        Self { key, copy_of, namespace, ..Self::new(name, Vec::new(), self.maker.clone()) }
+        Self {
+            key,
+            copy_of,
+            namespace,
+            applied_by: self.applied_by.clone(),
+            ..Self::new(name, Vec::new(), self.maker.clone())
+        }
     }
 
     pub fn first_name(&self) -> &str {
@@ -245,6 +269,11 @@ impl Part {
             Maker::Kustomize { inputs, .. } | Maker::Helm { inputs } => inputs,
             Maker::Author(_) | Maker::Unknown => &[],
         }
+    }
+
+    /// Its inputs, without those that only hold its applier or that one's values.
+    pub fn own_inputs(&self) -> &[Authored] {
+        &self.inputs()[self.settings..]
     }
 
     /// The file that it is, or the folder that it was built from.

@@ -13,7 +13,8 @@ use super::appliers::{self, ApplierKind};
 use super::render::{Maker, Part, Rendered, render};
 use super::tree::Tree;
 use super::variables::{Missing, Values, substitute};
-use super::{Recipe, Source, flux};
+use super::{Recipe, Source, follow};
+use crate::files::git::Origin;
 use crate::files::{passed_over, real_path};
 
 /// The index of a source, and of one of its parts.
@@ -27,6 +28,7 @@ pub(super) struct Side<'a> {
     /// In the order of the recipe's.
     pub sources: Vec<Rendered>,
     by_name: OnceLock<ByName>,
+    origin: OnceLock<Origin>,
 }
 
 /// The values that a part is applied with.
@@ -49,10 +51,10 @@ pub(super) fn has_applier(sources: &[Rendered]) -> bool {
 
 impl<'a> Side<'a> {
     pub fn new(recipe: &'a Recipe, tree: Tree<'a>, sources: Vec<Rendered>) -> Result<Self> {
-        let mut side = Self { tree, recipe, sources, by_name: OnceLock::new() };
+        let mut side = Self { tree, recipe, sources, by_name: OnceLock::new(), origin: OnceLock::new() };
         let given = recipe.variables.read(tree)?;
-        for (at, _) in recipe.sources.iter().enumerate().filter(|(_, source)| matches!(source, Source::Flux(_))) {
-            flux::follow(&mut side, at, given.as_ref())?;
+        for at in 0..recipe.sources.len() {
+            follow::follow(&mut side, at, given.as_ref())?;
         }
         let mut fillings = side.fillings(given);
         let mut sources = side.sources;
@@ -63,13 +65,22 @@ impl<'a> Side<'a> {
             let filled = filled.into_iter().collect::<Result<Vec<_>>>();
             source.parts = filled.map_err(|error| tree.failure("substitute", &error))?.into_iter().flatten().collect();
         }
-        Ok(Self { tree, recipe, sources, by_name: OnceLock::new() })
+        Ok(Self { tree, recipe, sources, by_name: OnceLock::new(), origin: side.origin })
+    }
+
+    /// The repository that appliers are followed in.
+    pub fn origin(&self) -> &Origin {
+        let start = self.recipe.sources.iter().find_map(|source| match source {
+            Source::Flux(path) | Source::ArgoCd(path) => Some(&**path),
+            _ => None,
+        });
+        self.origin.get_or_init(|| Origin::around(start.unwrap_or(Path::new("."))))
     }
 
     /// The user's variables reach every part. Those of a Flux Kustomization reach the parts under its path.
     fn fillings(&self, given: Option<Values>) -> HashMap<PartIndex, Vec<Filling>> {
         let mut appliers = appliers::all_of(self);
-        appliers.retain(|applier| applier.kind == ApplierKind::Kustomization && !applier.is_followed);
+        appliers.retain(|applier| applier.kind == ApplierKind::Kustomization && applier.unseen.is_none());
         let variables: Vec<_> = appliers.iter().map(|applier| applier.variables(self)).collect();
         let mut fillings = HashMap::new();
         let has_variables = |part: &Part| part.text.as_ref().is_some_and(|text| regex!(r"\$[${]").is_match(text));

@@ -95,9 +95,14 @@ impl Tree<'_> {
         Some(Authored {
             path: normalised(&std::path::absolute(place).ok()?),
             place: files::real_path(place),
-            name: self.name_of(&self.nearby(normalised(place))),
+            name: self.nearby_name_of(place),
             text,
         })
+    }
+
+    /// What findings call a file that the command line did not lead to.
+    pub fn nearby_name_of(self, place: &Path) -> String {
+        self.name_of(&self.nearby(normalised(place)))
     }
 
     /// A path of the work tree from the working folder on, as the user would write it.

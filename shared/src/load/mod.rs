@@ -13,4 +13,5 @@ pub(crate) mod model;
 pub(crate) mod owners;
 pub(crate) mod request;
 pub(crate) mod secret;
+pub mod sops;
 pub(crate) mod state;

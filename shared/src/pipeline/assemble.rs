@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::admit::{Admitted, mode};
 use super::fleet::{Fleet, Judged};
 use super::gaps::report_gaps;
-use super::{caveats, partial, scope, updates};
+use super::{caveats, encrypted, partial, scope, updates};
 use crate::admit::apply::AppliedObject;
 use crate::base::error::Error;
 use crate::load::manifest::Object;
@@ -27,6 +27,7 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
     report.findings = findings_of_change(fleet, &judged);
     if question.plans_a_change() {
         report.updates = updates::of_manifests(admitted);
+        report.findings.extend(encrypted::blind_spots(admitted, inputs));
     }
 
     let (inside, outside): (Vec<_>, Vec<_>) = judged.into_iter().partition(|it| fleet.is_in_scope(it.key));
@@ -58,6 +59,7 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
     if question.checks_ocm {
         ocm::add_findings(inputs, options, &mode(options), &mut report)?;
     }
+    encrypted::excuse(&mut report.findings, inputs);
     caveats::add(question, admitted, inputs, &mut report);
     if !management.coverages.is_empty() {
         report_gaps(&management.coverages, inputs, options, topology::edits_a_class(states), &mut report);

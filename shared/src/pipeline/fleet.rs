@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::admit::Admitted;
 use super::alternatives::{Alternative, Releases, doubt_where_different};
+use super::encrypted;
 use super::question::{Clusters, Question};
 use crate::account::Ledger;
 use crate::base::error::Error;
@@ -107,6 +108,7 @@ impl<'a> Fleet<'a> {
         if let Some(doubt) = &reconciled.doubt_of_writes {
             doubt_what_may_stay(&mut outcome, &rollout::judge(states, key, DesiredOwners::default()), doubt);
         }
+        encrypted::doubt_replacements(&mut outcome);
         self.releases.weigh(key, &reconciled, &mut outcome);
         if let Some(ledger) = &self.ledger {
             ledger.review(key, &patched, &mut outcome);

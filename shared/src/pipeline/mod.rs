@@ -6,6 +6,7 @@ mod assemble;
 mod caveats;
 mod copies;
 mod deletions;
+mod encrypted;
 mod fleet;
 mod gaps;
 mod load;
@@ -28,6 +29,7 @@ use self::load::{Files, Management};
 use self::question::Question;
 use crate::base::error::Error;
 use crate::load::request::{Inputs, Options};
+use crate::load::sops;
 use crate::report::Report;
 use crate::secrets;
 
@@ -54,7 +56,7 @@ pub fn render(inputs: &Inputs, options: &Options) -> Result<Report, Error> {
 fn run(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report, Error> {
     let options = options.without_empty_namespaces();
     preconditions::check(question, inputs, &options)?;
-    secrets::guard(inputs, |inputs| answer(question, inputs, &options))
+    secrets::guard(&sops::opened(inputs), |inputs| answer(question, inputs, &options))
 }
 
 fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report, Error> {

@@ -19,6 +19,7 @@ use crate::base::release::Release;
 use crate::load::api::go_types::StandIns;
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::Inputs;
+use crate::load::sops;
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
 use crate::report::codes::variables::NOT_CHECKED;
 use crate::report::{Finding, Part, Report, Source};
@@ -68,6 +69,8 @@ impl Upload {
     }
 
     fn without(inputs: &Inputs, salt: Salt, cleared: BTreeSet<String>) -> Self {
+        // Once withheld, ciphertext could not be told from any other secret.
+        let inputs = &*sops::opened(inputs);
         let known = Known { cleared, ..Known::of(inputs) };
         let warnings = inputs.warnings();
         // A snapshot's tokens have another salt, and would differ from the manifests' for the same secret.

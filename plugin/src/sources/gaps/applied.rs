@@ -6,17 +6,17 @@ use std::path::PathBuf;
 use capi_check::Object;
 use capi_check::report::NotRendered;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{bears_on_clusters, texts};
+use super::{bears_on_clusters, edits_a_class, texts};
 use crate::files::folder::{CHART, is_kustomization, is_manifest};
 use crate::files::real_path;
-use crate::sources::appliers::{self, Applier, ApplierKind, Reference};
-use crate::sources::inputs_of;
+use crate::sources::appliers::{self, Applier, ApplierKind, Reference, application_sources};
 use crate::sources::render::Part;
 use crate::sources::side::Side;
 use crate::sources::tree::Authored;
 use crate::sources::variables::Missing;
+use crate::sources::{follow, identity, inputs_of};
 
 /// Fields that say when and how patiently to apply, and not what.
 const PACING: [&str; 10] = [
@@ -53,8 +53,12 @@ pub(super) fn changes(new: &Side, base: Option<&Side>, explained: &mut HashSet<P
         let named = now.iter().filter(|it| !is_vouched_for(it) && it.seems_to_make_clusters());
         return named.map(|it| it.gap("renders manifests that were not read")).collect();
     };
-    // One that is new makes objects, and takes none away.
     let mut gaps = Vec::new();
+    let hiding = || now.iter().filter(|it| !is_vouched_for(it) && it.hides_a_topology());
+    if hiding().next().is_some() && base.is_some_and(|base| edits_a_class(new, base)) {
+        gaps.extend(hiding().map(|it| it.gap("may have Clusters of a class that changes, and was not rendered")));
+    }
+    // One that is new makes objects, and takes none away.
     for old in then.iter().filter(|it| !is_vouched_for(it)) {
         let twins: Vec<_> = now.iter().filter(|it| it.applier.title() == old.applier.title()).collect();
         let matters = |it: &Unseen| it.bears_on_clusters != Some(false);
@@ -62,7 +66,7 @@ pub(super) fn changes(new: &Side, base: Option<&Side>, explained: &mut HashSet<P
             continue;
         }
         gaps.push(match twins.iter().find(|twin| !then.iter().any(|it| it.renders_as(twin))).or(twins.first()) {
-            None if old.applier.is_followed => continue,
+            None if old.applier.unseen.is_some() => continue,
             None => old.gap("is removed, and what it applied was not rendered"),
             Some(twin) if twin.spec != old.spec => twin.gap("changes, and was not rendered"),
             Some(twin) if twin.named != old.named => twin.gap("reads an object that changes, and was not rendered"),
@@ -92,51 +96,84 @@ fn unseen<'a>(side: &'a Side) -> Vec<Unseen<'a>> {
             .map(|it| real_path(&it.marker))
             .filter(|it| is_kustomization(it)),
     );
-    appliers.into_iter().map(|applier| Unseen::of(applier, side, &read)).collect()
+    // What one release makes of a chart says nothing of another.
+    let inputs = |is_followed: bool| {
+        let parts = side.parts().filter(move |part| part.applied_by.is_some() == is_followed);
+        parts.flat_map(Part::own_inputs).map(|file| file.place.clone())
+    };
+    let of_followed: HashSet<_> = inputs(true).collect();
+    let given: HashSet<_> = read.difference(&of_followed).cloned().chain(inputs(false)).collect();
+    // One that applies other appliers may lead to anything.
+    let matters = |object: &Object| ApplierKind::of(object).is_some() || bears_on_clusters(object.api_version());
+    let mattering = side.parts().filter(|part| part.objects().any(|(_, object)| matters(object)));
+    let mattering: HashSet<_> = mattering.filter_map(|part| part.applied_by.as_deref()).map(identity).collect();
+    let unseen = |applier: Applier<'a>| match applier.unseen {
+        Some(spec) => {
+            let has_clusters = mattering.contains(&identity(applier.object));
+            Unseen::of_followed(applier, spec.clone(), has_clusters, side)
+        }
+        None if follow::renders_its_own_way(&applier, side) => Unseen::of(applier, side, &given),
+        None => Unseen::of(applier, side, &read),
+    };
+    appliers.into_iter().map(unseen).collect()
+}
+
+/// The content of the objects that a spec names.
+fn named(applier: &Applier, spec: &Value, side: &Side) -> Vec<Value> {
+    let mut references = Vec::new();
+    gather_references(spec, &mut references);
+    let found = references.iter().filter_map(|reference| applier.find(reference, side));
+    let content = |mut it: Value| json!([without_pacing(it["spec"].take()), it["data"], it["stringData"]]);
+    found.map(|(_, object)| content(object.parse())).collect()
+}
+
+fn has_extension(file: &Authored, extension: &str) -> bool {
+    file.place.extension().is_some_and(|it| it == extension)
 }
 
 impl<'a> Unseen<'a> {
     fn of(applier: Applier<'a>, side: &Side, read: &HashSet<PathBuf>) -> Self {
         let mut files: Vec<_> = applier.folders.iter().flat_map(|folder| inputs_of(folder, side.tree)).collect();
         let is_local = !applier.folders.is_empty();
+        let sources = if applier.kind == ApplierKind::Application { application_sources(&applier.spec) } else { &[] };
+        let is_foreign = |source: &Value| source["repoURL"].as_str().is_some_and(|url| !side.origin().may_be(url));
         let bears = is_local.then(|| files.iter().any(|file| bears_on_clusters(&file.text)));
-        let is_chart = files.iter().any(|file| file.place.ends_with(CHART));
+        // A namesake of its folder here says nothing of another repository.
+        let bears = bears.filter(|bears| *bears || !sources.iter().any(is_foreign));
+        let is_program = sources.iter().any(|source| !source["plugin"].is_null())
+            || files.iter().any(|file| file.place.ends_with(CHART) || has_extension(file, "jsonnet"));
         files.retain(|file| !read.contains(&file.place));
         // Of a folder that is mostly read, a README or another application's manifest changes nothing here.
-        if !is_chart && !files.iter().any(|file| is_kustomization(&file.place)) {
+        if !is_program && !files.iter().any(|file| is_kustomization(&file.place)) {
             files.retain(|file| is_manifest(&file.place) && bears_on_clusters(&file.text));
         }
-        let values = applier.values_files.iter().filter(|place| !read.contains(*place));
-        files.extend(values.filter_map(|place| side.tree.authored(place)));
+        let values = applier.values_files.iter().flat_map(|place| inputs_of(place, side.tree));
+        files.extend(values.filter(|file| !read.contains(&file.place) && !has_extension(file, "md")));
 
         let is_substituted = is_local
             && files.is_empty()
             && applier.variables(side).is_some_and(|(_, missing)| missing == Missing::Defaults);
         let mut spec = without_pacing(applier.spec.clone());
-        if let Some(fields) = spec.as_object_mut() {
-            if applier.is_followed {
-                // A build cannot show which commit is applied, or what waited while it was suspended.
-                fields.retain(|name, _| ["sourceRef", "suspend"].contains(&&**name));
-                files.clear();
-            } else if is_substituted {
-                fields.remove("postBuild");
-            }
+        if is_substituted && let Some(fields) = spec.as_object_mut() {
+            fields.remove("postBuild");
         }
-        let mut references = Vec::new();
-        gather_references(&spec, &mut references);
-        let found = references.iter().filter_map(|reference| applier.find(reference, side));
-        let named = found.map(|(_, object)| object.parse()).map(|mut content| {
-            [without_pacing(content["spec"].take()), content["data"].take(), content["stringData"].take()]
-                .into_iter()
-                .collect()
-        });
-        Self { named: named.collect(), applier, spec, files, bears_on_clusters: bears }
+        Self { named: named(&applier, &spec, side), applier, spec, files, bears_on_clusters: bears }
+    }
+
+    /// `spec` is what its output does not show.
+    fn of_followed(applier: Applier<'a>, spec: Value, has_clusters: bool, side: &Side) -> Self {
+        let bears_on_clusters = Some(has_clusters);
+        Self { named: named(&applier, &spec, side), applier, spec, files: Vec::new(), bears_on_clusters }
     }
 
     fn renders_as(&self, other: &Unseen) -> bool {
         self.applier.title() == other.applier.title()
             && (&self.spec, &self.named) == (&other.spec, &other.named)
             && texts(&self.files) == texts(&other.files)
+    }
+
+    fn hides_a_topology(&self) -> bool {
+        self.files.iter().any(|file| file.text.contains("topology:") && bears_on_clusters(&file.text))
     }
 
     /// With nothing to compare it with, only one that shows it is named.
@@ -162,8 +199,8 @@ pub(super) fn advice(kind: ApplierKind, object: &Object) -> String {
     let exclusion = format!("--exclude {}/{}", object.kind(), object.name());
     let rendering = match kind {
         ApplierKind::Kustomization => "follow it with --flux",
-        ApplierKind::HelmRelease => &format!("render it with --chart or --render and add {exclusion}"),
-        _ => &format!("render it with -k, --chart or --render and add {exclusion}"),
+        ApplierKind::HelmRelease => &format!("follow it with --flux, or render it with --chart and add {exclusion}"),
+        _ => &format!("follow it with --argocd, or render it with -k, --chart or --render and add {exclusion}"),
     };
     format!("{rendering}, or vouch with {exclusion} that it changes nothing for Cluster API")
 }

@@ -2,6 +2,7 @@
 
 mod applied;
 mod elsewhere;
+mod encrypted;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -26,6 +27,7 @@ pub(super) fn find(new: &Side, base: Option<&Side>) -> Vec<NotRendered> {
     gaps.extend(applied::changes(new, base, &mut explained));
     if let Some(base) = base {
         gaps.extend(changed_values(new, base, &explained));
+        gaps.extend(encrypted::changes(new, base));
         let mut left = variables_left(new);
         gaps.extend(unsubstituted(new, base, &mut left));
         if let Tree::Commit(commit) = base.tree {

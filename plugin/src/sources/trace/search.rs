@@ -125,7 +125,7 @@ impl<'a> Search<'a> {
         let asked =
             regex!(r"\.Values\.([[:word:].]+)").captures(spot.line().text).filter(|_| spot.line().keys == made.keys);
         let keys: Option<Vec<_>> = asked.and_then(|found| found.get(1)).map(|path| path.as_str().split('.').collect());
-        Some(keys.and_then(|keys| self.spots().find(|spot| spot.line().keys == keys)).unwrap_or(spot))
+        Some(keys.and_then(|keys| self.spots().find(|spot| spot.sets_value(&keys))).unwrap_or(spot))
     }
 
     fn spots(&self) -> impl Iterator<Item = Spot<'_, 'a>> {
@@ -142,6 +142,12 @@ impl<'a> Input<'a> {
 impl<'s, 'a> Spot<'s, 'a> {
     fn line(&self) -> &'s Line<'a> {
         &self.input.outline.lines[self.index]
+    }
+
+    /// Whether it is the chart's value at these keys, in a file of values or inside an object.
+    fn sets_value(&self, keys: &[&str]) -> bool {
+        let above = self.line().keys.strip_suffix(keys);
+        matches!(above, Some([] | [.., "values" | "valuesObject" | "values.yaml"]))
     }
 
     /// Whether the line has the value, or a part that went into it.

@@ -1,6 +1,7 @@
 //! The `${NAME}` syntax that clusterctl and Flux share.
 
-use regex::regex;
+use capi_check::sops;
+use regex::{Regex, regex};
 
 /// Defaults may nest, though nobody goes this deep.
 const MAX_DEPTH: usize = 16;
@@ -60,8 +61,16 @@ fn closing_brace(text: &str) -> Option<usize> {
 }
 
 fn evaluate<'a>(expression: &str, look_up: &mut dyn FnMut(&str) -> Lookup<'a>, depth: usize) -> Result<String, Fault> {
+    if let Some(name) = expression.strip_prefix('#').filter(|name| regex!(r"^[[:word:]]+$").is_match(name)) {
+        return match look_up(name) {
+            Lookup::Value(value) if sops::is_one_value(value) => Ok(sops::stand_in(&format!("{value}{expression}"))),
+            Lookup::Value(value) => Ok(value.len().to_string()),
+            Lookup::Unset | Lookup::Unknown => Err(Fault::Unset(name.into())),
+        };
+    }
     // clusterctl takes spaces around a bare name.
-    let parts = regex!(r"^(?: *([[:word:]]+) *|([[:word:]]+)(:=|:-|=|\^\^|,,|//|/#|/%|/)(.*))$").captures(expression);
+    let parts = regex!(r"^(?: *([[:word:]]+) *|([[:word:]]+)(:=|:-|=|:|\^\^?|,,?|##?|%%?|//|/#|/%|/)(.*))$")
+        .captures(expression);
     let parts = parts.ok_or(Fault::Unsupported)?;
     let [bare, name, operator, argument] = [1, 2, 3, 4].map(|group| parts.get(group).map_or("", |it| it.as_str()));
     let name = if bare.is_empty() { name } else { bare };
@@ -76,6 +85,14 @@ fn evaluate<'a>(expression: &str, look_up: &mut dyn FnMut(&str) -> Lookup<'a>, d
     let is_literal = |(old, new): &(&str, &str)| ![old, new].iter().any(|text| text.contains(['$', '\\']));
     match (operator, argument.split_once('/').filter(is_literal)) {
         ("" | ":=" | ":-" | "=", _) => Ok(value.into()),
+        // Cutting a stand-in to size could hide that it changes.
+        _ if sops::is_one_value(value) => Ok(sops::stand_in(&format!("{value}{expression}"))),
+        (":", _) => substring(value, argument).map(String::from).ok_or(Fault::Unsupported),
+        ("#" | "##" | "%" | "%%", _) => trimmed(value, operator, argument).map(String::from).ok_or(Fault::Unsupported),
+        ("^" | ",", _) if argument.is_empty() => {
+            let (first, rest) = value.split_at(value.chars().next().map_or(0, char::len_utf8));
+            Ok(if operator == "^" { first.to_uppercase() } else { first.to_lowercase() } + rest)
+        }
         ("^^", _) if argument.is_empty() => Ok(value.to_uppercase()),
         (",,", _) if argument.is_empty() => Ok(value.to_lowercase()),
         ("/", Some((old, new))) => Ok(value.replacen(old, new, 1)),
@@ -84,6 +101,27 @@ fn evaluate<'a>(expression: &str, look_up: &mut dyn FnMut(&str) -> Lookup<'a>, d
         ("/%", Some((old, new))) => Ok(value.strip_suffix(old).map_or(value.into(), |rest| format!("{rest}{new}"))),
         _ => Err(Fault::Unsupported),
     }
+}
+
+/// `range` is `START` or `START:LENGTH`, in bytes.
+fn substring<'v>(value: &'v str, range: &str) -> Option<&'v str> {
+    let (start, length) = range.split_once(':').map_or((range, None), |(start, length)| (start, Some(length)));
+    let rest = value.get(start.parse::<usize>().ok()?.min(value.len())..)?;
+    length.map_or(Some(rest), |length| rest.get(..length.parse::<usize>().ok()?.min(rest.len())))
+}
+
+/// Without the shortest or longest start or end that fits a pattern. What is empty never fits.
+fn trimmed<'v>(value: &'v str, operator: &str, pattern: &str) -> Option<&'v str> {
+    if pattern.contains(['$', '\\', '[']) {
+        return None;
+    }
+    let pattern = regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".");
+    let pattern = Regex::new(&format!("(?s)^{pattern}$")).ok()?;
+    let cuts = value.char_indices().map(|(at, _)| at).chain([value.len()]).map(|at| value.split_at(at));
+    let cuts = cuts.map(|(start, end)| if operator.starts_with('#') { (start, end) } else { (end, start) });
+    let rests = cuts.filter(|(cut, _)| !cut.is_empty() && pattern.is_match(cut)).map(|(_, rest)| rest);
+    let is_longest = operator.len() == 2;
+    Some(if is_longest { rests.min_by_key(|it| it.len()) } else { rests.max_by_key(|it| it.len()) }.unwrap_or(value))
 }
 
 #[cfg(test)]

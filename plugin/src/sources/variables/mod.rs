@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use capi_check::sops;
 use regex::regex;
 
 use super::tree::Tree;
@@ -74,6 +75,10 @@ impl Variables {
 
 impl Variable {
     pub fn new(name: &str, value: String) -> Self {
+        // Ciphertext has commas and brackets, which would break the YAML around it.
+        if sops::is_one_value(&value) {
+            return Self { value: sops::stand_in(&value), origin: None, is_secret: false };
+        }
         let is_secret = regex!(r"(?i)(password|passwd|secret|token|credentials?|secret_\w*key)(_b64)?$").is_match(name);
         Self { value, origin: None, is_secret }
     }

@@ -4,16 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use capi_check::{Manifests, Object};
+use capi_check::{Manifests, Object, sops};
 use data_encoding::BASE64;
 use regex::regex;
 use serde_json::Value;
 
 use super::{Values, Variable};
 use crate::files;
-
-/// What `flux build` prints for an encrypted value.
-const FLUX_MASK: &str = "**SOPS**";
 
 pub(super) fn file(place: &Path, name: &str) -> Result<Values> {
     let bytes = files::read_file(place).with_context(|| format!("cannot read {name}"))?;
@@ -26,31 +23,28 @@ pub(super) fn file(place: &Path, name: &str) -> Result<Values> {
     }
     let mut values = Values::new();
     for object in manifests.objects().iter().filter(|object| ["ConfigMap", "Secret"].contains(&object.kind())) {
-        values.extend(self::object(object, name).with_context(|| format!("{name} is encrypted: decrypt it first"))?);
+        values.extend(self::object(object, name).with_context(|| format!("{name} has data that is not base64"))?);
     }
     ensure!(!values.is_empty(), "{name} holds no ConfigMap or Secret with data");
     Ok(values)
 }
 
-/// The data of a ConfigMap or Secret, unless it is encrypted.
+/// The data of a ConfigMap or Secret, unless it cannot be decoded.
 pub(in crate::sources) fn object(object: &Object, file: &str) -> Option<Values> {
     let (content, is_secret) = (object.parse(), object.kind() == "Secret");
-    if !content["sops"].is_null() {
-        return None;
-    }
     let mut values = Values::new();
     for field in ["data", "stringData"] {
         for (key, value) in content[field].as_object().into_iter().flatten() {
             let mut text = value.as_str().map_or_else(|| value.to_string(), String::from);
-            if is_secret && field == "data" {
+            if is_secret && field == "data" && !sops::is_one_value(&text) {
                 text = String::from_utf8_lossy(&BASE64.decode(text.trim().as_bytes()).ok()?).into_owned();
-            }
-            if text == FLUX_MASK {
-                return None;
             }
             // As in Flux.
             let variable = Variable::new(key, text.replace('\n', "")).written(file, object.line_of(&[field, key]));
-            values.insert(key.clone(), Variable { is_secret: is_secret || variable.is_secret, ..variable });
+            values.insert(
+                key.clone(),
+                Variable { is_secret: variable.is_secret || (is_secret && !sops::is_one_value(&text)), ..variable },
+            );
         }
     }
     Some(values)

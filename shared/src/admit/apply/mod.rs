@@ -3,6 +3,7 @@
 mod batch;
 pub(crate) mod cascade;
 mod client_side;
+mod encrypted;
 mod endpoint;
 mod hints;
 mod metadata;

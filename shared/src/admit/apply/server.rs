@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::endpoint::{CRD_RULE, Endpoint};
 use super::hints::Refusal;
 use super::server_side::{Apply, Manager};
-use super::{client_side, metadata};
+use super::{client_side, encrypted, metadata};
 use crate::admit::webhooks;
 use crate::base::json::Json;
 use crate::load::api::convert::{self, ApiVersion};
@@ -189,6 +189,7 @@ impl ApiServer<'_> {
             issues.iter().filter(|issue| issue.is_error()).map(|issue| issue.path.clone()).collect();
         let of_webhooks = of_webhooks.into_iter().map(|issue| request.in_manifest_version(issue));
         issues.extend(of_webhooks.filter(|issue| !refused.contains(&issue.path)));
+        let issues = issues.into_iter().map(|it| encrypted::excused(it, manifest, &stored, old.as_ref())).collect();
         Write::new(stored, issues, old.as_ref())
     }
 }

@@ -25,7 +25,7 @@ use rayon::prelude::*;
 
 pub use object::Object;
 pub use page::Page;
-pub(crate) use yaml::parse_value as parse_yaml;
+pub use yaml::parse_value as parse_yaml;
 
 use self::file::File;
 use crate::base::kinds::SNAPSHOT;

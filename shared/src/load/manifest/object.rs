@@ -319,7 +319,8 @@ impl Object {
         Finding { object: Some(self.reference()), source, ..Finding::new(&UNREADABLE_DOCUMENT, message) }
     }
 
-    fn written(&self) -> &str {
+    /// Its JSON text, which may lack its type and namespace.
+    pub(crate) fn written(&self) -> &str {
         &self.text.document.json()[self.text.whole.clone()]
     }
 

@@ -15,12 +15,13 @@ use crate::base::json::Json;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::{Object, first_namespace};
 use crate::load::request::Inputs;
+use crate::load::sops;
 use crate::ocm::inventory::{Generation, Inventory, generations_of};
 use crate::ocm::release::Version;
 use crate::ocm::request::{ApplyOptions, Verb};
 use crate::ocm::types::{Address, CLUSTER_MANAGER, CRD, DEPLOYMENT, KLUSTERLET, NAMESPACE};
 use crate::report::codes::apply::DUPLICATE_OBJECT;
-use crate::report::codes::input::UNSUPPORTED_RELEASE;
+use crate::report::codes::input::{ENCRYPTED_OBJECT, UNSUPPORTED_RELEASE};
 use crate::report::codes::ocm::{NOT_IN_INVENTORY, UNHANDLED_KIND};
 use crate::report::{Advice, Command, Finding, OperationAction, Report};
 
@@ -51,6 +52,10 @@ impl Batch {
         let additions = Additions { labels: &options.labels, owner: options.owner.as_ref() };
         let mut batch = Self::of_manifests(Command::OcmApply, inputs, options, |task, manifest, handled| {
             let Some(rule) = handled.rule else { return Err(unhandled(manifest, "apply")) };
+            if sops::is_in(manifest) {
+                let message = format!("{} is encrypted: decrypt it first", task.address);
+                return Ok(vec![FieldError::new(&ENCRYPTED_OBJECT, FieldPath::root(), message)]);
+            }
             let refusals = strict::issues(&manifest.parse());
             if !refusals.is_empty() {
                 return Ok(refusals);

@@ -1,5 +1,6 @@
 mod autoscaling;
 mod deletions;
+mod encrypted;
 mod gates;
 mod sharing;
 mod stopping;

@@ -12,6 +12,17 @@ super::codes! {
         explanation: "The limits lie far above real use, so this is usually a generator gone wrong or an anchor that \
             multiplies itself. The message names the limit.",
     }
+    ENCRYPTED_VALUE = "encrypted-value", Note {
+        title: "A value is encrypted with SOPS, and the answer hinges on it",
+        explanation: "No key is used. Ciphertext that stays is a value that stays, but new ciphertext may be the old \
+            value encrypted anew, and none can be compared with a cluster's. Decrypt both sides with --render, or \
+            narrow `encrypted_regex` to what is secret.",
+    }
+    ENCRYPTED_OBJECT = "encrypted-object", Error {
+        title: "An object to write is encrypted with SOPS",
+        explanation: "Its ciphertext would be stored in place of its values. Decrypt it first, as with \
+            `sops --decrypt FILE | kubectl capi-check ocm apply -f -`.",
+    }
     DUPLICATE_KEY = "duplicate-key", Warning {
         title: "A key is given twice, with different values",
         explanation: "kubectl takes the last and says nothing, so an edit to the first has no effect. The report \

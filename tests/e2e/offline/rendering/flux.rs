@@ -61,7 +61,7 @@ fn a_kustomization_that_is_removed_takes_its_objects_along() {
 }
 
 #[test]
-fn a_secret_is_withheld_and_an_encrypted_one_that_changes_is_named() {
+fn a_secret_is_withheld_and_an_encrypted_one_that_changes_is_unknown() {
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: settings, namespace: flux-system}\nstringData:\n  WORD: plum-orchard\n";
     let clusters = FLUX.replace("ConfigMap", "Secret");
     let clear = bootstrapped(secret, &clusters);
@@ -73,7 +73,28 @@ fn a_secret_is_withheld_and_an_encrypted_one_that_changes_is_named() {
     let encrypted = bootstrapped(&sealed, &clusters);
     encrypted.plan("--flux hub").exits(0);
     encrypted.edit("settings/settings.yaml", "data:one", "data:two");
-    assert_eq!(found(&encrypted.plan("--flux hub").exits(1), "not-rendered"), ["settings/settings.yaml:5"]);
+    assert_eq!(encrypted.plan("--flux hub").exits(1).json()["summary"]["unknown"], 3);
+
+    encrypted.edit("clusters/shop.yaml", "WORD:=nothing", "WORD:0:3");
+    commit(&encrypted.top);
+    encrypted.edit("settings/settings.yaml", "data:two", "data:six");
+    assert_eq!(found(&encrypted.plan("--flux hub").exits(1), "not-rendered"), ["hub/clusters.yaml:4"]);
+}
+
+#[test]
+fn an_encrypted_secret_that_a_cluster_reads_is_compared_by_its_ciphertext() {
+    let repository = bootstrapped(SETTINGS, FLUX);
+    let file = "files: [{path: /a, contentFrom: {secret: {name: keys, key: a}}}]\n    postKubeadmCommands";
+    repository.edit("clusters/shop.yaml", "postKubeadmCommands", file);
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: keys}\ndata:\n  a: ENC[AES256_GCM,data:one]\n\
+                  sops:\n  mac: ENC[AES256_GCM,data:mac]\n";
+    repository.write("clusters/keys.yaml", secret);
+    commit(&repository.top);
+    let unchanged = repository.plan("--flux hub").exits(0).stdout;
+    repository.edit("clusters/keys.yaml", "data:mac", "data:other");
+    assert_eq!(repository.plan("--flux hub").stdout, unchanged);
+    repository.edit("clusters/keys.yaml", "data:one", "data:two");
+    assert_ne!(repository.plan("--flux hub").stdout, unchanged);
 }
 
 #[test]

@@ -50,11 +50,13 @@ fn outlasting(repository: &Repository, more: &[&str], meanwhile: impl FnOnce(u32
 }
 
 #[test]
-fn the_time_limit_and_ctrl_c_stop_all_that_a_renderer_started() {
+fn the_time_limit_and_signals_stop_all_that_a_renderer_started() {
     let slow = Repository::of(&OVERLAY);
     assert_eq!(outlasting(&slow, &["--render-timeout", "3s"], |_| ()), Some(2));
-    let interrupted = Repository::of(&OVERLAY);
-    let interrupt = |id| _ = Command::new("sh").args(["-c", &format!("kill -INT {id}")]).run().exits(0);
-    assert_eq!(outlasting(&interrupted, &[], interrupt), Some(130));
-    assert_eq!((slow.leftovers(), interrupted.leftovers()), (0, 0));
+    assert_eq!(slow.leftovers(), 0);
+    for (signal, status) in [("INT", 130), ("TERM", 143)] {
+        let interrupted = Repository::of(&OVERLAY);
+        let interrupt = |id| _ = Command::new("sh").args(["-c", &format!("kill -{signal} {id}")]).run().exits(0);
+        assert_eq!((outlasting(&interrupted, &[], interrupt), interrupted.leftovers()), (Some(status), 0));
+    }
 }

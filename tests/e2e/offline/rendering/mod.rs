@@ -1,9 +1,11 @@
 //! Repositories that must be rendered first, with the real Kustomize, Helm and Flux.
 
+mod argocd;
 mod flux;
 mod gaps;
 mod git;
 mod limits;
+mod releases;
 mod renderers;
 mod targets;
 mod variables;

@@ -27,7 +27,8 @@ fn template() -> String {
 #[test]
 fn each_form_expands_as_in_flux() {
     let forms = "$$ $${A} $$${A} $A ${E:=d} ${E=d} ${E:-d} ${U:=d} ${U:=${A}x} ${U:-a$$b} ${U:=} ${A^^} ${A,,} ${A/-/_} \
-                 ${A//-/} ${A/#a/X} ${A/%C/X} ${A:=d}";
+                 ${A//-/} ${A/#a/X} ${A/%C/X} ${A:=d} ${#A} ${A#a} ${A#*-} ${A##*-} ${A#x} ${A#*} \
+                 ${A%-*} ${A%%-*} ${A%?} ${A:1} ${A:1:2} ${A:4:9} ${A:9} ${A^} ${A,}";
     let repository = Repository::of(&[("cluster.yaml", CLUSTER)]);
     let mut flux = Command::new(tool("flux"));
     flux.env("KUBECONFIG", repository.home.path().join("kubeconfig")).env("A", "a-b-C").env("E", "").env_remove("U");

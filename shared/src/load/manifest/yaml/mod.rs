@@ -138,7 +138,7 @@ pub(super) fn convert(text: &str, range: Range<usize>, budget: &AliasBudget) -> 
 }
 
 /// Reads YAML that a controller parses whole, such as a template's output. Only the first document counts.
-pub(crate) fn parse_value(text: &str) -> Result<Value, String> {
+pub fn parse_value(text: &str) -> Result<Value, String> {
     let converted = parser::parse(text, Reader::Controller, &AliasBudget::for_text(text)).map_err(|error| {
         let line = 1 + text.bytes().take(error.offset).filter(|&byte| byte == b'\n').count();
         format!("{} (line {line})", error.message)
