@@ -24,12 +24,12 @@ rules:
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   verbs: [list, watch]
-# These three tell the release and its feature gates. Only the Deployments of Cluster API's controllers are asked for.
+# These three tell the release and its feature gates. Only the Deployments of providers' controllers are asked for.
 - apiGroups: [clusterctl.cluster.x-k8s.io]
   resources: [providers]
   verbs: [list, watch]
 - apiGroups: [operator.cluster.x-k8s.io]
-  resources: [coreproviders, controlplaneproviders, bootstrapproviders]
+  resources: [coreproviders, controlplaneproviders, bootstrapproviders, infrastructureproviders]
   verbs: [list, watch]
 - apiGroups: [apps]
   resources: [deployments]

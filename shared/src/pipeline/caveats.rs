@@ -20,6 +20,11 @@ pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, rep
     report.findings.extend(generated.filter_map(|object| object.fault()));
     let installation = &admitted.management.installation;
     report.findings.extend([installation.core, installation.kubeadm].into_iter().filter_map(unsupported));
+    if question.judges_machines() {
+        let (assumptions, warnings) = installation.caveats_of_providers(&admitted.after);
+        report.assumptions.extend(assumptions);
+        report.findings.extend(warnings);
+    }
     let upgraded = |step| Finding::new(&PROVIDER_UPGRADED, format!("this is planned as an upgrade of {step}"));
     report.findings.extend(installation.upgrade.steps.iter().map(upgraded));
     let mut reasons = report.machines.iter().flat_map(|machine| &machine.reasons);

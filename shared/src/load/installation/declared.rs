@@ -34,8 +34,8 @@ impl Declarations {
     pub fn of(states: &[&State]) -> Self {
         let mut all = Vec::new();
         for (index, state) in states.iter().enumerate() {
-            let objects = PROVIDER_KINDS.into_iter().chain(OPERATOR_PROVIDERS).flat_map(|kind| state.of_kind(kind));
-            for object in objects.filter(|object| states[..index].iter().all(|it| it.counterpart(object).is_none())) {
+            let is_first = |object: &&Arc<Object>| states[..index].iter().all(|it| it.counterpart(object).is_none());
+            for object in installers_in(state).filter(is_first) {
                 all.extend(Declaration::all_in(object));
             }
         }
@@ -86,18 +86,13 @@ impl Declarations {
 impl Declaration {
     fn all_in(object: &Arc<Object>) -> Vec<Self> {
         let Some(provider) = ProviderName::of(object).and_then(|name| name.own()) else { return Vec::new() };
-        let value = &object.parse();
-        if object.is(kinds::DEPLOYMENT) {
-            let image = manager_in(&value["spec"]).map(|it| it.str_at("image"));
-            return Vec::from_iter(image.map(|image| Self::of_image(object, provider, image)));
-        }
-        let version = if object.is(kinds::PROVIDER) { value.str_at("version") } else { installed_version(value) };
-        let mut overrides = value.items_at("spec.deployment.containers").iter();
-        let image = overrides.find(|it| it["name"] == "manager").map(|it| it.str_at("imageUrl"));
-        let by_image = image.filter(|image| !image.is_empty()).map(|image| Self::of_image(object, provider, image));
-        let (source, release) = (ReleaseSource::ProviderObject, version.parse().ok());
-        let by_version = Self { provider, source, version: version.into(), release, object: object.clone() };
-        by_image.into_iter().chain([by_version]).collect()
+        let Stated { image, version } = Stated::in_object(object);
+        let by_image = image.map(|image| Self::of_image(object, provider, &image));
+        let by_version = version.map(|version| {
+            let (source, release) = (ReleaseSource::ProviderObject, version.parse().ok());
+            Self { provider, source, version, release, object: object.clone() }
+        });
+        by_image.into_iter().chain(by_version).collect()
     }
 
     fn of_image(object: &Arc<Object>, provider: Provider, image: &str) -> Self {
@@ -122,6 +117,31 @@ impl Declaration {
             None => !stored.has("status") && !self.version.is_empty(),
         }
     }
+}
+
+/// What an object that installs or records a provider says of it.
+pub(super) struct Stated {
+    pub image: Option<String>,
+    /// Absent for a Deployment, and empty when the installer chooses.
+    pub version: Option<String>,
+}
+
+impl Stated {
+    pub fn in_object(object: &Object) -> Self {
+        let value = &object.parse();
+        if object.is(kinds::DEPLOYMENT) {
+            return Self { image: manager_in(&value["spec"]).map(|it| it.str_at("image").into()), version: None };
+        }
+        let version = if object.is(kinds::PROVIDER) { value.str_at("version") } else { installed_version(value) };
+        let mut overrides = value.items_at("spec.deployment.containers").iter();
+        let image = overrides.find(|it| it["name"] == "manager").map(|it| it.str_at("imageUrl"));
+        Self { image: image.filter(|image| !image.is_empty()).map(String::from), version: Some(version.into()) }
+    }
+}
+
+/// The objects that may install or record a provider.
+pub(super) fn installers_in(state: &State) -> impl Iterator<Item = &Arc<Object>> {
+    PROVIDER_KINDS.into_iter().chain(OPERATOR_PROVIDERS).flat_map(|kind| state.of_kind(kind))
 }
 
 fn installed_version(provider: &Value) -> &str {

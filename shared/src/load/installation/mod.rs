@@ -1,14 +1,19 @@
 //! What runs on the management cluster: the releases of Cluster API's providers and their feature gates.
 
 mod declared;
+mod known;
 mod name;
+mod other_release;
 mod upgrade;
 
 use std::collections::BTreeMap;
 
+pub(crate) use self::known::KNOWN_PROVIDERS;
 pub(crate) use self::name::{OPERATOR_PROVIDERS, PROVIDER_KINDS, ProviderName, Role};
+pub(crate) use self::other_release::{ProviderRelease, ProviderReleases, v};
 
 use self::declared::Declarations;
+use self::other_release::ShownReleases;
 use self::upgrade::Upgrade;
 use crate::base::json::Json;
 use crate::base::kinds::{self, CRD};
@@ -28,6 +33,7 @@ pub(crate) struct Installation {
     pub kubeadm_is_known: bool,
     pub upgrade: Upgrade,
     flags: BTreeMap<Provider, ControllerFlags>,
+    others: ShownReleases,
     /// Those of the core provider before the change.
     pub former_flags: Option<ControllerFlags>,
 }
@@ -53,8 +59,9 @@ impl Installation {
     /// What runs now. `chosen` overrides what the state says, and the manifests in `inputs` speak where it is silent.
     pub fn detect(state: &State, inputs: &State, chosen: Option<Release>) -> Self {
         let declared = Declarations::of(&[state, inputs]);
-        let shown = Self::shown_by(&declared, &[state, inputs])
+        let mut shown = Self::shown_by(&declared, &[state, inputs])
             .unwrap_or_else(|| Self::assumed(&declared, release_of_api_versions(&[state, inputs])));
+        shown.others = ShownReleases::of(&[state, inputs]);
         match chosen {
             Some(release) => shown.at(release, ReleaseSource::Flag),
             None => shown,
@@ -81,6 +88,7 @@ impl Installation {
             kubeadm_is_known: false,
             upgrade: Upgrade::default(),
             flags: flags_in(declared),
+            others: ShownReleases::default(),
             former_flags: declared.flags_of(Provider::Core),
         }
     }

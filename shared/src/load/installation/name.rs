@@ -3,15 +3,17 @@
 use serde_json::Value;
 
 use super::Provider;
+use super::known::KnownProvider;
 use crate::base::json::Json;
 use crate::base::kinds::{DEPLOYMENT, Kind, PROVIDER};
 use crate::base::labels;
 use crate::load::manifest::Object;
 
 const OPERATOR_GROUP: &str = "operator.cluster.x-k8s.io";
-/// The Cluster API Operator's objects that may install one of Cluster API's own providers.
-pub(crate) const OPERATOR_PROVIDERS: [Kind; 3] = [
+/// The Cluster API Operator's objects that may install a provider whose release decides rules.
+pub(crate) const OPERATOR_PROVIDERS: [Kind; 4] = [
     Kind::new(OPERATOR_GROUP, "CoreProvider"),
+    Kind::new(OPERATOR_GROUP, "InfrastructureProvider"),
     Kind::new(OPERATOR_GROUP, "ControlPlaneProvider"),
     Kind::new(OPERATOR_GROUP, "BootstrapProvider"),
 ];
@@ -65,14 +67,20 @@ impl ProviderName {
         Provider::ALL.into_iter().find(|provider| provider.label() == self.0)
     }
 
+    pub(super) fn known(&self) -> Option<&'static KnownProvider> {
+        KnownProvider::of_label(&self.0)
+    }
+
     fn of_deployment(object: &Object) -> Option<Self> {
         let labelled = object.metadata()["labels"][labels::PROVIDER].as_str().map(|label| Self(label.into()));
         if labelled.as_ref().is_some_and(|name| name.own().is_some()) {
             return labelled;
         }
         let spec = object.spec();
-        let by_image = manager_in(&spec).and_then(|manager| upstream_image(manager.str_at("image")));
-        by_image.map(|(provider, _)| Self(provider.label().into())).or(labelled)
+        let image = manager_in(&spec).map_or("", |manager| manager.str_at("image"));
+        let own = upstream_image(image).map(|(provider, _)| provider.label());
+        let other = || KnownProvider::of_image(image).map(|(provider, _)| provider.labels[0]);
+        own.or_else(other).map(|label| Self(label.into())).or(labelled)
     }
 
     /// `provider_type` is as clusterctl and the operator write it, or as Turtles does.

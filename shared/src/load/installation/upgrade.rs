@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::declared::{Declaration, Declarations};
+use super::other_release::ShownReleases;
 use super::{Installation, Provider, flags_in, release_of_api_versions, release_of_crd};
 use crate::base::release::Release;
 use crate::load::state::State;
@@ -60,10 +61,11 @@ impl Installation {
         let bumps = Declarations::of(&[files]).changed_from(&before);
         let shown = Self::shown_by(&before, &[state, base]);
         let guess = |states: &[&State]| Self::assumed(&before, release_of_api_versions(states));
-        let running = match origin {
+        let mut running = match origin {
             Some(release) => guess(&[]).at(release, ReleaseSource::ProviderObject),
             None => shown.clone().unwrap_or_else(|| guess(&[state, base, files])),
         };
+        running.others = ShownReleases::of(&[files, base, state]);
         let change = Change { running: &running, before: &before, bumps: &bumps, chosen };
 
         let mut next = change.destination(files, running.is_guessed() || origin.is_some());

@@ -11,15 +11,20 @@ use super::{Error, Lookup, Purpose, Resource, Source, discover, references};
 use crate::base::kinds::{self, Kind};
 use crate::base::labels;
 use crate::load::coverage::{Gap, Need};
-use crate::load::installation::OPERATOR_PROVIDERS;
+use crate::load::installation::{KNOWN_PROVIDERS, OPERATOR_PROVIDERS};
 use crate::load::manifest::Object;
 use crate::load::model::mention;
 
 const OWN_PROVIDERS: [&str; 3] = ["cluster-api", "control-plane-kubeadm", "bootstrap-kubeadm"];
 
+/// The labels of the providers whose release decides rules.
+fn providers_with_rules() -> Vec<&'static str> {
+    OWN_PROVIDERS.iter().chain(KNOWN_PROVIDERS.iter().flat_map(|it| it.labels)).copied().collect()
+}
+
 /// What tells the release, its feature gates and its extensions.
 pub(super) async fn installation(source: &dyn Source) -> Result<Found, Error> {
-    let managers = format!("{} in ({})", labels::PROVIDER, OWN_PROVIDERS.join(","));
+    let managers = format!("{} in ({})", labels::PROVIDER, providers_with_rules().join(","));
     let lists = [
         (kinds::PROVIDER, None, Need::Release),
         (kinds::DEPLOYMENT, Some(managers.as_str()), Need::FeatureGates),
@@ -57,9 +62,10 @@ pub(super) async fn crds(reader: &Reader<'_>) -> Result<Found, Error> {
 
 /// The Deployments of other providers that the manifests hold. They are listed, as that is the right that we ask for.
 async fn other_controllers(reader: &Reader<'_>) -> Result<Found, Error> {
+    let read_anyway = providers_with_rules();
     let is_others = |it: &Object| {
         let metadata = it.metadata();
-        metadata["labels"][labels::PROVIDER].as_str().is_some_and(|provider| !OWN_PROVIDERS.contains(&provider))
+        metadata["labels"][labels::PROVIDER].as_str().is_some_and(|provider| !read_anyway.contains(&provider))
     };
     let held = reader.files.iter().filter(|it| it.is(kinds::DEPLOYMENT) && is_others(it));
     let held: BTreeSet<_> = held.map(|it| (it.namespace(), it.name())).collect();
