@@ -136,7 +136,9 @@ fn own_target(state: &State, object: &Object) -> Option<Target> {
         (CLUSTER, _) => Some(Target::in_cluster(namespace, name, Extent::All)),
         (MACHINE, _) => Some(machine(name)),
         (MACHINE_SET, Some((kind, name))) => Some(Target::owner(namespace, kind, name)),
-        _ if kind.owns_workers() || kind == KUBEADM_CONTROL_PLANE => Some(Target::owner(namespace, kind.name, name)),
+        _ if kind.owns_workers() || PLANES_WITH_MACHINES.contains(&kind) => {
+            Some(Target::owner(namespace, kind.name, name))
+        }
         (SECRET, _) => {
             let cluster = mention::cluster_of_secret(name).filter(|it| has_cluster(state, namespace, it))?;
             Some(Target::in_cluster(namespace, cluster, Extent::All))

@@ -27,6 +27,11 @@ pub(crate) const KUBEADM_CONFIG: Kind = Kind::new(BOOTSTRAP_GROUP, "KubeadmConfi
 pub(crate) const KUBEADM_CONFIG_TEMPLATE: Kind = Kind::new(BOOTSTRAP_GROUP, "KubeadmConfigTemplate");
 pub(crate) const KUBEADM_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "KubeadmControlPlane");
 pub(crate) const KUBEADM_CONTROL_PLANE_TEMPLATE: Kind = Kind::new(CONTROL_PLANE_GROUP, "KubeadmControlPlaneTemplate");
+pub(crate) const RKE2_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "RKE2ControlPlane");
+pub(crate) const K3S_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "KThreesControlPlane");
+pub(crate) const CK8S_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "CK8sControlPlane");
+pub(crate) const TALOS_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "TalosControlPlane");
+pub(crate) const K0S_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "K0sControlPlane");
 pub(crate) const EXTENSION_CONFIG: Kind = Kind::new("runtime.cluster.x-k8s.io", "ExtensionConfig");
 pub(crate) const PROVIDER: Kind = Kind::new("clusterctl.cluster.x-k8s.io", "Provider");
 pub(crate) const CRD: Kind = Kind::new("apiextensions.k8s.io", "CustomResourceDefinition");
@@ -37,6 +42,15 @@ pub(crate) const CONFIG_MAP: Kind = Kind::new("", "ConfigMap");
 pub(crate) const NAMESPACE: Kind = Kind::new("", "Namespace");
 pub(crate) const SECRET: Kind = Kind::new("", "Secret");
 
+/// The control planes that hold their Machines' bootstrap configuration, and whose rules we have.
+pub(crate) const PLANES_WITH_MACHINES: [Kind; 6] = [
+    KUBEADM_CONTROL_PLANE,
+    RKE2_CONTROL_PLANE,
+    K3S_CONTROL_PLANE,
+    CK8S_CONTROL_PLANE,
+    TALOS_CONTROL_PLANE,
+    K0S_CONTROL_PLANE,
+];
 pub(crate) const WORKER_OWNERS: [Kind; 3] = [MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET];
 
 /// Kinds that have no namespace, and so must not be given the default one.

@@ -29,6 +29,9 @@ wire! {
         /// True for a Machine that exists only if the autoscaler has added it. It is listed unless it is kept.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub above_minimum: bool,
+        /// True for a Machine that is kept, and that its provider updates where it runs. The reasons say how.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub update_in_place: bool,
     }
 
     /// Names an owner within a namespace.

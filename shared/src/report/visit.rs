@@ -43,6 +43,7 @@ pub(crate) struct ClusterName<'a> {
 const _: fn(Summary, Tally, Pace, Size, ObjectRef, OwnerRef, Source, Snippet) = |
     Summary {
         keep: _, replace: _, delete: _, held: _, unknown: _, scheduled: _, create: _, above_minimum: _,
+        update_in_place: _,
         deleted_clusters: _, errors: _, warnings: _,
     },
     Tally { keep: _, replace: _, delete: _, held: _, unknown: _, scheduled: _, held_above_minimum: _, first_scheduled_for: _ },
@@ -119,7 +120,7 @@ fn finding(finding: &mut Finding, visit: Visitor) {
 }
 
 fn machine(machine: &mut Machine, visit: Visitor) {
-    let Machine { namespace, name: _, cluster, owner: _, action: _, reasons, scheduled_for: _, above_minimum: _ } =
+    let Machine { namespace, name: _, cluster, owner: _, action: _, reasons, scheduled_for: _, above_minimum: _, update_in_place: _ } =
         machine;
     for Reason { code: _, message, help, preexisting: _, changes } in reasons {
         texts([message].into_iter().chain(help), visit);

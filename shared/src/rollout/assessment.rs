@@ -23,6 +23,8 @@ pub(super) struct Comparison {
     pub is_expired: bool,
     /// Each may hide such a reason.
     pub doubts: Vec<Reason>,
+    /// Why its provider updates it where it runs, if it stays.
+    pub in_place: Vec<Reason>,
     /// When it becomes outdated, if the change sets that time.
     pub scheduled_for: Option<Timestamp>,
     /// What the health checks bring about, once every owner of the Cluster has been assessed.

@@ -239,6 +239,7 @@ pub(super) fn entry(
         reasons,
         scheduled_for: None,
         above_minimum: false,
+        update_in_place: false,
     }
 }
 

@@ -1,19 +1,19 @@
-//! The rules of a KubeadmControlPlane.
+//! The rules of a KubeadmControlPlane, and the scaling and holds that other control planes have in common with it.
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
 
-use super::assessment::{self, Assessment, Comparison, explain, template_reason, version_reason};
+use super::assessment::{self, Assessment, Comparison, explain, version_reason};
 use super::cluster_view::{self, ClusterView};
 use super::kubeadm_config::{self, DesiredConfig, MachineConfig, MachineRole};
 use super::machine::{Machine, MachineSource, Truth};
+use super::machine_parts::MachineParts;
 use super::member_health::fault_of;
+use super::order::Ranking;
 use super::owner_plan::{Limits, OwnerPlan};
 use super::remediation::Fate;
 use super::{generic_owner, in_place, order};
 use crate::base::{kinds, labels};
 use crate::load::diff::Difference;
-use crate::load::model::{Reference, control_plane_domains};
 use crate::load::owners::{Amount, DesiredOwner, Hold, MachineOwner};
 use crate::report::Reason;
 use crate::report::codes::rollout::*;
@@ -21,15 +21,11 @@ use crate::report::codes::rollout::*;
 const CERTIFICATES_EXPIRY: &str = "machine.cluster.x-k8s.io/certificates-expiry";
 
 /// What a Machine was made from.
-#[derive(Default)]
 struct Provenance {
     version: String,
     /// More than one when we cannot tell whether it is the first Machine.
     configurations: Vec<MachineConfig>,
-    /// A reference to the template that its infrastructure was cloned from.
-    template: Option<Value>,
-    /// Objects that it refers to and that the input lacks.
-    missing: Vec<Reference>,
+    parts: MachineParts,
 }
 
 pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
@@ -43,32 +39,43 @@ pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
         let (mut against, waiting) =
             assessment::assess(view, target, |it| compare(view, target, it, &machine, &provenance));
         generic_owner::doubt_if_unseen(view, &machine, &mut against);
-        let can_stay = provenance.template.is_some() && !machine.is_marked_for_deletion();
+        let can_stay = provenance.parts.template.is_some() && !machine.is_marked_for_deletion();
         in_place::consider(view, in_place::Owner::ControlPlane, can_stay, &mut against);
         Assessment { machine, against, waiting }
     };
-    let mut assessments: Vec<_> = machines.into_iter().map(assess).collect();
+    let surge = usize::from(owner.max_surge != Some(Amount::Count(0)));
+    plan(view, owner, machines.into_iter().map(assess).collect(), surge)
+}
 
+/// Any control plane makes `surge` Machines before it deletes one.
+pub(super) fn plan(
+    view: &ClusterView,
+    owner: &MachineOwner,
+    mut assessments: Vec<Assessment>,
+    surge: usize,
+) -> OwnerPlan {
     // During a rollout the annotation counts for more than being up to date.
-    if assessments.iter().any(|it| !it.against.outdated.is_empty()) {
+    if order::heeds_annotation(owner)
+        && !owner.rolls_on_delete
+        && assessments.iter().any(|it| !it.against.outdated.is_empty())
+    {
         for it in assessments.iter_mut().filter(|it| it.machine.is_marked_for_deletion() && it.against.is_current()) {
             let message = format!("it has the annotation {}, so the rollout takes it too", labels::DELETE_MACHINE);
             it.against.outdated.push(Reason::new(&MARKED_FOR_DELETION, message));
         }
     }
 
-    let surge = usize::from(owner.max_surge != Some(Amount::Count(0)));
-    let limits = Limits { surge, unavailable: 1 - surge };
+    let limits = Limits { surge, unavailable: usize::from(surge == 0) };
     OwnerPlan { assessments, hold: view.pause_of(owner), limits, needs_templates: true, ..OwnerPlan::default() }
 }
 
 /// The controller remediates before anything else. Which Machines it then scales down, if it can move at all.
 pub(super) fn after_remediation(view: &ClusterView, owner: &MachineOwner, plan: &mut OwnerPlan) {
     let (all, replicas) = (&plan.assessments, owner.replicas.value);
-    let may_delete_first = all.len() > replicas || owner.max_surge == Some(Amount::Count(0));
-    let domains = view.cluster.filter(|_| may_delete_first).map(|it| control_plane_domains(it)).unwrap_or_default();
-    plan.surplus = order::of_control_plane(all, replicas, &domains, view.states.installation.kubeadm);
-    plan.hold = plan.hold.take().or_else(|| failed_preflight(view, owner, all, &domains));
+    let has_surge = plan.limits.surge > 0;
+    let ranking = Ranking::new(view, owner, all.len() > replicas || !has_surge);
+    plan.surplus = order::of_control_plane(all, replicas, &ranking);
+    plan.hold = plan.hold.take().or_else(|| failed_preflight(view, owner, all, has_surge, &ranking));
 }
 
 fn wanted(view: &ClusterView, owner: &MachineOwner) -> DesiredConfig {
@@ -85,23 +92,12 @@ fn compare(
     let now = view.states.now;
     let mut comparison = Comparison::default();
     check_certificates(owner, target, machine, now, &mut comparison);
-    comparison.check_rollout_after(owner, target, now, |after| {
-        if after < now { machine.metadata.creation_timestamp.map(|created| created < after) } else { Some(false) }
-    });
+    check_rollout_after(owner, target, machine, now, &mut comparison);
     if made.version != owner.version() {
         comparison.outdated.push(version_reason(owner, &made.version.clone().into()));
     }
     check_configuration(view, target, owner, made, &mut comparison);
-
-    if let Some(had) = &made.template {
-        let template = &owner.infrastructure;
-        if Reference::read(had).as_ref().map(Reference::identity) != template.value.as_ref().map(Reference::identity) {
-            comparison.outdated.push(template_reason(view, &INFRASTRUCTURE_TEMPLATE_CHANGED, owner, template, had));
-        }
-    }
-    for reference in &made.missing {
-        comparison.missing(format!("its {} {}", reference.kind().name, reference.name));
-    }
+    made.parts.check(view, owner, &mut comparison);
     comparison
 }
 
@@ -132,13 +128,25 @@ fn check_configuration(
             comparison.doubts.extend([Reason::new(&FIRST_MACHINE_UNKNOWN, message), reason(differences)]);
         }
         // Without its KubeadmConfig we can still show what the edit is.
-        None if made.missing.iter().any(|missing| missing.kind() == kinds::KUBEADM_CONFIG) => {
+        None if made.parts.missing.iter().any(|missing| missing.kind() == kinds::KUBEADM_CONFIG) => {
             let old = target.before.as_ref().map(|old| wanted(view, old).as_made(MachineRole::Joiner));
             let differences = old.map(|had| new.differences(&had)).filter(|found| !found.is_empty());
             comparison.doubts.extend(differences.map(reason));
         }
         None => {}
     }
+}
+
+pub(super) fn check_rollout_after(
+    owner: &MachineOwner,
+    target: &DesiredOwner,
+    machine: &Machine,
+    now: Timestamp,
+    comparison: &mut Comparison,
+) {
+    comparison.check_rollout_after(owner, target, now, |after| {
+        if after < now { machine.metadata.creation_timestamp.map(|created| created < after) } else { Some(false) }
+    });
 }
 
 fn check_certificates(
@@ -173,25 +181,12 @@ fn check_certificates(
 
 impl Provenance {
     fn read(view: &ClusterView, machine: &Machine) -> Self {
-        let mut missing = Vec::new();
-        let mut find = |reference: Option<Reference>| {
-            let reference = reference?;
-            let found = view.stored_after(&reference).or(view.stored_before(&reference));
-            missing.extend(found.is_none().then_some(reference));
-            found
-        };
-        let configuration = find(machine.spec.configuration()).map(|config| view.states.read(config));
-        let template = find(machine.spec.infrastructure()).and_then(|infrastructure| {
-            let annotations = infrastructure.metadata()["annotations"].take();
-            let group_kind = annotations[labels::CLONED_FROM_GROUP_KIND].as_str()?;
-            let (kind, group) = group_kind.split_once('.').unwrap_or((group_kind, ""));
-            Some(json!({"apiGroup": group, "kind": kind, "name": annotations[labels::CLONED_FROM_NAME].as_str()?}))
-        });
+        let parts = MachineParts::read(view, machine);
         let had = MachineConfig {
-            spec: configuration.map(|config| config.value["spec"].clone()),
+            spec: parts.configuration.as_ref().map(|config| config.value["spec"].clone()),
             annotation: machine.annotation(kubeadm_config::ANNOTATION).map(String::from),
         };
-        Self { version: machine.spec.version.clone(), configurations: vec![had], template, missing }
+        Self { version: machine.spec.version.clone(), configurations: vec![had], parts }
     }
 
     fn assumed(view: &ClusterView, owner: &MachineOwner, machine: &Machine) -> Self {
@@ -203,14 +198,19 @@ impl Provenance {
             configurations: roles
                 .map(|role| kubeadm_config::as_made_before_upgrade(view.states, owner, &wanted, role))
                 .collect(),
-            template: Some(owner.written(&owner.infrastructure).clone()),
-            missing: Vec::new(),
+            parts: MachineParts::assumed(owner),
         }
     }
 }
 
 /// The controller makes no move while a Machine is unhealthy, unless that is the one it is about to delete.
-fn failed_preflight(view: &ClusterView, owner: &MachineOwner, all: &[Assessment], domains: &[String]) -> Option<Hold> {
+fn failed_preflight(
+    view: &ClusterView,
+    owner: &MachineOwner,
+    all: &[Assessment],
+    has_surge: bool,
+    ranking: &Ranking,
+) -> Option<Hold> {
     // Once a Machine has been remediated, the rollout goes on.
     let may_be_remediated = |it: &Assessment| match it.remediation() {
         Some(fate) => fate != Fate::Held,
@@ -223,7 +223,7 @@ fn failed_preflight(view: &ClusterView, owner: &MachineOwner, all: &[Assessment]
     let (faulty, fault) = faults.first()?;
 
     let replicas = owner.replicas.value;
-    let deletes_first = left.len() > replicas || (left.len() == replicas && owner.max_surge == Some(Amount::Count(0)));
-    let is_next = || order::next_to_go(&left, domains, view.states.installation.kubeadm).contains(faulty);
+    let deletes_first = left.len() > replicas || (left.len() == replicas && !has_surge);
+    let is_next = || order::next_to_go(&left, ranking).contains(faulty);
     if faults.len() == 1 && deletes_first && is_next() { None } else { Some(fault.clone()) }
 }

@@ -7,6 +7,7 @@ use capi_check_schema::path::FieldPath;
 use serde_json::{Value, json};
 
 use super::kubeadm_config;
+use crate::base::json::Json;
 use crate::base::{kinds, labels};
 use crate::load::api::convert::ApiVersion;
 use crate::load::before_after::{ApiObject, BeforeAfter};
@@ -29,7 +30,7 @@ pub(super) fn owner_edit(target: &DesiredOwner) -> Option<FieldError> {
         Some(within.join(&diff::between(&read(before), &read(after)).first()?.path))
     };
     let warn = |path, message: &str, help: &str| FieldError::new(&EDIT_REACHES_NO_MACHINE, path, message).help(help);
-    let roll = format!("to replace the Machines, set {}", rollout_field(after));
+    let roll = format!("to replace the Machines, {}", how_to_roll(after));
 
     if after.rules.matching == Matching::MachineSet {
         let path = first_edit(after.machine_spec.path(), &|owner| owner.written(&owner.machine_spec).clone())?;
@@ -40,7 +41,12 @@ pub(super) fn owner_edit(target: &DesiredOwner) -> Option<FieldError> {
         let version = ApiVersion::of(owner.resource.api_version()).unwrap_or(ApiVersion::V1Beta2);
         kubeadm_config::as_edited(owner.written(&owner.configuration), version)
     };
-    if let Some(path) = first_edit(after.configuration.path(), &configuration) {
+    let unreached = match after.rules.plane() {
+        Some(rules) => (rules.unreached.split_whitespace())
+            .find_map(|field| first_edit(FieldPath::of(field), &|owner| owner.resource.value.at(field).clone())),
+        None => first_edit(after.configuration.path(), &configuration),
+    };
+    if let Some(path) = unreached {
         return Some(warn(path, "no running Machine is compared on this field, or each has the value already", &roll));
     }
     // A topology's metadata is meant to be copied in place.
@@ -74,11 +80,12 @@ fn is_for_a_tool(key: &str) -> bool {
     DOMAINS.iter().filter_map(|tools| domain.strip_suffix(tools)).any(|below| below.is_empty() || below.ends_with('.'))
 }
 
-fn rollout_field(owner: &MachineOwner) -> &'static str {
-    if ApiVersion::of(owner.resource.api_version()) == Some(ApiVersion::V1Beta1) {
-        "spec.rolloutAfter"
-    } else {
-        "spec.rollout.after"
+fn how_to_roll(owner: &MachineOwner) -> String {
+    let is_v1beta1 = ApiVersion::of(owner.resource.api_version()) == Some(ApiVersion::V1Beta1);
+    let spellings = owner.rules.fields.rollout_after;
+    match if is_v1beta1 { spellings.last() } else { spellings.first() } {
+        Some(field) => format!("set {field}"),
+        None => "refer to a copy of the infrastructure template".into(),
     }
 }
 
@@ -103,7 +110,7 @@ pub(crate) fn edits_in_place(
     for owner in owners {
         let read = MachineOwner::new(ApiObject::new(owner.parse_intent()));
         for (kind, name) in used_by(states, owner.namespace(), &read) {
-            users.entry((owner.namespace(), kind, name)).or_default().push((owner, rollout_field(&read)));
+            users.entry((owner.namespace(), kind, name)).or_default().push((owner, how_to_roll(&read)));
         }
     }
     let finding = |(object, path): (&Arc<Object>, FieldPath)| {
@@ -116,7 +123,7 @@ pub(crate) fn edits_in_place(
         names.extend((users.len() > names.len()).then(|| format!("{} more", users.len() - names.len())));
         let message = format!("the running Machines of {} keep the old content", names.join(" and "));
         let thing = if object.is(kinds::SECRET) { "Secret" } else { "template" };
-        let mut help = format!("give the {thing} a new name, or set {}", users[0].1);
+        let mut help = format!("give the {thing} a new name, or {}", users[0].1);
         if !object.is(kinds::SECRET) && !object.is(kinds::KUBEADM_CONFIG_TEMPLATE) {
             help += "; most providers refuse to edit a Machine template at all";
         }

@@ -15,6 +15,8 @@ use crate::report::codes::rollout::MAY_UPDATE_IN_PLACE;
 #[derive(Clone, Copy)]
 pub(super) enum Owner {
     ControlPlane,
+    /// One whose release can ask, and which needs the core provider to carry the update out.
+    ProvidersControlPlane,
     Deployment,
 }
 
@@ -27,6 +29,7 @@ pub(super) fn consider(view: &ClusterView, owner: Owner, can_stay: bool, compari
     let installation = view.states.installation;
     let (provider, release, hook) = match owner {
         Owner::ControlPlane => (Provider::KubeadmControlPlane, installation.kubeadm, "CanUpdateMachine"),
+        Owner::ProvidersControlPlane => (Provider::Core, installation.core, "CanUpdateMachine"),
         Owner::Deployment => (Provider::Core, installation.core, "CanUpdateMachineSet"),
     };
     if comparison.outdated.is_empty()

@@ -19,10 +19,12 @@ pub(super) fn of_owner(view: &ClusterView, target: &DesiredOwner, needs_template
         let is_added = |it| view.stored_before(it).is_none() && view.stored_after(it).is_some();
         old.value == new.value && old.value.as_ref().is_some_and(is_added)
     };
+    let stalls = |it: &MachineOwner| it.rules.plane().is_some_and(|rules| (rules.strategy)(it).stall.is_some());
     let mut templates = before.templates().into_iter().zip(after.templates());
     LiftedHold::first([
         (is_unpaused(target) || is_cluster_unpaused(view), LiftedHold::Pause),
         (before.rolls_on_delete && !after.rolls_on_delete, LiftedHold::OnDelete),
+        (stalls(before) && !stalls(after), LiftedHold::Stall),
         (is_deployment && view.control_plane().is_some_and(is_unpaused), LiftedHold::ControlPlanePause),
         (is_deployment && passes_preflight_now(), LiftedHold::Preflight),
         (needs_templates && templates.any(is_supplied), LiftedHold::MissingTemplate),

@@ -1,4 +1,4 @@
-//! When a KubeadmControlPlane takes one of its Machines for unhealthy.
+//! When a control plane takes one of its Machines for unhealthy.
 
 use jiff::SignedDuration;
 
@@ -25,12 +25,16 @@ pub(super) fn has_local_etcd(owner: &MachineOwner) -> bool {
 /// Why the Machine fails the test that comes before each scale-up and scale-down.
 pub(super) fn fault_of(view: &ClusterView, owner: &MachineOwner, machine: &Machine) -> Option<Hold> {
     let fault = |condition| Hold::Unhealthy { machine: machine.name().into(), condition };
+    let conditions = match owner.rules.plane() {
+        Some(rules) => rules.waits_for.of_machines?,
+        None => &HEALTH_CONDITIONS[..],
+    };
     if machine.status.node_ref.is_none() {
         let is_late = machine.metadata.creation_timestamp?.duration_until(view.states.now) > PROVISIONING_TIME;
         return (is_late && machine.condition("Ready").is_some()).then(|| fault(None));
     }
     let has_etcd = has_local_etcd(owner);
-    let mut needed = HEALTH_CONDITIONS.into_iter().filter(|name| has_etcd || !name.starts_with("Etcd"));
+    let mut needed = conditions.iter().copied().filter(|name| has_etcd || !name.starts_with("Etcd"));
     let failing = needed.find(|name| machine.condition(name).is_some_and(|status| status != Truth::True))?;
     Some(fault(Some(failing)))
 }

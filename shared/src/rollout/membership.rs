@@ -14,7 +14,7 @@ use crate::load::before_after::BeforeAfter;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::{KubernetesVersion, Reference, Requirement};
-use crate::load::owners::{ClusterKey, Hold, MachineOwner, Matching, OwnerRules, wrong_type_in_metadata};
+use crate::load::owners::{ClusterKey, Hold, MachineOwner, OwnerRules, wrong_type_in_metadata};
 use crate::load::state::State;
 use crate::report::codes::rollout::{ADOPTED, MEMBERSHIP_UNCERTAIN};
 use crate::report::{Finding, Reason};
@@ -67,7 +67,7 @@ impl<'a> Membership<'a> {
         let mut membership = Self::default();
         let (mut adopted_before, mut adopted_after) = (Adoptions::new(), Adoptions::new());
         if members.iter().any(|(_, member)| member.controller().is_none()) {
-            let plane = control_plane.filter(|it| OwnerRules::of(it.kind()).matching == Matching::KubeadmControlPlane);
+            let plane = control_plane.filter(|it| OwnerRules::of(it.kind()).is_plane_with_machines());
             adopted_before = adoptions(states.before, key, plane);
             adopted_after = adoptions(states.after, key, plane);
             if let Some(plane) = plane.and_then(|it| states.after.get(it.kind(), &key.namespace, &it.name)) {
@@ -230,11 +230,16 @@ impl<'a> Adopter<'a> {
     }
 }
 
-/// A control plane adopts all or none: each Machine needs a KubeadmConfig, and a version within one minor of its own.
+/// A control plane adopts all or none. For kubeadm's each Machine needs a KubeadmConfig, and a version within one minor
+/// of its own. Another provider's counts every Machine with the label, or stops at any that is not its own.
 fn refuse_unfit(states: BeforeAfter, plane: &Arc<Object>, adoptions: &mut Adoptions) -> Option<Hold> {
     let is_wanted = |adopters: &[&Arc<Object>]| Arc::ptr_eq(adopters[0], plane);
+    let provider = OwnerRules::of(plane.group_kind()).plane();
     let own = KubernetesVersion::parse_tolerant(MachineOwner::new(states.read(plane)).version())?;
     let is_unfit = |machine: &Machine| {
+        if let Some(rules) = provider {
+            return !rules.counts_strangers;
+        }
         let has_config = machine.spec.configuration().is_some_and(|it| it.kind().name == kinds::KUBEADM_CONFIG.name);
         let version = KubernetesVersion::parse_tolerant(&machine.spec.version);
         machine.fault.is_none() && (!has_config || version.is_some_and(|it| it.minor().abs_diff(own.minor()) > 1))
@@ -244,5 +249,6 @@ fn refuse_unfit(states: BeforeAfter, plane: &Arc<Object>, adoptions: &mut Adopti
         .map(Machine::read)
         .find(is_unfit)?;
     adoptions.retain(|_, adopters| !is_wanted(adopters));
-    Some(Hold::AdoptionRefused { machine: unfit.name().into() })
+    let machine = unfit.name().into();
+    Some(if provider.is_some() { Hold::Stranger { machine } } else { Hold::AdoptionRefused { machine } })
 }

@@ -13,7 +13,9 @@ use super::member_health::HEALTH_CONDITIONS;
 use super::owner_plan::Surplus;
 use super::remediation::Fate;
 use crate::base::release::{Behaviour, Release};
-use crate::load::owners::DeletionOrder;
+use crate::load::model::control_plane_domains;
+use crate::load::owners::planes::ScaleDownOrder;
+use crate::load::owners::{DeletionOrder, MachineOwner};
 
 /// Far more outcomes than a control plane's ties can have. Past it every Machine is at risk.
 const MAX_OUTCOMES: usize = 4096;
@@ -55,14 +57,48 @@ fn is_unhealthy(worker: &Machine, release: Release) -> bool {
     worker.status.node_ref.is_none() || worker.has_failed(release) || has_bad_condition
 }
 
+/// What a control plane picks its next Machine by.
+pub(super) struct Ranking {
+    order: ScaleDownOrder,
+    /// Empty when they do not count.
+    domains: Vec<String>,
+    /// Whether it knows which Machines are outdated.
+    sees_outdated: bool,
+    release: Release,
+}
+
+impl Ranking {
+    /// The failure domains are read only if it `may_delete` a Machine now.
+    pub fn new(view: &ClusterView, owner: &MachineOwner, may_delete: bool) -> Self {
+        let order = order_of(owner);
+        let has_domains = matches!(order, ScaleDownOrder::FullestDomain | ScaleDownOrder::UnreadyInFullestDomain);
+        let cluster = view.cluster.filter(|_| may_delete && has_domains);
+        Self {
+            order,
+            domains: cluster.map(|it| control_plane_domains(it)).unwrap_or_default(),
+            sees_outdated: !owner.rolls_on_delete,
+            release: view.states.installation.kubeadm,
+        }
+    }
+}
+
+fn order_of(plane: &MachineOwner) -> ScaleDownOrder {
+    plane.rules.plane().map_or(ScaleDownOrder::FullestDomain, |rules| rules.order)
+}
+
+/// Whether the control plane prefers a Machine that is annotated for deletion.
+pub(super) fn heeds_annotation(plane: &MachineOwner) -> bool {
+    order_of(plane) != ScaleDownOrder::Oldest
+}
+
 /// The Machines that a control plane deletes to get down to `replicas`, over every way that its ties can fall.
-pub(super) fn of_control_plane(all: &[Assessment], replicas: usize, domains: &[String], release: Release) -> Surplus {
+pub(super) fn of_control_plane(all: &[Assessment], replicas: usize, ranking: &Ranking) -> Surplus {
     let mut outcomes = BTreeSet::from([BTreeSet::new()]);
     for _ in replicas..all.len() {
         let next = |gone: &BTreeSet<usize>| {
             let left: Vec<_> = all.iter().enumerate().filter(|(index, _)| !gone.contains(index)).collect();
             let with = |index| gone.iter().copied().chain([index]).collect::<BTreeSet<_>>();
-            next_to_go(&left, domains, release).into_iter().map(with).collect::<Vec<_>>()
+            next_to_go(&left, ranking).into_iter().map(with).collect::<Vec<_>>()
         };
         outcomes = outcomes.iter().flat_map(next).collect();
         if outcomes.len() > MAX_OUTCOMES {
@@ -75,10 +111,13 @@ pub(super) fn of_control_plane(all: &[Assessment], replicas: usize, domains: &[S
 }
 
 /// One Machine for each failure domain that ties.
-pub(super) fn next_to_go(left: &[(usize, &Assessment)], domains: &[String], release: Release) -> Vec<usize> {
+pub(super) fn next_to_go(left: &[(usize, &Assessment)], ranking: &Ranking) -> Vec<usize> {
+    let Ranking { order, domains, sees_outdated, release } = ranking;
     let tier = |it: &Assessment| {
-        let is_outdated = !it.against.outdated.is_empty();
-        let is_marked = it.machine.is_marked_for_deletion();
+        let is_outdated = *sees_outdated && !it.against.outdated.is_empty();
+        let is_marked = *order != ScaleDownOrder::Oldest && it.machine.is_marked_for_deletion();
+        let is_unready =
+            *order == ScaleDownOrder::UnreadyInFullestDomain && it.machine.condition("Ready") != Some(Truth::True);
         let is_unhealthy = HEALTH_CONDITIONS.iter().any(|name| it.machine.condition(name) == Some(Truth::False));
         let is_remediated = it.remediation() == Some(Fate::Certain);
         Reverse((
@@ -87,6 +126,7 @@ pub(super) fn next_to_go(left: &[(usize, &Assessment)], domains: &[String], rele
             is_marked,
             is_outdated,
             !is_marked && is_outdated && is_unhealthy,
+            !is_marked && !is_outdated && is_unready,
         ))
     };
     let first_tier = left.iter().map(|(_, it)| tier(it)).min();

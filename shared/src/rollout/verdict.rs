@@ -52,7 +52,8 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
         plan.assessments.iter().enumerate().map(|(index, it)| it.with_remediation(judge.verdict(index, it))).collect();
 
     let mut issues = std::mem::take(&mut plan.issues);
-    if present > 0 && verdicts.iter().all(|(action, _)| *action == Action::Keep) {
+    let is_updated_in_place = plan.assessments.iter().any(|it| !it.against.in_place.is_empty());
+    if present > 0 && verdicts.iter().all(|(action, _)| *action == Action::Keep) && !is_updated_in_place {
         issues.extend(edits_without_rollout::owner_edit(target));
     }
     let loses_machines =
@@ -91,6 +92,10 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
         let mut machine = entry(view, &owner, assessment.machine.name(), action, reasons);
         if action == Action::Keep && plan.hold.is_none() {
             machine.scheduled_for = assessment.against.scheduled_for;
+        }
+        if action == Action::Keep && !assessment.against.in_place.is_empty() {
+            machine.update_in_place = true;
+            machine.reasons.extend_from_slice(&assessment.against.in_place);
         }
         outcome.machines.push(machine);
     }

@@ -14,7 +14,16 @@ use crate::load::manifest::{Object, parse_yaml};
 use crate::topology::look_up;
 
 /// These differ between a template, the object made from it and a Machine's copy.
-const WRAPPERS: [&str; 4] = ["spec", "template", "kubeadmConfigSpec", "clusterConfiguration"];
+const WRAPPERS: &[&str] = &[
+    "spec",
+    "template",
+    "kubeadmConfigSpec",
+    "clusterConfiguration",
+    "serverConfig",
+    "kthreesConfigSpec",
+    "k0sConfigSpec",
+    "provisioner",
+];
 
 /// Some of the field names on the way to a value. The same one fits a template, an object and a Machine's copy.
 pub(super) type Place = Vec<String>;

@@ -23,6 +23,7 @@ static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
         \$(?:[1567y]|2[abxy]|gy)\$[./0-9A-Za-z$=,]{16,}  # crypt(3)
       | \b(?: [a-z0-9]{6}\.[a-z0-9]{16}\b                # kubeadm
         | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}             # JWT
+        | LS0tLS1CRUdJTiB(?:SU0EgUFJJ|FQyBQUklW|FRDI1NTE5IFBSS|QUklWQVRF|PUEVOU1NI)[[:alnum:]+/]{20,}=*  # a PEM key, in base64
         | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35} | ya29\.[\w.-]{20,}
         | (?:gh[pousr]|github_pat|dckr_pat|do[opr]_v1|[sr]k_live)_\w{20,}
         | (?:glpat|glrt|gldt|xox[abprs]|tskey)-[\w-]{16,} | hv[sb]\.[\w-]{20,} | AGE-SECRET-KEY-1\w{20,} )";

@@ -17,6 +17,7 @@ use crate::load::diff::{self, Difference};
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::Patch;
+use crate::load::owners::planes::with_template_defaults;
 use crate::report::codes::topology::{EXTERNAL_PATCH, PATCH_UNPREDICTABLE, PROVIDER_MAY_DEFAULT};
 use crate::report::{Change, Reason};
 
@@ -105,6 +106,7 @@ pub(super) fn doubt_provider(authorship: &Authorship, revision: &mut Revision) {
     let Some((old, new)) = revision.values.as_mut().filter(|_| group.rotates(desired.part)) else { return };
     let kind = desired.value.str_at("kind");
     if is_own_kind(new)
+        || with_template_defaults(new).is_some()
         || old["kind"] != kind
         || reconcile.states.crds.schema(desired.value.str_at("apiVersion"), kind).is_some()
     {

@@ -16,10 +16,11 @@ pub(super) struct Pool<'a> {
     pub machines: Vec<&'a Machine>,
 }
 
-/// The word and the colour of each action but `keep`.
-const ACTIONS: [(Action, &str, Tone); 4] = [
+/// The word and the colour of each action. Of the Machines that are kept, only those that are updated get a line.
+const ACTIONS: [(Action, &str, Tone); 5] = [
     (Action::Replace, "replace", Tone::Changed),
     (Action::Delete, "delete", Tone::Removed),
+    (Action::Keep, "update in place", Tone::Changed),
     (Action::Held, "hold", Tone::Waiting),
     (Action::Unknown, "unknown", Tone::Unsure),
 ];
@@ -47,7 +48,7 @@ impl<'a> Pool<'a> {
     }
 
     pub fn is_affected(&self) -> bool {
-        self.created() > 0 || self.machines.iter().any(|machine| machine.action != Action::Keep)
+        self.created() > 0 || self.machines.iter().any(|machine| is_touched(machine))
     }
 
     pub fn label_width(&self) -> usize {
@@ -75,7 +76,8 @@ impl<'a> Pool<'a> {
 
         let mut lines = Vec::new();
         for (action, word, tone) in ACTIONS {
-            let machines: Vec<_> = self.machines.iter().copied().filter(|machine| machine.action == action).collect();
+            let machines: Vec<_> =
+                self.machines.iter().copied().filter(|it| it.action == action && is_touched(it)).collect();
             if machines.is_empty() {
                 continue;
             }
@@ -99,6 +101,10 @@ impl<'a> Pool<'a> {
         }
         lines
     }
+}
+
+fn is_touched(machine: &Machine) -> bool {
+    machine.action != Action::Keep || machine.update_in_place
 }
 
 fn describe(pace: Pace, replaced: usize) -> String {

@@ -71,6 +71,9 @@ pub(in crate::output) fn closing(report: &Report) -> Line {
         _ if report.passed() => title("Result: ").toned(Tone::Added, "passed"),
         _ => title("Result: ").toned(Tone::Removed, "failed"),
     });
+    if summary.update_in_place > 0 {
+        line = line.plain(", ").toned(Tone::Changed, format_args!("{} to update in place", summary.update_in_place));
+    }
     if summary.scheduled > 0 {
         line = line.plain(", ").toned(Tone::Waiting, format_args!("{} to replace later", summary.scheduled));
     }

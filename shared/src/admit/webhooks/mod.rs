@@ -13,6 +13,7 @@ mod kubeadm_config;
 mod label_selector;
 mod machine;
 mod naming;
+mod provider_planes;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -46,7 +47,10 @@ const fn webhooks(
     Webhooks { kind, mutate, validate }
 }
 
-static WEBHOOKS: [Webhooks; 11] = [
+const RKE2_CONTROL_PLANE_TEMPLATE: Kind = Kind::new(kinds::CONTROL_PLANE_GROUP, "RKE2ControlPlaneTemplate");
+const TALOS_CONFIG_TEMPLATE: Kind = Kind::new(kinds::BOOTSTRAP_GROUP, "TalosConfigTemplate");
+
+static WEBHOOKS: &[Webhooks] = &[
     webhooks(kinds::CLUSTER, cluster::mutate, cluster::validate),
     webhooks(kinds::CLUSTER_CLASS, class::mutate, class::validate),
     webhooks(kinds::KUBEADM_CONTROL_PLANE, control_plane::mutate, control_plane::validate),
@@ -58,6 +62,12 @@ static WEBHOOKS: [Webhooks; 11] = [
     webhooks(kinds::MACHINE_POOL, workers::pool::mutate, workers::pool::validate),
     webhooks(kinds::MACHINE, machine::mutate, machine::validate),
     webhooks(kinds::MACHINE_HEALTH_CHECK, health_check::mutate, health_check::validate),
+    webhooks(kinds::RKE2_CONTROL_PLANE, provider_planes::mutate_rke2, provider_planes::validate_rke2),
+    webhooks(RKE2_CONTROL_PLANE_TEMPLATE, provider_planes::leave_alone, provider_planes::validate_rke2_template),
+    webhooks(kinds::K3S_CONTROL_PLANE, provider_planes::mutate, provider_planes::admit),
+    webhooks(kinds::TALOS_CONTROL_PLANE, provider_planes::mutate, provider_planes::validate_talos),
+    webhooks(TALOS_CONFIG_TEMPLATE, provider_planes::leave_alone, provider_planes::validate_talos_template),
+    webhooks(kinds::K0S_CONTROL_PLANE, provider_planes::mutate, provider_planes::validate_k0s),
 ];
 
 /// These have a mutating webhook only with [`Behaviour::MutatesEveryKind`].

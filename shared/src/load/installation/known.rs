@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::other_release::{ProviderRelease, v};
+use super::provider_release::{ProviderRelease, v};
 
 type Releases = RangeInclusive<ProviderRelease>;
 

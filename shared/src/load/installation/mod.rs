@@ -4,13 +4,15 @@ mod declared;
 mod known;
 mod name;
 mod other_release;
+mod provider_release;
 mod upgrade;
 
 use std::collections::BTreeMap;
 
 pub(crate) use self::known::KNOWN_PROVIDERS;
 pub(crate) use self::name::{OPERATOR_PROVIDERS, PROVIDER_KINDS, ProviderName, Role};
-pub(crate) use self::other_release::{ProviderRelease, ProviderReleases, v};
+pub(crate) use self::other_release::ProviderReleases;
+pub(crate) use self::provider_release::{ProviderRelease, v};
 
 use self::declared::Declarations;
 use self::other_release::ShownReleases;

@@ -6,19 +6,11 @@ use super::Installation;
 use super::declared::{Stated, installers_in};
 use super::known::KnownProvider;
 use super::name::ProviderName;
+use super::provider_release::ProviderRelease;
 use crate::base::kinds::Kind;
-use crate::load::model::KubernetesVersion;
 use crate::load::state::State;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::{Finding, Reason};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, derive_more::Display)]
-#[display("v{_0}.{_1}.{_2}")]
-pub(crate) struct ProviderRelease(u64, u64, u64);
-
-pub(crate) const fn v(major: u64, minor: u64, patch: u64) -> ProviderRelease {
-    ProviderRelease(major, minor, patch)
-}
 
 /// The releases that the input shows, by the provider's title.
 #[derive(Clone, Debug, Default)]
@@ -39,13 +31,6 @@ enum Origin {
     Assumed,
     /// No release that has rules serves the API version.
     UnknownApiVersion,
-}
-
-impl ProviderRelease {
-    fn parse(text: &str) -> Option<Self> {
-        let (major, minor, patch) = KubernetesVersion::parse_tolerant(text).filter(|_| text.contains('.'))?.numbers();
-        Some(Self(major, minor, patch))
-    }
 }
 
 impl ShownReleases {

@@ -30,9 +30,9 @@ pub(super) fn class_namespace(cluster: &Object) -> Option<String> {
     Some(Topology::class_key(&cluster.parse_intent())?.0.into())
 }
 
-/// The Secrets that a kubeadm configuration takes files and passwords from.
+/// The Secrets that a bootstrap configuration takes files and passwords from.
 pub(super) fn secrets(object: &Object) -> Vec<String> {
-    if object.spec_json().is_some_and(|spec| spec.contains("\"secret\"")) {
+    if object.spec_json().is_some_and(|spec| spec.contains("ecret\"") || spec.contains("ecretRef\"")) {
         owners::secrets_named_in(&object.spec())
     } else {
         Vec::new()

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Topology;
 use crate::base::json::Json;
 use crate::base::kinds::{
-    BOOTSTRAP_GROUP, CLUSTER, CLUSTER_CLASS, CORE_GROUP, EXTENSION_CONFIG, KUBEADM_CONTROL_PLANE,
+    BOOTSTRAP_GROUP, CLUSTER, CLUSTER_CLASS, CONFIG_MAP, CORE_GROUP, EXTENSION_CONFIG, PLANES_WITH_MACHINES, SECRET,
 };
 use crate::load::manifest::Object;
 
@@ -65,6 +65,12 @@ fn collect<'a>(field: &str, value: &'a Value, found: &mut Vec<Mention<'a>>) {
 impl Mention<'_> {
     /// `object` has the name that `holder` mentions.
     pub fn means(&self, holder: &Object, object: &Object) -> bool {
+        // Bootstrap data is read once, when a Machine is made.
+        let holds_bootstrap_data =
+            holder.group_kind().group == BOOTSTRAP_GROUP || PLANES_WITH_MACHINES.contains(&holder.group_kind());
+        if holds_bootstrap_data && (self.kind.is_empty() || object.is(SECRET) || object.is(CONFIG_MAP)) {
+            return false;
+        }
         let namespace = if self.namespace.is_empty() { holder.namespace() } else { self.namespace };
         // Most identities have no namespace, though their manifests are given the default one.
         let is_global = |it: &Object| it.namespace().is_empty() || it.kind().ends_with("Identity");
@@ -74,12 +80,8 @@ impl Mention<'_> {
 
     /// For a reference without a kind, such as `secretName` or `credentialsRef`.
     fn suggests(&self, holder: &Object, object: &Object) -> bool {
-        // Bootstrap data is read once, when a Machine is made, and Cluster API's other references have a kind.
-        let holder = holder.group_kind();
-        if [CORE_GROUP, BOOTSTRAP_GROUP].contains(&holder.group)
-            || holder == KUBEADM_CONTROL_PLANE
-            || object.is(CLUSTER)
-        {
+        // Cluster API's own references have a kind.
+        if holder.group_kind().group == CORE_GROUP || object.is(CLUSTER) {
             return false;
         }
         let kind = object.kind().to_ascii_lowercase();

@@ -39,6 +39,18 @@ pub(crate) enum Hold {
         machine: String,
         condition: Option<&'static str>,
     },
+    /// This condition of the control plane itself is false.
+    ControlPlaneUnhealthy {
+        condition: &'static str,
+    },
+    /// A provider's control plane cannot roll as it is set up.
+    Stalled {
+        why: &'static str,
+    },
+    /// This Machine has the control-plane label, and the control plane does not own it.
+    Stranger {
+        machine: String,
+    },
     /// A control plane cannot adopt this Machine, and tries again before anything else.
     AdoptionRefused {
         machine: String,
@@ -92,6 +104,7 @@ pub(crate) enum LiftedHold {
     ClassPause,
     ControlPlanePause,
     OnDelete,
+    Stall,
     BehindWorker,
     FailingReconcile,
     Upgrade,
@@ -121,6 +134,8 @@ impl Hold {
             Self::OnDelete => &ON_DELETE,
             Self::TemplateDeleted { .. } => &DELETED_IN_USE,
             Self::Preflight { .. } | Self::Unhealthy { .. } => &PREFLIGHT_CHECK_FAILS,
+            Self::ControlPlaneUnhealthy { .. } => &PREFLIGHT_CHECK_FAILS,
+            Self::Stalled { .. } | Self::Stranger { .. } => &OWNER_STUCK,
             Self::AdoptionRefused { .. } | Self::SetWithoutHash { .. } | Self::OldTemplateDeleted { .. } => {
                 &OWNER_STUCK
             }
@@ -159,6 +174,11 @@ impl fmt::Display for Hold {
             Self::Unhealthy { machine, condition } => {
                 let fault = condition.map_or("has no Node".into(), |condition| format!("is not {condition}"));
                 write!(f, "the control plane waits because Machine {machine} {fault}")
+            }
+            Self::ControlPlaneUnhealthy { condition } => write!(f, "the control plane waits for its {condition}"),
+            Self::Stalled { why } => write!(f, "the control plane cannot roll: {why}"),
+            Self::Stranger { machine } => {
+                write!(f, "the control plane does nothing while Machine {machine} has its label and is not its own")
             }
             Self::AdoptionRefused { machine } => {
                 write!(
@@ -212,6 +232,7 @@ impl LiftedHold {
             Self::ClassPause => "the pause of the class",
             Self::ControlPlanePause => "the wait for a paused control plane",
             Self::OnDelete => "the strategy OnDelete",
+            Self::Stall => "a strategy under which the control plane cannot roll",
             Self::BehindWorker => "the wait behind a worker that is paused or OnDelete",
             Self::FailingReconcile => "what keeps the base from being generated",
             Self::Upgrade => "the hold on the upgrade",

@@ -9,6 +9,7 @@ mod health_check;
 mod hold;
 mod kubeadm;
 mod owner;
+pub(crate) mod planes;
 
 pub(crate) use autoscaler::{AutoscalerBounds, NotANumber};
 pub(crate) use desired::{ClusterKey, DesiredOwner, DesiredOwners, OwnerRole, UnseenSize};
@@ -23,11 +24,16 @@ use crate::base::kinds::Kind;
 use crate::load::diff;
 
 /// One row a kind. An owner of any other kind is read by [`contract::RULES`].
-static TABLE: [(Kind, &OwnerRules); 4] = [
+static TABLE: &[(Kind, &OwnerRules)] = &[
     (crate::base::kinds::MACHINE_DEPLOYMENT, &cluster_api::MACHINE_DEPLOYMENT),
     (crate::base::kinds::MACHINE_SET, &cluster_api::MACHINE_SET),
     (crate::base::kinds::MACHINE_POOL, &cluster_api::MACHINE_POOL),
     (crate::base::kinds::KUBEADM_CONTROL_PLANE, &kubeadm::CONTROL_PLANE),
+    (crate::base::kinds::RKE2_CONTROL_PLANE, &planes::rke2::CONTROL_PLANE),
+    (crate::base::kinds::K3S_CONTROL_PLANE, &planes::k3s::CONTROL_PLANE),
+    (crate::base::kinds::CK8S_CONTROL_PLANE, &planes::ck8s::CONTROL_PLANE),
+    (crate::base::kinds::TALOS_CONTROL_PLANE, &planes::talos::CONTROL_PLANE),
+    (crate::base::kinds::K0S_CONTROL_PLANE, &planes::k0s::CONTROL_PLANE),
 ];
 
 /// A field's path in each API version, the newest first. Empty when the kind has no such field.
@@ -48,6 +54,8 @@ pub(crate) struct OwnerRules {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Matching {
     KubeadmControlPlane,
+    /// Another provider's control plane with Machines.
+    ControlPlane(&'static planes::PlaneRules),
     MachineDeployment,
     /// It never does.
     MachineSet,
@@ -72,7 +80,7 @@ pub(crate) struct Fields {
     machine_annotations: Spellings,
     data_secret: Spellings,
     failure_domain: Spellings,
-    rollout_after: Spellings,
+    pub rollout_after: Spellings,
     pub certificates_expiry_days: Spellings,
     pub strategy: Spellings,
     deletion_order: Spellings,
@@ -102,6 +110,15 @@ impl Fields {
 impl OwnerRules {
     pub fn of(kind: Kind) -> &'static Self {
         TABLE.iter().find(|(listed, _)| *listed == kind).map_or(&contract::RULES, |(_, rules)| rules)
+    }
+
+    pub fn plane(&self) -> Option<&'static planes::PlaneRules> {
+        if let Matching::ControlPlane(rules) = self.matching { Some(rules) } else { None }
+    }
+
+    /// Whether it is a control plane whose Machines we have the rules for.
+    pub fn is_plane_with_machines(&self) -> bool {
+        matches!(self.matching, Matching::KubeadmControlPlane | Matching::ControlPlane(_))
     }
 
     fn all() -> impl Iterator<Item = &'static Self> {

@@ -47,6 +47,16 @@ super::codes! {
         explanation: "Nearly every field of kubeadmConfigSpec counts, byte for byte and in order: a lost final newline \
             or two files that swap places replace the control plane. DNS settings and discovery do not count.",
     }
+    CONFIGURATION_CHANGED = "configuration-changed", Note {
+        title: "A control-plane Machine was made from another configuration of its distribution",
+        explanation: "RKE2, K3s, Canonical Kubernetes, Talos and k0s compare nearly all of it, byte for byte and in \
+            order. A node label, or a comment in a Talos patch, replaces the control plane.",
+    }
+    UPDATED_IN_PLACE = "updated-in-place", Note {
+        title: "The Machine stays, and its provider upgrades Kubernetes on it",
+        explanation: "k0s does so for a new version under the strategy InPlace, which is its default. Canonical \
+            Kubernetes does when the annotation v1beta2.k8sd.io/in-place-upgrade-to asks for it. The node restarts.",
+    }
     INFRASTRUCTURE_TEMPLATE_CHANGED = "infrastructure-template-changed", Note {
         title: "The Machine was made from another infrastructure template",
         explanation: "Only the template's kind and name are compared, so a copy under a new name replaces Machines. A \
@@ -101,8 +111,9 @@ super::codes! {
     }
     OWNER_STUCK = "owner-stuck", Note {
         title: "The Machine is due to go, but its owner's controller fails before it gets there",
-        explanation: "The message names the cause: a Machine or MachineSet that cannot be adopted, or up to v1.7.4 a \
-            deleted template of the old MachineSet. The Machine goes as soon as that is mended.",
+        explanation: "The message names the cause: a Machine or MachineSet that cannot be adopted, a strategy under \
+            which a control plane cannot roll, or up to v1.7.4 a deleted template of the old MachineSet. \
+            The Machine goes as soon as that is mended.",
     }
     ADOPTED = "adopted", Note {
         title: "An owner adopts a Machine or MachineSet that has no controller",

@@ -60,7 +60,7 @@ pub(in crate::rollout) fn check_templates(view: &ClusterView, target: &DesiredOw
             // One that is terminating can still be read, and a topology may write its own again.
             _ if lost.going == Going::Already || view.written(reference).is_some() => continue,
             Matching::KubeadmControlPlane => Stops::Everything,
-            Matching::MachineDeployment | Matching::MachineSet => Stops::Creation,
+            Matching::ControlPlane(_) | Matching::MachineDeployment | Matching::MachineSet => Stops::Creation,
             Matching::Provider => continue,
         };
         if plan.hold.as_ref().is_none_or(|hold| hold.stops() != Stops::Everything) {

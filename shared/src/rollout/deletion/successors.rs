@@ -4,7 +4,7 @@ use capi_check_schema::path::FieldPath;
 
 use crate::base::kinds::{MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET};
 use crate::load::field_error::FieldError;
-use crate::load::owners::{DesiredOwner, Matching};
+use crate::load::owners::DesiredOwner;
 use crate::report::codes::deletion::DELETED_IN_USE;
 use crate::rollout::cluster_view::ClusterView;
 use crate::rollout::going::{Going, why_machine_goes};
@@ -45,7 +45,7 @@ fn lost_crd(view: &ClusterView, target: &DesiredOwner, plan: &OwnerPlan) -> Opti
 
 /// A new Machine joins the others, and etcd's data is on them alone.
 fn lost_control_plane(view: &ClusterView, target: &DesiredOwner, plan: &OwnerPlan) -> Option<String> {
-    let owner = target.after.as_ref().filter(|owner| owner.rules.matching == Matching::KubeadmControlPlane)?;
+    let owner = target.after.as_ref().filter(|owner| owner.rules.is_plane_with_machines())?;
     let machines = plan.assessments.iter().map(|it| it.machine.name());
     let reasons: Option<Vec<_>> =
         machines.map(|name| why_machine_goes(view.states, view.key, owner.kind().name, name)).collect();

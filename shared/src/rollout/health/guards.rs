@@ -80,7 +80,7 @@ fn of_owner(moment: &Moment, family: &Family, calls: &[Call], was_due: &[bool]) 
     match owner.rules.matching {
         Matching::KubeadmControlPlane => of_control_plane(moment, family, calls, was_due),
         Matching::MachineDeployment | Matching::MachineSet => of_workers(moment, family),
-        Matching::Provider => {
+        Matching::ControlPlane(_) | Matching::Provider => {
             let message = format!("the provider of the {kind} decides whether an unhealthy Machine is replaced");
             Some(Guard::MayStop(Reason::new(&PROVIDER_DECIDES, message)))
         }

@@ -17,7 +17,11 @@ use crate::secrets::script::{Operation, Place, Script, Templates, lines_in};
 use crate::sensitive::{Holds, Search, Seek, is_distinctive, rewrite};
 
 /// Where a patch that we cannot read would put what it computes.
-const SCRIPTS: [&str; 4] = ["bootCommands", "preKubeadmCommands", "postKubeadmCommands", "files.content"];
+const SCRIPTS: &str = "files.content bootCommands preKubeadmCommands postKubeadmCommands preRKE2Commands \
+    postRKE2Commands preK3sCommands postK3sCommands preRunCommands postRunCommands preStartCommands postStartCommands \
+    additionalUserData strategicPatches configPatches";
+/// A Machine may record these under the name that another API version of k0s has.
+const RENAMED: [[&str; 2]; 2] = [["preStartCommands", "preK0sCommands"], ["postStartCommands", "postK0sCommands"]];
 
 type Data = Map<String, Value>;
 
@@ -35,8 +39,15 @@ pub(super) fn stencil(known: &Known, templates: &Templates, keeper: &Keeper) -> 
             known.classes.visit(&mut cluster, &mut |value, holds| match value.as_str() {
                 Some(_) if !known.hides(value, holds) => {}
                 Some(text) if holds == Holds::Unsure => copies.extend([text.to_owned()]),
-                _ => stencil.places.extend(SCRIPTS.map(|place| place.split('.').map(String::from).collect())),
+                _ => stencil
+                    .places
+                    .extend(SCRIPTS.split_whitespace().map(|place| place.split('.').map(String::from).collect())),
             });
+        }
+    }
+    for names in RENAMED.map(|names| names.map(|name| vec![name.to_owned()])) {
+        if names.iter().any(|place| stencil.places.contains(place)) {
+            stencil.places.extend(names);
         }
     }
     // What other patches write to the same fields is no secret, whichever version of the class they are in.
