@@ -16,6 +16,10 @@ pub(super) fn role_of(object: &Object) -> Option<Role> {
     ProviderName::of(object).map(|name| name.role())
 }
 
+pub(super) fn only_kind_of(object: &Object) -> Option<Kind<'static>> {
+    ProviderName::of(object)?.only_kind()
+}
+
 /// Whether the object is for a provider that may be running, although the old side lacks the object.
 pub(super) fn may_run_already(states: BeforeAfter, coverages: &[Coverage], object: &Object) -> bool {
     let Some(name) = ProviderName::of(object) else { return false };

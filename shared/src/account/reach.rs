@@ -145,7 +145,8 @@ fn own_target(state: &State, object: &Object) -> Option<Target> {
         }
         (_, Some((owner, name))) if owner == MACHINE.name && kind.is_cluster_api() => Some(machine(name)),
         _ => {
-            let is_provider = matches!(provider::role_of(object), Some(Role::Own | Role::Other));
+            let is_provider = matches!(provider::role_of(object), Some(Role::Own | Role::Other))
+                && provider::only_kind_of(object).is_none();
             (is_provider || provider::rewrites_cluster_api(object)).then_some(Target::Everything)
         }
     }
@@ -157,6 +158,9 @@ fn has_cluster(state: &State, namespace: &str, name: &str) -> bool {
 
 /// The objects that this one acts on, although they do not refer to it.
 fn acted_on<'a>(state: &'a State, object: &Object) -> Vec<&'a Arc<Object>> {
+    if let Some(kind) = provider::only_kind_of(object) {
+        return state.of_kind(kind).iter().collect();
+    }
     let extensions = state.of_kind(EXTENSION_CONFIG).iter();
     if provider::role_of(object) == Some(Role::Extension) {
         return extensions.collect();

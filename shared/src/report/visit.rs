@@ -120,8 +120,17 @@ fn finding(finding: &mut Finding, visit: Visitor) {
 }
 
 fn machine(machine: &mut Machine, visit: Visitor) {
-    let Machine { namespace, name: _, cluster, owner: _, action: _, reasons, scheduled_for: _, above_minimum: _, update_in_place: _ } =
-        machine;
+    let Machine {
+        namespace,
+        name: _,
+        cluster,
+        owner: _,
+        action: _,
+        reasons,
+        scheduled_for: _,
+        above_minimum: _,
+        update_in_place: _,
+    } = machine;
     for Reason { code: _, message, help, preexisting: _, changes } in reasons {
         texts([message].into_iter().chain(help), visit);
         each_change(changes, Subject { object: None, cluster: Some(ClusterName { namespace, name: cluster }) }, visit);

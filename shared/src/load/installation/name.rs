@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Provider;
 use super::known::KnownProvider;
 use crate::base::json::Json;
-use crate::base::kinds::{DEPLOYMENT, Kind, PROVIDER};
+use crate::base::kinds::{CONTROL_PLANE_GROUP, DEPLOYMENT, Kind, PROVIDER};
 use crate::base::labels;
 use crate::load::manifest::Object;
 
@@ -65,6 +65,12 @@ impl ProviderName {
 
     pub(super) fn own(&self) -> Option<Provider> {
         Provider::ALL.into_iter().find(|provider| provider.label() == self.0)
+    }
+
+    /// The kind of its control planes, for a provider that is known to act on nothing else.
+    pub fn only_kind(&self) -> Option<Kind<'static>> {
+        let provider = self.known().filter(|it| it.labels.iter().all(|label| label.starts_with("control-plane-")))?;
+        Some(Kind::new(CONTROL_PLANE_GROUP, provider.kinds))
     }
 
     pub(super) fn known(&self) -> Option<&'static KnownProvider> {

@@ -103,6 +103,7 @@ fn a_release_is_assumed_until_something_shows_it() {
         [(installed("rke2", "v0.21.0"), installed("rke2", "v0.22.0")), (controller("v0.21.0"), controller("v0.22.0"))]
     {
         assert_eq!(moves(&between(&base.and(&old), &base.and(&new))), OPEN);
+        assert_eq!(moves(&between(&plain().and(&old), &plain().and(&new))), "");
     }
 }
 
