@@ -14,7 +14,7 @@ use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::diff::{self, Difference};
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
-use crate::load::owners::{DesiredOwner, MachineOwner, Matching, secrets_named_in};
+use crate::load::owners::{DesiredOwner, MachineOwner, Matching, config_maps_named_in, secrets_named_in};
 use crate::report::Finding;
 use crate::report::codes::rollout::EDIT_REACHES_NO_MACHINE;
 
@@ -30,7 +30,10 @@ pub(super) fn owner_edit(target: &DesiredOwner) -> Option<FieldError> {
         Some(within.join(&diff::between(&read(before), &read(after)).first()?.path))
     };
     let warn = |path, message: &str, help: &str| FieldError::new(&EDIT_REACHES_NO_MACHINE, path, message).help(help);
-    let roll = format!("to replace the Machines, {}", how_to_roll(after));
+    let roll = match rollout_field(after) {
+        Some(field) => format!("to replace the Machines, set {field}"),
+        None => "to replace the Machines, refer to a copy of their infrastructure template".into(),
+    };
 
     if after.rules.matching == Matching::MachineSet {
         let path = first_edit(after.machine_spec.path(), &|owner| owner.written(&owner.machine_spec).clone())?;
@@ -80,16 +83,13 @@ fn is_for_a_tool(key: &str) -> bool {
     DOMAINS.iter().filter_map(|tools| domain.strip_suffix(tools)).any(|below| below.is_empty() || below.ends_with('.'))
 }
 
-fn how_to_roll(owner: &MachineOwner) -> String {
+fn rollout_field(owner: &MachineOwner) -> Option<&'static str> {
     let is_v1beta1 = ApiVersion::of(owner.resource.api_version()) == Some(ApiVersion::V1Beta1);
     let spellings = owner.rules.fields.rollout_after;
-    match if is_v1beta1 { spellings.last() } else { spellings.first() } {
-        Some(field) => format!("set {field}"),
-        None => "refer to a copy of the infrastructure template".into(),
-    }
+    if is_v1beta1 { spellings.last().copied() } else { spellings.first().copied() }
 }
 
-/// Templates and Secrets that are edited under their old name while an owner that does not roll goes on using them.
+/// Templates and content that are edited under their old name while an owner that does not roll goes on using them.
 pub(crate) fn edits_in_place(
     states: BeforeAfter,
     edited: &[Arc<Object>],
@@ -110,7 +110,7 @@ pub(crate) fn edits_in_place(
     for owner in owners {
         let read = MachineOwner::new(ApiObject::new(owner.parse_intent()));
         for (kind, name) in used_by(states, owner.namespace(), &read) {
-            users.entry((owner.namespace(), kind, name)).or_default().push((owner, how_to_roll(&read)));
+            users.entry((owner.namespace(), kind, name)).or_default().push((owner, rollout_field(&read)));
         }
     }
     let finding = |(object, path): (&Arc<Object>, FieldPath)| {
@@ -122,9 +122,10 @@ pub(crate) fn edits_in_place(
             .collect();
         names.extend((users.len() > names.len()).then(|| format!("{} more", users.len() - names.len())));
         let message = format!("the running Machines of {} keep the old content", names.join(" and "));
-        let thing = if object.is(kinds::SECRET) { "Secret" } else { "template" };
-        let mut help = format!("give the {thing} a new name, or {}", users[0].1);
-        if !object.is(kinds::SECRET) && !object.is(kinds::KUBEADM_CONFIG_TEMPLATE) {
+        let is_template = object.group_kind().is_template();
+        let mut help = format!("give the {} a new name", if is_template { "template" } else { object.kind() });
+        help.extend(users[0].1.map(|field| format!(", or set {field}")));
+        if is_template && object.group_kind().group != kinds::BOOTSTRAP_GROUP {
             help += "; most providers refuse to edit a Machine template at all";
         }
         Some(FieldError::new(&EDIT_REACHES_NO_MACHINE, path, message).help(help).on(object))
@@ -132,12 +133,16 @@ pub(crate) fn edits_in_place(
     edits.into_iter().filter_map(finding).collect()
 }
 
-/// The first field that differs in a template's or a Secret's content.
+/// The first field that differs in the content of a template, a Secret or a ConfigMap.
 fn content_edit(states: BeforeAfter, object: &Arc<Object>) -> Option<FieldPath> {
     let old = states.before.counterpart(object)?;
     if object.is(kinds::SECRET) {
         let is_same = diff::equal(&secret_content(old.value()), &secret_content(object.value()));
         return (!is_same).then(|| FieldPath::of("metadata.name"));
+    }
+    if object.is(kinds::CONFIG_MAP) {
+        let is_edited = |field: &&str| !diff::equal(&old.value()[*field], &object.value()[*field]);
+        return ["data", "binaryData"].into_iter().find(is_edited).map(FieldPath::of);
     }
     let within = FieldPath::of("spec.template.spec");
     let [old, new] = Some([old, object]).filter(|_| object.group_kind().is_template())?.map(|it| states.read(it));
@@ -157,13 +162,16 @@ pub(crate) fn secret_content(secret: &Value) -> Value {
     decoded.chain(entries("stringData").map(|(key, value)| (key.clone(), value.clone()))).collect()
 }
 
-/// The kinds and names of the templates and Secrets that an owner's Machines are made from.
+/// The kinds and names of the templates, Secrets and ConfigMaps that an owner's Machines are made from.
 fn used_by(states: BeforeAfter, namespace: &str, owner: &MachineOwner) -> BTreeSet<(String, String)> {
     let bootstrap = owner.bootstrap.value.as_ref().and_then(|it| states.after.get(it.kind(), namespace, &it.name));
-    let mut secrets = secrets_named_in(owner.written(&owner.configuration));
-    secrets.extend(bootstrap.into_iter().flat_map(|template| secrets_named_in(&template.spec())));
+    let of_template = bootstrap.map(|template| template.spec()).unwrap_or_default();
+    let configurations = [owner.written(&owner.configuration), &of_template];
+    let mut secrets: Vec<_> = configurations.into_iter().flat_map(secrets_named_in).collect();
+    let maps = configurations.into_iter().flat_map(config_maps_named_in);
+    let maps = maps.map(|name| (kinds::CONFIG_MAP.name.into(), name));
     secrets.extend(owner.data_secret.value.clone());
     let templates = owner.templates().into_iter().filter_map(|field| field.value.as_ref());
     let templates = templates.map(|it| (it.kind().name.into(), it.name.clone()));
-    templates.chain(secrets.into_iter().map(|name| (kinds::SECRET.name.into(), name))).collect()
+    templates.chain(maps).chain(secrets.into_iter().map(|name| (kinds::SECRET.name.into(), name))).collect()
 }

@@ -68,7 +68,9 @@ impl Mention<'_> {
         // Bootstrap data is read once, when a Machine is made.
         let holds_bootstrap_data =
             holder.group_kind().group == BOOTSTRAP_GROUP || PLANES_WITH_MACHINES.contains(&holder.group_kind());
-        if holds_bootstrap_data && (self.kind.is_empty() || object.is(SECRET) || object.is(CONFIG_MAP)) {
+        // RKE2 gives its references to content a kind.
+        let is_content = holder.kind().starts_with("RKE2") && (object.is(SECRET) || object.is(CONFIG_MAP));
+        if holds_bootstrap_data && (self.kind.is_empty() || is_content) {
             return false;
         }
         let namespace = if self.namespace.is_empty() { holder.namespace() } else { self.namespace };

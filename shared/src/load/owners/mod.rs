@@ -161,11 +161,21 @@ pub(crate) fn is_secret_field(name: &str) -> bool {
 
 /// The Secrets that the configurations anywhere in `value` take content from.
 pub(crate) fn secrets_named_in(value: &Value) -> Vec<String> {
+    let mut references: Vec<_> = OwnerRules::all().flat_map(|rules| rules.secret_references).copied().collect();
+    references.sort_unstable();
+    references.dedup();
+    named_in(value, &references)
+}
+
+pub(crate) fn config_maps_named_in(value: &Value) -> Vec<String> {
+    named_in(value, planes::CONFIG_MAP_REFERENCES)
+}
+
+fn named_in(value: &Value, references: &[&str]) -> Vec<String> {
     let mut names = Vec::new();
     let mut pending = vec![value];
     while let Some(value) = pending.pop() {
-        let references = OwnerRules::all().flat_map(|rules| rules.secret_references);
-        names.extend(references.filter_map(|reference| value.at(reference).as_str()).map(String::from));
+        names.extend(references.iter().filter_map(|reference| value.at(reference).as_str()).map(String::from));
         match value {
             Value::Array(items) => pending.extend(items),
             Value::Object(fields) => pending.extend(fields.values()),

@@ -139,6 +139,17 @@ const MACHINE_TEMPLATE: Members = &[
     ("spec", Struct(&[("infrastructureRef deletion readinessGates taints", Pointer)])),
 ];
 
+/// Where the configurations of RKE2 and k0s name a ConfigMap that they take content from.
+pub(super) const CONFIG_MAP_REFERENCES: &[&str] = &[
+    "contentFrom.configMap.name",
+    "contentFrom.configMapRef.name",
+    "customUserDataRef.configMapRef.name",
+    "manifestsConfigMapReference.name",
+    "cloudProviderConfigMap.name",
+    "imageCredentialProviderConfigMap.name",
+    "resolvConf.name",
+];
+
 const OBJECT_REFERENCE: Members = &[("apiVersion kind name namespace uid resourceVersion fieldPath", Plain)];
 
 /// The files of K3s and Canonical Kubernetes.

@@ -20,6 +20,7 @@ const COMPARES_WHOLE_VERSION: ProviderRelease = v(0, 25, 0);
 pub(in crate::load::owners) static CONTROL_PLANE: OwnerRules = OwnerRules {
     matching: Matching::ControlPlane(&RULES),
     fields: Fields {
+        version: &["spec.version", "spec.agentConfig.version"],
         configuration: &["spec"],
         strategy: &["spec.rolloutStrategy"],
         rollout_after: &[],
@@ -61,7 +62,8 @@ static RULES: PlaneRules = PlaneRules {
             at: "spec",
             with: Record::Config,
             members: CONFIG,
-            ignored: "",
+            // Where v1alpha1 has the Kubernetes version.
+            ignored: "agentConfig.version",
             defaults: DEFAULTS,
             prepare: Some(prepare),
         },
@@ -109,7 +111,7 @@ const FILE: Members = &[
 const AGENT: Members = &[
     ("dataDir nodeLabels nodeTaints nodeName containerRuntimeEndpoint snapshotter cisProfile kubeletPath", Plain),
     ("podSecurityAdmissionConfigFile protectKernelDefaults systemDefaultRegistry enableContainerdSElinux", Plain),
-    ("runtimeImage loadBalancerPort airGapped airGappedChecksum format", Plain),
+    ("runtimeImage loadBalancerPort airGapped airGappedChecksum format version", Plain),
     ("nodeAnnotations", Map),
     ("ntp", PointerTo(&[("servers", Plain), ("enabled", Pointer)])),
     ("imageCredentialProviderConfigMap resolvConf", PointerTo(OBJECT_REFERENCE)),

@@ -133,7 +133,15 @@ fn a_reference_is_read_in_the_manifests_api_version() {
 }
 
 #[test]
-fn a_secret_that_it_refers_to_reaches_only_future_machines() {
+fn content_that_it_refers_to_reaches_only_future_machines() {
+    let with_manifests = |text: &str| {
+        let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "extras", "namespace": "retail"},
+            "data": {"cni.yaml": text}});
+        RKE2.with("manifestsConfigMapReference: {kind: ConfigMap, name: extras}").and(&Objects(vec![map]))
+    };
+    let report = between(&with_manifests("old"), &with_manifests("new"));
+    assert_eq!((complaints(&report), &*moves(&report)), (vec!["edit-reaches-no-machine"], ""));
+
     let with_policy = |policy: &str| {
         let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "audit", "namespace": "retail"},
             "stringData": {"policy": policy}});
