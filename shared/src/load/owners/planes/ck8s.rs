@@ -3,8 +3,8 @@
 
 use super::members::Go::{ListOf, Map, Plain, Pointer, PointerTo, Struct};
 use super::{
-    Compared, Defaults, FILE, FILE_SOURCE, Health, Literal, MACHINE_TEMPLATE, Members, PlaneRules, Record,
-    ScaleDownOrder, Strategy, is_same_text, with_prefix,
+    Compared, Defaults, FILE, FILE_SOURCE, Health, Literal, MACHINE_TEMPLATE, Members, PlaneRules, REMEDIATION,
+    ROLLOUT, Record, ScaleDownOrder, Strategy, is_same_text, with_prefix,
 };
 use crate::base::kinds::{BOOTSTRAP_GROUP, CK8S_CONTROL_PLANE, Kind, MACHINE_DEPLOYMENT};
 use crate::load::owners::{Fields, MachineOwner, Matching, OwnerRules, RollsOn, contract};
@@ -38,8 +38,8 @@ static RULES: PlaneRules = PlaneRules {
         ("spec", Struct(CONFIG)),
         ("machineTemplate", Struct(MACHINE_TEMPLATE)),
         ("replicas version rolloutAfter", Plain),
-        ("rolloutStrategy", Struct(&[("rollingUpdate", Pointer)])),
-        ("remediationStrategy", Pointer),
+        ("rolloutStrategy", Struct(ROLLOUT)),
+        ("remediationStrategy", Struct(REMEDIATION)),
     ],
     compared: &[Compared {
         at: "spec.spec",

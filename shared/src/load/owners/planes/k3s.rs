@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::members::Go::{ListOf, Plain, Pointer, Struct};
 use super::{
-    Compared, FILE, Health, Literal, MACHINE_TEMPLATE, Members, Moved, PlaneRules, Record, ScaleDownOrder, Side,
-    Strategy, is_in_version, is_same_text,
+    Compared, FILE, Health, Literal, MACHINE_TEMPLATE, Members, Moved, PlaneRules, REMEDIATION, Record, ScaleDownOrder,
+    Side, Strategy, is_in_version, is_same_text,
 };
 use crate::base::json::Json;
 use crate::load::owners::{Fields, Matching, OwnerRules, RollsOn, contract};
@@ -28,7 +28,8 @@ static RULES: PlaneRules = PlaneRules {
         ("kthreesConfigSpec", Struct(CONFIG)),
         ("machineTemplate", Struct(MACHINE_TEMPLATE)),
         ("replicas version rolloutAfter upgradeAfter nodeDrainTimeout", Plain),
-        ("infrastructureTemplate remediationStrategy", Pointer),
+        ("infrastructureTemplate", Pointer),
+        ("remediationStrategy", Struct(REMEDIATION)),
     ],
     compared: &[Compared {
         at: "spec.kthreesConfigSpec",

@@ -150,6 +150,8 @@ pub(super) const CONFIG_MAP_REFERENCES: &[&str] = &[
     "resolvConf.name",
 ];
 
+const ROLLOUT: Members = &[("type", Plain), ("rollingUpdate", Struct(&[("maxSurge", Pointer)]))];
+const REMEDIATION: Members = &[("maxRetry retryPeriod minHealthyPeriod", Pointer)];
 const OBJECT_REFERENCE: Members = &[("apiVersion kind name namespace uid resourceVersion fieldPath", Plain)];
 
 /// The files of K3s and Canonical Kubernetes.

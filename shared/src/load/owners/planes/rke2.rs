@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::members::Go::{Inline, ListOf, Map, MapOf, Plain, Pointer, PointerTo, Struct};
 use super::{
-    Compared, Defaults, Health, Literal, MACHINE_TEMPLATE, Members, Moved, OBJECT_REFERENCE, PlaneRules, Record,
-    ScaleDownOrder, Side, Strategy, with_prefix,
+    Compared, Defaults, Health, Literal, MACHINE_TEMPLATE, Members, Moved, OBJECT_REFERENCE, PlaneRules, REMEDIATION,
+    ROLLOUT, Record, ScaleDownOrder, Side, Strategy, with_prefix,
 };
 use crate::base::json::Json;
 use crate::load::diff;
@@ -55,7 +55,9 @@ static RULES: PlaneRules = PlaneRules {
         ("serverConfig", Struct(SERVER)),
         ("machineTemplate", Struct(MACHINE_TEMPLATE)),
         ("replicas version registrationMethod registrationAddress nodeDrainTimeout", Plain),
-        ("infrastructureRef manifestsConfigMapReference rolloutStrategy remediationStrategy", Pointer),
+        ("infrastructureRef manifestsConfigMapReference", Struct(OBJECT_REFERENCE)),
+        ("rolloutStrategy", Struct(ROLLOUT)),
+        ("remediationStrategy", Struct(REMEDIATION)),
     ],
     compared: &[
         Compared {

@@ -2,7 +2,9 @@
 //! and `api/v1alpha3`, with the TalosConfig of siderolabs/cluster-api-bootstrap-provider-talos.
 
 use super::members::Go::{ListOf, Plain, Pointer, Struct};
-use super::{Compared, Health, Members, PlaneRules, Record, ScaleDownOrder, Strategy, is_same_text, with_prefix};
+use super::{
+    Compared, Health, Members, PlaneRules, ROLLOUT, Record, ScaleDownOrder, Strategy, is_same_text, with_prefix,
+};
 use crate::load::owners::{Fields, MachineOwner, Matching, OwnerRules, RollsOn, contract};
 
 pub(in crate::load::owners) static CONTROL_PLANE: OwnerRules = OwnerRules {
@@ -22,7 +24,8 @@ static RULES: PlaneRules = PlaneRules {
     spec: &[
         ("controlPlaneConfig", Struct(&[("init controlplane", Struct(CONFIG))])),
         ("replicas version", Plain),
-        ("infrastructureTemplate rolloutStrategy", Pointer),
+        ("infrastructureTemplate", Pointer),
+        ("rolloutStrategy", Struct(ROLLOUT)),
     ],
     compared: &[Compared {
         at: "spec.controlPlaneConfig.controlplane",

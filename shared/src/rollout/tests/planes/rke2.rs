@@ -32,6 +32,7 @@ fn nearly_everything_rolls_and_go_values_decide() {
         ("", "files: [], serverConfig.etcd: {}, privateRegistriesConfig: {}", ""),
         ("", "machineTemplate.metadata.labels.team: shop, machineTemplate.nodeDrainTimeout: 5m", ""),
         ("", "agentConfig.newField: false", OPEN),
+        ("", "rolloutStrategy.newField: 1", OPEN),
         ("", "rolloutAfter: '2030-05-01T00:00:00Z'", OPEN),
         ("", "preRKE2Commands: [sync], rolloutStrategy: {rollingUpdate: {maxSurge: 1}}", HELD),
     ]);
