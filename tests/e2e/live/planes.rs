@@ -1,6 +1,6 @@
 //! Another provider's control plane: its Machines' parts and its release are read, live and into a snapshot.
 
-use capi_check_tests::{cluster_api_crds, open_crd};
+use capi_check_tests::{Run, cluster_api_crds, open_crd};
 use tempfile::tempdir;
 
 use super::*;
