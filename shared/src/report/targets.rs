@@ -78,6 +78,7 @@ impl Summary {
             held: self.held + other.held,
             unknown: self.unknown + other.unknown,
             scheduled: self.scheduled + other.scheduled,
+            update_in_place: self.update_in_place + other.update_in_place,
             create: self.create + other.create,
             above_minimum: self.above_minimum + other.above_minimum,
             deleted_clusters: self.deleted_clusters + other.deleted_clusters,
