@@ -53,9 +53,11 @@ fn is_comment(value: &str) -> bool {
     value.starts_with("ENC[") && value.ends_with(",type:comment]")
 }
 
-/// Whether it is a text of which something is encrypted.
+/// Whether it is a text of which something is encrypted, or the base64 of one.
 pub(crate) fn is_hidden(value: &Value) -> bool {
-    value.as_str().is_some_and(|text| stand_ins(text).next().is_some())
+    let has_any = |text: &str| stand_ins(text).next().is_some();
+    let is_encoded = |text: &str| decode(text).is_some_and(|bytes| has_any(&String::from_utf8_lossy(&bytes)));
+    value.as_str().is_some_and(|text| has_any(text) || is_encoded(text))
 }
 
 /// Whether two values differ, but only where decrypting may show them to be equal.

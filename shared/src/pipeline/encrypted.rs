@@ -1,11 +1,16 @@
 //! What encrypted values leave open: whether one that differs has changed, and what one names or decides.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use capi_check_schema::path::{FieldPath, Step};
 use serde_json::Value;
 
 use super::admit::Admitted;
+use super::load::Management;
+use crate::admit::apply::{ApiServer, Mode};
+use crate::admit::webhooks::Context;
+use crate::base::kinds::CLUSTER;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::request::Inputs;
@@ -13,6 +18,7 @@ use crate::load::sops;
 use crate::report::codes::input::ENCRYPTED_VALUE;
 use crate::report::{Action, Change, Finding, Reason, Severity, Source};
 use crate::rollout::Outcome;
+use crate::topology;
 
 /// Fields that say which objects belong together, or whether anything happens at all.
 const STEERING: [&str; 3] = ["clusterName", "class", "paused"];
@@ -48,11 +54,29 @@ pub(super) fn blind_spots(admitted: &Admitted, inputs: &Inputs) -> Vec<Finding> 
             findings.extend(hidden_in(object).into_iter().find(steers).map(|path| blind_spot(object, path)));
         }
     }
+    findings.extend(under_an_edited_class(admitted));
     if admitted.deletions.iter().any(|deletion| is_nameless(&deletion.manifest)) {
         let message = "an object whose kind is encrypted is deleted, or encrypted anew";
         findings.push(Finding::new(&ENCRYPTED_VALUE, message).into_blind_spot());
     }
     findings
+}
+
+/// A Cluster that is not written meets no webhook, and a template would take its encrypted switch for a text.
+fn under_an_edited_class(admitted: &Admitted) -> Vec<Finding> {
+    let Admitted { management: Management { installation, crds, .. }, after, files, writes, .. } = admitted;
+    let unwritten = writes.iter().filter(|write| write.manifest.is(CLUSTER) && write.edited().is_none());
+    let clusters: Vec<_> = unwritten.map(|write| &write.manifest).filter(|cluster| sops::is_in(cluster)).collect();
+    if clusters.is_empty() || !topology::edits_a_class(admitted.states()) {
+        return Vec::new();
+    }
+    let server = ApiServer { installation, crds, admission: Context::new(installation, after, files) };
+    let unreadable = |cluster: &Arc<Object>| {
+        let issues = server.write(&cluster.parse_intent(), None, &Mode::ClientSide).issues;
+        let issue = issues.into_iter().find(|issue| issue.is_blind_spot && *issue.code == ENCRYPTED_VALUE)?;
+        Some(blind_spot(cluster, issue.path))
+    };
+    clusters.into_iter().filter_map(unreadable).collect()
 }
 
 fn blind_spot(object: &Object, path: FieldPath) -> Finding {

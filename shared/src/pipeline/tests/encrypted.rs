@@ -71,6 +71,26 @@ fn a_count_that_a_topology_needs_is_a_blind_spot_and_no_error() {
 }
 
 #[test]
+fn an_encrypted_switch_is_a_blind_spot_once_its_class_changes() {
+    let switch = json!({"name": "switch", "required": false, "schema": {"openAPIV3Schema": {"type": "boolean"}}});
+    let push = |list: &mut Value, item: Value| match list.as_array_mut() {
+        Some(items) => items.push(item),
+        None => *list = json!([item]),
+    };
+    let hidden = fleet().edit("ClusterClass/", |class| push(&mut class["spec"]["variables"], switch.clone()));
+    let hidden = hidden.edit("Cluster/", |cluster| {
+        push(
+            &mut cluster["spec"]["topology"]["variables"],
+            json!({"name": "switch", "value": ciphertext("a", "bool")}),
+        );
+    });
+    assert!(!is_blind(&between(&hidden, &hidden)));
+    let edited =
+        hidden.edit("ClusterClass/", |class| class["spec"]["patches"][0]["enabledIf"] = "{{ .switch }}".into());
+    assert!(is_blind(&between(&hidden, &edited)));
+}
+
+#[test]
 fn a_field_that_reaches_no_machine_leaves_them_kept() {
     let note = |data| sealed(&plain(), PLANE, "metadata.annotations", json!({"note": ciphertext(data, "str")}));
     assert_eq!(moves(&between(&note("one"), &note("two"))), "");
