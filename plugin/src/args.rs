@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use capi_check::Applier;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use clap_complete::Shell;
 use jiff::Timestamp;
@@ -110,7 +112,13 @@ pub(crate) struct PlanArgs {
     /// Take the base from the same sources at this git commit. REF... is where the branch left REF
     #[arg(long, value_name = "GIT_REF", group = "past", requires = MANIFESTS, help_heading = "Input")]
     pub base_ref: Option<String>,
-    /// Whether objects of the base that the manifests lack are deleted [default: their Machines may be unknown]
+    /// The manifests applied last, while the cluster or --state says what runs: for pruning, and for what Helm removes
+    #[arg(long, value_name = "PATH", group = "past", requires = MANIFESTS, help_heading = "Input")]
+    pub previous: Vec<PathBuf>,
+    /// Take those manifests from the same sources at this git commit
+    #[arg(long, value_name = "GIT_REF", group = "past", requires = MANIFESTS, help_heading = "Input")]
+    pub previous_ref: Option<String>,
+    /// Whether objects that have left the manifests are deleted [default: as their applier does, or else unknown]
     #[arg(long, value_name = "BOOL", requires_all = ["past", MANIFESTS], help_heading = "Apply")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub prune: Option<bool>,
@@ -118,7 +126,7 @@ pub(crate) struct PlanArgs {
     #[arg(long = "live", conflicts_with_all = ["past", "state"], help_heading = "Targets")]
     _live: bool,
     /// Vouch that no namespace which you cannot list uses an edited class
-    #[arg(long, conflicts_with = "past", help_heading = "Scope")]
+    #[arg(long, conflicts_with_all = ["base", "base_ref"], help_heading = "Scope")]
     pub local_classes: bool,
     #[command(flatten)]
     pub common: CommonArgs,
@@ -157,10 +165,14 @@ pub(crate) struct ChangeArgs {
     /// Accepted as in kubectl: folders are always searched recursively
     #[arg(short = 'R', long = "recursive", hide = true)]
     _recursive: bool,
-    /// Predict `kubectl apply --server-side`
+    /// Whose rules of merging, ordering and pruning apply [default: as the repository or each object shows, or else kubectl]
+    #[arg(long, value_name = "TOOL", help_heading = "Apply")]
+    #[arg(value_parser = PossibleValuesParser::new(["kubectl", "flux", "argocd", "helm"]).try_map(|it| it.parse::<Applier>()))]
+    pub applier: Option<Applier>,
+    /// Predict a server-side apply, by default that of kubectl
     #[arg(long, help_heading = "Apply")]
     pub server_side: bool,
-    /// The field manager of the server-side apply [default: kubectl]
+    /// The field manager of the server-side apply [default: the applier's]
     #[arg(long, value_name = "NAME", requires = "server_side", help_heading = "Apply")]
     pub field_manager: Option<String>,
     /// Take over fields that other managers own

@@ -46,13 +46,16 @@ impl Answer {
 }
 
 pub(crate) fn plan(args: PlanArgs) -> Result<Answer> {
-    let past = match &args.base_ref {
+    let paths = [&args.base[..], &args.previous].concat();
+    let revision = args.base_ref.as_ref().or(args.previous_ref.as_ref());
+    let past = match revision {
         Some(revision) => Past::Commit(revision),
-        None if args.base.is_empty() => Past::Nothing,
-        None => Past::Paths(&args.base),
+        None if paths.is_empty() => Past::Nothing,
+        None => Past::Paths(&paths),
     };
     let recipe = args.change.sources.clone().recipe(args.common.namespace.as_deref());
-    let sides = recipe.read(past)?;
+    let mut sides = recipe.read(past)?;
+    let previous = sides.base.take_if(|_| !args.previous.is_empty() || args.previous_ref.is_some());
     // Beside --delete the core cannot tell an empty -f, which a failed command leaves, from none.
     let is_empty = !recipe.sources.is_empty() && sides.files.objects().is_empty() && sides.files.faults().is_empty();
     ensure!(!is_empty || args.delete.is_empty() || args.prune == Some(true), "the files hold no Kubernetes object");
@@ -64,8 +67,9 @@ pub(crate) fn plan(args: PlanArgs) -> Result<Answer> {
     }?;
     let mut check = Check::of_change(sides, state, args.change, args.common)?;
     check.options.prune = args.prune;
-    check.options.whole_set = args.base_ref.is_some();
+    check.options.whole_set = revision.is_some();
     check.options.local_classes = args.local_classes;
+    check.inputs.previous = previous;
     check.inputs.deleted = files::read_past(&args.delete)?;
     if check.inputs.base.is_none() && check.args.state.is_empty() {
         check.read_cluster(Purpose::Machines)?;
@@ -130,10 +134,12 @@ impl Check {
             files: check.inputs.files,
             base: check.inputs.base,
             secrets: check.inputs.secrets,
+            deliveries: check.options.deliveries,
             making: check.making,
             read: check.read,
         } = sides;
         check.args.output.inputs = change.sources.recipe(None).sources.into_iter().filter_map(path_of).collect();
+        check.options.applier = change.applier;
         check.options.server_side = change.server_side;
         check.options.field_manager = change.field_manager;
         check.options.force_conflicts = change.force_conflicts;
@@ -158,7 +164,7 @@ impl Check {
         }
         let session = Session::open(&self.args.connection.access())?;
         let default_namespace = self.args.namespace.as_deref().unwrap_or(session.connection.namespace());
-        let Inputs { files, deleted, .. } = &self.inputs;
+        let (files, deleted) = (&self.inputs.files, &self.inputs.leaving());
         let namespaces = if self.args.all_namespaces {
             Namespaces::All
         } else if self.args.namespace.is_some() || (files.objects().is_empty() && deleted.objects().is_empty()) {

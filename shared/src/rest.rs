@@ -25,6 +25,8 @@ wire! {
         pub state: Vec<InputFile>,
         /// The manifests applied last, as `--base` gives them.
         pub base: Option<Vec<InputFile>>,
+        /// The manifests applied last, as `--previous` gives them. Only `plan` takes them, and not with `base`.
+        pub previous: Option<Vec<InputFile>>,
         /// Take the current objects from the server's cluster. `plan` and `rollout` do so whenever they have neither
         /// `state` nor `base`. Needs a bearer token.
         pub live: bool,
@@ -91,6 +93,7 @@ impl CheckRequest {
         inputs.deleted = read(self.delete);
         inputs.state = read(self.state);
         inputs.base = self.base.map(read);
+        inputs.previous = self.previous.map(read);
         (inputs, self.options.without_empty_namespaces())
     }
 }

@@ -3,6 +3,7 @@
 mod appliers;
 pub(crate) mod args;
 mod consumed;
+mod deliveries;
 mod exclude;
 mod follow;
 mod gaps;
@@ -22,7 +23,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use capi_check::report::{NotRendered, Report};
-use capi_check::{Manifests, Object};
+use capi_check::{Delivery, Manifests, Object};
 
 use crate::files::folder::{CHART, is_kustomization, is_manifest, kustomization_in};
 use crate::files::git::{Base, Need, Want};
@@ -73,6 +74,8 @@ pub(crate) struct Sides {
     pub base: Option<Manifests>,
     /// The values of variables that must be withheld.
     pub secrets: Vec<String>,
+    /// Which tool applies which objects, where the sources show it.
+    pub deliveries: Vec<Delivery>,
     pub making: Making,
     /// The files that went into either side.
     pub read: Vec<PathBuf>,
@@ -287,13 +290,15 @@ impl Sides {
             .as_ref()
             .map(|base| base.manifests(|path, below| !base.tree.is_one_of_two() || !path.join(below).exists()));
         let read = base.iter().chain([&new]).flat_map(consumed::files).collect();
+        let deliveries = deliveries::of(&new, base.as_ref());
         let traces = Traces { new: traced(new.sources), base: base.map(|base| traced(base.sources)) };
         Self {
             files,
             base: old_files,
             secrets: Vec::from_iter(secrets),
-            making: Making { gaps, behind: None, traces },
             read,
+            deliveries,
+            making: Making { gaps, behind: None, traces },
         }
     }
 }

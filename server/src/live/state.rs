@@ -34,7 +34,7 @@ impl Live {
     ) -> Result<State, Refusal> {
         let options = options.clone();
         // A plan that left out a namespace of its manifests would miss their Machines, so only `rollout` is narrowed.
-        let changes_nothing = inputs.files.objects().is_empty() && inputs.deleted.objects().is_empty();
+        let changes_nothing = inputs.files.objects().is_empty() && inputs.leaving().objects().is_empty();
         let may_narrow = scope.all_namespaces && options.namespace.is_none() && changes_nothing;
         let readable = if may_narrow && !caller.may_see_machines(None).await? {
             Some(caller.readable(self.survey()?.namespaces()).await?)
@@ -56,7 +56,7 @@ impl Live {
                 (None, None) => Namespaces::Affected,
             };
             let default_namespace = options.manifest_namespace();
-            let Inputs { files, deleted, .. } = &*inputs;
+            let (files, deleted) = (&inputs.files, &inputs.leaving());
             read_state(source, Scope { namespaces, default_namespace, files, deleted, purpose: scope.purpose }).await
         });
         Ok(State { objects: objects.await?, is_narrowed })

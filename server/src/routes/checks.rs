@@ -130,6 +130,7 @@ impl Check {
             (command != Command::Rollout && !has_files && !deletes, "files is empty: there is nothing to check"),
             (command == Command::Rollout && has_files, "rollout takes no files: send state, or ask for a plan"),
             (command != Command::Plan && has_base, "only plan takes a base"),
+            (command != Command::Plan && request.previous.is_some(), "only plan takes previous"),
             (command != Command::Plan && deletes, "only plan takes delete"),
             (
                 deletes && !has_files && request.options.prune == Some(true),

@@ -1,5 +1,6 @@
 //! Options in the URL, which is the only place for them when the body is plain manifests.
 
+use capi_check::Applier;
 use capi_check::rest::CheckRequest;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -24,7 +25,10 @@ pub(crate) struct CheckQuery {
     all_namespaces: Option<bool>,
     /// Report on the Cluster of this name only.
     cluster: Option<String>,
-    /// Predict `kubectl apply --server-side`.
+    /// Whose rules of merging, ordering and pruning apply.
+    #[param(inline)]
+    applier: Option<Applier>,
+    /// Predict a server-side apply.
     server_side: Option<bool>,
 }
 
@@ -38,6 +42,7 @@ impl CheckQuery {
         options.capi_version = self.capi_version.or(options.capi_version.take());
         options.namespace = self.namespace.or(options.namespace.take());
         options.cluster = self.cluster.or(options.cluster.take());
+        options.applier = self.applier.or(options.applier);
         options.server_side = self.server_side.unwrap_or(options.server_side);
     }
 }

@@ -28,7 +28,7 @@ use crate::load::coverage::Coverage;
 use crate::load::manifest::Object;
 use crate::load::model::ClusterSpec;
 use crate::load::owners::{ClusterKey, Hold};
-use crate::report::{Action, Finding, Owner};
+use crate::report::{Action, Finding, Owner, Reason};
 use crate::rollout::Outcome;
 use crate::topology::EditsInPlace;
 use claims::Tally;
@@ -68,6 +68,16 @@ impl<'a> Ledger<'a> {
             ledger.remarks.add(object, tally);
         }
         ledger
+    }
+
+    /// Adds objects that the change may edit in ways which the input does not show, each with the reason.
+    pub fn with_unseen_edits(mut self, objects: &'a [(Arc<Object>, Reason)]) -> Self {
+        let graph = reach::Graph::new(self.states, objects.iter().map(|(object, _)| object).collect());
+        for (object, reason) in objects {
+            let doubt = Doubt::for_reason(reason.clone());
+            add(&mut self.doubts, graph.targets(object, &doubt.extents), doubt);
+        }
+        self
     }
 
     /// What there is to say of the edits that reach no Machine, beyond the findings that `others` have.

@@ -109,6 +109,11 @@ impl<'a> Kind<'a> {
         self.name.ends_with("Template")
     }
 
+    /// Whether an object of this kind is gone at once when it is deleted, and takes no Machine with it.
+    pub fn is_inert(self) -> bool {
+        self.is_template() || [MACHINE_HEALTH_CHECK, SECRET, CONFIG_MAP].contains(&self)
+    }
+
     pub fn owns_workers(self) -> bool {
         WORKER_OWNERS.contains(&self)
     }

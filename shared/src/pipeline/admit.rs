@@ -4,19 +4,22 @@ use std::sync::Arc;
 
 use super::deletions::{self, Named};
 use super::load::{Files, Management};
+use super::pruning::{self, Leaving};
 use super::question::Question;
-use super::{copies, namespaces};
+use super::{copies, lifted_skips, namespaces};
 use crate::admit::apply;
-use crate::admit::apply::cascade::{self, Causes};
+use crate::admit::apply::appliers::{Appliers, Scene};
+use crate::admit::apply::cascade::Causes;
 use crate::admit::apply::prune::{self, Deletion};
-use crate::admit::apply::{AppliedObject, Mode};
+use crate::admit::apply::{AppliedObject, Mode, Takeover};
 use crate::base::error::Error;
 use crate::base::json::Json;
 use crate::load::before_after::BeforeAfter;
 use crate::load::manifest::Object;
 use crate::load::request::{Inputs, Options};
 use crate::load::state::State;
-use crate::report::Finding;
+use crate::report::codes::apply::APPLIER_UNKNOWN;
+use crate::report::{Advice, Finding, Reason};
 
 pub(super) struct Admitted<'a> {
     pub management: &'a Management,
@@ -27,6 +30,12 @@ pub(super) struct Admitted<'a> {
     pub deletions: Vec<Deletion>,
     /// Cluster API's objects that left the whole set of files, when nothing says whether they are deleted.
     pub left_behind: State,
+    pub appliers: Arc<Appliers<'a>>,
+    /// What else the appliers may make of the change, and why that is open.
+    pub otherwise: Vec<(State, Reason)>,
+    /// The objects to which earlier edits may come now that they are no longer skipped.
+    pub lifted: Vec<(Arc<Object>, Reason)>,
+    pub assumptions: Vec<String>,
     pub findings: Vec<Finding>,
     /// False when a manifest cannot be read, or a write or a deletion is refused.
     pub is_whole: bool,
@@ -36,9 +45,9 @@ impl<'a> Admitted<'a> {
     pub fn apply(
         question: &Question,
         management: &'a Management,
-        Files { new, base }: &'a Files,
+        Files { new, base, previous }: &'a Files,
         inputs: &Inputs,
-        options: &Options,
+        options: &'a Options,
     ) -> Result<Self, Error> {
         let Management { installation, crds, objects, .. } = management;
         let misplaced = namespaces::misplaced(inputs, options, &new.indexed, objects);
@@ -53,27 +62,62 @@ impl<'a> Admitted<'a> {
         let named = Named::new(namespaces::defaulted(&inputs.deleted, options), &new.indexed)?;
         let cleared = objects.all().iter().filter(|object| named.recreated.counterpart(object).is_none());
         let cleared = (!named.recreated.all().is_empty()).then(|| State::new(cleared.cloned()));
-        let applied = apply::all(&new.written, cleared.as_ref().unwrap_or(objects), installation, crds, &mode(options));
-        let is_readable = inputs.files.faults().is_empty() && inputs.deleted.faults().is_empty();
-        let mut admitted = Self {
-            management,
-            files: &new.indexed,
-            is_whole: is_readable && applied.writes.iter().all(|write| write.after.is_some()),
-            after: applied.after.with(applied.writes.iter().filter_map(with_new_replicas)),
-            writes: applied.writes,
-            deletions: Vec::new(),
-            left_behind: State::default(),
-            findings: applied.findings,
+        let before = cleared.as_ref().unwrap_or(objects);
+        let is_readable =
+            [&inputs.files, &inputs.deleted].into_iter().chain(&inputs.previous).all(|it| it.faults().is_empty());
+        let [base_set, previous_set] = [base, previous].map(|past| past.as_ref().map(|it| &it.indexed));
+        let scene = Scene::new(&new.indexed, objects, base_set, previous_set, options);
+        let appliers = Arc::new(Appliers::new(scene, question.plans_a_change()));
+        // A document that cannot be read may be the very object that seems to be gone.
+        let past = base_set.or(previous_set).filter(|_| is_readable);
+        let absent =
+            past.map(|past| prune::absent(&prune::absent(past, &new.indexed), &named.gone)).unwrap_or_default();
+
+        let in_reading = |reading| {
+            let mut applied = apply::all_by(&new.written, before, installation, crds, &appliers, reading);
+            let is_whole_set = options.whole_set
+                || previous.is_some()
+                || base_set.is_some_and(|base| prune::repeats_an_owner(base, &applied.writes, &applied.skipped));
+            let mut leaving = Leaving::sort(&absent, &appliers, reading, is_whole_set);
+            let refused = apply::stop_at_refusals(&mut applied, &mut leaving.pruned, &appliers, reading);
+            let mut admitted = Self {
+                management,
+                files: &new.indexed,
+                is_whole: is_readable && applied.writes.iter().all(|write| write.after.is_some()),
+                after: applied.after.with(applied.writes.iter().filter_map(with_new_replicas)),
+                writes: applied.writes,
+                deletions: refused,
+                left_behind: State::default(),
+                appliers: appliers.clone(),
+                otherwise: Vec::new(),
+                lifted: Vec::new(),
+                assumptions: Vec::new(),
+                findings: applied.findings,
+            };
+            admitted.left_behind = pruning::that_matter(&leaving.unsettled, &admitted.after);
+            admitted.findings.extend(prune::warning(&admitted.left_behind));
+            let pruned = named.gone.with(leaving.pruned.iter().map(|(object, _)| object.clone()));
+            let recreated = pruning::lost_in_recreation(&applied.recreated, &admitted.writes, &admitted.after);
+            // A base has what it names. Previous manifests may name what the state lacks.
+            admitted.delete(&pruned.with(recreated), if previous.is_some() { &pruned } else { &named.gone });
+            admitted.findings.append(&mut leaving.notes);
+            (admitted, leaving)
         };
-        let mut gone = named.gone.clone();
-        if let Some(base) = base {
-            // A document that cannot be read may be the very object that seems to be gone.
-            if is_readable {
-                gone = admitted.prune(&base.indexed, &named.gone, options);
+        let (mut admitted, leaving) = in_reading(0);
+        if question.plans_a_change() {
+            let doubt = format!("it goes under another tool or merge that fits the objects; {}", Advice::NameApplier);
+            for (other, leaving) in (1..appliers.readings().max(leaving.readings)).map(in_reading) {
+                let after = prune::delete(&other.left_behind.with(leaving.doubtful()), &other.after).0;
+                admitted.otherwise.push((after, Reason::new(&APPLIER_UNKNOWN, doubt.clone())));
             }
-            admitted.findings.extend(copies::ambiguous(&base.written, &base.indexed));
+            admitted.otherwise.extend(leaving.alternatives(appliers.moved(), &admitted.after));
+            admitted.findings.extend(leaving.unseen(management).filter(|_| previous.is_some()));
+            admitted.lifted = lifted_skips::doubts(&appliers, objects, &mut admitted.findings);
+            admitted.assumptions = appliers.assumptions(absent.all());
         }
-        admitted.delete(&gone, &named.gone);
+        if let Some(past) = base.as_ref().or(previous.as_ref()) {
+            admitted.findings.extend(copies::ambiguous(&past.written, &past.indexed));
+        }
         admitted.findings.extend(misplaced.iter().map(|manifest| manifest.finding(options)));
         Ok(admitted)
     }
@@ -82,31 +126,14 @@ impl<'a> Admitted<'a> {
         self.management.with(&self.after)
     }
 
-    /// Gives all that is deleted: `named`, and what left the files if that is pruned.
-    fn prune(&mut self, base: &State, named: &State, options: &Options) -> State {
-        let absent = prune::absent(&prune::absent(base, self.files), named);
-        match options.prune {
-            Some(true) => return named.with(absent.all().iter().cloned()),
-            None if options.whole_set || prune::repeats_an_owner(base, &self.writes) => {
-                let taken = cascade::taken(&absent, &self.after);
-                let causes = Causes::of(taken.iter().filter(|object| object.group_kind().is_cluster_api()));
-                let matters = |object: &Object| {
-                    object.group_kind().is_cluster_api() || object.defines_cluster_api_kind() || causes.include(object)
-                };
-                self.left_behind = State::new(absent.all().iter().filter(|object| matters(object)).cloned());
-                self.findings.extend(prune::warning(&self.left_behind));
-            }
-            _ => {}
-        }
-        named.clone()
-    }
-
     /// `named` are those of `gone` that need not exist.
     fn delete(&mut self, gone: &State, named: &State) {
-        if gone.all().is_empty() {
+        if gone.all().is_empty() && self.deletions.is_empty() {
             return;
         }
-        (self.after, self.deletions) = prune::delete(gone, &self.after);
+        let (after, deletions) = prune::delete(gone, &self.after);
+        self.after = after;
+        self.deletions.extend(deletions);
         let taken = self.deletions.iter().map(|it| &it.manifest).filter(|object| gone.counterpart(object).is_none());
         let causes = Causes::of(taken);
         let is_absent = |object: &Object| {
@@ -133,6 +160,7 @@ fn with_new_replicas(write: &AppliedObject) -> Option<Arc<Object>> {
 
 pub(super) fn mode(options: &Options) -> Mode<'_> {
     let manager = options.field_manager.as_deref().unwrap_or("kubectl");
-    let server_side = Mode::ServerSide { manager, force: options.force_conflicts, previous: None };
+    let server_side =
+        Mode::ServerSide { manager, force: options.force_conflicts, previous: None, takeover: Takeover::Kubectl };
     if options.server_side { server_side } else { Mode::ClientSide }
 }

@@ -30,6 +30,7 @@ pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, rep
     let mut reasons = report.machines.iter().flat_map(|machine| &machine.reasons);
     let fails_preflight = reasons.any(|reason| reason.code == PREFLIGHT_CHECK_FAILS.name);
     report.assumptions.extend(assumptions(question, admitted, inputs, fails_preflight));
+    report.assumptions.extend(admitted.assumptions.iter().cloned());
     report.assumptions.sort();
     report.assumptions.dedup();
 }

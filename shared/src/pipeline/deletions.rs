@@ -7,7 +7,7 @@ use capi_check_schema::path::FieldPath;
 use super::copies::place;
 use super::load::Management;
 use crate::base::error::Error;
-use crate::base::kinds::{self, Kind};
+use crate::base::kinds;
 use crate::load::before_after::Baseline;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
@@ -26,7 +26,7 @@ pub(super) struct Named {
 impl Named {
     pub fn new(deleted: Vec<Arc<Object>>, files: &State) -> Result<Self, Error> {
         let (recreated, gone): (Vec<_>, Vec<_>) = deleted.into_iter().partition(|it| files.counterpart(it).is_some());
-        if let Some(object) = recreated.iter().find(|object| !is_inert(object.group_kind())) {
+        if let Some(object) = recreated.iter().find(|object| !object.group_kind().is_inert()) {
             return Err(Error::BadInput(format!(
                 "{} {} ({}) is both deleted and applied\n\
                  Take it out of the files to apply, or plan the deletion and the apply one after the other.",
@@ -37,11 +37,6 @@ impl Named {
         }
         Ok(Self { recreated: State::new(recreated), gone: State::new(gone) })
     }
-}
-
-/// Whether an object of this kind is gone at once, and takes no Machine with it.
-fn is_inert(kind: Kind) -> bool {
-    kind.is_template() || [kinds::MACHINE_HEALTH_CHECK, kinds::SECRET, kinds::CONFIG_MAP].contains(&kind)
 }
 
 /// Why the report may lack what deleting this takes. `is_found` says that it, or something that it takes, is there.
@@ -80,7 +75,7 @@ pub(super) fn unseen(management: &Management, manifest: &Object, is_found: bool)
     // A saved `kubectl get` that has one object of a kind in a namespace is taken to have them all.
     let mut neighbours = management.objects.of_kind(kind).iter().filter(|it| it.namespace() == namespace);
     let was_exported = management.baseline != Baseline::Assumed && kind.is_cluster_api() && neighbours.next().is_some();
-    finding.blind_spot = reaches_clusters && !is_inert(kind) && !is_listed && !was_exported;
+    finding.blind_spot = reaches_clusters && !kind.is_inert() && !is_listed && !was_exported;
     if !reaches_clusters {
         // Other kinds are not read, so their absence says little.
         finding.severity = Severity::Note;

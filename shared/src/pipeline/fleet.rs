@@ -55,7 +55,9 @@ impl<'a> Fleet<'a> {
             (other, controller(states), Ledger::new(states, &admitted.management.coverages))
         };
         let alternatives = others.iter().map(alternative).collect();
-        let ledger = question.plans_a_change().then(|| Ledger::new(admitted.states(), &admitted.management.coverages));
+        let ledger = question.plans_a_change().then(|| {
+            Ledger::new(admitted.states(), &admitted.management.coverages).with_unseen_edits(&admitted.lifted)
+        });
         let controller = controller(admitted.states());
         let releases = Releases::new(question, admitted, &controller);
         Self { question, admitted, options, controller, ledger, alternatives, releases }

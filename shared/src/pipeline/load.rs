@@ -32,6 +32,8 @@ pub(super) struct Files {
     pub new: ManifestSet,
     /// Those that were applied last.
     pub base: Option<ManifestSet>,
+    /// The same, when the state says what runs.
+    pub previous: Option<ManifestSet>,
 }
 
 /// No later step changes it, and every thread reads the same one.
@@ -53,7 +55,9 @@ impl Files {
     pub fn load(question: &Question, inputs: &Inputs, options: &Options) -> Self {
         let set = |written: Vec<_>| ManifestSet { indexed: State::new(written.iter().cloned()), written };
         let new = if question.applies_files() { namespaces::defaulted(&inputs.files, options) } else { Vec::new() };
-        Self { new: set(new), base: inputs.base.as_ref().map(|base| set(namespaces::defaulted(base, options))) }
+        let [base, previous] =
+            [&inputs.base, &inputs.previous].map(|past| Some(set(namespaces::defaulted(past.as_ref()?, options))));
+        Self { new: set(new), base, previous }
     }
 }
 

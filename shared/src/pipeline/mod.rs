@@ -9,10 +9,12 @@ mod deletions;
 mod encrypted;
 mod fleet;
 mod gaps;
+mod lifted_skips;
 mod load;
 mod namespaces;
 mod partial;
 mod preconditions;
+mod pruning;
 mod question;
 mod scope;
 #[cfg(test)]
@@ -63,7 +65,7 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     let files = Files::load(question, inputs, options);
     let management = Management::load(question, &files, inputs, options, None)?;
     let admitted = Admitted::apply(question, &management, &files, inputs, options)?;
-    let alternatives = if question.judges_machines() { Alternative::all(&admitted, options) } else { Vec::new() };
+    let alternatives = if question.judges_machines() { Alternative::all(&admitted) } else { Vec::new() };
 
     let fleet = Fleet::new(question, &admitted, &alternatives, options);
     let clusters = fleet.clusters()?;

@@ -46,7 +46,8 @@ pub(super) fn misplaced<'a>(
         let namesake = unclaimed.get(&(manifest.group_kind(), manifest.name(), !is_unplaced(manifest)))?;
         Some(Misplaced { manifest, namesake })
     };
-    let manifests = inputs.files.objects().iter().chain(inputs.deleted.objects());
+    let previous = inputs.previous.iter().flat_map(Manifests::objects).filter(|object| !is_in(files, object));
+    let manifests = inputs.files.objects().iter().chain(inputs.deleted.objects()).chain(previous);
     manifests.filter(|manifest| !is_in(before, manifest)).filter_map(pair).collect()
 }
 

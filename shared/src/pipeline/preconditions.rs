@@ -15,8 +15,16 @@ pub(super) fn check(question: &Question, inputs: &Inputs, options: &Options) -> 
     if let Some(namespace) = options.namespace.as_ref().filter(|namespace| !is_dns_label(namespace)) {
         return Err(Error::BadOption(format!("{namespace:?} cannot be the name of a namespace")));
     }
-    if prunes && inputs.base.is_none() {
+    if prunes && inputs.base.is_none() && inputs.previous.is_none() {
         return Err(Error::BadOption("pruning needs a base: the manifests that were applied last".into()));
+    }
+    if inputs.previous.is_some() && (inputs.base.is_some() || !question.plans_a_change()) {
+        return Err(Error::BadOption("only a plan without a base takes previous manifests".into()));
+    }
+    if inputs.previous.as_ref().is_some_and(is_empty) && !options.whole_set {
+        return Err(Error::BadInput(
+            "the previous manifests hold no Kubernetes object, so nothing would be pruned".into(),
+        ));
     }
     if !is_empty(&inputs.deleted) && !question.plans_a_change() {
         return Err(Error::BadOption("only a plan takes objects to delete".into()));

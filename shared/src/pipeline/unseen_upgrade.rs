@@ -27,7 +27,7 @@ pub(super) fn weigh(planned: &Fleet, files: &Files, inputs: &Inputs, judged: &mu
     for &origin in fitting {
         let management = Management::load(question, files, inputs, options, Some(origin))?;
         let admitted = Admitted::apply(question, &management, files, inputs, options)?;
-        let alternatives = Alternative::all(&admitted, options);
+        let alternatives = Alternative::all(&admitted);
         let fleet = Fleet::new(question, &admitted, &alternatives, options);
         let message = format!("it may go if {origin} runs today, and nothing shows which release does");
         let doubt = Reason::new(&RELEASE_UNKNOWN, format!("{message}; {}", Advice::CapiVersion));

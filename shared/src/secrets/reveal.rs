@@ -38,6 +38,7 @@ pub(super) fn reveal<'a>(inputs: &'a Inputs, known: &Known, salts: &BTreeSet<Sal
         deleted: reveal(&inputs.deleted),
         state,
         base,
+        previous: inputs.previous.as_ref().map(reveal),
         secrets: inputs.secrets.clone(),
         now: inputs.now,
     })
@@ -50,6 +51,7 @@ fn candidates(inputs: &Inputs, known: &Known) -> BTreeSet<String> {
     let sets = [&inputs.files, &inputs.deleted]
         .into_iter()
         .chain(&inputs.base)
+        .chain(&inputs.previous)
         .chain(Some(&inputs.state).filter(|_| !is_snapshot));
     let objects: Vec<_> = sets.flat_map(Manifests::objects).filter(|object| !is_machinery(object)).collect();
     let is_keeper = |object: &Arc<Object>| object.is(kinds::CLUSTER) && object.spec_json().is_some_and(is_withheld);
@@ -77,7 +79,13 @@ fn candidates(inputs: &Inputs, known: &Known) -> BTreeSet<String> {
 pub(super) fn salts(inputs: &Inputs) -> BTreeSet<Salt> {
     let mut salts: BTreeSet<_> =
         Coverage::all_in(&inputs.state).into_iter().flatten().filter_map(|it| it.salt).collect();
-    for object in inputs.files.objects().iter().chain(inputs.deleted.objects()) {
+    for object in inputs
+        .files
+        .objects()
+        .iter()
+        .chain(inputs.deleted.objects())
+        .chain(inputs.previous.iter().flat_map(Manifests::objects))
+    {
         let json = if object.is(kinds::SECRET) { object.json() } else { object.spec_json().unwrap_or_default().into() };
         if object.is(kinds::SECRET) || is_withheld(&json) {
             for hit in Search::default().hits(&json, Seek::Tokens) {

@@ -18,7 +18,7 @@ use super::{Known, Salt, Withholder};
 use crate::base::release::Release;
 use crate::load::api::go_types::StandIns;
 use crate::load::manifest::{Manifests, Object};
-use crate::load::request::Inputs;
+use crate::load::request::{Delivery, Inputs};
 use crate::load::sops;
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
 use crate::report::codes::variables::NOT_CHECKED;
@@ -38,6 +38,7 @@ pub struct Upload {
     state: UploadedFile,
     /// The manifests applied last.
     base: Option<UploadedFile>,
+    previous: Option<UploadedFile>,
     /// What reading the files found, which the server cannot see in their objects.
     warnings: Vec<Finding>,
     known: Known,
@@ -80,7 +81,8 @@ impl Upload {
         let deleted = UploadedFile::new("delete.json", &inputs.deleted, &withholder);
         let state = UploadedFile::new("state.json", &inputs.state, &withholder);
         let base = inputs.base.as_ref().map(|base| UploadedFile::new("base.json", base, &withholder));
-        Self { files, deleted, state, base, warnings, known, salt }
+        let previous = inputs.previous.as_ref().map(|set| UploadedFile::new("previous.json", set, &withholder));
+        Self { files, deleted, state, base, previous, warnings, known, salt }
     }
 
     /// Puts the objects into `request`. One that is `live` gets no state.
@@ -90,6 +92,20 @@ impl Upload {
         request.delete = if deletes_nothing { Vec::new() } else { self.deleted.sent() };
         request.state = if request.live { Vec::new() } else { self.state.sent() };
         request.base = self.base.as_ref().map(UploadedFile::sent);
+        request.previous = self.previous.as_ref().map(UploadedFile::sent);
+        self.withhold_names(&mut request.options.deliveries);
+    }
+
+    /// A name may have been made from a secret, and must be as in the object that is sent.
+    fn withhold_names(&self, deliveries: &mut [Delivery]) {
+        let withholder = Withholder::new(&self.known, Stencils::default(), self.salt.clone());
+        let objects =
+            deliveries.iter_mut().flat_map(|it| it.by.iter_mut().chain(&mut it.objects).chain(&mut it.past_objects));
+        for name in objects.flat_map(|object| [&mut object.namespace, &mut object.name]) {
+            let mut value = name.as_str().into();
+            withholder.withhold("name", &mut value);
+            *name = value.as_str().unwrap_or_default().into();
+        }
     }
 
     /// Makes the server's report point into the user's own files, and adds the documents that could not be sent.
@@ -115,7 +131,7 @@ impl Upload {
     }
 
     fn parts(&self) -> impl Iterator<Item = &UploadedFile> {
-        [&self.files, &self.deleted, &self.state].into_iter().chain(&self.base)
+        [&self.files, &self.deleted, &self.state].into_iter().chain(&self.base).chain(&self.previous)
     }
 
     /// The server cannot hold a digest against the bounds of Cluster API's own fields. We have the secret, and can.

@@ -91,6 +91,9 @@ fn the_output_and_the_exit_status_are_those_of_a_local_run() {
         ("plan --base empty.yaml -f class.yaml -f new.yaml", 2),
         ("plan --base state.yaml -f empty.yaml --prune", 0),
         ("plan --state state.yaml -f edit.yaml --server-side --force-conflicts", 0),
+        ("plan --state state.yaml -f edit.yaml --previous state.yaml --applier helm", 0),
+        ("plan --state state.yaml -f class.yaml --previous state.yaml --applier flux --prune --fail-on replace", 1),
+        ("plan --state state.yaml -f edit.yaml --previous empty.yaml", 2),
         ("plan --state empty.yaml -f class.yaml", 2),
         ("plan --state state.yaml --delete old.yaml --fail-on replace", 1),
         ("plan --base class.yaml --base old.yaml --delete class.yaml", 1),
@@ -120,11 +123,12 @@ fn the_output_and_the_exit_status_are_those_of_a_local_run() {
 fn no_secret_and_no_credential_of_the_kubeconfig_is_sent() {
     let files = Files::new();
     let admin = ApiServer::shared().admin();
-    let (url, requests) = stand_in(vec![reply("500 Oops", ""); 3]);
+    let (url, requests) = stand_in(vec![reply("500 Oops", ""); 4]);
     let plan = || files.plugin(&format!("plan -f secrets.yaml --remote {url}"));
     plan().env("KUBECONFIG", &admin.kubeconfig).run().exits(2);
     plan().args(["--state", "secrets.yaml"]).env("CAPI_CHECK_TOKEN", "given-token\n").run().exits(2);
     files.plugin(&format!("plan --delete secrets.yaml --remote {url}")).run().exits(2);
+    files.plugin(&format!("plan -f class.yaml --previous secrets.yaml --remote {url}")).run().exits(2);
 
     let requests = requests.join().unwrap();
     for request in &requests {

@@ -7,6 +7,8 @@ use capi_check_schema::path::FieldPath;
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::appliers::{Appliers, Handling};
+use super::attempt::{self, Attempt};
 use super::endpoint::Endpoint;
 use super::server::{ApiServer, Mode};
 use super::spelling::Spellings;
@@ -26,10 +28,15 @@ use crate::report::{Advice, Finding};
 const DUPLICATE_HELP: &str = "remove or rename one of them; if they are for two management clusters, make each a target \
     in capi-check.yaml, as `kubectl capi-check init` does";
 
+#[derive(Default)]
 pub(crate) struct Applied {
     pub after: State,
     /// One for each object, by phase and then by kind, namespace and name.
     pub writes: Vec<AppliedObject>,
+    /// The manifests that their applier leaves alone. They have no write.
+    pub skipped: Vec<Arc<Object>>,
+    /// The manifests whose objects are deleted first. `after` has the old object, unless its successor does as well.
+    pub recreated: Vec<Arc<Object>>,
     pub findings: Vec<Finding>,
 }
 
@@ -37,6 +44,9 @@ enum Outcome {
     Refused,
     Unchanged,
     Stored(Value),
+    Skipped,
+    /// With the outcome for the successor. `None` when what matters is all that goes with the old object.
+    Recreated(Option<Box<Outcome>>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +57,7 @@ enum Phase {
     Clusters,
 }
 
-/// Applies `files`, whose namespaces have been defaulted. A refused object changes nothing.
+/// Applies `files`, whose namespaces have been defaulted, with kubectl. A refused object changes nothing.
 pub(crate) fn all(
     files: &[Arc<Object>],
     before: &State,
@@ -55,20 +65,49 @@ pub(crate) fn all(
     crds: &Crds,
     mode: &Mode,
 ) -> Applied {
+    apply(files, before, installation, crds, |_| 0, |_| Handling::plain(*mode))
+}
+
+/// As [`all`], with each object's own applier in this reading of `appliers`.
+pub(crate) fn all_by(
+    files: &[Arc<Object>],
+    before: &State,
+    installation: &Installation,
+    crds: &Crds,
+    appliers: &Appliers,
+    reading: usize,
+) -> Applied {
+    let turn = |manifest: &Object| appliers.turn(manifest, reading);
+    apply(files, before, installation, crds, turn, |manifest| appliers.way(manifest, reading).handling.clone())
+}
+
+fn apply<'h>(
+    files: &'h [Arc<Object>],
+    before: &State,
+    installation: &Installation,
+    crds: &Crds,
+    turn: impl Fn(&Object) -> i64,
+    handling: impl Fn(&'h Object) -> Handling<'h> + Sync,
+) -> Applied {
     let spellings = Spellings::new(before.all(), files, crds);
-    let mut applied = in_phases(files, before, installation, crds, |server, copies, current| {
+    let mut applied = in_phases(files, before, installation, crds, turn, |server, copies, current| {
         let duplicates = duplicates(copies);
         if !duplicates.is_empty() {
             return (Outcome::Refused, duplicates);
         }
-        let manifest = &copies[0];
-        let value = manifest.parse_intent();
-        let mut write = server.write(&value, current, mode);
+        let (manifest, handling) = (copies[0], handling(copies[0]));
+        let (value, mode) = (attempt::as_sent(manifest, current, &handling), &handling.mode);
+        let (mut write, is_recreated) = match attempt::of(server, manifest, &value, current, &handling) {
+            Attempt::Skipped(issue) => return (Outcome::Skipped, Vec::from_iter(issue.map(|it| it.on(manifest)))),
+            Attempt::Written(write) => (write, false),
+            Attempt::Recreated(write) => (write, true),
+        };
         if write.issues.iter().all(|issue| issue.code != &KIND_NOT_SERVED) {
             write.issues.extend(spellings.refusal(manifest));
         }
         write.issues.extend(sends_managed_fields(manifest, mode));
-        write.issues.extend(current.and_then(|current| unowned::kept_field(server, &value, current, &write, mode)));
+        let merged_into = current.filter(|_| !is_recreated);
+        write.issues.extend(merged_into.and_then(|current| unowned::kept_field(server, &value, current, &write, mode)));
         let is_refused = write.is_refused();
         let findings = write.issues.into_iter().map(|issue| server.finding(issue, manifest, &write.stored)).collect();
         let outcome = match write.changes_nothing {
@@ -76,7 +115,12 @@ pub(crate) fn all(
             true => Outcome::Unchanged,
             false => Outcome::Stored(write.stored),
         };
-        (outcome, findings)
+        if !is_recreated {
+            return (outcome, findings);
+        }
+        let kind = manifest.group_kind();
+        let has_successor = is_refused || kind.is_inert() || !kind.is_cluster_api();
+        (Outcome::Recreated(has_successor.then(|| outcome.into())), findings)
     });
     let mistyped = applied.writes.par_iter().flat_map_iter(|write| mistyped_before(write, installation, crds));
     applied.findings.par_extend(mistyped);
@@ -86,50 +130,73 @@ pub(crate) fn all(
 
 /// The state once `files` have been applied with plain `kubectl apply`, taking it that none was refused.
 pub(crate) fn assume(files: &[Arc<Object>], before: &State, installation: &Installation, crds: &Crds) -> State {
-    let applied = in_phases(files, before, installation, crds, |server, copies, current| {
-        (Outcome::Stored(server.dry_merge(&copies[0].parse_intent(), current, &Mode::ClientSide)), Vec::new())
-    });
+    let applied = in_phases(
+        files,
+        before,
+        installation,
+        crds,
+        |_| 0,
+        |server, copies, current| {
+            (Outcome::Stored(server.dry_merge(&copies[0].parse_intent(), current, &Mode::ClientSide)), Vec::new())
+        },
+    );
     applied.after
 }
 
-/// `write` gets every copy of one object that the files have, and gives what is stored.
-fn in_phases(
-    files: &[Arc<Object>],
+/// `write` gets every copy of one object that the files have, and gives what is stored. Each `turn` has all phases.
+fn in_phases<'f>(
+    files: &'f [Arc<Object>],
     before: &State,
     installation: &Installation,
     crds: &Crds,
-    write: impl Fn(&ApiServer, &[Arc<Object>], Option<&Object>) -> (Outcome, Vec<Finding>) + Sync,
+    turn: impl Fn(&Object) -> i64,
+    write: impl Fn(&ApiServer, &[&'f Arc<Object>], Option<&Object>) -> (Outcome, Vec<Finding>) + Sync,
 ) -> Applied {
-    let mut phases: BTreeMap<Phase, BTreeMap<_, Vec<Arc<Object>>>> = BTreeMap::new();
+    let mut phases: BTreeMap<_, BTreeMap<_, Vec<&Arc<Object>>>> = BTreeMap::new();
     for (position, file) in files.iter().enumerate() {
         // Objects without a name are not copies of each other.
         let identity = (file.group_kind(), file.namespace(), file.name(), file.name().is_empty().then_some(position));
-        phases.entry(Phase::of(file)).or_default().entry(identity).or_default().push(file.clone());
+        phases.entry((turn(file), Phase::of(file))).or_default().entry(identity).or_default().push(file);
     }
     let pending = State::new(files.iter().cloned());
-    let mut applied = Applied { after: before.clone(), writes: Vec::new(), findings: Vec::new() };
+    let mut applied = Applied { after: before.clone(), ..Applied::default() };
     for objects in phases.into_values() {
         let state = &applied.after;
         let server = ApiServer { installation, crds, admission: webhooks::Context::new(installation, state, &pending) };
-        let apply = |copies: Vec<Arc<Object>>| {
-            let manifest = copies[0].clone();
-            let before = state.counterpart(&manifest).cloned();
-            let (outcome, findings) = write(&server, &copies, before.as_deref());
-            let after = match outcome {
-                Outcome::Refused => None,
-                Outcome::Unchanged => before.clone(),
-                Outcome::Stored(stored) => Some(stored_object(stored, before.as_deref(), &manifest, crds)),
-            };
-            (AppliedObject { manifest, before, after }, findings)
+        let apply = |copies: Vec<&'f Arc<Object>>| {
+            let (manifest, before) = (copies[0], state.counterpart(copies[0]));
+            let (outcome, findings) = write(&server, &copies, before.map(|it| &**it));
+            let is_recreated = matches!(outcome, Outcome::Recreated(_));
+            (manifest, is_recreated, outcome.into_write(manifest, before, crds), findings)
         };
         let objects: Vec<_> = objects.into_values().collect();
-        let (writes, findings): (Vec<_>, Vec<_>) = objects.into_par_iter().map(apply).unzip();
+        let done: Vec<_> = objects.into_par_iter().map(apply).collect();
         drop(server);
-        applied.after = state.with(writes.iter().filter_map(AppliedObject::edited).cloned());
-        applied.writes.extend(writes);
-        applied.findings.extend(findings.into_iter().flatten());
+        applied.after = state.with(done.iter().filter_map(|(_, _, write, _)| write.as_ref()?.edited()).cloned());
+        for (manifest, is_recreated, write, findings) in done {
+            if is_recreated {
+                applied.recreated.push(manifest.clone());
+            } else if write.is_none() {
+                applied.skipped.push(manifest.clone());
+            }
+            applied.writes.extend(write);
+            applied.findings.extend(findings);
+        }
     }
     applied
+}
+
+impl Outcome {
+    fn into_write(self, manifest: &Arc<Object>, before: Option<&Arc<Object>>, crds: &Crds) -> Option<AppliedObject> {
+        let after = match self {
+            Self::Refused => None,
+            Self::Unchanged => before.cloned(),
+            Self::Stored(stored) => Some(stored_object(stored, before.map(|it| &**it), manifest, crds)),
+            Self::Skipped => return None,
+            Self::Recreated(successor) => return successor?.into_write(manifest, before, crds),
+        };
+        Some(AppliedObject { manifest: manifest.clone(), before: before.cloned(), after })
+    }
 }
 
 impl Phase {
@@ -143,7 +210,7 @@ impl Phase {
     }
 }
 
-fn duplicates(copies: &[Arc<Object>]) -> Vec<Finding> {
+fn duplicates(copies: &[&Arc<Object>]) -> Vec<Finding> {
     let Some((first, rest)) = copies.split_first().filter(|(_, rest)| !rest.is_empty()) else { return Vec::new() };
     let content = first.parse_intent();
     let name = FieldPath::of("metadata.name");

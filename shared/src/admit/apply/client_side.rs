@@ -1,4 +1,4 @@
-//! Plain `kubectl apply`: a JSON merge patch made from the last applied manifest, the new one and the live object.
+//! JSON merge patches. That of plain `kubectl apply` is made from the last applied manifest, the new one and the live object.
 
 use serde_json::{Map, Value};
 
@@ -24,6 +24,17 @@ pub(super) fn apply(mut manifest: Value, live: Option<&Value>) -> Option<Value> 
         return Some(manifest);
     };
     let patch = three_way_patch(original.as_ref().and_then(Value::as_object), manifest.as_object()?, live.as_object());
+    (!patch.is_empty()).then(|| {
+        let mut merged = live.clone();
+        merge_patch(&mut merged, Value::Object(patch));
+        merged
+    })
+}
+
+/// Helm's patch, which is made from two manifests and leaves alone what they agree on. `None` when it is empty.
+pub(super) fn two_way(manifest: &Value, previous: Option<&Value>, live: &Value) -> Option<Value> {
+    let from = previous.unwrap_or(live).as_object();
+    let patch = three_way_patch(previous.and_then(Value::as_object), manifest.as_object()?, from);
     (!patch.is_empty()).then(|| {
         let mut merged = live.clone();
         merge_patch(&mut merged, Value::Object(patch));

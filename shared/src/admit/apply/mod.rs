@@ -1,5 +1,7 @@
 //! What the API server would store: merging, conversion, pruning and defaults.
 
+pub(crate) mod appliers;
+mod attempt;
 mod batch;
 pub(crate) mod cascade;
 mod client_side;
@@ -7,6 +9,7 @@ mod encrypted;
 mod endpoint;
 mod hints;
 mod metadata;
+mod order;
 pub(crate) mod prune;
 mod server;
 mod server_side;
@@ -16,8 +19,10 @@ mod stored;
 mod tests;
 mod unowned;
 
-pub(crate) use batch::{all, assume};
+pub(crate) use batch::{all, all_by, assume};
 pub(crate) use metadata::last_applied;
+pub(crate) use order::stop_at_refusals;
 pub(crate) use server::{ApiServer, Mode};
+pub(crate) use server_side::Takeover;
 pub(crate) use stored::AppliedObject;
 pub(crate) use unowned::if_all_fields_were_owned;

@@ -27,10 +27,10 @@ pub(crate) fn absent(base: &State, files: &State) -> State {
 }
 
 /// Nobody applies an unchanged Cluster or owner again, unless they apply everything.
-pub(crate) fn repeats_an_owner(base: &State, writes: &[AppliedObject]) -> bool {
+pub(crate) fn repeats_an_owner(base: &State, writes: &[AppliedObject], skipped: &[Arc<Object>]) -> bool {
     let is_repeated = |write: &AppliedObject| write.after.is_some() && write.edited().is_none();
-    (writes.iter().filter(|write| write.manifest.group_kind().owns_machines()))
-        .any(|write| is_repeated(write) && base.counterpart(&write.manifest).is_some())
+    let mut repeated = writes.iter().filter(|write| is_repeated(write)).map(|write| &write.manifest).chain(skipped);
+    repeated.any(|manifest| manifest.group_kind().owns_machines() && base.counterpart(manifest).is_some())
 }
 
 /// For objects that are gone from the files while nothing says what becomes of them.

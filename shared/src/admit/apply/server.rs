@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::endpoint::{CRD_RULE, Endpoint};
 use super::hints::Refusal;
-use super::server_side::{Apply, Manager};
+use super::server_side::{Apply, Manager, Takeover};
 use super::{client_side, encrypted, metadata};
 use crate::admit::webhooks;
 use crate::base::json::Json;
@@ -35,7 +35,19 @@ pub(crate) enum Mode<'a> {
         force: bool,
         /// What `manager` applied last. See [`ApiServer::dry_merge`].
         previous: Option<&'a Value>,
+        takeover: Takeover,
     },
+    /// A patch from the manifest that was applied last. Without that, nothing is removed.
+    TwoWay { previous: Option<&'a Value> },
+    /// A whole update.
+    Replace,
+}
+
+impl Mode<'_> {
+    /// Whether kubectl applies once more, after it has taken over the fields of a plain `kubectl apply`.
+    fn takes_over_afterwards(self) -> bool {
+        matches!(self, Self::ServerSide { takeover: Takeover::Kubectl, .. })
+    }
 }
 
 #[derive(Debug)]
@@ -80,9 +92,9 @@ impl ApiServer<'_> {
         if request.endpoint.is_unrelated() {
             return Write::new(self.store(&request), Vec::new(), request.old.as_ref());
         }
-        let mut write = self.submit(&request, false);
+        let mut write = self.submit(&request, !mode.takes_over_afterwards());
         // kubectl then takes over the fields of a plain `kubectl apply` and applies again. It only warns if that fails.
-        if !write.is_refused() && request.managers.iter().any(Manager::is_client_side) {
+        if !write.is_refused() && mode.takes_over_afterwards() && request.managers.iter().any(Manager::is_client_side) {
             write = Some(self.submit(&request, true)).filter(|again| !again.is_refused()).unwrap_or(write);
         }
         let mut seen = HashSet::new();
@@ -120,7 +132,7 @@ impl ApiServer<'_> {
     fn receive<'r>(&'r self, manifest: &'r Value, current: Option<&'r Object>, mode: &Mode<'r>) -> Request<'r> {
         let endpoint =
             Endpoint::new(manifest.str_at("apiVersion"), manifest.str_at("kind"), self.installation, self.crds);
-        let is_client_side = matches!(mode, Mode::ClientSide);
+        let is_client_side = !matches!(mode, Mode::ServerSide { .. });
         let mut known = manifest.clone();
         known.take_at("status");
         let mut unknown = endpoint.schema().map(|schema| schema.prune(&mut known)).unwrap_or_default();
@@ -142,7 +154,7 @@ impl ApiServer<'_> {
     }
 
     fn store(&self, request: &Request) -> Value {
-        match request.merge(request.live().as_deref(), false) {
+        match request.merge(request.live().as_deref(), !request.mode.takes_over_afterwards()) {
             Some(merged) => self.mutate(request, request.with_defaults(merged)).0,
             None => request.old.clone().unwrap_or_default(),
         }
@@ -230,19 +242,33 @@ impl Request<'_> {
         merged
     }
 
-    /// `None` when kubectl sends nothing.
+    /// `None` when the applier sends nothing.
     fn merge(&self, live: Option<&Value>, has_migrated: bool) -> Option<Value> {
-        if matches!(self.mode, Mode::ClientSide) {
-            return client_side::apply(self.manifest.clone(), live);
+        match (self.mode, live) {
+            (Mode::ClientSide, _) => client_side::apply(self.manifest.clone(), live),
+            (Mode::ServerSide { .. }, None) => Some(self.manifest.clone()),
+            (Mode::ServerSide { .. }, Some(live)) => self.server_side(live, has_migrated).map(|apply| apply.merged()),
+            (Mode::TwoWay { previous }, Some(live)) => client_side::two_way(&self.manifest, previous, live),
+            (Mode::TwoWay { .. } | Mode::Replace, _) => {
+                let mut whole = self.manifest.clone();
+                whole.drop_nulls();
+                Some(whole)
+            }
         }
-        let apply = live.and_then(|live| self.server_side(live, has_migrated));
-        Some(apply.map_or_else(|| self.manifest.clone(), |apply| apply.merged()))
     }
 
     fn server_side<'a>(&'a self, live: &'a Value, has_migrated: bool) -> Option<Apply<'a>> {
-        let Mode::ServerSide { manager, previous, .. } = self.mode else { return None };
+        let Mode::ServerSide { manager, previous, takeover, .. } = self.mode else { return None };
         let Self { endpoint, manifest, managers, .. } = self;
-        Some(Apply { endpoint, manifest, live, managers, manager, previous, has_migrated })
+        Some(Apply {
+            endpoint,
+            manifest,
+            live,
+            managers,
+            manager,
+            previous,
+            takeover: if has_migrated { takeover } else { Takeover::Nothing },
+        })
     }
 
     fn in_manifest_version(&self, issue: FieldError) -> FieldError {

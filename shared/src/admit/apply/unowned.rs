@@ -6,6 +6,7 @@ use capi_check_schema::path::FieldPath;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::appliers::Appliers;
 use super::metadata::last_applied;
 use super::server::{ApiServer, Mode, Write};
 use super::server_side::{KUBECTL, Manager};
@@ -39,7 +40,10 @@ impl Ownership {
         }
         let has_annotation = || last_applied(&json!({ "metadata": current.metadata() })).is_some();
         match (mode, current.managed_fields_json()) {
-            (Mode::ServerSide { .. }, Some(_)) => Self::Recorded,
+            (Mode::ServerSide { .. }, Some(_)) | (Mode::Replace | Mode::TwoWay { previous: Some(_) }, _) => {
+                Self::Recorded
+            }
+            (Mode::TwoWay { previous: None }, _) => Self::Unseen,
             // The API server keeps the annotation up for kubectl alone.
             (Mode::ServerSide { manager, .. }, None) if *manager != KUBECTL && !current.is_derived() => Self::Unseen,
             _ if has_annotation() => Self::Recorded,
@@ -66,8 +70,11 @@ pub(super) fn kept_field(
     let path = FieldPath::of("spec").join(&extra);
     let (fate, help) = match (ownership, current.managed_fields_json()) {
         (Ownership::NeverApplied, _) => ("stays: the object was never applied", "set it to null to remove it".into()),
+        _ if matches!(mode, Mode::TwoWay { .. }) => {
+            ("Helm removes if its last release had it", Advice::GivePrevious.to_string())
+        }
         (_, Some(_)) => {
-            ("may stay: another tool than plain kubectl apply manages the object", Advice::OtherManager.to_string())
+            ("may stay: another tool than plain kubectl apply manages the object", Advice::NameApplier.to_string())
         }
         (_, None) => (
             "may stay: the state does not show who set it",
@@ -81,10 +88,14 @@ pub(super) fn kept_field(
 }
 
 /// What `writes` would store otherwise, if the applier owned every field whose owner is not seen.
-pub(crate) fn if_all_fields_were_owned(server: &ApiServer, writes: &[AppliedObject], mode: &Mode) -> Vec<Arc<Object>> {
+pub(crate) fn if_all_fields_were_owned(
+    server: &ApiServer,
+    writes: &[AppliedObject],
+    appliers: &Appliers,
+) -> Vec<Arc<Object>> {
     let rewrite = |write: &AppliedObject| {
         let (current, stored) = write.before.as_ref().zip(write.after.as_ref())?;
-        if Ownership::of(current, mode) != Ownership::Unseen {
+        if Ownership::of(current, &appliers.way(&write.manifest, 0).handling.mode) != Ownership::Unseen {
             return None;
         }
         let mut owned = current.parse_intent();

@@ -213,7 +213,8 @@ impl Object {
         }
     }
 
-    pub(crate) fn reference(&self) -> ObjectRef {
+    /// Its type, namespace and name.
+    pub fn reference(&self) -> ObjectRef {
         capi_check_go::budget::step();
         ObjectRef {
             api_version: self.api_version().into(),

@@ -1,7 +1,11 @@
 //! What goes into a check.
 
+mod applier;
 mod ocm;
 
+use std::collections::HashSet;
+
+pub use applier::{Applier, Delivery};
 use jiff::Timestamp;
 pub use ocm::{CheckOptions, Reading, Unreadable};
 
@@ -20,6 +24,8 @@ pub struct Inputs {
     pub state: Manifests,
     /// The manifests applied last, taken as fully rolled out. `state` then only supplies what they lack, such as CRDs.
     pub base: Option<Manifests>,
+    /// The manifests applied last, while `state` says what runs. They decide what is pruned, and what Helm removes.
+    pub previous: Option<Manifests>,
     /// Texts that went into the manifests from a Secret, and are withheld wherever they turn up.
     pub secrets: Vec<String>,
     /// The time of the check.
@@ -34,6 +40,7 @@ impl Inputs {
             deleted: Manifests::default(),
             state: Manifests::default(),
             base: None,
+            previous: None,
             secrets: Vec::new(),
             now,
         }
@@ -41,13 +48,25 @@ impl Inputs {
 
     /// Every set of objects that was given.
     pub(crate) fn sets(&self) -> impl Iterator<Item = &Manifests> {
-        [&self.files, &self.deleted, &self.state].into_iter().chain(&self.base)
+        [&self.files, &self.deleted, &self.state].into_iter().chain(&self.base).chain(&self.previous)
+    }
+
+    /// What the change may delete, for [`crate::live::Scope::deleted`]: the objects to delete, and those of `previous`
+    /// that the files lack.
+    pub fn leaving(&self) -> Manifests {
+        let Some(previous) = &self.previous else { return self.deleted.clone() };
+        let staying: HashSet<_> =
+            self.files.objects().iter().map(|it| (it.group_kind(), it.namespace(), it.name())).collect();
+        let gone =
+            previous.objects().iter().filter(|it| !staying.contains(&(it.group_kind(), it.namespace(), it.name())));
+        self.deleted.objects().iter().chain(gone).cloned().collect()
     }
 
     /// What was read as kubectl reads it, but probably not as it was meant.
     pub(crate) fn warnings(&self) -> Vec<Finding> {
         let of_deleted = manifest::warnings(&self.deleted, &Manifests::default(), None);
-        [manifest::warnings(&self.files, &self.state, self.base.as_ref()), of_deleted].concat()
+        [manifest::warnings(&self.files, &self.state, self.base.as_ref().or(self.previous.as_ref())), of_deleted]
+            .concat()
     }
 }
 
@@ -64,17 +83,23 @@ wire! {
         pub default_namespace: Option<String>,
         /// Report on, and gate, the Cluster of this name only.
         pub cluster: Option<String>,
-        /// Predict `kubectl apply --server-side`.
+        /// Whose rules of merging, ordering and pruning apply. Otherwise each object's own applier, as `deliveries`, its
+        /// managers, labels and annotations show it, or else kubectl.
+        pub applier: Option<Applier>,
+        /// Which tool applies which manifests, as far as their repository shows it.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub deliveries: Vec<Delivery>,
+        /// Predict a server-side apply: that of `applier`, or of the tool that `fieldManager` names, or else kubectl's.
         pub server_side: bool,
-        /// The field manager of a server-side apply. Otherwise `kubectl`.
+        /// The field manager of a server-side apply. Otherwise the applier's own.
         pub field_manager: Option<String>,
         /// Take over fields that other managers own, in a server-side apply.
         pub force_conflicts: bool,
-        /// Whether objects of the base that the files lack are deleted. When this is not said and the files are the
-        /// whole set, the Machines that hinge on it are unknown.
+        /// Whether objects of the base or of `previous` that the files lack are deleted. When neither this nor their
+        /// applier says so and the files are the whole set, the Machines that hinge on it are unknown.
         pub prune: Option<bool>,
-        /// The base and the files are the same paths at two commits: the files are the whole set, and the base may be
-        /// empty.
+        /// The base or `previous`, and the files, are the same paths at two commits: the files are the whole set, and
+        /// the other side may be empty.
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         pub whole_set: bool,
         /// No Cluster outside the namespaces that could be read uses a class that the files edit.

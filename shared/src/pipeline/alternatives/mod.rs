@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub(super) use releases::{Releases, has_every_field, is_caused};
 
-use super::admit::{Admitted, mode};
+use super::admit::Admitted;
 use super::load::Management;
 use crate::admit::apply;
 use crate::admit::apply::{ApiServer, prune};
@@ -20,7 +20,6 @@ use crate::base::labels::BEFORE_UPGRADE_PREFIX;
 use crate::load::before_after::BeforeAfter;
 use crate::load::installation::{Installation, Provider};
 use crate::load::manifest::Object;
-use crate::load::request::Options;
 use crate::load::state::State;
 use crate::report::codes::apply::FIELD_NOT_REMOVED;
 use crate::report::codes::scope::LEFT_THE_FILES;
@@ -37,10 +36,16 @@ pub(super) struct Alternative {
 }
 
 impl Alternative {
-    pub fn all(admitted: &Admitted, options: &Options) -> Vec<Self> {
-        [pruned(admitted), all_fields_owned(admitted, options), without_runtime_sdk(admitted)]
+    pub fn all(admitted: &Admitted) -> Vec<Self> {
+        let of_appliers = admitted.otherwise.iter().map(|(after, doubt)| Self {
+            installation: admitted.management.installation.clone(),
+            after: after.clone(),
+            doubt: doubt.clone(),
+        });
+        [pruned(admitted), all_fields_owned(admitted), without_runtime_sdk(admitted)]
             .into_iter()
             .flatten()
+            .chain(of_appliers)
             .collect()
     }
 
@@ -61,10 +66,10 @@ fn pruned(admitted: &Admitted) -> Option<Alternative> {
     })
 }
 
-fn all_fields_owned(admitted: &Admitted, options: &Options) -> Option<Alternative> {
+fn all_fields_owned(admitted: &Admitted) -> Option<Alternative> {
     let Admitted { management: Management { installation, crds, .. }, after, files, writes, .. } = admitted;
     let server = ApiServer { installation, crds, admission: Context::new(installation, after, files) };
-    let stored = apply::if_all_fields_were_owned(&server, writes, &mode(options));
+    let stored = apply::if_all_fields_were_owned(&server, writes, &admitted.appliers);
     let message = "the apply may remove fields that the manifests leave out, since their owner is not seen";
     (!stored.is_empty()).then(|| Alternative {
         installation: installation.clone(),

@@ -175,7 +175,7 @@ fn a_dropped_field_whose_owner_is_not_seen_is_unknown_where_it_replaces() {
         (&bare, json!({"serverSide": true}), "controlPlane unknown 3"),
         (&bare, json!({}), "controlPlane unknown 3"),
         (&managed_by("helm", "Update"), json!({}), "controlPlane unknown 3"),
-        (&managed_by("kustomize-controller", "Apply"), json!({}), "controlPlane unknown 3"),
+        (&managed_by("terraform", "Apply"), json!({}), "controlPlane unknown 3"),
         (&managed_by("kubectl-create", "Update"), json!({}), ""),
         (&slow.running(), json!({"serverSide": true}), "controlPlane replace 3"),
     ];

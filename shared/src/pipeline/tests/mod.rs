@@ -1,3 +1,4 @@
+mod appliers;
 mod autoscaling;
 mod deletions;
 mod encrypted;

@@ -32,8 +32,36 @@ super::codes! {
         title: "A field that the manifest leaves out may stay on the object",
         explanation: "An apply removes only what an earlier apply is known to have set, and the state has no record of \
             one. Where the record may merely be hidden, or another tool applies the object, the Machines that hinge on \
-            the field are unknown. kubectl get hides it: use --show-managed-fields, or the snapshot command. To be sure \
-            that the field goes, set it to null in a plain kubectl apply.",
+            the field are unknown. kubectl get hides it: use --show-managed-fields, or the snapshot command. Helm keeps it \
+            in its release: use --previous. To be sure that the field goes, set it to null in a plain kubectl apply.",
+    }
+    APPLY_SKIPPED = "apply-skipped", Warning {
+        title: "The applier leaves an edited object alone",
+        explanation: "A label or annotation, or a suspended Kustomization or HelmRelease, keeps the manifest from being \
+            applied. Its Machines stay for now, and the edit reaches them with the change that ends this. Flux also \
+            obeys an annotation on the stored object, until someone removes it there.",
+    }
+    OBJECT_RECREATED = "object-recreated", Warning {
+        title: "The applier deletes an object and makes it anew",
+        explanation: "Flux does so when an edit is refused and it is told to force. Argo CD does so at every sync with \
+            Force=true and Replace=true, and it and Helm with a hook. A Cluster or another owner loses all its Machines. \
+            A template of a class hands its new content on, as if it had been edited.",
+    }
+    PRUNE_GUARDED = "prune-guarded", Note {
+        title: "An object that left the files is not pruned",
+        explanation: "Its applier reads a guard on the stored object, for which the base's copy stands in between \
+            manifests. The object and its Machines run on, and no tool manages them any more.",
+    }
+    APPLY_STOPPED = "apply-stopped", Note {
+        title: "A refusal keeps the applier from other objects",
+        explanation: "Flux writes nothing of a stage in which an object is refused, nor of later stages. Argo CD starts \
+            no later wave. Neither they nor Helm go on to prune. All of that happens once the refusal is mended.",
+    }
+    APPLIER_UNKNOWN = "applier-unknown", Note {
+        title: "Several tools may apply an object, and they would not do the same",
+        explanation: "The object's managers or annotations are those of more than one tool, or do not show how that tool \
+            merges. Machines that go under one of them are unknown. --applier settles the first, and a state with \
+            managedFields the second.",
     }
     CRD_MISSING = "crd-missing", Note {
         title: "Objects were checked without their CRD",

@@ -61,6 +61,28 @@ fn a_kustomization_that_is_removed_takes_its_objects_along() {
 }
 
 #[test]
+fn the_kustomization_says_whether_it_prunes_and_is_suspended() {
+    let plan = |repository: &Repository| repository.run("plan --base-ref HEAD --fail-on replace --flux hub");
+    let with = |setting: &str| {
+        let clusters = FLUX.replace("  postBuild:", &format!("  {setting}\n  postBuild:"));
+        bootstrapped(SETTINGS, &clusters)
+    };
+    for (setting, deleted) in [("prune: true", 3), ("prune: false", 0)] {
+        let repository = with(setting);
+        repository.write("clusters/shop.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}\n");
+        let summary = &plan(&repository).json()["summary"];
+        assert_eq!((&summary["delete"], &summary["unknown"]), (&deleted.into(), &0.into()), "{setting}");
+    }
+
+    let suspended = with("suspend: true");
+    suspended.edit("settings/settings.yaml", "ready", "set");
+    assert_eq!(found(&plan(&suspended).exits(0), "apply-skipped").len(), 1);
+    commit(&suspended.top);
+    suspended.edit("hub/clusters.yaml", "suspend: true", "suspend: false");
+    assert_eq!(plan(&suspended).exits(1).json()["summary"]["unknown"], 3);
+}
+
+#[test]
 fn a_secret_is_withheld_and_an_encrypted_one_that_changes_is_unknown() {
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: settings, namespace: flux-system}\nstringData:\n  WORD: plum-orchard\n";
     let clusters = FLUX.replace("ConfigMap", "Secret");

@@ -3,6 +3,7 @@
 mod field_set;
 mod layout;
 mod merge;
+mod takeover;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -15,6 +16,7 @@ use serde_json::value::RawValue;
 
 use self::field_set::{FieldSet, Part};
 use self::layout::Layout;
+pub(crate) use self::takeover::Takeover;
 use super::endpoint::Endpoint;
 use super::metadata;
 use super::metadata::last_applied;
@@ -58,6 +60,10 @@ impl<'a> Manager<'a> {
         all.into_iter().filter(|manager| manager.subresource != "status").collect()
     }
 
+    pub fn is_apply(&self) -> bool {
+        self.operation == Operation::Apply
+    }
+
     /// Whether this is a plain `kubectl apply`, under whatever name.
     pub fn is_client_side(&self) -> bool {
         let annotation = ["metadata", "annotations", LAST_APPLIED].map(|name| Part::Field(name.into()));
@@ -92,8 +98,8 @@ pub(super) struct Apply<'a> {
     pub manager: &'a str,
     /// What `manager` applied last. It counts only when there are no `managers`.
     pub previous: Option<&'a Value>,
-    /// Whether kubectl has handed the fields of a plain `kubectl apply` over to `manager`.
-    pub has_migrated: bool,
+    /// Whose fields have been handed over to `manager`.
+    pub takeover: Takeover,
 }
 
 impl Apply<'_> {
@@ -160,7 +166,7 @@ impl Apply<'_> {
     }
 
     fn others(&self) -> impl Iterator<Item = &Manager<'_>> {
-        self.managers.iter().filter(|other| !(self.is_own(other) || (self.has_migrated && other.is_client_side())))
+        self.managers.iter().filter(|other| !(self.is_own(other) || self.takeover.takes(other, self.manager)))
     }
 
     fn owned_before(&self, layout: Layout) -> FieldSet {
@@ -168,9 +174,10 @@ impl Apply<'_> {
             let previous = self.previous.cloned().or_else(|| last_applied(self.live));
             return previous.map(|previous| self.fields_in(previous, layout)).unwrap_or_default();
         }
-        // kubectl hands over only what was recorded in the same API version. The rest is left without an owner.
+        // All but Flux hand over only what was recorded in the same API version. The rest is left without an owner.
         let is_handed_over = |manager: &Manager| {
-            self.has_migrated && manager.api_version == self.manifest.str_at("apiVersion") && manager.is_client_side()
+            self.takeover.takes(manager, self.manager)
+                && (self.takeover == Takeover::Flux || manager.api_version == self.manifest.str_at("apiVersion"))
         };
         let own = self.managers.iter().filter(|manager| self.is_own(manager) || is_handed_over(manager));
         let merged = own.map(|manager| self.fields_of(manager, layout)).reduce(|mut all, fields| {

@@ -17,7 +17,8 @@ use crate::load::state::State;
 use crate::report::Severity;
 use crate::testing::yaml;
 
-const SERVER_SIDE: Mode = Mode::ServerSide { manager: "kubectl", force: false, previous: None };
+const SERVER_SIDE: Mode =
+    Mode::ServerSide { manager: "kubectl", force: false, previous: None, takeover: super::Takeover::Kubectl };
 
 /// A provider's kind with every sort of list and map.
 const WIDGET_CRD: &str = "

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::{Mode, SERVER_SIDE, Store, widget, yaml};
+use crate::admit::apply::Takeover;
 use crate::base::labels::LAST_APPLIED;
 
 /// A live Widget. Each manager is a name and its `fieldsV1` below `spec`. Those called `edit…` did not apply.
@@ -53,7 +54,11 @@ fn changing_another_managers_field_is_a_conflict_unless_forced() {
     assert!(refused.writes[0].after.is_none());
     assert_eq!(apply("{size: 1}", SERVER_SIDE).complaints(), "");
     assert_eq!(
-        apply(change, Mode::ServerSide { manager: "kubectl", force: true, previous: None }).spec(),
+        apply(
+            change,
+            Mode::ServerSide { manager: "kubectl", force: true, previous: None, takeover: Takeover::Kubectl }
+        )
+        .spec(),
         yaml(change)
     );
 }
@@ -68,14 +73,19 @@ fn kubectl_takes_over_the_fields_of_its_own_plain_apply() {
     let apply = |mode| Store::with_widgets(std::slice::from_ref(&live)).apply(&widget("{size: 2}"), mode);
 
     assert_eq!(apply(SERVER_SIDE).spec(), yaml("{size: 2}"));
-    let as_flux = Mode::ServerSide { manager: "flux", force: false, previous: None };
+    let as_flux = Mode::ServerSide { manager: "flux", force: false, previous: None, takeover: Takeover::Kubectl };
     assert_eq!(apply(as_flux).complaints(), "field-conflict@spec.size");
 }
 
 #[test]
 fn without_managed_fields_the_previous_manifest_says_what_we_own() {
     let previous = widget("{size: 1, groups: [a]}");
-    let mode = Mode::ServerSide { manager: "capi-topology", force: true, previous: Some(&previous) };
+    let mode = Mode::ServerSide {
+        manager: "capi-topology",
+        force: true,
+        previous: Some(&previous),
+        takeover: Takeover::Kubectl,
+    };
     let applied = Store::with_widgets(&[widget("{size: 1, groups: [a, b]}")]).apply(&widget("{groups: [c]}"), mode);
     assert_eq!(applied.spec(), yaml("{groups: [b, c]}"));
 }

@@ -1,0 +1,75 @@
+//! Helm, and Flux's helm-controller: a patch between two releases, or from Helm 4 on a server-side apply.
+
+use super::handling::{Directive, Guard, Handling, Pruning, Recreate, Rules, Skip, Stops, Subject, labelled_unit};
+use crate::admit::apply::server::Mode;
+use crate::admit::apply::server_side::Takeover;
+use crate::base::json::Json;
+use crate::base::kinds::Kind;
+use crate::load::request::Applier;
+
+const PROGRAM: &str = "helm";
+const CONTROLLER: &str = "helm-controller";
+const RELEASE: &str = "meta.helm.sh/release-name";
+const OWNER: [&str; 2] = ["helm.toolkit.fluxcd.io/namespace", "helm.toolkit.fluxcd.io/name"];
+const POLICY: &str = "helm.sh/resource-policy";
+const HOOK: &str = "helm.sh/hook";
+
+pub(super) static RULES: Rules = Rules {
+    applier: Applier::Helm,
+    managers: &[PROGRAM, CONTROLLER],
+    signature: Some(RELEASE),
+    marks: &[RELEASE, "meta.helm.sh/release-namespace", "app.kubernetes.io/managed-by", OWNER[0], OWNER[1]],
+    directives: &[POLICY, HOOK],
+    settings: &[Kind::new("helm.toolkit.fluxcd.io", "HelmRelease")],
+    unit: |metadata| labelled_unit(metadata, OWNER),
+    handle,
+    prune,
+};
+
+fn handle<'a>(subject: &Subject<'a, '_>) -> Handling<'a> {
+    let Subject { manifest, settings, .. } = *subject;
+    let spec = settings.spec();
+    let is_controller = !spec.is_null() || subject.managers.iter().any(|manager| manager.name() == CONTROLLER);
+    let manager = if is_controller { CONTROLLER } else { PROGRAM };
+    let server_side = |force| subject.server_side(manager, force, Takeover::OwnUpdates);
+    // An upgrade goes on as the release was last written.
+    let is_server_side = match spec.str_at("upgrade.serverSideApply") {
+        "enabled" => true,
+        "disabled" => false,
+        _ => subject.was_applied_by(RULES.managers),
+    };
+    let (mode, other_mode) = if subject.options.server_side {
+        (server_side(false), None)
+    } else if is_server_side {
+        (server_side(is_controller), None)
+    } else if spec.at("upgrade.force") == true {
+        (Mode::Replace, None)
+    } else {
+        // A patch leaves drift alone. Helm 4 may not, and neither does the controller if it looks for drift.
+        let may_undo_drift = subject.managers.is_empty() || spec.at("driftDetection.mode") == "enabled";
+        let previous = subject.previous.map(|previous| previous.value());
+        (
+            Mode::TwoWay { previous },
+            (may_undo_drift && subject.exists() && !subject.is_assumed).then(|| server_side(true)),
+        )
+    };
+
+    let runs = ["pre-upgrade", "post-upgrade"].iter().any(|it| Directive::listing(manifest, HOOK, it).is_some());
+    let other_hook = Directive::find(manifest, "annotations", HOOK, |_| !runs && subject.exists());
+    Handling {
+        skip: settings.is_suspended().then_some(Skip::Suspended).or(other_hook.map(Skip::Manifest)),
+        lifted: settings.is_resumed().then_some(Skip::Suspended),
+        recreate: if runs { Recreate::Always } else { Recreate::Never },
+        stops: Stops::Pruning,
+        other_mode,
+        ..Handling::plain(mode)
+    }
+}
+
+fn prune(subject: &Subject) -> Pruning {
+    let kept = Directive::find(subject.live, "annotations", POLICY, |policy| policy == "keep");
+    // A hook is no part of its release.
+    let kept = kept.or_else(|| Directive::find(subject.live, "annotations", HOOK, |_| true)).map(Skip::Manifest);
+    let guard = subject.settings.is_suspended().then_some(Skip::Suspended).or(kept).map(Guard::Holds);
+    Pruning { is_on: Some(true), guard, rank: None }
+}
