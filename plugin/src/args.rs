@@ -183,6 +183,9 @@ pub(crate) struct ChangeArgs {
 /// What every check takes.
 #[derive(Debug, Args)]
 pub(crate) struct CommonArgs {
+    /// The tables of capi-check.yaml.
+    #[arg(skip)]
+    pub providers: Vec<capi_check::providers::ProviderRules>,
     /// Read current objects from a snapshot or `kubectl get` output, not from the cluster. Repeats
     #[arg(long, value_name = "PATH", help_heading = "Input")]
     pub state: Vec<PathBuf>,

@@ -111,6 +111,7 @@ impl Check {
         let mut options = Options::default();
         options.capi_version = args.capi_version.clone();
         options.cluster = args.cluster.clone();
+        options.providers = std::mem::take(&mut args.providers);
         // As in kubectl, -A wins over -n.
         if args.all_namespaces {
             options.default_namespace = args.namespace.clone();

@@ -35,6 +35,6 @@ pub use capi_check_go::budget;
 pub use capi_check_schema::withheld::MASK;
 pub use load::live;
 pub use load::manifest::{MAX_FILE_BYTES, Manifests, Object, parse_yaml};
-pub use load::request::{Applier, Delivery, Inputs, Options};
+pub use load::request::{Applier, Delivery, Inputs, Options, providers};
 pub use load::sops;
 pub use pipeline::{plan, render, rollout, validate};

@@ -64,6 +64,11 @@ impl Objects {
         })
     }
 
+    /// With AWS's kinds as those of Acme, a provider that has no table and so admits any edit.
+    pub fn on_acme(&self) -> Self {
+        Self(serde_json::from_str(&json!(self.0).to_string().replace("AWS", "Acme")).unwrap())
+    }
+
     pub fn only(&self, which: &str) -> Self {
         Self(self.0.iter().filter(|object| is(object, which)).cloned().collect())
     }

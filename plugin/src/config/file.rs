@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::str::FromStr;
 
 use anyhow::{Result, anyhow, ensure};
+use capi_check::providers::ProviderRules;
 use capi_check::report::{Code, Condition, Limit};
 use regex::regex;
 use serde::Deserialize;
@@ -20,6 +21,9 @@ pub(super) struct Config {
     #[serde(default)]
     pub not_applied: Vec<Checked<Glob>>,
     pub targets: Vec<Target>,
+    /// Rules for providers that capi-check has no table for.
+    #[serde(default)]
+    pub providers: Vec<ProviderRules>,
 }
 
 /// One management cluster.

@@ -127,17 +127,21 @@ impl Run<'_> {
         for chart in &charts {
             files::outputs::check_inputs(chart.values.iter().chain([&chart.location]))?;
         }
+        let providers = self.settings.config.providers.clone();
         match Cli::from_arg_matches(&matches)?.command {
             Command::Plan(mut args) => {
                 args.change.sources.charts = charts;
+                args.common.providers = providers;
                 check::plan(args)
             }
             Command::Validate(mut args) => {
                 args.change.sources.charts = charts;
+                args.common.providers = providers;
                 check::validate(args)
             }
             Command::Render(mut args) => {
                 args.change.sources.charts = charts;
+                args.common.providers = providers;
                 check::render(args)
             }
             _ => bail!("{} takes no target", self.subcommand),

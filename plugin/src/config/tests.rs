@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use capi_check::providers;
 use clap::CommandFactory;
 use clap::error::ErrorKind;
 use regex::regex;
@@ -45,6 +46,11 @@ fn the_schema_has_the_keys_and_types_that_are_read() {
     assert_describes::<Target>(&schema["definitions"]["target"]);
     assert_describes::<Sources>(&schema["definitions"]["sources"]);
     assert_describes::<Release>(&schema["definitions"]["release"]);
+    assert_describes::<providers::ProviderRules>(&schema["definitions"]["provider"]);
+    assert_describes::<providers::KindRules>(&schema["definitions"]["kind"]);
+    assert_describes::<providers::FieldTests>(&schema["definitions"]["fieldTests"]);
+    assert_describes::<providers::PoolSize>(&schema["definitions"]["poolSize"]);
+    assert_describes::<providers::PoolPace>(&schema["definitions"]["poolPace"]);
     serde_json::from_value::<Release>(example(&schema["definitions"]["release"])).unwrap();
 }
 

@@ -21,4 +21,4 @@ spec:
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
 kind: AWSMachinePool
 metadata: {name: batch, namespace: retail}
-spec: {minSize: 1, maxSize: 9}
+spec: {minSize: 2, maxSize: 9, awsLaunchTemplate: {instanceType: m6i.large}}

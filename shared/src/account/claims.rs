@@ -12,6 +12,7 @@ use super::edit::Event::{self, Added, Edited, Removed, Unseen};
 use super::edit::{Edit, is_named_by_contract, names};
 use super::keys;
 use super::provider::ADMISSION_GROUP;
+use super::tabled::Tables;
 use crate::base::json::Json;
 use crate::base::kinds::*;
 use crate::load::api::go_types;
@@ -217,7 +218,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub fn of(edit: &Edit) -> Self {
+    pub fn of(edit: &Edit, tables: &Tables) -> Self {
         let rows: Vec<_> = TABLE.iter().filter(|(subject, ..)| subject.fits(edit)).collect();
         let is_listed = edit.event == Added && edit.kind.is_cluster_api();
         let mut tally = Self { is_worth_a_note: edit.event != Unseen && !is_listed, ..Self::default() };
@@ -231,7 +232,8 @@ impl Tally {
         for field in &edit.fields {
             capi_check_go::budget::step();
             let listed = || rows.iter().find_map(|(_, on, claim)| on.claim_of_field(*claim, edit, field));
-            let claim = if edit.is_beyond_our_tables(&field.path) { Open } else { listed().unwrap_or(Open) };
+            let tabled = || tables.claim(edit, &field.path);
+            let claim = if edit.is_beyond_our_tables(&field.path) { Open } else { listed().unwrap_or_else(tabled) };
             tally.count(claim, &field.path);
             open.extend((claim == Open).then_some(field));
         }

@@ -87,7 +87,7 @@ impl<'a> Edit<'a> {
                 if kind == DEPLOYMENT && provider::role_of(object).is_some() {
                     contents.iter_mut().for_each(drop_tuning_flags);
                 }
-                let mut fields = leaves(diff::between(&contents[0], &contents[1]));
+                let mut fields = diff::leaves(diff::between(&contents[0], &contents[1]));
                 fields.retain(|field| !is_built_in_default(kind, field));
                 Self { resource: Some(new), previous: Some(old), fields, ..whole(Event::Edited) }
             }
@@ -102,7 +102,7 @@ impl<'a> Edit<'a> {
             object: None,
             resource: Some(resource.clone()),
             previous: None,
-            fields: leaves(differences.clone()),
+            fields: diff::leaves(differences.clone()),
             is_in_upgrade: false,
         }
     }
@@ -163,29 +163,6 @@ pub(super) fn written_metadata(object: &Value) -> Value {
         "finalizers": metadata.items_at("finalizers"),
         "ownerReferences": metadata.items_at("ownerReferences"),
     })
-}
-
-/// Splits each map or list that comes or goes whole, so that a field is judged alike however much comes with it.
-fn leaves(differences: Vec<Difference>) -> Vec<Difference> {
-    let mut found = Vec::new();
-    for difference in differences {
-        let empty = match (&difference.from, &difference.to) {
-            (Some(Value::Object(_)), None) | (None, Some(Value::Object(_))) => json!({}),
-            (Some(Value::Array(_)), None) | (None, Some(Value::Array(_))) => json!([]),
-            _ => {
-                found.push(difference);
-                continue;
-            }
-        };
-        let parts = diff::between(difference.from.as_ref().unwrap_or(&empty), difference.to.as_ref().unwrap_or(&empty));
-        if parts.is_empty() {
-            found.push(difference);
-        } else {
-            let placed = |part: Difference| Difference { path: difference.path.join(&part.path), ..part };
-            found.extend(leaves(parts.into_iter().map(placed).collect()));
-        }
-    }
-    found
 }
 
 /// The names on a path, where an index has none.

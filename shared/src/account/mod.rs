@@ -11,6 +11,7 @@ mod keys;
 mod provider;
 mod reach;
 mod remarks;
+mod tabled;
 #[cfg(test)]
 mod tests;
 mod unstored;
@@ -36,6 +37,7 @@ use doubt::Doubt;
 use edit::Edit;
 use reach::{Extent, Target};
 use remarks::Remarks;
+use tabled::Tables;
 
 /// One is enough for the verdict, and a fleet's report must not grow with edits times Machines.
 const MOST_DOUBTS: usize = 3;
@@ -47,16 +49,18 @@ pub(crate) struct Ledger<'a> {
     states: BeforeAfter<'a>,
     doubts: Doubts,
     remarks: Remarks<'a>,
+    tables: Tables<'a>,
 }
 
 impl<'a> Ledger<'a> {
     pub fn new(states: BeforeAfter<'a>, coverages: &[Coverage]) -> Self {
-        let tallied = |object| (object, Tally::of(&Edit::of_stored(states, coverages, object)));
+        let tables = Tables::new(states);
+        let tallied = |object| (object, Tally::of(&Edit::of_stored(states, coverages, object), &tables));
         let tallies: Vec<_> = edit::changed_objects(states).into_par_iter().map(tallied).collect();
         let open = tallies.iter().filter(|(_, tally)| tally.doubt.is_some()).map(|(object, _)| *object);
         let graph = reach::Graph::new(states, open.collect());
 
-        let mut ledger = Self { states, doubts: Doubts::new(), remarks: Remarks::default() };
+        let mut ledger = Self { states, doubts: Doubts::new(), remarks: Remarks::default(), tables };
         for (object, mut tally) in tallies {
             if let Some(doubt) = tally.doubt.take() {
                 let targets = graph.targets(object, &doubt.extents);
@@ -93,7 +97,7 @@ impl<'a> Ledger<'a> {
             add(&mut generated, [whole_cluster], Doubt::for_reason(reason.clone()));
         }
         for object in &patched.objects {
-            if let Some(doubt) = Tally::of(&Edit::of_generated(object)).doubt {
+            if let Some(doubt) = Tally::of(&Edit::of_generated(object), &self.tables).doubt {
                 let extent = object.owner_role.clone().map_or(Extent::All, Extent::Role);
                 add(&mut generated, [Target::in_cluster(&key.namespace, &key.name, extent)], doubt);
             }
@@ -137,6 +141,11 @@ impl<'a> Ledger<'a> {
         let unlisted = outcome.owners.iter().filter(|owner| self.has_unlisted_nodes(owner, &listed));
         let blind_spots: Vec<_> = unlisted.filter_map(blind_spot).collect();
         outcome.findings.extend(blind_spots);
+        for Owner { kind, name, role, hosted, .. } in &mut outcome.owners {
+            let Some(hosted) = hosted else { continue };
+            let doubts = doubts_on(&Target::around_owner(key, kind, name, role.as_ref()));
+            doubts.iter().for_each(|doubt| hosted.doubt(doubt.reason.clone()));
+        }
     }
 
     /// Providers leave a paused Cluster's objects alone, unless they see an edit before the pause.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use capi_check_schema::path::{FieldPath, Step, item_name};
 use capi_check_schema::withheld;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::base::json::same_items;
 use crate::report::Change;
@@ -42,6 +42,29 @@ pub(crate) fn equal(old: &Value, new: &Value) -> bool {
         (Value::Number(a), Value::Number(b)) => a == b || (a.is_f64() != b.is_f64() && a.as_f64() == b.as_f64()),
         _ => old == new,
     }
+}
+
+/// Splits each map or list that comes or goes whole, so that a field is judged alike however much comes with it.
+pub(crate) fn leaves(differences: Vec<Difference>) -> Vec<Difference> {
+    let mut found = Vec::new();
+    for difference in differences {
+        let empty = match (&difference.from, &difference.to) {
+            (Some(Value::Object(_)), None) | (None, Some(Value::Object(_))) => json!({}),
+            (Some(Value::Array(_)), None) | (None, Some(Value::Array(_))) => json!([]),
+            _ => {
+                found.push(difference);
+                continue;
+            }
+        };
+        let parts = between(difference.from.as_ref().unwrap_or(&empty), difference.to.as_ref().unwrap_or(&empty));
+        if parts.is_empty() {
+            found.push(difference);
+        } else {
+            let placed = |part: Difference| Difference { path: difference.path.join(&part.path), ..part };
+            found.extend(leaves(parts.into_iter().map(placed).collect()));
+        }
+    }
+    found
 }
 
 /// The items of a list by name, when each has a name of its own.
@@ -126,8 +149,6 @@ fn compare_by_position(path: &FieldPath, old: &[Value], new: &[Value], found: &m
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

@@ -11,6 +11,7 @@ pub mod live;
 pub(crate) mod manifest;
 pub(crate) mod model;
 pub(crate) mod owners;
+pub(crate) mod provider_tables;
 pub(crate) mod request;
 pub(crate) mod secret;
 pub mod sops;

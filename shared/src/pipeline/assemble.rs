@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::admit::{Admitted, mode};
 use super::fleet::{Fleet, Judged};
 use super::gaps::report_gaps;
-use super::{caveats, encrypted, partial, scope, updates};
+use super::{caveats, encrypted, hosted, partial, scope, updates};
 use crate::admit::apply::AppliedObject;
 use crate::base::error::Error;
 use crate::load::manifest::Object;
@@ -47,6 +47,7 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
             report.updates.extend(reconciled.updates);
         }
     }
+    hosted::mark_refused(&mut report);
     scope::account_for(outside, states, options, &mut report);
 
     if question.purpose == Purpose::Objects

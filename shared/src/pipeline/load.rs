@@ -82,6 +82,7 @@ impl Management {
         } else {
             Installation::detect(&state, &manifests, chosen)
         };
+        installation.users_tables = options.providers.as_slice().into();
         if installation.is_guessed() && installation.core == Release::NEWEST && crds.are_newer_than_our_tables() {
             installation = installation.at(Release::NEXT, ReleaseSource::Crds);
         }

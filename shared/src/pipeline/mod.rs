@@ -9,6 +9,7 @@ mod deletions;
 mod encrypted;
 mod fleet;
 mod gaps;
+mod hosted;
 mod lifted_skips;
 mod load;
 mod namespaces;

@@ -41,6 +41,7 @@ fn is_reached(Judged { key, reconciled, outcome }: &Judged, states: BeforeAfter)
     let mut findings = reconciled.findings.iter().chain(&outcome.findings);
     own.any(|object| states.is_edited(object))
         || findings.any(|finding| finding.severity == Severity::Error || finding.blind_spot)
+        || outcome.owners.iter().any(|owner| owner.hosted.as_ref().is_some_and(|it| it.effect.is_disruptive()))
         || outcome.machines.iter().any(is_caused)
 }
 

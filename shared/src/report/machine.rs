@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Code, Source, wire};
+use super::{Code, Hosted, Source, wire};
 use crate::base::json::same_items;
 
 wire! {
@@ -118,6 +118,8 @@ wire! {
         pub pace: Option<Pace>,
         /// How many Machines it may have, in a plan between manifests in which the autoscaler sizes it.
         pub autoscaled: Option<Size>,
+        /// What happens to a running control plane that has no Machines.
+        pub hosted: Option<Hosted>,
     }
 
     /// The bounds of a number of Machines.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
-use super::{Action, Machine, Owner, wire};
+use super::{Action, Machine, Owner, Reason, wire};
 
 wire! {
     /// The Machines of some Clusters, counted.
@@ -14,6 +14,9 @@ wire! {
         pub all: Tally,
         /// Those of control planes.
         pub control_plane: Tally,
+        /// The control planes without Machines that are upgraded, restarted or unknown.
+        #[serde(default)]
+        pub hosted: usize,
         /// How many have a reason of each code.
         pub reasons: BTreeMap<String, usize>,
     }
@@ -56,9 +59,17 @@ impl MachineTotals {
             if is_listed || machine.owner.kind.ends_with("ControlPlane") {
                 self.control_plane.add(machine);
             }
-            for code in machine.reasons.iter().map(|reason| &reason.code).collect::<BTreeSet<_>>() {
-                *self.reasons.entry(code.clone()).or_default() += 1;
-            }
+            self.add_reasons(&machine.reasons);
+        }
+        for hosted in owners.iter().filter_map(|owner| owner.hosted.as_ref()) {
+            self.hosted += usize::from(hosted.effect.is_disruptive());
+            self.add_reasons(&hosted.reasons);
+        }
+    }
+
+    fn add_reasons(&mut self, reasons: &[Reason]) {
+        for code in reasons.iter().map(|reason| &reason.code).collect::<BTreeSet<_>>() {
+            *self.reasons.entry(code.clone()).or_default() += 1;
         }
     }
 }

@@ -67,11 +67,14 @@ impl Report {
             ocm_version: _, operator_resources, deployments, grpc_host_names, imports, kubeconfigs, operations,
             written: _, inventory, needlessly_withheld: _,
         } = self;
-        for MachineTotals { all: _, control_plane: _, reasons: _ } in outside.iter() {}
+        for MachineTotals { all: _, control_plane: _, hosted: _, reasons: _ } in outside.iter() {}
         for Gate { gate: _, crossed: _, message } in gates {
             visit(Part::Text(message));
         }
-        for Owner { namespace: _, cluster: _, kind: _, name: _, role: _, create: _, pace: _, autoscaled: _ } in owners {}
+        for Owner { namespace, cluster, kind: _, name: _, role: _, create: _, pace: _, autoscaled: _, hosted } in owners {
+            let Some(Hosted { effect: _, reasons }) = hosted else { continue };
+            each_reason(reasons, ClusterName { namespace, name: cluster }, visit);
+        }
         for RelatedResource { group: _, version: _, resource: _, namespace: _, name: _ } in inventory.iter().flatten() {}
         texts(assumptions.iter_mut().chain(grpc_host_names), visit);
         findings.par_iter_mut().for_each(|it| finding(it, visit));
@@ -131,9 +134,13 @@ fn machine(machine: &mut Machine, visit: Visitor) {
         above_minimum: _,
         update_in_place: _,
     } = machine;
+    each_reason(reasons, ClusterName { namespace, name: cluster }, visit);
+}
+
+fn each_reason(reasons: &mut [Reason], cluster: ClusterName, visit: Visitor) {
     for Reason { code: _, message, help, preexisting: _, changes } in reasons {
         texts([message].into_iter().chain(help), visit);
-        each_change(changes, Subject { object: None, cluster: Some(ClusterName { namespace, name: cluster }) }, visit);
+        each_change(changes, Subject { object: None, cluster: Some(cluster) }, visit);
     }
 }
 

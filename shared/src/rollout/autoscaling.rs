@@ -11,15 +11,14 @@ use super::assessment::Assessment;
 use super::cluster_view::ClusterView;
 use super::listed_workers::ListedWorkers;
 use super::machine::MAX_ASSUMED;
+use super::pool_size::{Sizing, is_managed_outside};
+use super::provider_edits::ProviderView;
 use crate::base::kinds;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::owners::{DesiredOwner, MachineOwner, UnseenSize};
 use crate::report::codes::size::{MAXIMUM_LOWERED, SIZE_UNKNOWN};
 use crate::report::{self, Action, OwnerRef, Reason, Size};
-
-/// With any value but `false`, something outside Cluster API sets the replicas.
-const MANAGED_BY: &str = "cluster.x-k8s.io/replicas-managed-by";
 
 /// Gives each autoscaled owner of a base the replicas that it may have reached, and keeps unless the change sets them.
 /// Notes the owners of whose size the base says nothing.
@@ -31,19 +30,32 @@ pub(super) fn widen(view: &mut ClusterView) {
     let listed = LazyCell::new(|| clusters.map(ListedWorkers::of));
     let mut targets = std::mem::take(&mut view.targets);
     for target in &mut targets {
-        let Some(before) = target.before.as_ref().filter(|before| may_be_resized(before)) else { continue };
+        let Some(before) = target.before.as_ref().filter(|it| it.kind().owns_workers()) else { continue };
+        let provider = ProviderView::of(view, target);
+        let [was, is] = Sizing::of(provider.as_ref(), before, target.latest());
+        if !was.is_autoscaled && !may_be_resized(before) {
+            continue;
+        }
         let machines = machines_of(view, before);
         if machines.iter().any(|machine| was_controlled(view, machine)) {
             continue;
         }
-        let Some(Size { min, max }) = before.autoscaler_bounds() else {
-            target.unseen_size = unseen_size(target, &listed);
+        let Some(Size { min, max }) = was.range().or(before.autoscaler_bounds()) else {
+            target.unseen_size = if is.is_autoscaled { Some(UnseenSize::Left) } else { unseen_size(target, &listed) };
             continue;
         };
-        let size = Size { min: min.min(before.replicas.value), max: max.max(before.replicas.value) };
-        let is_pinned = is_pinned(view, target, &listed);
+        // A cloud keeps a pool within its bounds, whatever the replicas are.
+        let replicas = if was.range().is_some() { min } else { before.replicas.value };
+        let size = Size { min: min.min(replicas), max: max.max(replicas) };
+        let writes_replicas = || target.after.as_ref().is_some_and(|it| written_replicas(it, &listed[1]).is_some());
+        let is_pinned =
+            !is.is_autoscaled && ((was.is_autoscaled && writes_replicas()) || is_pinned(view, target, &listed));
         // Most of a fleet is not edited. There one stand-in speaks for all above the minimum, until the final count.
-        let is_left_alone = target.is_unchanged() && !is_pinned && machines.is_empty() && !view.edits_members;
+        let is_left_alone = target.is_unchanged()
+            && !is_pinned
+            && machines.is_empty()
+            && !view.edits_members
+            && provider.is_none_or(|it| it.edits().is_empty());
         let most = if is_left_alone { size.min.saturating_add(1) } else { size.max };
         let replicas = most.min(size.max).min(MAX_ASSUMED);
         target.before = Some(before.with_replicas(replicas));
@@ -57,11 +69,7 @@ pub(super) fn widen(view: &mut ClusterView) {
 
 /// Replicas that nobody wrote are 1.
 fn may_be_resized(owner: &MachineOwner) -> bool {
-    owner.kind().owns_workers() && (owner.is_autoscaled || owner.replicas.value == 1 || is_managed_outside(owner))
-}
-
-fn is_managed_outside(owner: &MachineOwner) -> bool {
-    owner.resource.annotation(MANAGED_BY).is_some_and(|manager| manager != "false")
+    owner.is_autoscaled || owner.replicas.value == 1 || is_managed_outside(owner)
 }
 
 /// Its own, and those of the MachineSets that it had.

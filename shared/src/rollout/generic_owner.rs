@@ -4,58 +4,151 @@ use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
 
-use super::Outcome;
 use super::assessment::{Assessment, Comparison, explain};
 use super::cluster_view::{self, ClusterView, or_assumed};
 use super::machine::{self, Machine};
 use super::machine_set::deployment_of_missing_set;
 use super::owner_plan::{OwnerPlan, Surplus};
+use super::pool_size::{self, Sizing};
+use super::provider_edits::{ProviderEdit, ProviderView, table_of};
+use super::{Outcome, hosted, provider_effects};
 use crate::base::kinds;
 use crate::load::before_after::ApiObject;
 use crate::load::diff;
 use crate::load::field_error::FieldError;
-use crate::load::owners::{DesiredOwner, rolling_part};
+use crate::load::model::{ClusterSpec, Reference};
+use crate::load::owners::{DesiredOwner, MachineOwner, rolling_part};
+use crate::load::request::providers::FieldEffect;
 use crate::report::codes::rollout::{INPUT_MISSING, PROVIDER_DECIDES, PROVIDER_ROLLOUT};
-use crate::report::{Action, Change, OwnerRef, Reason};
+use crate::report::codes::size::MAXIMUM_LOWERED;
+use crate::report::{Action, Change, OwnerRef, Reason, Size};
 
 pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
-    let (kind, replicas) = (owner.kind().name, owner.replicas.value);
-    let mut machines = view.machines_of(kind, owner.name());
-    let has_machines = !machines.is_empty() || owner.makes_machines();
+    let mut machines = view.machines_of(owner.kind().name, owner.name());
+    let is_hosted = table_of(view, owner).is_some_and(|table| table.rules.hosted);
+    let has_machines = !machines.is_empty() || (owner.makes_machines() && !is_hosted);
     if has_machines {
         machines = or_assumed(view, target, machines);
     }
     let mut plan = OwnerPlan { hold: view.pause_of(owner), has_no_machines: !has_machines, ..OwnerPlan::default() };
-    let mut against = Comparison::default();
+    let Some((before, after)) = target.both() else {
+        return OwnerPlan { assessments: all_alike(machines, &Comparison::default(), &[]), ..plan };
+    };
 
-    let changes = changes_of(view, target);
-    if !changes.is_empty() {
-        let message = format!("the {kind} changes, and its provider decides whether that replaces nodes");
-        if machines.is_empty() {
-            // Only a state can show that a pool is empty.
-            let is_blind_spot = !has_machines || view.states.is_from_manifests();
-            plan.issues.push(FieldError {
-                is_blind_spot,
-                ..FieldError::new(&PROVIDER_ROLLOUT, FieldPath::of("spec"), &message)
-            });
-        }
-        against.doubts.push(Reason { changes, ..Reason::new(&PROVIDER_DECIDES, message) });
+    let provider = ProviderView::of(view, target);
+    let mut edits = provider.as_ref().map_or_else(|| without_table(view, target), ProviderView::edits);
+    hosted::doubt_failures(before, &mut edits);
+    let waiting = ProviderView::of_waiting(view, target).map(|it| it.edits()).unwrap_or_default();
+    let resumed = resumed(view, before).filter(|_| plan.hold.is_none());
+    plan.findings = provider_effects::findings(view, &edits);
+    if let Some(edit) = edits.iter().find(|it| it.is_unknown()).filter(|_| machines.is_empty()) {
+        // Only a state can show that a pool is empty.
+        let is_blind_spot = !has_machines || view.states.is_from_manifests();
+        let issue = FieldError::new(&PROVIDER_ROLLOUT, FieldPath::of("spec"), edit.reason().message);
+        plan.issues.push(FieldError { is_blind_spot, ..issue });
     }
-    let surplus = machines.len().saturating_sub(replicas);
-    if surplus > 0 && target.before.as_ref().is_some_and(|old| old.replicas.value > replicas) {
-        if replicas == 0 || machines.iter().all(Machine::is_assumed) {
-            plan.surplus = Surplus::first(surplus);
-        } else {
-            let message = format!("the {kind} scales down, and its provider picks the {surplus} to go");
-            against.doubts.push(Reason::new(&PROVIDER_DECIDES, message));
-        }
+    if !has_machines {
+        return OwnerPlan { hosted: hosted::outcome(view, target, &edits, &waiting, resumed.as_slice()), ..plan };
     }
-    OwnerPlan { assessments: all_alike(machines, &against), ..plan }
+
+    let mut against = provider_effects::on_nodes(&edits);
+    let mut waiting = provider_effects::reasons(&waiting, FieldEffect::Replace);
+    against.outdated.iter_mut().chain(&mut waiting).for_each(|reason| reason.preexisting = target.is_preexisting);
+    against.doubts.extend(resumed);
+    if let Some(doubt) = missing_configuration(view, before, after).filter(|_| !against.outdated.is_empty()) {
+        against.cast_doubt(doubt);
+    }
+    let limits = provider.as_ref().and_then(|it| pool_size::limits(&it.comparison, machines.len()));
+    (plan.limits, plan.has_no_pace) = (limits.unwrap_or_default(), limits.is_none());
+    plan.assessments = all_alike(machines, &against, &waiting);
+    scale(&mut plan, before, after, Sizing::of(provider.as_ref(), before, after));
+    for reason in provider_effects::reasons(&edits, FieldEffect::ReplaceSome) {
+        replace_some(&mut plan, &reason);
+    }
+    plan
 }
 
-fn all_alike(machines: Vec<Machine>, against: &Comparison) -> Vec<Assessment> {
-    machines.into_iter().map(|machine| Assessment { machine, against: against.clone(), waiting: Vec::new() }).collect()
+/// Any edit may replace nodes.
+fn without_table(view: &ClusterView, target: &DesiredOwner) -> Vec<ProviderEdit> {
+    let (changes, owner) = (changes_of(view, target), target.latest());
+    if changes.is_empty() {
+        return Vec::new();
+    }
+    let configuration = owner.bootstrap.value.as_ref().filter(|_| changes.len() == configuration_changes(view, owner));
+    let why = configuration.map(|it| {
+        format!(
+            "the {} is edited under its old name, which probably replaces no node, but the pool's provider decides",
+            it.kind().name
+        )
+    });
+    let object = owner.resource.clone();
+    vec![ProviderEdit { effect: FieldEffect::Unknown, why, object, path: FieldPath::of("spec"), changes }]
+}
+
+fn configuration_changes(view: &ClusterView, pool: &MachineOwner) -> usize {
+    let both = pool.bootstrap.value.as_ref().and_then(|it| before_and_after(view, it));
+    both.map_or(0, |(old, new)| diff::between(&old.value["spec"], &new.value["spec"]).len())
+}
+
+fn before_and_after(view: &ClusterView, reference: &Reference) -> Option<(ApiObject, ApiObject)> {
+    Some((view.states.read(view.stored_before(reference)?), view.settled(reference)?))
+}
+
+/// A state shows what a provider is to do, and not what it has done. Between manifests, a lifted hold says the same.
+fn resumed(view: &ClusterView, before: &MachineOwner) -> Option<Reason> {
+    let cluster = view.states.before.get(kinds::CLUSTER, &view.key.namespace, &view.key.name);
+    let was_paused = before.is_paused || cluster.is_some_and(|it| ClusterSpec::of(it).is_paused);
+    let message = "the change ends a pause, and its provider then acts on any edit that was made meanwhile";
+    (was_paused && !view.states.is_from_manifests()).then(|| Reason::new(&PROVIDER_DECIDES, message))
+}
+
+fn missing_configuration(view: &ClusterView, before: &MachineOwner, after: &MachineOwner) -> Option<Reason> {
+    let named = after.bootstrap.value.as_ref().filter(|it| before.bootstrap.value.as_ref() != Some(it))?;
+    let message = format!("it is replaced only if {} {} exists, which the input lacks", named.kind().name, named.name);
+    view.settled(named).is_none().then(|| Reason::new(&INPUT_MISSING, message))
+}
+
+fn scale(plan: &mut OwnerPlan, before: &MachineOwner, after: &MachineOwner, [was, is]: [Sizing; 2]) {
+    let (present, replicas) = (plan.assessments.len(), after.replicas.value);
+    let is_unnamed = plan.assessments.iter().all(|it| it.machine.is_assumed());
+    let surplus =
+        if is.is_autoscaled || before.replicas.value <= replicas { 0 } else { present.saturating_sub(replicas) };
+    if is.is_autoscaled {
+        let is_raised = |new: &Size| was.bounds.is_some_and(|old| old.min < new.min);
+        plan.missing = Some(is.bounds.filter(is_raised).map_or(0, |new| new.min.saturating_sub(present)));
+    }
+    if replicas == 0 || is_unnamed {
+        plan.surplus = Surplus::first(surplus);
+    } else if surplus > 0 {
+        let message = format!("the {} scales down, and its provider picks the {surplus} to go", after.kind().name);
+        plan.assessments.iter_mut().for_each(|it| it.against.doubts.push(Reason::new(&PROVIDER_DECIDES, &message)));
+    }
+
+    let Some(new) = is.bounds.filter(|new| was.bounds.is_none_or(|old| new.max < old.max)) else { return };
+    if present - surplus > new.max {
+        let doubt =
+            Reason::new(&MAXIMUM_LOWERED, format!("the pool's maximum falls to {}, and it may be above that", new.max));
+        let at_risk = if is_unnamed { present - new.max } else { present };
+        plan.assessments.iter_mut().take(at_risk).for_each(|it| it.against.doubts.push(doubt.clone()));
+    }
+}
+
+/// Which nodes go is the provider's choice, so a Machine with a name of its own is unknown.
+fn replace_some(plan: &mut OwnerPlan, reason: &Reason) {
+    let (going, surge) = (plan.surplus.chosen.len(), plan.limits.surge);
+    for (index, Assessment { machine, against, .. }) in plan.assessments.iter_mut().enumerate().filter(|_| surge > 0) {
+        if !machine.is_assumed() {
+            against.doubts.push(reason.clone());
+        } else if index < going + surge {
+            against.outdated.push(reason.clone());
+        }
+    }
+}
+
+fn all_alike(machines: Vec<Machine>, against: &Comparison, waiting: &[Reason]) -> Vec<Assessment> {
+    let assess = |machine| Assessment { machine, against: against.clone(), waiting: waiting.to_vec() };
+    machines.into_iter().map(assess).collect()
 }
 
 /// The edits to the owner and, for a pool, to the two objects that say what its nodes are.
@@ -64,7 +157,7 @@ pub(super) fn changes_of(view: &ClusterView, target: &DesiredOwner) -> Vec<Chang
     let mut pairs = vec![(before.resource.clone(), after.resource.clone())];
     if after.kind().owns_workers() && target.waiting.is_none() {
         let references = after.templates().into_iter().filter_map(|field| field.value.as_ref());
-        pairs.extend(references.filter_map(|it| Some((view.states.read(view.stored_before(it)?), view.settled(it)?))));
+        pairs.extend(references.filter_map(|it| before_and_after(view, it)));
     }
     let changes = |(old, new): (ApiObject, ApiObject)| {
         let differences = diff::between(&rolling_part(&old.value), &rolling_part(&new.value));

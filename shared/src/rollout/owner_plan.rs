@@ -6,7 +6,7 @@ use super::assessment::Assessment;
 use super::machine_set::Set;
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, Hold, Stops};
-use crate::report::{Action, Finding, Reason};
+use crate::report::{Action, Finding, Hosted, Reason};
 
 /// An owner's own rules, applied to its Machines.
 #[derive(Default)]
@@ -29,6 +29,12 @@ pub(super) struct OwnerPlan {
     pub issues: Vec<FieldError>,
     /// True for an owner whose replicas are not Machines.
     pub has_no_machines: bool,
+    /// What happens to such an owner.
+    pub hosted: Option<Hosted>,
+    /// True when nothing says how fast its provider replaces nodes.
+    pub has_no_pace: bool,
+    /// Those about other objects than the owner.
+    pub findings: Vec<Finding>,
 }
 
 impl OwnerPlan {

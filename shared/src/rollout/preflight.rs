@@ -85,6 +85,12 @@ fn is_at_upgrade_step(view: &ClusterView, target: &DesiredOwner) -> bool {
     is_recorded || !matches!(target.waiting, Some((_, Hold::Hook { .. })))
 }
 
+/// A control plane that is ready, and whose provider does not fill the field. kubeadm's always does.
+fn reports_no_version(control_plane: &MachineOwner) -> bool {
+    let stored = control_plane.resource.object.as_ref().filter(|it| !it.is(kinds::KUBEADM_CONTROL_PLANE));
+    stored.map(|it| it.status()).is_some_and(|status| status["ready"] == true && status["version"].is_null())
+}
+
 /// `asked` is the version of the Cluster's topology.
 fn check(
     view: &ClusterView,
@@ -103,6 +109,11 @@ fn check(
     }
     let target = view.control_plane()?;
     let plane = KubernetesVersion::parse_tolerant(control_plane.version())?;
+    if target.before.as_ref().is_some_and(reports_no_version)
+        && is_run(view, flags, workers, PreflightCheck::ControlPlaneIsStable)
+    {
+        return Some(Hold::NoReportedVersion);
+    }
     let running = target.before.as_ref().and_then(|before| {
         let reported = before.status().and_then(|status| status.version);
         KubernetesVersion::parse_tolerant(reported.as_deref().unwrap_or(before.version()))

@@ -7,6 +7,7 @@ use super::cluster_view::{ClusterView, entry, place};
 use super::machine::MAX_ASSUMED;
 use super::owner_plan::{Limits, OwnerPlan};
 use super::{Outcome, autoscaling, deletion, edits_without_rollout, generic_owner, going, lifted_holds};
+use crate::base::kinds::MACHINE_POOL;
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, Hold, MachineOwner, OwnerRole, Stops};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNSUPPORTED_RELEASE};
@@ -33,6 +34,7 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
     plan.issues.extend(dead_end);
     note_gaps(view, target, &mut plan);
     outcome.findings.append(&mut plan.faults);
+    outcome.findings.append(&mut plan.findings);
     outcome.findings.extend(plan.assessments.iter().filter_map(|it| it.machine.fault.as_deref()).cloned());
 
     let mut doubts = target.doubts.clone();
@@ -79,14 +81,16 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
             OwnerRole::Workers(place) => place.clone(),
         },
         create,
-        pace: pace(plan.limits, replaced),
+        pace: pace(plan.limits, replaced).filter(|_| !plan.has_no_pace),
         autoscaled: target.autoscaled,
+        hosted: plan.hosted.clone(),
     });
     let first = outcome.machines.len();
+    let lists_stand_ins = view.states.is_from_manifests() || owner.kind() == MACHINE_POOL;
     let owner = OwnerRef { kind: owner.kind().name.into(), name: owner.name().into() };
     for (assessment, (action, reasons)) in plan.assessments.iter().zip(verdicts) {
-        // A real state lists real Machines. An imagined one is added only to carry a verdict.
-        if assessment.machine.is_assumed() && !view.states.is_from_manifests() && action == Action::Keep {
+        // A real state lists real Machines. An imagined one is added only to carry a verdict, or for a pool's node.
+        if assessment.machine.is_assumed() && !lists_stand_ins && action == Action::Keep {
             continue;
         }
         let mut machine = entry(view, &owner, assessment.machine.name(), action, reasons);

@@ -17,6 +17,7 @@ use crate::load::diff;
 use crate::load::field_error::FieldError;
 use crate::load::model::Op;
 use crate::report::Finding;
+use crate::report::codes::pools::PATCH_PARENT_UNSEEN;
 use crate::report::codes::topology::*;
 
 /// A plan reports only those that the change brings about.
@@ -31,7 +32,8 @@ pub(super) fn of_group(
     let mut issues = issues_of(desired);
     if reconcile.purpose() == Purpose::Changes && !issues.is_empty() {
         let known = previous.map(issues_of).unwrap_or_default();
-        issues.retain(|issue| !known.iter().any(|known| known.message == issue.message));
+        // Whatever the change does to the group rests on such a parent.
+        issues.retain(|it| *it.code == PATCH_PARENT_UNSEEN || !known.iter().any(|known| known.message == it.message));
     }
     let class = &reconcile.new.blueprint.object;
     let place = |issue: FieldError| Finding {
@@ -61,7 +63,15 @@ fn of_object(reconcile: &Reconcile, group: Group, object: &Desired) -> Vec<Field
         let message = format!("patch {:?} is external, so what it writes is neither shown nor checked", patch.name);
         FieldError::new(&EXTERNAL_PATCH, patch.path.field("external"), message)
     });
-    trace.writes.iter().enumerate().filter_map(of_write).chain(unpredictable).chain(external).collect()
+    trace
+        .writes
+        .iter()
+        .enumerate()
+        .filter_map(of_write)
+        .chain(unpredictable)
+        .chain(external)
+        .chain(trace.unseen_parents.clone())
+        .collect()
 }
 
 fn without_effect(reconcile: &Reconcile, object: &Desired, write: &Write) -> Option<FieldError> {

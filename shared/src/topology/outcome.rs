@@ -110,6 +110,9 @@ fn add_step(reconcile: &Reconcile, mut step: GroupStep, (owners, reconciled): &m
         let children = step.written.into_iter().filter(|it| matches!(it.part, Part::Infrastructure | Part::Bootstrap));
         let is_content = |it: &Synced| it.action != UpdateAction::Update || !group.rotates(it.part);
         owners.written.extend(children.filter(is_content).map(|it| it.resource));
+    } else if step.hold.is_none() {
+        // A pool may take its tags from it.
+        owners.written.extend(step.written.into_iter().map(|it| it.resource));
     }
 }
 

@@ -40,7 +40,11 @@ pub(super) fn has_same_inputs(previous: &Desired, desired: &Desired) -> bool {
 /// Whether the desired object can be applied to `current` as it is.
 pub(super) fn is_comparable(authorship: &Authorship, current: &Object) -> bool {
     let Authorship { desired, previous, .. } = authorship;
-    let is_exact = |it: &Desired| it.trace.is_exact() && it.template.is_none_or(|template| !template.is_unconverted);
+    let is_exact = |it: &Desired| {
+        it.trace.is_exact()
+            && it.trace.unplaced.is_empty()
+            && it.template.is_none_or(|template| !template.is_unconverted)
+    };
     let is_readable = is_own_kind(&desired.value)
         || desired.value["apiVersion"] == current.api_version()
         || desired.value["kind"] != current.kind();

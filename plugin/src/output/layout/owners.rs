@@ -1,6 +1,6 @@
 //! What becomes of one owner's Machines, and why.
 
-use capi_check::report::{Action, Machine, Owner, OwnerRef, Pace, Reason, Size};
+use capi_check::report::{Action, Hosted, HostedEffect, Machine, Owner, OwnerRef, Pace, Reason, Size};
 
 use super::{Detail, alike, changes, more};
 use crate::output::line::{Line, Tone, count};
@@ -47,8 +47,15 @@ impl<'a> Pool<'a> {
         self.owner.map_or(0, |owner| owner.create)
     }
 
+    fn hosted(&self) -> Option<&'a Hosted> {
+        self.owner?.hosted.as_ref()
+    }
+
     pub fn is_affected(&self) -> bool {
-        self.created() > 0 || self.machines.iter().any(|machine| is_touched(machine))
+        let moves = |hosted: &Hosted| !matches!(hosted.effect, HostedEffect::Nothing | HostedEffect::Update);
+        self.hosted().is_some_and(moves)
+            || self.created() > 0
+            || self.machines.iter().any(|machine| is_touched(machine))
     }
 
     pub fn label_width(&self) -> usize {
@@ -74,6 +81,11 @@ impl<'a> Pool<'a> {
         let label = Line::at(INDENT).plain(self.kind).plain(" ").incidental(Tone::Strong, self.name);
         let label = label.incidental(Tone::Plain, padding);
 
+        if let Some(hosted) = self.hosted() {
+            let (word, tone) = effect_in_words(hosted.effect);
+            let reasons = hosted.reasons.iter().flat_map(|it| reason(it, 1, 1, INDENT + 2, detail));
+            return [label.toned(tone, word)].into_iter().chain(reasons).collect();
+        }
         let mut lines = Vec::new();
         for (action, word, tone) in ACTIONS {
             let machines: Vec<_> =
@@ -105,6 +117,18 @@ impl<'a> Pool<'a> {
 
 fn is_touched(machine: &Machine) -> bool {
     machine.action != Action::Keep || machine.update_in_place
+}
+
+fn effect_in_words(effect: HostedEffect) -> (&'static str, Tone) {
+    match effect {
+        HostedEffect::Nothing => ("keep", Tone::Quiet),
+        HostedEffect::Update => ("update", Tone::Quiet),
+        HostedEffect::Held => ("hold", Tone::Waiting),
+        HostedEffect::Unknown => ("unknown", Tone::Unsure),
+        HostedEffect::Restart => ("restart", Tone::Changed),
+        HostedEffect::Upgrade => ("upgrade", Tone::Changed),
+        HostedEffect::Refused => ("refused", Tone::Removed),
+    }
 }
 
 fn describe(pace: Pace, replaced: usize) -> String {

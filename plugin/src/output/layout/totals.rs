@@ -1,6 +1,6 @@
 //! The lines that open and close a report.
 
-use capi_check::report::{Command, Gate, ReleaseSource, Report, Severity};
+use capi_check::report::{Command, Gate, HostedEffect, ReleaseSource, Report, Severity};
 
 use crate::output::line::{Line, Section, Tone, count};
 
@@ -76,6 +76,15 @@ pub(in crate::output) fn closing(report: &Report) -> Line {
     }
     if summary.scheduled > 0 {
         line = line.plain(", ").toned(Tone::Waiting, format_args!("{} to replace later", summary.scheduled));
+    }
+    let hosted = report.owners.iter().filter_map(|owner| owner.hosted.as_ref());
+    for (effect, words) in [(HostedEffect::Upgrade, "to upgrade"), (HostedEffect::Restart, "to restart")] {
+        let number = hosted.clone().filter(|it| it.effect == effect).count();
+        if number > 0 {
+            line = line
+                .plain(", ")
+                .toned(Tone::Changed, format_args!("{} {words}", count(number, "hosted control plane")));
+        }
     }
     line = line.plain(".");
     if summary.deleted_clusters > 0 {

@@ -12,13 +12,13 @@ fn with_key(objects: &Objects, which: &str, section: &str, key: &str) -> Objects
 
 #[test]
 fn an_infrastructure_clusters_edit_is_unknown_with_its_field_and_line() {
-    let new = hosted().set("AWSCluster/", "spec.region", json!("us-east-1"));
+    let new = hosted().set("AWSCluster/", "spec.partition", json!("aws-cn"));
     for report in [between(&hosted(), &new), against(&hosted().running(), &new)] {
         assert_eq!((moves(&report), reasons(&report)), (ALL_UNKNOWN.into(), vec!["change-not-understood"]));
         let message = &report.machines[0].reasons[0].message;
-        assert!(message.contains("spec.region of AWSCluster net") && message.contains("settle"), "{message}");
+        assert!(message.contains("spec.partition of AWSCluster net") && message.contains("settle"), "{message}");
         let cause = first_change(&report).cause.as_ref().unwrap();
-        assert_eq!(line_of(cause), ("AWSCluster/net", r#""region": "us-east-1""#));
+        assert_eq!(line_of(cause), ("AWSCluster/net", r#""partition": "aws-cn""#));
     }
 }
 
@@ -33,21 +33,21 @@ fn a_class_that_edits_the_infrastructure_cluster_is_unknown_too() {
 
 #[test]
 fn a_machine_that_goes_anyway_is_not_unknown() {
-    let new = hosted().set("AWSCluster/", "spec.region", json!("us-east-1"));
+    let new = hosted().set("AWSCluster/", "spec.partition", json!("aws-cn"));
     let new = new.set("MachineDeployment/", "spec.template.spec.infrastructureRef.name", json!("large"));
     assert_eq!(moves(&between(&hosted(), &new)), "controlPlane unknown 3; web replace 4");
 }
 
 #[test]
 fn only_a_pause_of_the_whole_cluster_holds_an_open_edit() {
-    let edit = |old: &Objects| between(old, &old.set("AWSCluster/", "spec.region", json!("us-east-1")));
+    let edit = |old: &Objects| between(old, &old.set("AWSCluster/", "spec.partition", json!("aws-cn")));
     let paused = hosted().set("Cluster/", "spec.paused", json!(true));
     assert_eq!(moves(&edit(&paused)), "controlPlane held 3; web held 4");
 
     let old = hosted().set("MachineDeployment/", "spec.paused", json!(true));
     let new = old.set("MachineDeployment/", "spec.template.spec.infrastructureRef.name", json!("large"));
     assert_eq!(moves(&between(&old, &new)), "web held 4");
-    assert_eq!(moves(&between(&old, &new.set("AWSCluster/", "spec.region", json!("us-east-1")))), ALL_UNKNOWN);
+    assert_eq!(moves(&between(&old, &new.set("AWSCluster/", "spec.partition", json!("aws-cn")))), ALL_UNKNOWN);
 }
 
 #[test]
@@ -171,7 +171,7 @@ fn a_pool_without_machines_is_a_blind_spot() {
     let infrastructure = hosted().only("AWSCluster/").set("AWSCluster/", "metadata.name", json!("depot"));
     let old = pool.and(&infrastructure);
     let state = old.running().set("MachinePool/", "status.replicas", json!(2));
-    let report = against(&state, &old.set("AWSCluster/", "spec.region", json!("us-east-1")));
+    let report = against(&state, &old.set("AWSCluster/", "spec.partition", json!("aws-cn")));
     let is_told = report.findings.iter().any(|it| it.blind_spot && it.code == "change-not-understood");
     assert!(is_told || report.summary.unknown == 2, "{report:?}");
     assert_eq!(moves(&against(&state, &old)), "");

@@ -91,15 +91,16 @@ fn every_edit_of_the_recorded_manifests_leaves_a_trace() {
 #[test]
 fn a_report_that_keeps_quiet_is_caught() {
     let single = hosted().set("KubeadmControlPlane/", "spec.replicas", json!(1));
+    let single = single.set("AWSCluster/", "spec.partition", json!("aws"));
     let scenes = [Scene::own("single", single, None)];
     let mut trials = trials(&scenes);
-    trials.retain(|trial| ["spec.replicas", "spec.region"].contains(&&*trial.path.to_string()));
+    trials.retain(|trial| ["spec.replicas", "spec.partition"].contains(&&*trial.path.to_string()));
     assert_eq!(without_a_trace(&trials, |_| ()), [""; 0]);
 
     let without_notes = without_a_trace(&trials, |report| report.findings.retain(|it| it.code != "edit-not-stored"));
     assert!(without_notes.contains(&"single: KubeadmControlPlane spec.replicas removed".into()), "{without_notes:?}");
     let only_the_diff = without_a_trace(&trials, |report| report.machines.clear());
-    assert!(only_the_diff.contains(&"single: AWSCluster spec.region edited".into()), "{only_the_diff:?}");
+    assert!(only_the_diff.contains(&"single: AWSCluster spec.partition edited".into()), "{only_the_diff:?}");
 }
 
 fn own_scenes() -> Vec<Scene> {

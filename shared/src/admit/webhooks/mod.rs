@@ -13,6 +13,7 @@ mod kubeadm_config;
 mod label_selector;
 mod machine;
 mod naming;
+mod provider;
 mod provider_planes;
 mod rules;
 #[cfg(test)]
@@ -99,7 +100,9 @@ impl Context<'_> {
 
     /// Runs the validating webhook on an object that has been through [`Self::mutate`].
     pub fn validate(&self, object: &Value, old: Option<&Value>) -> Vec<FieldError> {
-        let Some(webhooks) = webhooks_of(Kind::of_object(object)) else { return Vec::new() };
+        let Some(webhooks) = webhooks_of(Kind::of_object(object)) else {
+            return provider::refusals(self.installation, object, old);
+        };
         let release = self.installation.release_for(webhooks.kind.group);
         let decode = |object: &Value| go_types::decoded(object, ApiVersion::stored_by(release));
         let (object, old) = (decode(object), old.map(decode));

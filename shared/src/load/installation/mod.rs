@@ -8,6 +8,7 @@ mod provider_release;
 mod upgrade;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub(crate) use self::known::KNOWN_PROVIDERS;
 pub(crate) use self::name::{OPERATOR_PROVIDERS, PROVIDER_KINDS, ProviderName, Role};
@@ -21,6 +22,7 @@ use crate::base::json::Json;
 use crate::base::kinds::{self, CRD};
 use crate::base::release::{Behaviour, Release};
 use crate::load::controller_flags::{ControllerFlags, Setting};
+use crate::load::request::providers::ProviderRules;
 use crate::load::state::State;
 use crate::report::ReleaseSource;
 
@@ -36,6 +38,8 @@ pub(crate) struct Installation {
     pub upgrade: Upgrade,
     flags: BTreeMap<Provider, ControllerFlags>,
     others: ShownReleases,
+    /// The rules that the user gives for providers.
+    pub users_tables: Arc<[ProviderRules]>,
     /// Those of the core provider before the change.
     pub former_flags: Option<ControllerFlags>,
 }
@@ -91,6 +95,7 @@ impl Installation {
             upgrade: Upgrade::default(),
             flags: flags_in(declared),
             others: ShownReleases::default(),
+            users_tables: Arc::default(),
             former_flags: declared.flags_of(Provider::Core),
         }
     }

@@ -54,6 +54,11 @@ impl ProviderName {
         }
     }
 
+    /// What its release is filed under.
+    pub(super) fn title(&self) -> &str {
+        self.known().map_or(&self.0, |provider| provider.title)
+    }
+
     pub fn role(&self) -> Role {
         match &self.0 {
             _ if self.own().is_some() => Role::Own,

@@ -12,9 +12,9 @@ use crate::load::state::State;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::{Finding, Reason};
 
-/// The releases that the input shows, by the provider's title.
+/// The releases that the input shows, by the provider's title, or by its label if it has no row.
 #[derive(Clone, Debug, Default)]
-pub(super) struct ShownReleases(BTreeMap<&'static str, ProviderRelease>);
+pub(super) struct ShownReleases(BTreeMap<String, ProviderRelease>);
 
 /// The releases of one provider that may be running, which are one if the input shows it.
 #[derive(Clone, Copy, Debug)]
@@ -40,11 +40,12 @@ impl ShownReleases {
         for state in states {
             let (mut by_image, mut by_version) = (Vec::new(), Vec::new());
             for object in installers_in(state) {
-                let Some(provider) = ProviderName::of(object).and_then(|name| name.known()) else { continue };
+                let Some(name) = ProviderName::of(object) else { continue };
+                let title = name.title();
                 let Stated { image, version } = Stated::in_object(object);
                 let tag = image.as_deref().and_then(KnownProvider::of_image).map(|(_, tag)| tag);
-                by_image.extend(tag.and_then(ProviderRelease::parse).map(|it| (provider.title, it)));
-                by_version.extend(version.as_deref().and_then(ProviderRelease::parse).map(|it| (provider.title, it)));
+                by_image.extend(tag.and_then(ProviderRelease::parse).map(|it| (title.to_owned(), it)));
+                by_version.extend(version.as_deref().and_then(ProviderRelease::parse).map(|it| (title.to_owned(), it)));
             }
             for (title, release) in by_image.into_iter().chain(by_version) {
                 shown.entry(title).or_insert(release);
@@ -55,6 +56,11 @@ impl ShownReleases {
 }
 
 impl Installation {
+    /// The release of the provider with this label, if the input shows it.
+    pub fn shown_release(&self, label: &str) -> Option<ProviderRelease> {
+        self.others.0.get(KnownProvider::of_label(label).map_or(label, |provider| provider.title)).copied()
+    }
+
     /// The releases that may act on an object of this kind and API version. `None` for a kind that no row lists.
     pub fn releases_for(&self, kind: Kind, api_version: &str) -> Option<ProviderReleases> {
         let provider = KnownProvider::of_kind(kind.name).filter(|_| kind.is_cluster_api())?;

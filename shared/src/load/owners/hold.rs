@@ -34,6 +34,8 @@ pub(crate) enum Hold {
         check: PreflightCheck,
         control_plane: KubernetesVersion,
     },
+    /// The preflight checks take a control plane without `status.version` for one that is still being made.
+    NoReportedVersion,
     /// A control-plane Machine has no Node, or else this condition is not true.
     Unhealthy {
         machine: String,
@@ -118,7 +120,7 @@ impl Hold {
         match self {
             Self::RolloutPaused | Self::OnDelete => Stops::Rollout,
             Self::TemplateDeleted { stops, .. } => *stops,
-            Self::Preflight { .. } => Stops::Creation,
+            Self::Preflight { .. } | Self::NoReportedVersion => Stops::Creation,
             _ => Stops::Everything,
         }
     }
@@ -133,7 +135,7 @@ impl Hold {
             Self::ClusterPaused | Self::ClassPaused { .. } | Self::OwnerPaused { .. } | Self::RolloutPaused => &PAUSED,
             Self::OnDelete => &ON_DELETE,
             Self::TemplateDeleted { .. } => &DELETED_IN_USE,
-            Self::Preflight { .. } | Self::Unhealthy { .. } => &PREFLIGHT_CHECK_FAILS,
+            Self::Preflight { .. } | Self::NoReportedVersion | Self::Unhealthy { .. } => &PREFLIGHT_CHECK_FAILS,
             Self::ControlPlaneUnhealthy { .. } => &PREFLIGHT_CHECK_FAILS,
             Self::Stalled { .. } | Self::Stranger { .. } => &OWNER_STUCK,
             Self::AdoptionRefused { .. } | Self::SetWithoutHash { .. } | Self::OldTemplateDeleted { .. } => {
@@ -171,6 +173,11 @@ impl fmt::Display for Hold {
                 };
                 write!(f, "the preflight check {check:?} fails: {why} (the control plane is at {control_plane})")
             }
+            Self::NoReportedVersion => write!(
+                f,
+                "the preflight check ControlPlaneIsStable fails, since the control plane reports no status.version; \
+                upgrade its provider, or name the check in the annotation machineset.cluster.x-k8s.io/skip-preflight-checks"
+            ),
             Self::Unhealthy { machine, condition } => {
                 let fault = condition.map_or("has no Node".into(), |condition| format!("is not {condition}"));
                 write!(f, "the control plane waits because Machine {machine} {fault}")

@@ -208,7 +208,7 @@ impl<T> Field<T> {
 }
 
 impl Amount {
-    pub(super) fn read(value: &Value) -> Option<Self> {
+    pub fn read(value: &Value) -> Option<Self> {
         let Some(text) = value.as_str() else { return Some(Self::Count(value.as_u64()? as usize)) };
         text.strip_suffix('%').map_or_else(|| text.parse().map(Self::Count), |it| it.parse().map(Self::Percent)).ok()
     }

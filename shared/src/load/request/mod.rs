@@ -2,6 +2,7 @@
 
 mod applier;
 mod ocm;
+pub mod providers;
 
 use std::collections::HashSet;
 
@@ -105,6 +106,9 @@ wire! {
         /// No Cluster outside the namespaces that could be read uses a class that the files edit.
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         pub local_classes: bool,
+        /// Rules for providers that capi-check has no table for, or to use in place of its own.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub providers: Vec<providers::ProviderRules>,
         /// How to check a Klusterlet or ClusterManager among the files.
         pub ocm: Option<CheckOptions>,
     }

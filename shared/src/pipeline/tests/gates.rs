@@ -42,11 +42,11 @@ fn upgraded() -> Objects {
 
 #[test]
 fn a_run_with_no_cluster_passes_no_replacement_gate() {
-    let class = fleet().without("Cluster/");
-    let edited = class.set("AWSMachineTemplate/", "spec.template.spec.instanceType", json!("huge"));
+    let class = fleet().on_acme().without("Cluster/");
+    let edited = class.set("AcmeMachineTemplate/", "spec.template.spec.instanceType", json!("huge"));
     let report = between(&class, &edited);
     assert_eq!((complaints(&report), passes(&report)), (vec!["nothing-checked"], false));
-    assert!(passes(&between(&fleet(), &class)));
+    assert!(passes(&between(&fleet().on_acme(), &class)));
     assert!(!passes(&run(crate::validate, &plain(), &Objects::default(), None, "v1.13")));
 
     let mut inputs = Inputs::at(NOW.parse().unwrap());

@@ -18,8 +18,8 @@ super::codes! {
     IMMUTABLE_FIELD = "immutable-field", Error {
         title: "An update changes or removes a field that is fixed",
         explanation: "The webhook compares the object with the stored one. Put the old value back. A \
-            KubeadmControlPlaneTemplate cannot change at all: create one under a new name, and point the class at \
-            that.",
+            KubeadmControlPlaneTemplate cannot change at all, nor can most providers' machine templates: create one \
+            under a new name, and refer to that.",
     }
     CONFLICTING_FIELDS = "conflicting-fields", Error {
         title: "Two fields exclude each other, or must agree and do not",

@@ -164,7 +164,7 @@ super::codes! {
     }
     PROVIDER_DECIDES = "provider-decides", Note {
         title: "The owner changes, and its rollout rules are its provider's own",
-        explanation: "We know the rules of KubeadmControlPlane and MachineDeployment. For a MachinePool or another \
-            control plane we show the changed fields; look them up in the provider's documentation.",
+        explanation: "No table has this field of the pool or control plane, or what it does hinges on the cloud. Look the \
+            changed fields up in the provider's documentation, and give what you find as a table under `providers`.",
     }
 }

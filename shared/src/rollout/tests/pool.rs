@@ -18,7 +18,7 @@ spec:
       clusterName: shop
       version: v1.33.4
       bootstrap: {dataSecretName: batch}
-      infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AWSMachinePool, name: batch}",
+      infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: OtherMachinePool, name: batch}",
     ))
 }
 

@@ -128,7 +128,7 @@ fn a_providers_secret_is_withheld_everywhere_and_its_change_is_still_seen() {
     let with = |secret: &str| {
         let spec = json!({"adminPassword": secret, "credsSecretName": "creds", "url": format!("https://me:{secret}@host"),
             "env": [{"name": "API_TOKEN", "value": secret}]});
-        fleet(&["idle"], "none").set("AWSMachineTemplate/", "spec.template.spec", spec)
+        fleet(&["idle"], "none").on_acme().set("AcmeMachineTemplate/", "spec.template.spec", spec)
     };
     let (old, new) = (with("hunter1"), with("hunter2"));
     let saved = snapshot_of(&old);

@@ -15,6 +15,7 @@ use crate::admit::variables::password_fields;
 use crate::load::field_error::FieldError;
 use crate::load::model::{Op, Operation, Patch};
 use crate::report::codes::input::LIMIT_EXCEEDED;
+use crate::report::codes::pools::PATCH_PARENT_UNSEEN;
 use crate::report::codes::topology::PATCH_FAILED;
 use crate::sensitive::looks_secret;
 use crate::topology::blueprint::ClassTemplate;
@@ -78,6 +79,20 @@ pub(super) fn of_value(
         }
     };
     if is_limit { Failure::Limit(issue.into(), suspects) } else { Failure::in_class(issue, suspects) }
+}
+
+pub(super) fn of_unseen_parent(
+    scope: &Scope,
+    template: &ClassTemplate,
+    patch: &Patch,
+    operation: &Operation,
+    missing: &Missing,
+) -> FieldError {
+    let (kind, name) = (&template.reference.kind, &template.reference.name);
+    let message =
+        format!("{} fails unless its provider gives {kind} {name} {}", subject(scope, patch), missing.pointer);
+    FieldError::new(&PATCH_PARENT_UNSEEN, operation.path.field("path"), message)
+        .help("a patch creates no parents: give the template that field, or add its CRD to settle this")
 }
 
 pub(super) fn of_pointer(

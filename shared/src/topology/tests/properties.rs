@@ -6,7 +6,7 @@ const ROUNDS: u64 = 24;
 
 /// The fleet after some random edits, all of them valid.
 fn varied(rng: &mut Rng) -> Objects {
-    (0..rng.usize(1..6)).fold(fleet(), |fleet, round| {
+    (0..rng.usize(1..6)).fold(fleet().on_acme(), |fleet, round| {
         let worker = format!("{WORKERS}.{}", rng.usize(0..2));
         let size = json!(rng.choice(["m6i.xlarge", "m6i.2xlarge", "r6i.4xlarge"]));
         match rng.usize(0..7) {
@@ -22,7 +22,7 @@ fn varied(rng: &mut Rng) -> Objects {
             ),
             2 => fleet.set(CLUSTER, &format!("{worker}.replicas"), json!(rng.u8(0..4))),
             3 => fleet.set(CLUSTER, &format!("{worker}.metadata.labels.team"), size),
-            4 => fleet.set("AWSMachineTemplate/control-plane", "spec.template.spec.instanceType", size),
+            4 => fleet.set("AcmeMachineTemplate/control-plane", "spec.template.spec.instanceType", size),
             5 => fleet.with_worker_command(&format!("extra-{round}"), "echo {{ .builtin.machineDeployment.replicas }}"),
             _ => fleet.upgraded(&format!("v1.33.{}", rng.u8(4..9))),
         }

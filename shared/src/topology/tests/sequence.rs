@@ -159,7 +159,7 @@ fn a_new_version_over_a_deferral_of_the_base_may_be_refused() {
 
 #[test]
 fn machine_pools_have_their_own_slots_and_a_deferred_one_ends_the_chain() {
-    let template = fleet().only("AWSMachineTemplate/worker").set("", "kind", json!("AWSMachinePoolTemplate"));
+    let template = fleet().only("AWSMachineTemplate/worker").set("", "kind", json!("AcmeMachinePoolTemplate"));
     let with_pool = |fleet: Objects| {
         let class = fleet.only(CLASS).0[0]["spec"]["workers"]["machineDeployments"][0].clone();
         let class =
@@ -167,7 +167,7 @@ fn machine_pools_have_their_own_slots_and_a_deferred_one_ends_the_chain() {
         let kind = "spec.workers.machinePools.0.infrastructure.templateRef.kind";
         let pool = json!({"name": "spot", "class": "spot", "replicas": 2});
         (fleet.set(CLASS, "spec.workers.machinePools", json!([class])).and(&template))
-            .set(CLASS, kind, json!("AWSMachinePoolTemplate"))
+            .set(CLASS, kind, json!("AcmeMachinePoolTemplate"))
             .set(CLUSTER, "spec.topology.workers.machinePools", json!([pool]))
     };
     let base = with_pool(fleet().annotated(0, PAUSED));

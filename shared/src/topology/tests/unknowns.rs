@@ -55,7 +55,8 @@ fn a_random_value_is_unknown() {
 
 #[test]
 fn a_providers_edited_value_is_a_change_and_a_dropped_one_may_be_defaulted() {
-    let sized = |size: Value| fleet().set("AWSMachineTemplate/worker", "spec.template.spec.rootVolumeSize", size);
+    let sized =
+        |size: Value| fleet().on_acme().set("AcmeMachineTemplate/worker", "spec.template.spec.rootVolumeSize", size);
     assert_eq!(moves(&plan(&sized(json!(40)), &sized(json!(80)))), "batch replace 1; web replace 2");
     let report = plan(&sized(json!(40)), &sized(json!(null)));
     assert_eq!((&*moves(&report), reasons(&report)), ("batch unknown 1; web unknown 2", vec!["provider-may-default"]));
@@ -81,8 +82,9 @@ fn another_providers_control_plane_is_unknown_only_when_it_changes() {
 
 #[test]
 fn a_missing_class_or_template_is_never_no_change() {
-    let edit = fleet().set("AWSMachineTemplate/control-plane", "spec.template.spec.instanceType", json!("m7i.large"));
-    let edit = edit.only("AWSMachineTemplate/");
+    let fleet = || fleet().on_acme();
+    let edit = fleet().set("AcmeMachineTemplate/control-plane", "spec.template.spec.instanceType", json!("m7i.large"));
+    let edit = edit.only("AcmeMachineTemplate/");
     for gap in [CLASS, "KubeadmControlPlaneTemplate/"] {
         assert_eq!(moves(&against(&fleet().running().without(gap), &edit)), EVERYTHING, "{gap}");
         assert_eq!(moves(&between(&fleet().without(gap), &edit)), EVERYTHING, "{gap}");
@@ -119,8 +121,8 @@ fn with_network_patch(fleet: &Objects, field: &str, template: &str) -> Objects {
     fleet.with_patch("network", NETWORK, json!({"op": "add", "path": path, "valueFrom": {"template": template}}))
 }
 
-fn in_another_region(fleet: &Objects) -> Objects {
-    fleet.set("AWSClusterTemplate/", "spec.template.spec.region", json!("ap-south-2"))
+fn in_another_partition(fleet: &Objects) -> Objects {
+    fleet.set("AWSClusterTemplate/", "spec.template.spec.partition", json!("aws-cn"))
 }
 
 #[test]
@@ -131,7 +133,7 @@ fn an_external_patch_hides_no_edit_to_the_infrastructure_cluster() {
     let [inside_a, inside_b] = ["a", "b"].map(|zone| with_network_patch(&extended, "ofExtension/zone", zone));
     let (by_extension, by_patch) = ("external-patch", "patch-unpredictable");
     for (from, to, reason) in [
-        (&extended, &in_another_region(&extended), by_extension),
+        (&extended, &in_another_partition(&extended), by_extension),
         (&extended, &patched_first, by_extension),
         (&patched_last, &extended, by_extension),
         (&inside_a, &inside_b, by_patch),
@@ -164,7 +166,7 @@ fn a_random_value_in_the_infrastructure_cluster_is_unknown_only_when_its_inputs_
 #[test]
 fn an_edit_to_an_infrastructure_cluster_that_the_input_lacks_is_not_no_change() {
     let state = fleet().running().without("AWSCluster/");
-    assert_eq!(moves(&against(&state, &in_another_region(&fleet()))), EVERYTHING);
+    assert_eq!(moves(&against(&state, &in_another_partition(&fleet()))), EVERYTHING);
     assert_eq!(moves(&against(&state, &fleet().with_variable("auditBackups", json!(20)))), "controlPlane replace 3");
-    assert!(against(&fleet(), &in_another_region(&fleet())).findings.iter().any(|it| it.blind_spot));
+    assert!(against(&fleet(), &in_another_partition(&fleet())).findings.iter().any(|it| it.blind_spot));
 }

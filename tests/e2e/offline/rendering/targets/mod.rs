@@ -132,3 +132,21 @@ fn assert_fits_schema(files: &Repository) {
     let config: Value = serde_saphyr::from_str(&fs::read_to_string(files.top.join(FILE)).unwrap()).unwrap();
     jsonschema::validate(&serde_json::from_str(&schema).unwrap(), &config).unwrap();
 }
+
+#[test]
+fn a_providers_table_counts_once_the_base_has_it() {
+    let table = "providers:
+- name: control-plane-acme
+  kinds:
+  - kind: AcmeControlPlane
+    group: controlplane.cluster.x-k8s.io
+    rules: [{effect: inPlace, fields: [spec.version]}]
+";
+    let (acme, with_table) = (CLUSTER.replace("KubeadmControlPlane", "AcmeControlPlane"), format!("{TWO}{table}"));
+    for (merged, status) in [(TWO, 1), (&*with_table, 0)] {
+        let repository = branched(&[(FILE, merged), ("prod/shop.yaml", &*acme), ("stage/shop.yaml", &*acme)]);
+        repository.upgrade("prod");
+        repository.write(FILE, &with_table);
+        repository.run("plan --target prod").exits(status);
+    }
+}

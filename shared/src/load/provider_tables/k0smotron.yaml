@@ -1,0 +1,43 @@
+# k0sproject/k0smotron, but for K0sControlPlane, whose rules are in load/owners.
+name: control-plane-k0sproject-k0smotron
+newest: v2.1
+kinds:
+  # internal/controller/k0smotron.io/k0smotroncluster_statefulset.go: generateStatefulSet.
+  # api/controlplane/v1beta2/k0smotron_controlplane_webhook.go: ValidateUpdate.
+  - kind: K0smotronControlPlane
+    group: controlplane.cluster.x-k8s.io
+    versions: [v1beta1, v1beta2]
+    hosted: true
+    defaults:
+      spec.image: quay.io/k0sproject/k0s
+      spec.replicas: 1
+      spec.resources: {}
+      spec.service: {}
+      spec.service.apiPort: 30443
+      spec.service.konnectivityPort: 30132
+      spec.service.type: ClusterIP
+    filled: [spec.certificateRefs, spec.externalAddress]
+    rules:
+      - {effect: refused, fields: [spec.version], edits: [skipsMinor], why: the version cannot skip a minor}
+      - effect: refused
+        why: the replicas cannot change with NATS for storage
+        fields: [spec.replicas]
+        when: {is: {spec.storage.type: [nats]}}
+      - {effect: upgrade, fields: [spec.version]}
+      - {effect: restart, fields: [spec.replicas], to: [0], why: all its Pods stop}
+      - effect: restart
+        fields: [spec.image, spec.resources, spec.mounts, spec.manifests, spec.monitoring.enabled, spec.serviceAccount,
+          spec.topologySpreadConstraints, spec.service.apiPort, spec.service.konnectivityPort]
+      - {effect: restart, fields: [spec.monitoring], when: {is: {spec.monitoring.enabled: [true]}}}
+      - effect: futureNodes
+        why: the flags are in a ConfigMap, and wait for the next restart of its Pods
+        fields: [spec.controlPlaneFlags, spec.controllerPlaneFlags]
+      - effect: inPlace
+        fields: [spec.replicas, spec.k0sConfig, spec.monitoring, spec.service.annotations, spec.service.labels,
+          spec.kubeconfigSecretMetadata]
+
+  # internal/controller/bootstrap/worker_bootstrap_controller.go: Reconcile, which stops once the data is made.
+  - kind: K0sWorkerConfig
+    group: bootstrap.cluster.x-k8s.io
+    versions: [v1beta1, v1beta2]
+    rules: [{effect: nothing, fields: [spec]}]
