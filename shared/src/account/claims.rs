@@ -233,7 +233,8 @@ impl Tally {
             capi_check_go::budget::step();
             let listed = || rows.iter().find_map(|(_, on, claim)| on.claim_of_field(*claim, edit, field));
             let tabled = || tables.claim(edit, &field.path);
-            let claim = if edit.is_beyond_our_tables(&field.path) { Open } else { listed().unwrap_or_else(tabled) };
+            let is_open = edit.is_beyond_our_tables(&field.path) || tables.is_cut_off(edit, &field.path);
+            let claim = if is_open { Open } else { listed().unwrap_or_else(tabled) };
             tally.count(claim, &field.path);
             open.extend((claim == Open).then_some(field));
         }

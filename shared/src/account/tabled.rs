@@ -1,37 +1,35 @@
 //! The edits that providers' tables account for, beyond those of pools and control planes themselves.
 
 use std::collections::HashSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use capi_check_schema::path::FieldPath;
 
 use super::claim::Claim;
 use super::edit::Edit;
-use crate::base::kinds::{BOOTSTRAP_GROUP, MACHINE_POOL};
+use crate::base::kinds::{BOOTSTRAP_GROUP, CLUSTER, MACHINE_POOL};
 use crate::load::before_after::BeforeAfter;
 use crate::load::manifest::Object;
+use crate::load::model::{ClusterSpec, Reference};
 use crate::load::owners::MachineOwner;
 use crate::load::provider_tables::Table;
 use crate::load::request::providers::FieldEffect;
 
 pub(super) struct Tables<'a> {
     states: BeforeAfter<'a>,
-    /// The namespace, kind and name of the bootstrap configuration of each pool.
-    configurations: OnceLock<HashSet<[String; 3]>>,
+    /// The namespace, kind and name of the pools' bootstrap configurations, and of what Clusters refer to.
+    named: OnceLock<HashSet<[String; 3]>>,
 }
 
 impl<'a> Tables<'a> {
     pub fn new(states: BeforeAfter<'a>) -> Self {
-        Self { states, configurations: OnceLock::new() }
+        Self { states, named: OnceLock::new() }
     }
 
     /// For a field that no row of the claims has.
     pub fn claim(&self, edit: &Edit, path: &FieldPath) -> Claim {
         // Of all configurations, a topology writes only those of pools.
-        let is_a_pools = |it: &Arc<Object>| {
-            self.configurations().contains(&[it.namespace(), it.kind(), it.name()].map(String::from))
-        };
-        if edit.kind.group == BOOTSTRAP_GROUP && edit.object.is_none_or(is_a_pools) {
+        if edit.kind.group == BOOTSTRAP_GROUP && edit.object.is_none_or(|it| self.is_named(it)) {
             return if path.starts_with(&FieldPath::of("spec")) { Claim::Rule } else { Claim::Open };
         }
         let table = Table::of(self.states.installation, edit.kind).zip(edit.resource.as_ref());
@@ -44,13 +42,30 @@ impl<'a> Tables<'a> {
         }
     }
 
-    fn configurations(&self) -> &HashSet<[String; 3]> {
-        self.configurations.get_or_init(|| {
-            let named = self.states.after.of_kind(MACHINE_POOL).iter().filter_map(|pool| {
-                let reference = MachineOwner::new(self.states.read(pool)).bootstrap.value.clone()?;
-                Some([pool.namespace(), reference.kind().name, &reference.name].map(String::from))
+    /// A pool finds its cluster's tags through its Cluster, so no rule reads them where the input has no such link.
+    pub fn is_cut_off(&self, edit: &Edit, path: &FieldPath) -> bool {
+        let is_a_clusters = |table: Table| table.rules.hosted || edit.kind.name.ends_with("Cluster");
+        Table::of(self.states.installation, edit.kind).is_some_and(is_a_clusters)
+            && path.starts_with(&FieldPath::of("spec"))
+            && edit.object.is_some_and(|it| !self.is_named(it))
+    }
+
+    fn is_named(&self, object: &Object) -> bool {
+        let named = self.named.get_or_init(|| {
+            let after = self.states.after;
+            let of_pools = (after.of_kind(MACHINE_POOL).iter())
+                .map(|it| (it, [MachineOwner::new(self.states.read(it)).bootstrap.value.clone(), None]));
+            let of_clusters = after.of_kind(CLUSTER).iter().map(|it| {
+                let spec = ClusterSpec::of(it);
+                (it, [spec.control_plane, spec.infrastructure])
             });
-            named.collect()
-        })
+            let mut named = HashSet::new();
+            for (holder, references) in of_pools.chain(of_clusters) {
+                let key = |it: &Reference| [holder.namespace(), it.kind().name, &it.name].map(String::from);
+                named.extend(references.iter().flatten().map(key));
+            }
+            named
+        });
+        named.contains(&[object.namespace(), object.kind(), object.name()].map(String::from))
     }
 }

@@ -63,5 +63,6 @@ kinds:
   # webhooks/gcpmachinetemplate_webhook.go: ValidateUpdate. Its exemptions look one level too high, and never apply.
   - kind: GCPMachineTemplate
     group: infrastructure.cluster.x-k8s.io
+    refusesDryRuns: true
     defaults: {spec.template.spec.ipForwarding: Enabled}
     rules: [{effect: refused, fields: [spec]}]

@@ -4,6 +4,7 @@ newest: v0.9
 kinds:
   - kind: ProxmoxMachineTemplate
     group: infrastructure.cluster.x-k8s.io
+    refusesDryRuns: true
     defaults:
       spec.template.spec.full: true
       spec.template.spec.network.networkDevices.*.model: virtio

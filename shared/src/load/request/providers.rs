@@ -34,6 +34,10 @@ wire! {
         /// True for a control plane that has no Machines.
         #[serde(default)]
         pub hosted: bool,
+        /// True for a template whose webhook makes no exception for the topology controller's dry run, so that a class
+        /// cannot rotate it.
+        #[serde(default)]
+        pub refuses_dry_runs: bool,
         /// What the CRD or a webhook gives a field that is absent from a parent that is there.
         #[serde(default)]
         pub defaults: BTreeMap<FieldPattern, Value>,

@@ -24,7 +24,7 @@ use crate::load::state::State;
 use crate::report::codes::apply::FIELD_NOT_REMOVED;
 use crate::report::codes::scope::LEFT_THE_FILES;
 use crate::report::codes::topology::UPGRADE_HELD;
-use crate::report::{Action, Advice, Finding, Machine, Reason};
+use crate::report::{Action, Advice, Finding, Machine, Owner, Reason};
 use crate::rollout::Outcome;
 
 /// Another way that the apply may turn out.
@@ -98,6 +98,10 @@ fn without_runtime_sdk(admitted: &Admitted) -> Option<Alternative> {
 
 /// Makes each Machine unknown that stays in `outcome` and may go in `other`.
 pub(super) fn doubt_where_different(outcome: &mut Outcome, other: Outcome, doubt: &Reason) {
+    let is_disturbed = |owner: &Owner| owner.hosted.as_ref().is_some_and(|it| it.effect.is_disruptive());
+    if other.owners.iter().any(is_disturbed) && !outcome.owners.iter().any(is_disturbed) {
+        outcome.owners.iter_mut().filter_map(|it| it.hosted.as_mut()).for_each(|it| it.doubt(doubt.clone()));
+    }
     let mut going: HashMap<_, _> = other
         .machines
         .into_iter()

@@ -221,3 +221,14 @@ fn a_tag_that_a_class_gives_the_cluster_replaces_its_pool_with_the_cause() {
         assert!(cause.template.as_ref().is_some_and(|it| it.starts_with("AWSClusterTemplate/")), "{cause:?}");
     }
 }
+
+#[test]
+fn a_clusters_tag_is_not_no_change_where_the_input_lacks_the_cluster() {
+    let labels = json!({"cluster.x-k8s.io/cluster-name": "shop"});
+    for (objects, which) in
+        [(on_aws(SCALING_GROUP), "AWSCluster/"), (on_eks("AWSMachinePool", SCALING_GROUP), "AWSManagedC")]
+    {
+        let old = objects.without("Cluster/").set(which, "metadata.labels", labels.clone());
+        assert_outcomes(&old, &[(which, "spec.additionalTags.team", "a", "unknown 4")]);
+    }
+}

@@ -302,3 +302,11 @@ fn gcp_openstack_and_hetzner_fix_these_fields() {
         ],
     );
 }
+
+#[test]
+fn a_class_cannot_rotate_a_template_whose_webhook_refuses_the_dry_run() {
+    let old = Objects(serde_json::from_str(&json!(fleet().0).to_string().replace("AWSMachine", "GCPMachine")).unwrap());
+    let variable = json!([{"name": "instanceType", "value": "m6i.2xlarge"}]);
+    let report = between(&old, &old.set("Cluster/", &format!("{WORKERS}.0.variables.overrides"), variable));
+    assert_eq!((moves(&report), complaints(&report)), ("web held 2".into(), vec!["generated-object-refused"]));
+}
