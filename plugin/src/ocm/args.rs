@@ -65,7 +65,7 @@ pub(crate) struct CheckArgs {
     /// The manifests applied last, taken as fully rolled out. No cluster is read
     #[arg(long, value_name = "PATH", help_heading = "Input")]
     pub base: Vec<PathBuf>,
-    /// The Kubernetes version of the operator's cluster [default: the cluster's]
+    /// The Kubernetes version of the operator's cluster [default: the cluster's, or a current one]
     #[arg(long, value_name = "VERSION", help_heading = "Input")]
     pub kube_version: Option<String>,
     #[command(flatten)]

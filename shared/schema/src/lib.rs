@@ -22,7 +22,7 @@ mod violation;
 mod walk;
 pub mod withheld;
 
-pub use cel::same_quantity;
+pub use cel::{compare_quantities, same_quantity};
 pub use definition::check_definition;
 pub use engine::{Dialect, Schema, Validator};
 pub use node::{AdditionalProperties, ListType, MAX_DEPTH, MapType, Node, Rule, Type};

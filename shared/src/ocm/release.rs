@@ -18,6 +18,11 @@ pub(super) enum OcmRelease {
 pub(super) enum Behaviour {
     /// The hub's Deployments get the ClusterManager's labels.
     LabelsHub,
+    /// The agents' pods get the operator's own label, even if no labels are synced.
+    AlwaysLabelsAgents,
+    /// The hub's pods get the operator's own label, and their selectors none of the synced ones.
+    HasFixedHubSelectors,
+    PassesGatesToWorkController,
     /// Synced labels are filtered, and the operator's own has a prefix.
     FiltersLabels,
     /// MultipleHubs without `localSecretsConfig` crashes the operator.
@@ -29,6 +34,11 @@ pub(super) enum Behaviour {
     HasAddonWebhook,
     /// The ConfigMap `ocm-tls-profile` becomes flags of the hub's Deployments.
     PassesTlsProfile,
+    /// The kubeconfigs of hosted agents keep `tls-server-name`.
+    KeepsTlsServerName,
+    PassesTlsProfileToAgents,
+    /// The hub's operator has `--image-pull-secret-name`.
+    NamesPullSecret,
     SortsClusterAnnotations,
     CleansUpNetworkPolicies,
 }
@@ -46,11 +56,14 @@ impl OcmRelease {
     pub fn has(self, behaviour: Behaviour) -> bool {
         use Behaviour::*;
         self >= match behaviour {
-            LabelsHub | NeedsLocalSecrets => Self::V1_0,
+            LabelsHub | AlwaysLabelsAgents | NeedsLocalSecrets => Self::V1_0,
             FiltersLabels | HasGrpcServer | ImportsFromConfigSecret | AppliesNetworkPolicies => Self::V1_1,
+            HasFixedHubSelectors | PassesGatesToWorkController => Self::V1_1,
             HasAddonWebhook => Self::V1_2,
-            PassesTlsProfile => Self::V1_3,
-            SortsClusterAnnotations | CleansUpNetworkPolicies => Self::Main,
+            PassesTlsProfile | KeepsTlsServerName => Self::V1_3,
+            SortsClusterAnnotations | CleansUpNetworkPolicies | PassesTlsProfileToAgents | NamesPullSecret => {
+                Self::Main
+            }
         }
     }
 }
@@ -74,6 +87,12 @@ impl Version {
             _ => (OcmRelease::Main, false),
         };
         Some(Self { name: format!("v{}", text.trim().trim_start_matches('v')), rules, is_covered })
+    }
+
+    /// The version in an image's tag.
+    pub fn of_image(image: &str) -> Option<Self> {
+        let (_, tag) = image.split('@').next()?.rsplit_once(':')?;
+        if tag.starts_with('v') { Self::parse(tag) } else { None }
     }
 
     /// The version that an option names, if it is set.

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::inventory::{Generation, generations_of};
 use super::release::{Behaviour, OcmRelease};
-use super::spec::{ClusterManagerSpec, KlusterletSpec, Located, Mode, OcmSpec};
+use super::spec::{ClusterManagerSpec, KlusterletSpec, Located, Mode, OcmSpec, Unread, take_unread};
 use super::types::OcmRole;
 use crate::base::json::{Json, strings};
 use crate::load::manifest::Object;
@@ -24,6 +24,10 @@ pub(super) struct OcmObject<S> {
     /// Where a finding points that is about no one field.
     pub kind: Located<String>,
     pub spec: Located<S>,
+    /// The fields that no rule knows.
+    pub unknown: Unread,
+    /// The fields that only a later release reads. The spec is without them.
+    pub too_new: Unread,
     labels: Value,
     pub is_being_deleted: bool,
     pub conditions: Conditions,
@@ -39,10 +43,15 @@ impl<S: OcmSpec> OcmObject<S> {
     /// `value` is merged and defaulted.
     pub fn read(value: &Value, object: Arc<Object>, release: OcmRelease, is_from_base: bool) -> Self {
         let is_observed = value.at("status.observedGeneration") == value.at("metadata.generation");
+        let mut spec = value["spec"].clone();
+        let unknown = take_unread::<S>(&mut spec, OcmRelease::Main);
+        let too_new = take_unread::<S>(&mut spec, release);
         Self {
             release,
             kind: Located::read(&value["kind"], FieldPath::of("kind")),
-            spec: S::of(&value["spec"]),
+            spec: S::of(&spec),
+            unknown,
+            too_new,
             labels: value.at("metadata.labels").clone(),
             is_being_deleted: value.has("metadata.deletionTimestamp"),
             conditions: Conditions::of(&value["status"]),
@@ -65,17 +74,20 @@ impl<S: OcmSpec> OcmObject<S> {
         self.spec.pod_namespace(self.name())
     }
 
-    /// The label by which the operator marks what it made for this resource.
-    pub fn own_label(&self) -> &'static str {
-        match (S::ROLE, self.release.has(Behaviour::FiltersLabels)) {
-            (OcmRole::Agent, true) => "open-cluster-management.io/created-by-klusterlet",
-            (OcmRole::Hub, true) => "open-cluster-management.io/created-by-clustermanager",
-            (OcmRole::Agent, false) => "createdByKlusterlet",
-            (OcmRole::Hub, false) => "createdByClusterManager",
+    /// The label by which the operator marks the pods that it made for this resource.
+    fn own_label(&self, syncs_labels: bool) -> Option<&'static str> {
+        let has = |behaviour| self.release.has(behaviour);
+        match S::ROLE {
+            OcmRole::Agent if has(Behaviour::FiltersLabels) => Some("open-cluster-management.io/created-by-klusterlet"),
+            OcmRole::Agent if has(Behaviour::AlwaysLabelsAgents) || syncs_labels => Some("createdByKlusterlet"),
+            OcmRole::Hub if has(Behaviour::HasFixedHubSelectors) => {
+                Some("open-cluster-management.io/created-by-clustermanager")
+            }
+            _ => None,
         }
     }
 
-    /// The labels of the Deployments and their pods.
+    /// The labels of the Deployments' pods.
     pub fn pod_labels(&self, syncs_labels: bool) -> BTreeMap<&str, &str> {
         if S::ROLE == OcmRole::Hub && !self.release.has(Behaviour::LabelsHub) {
             return BTreeMap::new();
@@ -83,6 +95,14 @@ impl<S: OcmSpec> OcmObject<S> {
         let is_reserved = |key: &str| key == "app" || key.starts_with(OWN_LABEL_PREFIX);
         let is_synced = |key: &str| syncs_labels && !(self.release.has(Behaviour::FiltersLabels) && is_reserved(key));
         let synced = strings(&self.labels).filter(|(key, _)| is_synced(key));
-        synced.chain([(self.own_label(), self.name())]).collect()
+        synced.chain(self.own_label(syncs_labels).map(|key| (key, self.name()))).collect()
+    }
+
+    /// Those of [`Self::pod_labels`] that are in the Deployments' selectors too.
+    pub fn selector_labels(&self, syncs_labels: bool) -> BTreeMap<&str, &str> {
+        match S::ROLE == OcmRole::Hub && !self.release.has(Behaviour::HasFixedHubSelectors) {
+            true => self.pod_labels(syncs_labels),
+            false => BTreeMap::new(),
+        }
     }
 }

@@ -30,6 +30,7 @@ pub(super) const NODE: Type = Type::global("v1", "Node", "nodes");
 pub(super) const PRIORITY_CLASS: Type = Type::global("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses");
 pub(super) const SECRET: Type = Type::namespaced("v1", "Secret", "secrets");
 pub(super) const SERVICE: Type = Type::namespaced("v1", "Service", "services");
+pub(super) const SERVICE_ACCOUNT: Type = Type::namespaced("v1", "ServiceAccount", "serviceaccounts");
 pub(super) const CONFIG_MAP: Type = Type::namespaced("v1", "ConfigMap", "configmaps");
 
 const RBAC: &str = "rbac.authorization.k8s.io/v1";

@@ -7,7 +7,7 @@ use crate::base::error::Error;
 use crate::base::kinds::{CRD, SNAPSHOT};
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::{Inputs, Options};
-use crate::ocm::is_operator_resource;
+use crate::ocm::is_checked;
 
 pub(super) fn check(question: &Question, inputs: &Inputs, options: &Options) -> Result<(), Error> {
     let prunes = options.prune == Some(true);
@@ -48,7 +48,7 @@ fn shows_a_management_cluster(inputs: &Inputs) -> bool {
     let tells = |object: &Object| object.group_kind().is_cluster_api() || object.is(CRD) || object.is(SNAPSHOT);
     let is_for_ocm = || {
         let files = inputs.files.objects();
-        files.iter().any(|it| is_operator_resource(it)) && !files.iter().any(|it| it.group_kind().is_cluster_api())
+        files.iter().any(|it| is_checked(it)) && !files.iter().any(|it| it.group_kind().is_cluster_api())
     };
     inputs.state.objects().iter().any(|object| tells(object)) || is_for_ocm()
 }

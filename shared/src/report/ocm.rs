@@ -123,6 +123,9 @@ wire! {
         pub cluster: Option<String>,
         /// The API server.
         pub server: Option<String>,
+        /// The name that the server's certificate is checked against, if not the server's own.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub tls_server_name: Option<String>,
         /// The proxy on the way to it.
         pub proxy: Option<String>,
         /// The SHA-256 of the embedded certificate authority.

@@ -165,8 +165,18 @@ fn operator_resource(OperatorResource { object: _, values, feature_gates }: &mut
 }
 
 fn kubeconfig(shown: &mut Kubeconfig, visit: Visitor) {
-    let Kubeconfig { secret: _, cluster, server, proxy, authority_digest: _, insecure: _, credentials, files } = shown;
-    texts([cluster, server, proxy].into_iter().flatten().chain(files), visit);
+    let Kubeconfig {
+        secret: _,
+        cluster,
+        server,
+        tls_server_name,
+        proxy,
+        authority_digest: _,
+        insecure: _,
+        credentials,
+        files,
+    } = shown;
+    texts([cluster, server, tls_server_name, proxy].into_iter().flatten().chain(files), visit);
     for Credential { kind: _, origin, subject, expires: _ } in credentials {
         texts([origin].into_iter().chain(subject), visit);
     }

@@ -26,7 +26,7 @@ mod validate;
 mod value;
 
 pub use definition::{check_rules, expressions};
-pub use library::same_quantity;
+pub use library::{compare_quantities, same_quantity};
 pub use validate::Rules;
 
 const RULES_KEYWORD: &str = "x-kubernetes-validations";

@@ -10,7 +10,7 @@ wire! {
     pub struct CheckOptions {
         /// Use the rules of this OCM release, such as `v1.2`, or `main`.
         pub ocm_version: Option<String>,
-        /// The Kubernetes version of the operator's cluster.
+        /// The Kubernetes version of the operator's cluster. Otherwise a current one.
         pub kube_version: Option<String>,
         /// Where the operator runs. Otherwise `open-cluster-management`.
         pub operator_namespace: Option<String>,

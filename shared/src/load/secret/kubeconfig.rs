@@ -16,9 +16,9 @@ use crate::report::{Credential, CredentialKind, Kubeconfig};
 const EMBEDDED: &str = "embedded in the kubeconfig";
 
 /// The error is a clause that follows the Secret's name. It quotes nothing of the content.
-pub(super) fn load(secret: &Value) -> Result<Kubeconfig, String> {
+pub(super) fn load(secret: &Value, key: &str) -> Result<Kubeconfig, String> {
     let data = encoded(secret);
-    let bytes = decode(data.get("kubeconfig").ok_or("has no key \"kubeconfig\"")?).ok_or("is not valid base64")?;
+    let bytes = decode(data.get(key).ok_or(format!("has no key {key:?}"))?).ok_or("is not valid base64")?;
     let config = str::from_utf8(&bytes).ok().and_then(|text| parse_yaml(text).ok());
     let config = config.filter(Value::is_object).ok_or("holds something that is not a kubeconfig")?;
 
@@ -31,6 +31,7 @@ pub(super) fn load(secret: &Value) -> Result<Kubeconfig, String> {
     let mut loaded = Kubeconfig {
         cluster: text(context, "cluster").map(String::from),
         server: Some(without_credentials(server)),
+        tls_server_name: text(cluster, "tls-server-name").map(String::from),
         proxy: text(cluster, "proxy-url").map(without_credentials),
         insecure: cluster["insecure-skip-tls-verify"] == true,
         ..Kubeconfig::default()
@@ -47,6 +48,21 @@ pub(super) fn load(secret: &Value) -> Result<Kubeconfig, String> {
         loaded.credentials = credentials;
     }
     Ok(loaded)
+}
+
+/// Why the hub's importer cannot use the kubeconfig in a Secret of Cluster API's.
+pub(super) fn import_fault(secret: &Value) -> Option<String> {
+    match load(secret, "value") {
+        Ok(loaded) if loaded.files.is_empty() => None,
+        Ok(_) => Some("has a kubeconfig that needs a file or a program, which the importer lacks".into()),
+        Err(clause) => Some(clause),
+    }
+}
+
+/// The address in the configuration of the driver grpc.
+pub(super) fn grpc_server(secret: &Value) -> Option<String> {
+    let bytes = decode(encoded(secret).get("config.yaml")?)?;
+    text(&parse_yaml(str::from_utf8(&bytes).ok()?).ok()?, "url").map(without_credentials)
 }
 
 pub(crate) fn is_https(url: &str) -> bool {

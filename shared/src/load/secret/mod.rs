@@ -71,23 +71,34 @@ pub(crate) struct Outline {
     pub kubeconfig: Result<Kubeconfig, String>,
     /// The name under which an agent has registered.
     pub cluster_name: Option<String>,
+    /// The address under the key `config.yaml`.
+    pub grpc_server: Option<String>,
+    /// Why the key `value` is of no use to the hub's importer.
+    pub import_fault: Option<String>,
 }
 
 impl Outline {
     /// `None` when the data was withheld and no outline kept.
     pub fn of(secret: &Value) -> Option<Self> {
         let data = encoded(secret);
-        if ["kubeconfig", "cluster-name"].iter().filter_map(|key| data.get(key)).any(|it| is_withheld_entry(it)) {
+        let keys = ["kubeconfig", "cluster-name", "config.yaml", "value"];
+        if keys.iter().filter_map(|key| data.get(key)).any(|it| is_withheld_entry(it)) {
             return Self::deserialize(secret.at(OUTLINE)).ok();
         }
         let name = data.get("cluster-name").and_then(|name| String::from_utf8(decode(name)?).ok());
-        Some(Self { kubeconfig: kubeconfig::load(secret), cluster_name: name.filter(|name| !name.is_empty()) })
+        Some(Self {
+            kubeconfig: kubeconfig::load(secret, "kubeconfig"),
+            cluster_name: name.filter(|name| !name.is_empty()),
+            grpc_server: kubeconfig::grpc_server(secret),
+            import_fault: kubeconfig::import_fault(secret),
+        })
     }
 }
 
 /// Gives a Secret with a kubeconfig its outline, before its data is withheld.
 pub(crate) fn keep_outline(secret: &mut Value) {
-    if has_key(secret, "kubeconfig") || has_key(secret, "cluster-name") {
+    let is_of_cluster = secret.str_at("metadata.name").ends_with("-kubeconfig");
+    if is_of_cluster || has_key(secret, "kubeconfig") || has_key(secret, "cluster-name") {
         let outline = Outline::of(secret).and_then(|outline| serde_json::to_value(outline).ok());
         secret.set_at(OUTLINE, outline.unwrap_or_default());
     }

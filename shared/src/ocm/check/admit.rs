@@ -19,7 +19,8 @@ use crate::ocm::view::{Seen, View, unreadable};
 use crate::report::codes::apply::KIND_NOT_SERVED;
 use crate::report::{OperatorResource, Report};
 
-/// The resource before and after. `copies` are its manifests. `None` when it is refused or cannot be read.
+/// The resource before and after. `copies` are its manifests, or the stored object if it has none.
+/// `None` when it is refused or cannot be read.
 pub(super) fn admit<S: OcmSpec>(
     copies: &[Arc<Object>],
     operators: &Operators,
@@ -55,10 +56,16 @@ pub(super) fn admit<S: OcmSpec>(
             return None;
         }
     };
-    let applied = apply::all(copies, &before, &installation, &crds, mode);
-    report.findings.extend(applied.findings);
-    let write = applied.writes.first()?;
-    report.admitted &= write.after.is_some();
+    let (before, after) = if view.manifest(&address).is_none() {
+        let stored = before.all().first().cloned();
+        (stored.clone(), stored)
+    } else {
+        let applied = apply::all(copies, &before, &installation, &crds, mode);
+        report.findings.extend(applied.findings);
+        let write = applied.writes.first()?;
+        (write.before.clone(), write.after.clone())
+    };
+    report.admitted &= after.is_some();
 
     let resource = |stored: &Object, object: &Arc<Object>, release, is_from_base| {
         let mut value = stored.parse();
@@ -67,8 +74,8 @@ pub(super) fn admit<S: OcmSpec>(
         }
         OcmObject::read(&value, object.clone(), release, is_from_base)
     };
-    let old = write.before.as_ref().map(|old| resource(old, old, operators.old.version.rules, is_from_base));
-    let new = resource(write.after.as_ref()?, manifest, operators.new.version.rules, false);
+    let old = before.as_ref().map(|old| resource(old, old, operators.old.version.rules, is_from_base));
+    let new = resource(after.as_ref()?, manifest, operators.new.version.rules, false);
     let object = manifest.reference();
     report.operator_resources.push(OperatorResource { object, values: Vec::new(), feature_gates: Vec::new() });
     Some((old, new))

@@ -4,19 +4,19 @@ use capi_check_go::{format_duration, parse_duration};
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
-use super::agent_rules::{self, ADDON_NAMESPACE, ANNOTATION_PREFIX};
+use super::agent_rules::{self, ADDON_NAMESPACE, passed_annotations};
 use super::context::{AgentContext, derive};
 use super::deployments::{self, OperatorPass};
-use super::nodes;
 use super::operator::Operator;
 use super::pod::{Pod, SYNC_INTERVAL, joined};
 use super::registration::{self, Registration};
+use super::{agent_settings, nodes, pasting, refusals, reregistration, upgrade};
 use crate::ocm::resource::Klusterlet;
 use crate::ocm::spec::{AgentWork, Driver, KlusterletSpec, Located, OcmSpec, Word};
 use crate::report::Report;
 use crate::report::codes::ocm::{MISSING_CLUSTER_NAME, NAMESPACE_DELETED};
 
-pub(super) const PRIORITY_CLASSES_SINCE: &str = "v1.14";
+const PRIORITY_CLASSES_SINCE: &str = "v1.14";
 
 const SINGLETON: Agent = Agent { suffix: "agent", image: |spec| &spec.singleton_image };
 const REGISTRATION_AGENT: Agent = Agent { suffix: "registration-agent", image: |spec| &spec.registration_image };
@@ -38,9 +38,15 @@ pub(super) fn check(context: &AgentContext, report: &mut Report) {
     context.report_gates(report, &[new.registration_gates(), new.work_gates()]);
 
     let can_reconcile = agent_rules::check(context, class, report);
-    let registration = registration::check(context, report);
+    let operator_runs = upgrade::check(context, report);
+    agent_settings::check(context, report);
+    let hubs = registration::check_bootstrap(context, report);
+    let registration = Registration::after(context);
+    if reregistration::check(context, &registration, hubs, report) {
+        agent_settings::check_first_registration(context, report);
+    }
     let mut pass = OperatorPass::default();
-    if can_reconcile && !context.is_being_deleted(report) {
+    if can_reconcile && !context.is_being_deleted(report) && operator_runs {
         let work_replicas = if registration.is_registered { replicas } else { 0 };
         let pods = pods(context, new, &context.operators.new, &registration, [replicas, work_replicas]);
         pass = reconcile(context, pods, report);
@@ -91,7 +97,9 @@ fn reconcile(context: &AgentContext, mut pods: Vec<Pod>, report: &mut Report) ->
         let message = format!("{path} is empty, so the agent keeps the name that it has stored, or makes one up");
         context.say(report, &MISSING_CLUSTER_NAME, path, message);
     }
-    pods.truncate(pods.iter().take_while(|pod| pod.has_image()).count());
+    context.report_faults(report, &pods);
+    pods.truncate(pods.iter().take_while(|pod| pod.can_be_written()).count());
+    upgrade::check_images(context, &pods, report);
     let cleans_up = pods.len() == used.len();
 
     let left = context.old.as_ref().map(|old| old.spec.home_namespace());
@@ -119,6 +127,8 @@ fn pods(
     let start = |agent: Agent, replicas, qps: Option<u64>, burst: Option<u64>| {
         let mut pod = Pod::new(agent.suffix, (agent.image)(spec), replicas, resource, operator);
         pod.set("priorityClassName", priority_class(context, resource).0);
+        pod.faults.extend(pasting::quoted(&spec.priority_class.path, &spec.priority_class));
+        pod.faults.extend(refusals::of_host_alias(spec));
         pod.set("hostAliases", spec.hub_alias.written.clone());
         pod.flag("--spoke-cluster-name", spec.cluster_name.text());
         if !of_registration.driver.auth.is(Driver::Csr) {
@@ -134,13 +144,13 @@ fn pods(
         let (qps, burst) = (of_registration.qps.max(*of_work.qps), of_registration.burst.max(*of_work.burst));
         let mut pod = start(SINGLETON, replicas, qps, burst);
         pod.set_gates(&[work_gates, registration_gates].concat());
-        add_registration_flags(&mut pod, resource);
+        add_registration_flags(&mut pod, resource, operator);
         add_work_flags(&mut pod, of_work);
         return vec![pod];
     }
     let mut first = start(REGISTRATION_AGENT, replicas, *of_registration.qps, *of_registration.burst);
     first.set_gates(&registration_gates);
-    add_registration_flags(&mut first, resource);
+    add_registration_flags(&mut first, resource, operator);
 
     let cluster =
         if spec.cluster_name.is_empty() { registration.cluster_name() } else { Some(spec.cluster_name.text()) };
@@ -155,12 +165,22 @@ fn pods(
     vec![first, second]
 }
 
-fn add_registration_flags(pod: &mut Pod, resource: &Klusterlet) {
+fn add_registration_flags(pod: &mut Pod, resource: &Klusterlet, operator: &Operator) {
     let block = &resource.spec.registration;
-    pod.flag("--spoke-external-server-urls", joined(resource.spec.external_servers.iter().map(|it| it.url.text())));
-    let annotations = block.cluster_annotations.iter().filter(|(key, _)| key.starts_with(ANNOTATION_PREFIX));
-    let annotations: Vec<_> = annotations.map(|(key, value)| format!("{key}={value}")).collect();
+    let urls = resource.spec.external_servers.iter().map(|server| &server.url);
+    pod.faults.extend(urls.clone().filter_map(|url| pasting::quoted(&url.path, url)));
+    pod.flag("--spoke-external-server-urls", joined(urls.map(Located::text)));
+    let mut annotations = Vec::new();
+    for (key, value) in passed_annotations(resource) {
+        let annotation = format!("{key}={value}");
+        pod.faults.extend(pasting::quoted(&block.cluster_annotations.path.key(key), &annotation));
+        annotations.push(annotation);
+    }
     pod.flag("--cluster-annotations", annotations.join(","));
+    if !operator.version.is_covered {
+        // No release that the rules cover reads them, but a later one may.
+        pod.set("clusterLabels", block.cluster_labels.written.clone());
+    }
     pod.flag("--client-cert-expiration-seconds", *block.certificate_seconds);
     pod.flag("--max-custom-cluster-claims", *block.max_custom_claims);
     pod.list_flag("--reserved-cluster-claim-suffixes", &block.reserved_claim_suffixes);
@@ -171,6 +191,7 @@ fn add_registration_flags(pod: &mut Pod, resource: &Klusterlet) {
         pod.flag("--managed-cluster-arn", block.driver.arns.managed.text());
     }
     if registration::has_multiple_hubs(resource) {
+        pod.faults.extend(refusals::of_bootstrap_secrets(&block.local_secrets));
         pod.flag("--bootstrap-kubeconfigs", registration::bootstrap_secrets(resource).join(","));
         pod.flag("--hub-connection-timeout-seconds", *block.local_secrets.timeout_seconds);
     }

@@ -7,10 +7,12 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::operator::Operators;
+use super::pod::Pod;
+use crate::load::diff;
 use crate::load::field_error::FieldError;
 use crate::ocm::gates::Gates;
 use crate::ocm::resource::OcmObject;
-use crate::ocm::spec::{ClusterManagerSpec, KlusterletSpec, Located, OcmSpec};
+use crate::ocm::spec::{ClusterManagerSpec, KlusterletSpec, Located, OcmSpec, ResourceClass, Shape};
 use crate::ocm::view::View;
 use crate::report::codes::ocm::{IGNORED_SETTING, MISSING_IMAGE};
 use crate::report::codes::variables::NOT_CHECKED;
@@ -51,6 +53,36 @@ impl<S: OcmSpec> CheckContext<'_, S> {
     pub fn lacks_image(&self, report: &mut Report, suffix: &str, image: &Located<String>) {
         let message = format!("{}-{suffix} has no image: {} is empty", self.new.name(), image.path);
         self.say(report, &MISSING_IMAGE, &image.path, message);
+    }
+
+    /// Reports a setting that does nothing, if it is set.
+    pub fn ignores(&self, report: &mut Report, field: &Located<impl Shape>, cause: &str) {
+        if field.has_content() {
+            self.say(report, &IGNORED_SETTING, &field.path, format!("{} does nothing: {cause}", field.path));
+        }
+    }
+
+    pub fn check_resources(&self, report: &mut Report) {
+        let resources = self.new.spec.resources();
+        if !resources.class.is(ResourceClass::Custom) {
+            self.ignores(report, &resources.amounts, "the type is not ResourceRequirement");
+        }
+    }
+
+    /// Reports what is wrong with the values in the pods, each fault once.
+    pub fn report_faults(&self, report: &mut Report, pods: &[Pod]) {
+        let mut seen = BTreeSet::new();
+        for fault in pods.iter().flat_map(|pod| &pod.faults).filter(|fault| seen.insert(&fault.path)) {
+            self.raise(report, fault.clone());
+        }
+    }
+
+    /// The fields that the change sets, edits or removes, and that no rule knows.
+    pub fn changed_unknown_fields(&self) -> BTreeSet<&FieldPath> {
+        let Some(old) = &self.old else { return BTreeSet::new() };
+        let (was, is) = (&old.unknown, &self.new.unknown);
+        let stays = |path| was.get(path).zip(is.get(path)).is_some_and(|(was, is)| diff::equal(was, is));
+        was.keys().chain(is.keys()).filter(|path| !stays(*path)).collect()
     }
 
     pub fn report_gates(&self, report: &mut Report, components: &[Gates]) {

@@ -2,19 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
+use capi_check_schema::path::FieldPath;
 
 use super::context::CheckContext;
-use super::operator::Operators;
 use super::pod::Pod;
 use crate::base::json::Json;
 use crate::load::diff;
+use crate::load::field_error::FieldError;
 use crate::ocm::inventory::is_untouched;
 use crate::ocm::resource::OcmObject;
 use crate::ocm::spec::OcmSpec;
 use crate::ocm::types::{Address, DEPLOYMENT};
 use crate::ocm::view::{Seen, unreadable};
 use crate::report::codes::ocm::DEPLOYMENT_LEFT_BEHIND;
+use crate::report::codes::ocm_rules::IMMUTABLE_SELECTOR;
 use crate::report::{Deployment, DeploymentAction, OwnerRef, Report};
 
 /// What one pass of the operator does.
@@ -56,7 +57,10 @@ pub(super) fn compare<S: OcmSpec>(
             };
             let wanted = pass.pods.iter().find(|pod| pod.suffix == *suffix && namespace == home);
             let deployment = match (existing, wanted) {
-                (existing, Some(pod)) if pod.has_image() => written(context, &address, existing, pod),
+                (Some(existing), Some(pod)) if pod.can_be_written() && existing.pod.selector != pod.selector => {
+                    stuck(context, &address, &existing.pod, pod, report)
+                }
+                (existing, Some(pod)) if pod.can_be_written() => written(context, &address, existing, pod),
                 (Some(existing), wanted) => {
                     let cleans_up = pass.cleans_up && wanted.is_none();
                     unwanted(context, &address, &existing.pod, cleans_up.then_some(pass), report)
@@ -89,27 +93,27 @@ fn existing<'a, S: OcmSpec>(
         Seen::Unreadable(cause) => return Err(cause),
     };
     let replicas = stored.at("spec.replicas").as_u64().and_then(|count| count.try_into().ok()).unwrap_or(1);
-    let (mut pod, doubt) = match (old, made(Some(replicas))) {
-        (Some(old), Some(pod)) if is_untouched(&old.generations, address, &stored) => {
-            return Ok(Some(Existing { pod, doubt }));
-        }
-        (_, Some(pod)) => (pod, doubt),
-        _ => {
-            let pod = Pod { suffix, replicas, note: None, template: json!({"args": {}}) };
-            (pod, Some("no resource in the input made it, so its pod template cannot be compared"))
+    let is_untouched = old.is_some_and(|old| is_untouched(&old.generations, address, &stored));
+    let mut existing = match made(Some(replicas)) {
+        Some(pod) => Existing { pod, doubt },
+        None => {
+            let doubt = Some("no resource in the input made it, so its pod template cannot be compared");
+            Existing { pod: Pod::empty(suffix, replicas), doubt }
         }
     };
-    pod.observe(&stored);
-    Ok(Some(Existing { pod, doubt }))
+    if !is_untouched || !existing.pod.has_image() {
+        existing.pod.observe(&stored);
+    }
+    existing.pod.observe_selector(&stored);
+    Ok(Some(existing))
 }
 
 /// Why no pod template can be taken to stay.
 fn doubt(context: &CheckContext<impl OcmSpec>) -> Option<&'static str> {
-    let Operators { old, new } = &context.operators;
-    if old.version.rules != new.version.rules {
-        Some("another release of the operator writes it, and its templates may differ")
-    } else if old.untagged_image != new.untagged_image {
-        Some("the operator's image changes, its release cannot be read, and its templates may differ")
+    if let Some(doubt) = context.operators.doubt {
+        Some(doubt.cause)
+    } else if !context.changed_unknown_fields().is_empty() {
+        Some("a field changes that no rule knows")
     } else if context.kube_version.is_none()
         && context.old.as_ref().is_some_and(|old| old.spec.priority_class() != context.new.spec.priority_class())
     {
@@ -132,12 +136,31 @@ fn written(
     let stays = differences.is_empty() && doubt.is_none();
     let action = if stays { DeploymentAction::Keep } else { DeploymentAction::Restart };
     // A template that was pieced together from the stored object lacks most arguments.
-    let is_comparable = old.template.has("labels");
+    let is_comparable = old.image_field != FieldPath::root();
     Deployment {
         previous_replicas: Some(old.replicas).filter(|old| *old != pod.replicas),
         changes: if is_comparable { differences.into_iter().map(Into::into).collect() } else { Vec::new() },
         ..describe(context, address, pod, action, doubt.or(pod.note))
     }
+}
+
+/// A Deployment whose selector would have to change.
+fn stuck(
+    context: &CheckContext<impl OcmSpec>,
+    address: &Address,
+    old: &Pod,
+    new: &Pod,
+    report: &mut Report,
+) -> Deployment {
+    let differs = |key: &&String| old.selector.get(*key) != new.selector.get(*key);
+    let keys: BTreeSet<_> =
+        old.selector.keys().chain(new.selector.keys()).filter(differs).map(String::as_str).collect();
+    let keys = Vec::from_iter(keys).join(", ");
+    let message =
+        format!("no change reaches {address}: its selector is immutable, and would differ in the label {keys}");
+    let help = "apply the change, then delete the Deployment, which is down until the operator has made it again";
+    context.raise(report, FieldError::new(&IMMUTABLE_SELECTOR, FieldPath::of("metadata.labels"), message).help(help));
+    describe(context, address, old, DeploymentAction::Keep, Some("the API server refuses to change its selector"))
 }
 
 /// `clean_up` is the pass, if it gets to deleting this Deployment.

@@ -4,19 +4,15 @@ use super::context::{HubContext, derive};
 use super::deployments::{self, OperatorPass};
 use super::operator::Operator;
 use super::pod::{Pod, joined};
-use super::secrets::{self, PULL_SECRET};
-use super::{grpc, imports, nodes};
-use crate::base::json::Json;
-use crate::load::manifest::Object;
+use super::secrets::{self, Kept};
+use super::{drivers, grpc, hub_settings, imports, nodes, upgrade};
 use crate::ocm::kubeconfig::{EXTERNAL_HUB_SECRET, Lack};
 use crate::ocm::release::Behaviour;
 use crate::ocm::resource::ClusterManager;
 use crate::ocm::spec::{self, Bind, ClusterManagerSpec, Driver, Located, OcmSpec, Word, WorkDriver};
-use crate::ocm::types::{CONFIG_MAP, SECRET};
+use crate::ocm::types::SECRET;
 use crate::report::Report;
 use crate::report::codes::ocm::INCOMPLETE_CONFIGURATION;
-
-const DEFAULT_TLS_VERSION: &str = "VersionTLS12";
 
 type Image = fn(&ClusterManagerSpec) -> &Located<String>;
 
@@ -41,7 +37,10 @@ const PARTS: [(HubPart, &str, Image); 8] = [
     (HubPart::Placement, "placement-controller", |spec| &spec.placement_image),
     (HubPart::AddonManager, "addon-manager-controller", |spec| &spec.addon_image),
     (HubPart::AddonWebhook, "addon-webhook", |spec| &spec.addon_image),
-    (HubPart::GrpcServer, "grpc-server", |spec| &spec.registration_image),
+    (HubPart::GrpcServer, "grpc-server", |spec| match spec.server.image.trim() {
+        "" => &spec.registration_image,
+        _ => &spec.server.image,
+    }),
 ];
 
 pub(super) fn check(context: &HubContext, report: &mut Report) {
@@ -54,28 +53,27 @@ pub(super) fn check(context: &HubContext, report: &mut Report) {
     context
         .report_gates(report, &[new.registration_gates(), new.work_gates(), new.addon_gates(), new.placement_gates()]);
     grpc::check(context, report);
-    imports::check(context, report);
+    drivers::check(context, report);
+    let has_work_controller = HubPart::WorkController.exists(new);
+    hub_settings::check(context, has_work_controller, report);
+    imports::check(context, imports::Scope::All, report);
+    secrets::check_other_pull_secrets(context, report);
     secrets::check_pull_secret(context, new.pod_namespace(), report);
     let driver = &new.spec.work.driver;
-    if uses_work_driver(new) && driver.is_set() && !driver.is(WorkDriver::Kube) {
+    if has_work_controller && uses_work_driver(new) && driver.is_set() && !driver.is(WorkDriver::Kube) {
         let config = SECRET.at(&operators.new.namespace, "work-driver-config");
         secrets::require_key(context, &config, "config.yaml", &driver.path, report);
     }
 
-    let pull_secret = |operator: &Operator| SECRET.at(&operator.namespace, PULL_SECRET);
-    // It can restart something only when the manifests change it.
-    let profile = CONFIG_MAP.at(&operators.new.namespace, "ocm-tls-profile");
-    let new_profile = view.manifest(&profile).map(|it| &**it);
-    let old_profile = new_profile.and_then(|_| view.stored(&profile).found()).map(|it| &**it);
+    let pull_secret = |operator: &Operator| SECRET.at(&operator.namespace, &operator.pull_secret);
     let mut pass = OperatorPass::default();
-    if reaches_hub(context, report) && !context.is_being_deleted(report) {
+    let operator_runs = upgrade::check(context, report);
+    if reaches_hub(context, report) && !context.is_being_deleted(report) && operator_runs {
         let has_pull_secret = view.after(&pull_secret(&operators.new)).found().is_some();
-        pass = OperatorPass {
-            pods: pods(new, &operators.new, replicas, has_pull_secret, new_profile),
-            cleans_up: true,
-            ..pass
-        };
+        pass = OperatorPass { pods: pods(new, &operators.new, replicas, has_pull_secret), cleans_up: true, ..pass };
     }
+    context.report_faults(report, &pass.pods);
+    upgrade::check_images(context, &pass.pods, report);
     for (_, suffix, image) in PARTS {
         if pass.pods.iter().any(|pod| pod.suffix == suffix && !pod.has_image()) {
             context.lacks_image(report, suffix, image(&new.spec));
@@ -83,7 +81,7 @@ pub(super) fn check(context: &HubContext, report: &mut Report) {
     }
     let old_pods = |old: &ClusterManager, stored: Option<u32>| {
         let replicas = stored.unwrap_or_else(|| nodes::replicas(old, &operators.old, view).0);
-        pods(old, &operators.old, replicas, view.stored(&pull_secret(&operators.old)).found().is_some(), old_profile)
+        pods(old, &operators.old, replicas, view.stored(&pull_secret(&operators.old)).found().is_some())
     };
     deployments::compare(context, &PARTS.map(|(_, suffix, _)| suffix), old_pods, &pass, report);
 }
@@ -101,29 +99,29 @@ fn reaches_hub(context: &HubContext, report: &mut Report) -> bool {
         context.say(report, &INCOMPLETE_CONFIGURATION, &hosted.path, message);
     }
     let external = SECRET.at(new.name(), EXTERNAL_HUB_SECRET);
-    secrets::kubeconfig(context, &external, &new.spec.mode().path, report) != Err(Lack::Unusable) && has_addresses
+    let loaded = secrets::kubeconfig(context, &external, &new.spec.mode().path, report);
+    if let Ok(loaded) = &loaded {
+        let kept = Kept { server_name: false, proxy: false, insecure: true };
+        secrets::check_copy(
+            &external,
+            loaded,
+            kept,
+            "the kubeconfigs that the operator writes for the hub's pods",
+            report,
+        );
+    }
+    loaded != Err(Lack::Unusable) && has_addresses
 }
 
 fn uses_work_driver(resource: &ClusterManager) -> bool {
     resource.work_gates().is_on("CloudEventsDrivers")
 }
 
-fn pods(
-    resource: &ClusterManager,
-    operator: &Operator,
-    replicas: u32,
-    has_pull_secret: bool,
-    tls_profile: Option<&Object>,
-) -> Vec<Pod> {
+fn pods(resource: &ClusterManager, operator: &Operator, replicas: u32, has_pull_secret: bool) -> Vec<Pod> {
     let parts = PARTS.into_iter().filter(|(part, ..)| part.exists(resource));
     let pod = |(part, suffix, image): (HubPart, _, Image)| {
         let mut pod = Pod::new(suffix, image(&resource.spec), replicas, resource, operator);
-        pod.set("imagePullSecrets", has_pull_secret.then_some(PULL_SECRET));
-        if resource.release.has(Behaviour::PassesTlsProfile) {
-            let setting = |key| tls_profile.map_or("", |profile| profile.value()["data"].str_at(key).trim());
-            pod.flag("--tls-min-version", Some(setting("minTLSVersion")).filter(|it| *it != DEFAULT_TLS_VERSION));
-            pod.flag("--tls-cipher-suites", setting("cipherSuites"));
-        }
+        pod.set("imagePullSecrets", has_pull_secret.then_some(operator.pull_secret.as_str()));
         part.configure(&mut pod, resource, operator);
         pod
     };
@@ -164,7 +162,9 @@ impl HubPart {
                 bind(pod, &default.work, &hosted.work.bind);
             }
             Self::WorkController => {
-                pod.set_gates(&resource.work_gates().arguments());
+                if resource.release.has(Behaviour::PassesGatesToWorkController) {
+                    pod.set_gates(&resource.work_gates().arguments());
+                }
                 if uses_work_driver(resource) {
                     pod.flag("--work-driver", spec.work.driver.written.as_str().unwrap_or(WorkDriver::Kube.word()));
                 }
@@ -173,7 +173,6 @@ impl HubPart {
                 pod.set("debugServer", resource.placement_gates().is_on_if_known("PlacementDebugServer"))
             }
             Self::AddonWebhook => bind(pod, &default.addon, &hosted.addon),
-            Self::GrpcServer if !spec.server.image.trim().is_empty() => pod.set("image", spec.server.image.text()),
             Self::AddonManager | Self::GrpcServer => {}
         }
     }
@@ -187,6 +186,9 @@ fn configure_registration(pod: &mut Pod, resource: &ClusterManager, operator: &O
         pod.flag("--agent-image", operator.agent_image.as_str());
         pod.flag("--bootstrap-serviceaccount", format!("{}/agent-registration-bootstrap", operator.namespace));
         pod.list_flag("--import-renderers", &block.import_renderers);
+    }
+    if resource.release.has(Behaviour::NamesPullSecret) {
+        pod.flag("--image-pull-secret-name", operator.pull_secret.as_str());
     }
     pod.flag("--enabled-registration-drivers", joined(block.drivers.iter().map(|driver| driver.auth.text())));
     for driver in block.drivers.iter() {

@@ -1,5 +1,8 @@
 //! Whether RBAC lets the hub's registration controller read a Secret. Its shipped role covers no Cluster's kubeconfig.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use crate::base::json::Json;
@@ -13,7 +16,16 @@ const ACCOUNT: &str = "registration-controller-sa";
 pub(super) struct Controller<'a> {
     view: &'a View,
     namespace: String,
-    shipped_binding: Address,
+    bindings: OnceCell<Bindings<'a>>,
+}
+
+/// The bindings that name the controller.
+#[derive(Default)]
+struct Bindings<'a> {
+    /// Those of the whole cluster are under the empty name.
+    by_namespace: BTreeMap<&'a str, Vec<&'a Object>>,
+    /// Why there may be more.
+    gap: Option<String>,
 }
 
 pub(super) enum Right {
@@ -21,47 +33,48 @@ pub(super) enum Right {
     Denied,
     /// With the cause.
     Unclear(String),
-    /// The input shows no RBAC of the hub's, as before its first install.
-    NotShown,
 }
 
 impl<'a> Controller<'a> {
     pub fn of(hub: &ClusterManager, view: &'a View) -> Self {
-        let name = format!("open-cluster-management:{}-registration:controller", hub.name());
-        Self { view, namespace: hub.pod_namespace().into(), shipped_binding: CLUSTER_ROLE_BINDING.at("", &name) }
+        Self { view, namespace: hub.pod_namespace().into(), bindings: OnceCell::new() }
     }
 
     pub fn right_to_get(&self, secret: &Address) -> Right {
-        if self.view.after(&self.shipped_binding).found().is_none() {
-            return Right::NotShown;
-        }
-        let mut right = Right::Denied;
-        for of in [CLUSTER_ROLE_BINDING, ROLE_BINDING] {
-            let bindings = match self.view.list(of) {
-                Ok(bindings) if self.view.covers(of) || !bindings.is_empty() => bindings,
-                unseen => {
-                    let cause = unseen.err().unwrap_or("the state has none");
-                    right = Right::Unclear(format!("the {}s are not known: {cause}", of.kind));
-                    continue;
-                }
-            };
-            for binding in bindings.iter().filter(|it| !of.is_namespaced || it.namespace() == secret.namespace) {
-                let binding = self.view.manifest(&of.at(binding.namespace(), binding.name())).unwrap_or(binding);
-                match self.right_through(binding, secret) {
-                    Right::Granted => return Right::Granted,
-                    unclear @ Right::Unclear(_) => right = unclear,
-                    _ => {}
-                }
+        let bindings = self.bindings.get_or_init(|| self.find_bindings());
+        let mut right = bindings.gap.clone().map_or(Right::Denied, Right::Unclear);
+        for binding in ["", secret.namespace.as_str()].iter().filter_map(|it| bindings.by_namespace.get(*it)).flatten()
+        {
+            match self.right_through(binding, secret) {
+                Right::Granted => return Right::Granted,
+                unclear @ Right::Unclear(_) => right = unclear,
+                Right::Denied => {}
             }
         }
         right
     }
 
+    fn find_bindings(&self) -> Bindings<'a> {
+        let (view, mut found) = (self.view, Bindings::default());
+        for of in [CLUSTER_ROLE_BINDING, ROLE_BINDING] {
+            let listed = view.list(of);
+            if listed.is_err() || !view.covers(of) {
+                let cause = listed.as_ref().err().unwrap_or(&"the state has none");
+                found.gap = Some(format!("the {}s are not known: {cause}", of.kind));
+            }
+            for binding in listed.unwrap_or_else(|_| view.manifests(of).iter().collect()) {
+                let binding = view.manifest(&of.at(binding.namespace(), binding.name())).unwrap_or(binding);
+                if binding.value().items_at("subjects").iter().any(|subject| self.is(subject, binding.namespace())) {
+                    let namespace = if of.is_namespaced { binding.namespace() } else { "" };
+                    found.by_namespace.entry(namespace).or_default().push(binding);
+                }
+            }
+        }
+        found
+    }
+
     fn right_through(&self, binding: &Object, secret: &Address) -> Right {
         let value = binding.value();
-        if !value.items_at("subjects").iter().any(|subject| self.is(subject, binding.namespace())) {
-            return Right::Denied;
-        }
         let of = if value.at("roleRef.kind") == ROLE.kind { ROLE } else { CLUSTER_ROLE };
         let role = of.at(binding.namespace(), value.str_at("roleRef.name"));
         match self.view.after(&role) {

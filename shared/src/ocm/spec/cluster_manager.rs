@@ -95,7 +95,7 @@ shapes! {
         protocol: Option<Protocol> = "protocol".or(Protocol::Grpc.word()),
         _usage: String = "usage",
         grpc: Endpoint = "grpc",
-        _https: Endpoint = "https",
+        https: Endpoint = "https",
     }
 
     struct Endpoint {
@@ -104,7 +104,7 @@ shapes! {
             .lacking_before(V1_2, &[EndpointType::LoadBalancer, EndpointType::Route]),
         hostname: Host = "hostname".with("required", ["host"]),
         load_balancer: Host = "loadBalancer".since(V1_2),
-        _route: Host = "route".since(V1_2),
+        route: Host = "route".since(V1_2),
     }
 
     struct Host {
@@ -115,6 +115,13 @@ shapes! {
 
 fn image(name: &str) -> String {
     format!("quay.io/open-cluster-management/{name}")
+}
+
+impl HubRegistration {
+    /// A hub that lists no driver runs csr.
+    pub fn runs(&self, wanted: Driver) -> bool {
+        self.drivers.iter().any(|driver| driver.auth.is(wanted)) || (self.drivers.is_empty() && wanted == Driver::Csr)
+    }
 }
 
 impl OcmSpec for ClusterManagerSpec {

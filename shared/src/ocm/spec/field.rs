@@ -36,9 +36,24 @@ impl<T: Shape> Located<T> {
         !self.written.is_null()
     }
 
+    /// Whether it holds anything but empty text, lists and maps.
+    pub fn has_content(&self) -> bool {
+        has_content(&self.written)
+    }
+
     /// The word as it is written, known to us or not.
     pub fn text(&self) -> &str {
         self.written.as_str().unwrap_or_default()
+    }
+}
+
+fn has_content(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => items.iter().any(has_content),
+        Value::Object(fields) => fields.values().any(has_content),
+        Value::Bool(_) | Value::Number(_) => true,
     }
 }
 

@@ -8,6 +8,7 @@ const DURATION: &str = "^([0-9]+[smh])+$";
 
 words! {
     enum BootstrapSource { None = "None", LocalSecrets = "LocalSecrets" }
+    enum AddonAuth { Csr = "csr", Token = "token" }
 }
 
 shapes! {
@@ -29,12 +30,12 @@ shapes! {
 
     struct ExternalServer {
         url: String = "url".required_since(V1_0),
-        _ca_bundle: String = "caBundle".with("format", "byte"),
+        ca_bundle: String = "caBundle".with("format", "byte"),
     }
 
     struct HostAlias {
         _ip: String = "ip".matching(IPV4).required(),
-        _hostname: String = "hostname".matching(HOST).required(),
+        hostname: String = "hostname".matching(HOST).required(),
     }
 
     struct AgentWork {
@@ -53,7 +54,7 @@ shapes! {
         burst: Option<u64> = "kubeAPIBurst".or(100),
         certificate_seconds: Option<u64> = "clientCertExpirationSeconds",
         cluster_annotations: Map = "clusterAnnotations",
-        _cluster_labels: Map = "clusterLabels".since(V1_1),
+        cluster_labels: Map = "clusterLabels".since(V1_1),
         bootstrap_source: Option<BootstrapSource> = "bootstrapKubeConfigs.type".one_of(BootstrapSource::ALL),
         local_secrets: LocalSecrets = "bootstrapKubeConfigs.localSecretsConfig",
         max_custom_claims: Option<u64> = "clusterClaimConfiguration.maxCustomClusterClaims".or(20).since(V1_0),
@@ -63,7 +64,9 @@ shapes! {
             .with("items.maxLength", 64)
             .since(V1_0),
         driver: AgentDriver = "registrationDriver",
-        addon_auth: String = "addOnKubeClientRegistrationDriver.authType".with("enum", ["csr", "token"]).since(V1_2),
+        addon_auth: Option<AddonAuth> = "addOnKubeClientRegistrationDriver.authType"
+            .with("enum", ["csr", "token"])
+            .since(V1_2),
         addon_token_seconds: Option<u64> = "addOnKubeClientRegistrationDriver.token.expirationSeconds".since(V1_2),
     }
 

@@ -4,6 +4,7 @@ mod cluster_manager;
 mod field;
 mod klusterlet;
 mod schema;
+mod unread;
 
 use capi_check_schema::path::FieldPath;
 pub(super) use cluster_manager::*;
@@ -13,6 +14,7 @@ pub(super) use klusterlet::*;
 use schema::Property;
 pub(super) use schema::stand_in;
 use serde_json::{Value, json};
+pub(super) use unread::{Unread, take_unread};
 
 use super::release::OcmRelease::{self, V1_0, V1_1, V1_2, V1_3};
 use super::types::OcmRole;
@@ -73,7 +75,7 @@ shapes! {
         operator: Option<TolerationOperator> = "operator",
         taint_value: String = "value",
         effect: String = "effect",
-        _seconds: Option<i64> = "tolerationSeconds",
+        seconds: Option<i64> = "tolerationSeconds",
     }
 
     struct Resources {
@@ -82,8 +84,8 @@ shapes! {
     }
 
     struct Amounts {
-        _limits: Value = "limits",
-        _requests: Value = "requests",
-        _claims: List<Value> = "claims",
+        limits: Value = "limits",
+        requests: Value = "requests",
+        claims: List<Value> = "claims",
     }
 }

@@ -45,7 +45,7 @@ fn the_priority_class_needs_a_klusterlet_that_names_one_and_kubernetes_1_14() {
     let named = || klusterlet("priorityClassName: urgent");
     for (resource, version, class) in [
         (hub(""), "v1.14.0", None),
-        (named(), "null", None),
+        (named(), "unknown", None),
         (klusterlet(""), "v1.14.0", None),
         (named(), "v1.13.0", None),
         (named(), "v1.14.0", Some("urgent")),
@@ -53,7 +53,7 @@ fn the_priority_class_needs_a_klusterlet_that_names_one_and_kubernetes_1_14() {
     ] {
         let report = check(resource, &[], &format!("kubeVersion: {version}"));
         assert_eq!(report.deployments[0].priority_class_name.as_deref(), class, "{version}");
-        assert_eq!(codes(&report) == ["not-checked"], version == "null");
+        assert_eq!(codes(&report) == ["not-checked"], version == "unknown");
     }
 }
 

@@ -13,8 +13,8 @@ super::codes! {
     }
     IGNORED_SETTING = "ignored-setting", Warning {
         title: "The OCM operator accepts a setting and does not act on it",
-        explanation: "Examples are a misspelt mode, which acts as Default, a cluster annotation outside the prefix \
-            agent.open-cluster-management.io, and a field that the operator's updates never send.",
+        explanation: "Examples are a setting whose gate is off, one that nothing reads or that acts only at the \
+            first registration, a misspelt mode, and a field that the operator's updates never send.",
     }
     INSECURE_SERVER_URL = "insecure-server-url", Error {
         title: "A server's URL is not https",
@@ -64,7 +64,8 @@ super::codes! {
     }
     BOOTSTRAP_SECRET_CHANGED = "bootstrap-secret-changed", Note {
         title: "The agent exits when its bootstrap Secret changes",
-        explanation: "Its container starts again, although the Deployment stays as it is.",
+        explanation: "Its container starts again, although the Deployment stays as it is. So do hosted agents when \
+            external-managed-kubeconfig gets another server or authority.",
         effects: [Restart],
     }
     SINGLE_REPLICA = "single-replica", Warning {
@@ -110,8 +111,10 @@ super::codes! {
     }
     IMPORT_BLOCKED = "import-blocked", Warning {
         title: "The hub's importer cannot import a Cluster",
-        explanation: "It reads Clusters as v1beta1, the key value of the Secret NAME-kubeconfig, and by default the \
-            key values.yaml of the Secret cluster-import-config in the ManagedCluster's namespace.",
+        explanation: "It pairs a ManagedCluster with the Cluster that its annotation cluster.x-k8s.io/cluster names \
+            as NAMESPACE/NAME, and reads that as v1beta1. It needs the right to get the Secret NAME-kubeconfig, a \
+            kubeconfig under its key value, and by default the key values.yaml of the Secret cluster-import-config in \
+            the ManagedCluster's namespace.",
     }
     UNREADABLE_OBJECT = "unreadable-object", Error {
         title: "An object could not be read from the cluster",

@@ -21,7 +21,7 @@ pub(super) use self::availability::{Libraries, Since};
 pub(super) use self::formats::NamedFormat;
 pub(super) use self::lists::sort_by_keys;
 pub(super) use self::quantity::Quantity;
-pub use self::quantity::same_quantity;
+pub use self::quantity::{compare_quantities, same_quantity};
 pub(super) use self::time::Time;
 use super::ast::Access;
 use super::cost::{Meter, Price};

@@ -30,7 +30,12 @@ enum Suffix {
 
 /// Whether both texts are quantities of one amount, such as `0.5` and `500m`.
 pub fn same_quantity(a: &str, b: &str) -> bool {
-    matches!((Quantity::parse(a), Quantity::parse(b)), (Ok(a), Ok(b)) if a.order(&b).is_eq())
+    compare_quantities(a, b).is_some_and(Ordering::is_eq)
+}
+
+/// The order of two amounts. `None` unless both texts are quantities.
+pub fn compare_quantities(a: &str, b: &str) -> Option<Ordering> {
+    Some(Quantity::parse(a).ok()?.order(&Quantity::parse(b).ok()?))
 }
 
 pub(super) fn declare() -> Vec<Overload> {
