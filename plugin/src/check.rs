@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use capi_check::live::{Namespaces, Purpose, Scope, read_state};
+use capi_check::ocm::live::read_for_plan;
 use capi_check::report::Report;
 use capi_check::rest::CheckRequest;
 use capi_check::{Inputs, Manifests, Options};
@@ -14,7 +15,7 @@ use crate::connection::Session;
 use crate::output::OutputArgs;
 use crate::remote::Remote;
 use crate::sources::{Making, Past, Sides, Source};
-use crate::{Status, files, ocm};
+use crate::{Status, files};
 
 /// One of the core's commands.
 type Question = fn(&Inputs, &Options) -> Result<Report, capi_check::Error>;
@@ -177,7 +178,7 @@ impl Check {
         self.options.default_namespace = Some(default_namespace.into());
         let scope = Scope { namespaces, default_namespace, files, deleted, purpose };
         self.inputs.state = session.wait(read_state(&session.connection, scope))?;
-        self.options.ocm = ocm::read_for_plan(&session, &mut self.inputs, default_namespace)?;
+        session.wait(read_for_plan(&session.connection, &mut self.inputs, &mut self.options))?;
         Ok(())
     }
 

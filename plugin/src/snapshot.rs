@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use std::slice;
 
 use anyhow::{Result, ensure};
+use capi_check::Inputs;
 use capi_check::live::{Namespaces, Purpose, Scope, read_state};
+use capi_check::ocm::live::read_for_snapshot;
 use capi_check::secrets::Salt;
 use clap::Args;
+use jiff::Timestamp;
 
 use crate::connection::{ConnectionArgs, Session};
 use crate::{Status, files, output};
@@ -67,9 +70,12 @@ pub(crate) fn run(args: &SnapshotArgs) -> Result<Status> {
     };
     let deleted = &capi_check::Manifests::default();
     let scope = Scope { namespaces, default_namespace, files: &files, deleted, purpose: Purpose::Snapshot };
-    let state = session.wait(read_state(&session.connection, scope))?;
+    let mut inputs = Inputs::at(Timestamp::now());
+    inputs.state = session.wait(read_state(&session.connection, scope))?;
+    inputs.files = files;
+    session.wait(read_for_snapshot(&session.connection, &mut inputs, default_namespace))?;
 
-    let text = capi_check::snapshot::text(&state, &files, Salt::new(fastrand::u64(..)))?;
+    let text = capi_check::snapshot::text(&inputs.state, &inputs.files, Salt::new(fastrand::u64(..)))?;
     match args.destination.as_ref().and_then(Destination::file) {
         Some(path) => files::atomic::write(path, text.as_bytes())?,
         None => output::print(&text)?,

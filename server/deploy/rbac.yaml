@@ -24,7 +24,7 @@ rules:
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   verbs: [list, watch]
-# These three tell the release and its feature gates. Only the Deployments of providers' controllers are asked for.
+# These three tell the release and its feature gates. Of Deployments, only providers' are listed until an OCM check is asked for.
 - apiGroups: [clusterctl.cluster.x-k8s.io]
   resources: [providers]
   verbs: [list, watch]
@@ -33,6 +33,19 @@ rules:
   verbs: [list, watch]
 - apiGroups: [apps]
   resources: [deployments]
+  verbs: [list, watch]
+# Only the check of Open Cluster Management reads these. ManifestWorks are left out, since they may hold Secrets.
+- apiGroups: [operator.open-cluster-management.io]
+  resources: [klusterlets, clustermanagers]
+  verbs: [list, watch]
+- apiGroups: [cluster.open-cluster-management.io]
+  resources: [managedclusters, managedclustersets, managedclustersetbindings, placements]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [nodes, services]
+  verbs: [list, watch]
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
   verbs: [list, watch]
 # Reviews store nothing.
 - apiGroups: [authentication.k8s.io]

@@ -76,6 +76,9 @@ pub struct OcmRequest<O> {
     /// The manifests applied last, as `--base` gives them. Only `check` takes them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<Vec<InputFile>>,
+    /// Take the current objects from the server's cluster. Only `check` does. Needs a bearer token.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub live: bool,
     /// The time against which credentials expire. Otherwise now.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
@@ -101,12 +104,19 @@ impl CheckRequest {
 impl<O> OcmRequest<O> {
     /// The files and the time of `request`, with other options.
     pub fn new(request: CheckRequest, options: O) -> Self {
-        Self { files: request.files, state: request.state, base: request.base, at: request.at, options }
+        Self {
+            files: request.files,
+            state: request.state,
+            base: request.base,
+            live: request.live,
+            at: request.at,
+            options,
+        }
     }
 
     /// As [`CheckRequest::into_inputs`].
     pub fn into_inputs(self, now: Timestamp) -> (Inputs, O) {
-        let Self { files, state, base, at, options } = self;
+        let Self { files, state, base, at, options, .. } = self;
         (CheckRequest { files, state, base, at, ..CheckRequest::default() }.into_inputs(now).0, options)
     }
 }

@@ -10,10 +10,10 @@ use jiff::Timestamp;
 use super::InventoryFile;
 use crate::connection::ConnectionArgs;
 use crate::output::OutputArgs;
-use crate::remote::RemoteArgs;
+use crate::remote::{CONNECTION_FLAGS, RemoteArgs};
 
 const REMOTE_HELP: &str = "Have this capi-check-server evaluate check, or the preview of apply or cleanup. \
-                           The plugin still reads the cluster, and all else runs locally";
+                           The plugin still reads the cluster unless check has --live, and all else runs locally";
 
 const CHECK_EXAMPLES: &str = "\
 Examples:
@@ -65,6 +65,10 @@ pub(crate) struct CheckArgs {
     /// The manifests applied last, taken as fully rolled out. No cluster is read
     #[arg(long, value_name = "PATH", help_heading = "Input")]
     pub base: Vec<PathBuf>,
+    /// Have the server of --remote read its own cluster, in which it sees no Secret
+    #[arg(long, requires = "remote", conflicts_with_all = ["base", "state"], help_heading = "Input")]
+    #[arg(conflicts_with_all = CONNECTION_FLAGS)]
+    pub live: bool,
     /// The Kubernetes version of the operator's cluster [default: the cluster's, or a current one]
     #[arg(long, value_name = "VERSION", help_heading = "Input")]
     pub kube_version: Option<String>,
@@ -180,7 +184,7 @@ impl ManifestArgs {
 // The plugin reads the cluster even for a remote run, so the connection flags still count.
 #[command(mut_arg("remote", |flag| flag.conflicts_with(Resettable::Reset).help(REMOTE_HELP)))]
 pub(crate) struct CommonArgs {
-    /// Read current objects from `kubectl get` output, not from the cluster. Repeats
+    /// Read current objects from a snapshot or `kubectl get` output, not from the cluster. Repeats
     #[arg(long, value_name = "PATH", help_heading = "Input")]
     pub state: Vec<PathBuf>,
     /// Use the rules of this OCM release, such as v1.2 [default: the operator's in check, or the newest]

@@ -37,6 +37,10 @@ impl Source for View {
         self.connection.server()
     }
 
+    fn version(&self) -> Answer<'_, Option<String>> {
+        self.connection.version()
+    }
+
     fn resources<'a>(&'a self, is_wanted: &'a dyn Fn(&str) -> bool) -> Answer<'a, Vec<Resource>> {
         self.connection.resources(is_wanted)
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use actix_web::web::{Data, Payload, Query};
 use actix_web::{HttpRequest, HttpResponse};
 use capi_check::live::Purpose;
+use capi_check::ocm::live::read_for_plan;
 use capi_check::report::{Command, Report};
 use capi_check::rest::{CheckRequest, InputFile};
 use capi_check::{Inputs, Manifests, Options};
@@ -168,16 +169,19 @@ impl Check {
         request: &HttpRequest,
         turn: &Turn,
     ) -> Result<HttpResponse, Refusal> {
-        let Self { mut inputs, options, scope } = self;
+        let Self { mut inputs, mut options, scope } = self;
         let mut is_narrowed = false;
         if let Some(scope) = scope {
-            let live = server.live.as_ref();
-            let live =
-                live.ok_or_else(|| Refusal::Unusable("this server has no cluster: send state or base".into()))?;
+            let live = server.cluster()?;
+            let caller = live.caller(request).await?;
             let shared = Arc::new(inputs);
-            let state = live.state(turn, live.caller(request).await?, scope, shared.clone(), &options).await?;
+            let state = live.state(turn, caller.clone(), scope, shared.clone(), &options).await?;
             inputs = Arc::unwrap_or_clone(shared);
             (inputs.state, is_narrowed) = (state.objects, state.is_narrowed);
+            let read = live.read_as(turn, caller, async move |source| {
+                read_for_plan(source, &mut inputs, &mut options).await.map(|()| (inputs, options))
+            });
+            (inputs, options) = read.await?;
         }
         let audience = Audience::of(request);
         let report = turn.run(move || {

@@ -13,6 +13,17 @@ impl Source for Connection {
         &self.server
     }
 
+    fn version(&self) -> Answer<'_, Option<String>> {
+        Box::pin(async {
+            let answer = match self.send(Method::GET, "/version", None).await {
+                Err(Error::Forbidden(_)) => return Ok(None),
+                answer => answer?,
+            };
+            let version: serde_json::Value = serde_json::from_slice(&answer).unwrap_or_default();
+            Ok(version["gitVersion"].as_str().map(String::from))
+        })
+    }
+
     fn resources<'a>(&'a self, is_wanted: &'a dyn Fn(&str) -> bool) -> Answer<'a, Vec<Resource>> {
         Box::pin(self.discover(is_wanted))
     }

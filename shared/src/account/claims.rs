@@ -39,7 +39,6 @@ enum On {
 }
 
 const OWNERS: &[Kind] = &[MACHINE_DEPLOYMENT, MACHINE_SET, MACHINE_POOL, KUBEADM_CONTROL_PLANE];
-const OCM_OPERATOR_GROUP: &str = "operator.open-cluster-management.io";
 /// What Flux and Argo CD render into other objects.
 const APPLIERS: &[Kind] = &[
     Kind::new("helm.toolkit.fluxcd.io", "HelmRelease"),
@@ -59,7 +58,7 @@ static TABLE: &[(Subject, On, Claim)] = &[
 
     // What surrounds the Clusters.
     (Group(ADDONS_GROUP), Anything, Harmless("add-ons are applied to the workload cluster")),
-    (Group(OCM_OPERATOR_GROUP), Events(&[Added, Unseen, Edited]), Rule),
+    (Where(|it| it.kind.is_ocm()), Anything, Rule),
     (Kinds(&[MACHINE_DRAIN_RULE]), Anything, Harmless("it only says how a Machine that goes is drained")),
     (Where(is_address_pool), Anything, Harmless("addresses that are given out stay")),
     (Group(IPAM_GROUP), Events(&[Added]), Harmless("a new address takes none away")),

@@ -15,6 +15,9 @@ pub(crate) const CONTROL_PLANE_GROUP: &str = "controlplane.cluster.x-k8s.io";
 pub(crate) const ADDONS_GROUP: &str = "addons.cluster.x-k8s.io";
 pub(crate) const IPAM_GROUP: &str = "ipam.cluster.x-k8s.io";
 
+/// Every API group of Open Cluster Management ends in this.
+pub(crate) const OCM_DOMAIN: &str = ".open-cluster-management.io";
+
 pub(crate) const CLUSTER: Kind = Kind::new(CORE_GROUP, "Cluster");
 pub(crate) const CLUSTER_CLASS: Kind = Kind::new(CORE_GROUP, "ClusterClass");
 pub(crate) const MACHINE: Kind = Kind::new(CORE_GROUP, "Machine");
@@ -54,8 +57,10 @@ pub(crate) const PLANES_WITH_MACHINES: [Kind; 6] = [
 pub(crate) const WORKER_OWNERS: [Kind; 3] = [MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET];
 
 /// Kinds that have no namespace, and so must not be given the default one.
-const CLUSTER_SCOPED: [&str; 14] = [
+const CLUSTER_SCOPED: [&str; 17] = [
     "APIService",
+    "AddOnTemplate",
+    "AppliedManifestWork",
     "ClusterManagementAddOn",
     "ClusterManager",
     "ClusterRole",
@@ -64,6 +69,7 @@ const CLUSTER_SCOPED: [&str; 14] = [
     "ExtensionConfig",
     "Klusterlet",
     "ManagedCluster",
+    "ManagedClusterSet",
     "MutatingWebhookConfiguration",
     "Namespace",
     "Node",
@@ -87,6 +93,10 @@ impl<'a> Kind<'a> {
 
     pub fn is_cluster_scoped(self) -> bool {
         CLUSTER_SCOPED.contains(&self.name)
+    }
+
+    pub fn is_ocm(self) -> bool {
+        self.group.ends_with(OCM_DOMAIN)
     }
 
     /// Whether the CRD of this name defines it. The API server insists that a CRD is named `plural.group`.

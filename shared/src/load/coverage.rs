@@ -27,6 +27,21 @@ pub(crate) struct Coverage {
     /// The kinds that were listed.
     pub listed: BTreeSet<KindName>,
     pub gaps: Vec<Gap>,
+    /// Absent unless a snapshot looked for Open Cluster Management. A reader that ignores it takes OCM's objects as
+    /// it takes those of `kubectl get`, so it needs no format of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ocm: Option<OcmCoverage>,
+}
+
+/// What a snapshot asked for on behalf of OCM's rules. Objects and lists go by their paths in the API.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct OcmCoverage {
+    pub kube_version: Option<String>,
+    /// What was found, or is known not to exist.
+    pub read: BTreeSet<String>,
+    /// What could not be read, and why.
+    pub unreadable: Vec<(String, String)>,
 }
 
 /// Objects that were wanted and not read.

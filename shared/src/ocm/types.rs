@@ -92,8 +92,10 @@ impl Type {
 }
 
 impl OcmRole {
+    pub const ALL: [Self; 2] = [Self::Agent, Self::Hub];
+
     pub fn of(object: &Object) -> Option<Self> {
-        [Self::Agent, Self::Hub].into_iter().find(|role| object.is(role.of_type().group_kind()))
+        Self::ALL.into_iter().find(|role| object.is(role.of_type().group_kind()))
     }
 
     pub fn of_type(self) -> Type {
@@ -113,6 +115,10 @@ impl Address {
     pub fn is_one_object(&self) -> bool {
         let is_segment = |text: &str| !["", ".", ".."].contains(&text) && !text.contains(['/', '%']);
         is_segment(&self.name) && (!self.of.is_namespaced || is_segment(&self.namespace))
+    }
+
+    pub fn names(&self, object: &Object) -> bool {
+        object.is(self.of.group_kind()) && object.namespace() == self.namespace && object.name() == self.name
     }
 
     pub fn reference(&self) -> ObjectRef {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::admit::{Admitted, mode};
+use super::admit::Admitted;
 use super::fleet::{Fleet, Judged};
 use super::gaps::report_gaps;
-use super::{caveats, encrypted, hosted, partial, scope, updates};
+use super::{caveats, encrypted, hosted, ocm, partial, scope, updates};
 use crate::admit::apply::AppliedObject;
 use crate::base::error::Error;
 use crate::load::manifest::Object;
@@ -15,7 +15,7 @@ use crate::load::owners;
 use crate::load::request::Inputs;
 use crate::report::{self, Action, Finding, Report};
 use crate::topology::{self, Purpose};
-use crate::{account, ocm, rollout};
+use crate::{account, rollout};
 
 pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Result<Report, Error> {
     let Fleet { question, admitted, options, .. } = *fleet;
@@ -58,7 +58,7 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
         return Err(Error::BadInput("the input has no Cluster with a spec.topology to render".into()));
     }
     if question.checks_ocm {
-        ocm::add_findings(inputs, options, &mode(options), &mut report)?;
+        ocm::add(admitted, inputs, options, &mut report)?;
     }
     encrypted::excuse(&mut report.findings, inputs);
     caveats::add(question, admitted, inputs, &mut report);
@@ -71,7 +71,7 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
 fn findings_of_change(fleet: &Fleet, judged: &[Judged]) -> Vec<Finding> {
     let admitted = fleet.admitted;
     let mut findings = admitted.findings.clone();
-    if fleet.question.judges_machines() && judged.is_empty() && admitted.is_whole {
+    if fleet.question.judges_machines() && judged.is_empty() && admitted.is_whole && !ocm::is_all_of(admitted) {
         findings.push(scope::nothing_checked(admitted, fleet.options));
     }
     if fleet.question.plans_a_change() && admitted.management.coverages.is_empty() {

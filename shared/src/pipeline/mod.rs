@@ -13,6 +13,7 @@ mod hosted;
 mod lifted_skips;
 mod load;
 mod namespaces;
+mod ocm;
 mod partial;
 mod preconditions;
 mod pruning;

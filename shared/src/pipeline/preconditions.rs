@@ -7,7 +7,7 @@ use crate::base::error::Error;
 use crate::base::kinds::{CRD, SNAPSHOT};
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::{Inputs, Options};
-use crate::ocm::is_checked;
+use crate::ocm;
 
 pub(super) fn check(question: &Question, inputs: &Inputs, options: &Options) -> Result<(), Error> {
     let prunes = options.prune == Some(true);
@@ -47,8 +47,8 @@ pub(super) fn check(question: &Question, inputs: &Inputs, options: &Options) -> 
 fn shows_a_management_cluster(inputs: &Inputs) -> bool {
     let tells = |object: &Object| object.group_kind().is_cluster_api() || object.is(CRD) || object.is(SNAPSHOT);
     let is_for_ocm = || {
-        let files = inputs.files.objects();
-        files.iter().any(|it| is_checked(it)) && !files.iter().any(|it| it.group_kind().is_cluster_api())
+        let manifests = || inputs.files.objects().iter().chain(inputs.deleted.objects());
+        manifests().any(|it| ocm::is_part(it)) && !manifests().any(|it| it.group_kind().is_cluster_api())
     };
     inputs.state.objects().iter().any(|object| tells(object)) || is_for_ocm()
 }

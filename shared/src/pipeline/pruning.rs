@@ -12,6 +12,7 @@ use crate::admit::apply::cascade::{self, Causes};
 use crate::admit::apply::{AppliedObject, prune};
 use crate::load::manifest::Object;
 use crate::load::state::State;
+use crate::ocm;
 use crate::report::codes::scope::LEFT_THE_FILES;
 use crate::report::{Finding, Reason};
 
@@ -74,7 +75,7 @@ impl Leaving {
     }
 }
 
-/// Those of `absent` whose deletion can reach a Machine.
+/// Those of `absent` whose deletion can reach a Machine, or a hub or an agent of OCM.
 pub(super) fn that_matter(absent: &State, after: &State) -> State {
     if absent.all().is_empty() {
         return State::default();
@@ -82,7 +83,8 @@ pub(super) fn that_matter(absent: &State, after: &State) -> State {
     let taken = cascade::taken(absent, after);
     let causes = Causes::of(taken.iter().filter(|object| object.group_kind().is_cluster_api()));
     let matters = |object: &Object| {
-        object.group_kind().is_cluster_api() || object.defines_cluster_api_kind() || causes.include(object)
+        let is_cluster_apis = object.group_kind().is_cluster_api() || object.defines_cluster_api_kind();
+        is_cluster_apis || causes.include(object) || ocm::is_part(object)
     };
     State::new(absent.all().iter().filter(|object| matters(object)).cloned())
 }

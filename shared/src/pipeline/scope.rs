@@ -6,7 +6,7 @@ use crate::base::kinds::CLUSTER;
 use crate::load::before_after::BeforeAfter;
 use crate::load::owners::ClusterKey;
 use crate::load::request::Options;
-use crate::ocm::is_operator_resource;
+use crate::ocm;
 use crate::report::codes::scope::{NOTHING_CHECKED, OUTSIDE_SCOPE};
 use crate::report::{Finding, Machine, MachineTotals, Report, Severity};
 use crate::topology;
@@ -54,7 +54,7 @@ pub(super) fn nothing_checked(admitted: &Admitted, options: &Options) -> Finding
         }
     };
     let mut finding = Finding::new(&NOTHING_CHECKED, message).with_help(help).into_blind_spot();
-    if admitted.files.all().iter().any(|object| is_operator_resource(object)) {
+    if admitted.files.all().iter().any(|object| ocm::is_part(object)) {
         finding.severity = Severity::Note;
     }
     finding

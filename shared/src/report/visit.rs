@@ -64,7 +64,7 @@ impl Report {
         let Self {
             api_version: _, kind: _, command: _, capi_version: _, capi_version_source: _, admitted: _, summary: _,
             outside, gates, ignored: _, assumptions, findings, clusters, owners, machines, updates, objects,
-            ocm_version: _, operator_resources, deployments, grpc_host_names, imports, kubeconfigs, operations,
+            ocm_version: _, operator_resources, deployments, removals, grpc_host_names, imports, kubeconfigs, operations,
             written: _, inventory, needlessly_withheld: _,
         } = self;
         for MachineTotals { all: _, control_plane: _, hosted: _, reasons: _ } in outside.iter() {}
@@ -97,6 +97,9 @@ impl Report {
         } in deployments {
             texts(feature_gates.iter_mut().chain(reason), visit);
             each_change(changes, Subject { object: None, cluster: None }, visit);
+        }
+        for Removal { object: _, part: _, undecided: _, takes, managed_clusters: _ } in removals {
+            texts(takes, visit);
         }
         for Import { namespace: _, name: _, managed_cluster: _, outcome: _, reason } in imports {
             visit(Part::Text(reason));

@@ -9,6 +9,8 @@ mod examples;
 mod gates;
 mod limits;
 #[cfg(unix)]
+mod ocm;
+#[cfg(unix)]
 mod outputs;
 #[cfg(unix)]
 mod rendering;

@@ -90,6 +90,7 @@ pub(in crate::output) fn closing(report: &Report) -> Line {
     if summary.deleted_clusters > 0 {
         line = line.toned(Tone::Removed, format_args!(" {} deleted.", count(summary.deleted_clusters, "Cluster")));
     }
+    line = super::ocm::headline(line, report);
     if summary.above_minimum > 0 {
         line = line.plain(" Autoscaled pools count at their maximum.");
     }

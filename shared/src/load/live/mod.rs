@@ -26,6 +26,9 @@ pub trait Source: Sync {
     /// The server's address, without credentials.
     fn server(&self) -> &str;
 
+    /// The server's Kubernetes version, unless that may not be read.
+    fn version(&self) -> Answer<'_, Option<String>>;
+
     /// Every version of every kind in the wanted API groups, the most mature first. The core group is `""`.
     fn resources<'a>(&'a self, is_wanted: &'a dyn Fn(&str) -> bool) -> Answer<'a, Vec<Resource>>;
 

@@ -76,7 +76,10 @@ pub enum Purpose {
 pub async fn read_state(source: &dyn Source, scope: Scope<'_>) -> Result<Manifests, Error> {
     let served = source.resources(&|group| Kind::new(group, "").is_cluster_api()).await?;
     if !served.iter().any(|resource| resource.group_kind() == kinds::CLUSTER) {
-        return Err(Error::NoClusterApi { server: source.server().into() });
+        return match is_for_ocm_alone(source, scope).await? {
+            true => Ok(Manifests::from_iter([Coverage::default().to_object()])),
+            false => Err(Error::NoClusterApi { server: source.server().into() }),
+        };
     }
     let files: Vec<_> = scope.manifests().map(|it| it.or_in_namespace(scope.default_namespace)).collect();
     let mut reader = Reader::new(source, scope, &files, &served);
@@ -89,8 +92,18 @@ pub async fn read_state(source: &dyn Source, scope: Scope<'_>) -> Result<Manifes
     found.gaps.sort();
     found.gaps.dedup();
     let served = served.iter().map(|resource| resource.group_kind().into()).collect();
-    let coverage = Coverage { salt: None, namespaces, served, listed, gaps: found.gaps };
+    let coverage = Coverage { salt: None, namespaces, served, listed, gaps: found.gaps, ocm: None };
     Ok([coverage.to_object()].into_iter().chain(found.objects).collect())
+}
+
+/// A hub or a managed cluster of Open Cluster Management need not run Cluster API.
+async fn is_for_ocm_alone(source: &dyn Source, scope: Scope<'_>) -> Result<bool, Error> {
+    let has_subject = scope.purpose == Purpose::Snapshot || scope.manifests().next().is_some();
+    if !has_subject || scope.manifests().any(|it| it.group_kind().is_cluster_api()) {
+        return Ok(false);
+    }
+    let served = source.resources(&|group| Kind::new(group, "").is_ocm()).await?;
+    Ok(!served.is_empty() || scope.manifests().any(|it| it.group_kind().is_ocm()))
 }
 
 /// The Clusters of all namespaces.

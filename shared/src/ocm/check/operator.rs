@@ -16,7 +16,7 @@ use crate::ocm::view::{Seen, View};
 use crate::report::Report;
 
 pub(super) const PULL_SECRET: &str = "open-cluster-management-image-pull-credentials";
-const DEFAULT_NAMESPACE: &str = "open-cluster-management";
+pub(super) const DEFAULT_NAMESPACE: &str = "open-cluster-management";
 const DEFAULT_SELECTOR: &str = "node-role.kubernetes.io/master=";
 
 /// The operator before and after the change. They differ when the options or the files override its Deployment.
@@ -70,11 +70,15 @@ pub(super) struct Operator {
     pub tls: TlsProfile,
 }
 
+/// Where the charts put the operator when they are installed in this namespace.
+pub(super) fn usual_operator(role: OcmRole, namespace: &str) -> Address {
+    DEPLOYMENT.at(namespace, if role == OcmRole::Agent { "klusterlet" } else { "cluster-manager" })
+}
+
 impl Operators {
     pub fn find(role: OcmRole, options: &CheckOptions, view: &View, report: &mut Report) -> Result<Self, Error> {
-        let usual_name = if role == OcmRole::Agent { "klusterlet" } else { "cluster-manager" };
         let namespace = options.operator_namespace.as_deref();
-        let usual = DEPLOYMENT.at(namespace.unwrap_or(DEFAULT_NAMESPACE), usual_name);
+        let usual = usual_operator(role, namespace.unwrap_or(DEFAULT_NAMESPACE));
         if let Seen::Unreadable(cause) = view.stored(&usual) {
             report.assumptions.push(format!("{usual} has no flags but those given. It could not be read: {cause}."));
         }
@@ -113,7 +117,9 @@ impl Operators {
             let [from, to] = [&old, &new].map(|it| CONFIG_MAP.at(&it.namespace, TLS_PROFILE));
             old.tls = TlsProfile::read(view.stored(&from).found().map(|it| &**it), role, old.version.rules);
             new.tls = TlsProfile::read(view.after(&to).found().map(|it| &**it), role, new.version.rules);
-            if matches!(view.stored(&from), Seen::Unreadable(_)) && view.manifest(&to).is_some() {
+            if matches!(view.stored(&from), Seen::Unreadable(_))
+                && (view.manifest(&to).is_some() || view.is_deleted(&to))
+            {
                 doubt = doubt.or(Some(UNREAD_PROFILE));
             }
         }
@@ -210,7 +216,7 @@ impl Container {
         self.values(flag).pop()
     }
 
-    fn is_on(&self, flag: &str) -> bool {
+    pub fn is_on(&self, flag: &str) -> bool {
         let last = self.words().filter_map(|word| word.strip_prefix(flag)).last();
         last.is_some_and(|rest| ["", "=1", "=t", "=true"].contains(&rest.to_ascii_lowercase().as_str()))
     }

@@ -118,7 +118,7 @@ fn require<'a>(
         Seen::Absent => {}
     }
     let stray = stray(context, address);
-    if stray.is_some() || shows_secrets(view, address) {
+    if stray.is_some() || shows_secrets(view, address) || view.is_deleted(address) {
         let issue = FieldError::new(&MISSING_SECRET, path.clone(), format!("{address} does not exist"));
         let help = stray.map(|namespace| format!("there is one in {namespace}, where it is not looked for"));
         context.raise(report, FieldError { help, ..issue });

@@ -58,16 +58,18 @@ fn bearing(object: &Object, role: OcmRole) -> Option<Bearing> {
     }
 }
 
-/// The manifests that bear on the resources of one role.
+/// The manifests, and the deleted Secrets and ConfigMaps, that bear on the resources of one role.
 fn bearings(view: &View, role: OcmRole) -> impl Iterator<Item = (&Arc<Object>, Bearing)> {
     let manifests = [DEPLOYMENT, CONFIG_MAP, MANAGED_CLUSTER, SECRET].into_iter().flat_map(|of| view.manifests(of));
-    manifests.filter_map(move |manifest| Some((manifest, bearing(manifest, role)?)))
+    let is_setting = |it: &&Arc<Object>| it.is(SECRET.group_kind()) || it.is(CONFIG_MAP.group_kind());
+    manifests
+        .chain(view.departures.deleted().iter().filter(is_setting))
+        .filter_map(move |manifest| Some((manifest, bearing(manifest, role)?)))
 }
 
-/// Whether the files bear on this hub through ManagedClusters alone.
-pub(super) fn is_only_asked_for_imports(hub: &Object, view: &View) -> bool {
-    view.manifest(&OcmRole::Hub.of_type().at("", hub.name())).is_none()
-        && bearings(view, OcmRole::Hub).all(|(_, bearing)| bearing == Bearing::Import)
+/// Whether the files bear on stored hubs through ManagedClusters alone.
+pub(super) fn is_only_asked_for_imports(view: &View) -> bool {
+    bearings(view, OcmRole::Hub).all(|(_, bearing)| bearing == Bearing::Import)
 }
 
 /// The resources of one role that have no manifest, and have to be checked all the same.
@@ -102,7 +104,7 @@ pub(super) fn reached<'a>(view: &'a View, role: OcmRole, report: &mut Report) ->
     let namespaces: BTreeSet<_> = bearings.iter().map(|(manifest, _)| manifest.namespace()).collect();
     let is_reached = |stored: &&Arc<Object>| {
         let is_near = || namespaces.contains(KlusterletSpec::of(&stored.spec()).pod_namespace(stored.name()));
-        view.manifest(&of.at("", stored.name())).is_none() && !view.is_in_base(stored) && (reaches_all || is_near())
+        view.manifest(&of.at("", stored.name())).is_none() && (reaches_all || is_near())
     };
     listed.into_iter().filter(is_reached).collect()
 }

@@ -2,6 +2,7 @@
 //!
 //! Write only if the report of a dry run [permits](crate::report::Report::permits_write) it.
 
+mod for_check;
 mod read;
 mod rehearsal;
 mod write;
@@ -11,7 +12,8 @@ use std::sync::Arc;
 use http::Method;
 use serde_json::Value;
 
-pub use read::{kubeconfig, preview_sync_secret, read_for_batch, read_for_check};
+pub use for_check::{read_for_check, read_for_plan, read_for_snapshot};
+pub use read::{kubeconfig, preview_sync_secret, read_for_batch};
 pub use write::{WriteMode, run_batch, sync_secret};
 
 use super::operator_writes::Call;

@@ -6,32 +6,21 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Api, Failure, GARBLED, Method};
-use crate::admit::apply::Mode;
 use crate::base::error::Error;
 use crate::load::manifest::{Manifests, Object};
-use crate::load::request::{CheckOptions, Inputs, Reading, Unreadable};
+use crate::load::request::{Inputs, Reading, Unreadable};
 use crate::ocm::operator_writes::{Home, SecretSync, Side};
 use crate::ocm::request::{ApplyOptions, SecretName, SyncOptions, Verb};
 use crate::ocm::types::{Address, SECRET, Type};
 use crate::ocm::view::{Look, View};
-use crate::ocm::{check, finish, operator_writes};
+use crate::ocm::{finish, operator_writes};
 use crate::report::Report;
 use crate::secrets::guard;
-
-/// Adds what [`crate::ocm::check`] needs to `inputs.state` and `options`.
-pub fn read_for_check(api: &dyn Api, inputs: &mut Inputs, options: &mut CheckOptions) -> Result<(), Error> {
-    let reading = gather(api, inputs, |inputs, reading| {
-        let view = View::of_change(inputs, options.namespace.as_deref(), Some(reading));
-        check::evaluate(inputs, options, &view, &Mode::ClientSide).map(|_| view)
-    })?;
-    options.reading = Some(reading);
-    Ok(())
-}
 
 /// Adds what [`crate::ocm::preview`] needs to `inputs.state` and `options`.
 pub fn read_for_batch(api: &dyn Api, verb: Verb, inputs: &mut Inputs, options: &mut ApplyOptions) -> Result<(), Error> {
     let rules = |inputs: &Inputs, view: &View| operator_writes::preview_batch(verb, inputs, options, view);
-    options.reading = Some(gather_state(api, inputs, rules)?);
+    options.reading = Some(gather(api, inputs, rules)?);
     Ok(())
 }
 
@@ -40,7 +29,7 @@ pub fn kubeconfig(api: &dyn Api, inputs: &Inputs, secret: Option<&SecretName>) -
     let mut inputs = inputs.clone();
     let report =
         |inputs: &Inputs, view: &View| crate::ocm::kubeconfig::report(inputs, secret, Some(api.server()), view);
-    let reading = gather_state(api, &mut inputs, report)?;
+    let reading = gather(api, &mut inputs, report)?;
     guard(&inputs, |inputs| report(inputs, &View::of_change(inputs, None, Some(&reading))))
 }
 
@@ -52,7 +41,7 @@ pub fn preview_sync_secret(
     options: &SyncOptions,
 ) -> Result<Report, Error> {
     let (sync, mut inputs) = (read_source(source, target, options), inputs.clone());
-    let reading = gather_state(target, &mut inputs, |_, view| Ok(operator_writes::preview_sync(&sync, view)))?;
+    let reading = gather(target, &mut inputs, |_, view| Ok(operator_writes::preview_sync(&sync, view)))?;
     let target = View::of_state(&inputs.state, Some(&reading));
     guard(&inputs, |inputs| Ok(finish(operator_writes::preview_sync(&sync, &target), inputs)))
 }
@@ -83,27 +72,17 @@ pub(super) fn get(api: &dyn Api, address: &Address) -> Result<Option<Arc<Object>
     }
 }
 
-fn gather_state(
-    api: &dyn Api,
-    inputs: &mut Inputs,
-    rules: impl Fn(&Inputs, &View) -> Result<Report, Error>,
-) -> Result<Reading, Error> {
-    gather(api, inputs, |inputs, reading| {
-        let view = View::of_state(&inputs.state, Some(reading));
-        rules(inputs, &view).map(|_| view)
-    })
-}
-
 /// Runs the rules and fetches what they looked for, until they look for nothing new.
 fn gather(
     api: &dyn Api,
     inputs: &mut Inputs,
-    rules: impl Fn(&Inputs, &Reading) -> Result<View, Error>,
+    rules: impl Fn(&Inputs, &View) -> Result<Report, Error>,
 ) -> Result<Reading, Error> {
     let (mut reading, mut done) = (Reading::default(), BTreeSet::new());
     loop {
-        let looks: Vec<_> =
-            rules(inputs, &reading)?.into_looks().into_iter().filter(|look| done.insert(look.clone())).collect();
+        let view = View::of_state(&inputs.state, Some(&reading));
+        rules(inputs, &view)?;
+        let looks: Vec<_> = view.into_looks().into_iter().filter(|look| done.insert(look.clone())).collect();
         if looks.is_empty() {
             return Ok(reading);
         }

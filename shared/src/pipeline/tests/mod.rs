@@ -3,6 +3,7 @@ mod autoscaling;
 mod deletions;
 mod encrypted;
 mod gates;
+mod ocm;
 mod sharing;
 mod stopping;
 mod wording;

@@ -1,4 +1,4 @@
-//! The report as SARIF 2.1.0: a result for each finding, each crossed gate and each distinct outcome of Clusters.
+//! The report as SARIF 2.1.0: a result for each finding, crossed gate, distinct outcome of Clusters and OCM Deployment.
 
 mod places;
 mod targets;
@@ -7,13 +7,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use capi_check::report::{Code, Finding, Related, Report, Severity, Source};
+use capi_check::report::{Code, Deployment, DeploymentAction, Finding, Related, Report, Severity, Source};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::data::json;
 use crate::output::escape::{cut, visible};
-use crate::output::layout::{ClusterGroup, Detail, cluster_groups, qualified};
+use crate::output::layout::{ClusterGroup, Detail, cluster_groups, deployment_lines, qualified};
 use places::{Place, Places};
 pub(in crate::output) use targets::several;
 
@@ -40,6 +40,13 @@ const CLUSTER_RULE: OwnRule = OwnRule {
     title: "A Cluster's Machines or generated objects change",
     explanation: "Applying the change updates, replaces or deletes a part of this Cluster. \
                   The message says which part, and why. Check that this is meant.",
+};
+
+const DEPLOYMENT_RULE: OwnRule = OwnRule {
+    id: "deployment-affected",
+    title: "A Deployment of an OCM hub or agent is created, restarted or deleted",
+    explanation: "The operator of Open Cluster Management does this once the change is applied. \
+                  The message says which fields change. Check that this is meant.",
 };
 
 /// A result that has no location yet.
@@ -157,7 +164,9 @@ fn drafts(report: &Report, detail: Detail) -> Vec<Draft<'_>> {
         source: groups.iter().find_map(first_cause).or_else(blind_spot),
         related: &[],
     });
-    gates.chain(report.findings.iter().map(finding)).chain(groups.iter().map(cluster)).collect()
+    let deployments = report.deployments.iter().filter(|it| it.action != DeploymentAction::Keep);
+    let outcomes = groups.iter().map(cluster).chain(deployments.map(|it| deployment(it, detail)));
+    gates.chain(report.findings.iter().map(finding)).chain(outcomes).collect()
 }
 
 fn rule(id: &str) -> Value {
@@ -175,7 +184,7 @@ fn rule(id: &str) -> Value {
         rule["defaultConfiguration"] = json!({"level": code.severity});
         return rule;
     }
-    match [GATE_RULE, CLUSTER_RULE, targets::FAILURE_RULE].into_iter().find(|rule| rule.id == id) {
+    match [GATE_RULE, CLUSTER_RULE, DEPLOYMENT_RULE, targets::FAILURE_RULE].into_iter().find(|rule| rule.id == id) {
         Some(rule) => described(rule.title, rule.explanation, rule.explanation),
         // A newer server may have codes that we lack.
         None => described(id, id, id),
@@ -199,6 +208,18 @@ fn cluster<'a>(group: &ClusterGroup<'a>) -> Draft<'a> {
         text: format!("{}\n{}", group.section.heading.text(), group.section.body()),
         subject: format!("Cluster/{}", group.members[0]),
         source: first_cause(group),
+        related: &[],
+    }
+}
+
+fn deployment(deployment: &Deployment, detail: Detail) -> Draft<'_> {
+    let lines: Vec<_> = deployment_lines(deployment, detail).iter().map(|line| line.text()).collect();
+    Draft {
+        rule_id: DEPLOYMENT_RULE.id,
+        level: Severity::Note,
+        text: format!("{} {}\n{}", deployment.owner.kind, visible(&deployment.owner.name), lines.join("\n")),
+        subject: format!("Deployment/{}", qualified(&deployment.namespace, &deployment.name)),
+        source: None,
         related: &[],
     }
 }

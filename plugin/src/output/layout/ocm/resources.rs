@@ -1,6 +1,6 @@
 //! What the operator derives from each Klusterlet and ClusterManager.
 
-use capi_check::report::{Deployment, DeploymentAction, Import, ImportOutcome, OperatorResource, Report};
+use capi_check::report::{Deployment, DeploymentAction, Import, ImportOutcome, ObjectRef, OperatorResource, Report};
 use serde_json::Value;
 
 use super::{entry, heading};
@@ -15,14 +15,18 @@ pub(super) fn sections(report: &Report, detail: Detail) -> Vec<Section> {
     for resource in &report.operator_resources {
         let (kind, name) = (&resource.object.kind, &resource.object.name);
         sections.push(Section { heading: heading(format_args!("{kind} {name}")), lines: values(resource, detail) });
-        let own = report.deployments.iter().filter(|it| it.owner.kind == *kind && it.owner.name == *name);
-        let lines: Vec<_> = own.flat_map(|it| deployment(it, detail)).collect();
+        let lines = deployment_lines(&resource.object, report, detail);
         sections.extend(
             (!lines.is_empty()).then(|| Section { heading: heading(format_args!("Deployments of {name}")), lines }),
         );
     }
     sections.extend((!report.imports.is_empty()).then(|| imports(&report.imports, detail)));
     sections
+}
+
+pub(super) fn deployment_lines(owner: &ObjectRef, report: &Report, detail: Detail) -> Vec<Line> {
+    let own = report.deployments.iter().filter(|it| it.owner.kind == owner.kind && it.owner.name == owner.name);
+    own.flat_map(|it| deployment(it, detail)).collect()
 }
 
 fn values(resource: &OperatorResource, detail: Detail) -> Vec<Line> {
@@ -53,7 +57,7 @@ fn words(value: &Value) -> String {
     }
 }
 
-fn deployment(deployment: &Deployment, detail: Detail) -> Vec<Line> {
+pub(in crate::output) fn deployment(deployment: &Deployment, detail: Detail) -> Vec<Line> {
     let (word, tone) = match deployment.action {
         DeploymentAction::Create => ("create ", Tone::Added),
         DeploymentAction::Restart => ("restart", Tone::Changed),
