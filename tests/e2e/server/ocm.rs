@@ -87,7 +87,7 @@ fn the_check_reads_the_servers_cluster_with_the_shipped_role_and_the_callers_rig
     // Only the stored Secret could show that this one is the same.
     let [_, secret] = stored_agent();
     let gated = |command: &[&str], manifests: &str| {
-        let arguments = ["-f", "-", "--fail-on", "re-registration"];
+        let arguments = ["-f", "-", "--fail-on", "eviction"];
         user.capi_check(command).args(arguments).env("CAPI_CHECK_TOKEN", &user.token).run_with(manifests)
     };
     gated(&["ocm", "check"], &secret.to_string()).exits(0);

@@ -12,7 +12,7 @@ pub(super) fn section(removal: &Removal, report: &Report, detail: Detail) -> Sec
     let name = qualified(&removal.object.namespace, &removal.object.name);
     let (verb, tone) = fate(removal.undecided);
     let heading = Line::at(0).toned(Tone::Strong, format_args!("{} {name}: ", removal.object.kind)).toned(tone, verb);
-    let takes = removal.takes.iter().map(|what| Line::at(2).toned(tone, "takes").plain(format_args!(" {what}")));
+    let takes = removal.takes.iter().map(|what| Line::at(2).toned(tone, "-").plain(format_args!(" {what}")));
     // One that may stay has its Deployments among those of the resources.
     let deployments = if removal.undecided { Vec::new() } else { deployment_lines(&removal.object, report, detail) };
     Section { heading, lines: takes.chain(deployments).collect() }

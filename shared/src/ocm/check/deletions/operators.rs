@@ -29,7 +29,7 @@ pub(super) fn check(role: OcmRole, change: &Change, report: &mut Report) {
             [first, ..] => format!(", so nothing acts on {} {first} and {} more, which stay", of.kind, names.len() - 1),
         };
         if !clause.is_empty() {
-            takes.push(format!("nothing that runs, but no change to a {} is applied any more", of.kind));
+            takes.push(format!("every later change to a {}, which nobody applies. What runs stays", of.kind));
             takes.extend(
                 (role == OcmRole::Hub).then(|| "the renewal of the webhooks' certificates, which last 30 days".into()),
             );
