@@ -93,7 +93,9 @@ impl<'a> Found<'a> {
 
     fn render(&mut self, origin: &'a Origin, sources: Sources) -> Result<HashSet<PathBuf>> {
         let sides = Target { sources: sources.clone(), ..Target::default() }.recipe()?.read(Past::Nothing)?;
-        let ours = sides.files.objects().iter().filter(|object| object.api_version().contains("cluster.x-k8s.io/"));
+        let groups = ["cluster.x-k8s.io/", "open-cluster-management.io/"];
+        let ours =
+            sides.files.objects().iter().filter(|it| groups.iter().any(|group| it.api_version().contains(group)));
         let objects: HashSet<_> = ours.map(|it| [it.kind(), it.namespace(), it.name()].map(String::from)).collect();
         let gaps: Vec<_> = sides.making.gaps().iter().map(|gap| format!("{}: {}.", gap.file, gap.message)).collect();
         let read = sides.read.iter().map(|file| real_path(file)).collect();

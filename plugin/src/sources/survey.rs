@@ -54,9 +54,9 @@ pub(crate) fn may_hold_objects(file: &Path) -> bool {
     is_manifest(file) && !file.parent().is_some_and(|folder| folder.iter().any(is_hidden))
 }
 
-/// Whether a text has an object of Cluster API or a provider, or asks for a chart that is named like one that does.
+/// Whether a text has an object of Cluster API, a provider or OCM, or asks for a chart that is named like one that does.
 pub(crate) fn names_cluster_api(text: &str) -> bool {
-    let groups = regex!(r#"apiVersion"?: *["']?([a-z.]*)cluster\.x-k8s\.io/"#);
+    let groups = regex!(r#"apiVersion"?: *["']?([a-z.]*)(?:cluster\.x-k8s|open-cluster-management)\.io/"#);
     let charts = regex!(
         r#"(?m)^ *chart: *["']?(\S*(capi\b|cluster-api)|(aws|azure|gcp|openstack|proxmox|vsphere|workload)-cluster|cluster-(aws|azure|eks|vsphere))"#
     );

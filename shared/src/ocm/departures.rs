@@ -52,7 +52,7 @@ impl Fate {
     pub fn verb(self) -> &'static str {
         match self {
             Self::Deleted => "is deleted",
-            Self::Undecided => "has left the files, and may be deleted",
+            Self::Undecided => "may be pruned",
         }
     }
 

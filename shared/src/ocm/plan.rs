@@ -8,14 +8,17 @@ use crate::base::error::Error;
 use crate::base::kinds;
 use crate::load::manifest::{Object, first_namespace};
 use crate::load::request::{CheckOptions, Inputs, Options};
+use crate::load::state::State;
 use crate::report::Report;
 
 /// Adds what [`super::check()`] reports. Only a command that judges effects shows more than the findings.
+/// `applied` has the objects as their appliers leave them.
 pub(crate) fn add_to(
     report: &mut Report,
     inputs: &Inputs,
     options: &Options,
     mode: &Mode,
+    applied: &State,
     departures: Departures,
 ) -> Result<(), Error> {
     let departing = departures.all().map(|(object, _)| object);
@@ -24,6 +27,7 @@ pub(crate) fn add_to(
     }
     let options = options_of(options);
     let view = View::of_change(inputs, options.namespace.as_deref(), options.reading.as_ref()).losing(departures);
+    let view = view.applied_as(applied);
     let found = check::evaluate(&Change { inputs, options: &options, view: &view, mode }, report.command)?;
     report.admitted &= found.admitted;
     report.ocm_version = found.ocm_version;

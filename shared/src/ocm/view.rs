@@ -21,6 +21,8 @@ pub(super) struct View {
     before: State,
     base: State,
     files: State,
+    /// The objects of OCM's kinds once their own appliers are done. Empty where that is taken to be kubectl.
+    applied: State,
     /// The causes of failed reads, by path. `None` when the state came from files.
     unreadable: Option<BTreeMap<String, String>>,
     /// Set when the state is a snapshot, which knows nothing of what it did not ask for.
@@ -51,6 +53,7 @@ impl View {
             before: State::new(saved::restored(state)),
             base: State::default(),
             files: State::default(),
+            applied: State::default(),
             unreadable: reading.map(causes),
             snapshot: None,
             looks: RefCell::default(),
@@ -73,6 +76,15 @@ impl View {
 
     pub fn losing(self, departures: Departures) -> Self {
         Self { departures, ..self }
+    }
+
+    pub fn applied_as(self, after: &State) -> Self {
+        Self { applied: State::new(after.all().iter().filter(|it| it.group_kind().is_ocm()).cloned()), ..self }
+    }
+
+    /// What is stored of a manifest, of which kubectl would make `by_kubectl`.
+    pub fn as_applied(&self, by_kubectl: &Arc<Object>) -> Arc<Object> {
+        self.applied.counterpart(by_kubectl).unwrap_or(by_kubectl).clone()
     }
 
     /// The version of the cluster that a snapshot was taken of.

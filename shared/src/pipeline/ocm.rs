@@ -11,11 +11,14 @@ use crate::report::Report;
 const COMPANIONS: [&str; 3] = ["ClusterRole", "ClusterRoleBinding", "PriorityClass"];
 
 pub(super) fn add(admitted: &Admitted, inputs: &Inputs, options: &Options, report: &mut Report) -> Result<(), Error> {
-    let mut undecided = admitted.left_behind.all().to_vec();
-    if let Some(base) = inputs.base.as_ref().filter(|_| options.prune.is_none()) {
+    let lost_otherwise = admitted.otherwise.iter().flat_map(|(state, _)| state.lost());
+    let mut undecided: Vec<_> = admitted.left_behind.all().iter().chain(lost_otherwise).cloned().collect();
+    // Where the files are known to be the whole set, their applier has had its say.
+    if let Some(base) = inputs.base.as_ref().filter(|_| options.prune.is_none() && !options.whole_set) {
         undecided.extend(ocm::renamed(base.objects(), admitted.files.all()));
     }
-    ocm::add_to(report, inputs, options, &mode(options), Departures::new(admitted.after.lost(), &undecided))
+    let departures = Departures::new(admitted.after.lost(), &undecided);
+    ocm::add_to(report, inputs, options, &mode(options), &admitted.after, departures)
 }
 
 /// Whether the change is to OCM and nothing else, so that a plan needs no Cluster to have checked it.

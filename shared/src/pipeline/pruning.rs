@@ -98,7 +98,9 @@ pub(super) fn lost_in_recreation(
     if recreated.is_empty() {
         return Vec::new();
     }
-    let successors = State::new(writes.iter().filter_map(|write| write.after.clone()));
+    // OCM's controllers tear down what one of their objects stood for before its successor can be made.
+    let successors = writes.iter().filter_map(|write| write.after.clone()).filter(|it| !it.group_kind().is_ocm());
+    let successors = State::new(successors);
     let (back, mut lost): (Vec<_>, Vec<_>) =
         recreated.iter().cloned().partition(|it| successors.counterpart(it).is_some());
     lost.extend(cascade::taken(&State::new(back), after));

@@ -34,7 +34,7 @@ impl Report {
         let at = |file: &str| Some(Source { file: file.into(), line: 1, column: 1, snippet: None });
         self.findings.extend(change.map(|change| Finding { source: at(file), ..change.finding(file) }));
         for name in uncovered {
-            let message = format!("the change reaches Cluster API through {name}, which no target reads");
+            let message = format!("the change reaches Cluster API or OCM through {name}, which no target reads");
             let help = format!("add it to a target's sources in {file}, or first merge an entry for it in notApplied");
             self.findings.push(Finding { source: at(name), ..Finding::new(&NO_TARGET, message).with_help(help) });
         }

@@ -63,7 +63,7 @@ pub(super) fn admit<S: OcmSpec>(
         let applied = apply::all(copies, &before, &installation, &crds, mode);
         report.findings.extend(applied.findings);
         let write = applied.writes.first()?;
-        (write.before.clone(), write.after.clone())
+        (write.before.clone(), write.after.as_ref().map(|after| view.as_applied(after)))
     };
     report.admitted &= after.is_some();
 

@@ -107,7 +107,9 @@ impl Carrier {
         let before = apply::assume(&of_base, &State::new(of_state), &installation, &crds);
         for write in apply::all(&manifests, &before, &installation, &crds, change.mode).writes {
             if let (Some(old), Some(new)) = (&write.before, &write.after) {
-                report.findings.extend(self.narrowing(old, new).map(|issue| issue.on(&write.manifest)));
+                report
+                    .findings
+                    .extend(self.narrowing(old, &view.as_applied(new)).map(|issue| issue.on(&write.manifest)));
             }
         }
     }

@@ -28,9 +28,8 @@ pub async fn read_for_check(source: &dyn Source, inputs: &mut Inputs, options: &
 
 /// Does the same for `plan` and `validate`, if the change may bear on OCM. Call it once the rest has been read.
 pub async fn read_for_plan(source: &dyn Source, inputs: &mut Inputs, options: &mut Options) -> Result<(), Error> {
-    let mut manifests = inputs.files.objects().iter().chain(inputs.deleted.objects());
-    let bears_on_ocm = manifests.any(|object| plan::may_bear_on_ocm(object));
-    if bears_on_ocm {
+    let leaving = inputs.leaving();
+    if inputs.files.objects().iter().chain(leaving.objects()).any(|object| plan::may_bear_on_ocm(object)) {
         let mut ocm = plan::options_of(options);
         read_for_check(source, inputs, &mut ocm).await?;
         options.ocm = Some(ocm);
@@ -64,14 +63,22 @@ async fn gather(
 ) -> Result<(BTreeSet<Look>, Reading), Error> {
     let (mut asked, mut reading) = (BTreeSet::new(), Reading::default());
     let namespace = options.namespace.as_deref();
-    let deleted = inputs.deleted.or_in_namespace(first_namespace([namespace]));
+    let deleted = inputs.leaving().or_in_namespace(first_namespace([namespace]));
+    // What leaves the files may stay after all, and an applier may keep or drop the fields that a manifest leaves out.
+    let (merged, replaced) = (State::default(), State::new(inputs.files.objects().iter().cloned()));
+    let mut outcomes = vec![(&[][..], &merged), (&[][..], &replaced)];
+    outcomes.extend((!deleted.objects().is_empty()).then_some((deleted.objects(), &merged)));
     loop {
-        let view = View::of_change(inputs, namespace, Some(&reading)).losing(Departures::new(deleted.objects(), &[]));
-        let change = Change { inputs, options, view: &view, mode: &Mode::ClientSide };
-        // The check itself reports what is wrong with its options.
-        check::evaluate(&change, Command::Plan).ok();
-        more(&change);
-        let looks: Vec<_> = view.into_looks().into_iter().filter(|look| asked.insert(look.clone())).collect();
+        let mut looks = Vec::new();
+        for (deleted, applied) in &outcomes {
+            let view = View::of_change(inputs, namespace, Some(&reading));
+            let view = view.losing(Departures::new(deleted, &[])).applied_as(applied);
+            let change = Change { inputs, options, view: &view, mode: &Mode::ClientSide };
+            // The check itself reports what is wrong with its options.
+            check::evaluate(&change, Command::Plan).ok();
+            more(&change);
+            looks.extend(view.into_looks().into_iter().filter(|look| asked.insert(look.clone())));
+        }
         if looks.is_empty() {
             return Ok((asked, reading));
         }

@@ -209,6 +209,15 @@ fn withdrawing_a_delivery_is_an_eviction_and_adding_to_one_is_not() {
 }
 
 #[test]
+fn a_field_that_the_applier_removes_restarts_the_agent() {
+    let [old, new] = ["priorityClassName: system-node-critical", ""].map(|more| vec![klusterlet("edge", more)]);
+    let previous = Some(Objects(old.clone()).manifests());
+    let inputs = Inputs { state: Objects(old).manifests(), previous, ..inputs(&new) };
+    let report = crate::plan(&inputs, &serde_json::from_value(json!({"applier": "helm"})).unwrap()).unwrap();
+    assert_eq!(crossed(&report), ["restart"]);
+}
+
+#[test]
 fn a_secret_alone_is_checked_against_the_stored_klusterlet() {
     let state = [klusterlet("edge", ""), bootstrap("https://hub.example")];
     assert_eq!(crossed(&against(&state, &state[1..], &[])), NONE);
