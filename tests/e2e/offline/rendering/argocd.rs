@@ -139,3 +139,24 @@ fn a_set_makes_an_application_of_each_folder() {
     repository.edit("sites/eu/shop.yaml", "v1.33.1", "v1.33.2");
     assert_eq!(found(&repository.plan("--argocd apps").exits(1), "not-rendered"), ["apps/shop.yaml:4"]);
 }
+
+#[test]
+fn the_sync_policy_says_what_is_pruned_and_made_anew() {
+    let cases = [
+        ("{automated: {prune: true}}", false, [3, 0]),
+        ("{automated: {}}", false, [0, 0]),
+        ("{}", false, [0, 3]),
+        ("{syncOptions: [Force=true, Replace=true]}", true, [3, 0]),
+        ("{syncOptions: [ServerSideApply=true]}", true, [0, 0]),
+    ];
+    for (policy, stays_in_files, expected) in cases {
+        let shop = format!("{}  syncPolicy: {policy}\n", application("shop", "path: plain"));
+        let other = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}\n";
+        let repository = repository(&shop, &[("plain/shop.yaml", CLUSTER), ("plain/other.yaml", other)]);
+        if !stays_in_files {
+            repository.git("rm -q plain/shop.yaml");
+        }
+        let summary = &repository.run("plan --base-ref HEAD --argocd apps").json()["summary"];
+        assert_eq!([&summary["delete"], &summary["unknown"]], expected.map(Value::from).each_ref(), "{policy}");
+    }
+}
