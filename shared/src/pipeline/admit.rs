@@ -112,7 +112,7 @@ impl<'a> Admitted<'a> {
             }
             admitted.otherwise.extend(leaving.alternatives(appliers.moved(), &admitted.after));
             admitted.findings.extend(leaving.unseen(management).filter(|_| previous.is_some()));
-            admitted.lifted = lifted_skips::doubts(&appliers, objects, &mut admitted.findings);
+            admitted.lifted = lifted_skips::doubts(&appliers, management, &mut admitted.findings);
             admitted.assumptions = appliers.assumptions(absent.all());
         }
         if let Some(past) = base.as_ref().or(previous.as_ref()) {

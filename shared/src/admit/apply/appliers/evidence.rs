@@ -178,6 +178,12 @@ impl<'a> Scene<'a> {
         let is_addressed =
             |rules: &Rules| rules.directives.iter().any(|key| has(written, key) || has(subject.live, key));
         found.extend(those(Evidence::Directives, &|rules| is_addressed(rules) && !is_delivered(rules, false)));
+        if !found.is_empty() && found.iter().all(|(_, evidence)| *evidence == Evidence::Directives) {
+            // An annotation may be left over from another tool than the one that the repository sets up.
+            let is_set_up = |rules: &Rules| rules.settings.iter().any(|kind| !self.files.of_kind(*kind).is_empty());
+            let is_rival = |rules: &Rules| rules.applier != Applier::Helm && is_set_up(rules) && !is_addressed(rules);
+            found.extend(those(Evidence::Repository, &is_rival));
+        }
         if found.is_empty() {
             found.push((&kubectl::RULES, Evidence::Nothing));
         }
@@ -205,6 +211,7 @@ impl<'a> Scene<'a> {
         let (in_files, in_past) = (find(self.files), self.past.and_then(find));
         Settings {
             in_files,
+            in_past,
             before: if self.is_between_manifests { in_past } else { find(self.stored).or(in_past) },
             is_removed: in_files.is_none() && in_past.is_some(),
             is_between_manifests: self.is_between_manifests,

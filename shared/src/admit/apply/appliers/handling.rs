@@ -51,6 +51,8 @@ pub(super) struct Subject<'a, 's> {
 pub(super) struct Settings<'a> {
     pub in_files: Option<&'a Arc<Object>>,
     pub before: Option<&'a Arc<Object>>,
+    /// Among the manifests that were applied last.
+    pub in_past: Option<&'a Arc<Object>>,
     /// Whether it has left the files itself.
     pub is_removed: bool,
     pub is_between_manifests: bool,
@@ -168,9 +170,9 @@ impl<'a> Settings<'a> {
         was_so && self.in_files.map_or(self.is_removed, suspends)
     }
 
-    /// Whether the change ends a suspension, under which the base may never have been applied.
+    /// Whether the change ends a suspension, under which the last manifests may never have been applied.
     pub fn is_resumed(&self) -> bool {
-        self.is_between_manifests && self.before.is_some_and(suspends) && self.in_files.is_some_and(|it| !suspends(it))
+        self.in_past.is_some_and(suspends) && self.in_files.is_some_and(|it| !suspends(it))
     }
 }
 

@@ -45,9 +45,11 @@ fn handle<'a>(subject: &Subject<'a, '_>) -> Handling<'a> {
     } else if spec.at("upgrade.force") == true {
         (Mode::Replace, None)
     } else {
-        // A patch leaves drift alone. Helm 4 may not, and neither does the controller if it looks for drift.
-        let may_undo_drift = subject.managers.is_empty() || spec.at("driftDetection.mode") == "enabled";
-        let previous = subject.previous.map(|previous| previous.value());
+        // A patch leaves drift alone. Helm 4 may not, nor an adoption, nor the controller if it looks for drift.
+        let has_patched = subject.managers.iter().any(|manager| RULES.managers.contains(&manager.name()));
+        let may_undo_drift = !has_patched || spec.at("driftDetection.mode") == "enabled";
+        let released = subject.previous.filter(|_| subject.is_assumed || !settings.is_resumed());
+        let previous = released.map(|previous| previous.value());
         (
             Mode::TwoWay { previous },
             (may_undo_drift && subject.exists() && !subject.is_assumed).then(|| server_side(true)),

@@ -50,3 +50,14 @@ fn a_partial_apply_over_an_exported_base_prunes_nothing() {
     let exported = annotated(&plain(), "", "meta.helm.sh/release-name", "fleet");
     assert_eq!(moves(&plan(&exported, &bumped(&exported).only(KCP), json!({}))), PLANE_ROLLS);
 }
+
+#[test]
+fn a_guard_of_another_tool_than_the_repository_sets_up_is_doubted() {
+    let flux = settings("kustomize.toolkit.fluxcd.io/v1", "Kustomization", json!({}));
+    let guards =
+        [("helm.sh/resource-policy", "keep", "web unknown 4"), ("kustomize.toolkit.fluxcd.io/prune", "disabled", "")];
+    for (key, value, expected) in guards {
+        let base = annotated(&plain(), MD, key, value).and(&flux);
+        assert_eq!(moves(&plan(&base, &base.without(MD), json!({"prune": true}))), expected, "{key}");
+    }
+}

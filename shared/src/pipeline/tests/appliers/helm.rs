@@ -25,6 +25,8 @@ fn kubectls_old_record_does_not_show_what_helm_removes() {
 fn a_patch_leaves_drift_alone() {
     let release = bumped(&plain());
     assert_eq!(moves(&plan_after(Some(&release), &managed(&[("helm", "Update")]), &release, json!({}))), "");
+    let adopted = plan_after(Some(&release), &managed(&[("kubectl-create", "Update")]), &release, by("helm"));
+    assert_eq!(moves(&adopted), "controlPlane unknown 3");
     let without_managers = plan_after(Some(&release), &plain().running(), &release, by("helm"));
     assert_eq!(moves(&without_managers), "controlPlane unknown 3", "Helm 4 may have written the release");
 }
@@ -58,5 +60,9 @@ fn a_helm_release_may_replace_or_be_suspended() {
 
     let [suspended, resumed] = [true, false].map(|suspend| release(json!({"suspend": suspend})));
     assert_eq!(moves(&plan(&plain().and(&suspended), &files.and(&suspended), options.clone())), "");
+    let state = managed(&[("helm-controller", "Update")]);
+    let live = plan_after(Some(&files.and(&suspended)), &state, &files.and(&resumed), options.clone());
+    assert_eq!(moves(&live), "controlPlane unknown 3", "the previous manifests were never released");
+    assert!(!passes_any_limit(live));
     assert!(!passes_any_limit(plan(&files.and(&suspended), &files.and(&resumed), options)));
 }
