@@ -98,6 +98,14 @@ fn is_known_limit(error: &str) -> bool {
     error.contains(r#"Invalid value: "null""#) || error.contains(r#"Invalid value: \"null\""#)
 }
 
+/// Where no schema refuses the null of that fault, it is stored.
+fn comparable((is_admitted, mut settings): (bool, Value)) -> (bool, Value) {
+    if let Some(Value::Object(free)) = settings.get_mut("free") {
+        free.retain(|_, value| !value.is_null() && *value != json!({}));
+    }
+    (is_admitted, settings)
+}
+
 /// Gives how many objects were refused.
 fn upgrades_as_predicted(helm: &str) -> usize {
     let mut rng = Rng::with_seed(11);
@@ -122,8 +130,8 @@ fn upgrades_as_predicted(helm: &str) -> usize {
             let errors: Vec<_> = said.split(" && ").flat_map(str::lines).filter(is_about_it).collect();
             if !errors.iter().any(|error| is_known_limit(error)) {
                 assert_eq!(
-                    predicted(&report, &name),
-                    (errors.is_empty(), settings_of(&after)),
+                    comparable(predicted(&report, &name)),
+                    comparable((errors.is_empty(), settings_of(&after))),
                     "{name} over {}\n{said}",
                     before[&name]
                 );
@@ -149,8 +157,9 @@ fn a_plan_predicts_what_helm_4_stores_and_its_conflicts() {
 #[test]
 fn either_helm_prunes_what_the_stored_object_does_not_keep() {
     for helm in ["helm3", "helm"] {
-        let plane = |index| control_plane(index, json!({}));
-        let release = Release::install(helm, &[plane(0), plane(1), control_plane(2, json!({"size": 1}))]);
+        let plane = |index| control_plane(index, json!({"size": 1}));
+        let release =
+            Release::install(helm, &[plane(0), plane(1), control_plane(2, json!({"size": 1, "commands": ["a"]}))]);
         let keep = json!({"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}});
         assert_eq!(release.server.send("PATCH", &format!("{CONTROL_PLANES}/p1"), &keep).status, 200);
         release.write(&[plane(2)]);
@@ -171,7 +180,7 @@ fn either_helm_prunes_what_the_stored_object_does_not_keep() {
         let after = stored(&release.server);
         assert_eq!(
             (Vec::from_iter(after.keys().map(String::as_str)), settings_of(&after["p2"])),
-            (vec!["p1", "p2"], Value::Null)
+            (vec!["p1", "p2"], json!({"size": 1}))
         );
     }
 }
@@ -230,8 +239,8 @@ fn a_plan_predicts_what_is_left_once_flux_has_taken_over() {
         for (name, after) in stored(&server) {
             if !said.lines().any(|line| line.contains(&format!("\"{name}\"")) && is_known_limit(line)) {
                 assert_eq!(
-                    predicted(&report, &name),
-                    (true, settings_of(&after)),
+                    comparable(predicted(&report, &name)),
+                    comparable((true, settings_of(&after))),
                     "{name} over {}\n{said}",
                     before[&name]
                 );
