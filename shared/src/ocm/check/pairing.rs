@@ -32,7 +32,8 @@ pub(super) struct Managed<'a> {
 impl<'a> Managed<'a> {
     /// `listed` is the stored object, or the manifest of a new one.
     pub fn of(listed: &'a Arc<Object>, view: &'a View) -> Self {
-        let manifest = view.manifest(&MANAGED_CLUSTER.at("", listed.name()));
+        let address = MANAGED_CLUSTER.at("", listed.name());
+        let manifest = view.manifest(&address);
         let named = |metadata: &Value| metadata["annotations"][ANNOTATION].as_str().map(String::from);
         let stored = listed.metadata();
         let annotation = match manifest {
@@ -52,7 +53,7 @@ impl<'a> Managed<'a> {
             has_joined: is_true("ManagedClusterJoined"),
             is_in_files: manifest.is_some(),
             is_imported: is_true("ManagedClusterImportSucceeded"),
-            is_being_deleted: stored.has("deletionTimestamp"),
+            is_being_deleted: stored.has("deletionTimestamp") || view.is_deleted(&address),
         }
     }
 

@@ -16,7 +16,7 @@ pub(super) fn unquoted(text: &str) -> Option<String> {
     if !text.contains(|it: char| it == '"' || it == '\\' || it.is_control()) {
         return Some(text.into());
     }
-    parse_yaml(&format!("\"{text}\"")).ok()?.as_str().map(String::from)
+    parse_yaml(&format!("value: \"{}\"\n", text.replace('\n', "\n  "))).ok()?["value"].as_str().map(String::from)
 }
 
 /// The fault of a value that is pasted between double quotes.

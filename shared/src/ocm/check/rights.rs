@@ -63,8 +63,10 @@ impl<'a> Controller<'a> {
                 found.gap = Some(format!("the {}s are not known: {cause}", of.kind));
             }
             for binding in listed.unwrap_or_else(|_| view.manifests(of).iter().collect()) {
-                let binding = view.manifest(&of.at(binding.namespace(), binding.name())).unwrap_or(binding);
-                if binding.value().items_at("subjects").iter().any(|subject| self.is(subject, binding.namespace())) {
+                let address = of.at(binding.namespace(), binding.name());
+                let binding = view.manifest(&address).unwrap_or(binding);
+                let mut subjects = binding.value().items_at("subjects").iter();
+                if subjects.any(|subject| self.is(subject, binding.namespace())) && !view.is_deleted(&address) {
                     let namespace = if of.is_namespaced { binding.namespace() } else { "" };
                     found.by_namespace.entry(namespace).or_default().push(binding);
                 }

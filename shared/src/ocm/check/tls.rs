@@ -1,6 +1,7 @@
 //! The ConfigMap `ocm-tls-profile`, which the operator turns into flags of its Deployments.
 
 use capi_check_schema::path::FieldPath;
+use capi_check_schema::withheld::{is_withheld, same};
 
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
@@ -55,7 +56,7 @@ impl TlsProfile {
             findings.push(FieldError::new(code, FieldPath::of("data").field(key), message).help(help).on(profile));
         };
         let written = data.str_at("minTLSVersion").trim();
-        let version = VERSIONS.iter().find(|(name, alias)| [*name, *alias].contains(&written));
+        let version = VERSIONS.iter().find(|(name, alias)| same(name, written) || same(alias, written));
         if version.is_none() {
             let message = format!("the operator applies nothing more, since it knows no TLS version {written:?}");
             say(&INVALID_TLS_PROFILE, "minTLSVersion", message, "write VersionTLS12 or VersionTLS13");
@@ -63,7 +64,7 @@ impl TlsProfile {
         let min_version = version.map_or("", |(name, _)| *name);
 
         let suites = data.str_at("cipherSuites").split(',').map(str::trim).filter(|name| !name.is_empty());
-        let (known, unknown): (Vec<_>, Vec<_>) = suites.partition(|name| is_cipher_suite(name));
+        let (known, unknown): (Vec<_>, Vec<_>) = suites.partition(|name| is_cipher_suite(name) || is_withheld(name));
         let use_iana = "use IANA's names, such as TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256";
         if known.is_empty() && !unknown.is_empty() {
             let message = "the operator applies nothing more, since it knows none of the cipher suites";

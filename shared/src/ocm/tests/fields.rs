@@ -72,7 +72,7 @@ registrationConfiguration:
       csr: {autoApprovedIdentities: [a1]}
       grpc: {autoApprovedIdentities: [a1]}
       awsirsa: {autoApprovedIdentities: [a1], hubClusterArn: ARN, tags: [a=a1]}
-workConfiguration: {featureGates: [{feature: ManifestWorkReplicaSet, mode: Enable}], workDriver: mqtt}
+workConfiguration: {featureGates: [{feature: ManifestWorkReplicaSet, mode: Enable}], workDriver: kube}
 addOnManagerConfiguration: {featureGates: [{feature: AddonManagement, mode: Enable}]}
 placementConfiguration: {featureGates: [{feature: PlacementDebugServer, mode: Enable}]}
 serverConfiguration:
