@@ -48,7 +48,7 @@ pub(super) fn blind_spots(admitted: &Admitted, inputs: &Inputs) -> Vec<Finding> 
     let is_nameless = |object: &Object| [object.api_version(), object.kind()].into_iter().any(sops::is_one_value);
     let mut findings = Vec::new();
     for object in admitted.files.all() {
-        if is_nameless(object) && !old().any(|it| it.kind() == object.kind() && it.value() == object.value()) {
+        if is_nameless(object) && !old().any(|it| it.written() == object.written()) {
             findings.push(blind_spot(object, FieldPath::of("kind")));
         } else if object.group_kind().is_cluster_api() && sops::is_in(object) {
             findings.extend(hidden_in(object).into_iter().find(steers).map(|path| blind_spot(object, path)));
