@@ -14,7 +14,7 @@ use crate::sources::args::SourceArgs;
 use crate::sources::{Chart, Recipe};
 
 /// Any of these on the command line stands for all of a target's sources.
-pub(super) const SOURCES: [&str; 5] = ["filename", "kustomize", "chart", "flux", "render"];
+pub(super) const SOURCES: [&str; 6] = ["filename", "kustomize", "chart", "flux", "argocd", "render"];
 /// These add to a target's. Any other flag replaces its key.
 const ADDED: [&str; 3] = ["exclude", "var", "vars-from"];
 
