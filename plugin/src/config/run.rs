@@ -41,13 +41,19 @@ pub(super) fn targets(
     if let Some(unknown) = wanted.iter().find(|name| !all.iter().any(|target| target.name == **name)) {
         bail!("there is no target {unknown}\nThe targets are {}.", names(&settings.config.targets));
     }
-    let (chosen, others): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|it| wanted.is_empty() || wanted.contains(&it.name));
 
     // Paths, patterns and commands of the file start at its folder.
     let (here, folder) = (real_path(Path::new(".")), settings.place.parent().unwrap_or(&settings.place));
     std::env::set_current_dir(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
     let given = Flags::given(command, matches, Some(&*here).filter(|here| *here != folder));
+    // A pipeline with a job for each target has none yet for a new one, which would go unplanned.
+    let is_new = |target: &Target| !settings.config.targets.iter().any(|known| known.name == target.name);
+    let is_for_one =
+        [&SOURCES[..], &FOR_ONE_TARGET, &CLUSTER_FLAGS, &["state", "live"]].iter().any(|it| given.any_of(it).is_some());
+    let takes_new = command.get_name() == "plan" && !is_for_one;
+    let is_chosen = |it: &&Target| wanted.is_empty() || wanted.contains(&it.name) || (takes_new && is_new(it));
+    let (chosen, mut others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_chosen);
+    others.retain(|target| !is_new(target));
     let is_one_of_several = chosen.iter().any(|target| target.name != chosen[0].name);
     let run = Run { settings, subcommand: command.get_name(), given, is_one_of_several };
     run.ensure_flags_fit(chosen.len())?;

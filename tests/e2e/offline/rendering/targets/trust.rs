@@ -89,4 +89,5 @@ fn a_target_that_the_change_adds_is_planned_under_the_gates_of_the_base() {
     repository.run("plan").exits(0);
     repository.upgrade("old");
     assert_eq!(results(&repository.run("plan").exits(1))[2..], ["edge (new) passed 0", "old (new) failed 3"]);
+    repository.run("plan --target prod").exits(1);
 }
