@@ -60,6 +60,7 @@ pub(crate) struct Sources {
     pub kustomize: Vec<String>,
     pub charts: Vec<Release>,
     pub flux: Vec<String>,
+    pub argocd: Vec<String>,
     pub render: Vec<String>,
     pub vars: BTreeMap<String, String>,
     pub vars_from: Vec<String>,
@@ -140,7 +141,7 @@ impl Target {
 impl Sources {
     /// The files and folders that are read or built.
     pub fn places(&self) -> impl Iterator<Item = &String> {
-        [&self.files, &self.kustomize, &self.flux].into_iter().flatten()
+        [&self.files, &self.kustomize, &self.flux, &self.argocd].into_iter().flatten()
     }
 
     pub fn count(&self) -> usize {

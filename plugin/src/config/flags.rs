@@ -99,11 +99,12 @@ impl Flags {
 impl Target {
     /// The flags that make its manifests, but for its charts, of which a command line holds only one.
     fn source_flags(&self) -> Flags {
-        let Sources { files, kustomize, charts: _, flux, render, vars, vars_from } = &self.sources;
+        let Sources { files, kustomize, charts: _, flux, argocd, render, vars, vars_from } = &self.sources;
         let mut flags = Flags::default();
         flags.add("filename", files);
         flags.add("kustomize", kustomize);
         flags.add("flux", flux);
+        flags.add("argocd", argocd);
         flags.add("render", render);
         flags.add("var", vars.iter().map(|(name, value)| format!("{name}={value}")));
         flags.add("vars-from", vars_from);

@@ -66,7 +66,7 @@ pub(crate) fn run(words: &[OsString], parsed: &Result<ArgMatches, clap::Error>) 
         None if args.config.is_some() => bail!("there is no {}", args.config.unwrap_or_default().display()),
         None => bail!(
             "there is no {FILE_NAME} here or above, and no manifests are given\n\
-             Write one with kubectl capi-check init, or give --filename, --kustomize, --chart, --flux or --render."
+             Write one with kubectl capi-check init, or give --filename, --kustomize, --chart, --flux, --argocd or --render."
         ),
     }
 }

@@ -129,6 +129,7 @@ fn sources_of(origin: &Origin) -> Result<Sources> {
         (OriginKind::Chart, _) => sources.charts.push(release(folder, Vec::new())),
         (OriginKind::Values(chart), _) => sources.charts.push(release(chart, vec![text(path)])),
         (_, Some(Controller::Flux)) => sources.flux.push(text(path)),
+        (_, Some(Controller::ArgoCd)) => sources.argocd.push(text(path)),
         (OriginKind::Kustomization, _) => sources.kustomize.push(text(path)),
         (OriginKind::Manifest, _) => sources.files.push(text(path)),
     }

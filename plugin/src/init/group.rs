@@ -139,6 +139,7 @@ impl Group<'_> {
         let charts: Vec<_> = sources.charts.iter().map(|it| it.values.first().unwrap_or(&it.chart).clone()).collect();
         let kinds = [
             ("Flux from", &sources.flux),
+            ("Argo CD from", &sources.argocd),
             ("Kustomize on", &sources.kustomize),
             ("Helm with", &charts),
             ("manifests in", &sources.files),
@@ -162,6 +163,7 @@ impl Group<'_> {
             kustomize: Vec::from_iter(all(|it| &it.kustomize)),
             charts: self.members.iter().flat_map(|member| member.sources.charts.clone()).collect(),
             flux: as_folders(&all(|it| &it.flux), origins, files),
+            argocd: as_folders(&all(|it| &it.argocd), origins, files),
             vars_from: Vec::from_iter(all(|it| &it.vars_from)),
             ..Sources::default()
         }

@@ -46,6 +46,7 @@ fn target(Draft { name, description, sources }: &Draft) -> String {
     let mut text = format!("  # {}\n  - name: {}\n    sources:\n", comment(description), scalar(name));
     let lists = [
         ("flux", &sources.flux),
+        ("argocd", &sources.argocd),
         ("kustomize", &sources.kustomize),
         ("files", &sources.files),
         ("varsFrom", &sources.vars_from),

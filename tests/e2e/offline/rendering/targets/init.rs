@@ -59,3 +59,15 @@ fn overlays_values_and_variables_each_make_a_target() {
     assert_eq!(outcome.json()["summary"]["replace"], 12, "{said}");
     assert_eq!(found(&outcome, "no-target"), [""; 0]);
 }
+
+#[test]
+fn an_application_is_followed_to_its_overlay() {
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: shop, namespace: argocd}\nspec:\n  \
+                       source: {repoURL: 'https://example.invalid/fleet', path: prod}\n  \
+                       destination: {server: 'https://kubernetes.default.svc'}\n";
+    let repository = branched(&[&OVERLAY[..], &[("apps/shop.yaml", application)]].concat());
+    assert!(init(&repository).contains("apps: 1 Cluster; Argo CD from apps\n"));
+    repository.edit("prod/version.yaml", "v1.33.4", "v1.34.1");
+    let outcome = repository.run("plan").exits(1);
+    assert_eq!((&outcome.json()["summary"]["replace"], found(&outcome, "no-target").len()), (&3.into(), 0));
+}

@@ -126,6 +126,25 @@ fn a_change_that_no_target_reads_fails() {
     }
 }
 
+#[test]
+fn the_flux_example_is_planned_through_its_overlay_and_its_chart() {
+    let root = repository().join("examples/gitops");
+    let listing = Command::new("find").current_dir(&root).args([".", "-type", "f"]).run().exits(0).stdout;
+    let texts: Vec<_> = listing.lines().map(|path| fs::read_to_string(root.join(path)).unwrap()).collect();
+    let repository = branched(&listing.lines().zip(texts.iter().map(String::as_str)).collect::<Vec<_>>());
+    repository.install("flux", "flux");
+    assert_fits_schema(&repository);
+    assert_eq!(repository.run("plan").exits(0).json()["summary"]["keep"], 12);
+
+    repository.edit("overlays/staging/version.yaml", "v1.33.4", "v1.34.1");
+    assert_eq!(results(&repository.run("plan").exits(0)), ["staging passed 3", "production passed 0"]);
+    repository.edit("hubs/production/workers.yaml", "m6i.xlarge", "m7i.xlarge");
+    assert_eq!(results(&repository.run("plan").exits(1)), ["staging passed 3", "production failed 6"]);
+
+    repository.text("init --force").exits(0);
+    assert_eq!(results(&repository.run("plan --trust-config").exits(1)), ["production failed 6", "staging failed 3"]);
+}
+
 #[track_caller]
 fn assert_fits_schema(files: &Repository) {
     let schema = fs::read_to_string(repository().join("docs/capi-check.schema.json")).unwrap();
