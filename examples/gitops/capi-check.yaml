@@ -5,10 +5,8 @@ targets:
   - name: staging
     sources:
       flux: [hubs/staging]
-    prune: true
   - name: production
     sources:
       flux: [hubs/production]
-    prune: true
     failOn: [control-plane]
     maxReplace: 25%

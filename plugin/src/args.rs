@@ -123,7 +123,7 @@ pub(crate) struct PlanArgs {
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub prune: Option<bool>,
     /// Plan targets against the cluster, as other manifests are when there is no base or state
-    #[arg(long = "live", conflicts_with_all = ["past", "state"], help_heading = "Targets")]
+    #[arg(long = "live", conflicts_with_all = ["base", "base_ref", "state"], help_heading = "Targets")]
     _live: bool,
     /// Vouch that no namespace which you cannot list uses an edited class
     #[arg(long, conflicts_with_all = ["base", "base_ref"], help_heading = "Scope")]

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::str::FromStr;
 
 use anyhow::{Result, anyhow, ensure};
+use capi_check::Applier;
 use capi_check::providers::ProviderRules;
 use capi_check::report::{Code, Condition, Limit};
 use regex::regex;
@@ -36,6 +37,7 @@ pub(crate) struct Target {
     pub covers: Vec<Checked<Glob>>,
     pub exclude: Vec<Checked<Glob>>,
     pub render_timeout: Option<String>,
+    pub applier: Option<Checked<Applier>>,
     pub prune: Option<bool>,
     pub server_side: bool,
     pub field_manager: Option<String>,

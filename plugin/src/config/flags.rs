@@ -116,6 +116,7 @@ impl Target {
     /// All its flags for `plan`, or else those that `validate` and `render` have a use for.
     pub(super) fn flags(&self, is_plan: bool) -> Flags {
         let mut flags = self.source_flags();
+        flags.add("applier", texts(&self.applier));
         flags.switch("server-side", self.server_side);
         flags.add("field-manager", &self.field_manager);
         flags.switch("force-conflicts", self.force_conflicts);

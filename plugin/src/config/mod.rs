@@ -61,7 +61,7 @@ pub(crate) fn run(words: &[OsString], parsed: &Result<ArgMatches, clap::Error>) 
     if !is_asked_for && (given.any_of(&SOURCES).is_some() || given.has("delete")) {
         return Ok(None);
     }
-    match deciding::settings(&args, given.value("base-ref"))? {
+    match deciding::settings(&args, given.value("base-ref").or(given.value("previous-ref")))? {
         Some(settings) => run::targets(&settings, &args.target, command, matches).map(Some),
         None if args.config.is_some() => bail!("there is no {}", args.config.unwrap_or_default().display()),
         None => bail!(

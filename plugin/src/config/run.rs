@@ -19,7 +19,7 @@ use crate::files::{self, real_path};
 use crate::output::{Outcome, OutputArgs, Several};
 
 /// Each of these speaks of one management cluster.
-const FOR_ONE_TARGET: [&str; 3] = ["base", "delete", "context"];
+const FOR_ONE_TARGET: [&str; 4] = ["base", "previous", "delete", "context"];
 /// With one of these, a plan is against what runs.
 const CLUSTER_FLAGS: [&str; 2] = ["context", "kubeconfig"];
 
@@ -62,7 +62,7 @@ pub(super) fn targets(
     // What a target that did not run would have read is not known, and the run fails as it is.
     let is_whole = run.is_plan() && answers.iter().all(Result::is_ok) && run.given.any_of(&SOURCES).is_none();
     let mut uncovered = Vec::new();
-    if is_whole && !run.given.has("base") {
+    if is_whole && run.given.any_of(&["base", "previous"]).is_none() {
         let read: HashSet<_> =
             answers.iter().flatten().flat_map(|answer| &answer.read).map(|file| real_path(file)).collect();
         uncovered = coverage::uncovered(settings, read, &others)?;
@@ -111,6 +111,12 @@ impl Run<'_> {
         self.given.has("state") && self.given.any_of(&["base", "base-ref"]).is_none()
     }
 
+    fn implies_cluster(&self, target: &Target) -> bool {
+        let has_snapshot = self.given.has("state") || !target.state.is_empty();
+        self.given.any_of(&CLUSTER_FLAGS).is_some()
+            || (!has_snapshot && self.given.any_of(&["previous", "previous-ref"]).is_some())
+    }
+
     /// A target that the change gives other sources is checked in both forms.
     fn title(&self, target: &Target) -> String {
         let known = self.settings.config.targets.iter().find(|known| known.name == target.name);
@@ -156,8 +162,7 @@ impl Run<'_> {
 
     fn flags(&self, target: &Target) -> Result<Flags> {
         let mut own = target.flags(self.is_plan());
-        let asks_for_cluster =
-            self.given.has("live") || (self.is_plan() && self.given.any_of(&CLUSTER_FLAGS).is_some());
+        let asks_for_cluster = self.given.has("live") || (self.is_plan() && self.implies_cluster(target));
         if asks_for_cluster {
             own.remove(&["state"]);
         }
@@ -173,8 +178,13 @@ impl Run<'_> {
         if !self.is_plan() || self.given.has("base") {
             return Ok(flags);
         }
-        if is_live || target.has_state() || self.is_given_a_snapshot() {
-            flags.remove(&["prune"]);
+        let has_previous = self.given.any_of(&["previous", "previous-ref"]).is_some();
+        if is_live || target.has_state() || self.is_given_a_snapshot() || has_previous {
+            match &self.settings.base_ref {
+                _ if has_previous => {}
+                Some(base_ref) => flags.add("previous-ref", [base_ref]),
+                None => flags.remove(&["prune"]),
+            }
             return Ok(flags);
         }
         let Some(base_ref) = &self.settings.base_ref else {

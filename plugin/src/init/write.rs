@@ -59,11 +59,10 @@ fn target(Draft { name, description, sources }: &Draft) -> String {
         text += &format!("        - chart: {}\n          releaseName: {}\n", scalar(chart), scalar(release_name));
         text += &list(10, "values", values);
     }
-    text += if !sources.hides_its_applier() {
-        "    prune: true\n"
-    } else {
-        "    # prune: true  # whether objects that leave the files are deleted\n"
-    };
+    if sources.hides_its_applier() {
+        text += "    # applier: kubectl  # or flux, argocd, helm\n";
+        text += "    # prune: true  # whether objects that leave the files are deleted\n";
+    }
     text + "    failOn: [replace]\n"
 }
 

@@ -169,3 +169,15 @@ fn a_providers_table_counts_once_the_base_has_it() {
         repository.run("plan --target prod").exits(status);
     }
 }
+
+#[test]
+fn a_target_names_its_applier() {
+    for (applier, status) in [("helm", 1), ("kubectl", 0)] {
+        let config = TWO.replace("prune: true", &format!("applier: {applier}"));
+        let search = CLUSTER.replace("shop", "search").replace("small", "large");
+        let files = [(FILE, &*config), ("prod/shop.yaml", CLUSTER), ("prod/search.yaml", &search)];
+        let repository = branched(&files);
+        repository.git("rm -q prod/search.yaml");
+        repository.run("plan --target prod").exits(status);
+    }
+}
