@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::kustomize;
 use super::render::{Maker, Part};
 use super::side::Side;
 use super::tree::{Authored, Tree};
@@ -11,7 +12,12 @@ use crate::files::folder::{CHART, is_manifest};
 pub(super) fn files(side: &Side) -> Vec<PathBuf> {
     let markers = side.sources.iter().flat_map(|source| &source.unbuilt).map(|unbuilt| unbuilt.marker.clone());
     let variables = side.recipe.variables.files.iter().map(|path| side.tree.locate(path));
-    let places = side.parts().flat_map(of_part).chain(markers).chain(variables);
+    // Flux's own build takes the place of the source that led to it, and may leave that out.
+    let starts = side.sources.iter().filter(|source| !source.followed.is_empty()).flat_map(|source| {
+        let inputs = kustomize::inputs(&source.place, side.tree).into_iter().map(|file| file.place);
+        inputs.chain([source.place.clone()])
+    });
+    let places = side.parts().flat_map(of_part).chain(markers).chain(variables).chain(starts);
     let Tree::Commit(base) = side.tree else { return places.collect() };
     let top = Tree::Work.top_of(Path::new(".")).unwrap_or_default();
     places.filter_map(|place| Some(top.join(place.strip_prefix(base.top_of(&place)?).ok()?))).collect()
