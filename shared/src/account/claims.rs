@@ -48,6 +48,7 @@ const APPLIERS: &[Kind] = &[
     Kind::new("argoproj.io", "ApplicationSet"),
 ];
 
+const ADD_ON: &str = "add-ons are applied to the workload cluster";
 const NOT_READ: &str = "no controller of Machines reads it";
 const TUNING: &str = "it changes how a controller runs, and not what it decides";
 
@@ -57,7 +58,7 @@ static TABLE: &[(Subject, On, Claim)] = &[
     (Any, Fields("metadata.finalizers"), Harmless("a finalizer only delays a deletion")),
 
     // What surrounds the Clusters.
-    (Group(ADDONS_GROUP), Anything, Harmless("add-ons are applied to the workload cluster")),
+    (Group(ADDONS_GROUP), Anything, Harmless(ADD_ON)),
     (Where(|it| it.kind.is_ocm()), Anything, Rule),
     (Kinds(&[MACHINE_DRAIN_RULE]), Anything, Harmless("it only says how a Machine that goes is drained")),
     (Where(is_address_pool), Anything, Harmless("addresses that are given out stay")),
@@ -255,8 +256,9 @@ impl Tally {
         }
     }
 
-    pub fn found_out_of_reach(&mut self, doubt: &Doubt) {
-        self.harmless = Some((doubt.path.clone(), "no running Cluster depends on it"));
+    pub fn found_out_of_reach(&mut self, doubt: &Doubt, is_add_on: bool) {
+        let why = if is_add_on { ADD_ON } else { "no running Cluster depends on it" };
+        self.harmless = Some((doubt.path.clone(), why));
     }
 
     pub fn note(&self) -> Option<&(FieldPath, &'static str)> {

@@ -65,7 +65,7 @@ impl<'a> Ledger<'a> {
             if let Some(doubt) = tally.doubt.take() {
                 let targets = graph.targets(object, &doubt.extents);
                 if targets.is_empty() {
-                    tally.found_out_of_reach(&doubt);
+                    tally.found_out_of_reach(&doubt, ledger.tables.is_add_on(object));
                 }
                 add(&mut ledger.doubts, targets, doubt);
             }

@@ -7,7 +7,8 @@ use capi_check_schema::path::FieldPath;
 
 use super::claim::Claim;
 use super::edit::Edit;
-use crate::base::kinds::{BOOTSTRAP_GROUP, CLUSTER, MACHINE_POOL};
+use crate::base::json::Json;
+use crate::base::kinds::{BOOTSTRAP_GROUP, CLUSTER, CONFIG_MAP, K0SMOTRON_CONTROL_PLANE, Kind, MACHINE_POOL, SECRET};
 use crate::load::before_after::BeforeAfter;
 use crate::load::manifest::Object;
 use crate::load::model::{ClusterSpec, Reference};
@@ -19,11 +20,12 @@ pub(super) struct Tables<'a> {
     states: BeforeAfter<'a>,
     /// The namespace, kind and name of the pools' bootstrap configurations, and of what Clusters refer to.
     named: OnceLock<HashSet<[String; 3]>>,
+    add_ons: OnceLock<HashSet<[String; 3]>>,
 }
 
 impl<'a> Tables<'a> {
     pub fn new(states: BeforeAfter<'a>) -> Self {
-        Self { states, named: OnceLock::new() }
+        Self { states, named: OnceLock::new(), add_ons: OnceLock::new() }
     }
 
     /// For a field that no row of the claims has.
@@ -50,6 +52,24 @@ impl<'a> Tables<'a> {
             && edit.object.is_some_and(|it| !self.is_named(it))
     }
 
+    /// Whether k0smotron applies it to a workload cluster.
+    pub fn is_add_on(&self, object: &Object) -> bool {
+        let add_ons = self.add_ons.get_or_init(|| {
+            let mut add_ons = HashSet::new();
+            for plane in self.states.before.of_kind(K0SMOTRON_CONTROL_PLANE) {
+                for volume in plane.spec().items_at("manifests") {
+                    let sources = [(CONFIG_MAP, "configMap.name"), (SECRET, "secret.secretName")];
+                    let key = |(kind, field): (Kind, &str)| {
+                        [plane.namespace(), kind.name, volume.str_at(field)].map(String::from)
+                    };
+                    add_ons.extend(sources.map(key));
+                }
+            }
+            add_ons
+        });
+        add_ons.contains(&key_of(object))
+    }
+
     fn is_named(&self, object: &Object) -> bool {
         let named = self.named.get_or_init(|| {
             let after = self.states.after;
@@ -66,6 +86,10 @@ impl<'a> Tables<'a> {
             }
             named
         });
-        named.contains(&[object.namespace(), object.kind(), object.name()].map(String::from))
+        named.contains(&key_of(object))
     }
+}
+
+fn key_of(object: &Object) -> [String; 3] {
+    [object.namespace(), object.kind(), object.name()].map(String::from)
 }

@@ -35,6 +35,7 @@ pub(crate) const K3S_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "KThre
 pub(crate) const CK8S_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "CK8sControlPlane");
 pub(crate) const TALOS_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "TalosControlPlane");
 pub(crate) const K0S_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "K0sControlPlane");
+pub(crate) const K0SMOTRON_CONTROL_PLANE: Kind = Kind::new(CONTROL_PLANE_GROUP, "K0smotronControlPlane");
 pub(crate) const EXTENSION_CONFIG: Kind = Kind::new("runtime.cluster.x-k8s.io", "ExtensionConfig");
 pub(crate) const PROVIDER: Kind = Kind::new("clusterctl.cluster.x-k8s.io", "Provider");
 pub(crate) const CRD: Kind = Kind::new("apiextensions.k8s.io", "CustomResourceDefinition");

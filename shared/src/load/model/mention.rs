@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::Topology;
 use crate::base::json::Json;
 use crate::base::kinds::{
-    BOOTSTRAP_GROUP, CLUSTER, CLUSTER_CLASS, CONFIG_MAP, CORE_GROUP, EXTENSION_CONFIG, PLANES_WITH_MACHINES, SECRET,
+    BOOTSTRAP_GROUP, CLUSTER, CLUSTER_CLASS, CONFIG_MAP, CORE_GROUP, EXTENSION_CONFIG, K0SMOTRON_CONTROL_PLANE,
+    PLANES_WITH_MACHINES, SECRET,
 };
 use crate::load::manifest::Object;
 
@@ -33,7 +34,13 @@ pub(crate) fn all_in(object: &Value) -> Vec<Mention<'_>> {
     if let Some((namespace, name)) = Topology::class_key(object) {
         found.push(Mention { name, field: String::new(), kind: CLUSTER_CLASS.name, namespace });
     }
-    collect("", &object["spec"], &mut found);
+    // k0s applies its manifests to the workload cluster, and no Pod or Machine is made from them.
+    if object["kind"] == K0SMOTRON_CONTROL_PLANE.name {
+        let others = object["spec"].as_object().into_iter().flatten().filter(|(field, _)| *field != "manifests");
+        others.for_each(|(field, value)| collect(field, value, &mut found));
+    } else {
+        collect("", &object["spec"], &mut found);
+    }
     found
 }
 

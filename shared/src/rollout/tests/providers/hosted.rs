@@ -89,3 +89,17 @@ fn workers_wait_for_a_ready_control_plane_that_reports_no_version() {
         assert_eq!((&*moves(&report), complaints(&report).contains(&"creation-held")), (expected, expected.is_empty()));
     }
 }
+
+#[test]
+fn a_config_map_of_k0smotron_is_an_add_on_among_its_manifests_and_open_as_a_mount() {
+    let map = Objects(vec![yaml(
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: more, namespace: retail}, data: {a: b}}",
+    )]);
+    for (field, expected) in [("manifests", Nothing), ("mounts", Unknown)] {
+        let plane = object("K0smotronControlPlane", &format!("{{{field}: [{{name: a, configMap: {{name: more}}}}]}}"));
+        let old = cluster("controlPlaneRef", &plane).and(&map);
+        let report = between(&old, &old.set("ConfigMap/", "data.a", json!("c")));
+        let is_add_on = report.findings.iter().any(|it| it.message.contains("add-ons"));
+        assert_eq!((effect(&report), is_add_on), (expected, expected == Nothing), "{field}");
+    }
+}
