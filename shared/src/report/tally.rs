@@ -36,6 +36,9 @@ wire! {
         pub unknown: usize,
         /// Those of `keep` whose replacement the change schedules.
         pub scheduled: usize,
+        /// Those of `keep` that their provider updates in place.
+        #[serde(default)]
+        pub update_in_place: usize,
         /// Those of `held` that exist only if the autoscaler has added them.
         #[serde(default)]
         pub held_above_minimum: usize,
@@ -84,6 +87,7 @@ impl Tally {
             Action::Held => &mut self.held,
             Action::Unknown => &mut self.unknown,
         } += 1;
+        self.update_in_place += usize::from(machine.update_in_place && machine.action == Action::Keep);
         if machine.above_minimum && machine.action == Action::Held {
             self.held_above_minimum += 1;
         }

@@ -171,7 +171,10 @@ kinds:
       - effect: refused
         fields: [spec.networkSpec.nodeOutboundLB.availabilityZones]
         when: {has: [spec.networkSpec.nodeOutboundLB]}
-      - {effect: inPlace, fields: [spec.additionalTags]}
+      # azure/scope/cluster.go: NSGSpecs, LBSpecs.
+      - effect: inPlace
+        fields: [spec.additionalTags, spec.networkSpec.subnets.*.securityGroup.securityRules,
+          spec.networkSpec.additionalAPIServerLBPorts]
 
   # internal/webhooks/azuremachinetemplate_webhook.go: ValidateUpdate, Default.
   - kind: AzureMachineTemplate

@@ -19,7 +19,7 @@ pub enum Condition {
     Held,
     /// Any Machine that is replaced, deleted, unknown or scheduled for replacement.
     Replace,
-    /// The same, of a control plane, or a hosted one that is upgraded, restarted or unknown.
+    /// The same or an update in place, of a control plane, or a hosted one that is upgraded, restarted or unknown.
     ControlPlane,
     /// Anything that does this, or may, to a hub or an agent of Open Cluster Management.
     Effect(Effect),

@@ -1,4 +1,5 @@
 use super::*;
+use crate::report::{Condition, Policy};
 
 const ANNOTATION: &str = "k0s.controlplane.cluster.x-k8s.io/k0s-config";
 
@@ -22,7 +23,9 @@ pub(super) static K0S: Provider = Provider {
 
 #[test]
 fn a_version_goes_in_place_unless_the_strategy_or_another_edit_replaces() {
-    for report in K0S.plans("", "version: v1.34.1") {
+    for mut report in K0S.plans("", "version: v1.34.1") {
+        report.judge(&Policy { fail_on: vec![Condition::Replace, Condition::ControlPlane], ..Policy::default() });
+        assert_eq!(report.gates.iter().map(|gate| gate.crossed).collect::<Vec<_>>(), [false, true]);
         assert_eq!((report.summary.keep, report.summary.update_in_place), (3, 3));
         assert_eq!(first_change(&report).path, "spec.version");
     }
