@@ -49,7 +49,6 @@ const fn webhooks(
 }
 
 const RKE2_CONTROL_PLANE_TEMPLATE: Kind = Kind::new(kinds::CONTROL_PLANE_GROUP, "RKE2ControlPlaneTemplate");
-const TALOS_CONFIG_TEMPLATE: Kind = Kind::new(kinds::BOOTSTRAP_GROUP, "TalosConfigTemplate");
 
 static WEBHOOKS: &[Webhooks] = &[
     webhooks(kinds::CLUSTER, cluster::mutate, cluster::validate),
@@ -67,7 +66,6 @@ static WEBHOOKS: &[Webhooks] = &[
     webhooks(RKE2_CONTROL_PLANE_TEMPLATE, provider_planes::leave_alone, provider_planes::validate_rke2_template),
     webhooks(kinds::K3S_CONTROL_PLANE, provider_planes::mutate, provider_planes::admit),
     webhooks(kinds::TALOS_CONTROL_PLANE, provider_planes::mutate, provider_planes::validate_talos),
-    webhooks(TALOS_CONFIG_TEMPLATE, provider_planes::leave_alone, provider_planes::validate_talos_template),
     webhooks(kinds::K0S_CONTROL_PLANE, provider_planes::mutate, provider_planes::validate_k0s),
 ];
 

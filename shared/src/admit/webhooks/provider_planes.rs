@@ -8,7 +8,6 @@ use super::rules::{invalid_version, skips_minor};
 use super::validation::{Checked, Validation};
 use crate::base::json::Json;
 use crate::base::kinds::Kind;
-use crate::load::diff;
 use crate::load::field_error::FieldError;
 use crate::load::installation::{ProviderRelease, v};
 use crate::load::model::KubernetesVersion;
@@ -105,17 +104,6 @@ pub(super) fn validate_talos(validation: &mut Validation) -> Checked {
     if !["", "RollingUpdate", "OnDelete"].contains(&validation.object.str_at("spec.rolloutStrategy.type")) {
         let message = "the strategy is RollingUpdate or OnDelete";
         refuse(validation, &INVALID_ROLLOUT_STRATEGY, "spec.rolloutStrategy.type", message);
-    }
-    Ok(())
-}
-
-pub(super) fn validate_talos_template(validation: &mut Validation) -> Checked {
-    let differences = validation.old.map(|old| diff::between(&old["spec"], &validation.object["spec"]));
-    let is_edit = |it: &diff::Difference| [&it.from, &it.to].into_iter().flatten().any(|value| !is_zero(value));
-    if let Some(first) = differences.into_iter().flatten().find(is_edit) {
-        let path = FieldPath::of("spec").join(&first.path);
-        let issue = FieldError::new(&IMMUTABLE_FIELD, path, "the spec of a TalosConfigTemplate cannot change");
-        validation.push(issue.help("give the template a new name, and refer to that"));
     }
     Ok(())
 }

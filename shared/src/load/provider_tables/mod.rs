@@ -18,7 +18,7 @@ use crate::load::installation::{Installation, ProviderReleases, v};
 use crate::load::manifest::parse_yaml;
 use crate::load::request::providers::{FieldEffect, FieldTests, Holder, KindRules, ProviderRules, ProviderSeries};
 
-const BUILT_IN: [&str; 12] = [
+const BUILT_IN: [&str; 13] = [
     include_str!("aws.yaml"),
     include_str!("azure.yaml"),
     include_str!("docker.yaml"),
@@ -30,6 +30,7 @@ const BUILT_IN: [&str; 12] = [
     include_str!("openstack.yaml"),
     include_str!("proxmox.yaml"),
     include_str!("rke2.yaml"),
+    include_str!("talos.yaml"),
     include_str!("vsphere.yaml"),
 ];
 
