@@ -204,6 +204,9 @@ pub(crate) struct CommonArgs {
     /// Report on, and gate, this Cluster only, in full detail
     #[arg(long, value_name = "NAME", help_heading = "Scope")]
     pub cluster: Option<String>,
+    /// Report on, and gate, the Clusters with these labels before or after the change, such as env=prod
+    #[arg(short = 'l', long, value_name = "SELECTOR", help_heading = "Scope")]
+    pub selector: Option<String>,
     #[command(flatten)]
     pub output: OutputArgs,
     #[command(flatten)]

@@ -112,6 +112,7 @@ impl Check {
         let mut options = Options::default();
         options.capi_version = args.capi_version.clone();
         options.cluster = args.cluster.clone();
+        options.selector = args.selector.clone();
         options.providers = std::mem::take(&mut args.providers);
         // As in kubectl, -A wins over -n.
         if args.all_namespaces {

@@ -37,6 +37,7 @@ fn in_a_request(advice: Advice) -> &'static str {
         Advice::SupplyClass => "supply it in files or state, or read it from the cluster with live",
         Advice::SupplyCrds => "add the output of `kubectl get crds -o json` to state",
         Advice::OutputAsState => "-o json` to state",
+        Advice::SupplyState => "plan against the cluster, a snapshot or the last good base",
         Advice::SupplyPast => "plan against the cluster, a snapshot or a base",
         Advice::ReadAllNamespaces => "read those namespaces too, with allNamespaces",
         Advice::LocalClasses => "set options.localClasses if there are none",

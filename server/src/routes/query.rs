@@ -25,6 +25,8 @@ pub(crate) struct CheckQuery {
     all_namespaces: Option<bool>,
     /// Report on the Cluster of this name only.
     cluster: Option<String>,
+    /// Report on the Clusters whose labels match this selector, such as `env=prod`.
+    selector: Option<String>,
     /// Whose rules of merging, ordering and pruning apply.
     #[param(inline)]
     applier: Option<Applier>,
@@ -42,6 +44,7 @@ impl CheckQuery {
         options.capi_version = self.capi_version.or(options.capi_version.take());
         options.namespace = self.namespace.or(options.namespace.take());
         options.cluster = self.cluster.or(options.cluster.take());
+        options.selector = self.selector.or(options.selector.take());
         options.applier = self.applier.or(options.applier);
         options.server_side = self.server_side.unwrap_or(options.server_side);
     }

@@ -29,6 +29,7 @@ use crate::load::coverage::Coverage;
 use crate::load::manifest::Object;
 use crate::load::model::ClusterSpec;
 use crate::load::owners::{ClusterKey, Hold};
+use crate::load::state::State;
 use crate::report::{Action, Finding, Owner, Reason};
 use crate::rollout::Outcome;
 use crate::topology::EditsInPlace;
@@ -164,6 +165,13 @@ impl<'a> Ledger<'a> {
         self.states.before.get(MACHINE_POOL, &owner.namespace, &owner.name).is_some_and(is_running)
             && !listed.contains(&(&*owner.kind, &*owner.name))
     }
+}
+
+/// Those of `objects` from which a change can reach a Machine.
+pub(crate) fn within_reach<'a>(states: BeforeAfter<'a>, objects: &'a [Arc<Object>]) -> State {
+    let graph = reach::Graph::new(states, objects.iter().collect());
+    let extents = [Extent::All].into();
+    State::new(objects.iter().filter(|object| !graph.targets(object, &extents).is_empty()).cloned())
 }
 
 fn add(doubts: &mut Doubts, targets: impl IntoIterator<Item = Target>, doubt: Doubt) {

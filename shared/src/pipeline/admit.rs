@@ -6,7 +6,7 @@ use super::deletions::{self, Named};
 use super::load::{Files, Management};
 use super::pruning::{self, Leaving};
 use super::question::Question;
-use super::{copies, lifted_skips, namespaces};
+use super::{bystanders, copies, lifted_skips, namespaces};
 use crate::admit::apply;
 use crate::admit::apply::appliers::{Appliers, Scene};
 use crate::admit::apply::cascade::Causes;
@@ -75,6 +75,7 @@ impl<'a> Admitted<'a> {
 
         let in_reading = |reading| {
             let mut applied = apply::all_by(&new.written, before, installation, crds, &appliers, reading);
+            bystanders::excuse(&mut applied, management, &new.indexed);
             let is_whole_set = options.whole_set
                 || previous.is_some()
                 || base_set.is_some_and(|base| prune::repeats_an_owner(base, &applied.writes, &applied.skipped));

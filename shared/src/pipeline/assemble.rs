@@ -48,7 +48,7 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
         }
     }
     hosted::mark_refused(&mut report);
-    scope::account_for(outside, states, options, &mut report);
+    scope::account_for(fleet, outside, &mut report);
 
     if question.purpose == Purpose::Objects
         && report.objects.is_empty()
@@ -61,7 +61,7 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
         ocm::add(admitted, inputs, options, &mut report)?;
     }
     encrypted::excuse(&mut report.findings, inputs);
-    caveats::add(question, admitted, inputs, &mut report);
+    caveats::add(question, admitted, inputs, options, &mut report);
     if !management.coverages.is_empty() {
         report_gaps(&management.coverages, inputs, options, topology::edits_a_class(states), &mut report);
     }

@@ -6,14 +6,16 @@ use crate::base::kinds::{CLUSTER_CLASS, KUBEADM_CONTROL_PLANE, MACHINE_DEPLOYMEN
 use crate::base::release::Release;
 use crate::load::controller_flags::PREFLIGHT_GATE;
 use crate::load::installation::Provider;
-use crate::load::manifest::Manifests;
-use crate::load::request::Inputs;
+use crate::load::request::{Inputs, Options};
 use crate::report::codes::input::{PROVIDER_UPGRADED, UNSUPPORTED_RELEASE};
 use crate::report::codes::rollout::PREFLIGHT_CHECK_FAILS;
 use crate::report::{Finding, ReleaseSource, Report};
 
-pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, report: &mut Report) {
-    report.findings.extend(inputs.sets().flat_map(Manifests::all_faults));
+pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, options: &Options, report: &mut Report) {
+    for set in inputs.sets() {
+        let is_past_commit = options.whole_set && inputs.base.as_ref().is_some_and(|base| std::ptr::eq(base, set));
+        report.findings.extend(set.all_faults().map(|it| if is_past_commit { it.in_past_commit() } else { it }));
+    }
     report.findings.extend(inputs.warnings());
     // What a base generates is in no input.
     let generated = admitted.management.objects.all().iter().filter(|object| object.file_name().is_empty());

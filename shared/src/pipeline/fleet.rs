@@ -6,6 +6,7 @@ use super::admit::Admitted;
 use super::alternatives::{Alternative, Releases, doubt_where_different};
 use super::encrypted;
 use super::question::{Clusters, Question};
+use super::selection::Selection;
 use crate::account::Ledger;
 use crate::base::error::Error;
 use crate::load::before_after::BeforeAfter;
@@ -21,6 +22,7 @@ pub(super) struct Fleet<'a> {
     pub question: &'a Question,
     pub admitted: &'a Admitted<'a>,
     pub options: &'a Options,
+    pub selection: Selection<'a>,
     pub controller: Controller<'a>,
     /// What no rule covers, when a change is planned.
     pub ledger: Option<Ledger<'a>>,
@@ -60,7 +62,8 @@ impl<'a> Fleet<'a> {
         });
         let controller = controller(admitted.states());
         let releases = Releases::new(question, admitted, &controller);
-        Self { question, admitted, options, controller, ledger, alternatives, releases }
+        let selection = Selection::new(admitted, options);
+        Self { question, admitted, options, selection, controller, ledger, alternatives, releases }
     }
 
     pub fn clusters(&self) -> Result<Vec<ClusterKey>, Error> {
@@ -69,7 +72,7 @@ impl<'a> Fleet<'a> {
         let mut keys = ClusterKey::all(self.admitted.states());
         if let Some(name) = cluster
             && self.admitted.is_whole
-            && !keys.iter().any(is_in_scope)
+            && !keys.iter().any(|key| self.selection.is_named(key))
         {
             let place = namespace.as_ref().map(|namespace| format!(" in namespace {namespace}"));
             return Err(Error::NotFound(format!("there is no Cluster {name}{}", place.unwrap_or_default())));
@@ -83,8 +86,7 @@ impl<'a> Fleet<'a> {
     }
 
     pub fn is_in_scope(&self, key: &ClusterKey) -> bool {
-        self.options.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace)
-            && self.options.cluster.as_ref().is_none_or(|name| *name == key.name)
+        self.selection.is_in_namespace(key) && self.selection.is_gated(key)
     }
 
     pub fn render<'k>(&self, key: &'k ClusterKey) -> Rendered<'k> {
@@ -122,14 +124,26 @@ impl<'a> Fleet<'a> {
         }
         for (other, controller, ledger) in &self.alternatives {
             let states = other.states(self.admitted.management);
-            let (owners, Reconciled { patched, .. }) = self.reconcile(controller, states, key);
-            let mut otherwise = rollout::judge(states, key, owners);
-            ledger.review(key, &patched, &mut otherwise);
-            rollout::count_worst_case(&mut otherwise);
+            let (otherwise, _) = self.judge_in(states, controller, ledger, key);
             doubt_where_different(&mut outcome, otherwise, &other.doubt);
         }
         rollout::count_worst_case(&mut outcome);
         Judged { key, reconciled, outcome }
+    }
+
+    /// What becomes of a Cluster if the apply leaves `states`, for which `controller` and `ledger` were made.
+    pub fn judge_in(
+        &self,
+        states: BeforeAfter,
+        controller: &Controller,
+        ledger: &Ledger,
+        key: &ClusterKey,
+    ) -> (Outcome, Reconciled) {
+        let (owners, reconciled) = self.reconcile(controller, states, key);
+        let mut outcome = rollout::judge(states, key, owners);
+        ledger.review(key, &reconciled.patched, &mut outcome);
+        rollout::count_worst_case(&mut outcome);
+        (outcome, reconciled)
     }
 
     /// Nothing says what an upgrade to a release without rules does.

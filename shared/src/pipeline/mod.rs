@@ -3,6 +3,7 @@
 mod admit;
 mod alternatives;
 mod assemble;
+mod bystanders;
 mod caveats;
 mod copies;
 mod deletions;
@@ -12,13 +13,17 @@ mod gaps;
 mod hosted;
 mod lifted_skips;
 mod load;
+mod mended;
 mod namespaces;
 mod ocm;
 mod partial;
 mod preconditions;
+mod preexisting;
 mod pruning;
 mod question;
+mod repairs;
 mod scope;
+mod selection;
 #[cfg(test)]
 mod tests;
 mod unseen_upgrade;
@@ -31,6 +36,7 @@ use self::alternatives::Alternative;
 use self::fleet::{Fleet, Judged};
 use self::load::{Files, Management};
 use self::question::Question;
+use self::repairs::Repairs;
 use crate::base::error::Error;
 use crate::load::request::{Inputs, Options};
 use crate::load::sops;
@@ -60,12 +66,18 @@ pub fn render(inputs: &Inputs, options: &Options) -> Result<Report, Error> {
 fn run(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report, Error> {
     let options = options.without_empty_namespaces();
     preconditions::check(question, inputs, &options)?;
-    secrets::guard(&sops::opened(inputs), |inputs| answer(question, inputs, &options))
+    let mut report = secrets::guard(&sops::opened(inputs), |inputs| answer(question, inputs, &options))?;
+    report.seal();
+    Ok(report)
 }
 
 fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report, Error> {
-    let files = Files::load(question, inputs, options);
-    let management = Management::load(question, &files, inputs, options, None)?;
+    let mut files = Files::load(question, inputs, options);
+    let mut management = Management::load(question, &files, inputs, options, None)?;
+    let repairs = Repairs::find(&files, &management);
+    if repairs.mend(&mut files) {
+        management = Management::load(question, &files, inputs, options, None)?;
+    }
     let admitted = Admitted::apply(question, &management, &files, inputs, options)?;
     let alternatives = if question.judges_machines() { Alternative::all(&admitted) } else { Vec::new() };
 
@@ -74,6 +86,11 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     // Each Cluster's generated objects are dropped before its thread takes the next.
     let mut judged: Vec<Judged> = clusters.par_iter().map(|cluster| fleet.judge(fleet.render(cluster))).collect();
     unseen_upgrade::weigh(&fleet, &files, inputs, &mut judged)?;
+    repairs.weigh(&fleet, inputs, &mut judged)?;
 
-    assemble::report(&fleet, judged, inputs)
+    let once_mended = mended::foresee(&fleet, &judged);
+    let mut report = Report { once_mended, ..assemble::report(&fleet, judged, inputs)? };
+    preexisting::mark(&fleet, inputs, &mut report)?;
+    report.findings.extend(repairs.into_warnings());
+    Ok(report)
 }

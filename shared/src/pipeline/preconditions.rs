@@ -3,6 +3,7 @@
 use capi_check_schema::syntax::is_dns_label;
 
 use super::question::Question;
+use super::selection;
 use crate::base::error::Error;
 use crate::base::kinds::{CRD, SNAPSHOT};
 use crate::load::manifest::{Manifests, Object};
@@ -15,6 +16,7 @@ pub(super) fn check(question: &Question, inputs: &Inputs, options: &Options) -> 
     if let Some(namespace) = options.namespace.as_ref().filter(|namespace| !is_dns_label(namespace)) {
         return Err(Error::BadOption(format!("{namespace:?} cannot be the name of a namespace")));
     }
+    selection::selector_of(options)?;
     if prunes && inputs.base.is_none() && inputs.previous.is_none() {
         return Err(Error::BadOption("pruning needs a base: the manifests that were applied last".into()));
     }

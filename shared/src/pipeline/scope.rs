@@ -1,35 +1,58 @@
 //! Which Clusters a report shows, and which its gates count.
 
 use super::admit::Admitted;
-use super::fleet::Judged;
-use crate::base::kinds::CLUSTER;
+use super::fleet::{Fleet, Judged};
+use crate::base::kinds::{CLUSTER, MACHINE};
 use crate::load::before_after::BeforeAfter;
 use crate::load::owners::ClusterKey;
 use crate::load::request::Options;
 use crate::ocm;
 use crate::report::codes::scope::{NOTHING_CHECKED, OUTSIDE_SCOPE};
-use crate::report::{Finding, Machine, MachineTotals, Report, Severity};
+use crate::report::{Excluded, Finding, Machine, Report, Severity, Tally};
 use crate::topology;
 
-/// For the Clusters that the report leaves out. Only naming a Cluster narrows a gate.
-pub(super) fn account_for(mut reached: Vec<Judged>, states: BeforeAfter, options: &Options, report: &mut Report) {
-    reached.retain(|cluster| is_reached(cluster, states));
-    let Some(ClusterKey { namespace, name, .. }) = reached.first().map(|checked| checked.key) else { return };
-    let others = if reached.len() > 1 { format!(" and {} more", reached.len() - 1) } else { String::new() };
-    let left_out_of =
-        if options.cluster.is_some() { "this report and its gates leave out" } else { "only the gates count" };
-    let message = format!("the change also affects Cluster {namespace}/{name}{others}, which {left_out_of}");
-    let finding = Finding::new(&OUTSIDE_SCOPE, message).with_help("check every namespace and Cluster to see all of it");
-    report.findings.push(finding);
-    if options.cluster.is_some() {
-        return;
+/// For the Clusters that the report leaves out. Only choosing Clusters by name or label narrows a gate.
+pub(super) fn account_for(fleet: &Fleet, left_out: Vec<Judged>, report: &mut Report) {
+    let (states, selection) = (fleet.admitted.states(), &fleet.selection);
+    let (mut gated, mut others): (Vec<_>, Vec<_>) = left_out.into_iter().partition(|it| selection.is_gated(it.key));
+    report.findings.extend(selection.nothing_selected());
+    if selection.is_narrowed() && fleet.question.judges_machines() {
+        report.excluded = Some(excluded(fleet, &others)).filter(|excluded| excluded.clusters > 0);
     }
-    let mut totals = MachineTotals::default();
-    for Judged { reconciled, outcome, .. } in reached {
-        totals.add(&outcome.machines, &outcome.owners);
+    // Labels part a fleet on purpose, and the other part has gates of its own.
+    if fleet.options.cluster.is_some() {
+        others.retain(|cluster| is_reached(cluster, states));
+        report.findings.extend(warning(&others, "this report and its gates leave out"));
+    }
+
+    gated.retain(|cluster| is_reached(cluster, states));
+    report.findings.extend(warning(&gated, "only the gates count"));
+    for Judged { reconciled, outcome, .. } in gated {
+        report.outside.get_or_insert_default().add(&outcome.machines, &outcome.owners);
         report.findings.extend(reconciled.findings.into_iter().chain(outcome.findings));
     }
-    report.outside = Some(totals);
+}
+
+fn warning(reached: &[Judged], left_out_of: &str) -> Option<Finding> {
+    let ClusterKey { namespace, name, .. } = reached.first()?.key;
+    let others = if reached.len() > 1 { format!(" and {} more", reached.len() - 1) } else { String::new() };
+    let message = format!("the change also affects Cluster {namespace}/{name}{others}, which {left_out_of}");
+    Some(Finding::new(&OUTSIDE_SCOPE, message).with_help("check every namespace and Cluster to see all of it"))
+}
+
+fn excluded(fleet: &Fleet, judged: &[Judged]) -> Excluded {
+    let (states, selection) = (fleet.admitted.states(), &fleet.selection);
+    if fleet.question.plans_a_change() {
+        let mut machines = Tally::default();
+        judged.iter().flat_map(|it| &it.outcome.machines).for_each(|machine| machines.add(machine));
+        let all = judged.iter().map(|it| it.outcome.machines.len()).sum();
+        return Excluded { clusters: judged.len(), machines: all, lost: Some(machines.lost()) };
+    }
+    // With no change to follow, the other Clusters were not judged.
+    let mut keys = ClusterKey::all(states);
+    keys.retain(|key| selection.is_in_namespace(key) && !selection.is_gated(key));
+    let members = keys.iter().flat_map(|key| states.before.of_cluster(&key.namespace, &key.name));
+    Excluded { clusters: keys.len(), machines: members.filter(|member| member.is(MACHINE)).count(), lost: None }
 }
 
 /// Whether the change has a part in what becomes of the Cluster.

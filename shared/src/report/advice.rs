@@ -26,6 +26,7 @@ advice! {
     SupplyClass = "supply it with -f or --state, or read it from the cluster with --live",
     SupplyCrds = "add the output of `kubectl get crds -o json` with --state",
     OutputAsState = "-o json` with --state",
+    SupplyState = "plan against the cluster, a snapshot or the last good commit",
     SupplyPast = "plan against the cluster, a snapshot or --base",
     ReadAllNamespaces = "read those namespaces too, as -A does",
     LocalClasses = "pass --local-classes if there are none",

@@ -1,6 +1,7 @@
 //! Findings, and the places that they point at.
 
-use super::{Code, Effect, wire};
+use super::codes::scope::BASE_INVALID;
+use super::{Advice, Code, Effect, wire};
 
 wire! {
     /// Something that is wrong or worth knowing.
@@ -23,6 +24,9 @@ wire! {
         /// Other places that bear on it, such as the schema rule that a value breaks.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub related: Vec<Related>,
+        /// True for an error or a warning that the base has too. `--fail-on new-warning` does not count it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub preexisting: bool,
         /// True when Machines may go that the report does not count. No replacement gate passes, even if it is ignored.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub blind_spot: bool,
@@ -102,6 +106,7 @@ impl Finding {
             path: None,
             source: None,
             related: Vec::new(),
+            preexisting: false,
             blind_spot: false,
             effects: code.effects.to_vec(),
         }
@@ -109,6 +114,13 @@ impl Finding {
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    /// For a document that cannot be read in a past commit, which nobody can mend.
+    pub(crate) fn in_past_commit(self) -> Self {
+        let message = format!("the base cannot be read, so what it had here is not known: {}", self.message);
+        let finding = Self::new(&BASE_INVALID, message).with_help(Advice::SupplyState).into_blind_spot();
+        Self { object: self.object, source: self.source, preexisting: true, ..finding.causing(&Effect::ALL) }
     }
 
     pub(crate) fn into_blind_spot(self) -> Self {

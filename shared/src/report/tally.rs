@@ -21,6 +21,17 @@ wire! {
         pub reasons: BTreeMap<String, usize>,
     }
 
+    /// What a choice of Clusters, by name or by label, leaves out of the report and its gates.
+    #[derive(Copy, Eq)]
+    pub struct Excluded {
+        /// The Clusters that were read and not chosen.
+        pub clusters: usize,
+        /// Their Machines.
+        pub machines: usize,
+        /// In a plan, how many of those are replaced, deleted, unknown or scheduled for replacement.
+        pub lost: Option<usize>,
+    }
+
     /// Machines by action.
     #[derive(Copy, Default, Eq)]
     pub struct Tally {
@@ -100,6 +111,11 @@ impl Tally {
     /// The Machines that no longer match their owner, whether or not anything will move them.
     pub fn outdated(&self) -> usize {
         self.replace + self.held
+    }
+
+    /// The Machines that go or may go.
+    pub(crate) fn lost(&self) -> usize {
+        self.replace + self.delete + self.unknown + self.scheduled
     }
 
     /// What a share is taken of. Machines that stay and may not exist must not raise a limit.

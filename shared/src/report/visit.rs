@@ -66,10 +66,15 @@ impl Report {
             api_version: _, kind: _, command: _, capi_version: _, capi_version_source: _, admitted: _, summary: _,
             outside, gates, ignored: _, assumptions, findings, clusters, owners, machines, updates, objects,
             ocm_version: _, operator_resources, deployments, removals, grpc_host_names, imports, kubeconfigs, operations,
+            excluded, once_mended, digest: _,
             written: _, inventory, needlessly_withheld: _,
         } = self;
         for MachineTotals { all: _, control_plane: _, hosted: _, reasons: _ } in outside.iter() {}
-        for Gate { gate: _, crossed: _, message } in gates {
+        for Excluded { clusters: _, machines: _, lost: _ } in excluded.iter() {}
+        for OnceMended { total: Moves { replace: _, delete: _, unknown: _, create: _ }, owners } in once_mended.iter() {
+            for MendedOwner { namespace: _, cluster: _, owner: _, moves: _ } in owners {}
+        }
+        for Gate { gate: _, crossed: _, approved: _, message } in gates {
             visit(Part::Text(message));
         }
         for Owner { namespace, cluster, kind: _, name: _, role: _, create: _, pace: _, autoscaled: _, hosted } in owners {
@@ -113,8 +118,19 @@ impl Report {
 }
 
 fn finding(finding: &mut Finding, visit: Visitor) {
-    let Finding { code: _, severity: _, message, help, object: _, path, source, related, blind_spot: _, effects: _ } =
-        finding;
+    let Finding {
+        code: _,
+        severity: _,
+        message,
+        help,
+        object: _,
+        path,
+        source,
+        related,
+        preexisting: _,
+        blind_spot: _,
+        effects: _,
+    } = finding;
     [message].into_iter().chain(help).for_each(|text| visit(Part::Message(text)));
     texts(path, visit);
     visit(Part::Source(source));

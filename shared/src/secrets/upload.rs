@@ -110,7 +110,9 @@ impl Upload {
 
     /// Makes the server's report point into the user's own files, and adds the documents that could not be sent.
     pub fn restore(&self, mut report: Report) -> Report {
-        report.findings.retain(|finding| finding.source.as_ref().is_none_or(|source| source.file != UNREADABLE.0));
+        let is_stand_in = |finding: &Finding| finding.source.as_ref().is_some_and(|it| it.file == UNREADABLE.0);
+        let base_is_past_commit = report.findings.iter().any(|finding| is_stand_in(finding) && finding.preexisting);
+        report.findings.retain(|finding| !is_stand_in(finding));
         if let Some(release) = report.capi_version.as_ref().and_then(|release| release.parse().ok()) {
             let tables = StandIns::default();
             report.findings.retain(|finding| !self.is_settled_here(finding, &tables, release));
@@ -122,7 +124,12 @@ impl Upload {
         });
         let unreadable = report.findings.iter_mut().filter(|finding| finding.code == UNREADABLE_DOCUMENT.name);
         unreadable.flat_map(|finding| &mut finding.source).for_each(|source| source.snippet = None);
-        report.findings.extend(self.parts().flat_map(|part| part.faults.clone()).chain(self.warnings.clone()));
+        for part in self.parts() {
+            let is_past_commit = base_is_past_commit && self.base.as_ref().is_some_and(|base| std::ptr::eq(base, part));
+            let faults = part.faults.iter().cloned();
+            report.findings.extend(faults.map(|fault| if is_past_commit { fault.in_past_commit() } else { fault }));
+        }
+        report.findings.extend(self.warnings.clone());
         report.needlessly_withheld.clear();
         // The server has followed the secrets through the patches, of which it may have had more.
         mask(&mut report, &self.known, Stencils::default(), self.salt.clone());

@@ -10,7 +10,7 @@ use super::generate::Desired;
 use super::inputs::Cluster;
 use super::reconcile::{GroupStep, Reconcile};
 use super::role::Group;
-use super::{Controller, Purpose, Reconciled, unpredictable, variables_of};
+use super::{Controller, Purpose, Reconciled, broken_base, unpredictable, variables_of};
 use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER_CLASS, MACHINE};
 use crate::load::before_after::{ApiObject, BeforeAfter};
@@ -101,7 +101,10 @@ pub(super) fn stand_in(reconcile: &Reconcile, step: &GroupStep) -> Option<Desire
     let old = reconcile
         .old_cluster
         .filter(|old| !step.is_preexisting && step.hold.is_none() && !has_machines(reconcile.states, old))?;
-    let message = format!("the objects of {} are not in the input; {}", step.group, Advice::SupplyPast);
+    let message = match broken_base::warning(reconcile, step.group) {
+        Some(warning) => format!("{}; {}", warning.message, Advice::SupplyState),
+        None => format!("the objects of {} are not in the input; {}", step.group, Advice::SupplyPast),
+    };
     Some(DesiredOwner { doubts: vec![Reason::new(&INPUT_MISSING, message)], ..skeleton(old, step.group) })
 }
 
@@ -119,7 +122,8 @@ pub(super) fn doubt_infrastructure(
     if versions.is_some_and(|(previous, desired)| unpredictable::has_same_inputs(previous, desired)) {
         return;
     }
-    let message = format!("the infrastructure cluster may change, and is not in the input; {}", Advice::SupplyPast);
+    let advice = if reconcile.states.is_from_manifests() { Advice::SupplyState } else { Advice::SupplyPast };
+    let message = format!("the infrastructure cluster may change, and is not in the input; {advice}");
     let cluster = &reconcile.new.cluster;
     if !has_machines(reconcile.states, cluster) && !cluster.is_paused() {
         let issue = FieldError::new(&INPUT_MISSING, FieldPath::of("spec.topology"), message.clone());

@@ -6,7 +6,7 @@ use super::current_state::untouched;
 use super::holds::{Blockage, Stage, Work};
 use super::reconcile::{GroupStep, Reconcile, Synced};
 use super::role::{Group, Part};
-use super::{Reconciled, missing_inputs};
+use super::{Reconciled, broken_base, missing_inputs};
 use crate::base::json::Json;
 use crate::load::before_after::ApiObject;
 use crate::load::diff::Difference;
@@ -74,6 +74,9 @@ fn add_step(reconcile: &Reconcile, mut step: GroupStep, (owners, reconciled): &m
     step.refusals.iter_mut().for_each(|finding| finding.blind_spot = finding.severity == Severity::Error);
     reconciled.findings.extend(step.refusals.drain(..).chain(step.findings.drain(..)));
     reconciled.findings.extend(contested_replicas(reconcile, &step));
+    if !step.is_preexisting && missing_inputs::is_missing(reconcile, group) {
+        reconciled.findings.extend(broken_base::warning(reconcile, group));
+    }
     reconciled.undoes_an_edit |= step.undoes_an_edit;
     reconciled.objects.append(&mut step.rendered);
     if step.hold.is_none() && !step.is_preexisting {

@@ -37,7 +37,8 @@ pub(in crate::output) fn several(several: &Several) -> Result<String> {
 fn suites(report: &Report, detail: Detail, prefix: &str) -> [TestSuite; 3] {
     let layout = Layout::of(report, detail);
     // Many readers take a file with no test in it for a broken run, so the totals are always one.
-    let totals = layout.opening.iter().chain([&layout.closing]).map(|line| line.text()).collect::<Vec<_>>().join("\n");
+    let totals = layout.opening.iter().chain(&layout.gates).chain([&layout.closing]);
+    let totals = totals.map(|line| line.text()).collect::<Vec<_>>().join("\n");
     let clusters = shown_clusters(report, detail).into_iter().flat_map(|group| clusters(&group));
     let others = other_outcomes(report, detail).into_iter().chain(layout.assumptions).map(|section| {
         // A heading's counts follow a colon.

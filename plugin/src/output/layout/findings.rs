@@ -20,7 +20,17 @@ pub(super) fn sections(report: &Report, detail: Detail) -> Vec<Section> {
         let kind = finding.object.as_ref().map(|object| &object.kind);
         let words = [Some(&finding.message), finding.help.as_ref(), finding.path.as_ref()];
         let words = words.map(|text| text.map(|text| names.mask(text)));
-        ((finding.severity, &finding.code, kind, words, (detail == Detail::Full).then_some(position)), finding)
+        (
+            (
+                finding.severity,
+                finding.preexisting,
+                &finding.code,
+                kind,
+                words,
+                (detail == Detail::Full).then_some(position),
+            ),
+            finding,
+        )
     });
     let groups = alike::group(keyed);
     let (shown, _) = detail.first(MOST_FINDINGS, &groups);
@@ -63,6 +73,9 @@ pub(in crate::output) fn section(finding: &Finding, others: &[&Finding]) -> Sect
     if !others.is_empty() {
         let places: Vec<_> = others.iter().map(|other| whereabouts(other)).collect();
         group = group.element(remark(Level::NOTE.with_name("also"), &Detail::Brief.list(MOST_PLACES, &places)));
+    }
+    if finding.preexisting {
+        group = group.element(remark(Level::NOTE, "already so before this change"));
     }
     if let Some(help) = &finding.help {
         group = group.element(remark(Level::HELP, help));

@@ -1,6 +1,6 @@
 //! The lines that open and close a report.
 
-use capi_check::report::{Command, Gate, HostedEffect, ReleaseSource, Report, Severity};
+use capi_check::report::{Command, Excluded, Gate, HostedEffect, ReleaseSource, Report, Severity};
 
 use crate::output::line::{Line, Section, Tone, count};
 
@@ -26,12 +26,22 @@ pub(super) fn opening(report: &Report, affected: usize) -> Vec<Line> {
             (summary.delete, "deleted", Tone::Removed),
             (summary.held, "held", Tone::Waiting),
             (summary.unknown, "unknown", Tone::Unsure),
-            (summary.keep, "kept", Tone::Plain),
+            (summary.keep, if report.admitted { "kept" } else { "untouched until the errors are mended" }, Tone::Plain),
         ];
         let start = Line::at(0).plain(format_args!("{}: ", count(report.machines.len(), "Machine")));
         lines.push(numbers(start, shares.into_iter().filter(|(number, ..)| *number > 0)));
     }
+    lines.extend(report.excluded.map(excluded));
     lines
+}
+
+fn excluded(Excluded { clusters, machines, lost, .. }: Excluded) -> Line {
+    let (clusters, machines) = (count(clusters, "cluster"), count(machines, "Machine"));
+    let line = Line::at(0).plain(format_args!("Not chosen, and in no gate: {clusters} with {machines}"));
+    match lost {
+        Some(lost @ 1..) => line.plain(", ").toned(Tone::Changed, format_args!("of which {lost} may go")),
+        _ => line,
+    }
 }
 
 fn found_by(source: ReleaseSource) -> &'static str {
@@ -49,8 +59,22 @@ pub(super) fn assumptions(report: &Report) -> Option<Section> {
     (!lines.is_empty()).then(|| Section { heading: Line::at(0).toned(Tone::Quiet, "Assumed"), lines })
 }
 
-pub(super) fn gate(gate: &Gate) -> Line {
-    let (tone, verdict) = if gate.crossed { (Tone::Removed, "Gate crossed") } else { (Tone::Added, "Gate passed") };
+/// How each gate fared, and the digest by which the plan can be approved.
+pub(super) fn gates(report: &Report) -> Vec<Line> {
+    let needs_approval = report.summary.errors == 0 && !report.passed();
+    let digest = report.digest.iter().filter(|_| report.summary.errors == 0).map(|digest| match needs_approval {
+        true => Line::at(0).plain(format_args!("To let this plan past its gates: --approve {digest}")),
+        false => Line::at(0).toned(Tone::Quiet, format_args!("Digest: {digest}")),
+    });
+    report.gates.iter().map(gate).chain(digest).collect()
+}
+
+fn gate(gate: &Gate) -> Line {
+    let (tone, verdict) = match (gate.crossed, gate.approved) {
+        (true, _) => (Tone::Removed, "Gate crossed"),
+        (false, true) => (Tone::Changed, "Gate approved"),
+        (false, false) => (Tone::Added, "Gate passed"),
+    };
     Line::at(0).toned(tone, verdict).plain(format_args!(" ({}): {}", gate.gate, gate.message))
 }
 
@@ -100,6 +124,9 @@ pub(in crate::output) fn closing(report: &Report) -> Line {
     }
     if !report.admitted {
         line = line.toned(Tone::Removed, " Not admitted.");
+    }
+    if let Some(mended) = report.once_mended.as_ref().filter(|mended| !mended.owners.is_empty()) {
+        line = super::mended::moves(line.plain(" Once mended: "), mended.total).plain(".");
     }
     let findings = [(summary.errors, "error", Tone::Removed), (summary.warnings, "warning", Tone::Changed)];
     for (number, noun, tone) in findings.into_iter().chain([(report.ignored, "ignored finding", Tone::Quiet)]) {

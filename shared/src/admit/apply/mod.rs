@@ -19,10 +19,10 @@ mod stored;
 mod tests;
 mod unowned;
 
-pub(crate) use batch::{all, all_by, assume};
+pub(crate) use batch::{Applied, all, all_by, assume};
 pub(crate) use metadata::last_applied;
 pub(crate) use order::stop_at_refusals;
-pub(crate) use server::{ApiServer, Mode};
+pub(crate) use server::{ApiServer, Mode, Write};
 pub(crate) use server_side::Takeover;
 pub(crate) use stored::AppliedObject;
 pub(crate) use unowned::if_all_fields_were_owned;

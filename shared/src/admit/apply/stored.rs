@@ -21,6 +21,11 @@ impl AppliedObject {
     pub fn edited(&self) -> Option<&Arc<Object>> {
         self.after.as_ref().filter(|after| self.before.as_ref().is_none_or(|before| !Arc::ptr_eq(before, after)))
     }
+
+    /// What the store would hold if the write had left this value.
+    pub fn storing(&self, value: Value, crds: &Crds) -> Arc<Object> {
+        stored_object(value, self.before.as_deref(), &self.manifest, crds)
+    }
 }
 
 /// Gives a stored value the status and the managers of the object that it replaces, and its generation.

@@ -19,6 +19,7 @@ mod tests;
 mod tokens;
 mod yaml;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -119,14 +120,21 @@ pub(crate) fn first_namespace<'a>(choices: impl IntoIterator<Item = Option<&'a s
 /// What was read as kubectl reads it, but probably not as it was meant.
 pub(crate) fn warnings(files: &Manifests, state: &Manifests, base: Option<&Manifests>) -> Vec<Finding> {
     // A key that the base repeats hides no edit, and must not stop the change that removes it.
-    let repeated_keys = files.repeated_keys.iter().chain(&state.repeated_keys);
+    let in_base: HashSet<_> =
+        base.iter().flat_map(|base| &base.repeated_keys).map(|it| (&it.object, &it.path)).collect();
+    let repeated_keys = (files.repeated_keys.iter().chain(&state.repeated_keys))
+        .map(|it| Finding { preexisting: in_base.contains(&(&it.object, &it.path)), ..it.clone() });
+    let passed_in_base: HashSet<_> = base.iter().flat_map(|base| &base.passed_over).map(|it| &it.object).collect();
+    let passed_over =
+        (files.passed_over.iter()).map(|it| Finding { preexisting: passed_in_base.contains(&it.object), ..it.clone() });
     // An object whose past was passed over looks new, and so seems to replace nothing.
     let of_past = [state].into_iter().chain(base).flat_map(|set| &set.passed_over).map(|warning| {
         let is_applied =
             |past: &ObjectRef| files.objects.iter().any(|it| it.kind() == past.kind && it.name() == past.name);
-        Finding { blind_spot: warning.object.as_ref().is_some_and(is_applied), ..warning.clone() }
+        let blind_spot = warning.object.as_ref().is_some_and(is_applied);
+        Finding { blind_spot, preexisting: passed_in_base.contains(&warning.object), ..warning.clone() }
     });
-    repeated_keys.chain(&files.passed_over).cloned().chain(of_past).collect()
+    repeated_keys.chain(passed_over).chain(of_past).collect()
 }
 
 impl FromIterator<Manifests> for Manifests {

@@ -80,11 +80,20 @@ impl Mention<'_> {
         if holds_bootstrap_data && (self.kind.is_empty() || is_content) {
             return false;
         }
+        let is_of_kind = if self.kind.is_empty() { self.suggests(holder, object) } else { self.kind == object.kind() };
+        self.is_in_place(holder, object) && is_of_kind
+    }
+
+    /// As [`Self::means`], unless the reference rules it out. The object's kind may be in the wrong case.
+    pub fn may_mean(&self, holder: &Object, object: &Object) -> bool {
+        self.is_in_place(holder, object) && (self.kind.is_empty() || self.kind.eq_ignore_ascii_case(object.kind()))
+    }
+
+    fn is_in_place(&self, holder: &Object, object: &Object) -> bool {
         let namespace = if self.namespace.is_empty() { holder.namespace() } else { self.namespace };
         // Most identities have no namespace, though their manifests are given the default one.
         let is_global = |it: &Object| it.namespace().is_empty() || it.kind().ends_with("Identity");
-        let is_in_place = namespace == object.namespace() || is_global(object) || is_global(holder);
-        is_in_place && if self.kind.is_empty() { self.suggests(holder, object) } else { self.kind == object.kind() }
+        namespace == object.namespace() || is_global(object) || is_global(holder)
     }
 
     /// For a reference without a kind, such as `secretName` or `credentialsRef`.

@@ -11,6 +11,7 @@ mod metadata;
 mod patch;
 mod reference;
 mod requirement;
+mod selector;
 mod topology;
 mod version;
 
@@ -22,6 +23,7 @@ pub(crate) use metadata::Metadata;
 pub(crate) use patch::{Op, Operation, Patch, Selector, Target};
 pub(crate) use reference::{Reference, TemplateRef};
 pub(crate) use requirement::Requirement;
+pub(crate) use selector::LabelSelector;
 pub(crate) use topology::{Topology, Variable, Worker};
 pub(crate) use version::KubernetesVersion;
 

@@ -84,6 +84,8 @@ wire! {
         pub default_namespace: Option<String>,
         /// Report on, and gate, the Cluster of this name only.
         pub cluster: Option<String>,
+        /// Report on, and gate, only the Clusters whose labels match this selector before or after the change.
+        pub selector: Option<String>,
         /// Whose rules of merging, ordering and pruning apply. Otherwise each object's own applier, as `deliveries`, its
         /// managers, labels and annotations show it, or else kubectl.
         pub applier: Option<Applier>,

@@ -8,9 +8,9 @@ use super::tls::{TLS_PROFILE, TlsProfile};
 use crate::base::error::Error;
 use crate::base::json::Json;
 use crate::load::manifest::Object;
+use crate::load::model::LabelSelector;
 use crate::load::request::CheckOptions;
 use crate::ocm::release::{Behaviour, Version};
-use crate::ocm::selector::Selector;
 use crate::ocm::types::{Address, CONFIG_MAP, DEPLOYMENT, OcmRole};
 use crate::ocm::view::{Seen, View};
 use crate::report::Report;
@@ -54,7 +54,7 @@ const UNREAD_PROFILE: Doubt = Doubt {
 pub(super) struct Operator {
     pub version: Version,
     pub namespace: String,
-    pub selector: Selector,
+    pub selector: LabelSelector,
     /// Zero leaves the count to the nodes.
     pub replicas: u32,
     pub syncs_labels: bool,
@@ -151,7 +151,7 @@ impl Operator {
             own_pull_secrets: container.pull_secrets.clone(),
             tls: TlsProfile::default(),
             namespace: namespace.unwrap_or(DEFAULT_NAMESPACE).into(),
-            selector: Selector::parse(selector).ok_or_else(bad_selector)?,
+            selector: LabelSelector::parse(selector).ok_or_else(bad_selector)?,
             replicas: replicas.unwrap_or(0),
             syncs_labels: options.enable_sync_labels.unwrap_or(container.is_on("--enable-sync-labels")),
             skips_addon_namespace: (options.disable_default_addon_namespace)

@@ -6,6 +6,18 @@ super::codes! {
         explanation: "Neither the files nor the current objects hold a Cluster, so the report says nothing about any \
             Machine and no replacement gate passes. A class replaces Machines only through the Clusters that use it.",
     }
+    NOTHING_SELECTED = "nothing-selected", Warning {
+        title: "No Cluster has the chosen labels",
+        explanation: "The selector matches no Cluster, before or after the change, so no gate passes. A plan against a \
+            cluster reads only the namespaces that the manifests reach, unless it is asked for all.",
+    }
+    BASE_INVALID = "base-invalid", Warning {
+        title: "The base has a fault that the change repairs",
+        explanation: "The base cannot have been rolled out as it is written. A repair that only spells a field \
+            correctly is no rollout. Where it gives another value, or the base cannot be read or generate its objects, \
+            the Machines that hinge on it are unknown. Edits that waited behind the fault roll out with the repair, \
+            and only a plan against the cluster, a snapshot or the last good commit shows them.",
+    }
     NOT_RENDERED = "not-rendered", Warning {
         title: "Something makes manifests, and was not rendered",
         explanation: "The input has a kustomization, a chart, values, variables, or an object of Flux or Argo CD that \
@@ -51,7 +63,7 @@ super::codes! {
         title: "The change affects Clusters that the report leaves out",
         explanation: "The report was narrowed to a namespace or a Cluster, but the files reach further, as an edit to \
             a shared class does. With -n the gates still count those Clusters, and their findings are shown. With \
-            --cluster the gates count that Cluster alone.",
+            --cluster the gates count that Cluster alone. Those that -l leaves out are only counted.",
     }
     NOT_READ = "not-read", Warning {
         title: "Objects that bear on the check were not read from the cluster",

@@ -13,6 +13,8 @@ use crate::report::{Code, Effect};
 pub enum Condition {
     /// Any warning that is not silenced.
     Warning,
+    /// Any such warning that the base does not have too.
+    NewWarning,
     /// Any Machine whose outcome is unknown.
     Unknown,
     /// Any Machine that is outdated but held.
@@ -39,7 +41,7 @@ pub enum Limit {
 impl Condition {
     /// Every condition: the outcomes, then the codes.
     pub fn all() -> impl Iterator<Item = Self> {
-        let outcomes = [Self::Warning, Self::Unknown, Self::Held, Self::Replace, Self::ControlPlane];
+        let outcomes = [Self::Warning, Self::NewWarning, Self::Unknown, Self::Held, Self::Replace, Self::ControlPlane];
         // A code that has the name of its effect is gated as that.
         let codes = Code::all().into_iter().filter(|code| code.effects.iter().all(|it| it.name() != code.name));
         outcomes.into_iter().chain(Effect::ALL.map(Self::Effect)).chain(codes.map(Self::Code))
@@ -54,6 +56,7 @@ impl Condition {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Warning => "warning",
+            Self::NewWarning => "new-warning",
             Self::Unknown => "unknown",
             Self::Held => "held",
             Self::Replace => "replace",
@@ -71,8 +74,8 @@ impl FromStr for Condition {
         Self::all().find(|condition| condition.name() == name).ok_or_else(|| {
             Error::BadOption(match closest(name, Self::all().map(|condition| condition.name())) {
                 Some(meant) => format!("did you mean {meant:?}?"),
-                None => "expected warning, unknown, held, replace, control-plane, restart, re-registration, eviction, \
-                         or a code that `explain` lists"
+                None => "expected warning, new-warning, unknown, held, replace, control-plane, restart, \
+                         re-registration, eviction, or a code that `explain` lists"
                     .into(),
             })
         })

@@ -164,7 +164,12 @@ fn a_cluster_that_could_not_be_planned_passes_no_gate_with_its_finding_ignored()
     for (base, files, code) in cases {
         let mut report = between(&base, &files);
         let ignore = vec![Code::named(code).unwrap()];
-        report.judge(&Policy { fail_on: vec![Condition::Replace], max_replace: "100%".parse().ok(), ignore });
+        report.judge(&Policy {
+            fail_on: vec![Condition::Replace],
+            max_replace: "100%".parse().ok(),
+            ignore,
+            ..Policy::default()
+        });
         assert!(report.summary.errors == 0 && report.gates.iter().all(|gate| gate.crossed), "{code}: {report:#?}");
     }
 }

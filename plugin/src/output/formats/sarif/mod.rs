@@ -33,7 +33,7 @@ const GATE_RULE: OwnRule = OwnRule {
     id: "gate-crossed",
     title: "A gate of --fail-on or --max-replace is crossed",
     explanation: "The change does more than the pipeline allows, or the plan could not see all that it does. \
-                  The message says what was counted. Make the change smaller, or allow for it in the gate.",
+                  The message says what was counted. Make the change smaller, or have its digest approved.",
 };
 const CLUSTER_RULE: OwnRule = OwnRule {
     id: "cluster-affected",
@@ -194,7 +194,8 @@ fn rule(id: &str) -> Value {
 fn finding(finding: &Finding) -> Draft<'_> {
     let object = finding.object.as_ref().map(|it| format!("{}/{}", it.kind, qualified(&it.namespace, &it.name)));
     let subject = object.iter().chain(&finding.path).map(String::as_str).collect::<Vec<_>>().join(" ");
-    let lines = [Some(&finding.message), Some(&subject), finding.help.as_ref()];
+    let age = finding.preexisting.then(|| "Already so before this change.".to_owned());
+    let lines = [Some(&finding.message), Some(&subject), age.as_ref(), finding.help.as_ref()];
     let lines: Vec<_> = lines.into_iter().flatten().filter(|line| !line.is_empty()).map(|line| visible(line)).collect();
     let text = lines.join("\n");
     let source = finding.source.as_ref();
