@@ -24,11 +24,14 @@ inputs:
   comment:
     description: Post the plan on the pull request. Needs write permission for pull requests
     default: "false"
+  approvals:
+    description: Let a plan past its gates when a reviewer with write rights has approved its digest
+    default: "true"
   install:
     description: Download the plugin from this action's release. Set it to false when the plugin is on the PATH
     default: "true"
   token:
-    description: The token for the download and the comment
+    description: The token for the download, the approvals and the comment
     default: ${{ github.token }}
 
 outputs:
@@ -69,6 +72,9 @@ runs:
         PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
         MERGED: ${{ github.event.pull_request.merged }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        APPROVALS: ${{ inputs.approvals }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        APPROVALS_TOKEN: ${{ inputs.token }}
     - if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request && steps.plan.outputs.markdown }}
       shell: bash
       run: '"$GITHUB_ACTION_PATH/packaging/action/comment"'

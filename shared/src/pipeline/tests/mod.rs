@@ -1,9 +1,11 @@
 mod appliers;
+mod approvals;
 mod autoscaling;
 mod deletions;
 mod encrypted;
 mod gates;
 mod ocm;
+mod own_change;
 mod sharing;
 mod stopping;
 mod wording;

@@ -1,6 +1,7 @@
 //! The scripts of `packaging/` and the formats for CI, on real git repositories.
 
 mod action;
+mod approvals;
 mod comments;
 mod hook;
 mod sarif;
