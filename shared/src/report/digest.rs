@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::{
     Action, Change, Command, DeploymentAction, Machine, MachineTotals, ObjectRef, Owner, Reason, Report, Severity,
-    Tally, Update,
+    Tally, Update, UpdateAction,
 };
 use crate::base::kinds::Kind;
 
@@ -75,18 +75,20 @@ impl Report {
         })
     }
 
-    /// Errors, blind spots, effects on OCM, and the warnings on what the change writes. Other warnings depend on what was read.
+    /// Errors, blind spots, effects on OCM, and the warnings on new objects. Those on an edited object follow from
+    /// its edits, and from what was read.
     fn grave_findings(&self) -> impl Iterator<Item = String> {
-        let written: HashSet<_> = self.updates.iter().map(|update| identity(&update.object)).collect();
+        let created = self.updates.iter().filter(|update| update.action == UpdateAction::Create);
+        let created: HashSet<_> = created.map(|update| identity(&update.object)).collect();
         let roles: HashMap<_, _> = (self.owners.iter())
             .filter_map(|it| Some(((&*it.kind, &*it.namespace, &*it.name), (&it.cluster, it.role.as_ref()?))))
             .collect();
         self.findings.iter().filter_map(move |finding| {
-            let is_on_written = finding.object.as_ref().is_some_and(|object| written.contains(&identity(object)));
+            let is_on_created = finding.object.as_ref().is_some_and(|object| created.contains(&identity(object)));
             let is_grave = finding.severity == Severity::Error
                 || finding.blind_spot
                 || !finding.effects.is_empty()
-                || (finding.severity == Severity::Warning && is_on_written);
+                || (finding.severity == Severity::Warning && is_on_created);
             let subject = match finding.object.as_ref().map(identity) {
                 _ if !is_grave => return None,
                 Some(object @ (_, kind, namespace, name)) => {

@@ -1,15 +1,20 @@
 //! A digest names what a plan does, and an approval lets that alone through.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use crate::base::labels::{LAST_APPLIED, take_annotation};
+use crate::pipeline::load::{Files, Management};
+use crate::pipeline::question::PLAN;
 use crate::report::{Code, Condition, NotRendered, Policy, Report};
 use crate::testing::*;
-use crate::{Inputs, Options};
+use crate::{Inputs, Object, Options};
 
 const KCP: &str = "KubeadmControlPlane/";
 const MD: &str = "MachineDeployment/";
+const COMMANDS: &str = "spec.template.spec.postKubeadmCommands";
 
 fn digest(report: &Report) -> String {
     report.digest.clone().expect("a plan has a digest")
@@ -27,16 +32,25 @@ fn planned(base: &Objects, files: &Objects, options: Value) -> Report {
     crate::plan(&inputs, &serde_json::from_value::<Options>(options).unwrap()).unwrap()
 }
 
-/// The controller draws other names than those that a plan between manifests imagines.
-fn with_drawn_names(state: &Objects) -> Objects {
-    let text = json!(state.0).to_string();
-    assert!(text.contains("-xx") || !text.contains("topology"));
-    Objects(serde_json::from_str(&text.replace("-xx", "-k7")).unwrap())
+/// What runs once `base` is applied: with the webhooks' defaults, and other names than a plan between manifests imagines.
+fn rolled_out(base: &Objects) -> Objects {
+    let mut inputs = Inputs::at(NOW.parse().unwrap());
+    inputs.base = Some(base.manifests());
+    let options = Options { capi_version: Some("v1.13".into()), ..Options::default() };
+    let files = Files::load(&PLAN, &inputs, &options);
+    let stored = Management::load(&PLAN, &files, &inputs, &options, None).unwrap().objects;
+    let defaulted = |manifest: &Arc<Object>| match manifest.kind() {
+        "Cluster" => manifest.parse(),
+        _ => stored.counterpart(manifest).unwrap().parse(),
+    };
+    let running = Objects(base.manifests().objects().iter().map(defaulted).collect());
+    let running = running.edit("", |object| drop(take_annotation(object, LAST_APPLIED))).running();
+    Objects(serde_json::from_str(&json!(running.0).to_string().replace("-xx", "-k7")).unwrap())
 }
 
 #[test]
 fn a_plan_between_manifests_and_one_against_the_state_agree_and_no_two_changes_do() {
-    let host = |size: &str| fleet().set("AWSMachineTemplate/", "spec.template.spec.instanceType", json!(size));
+    let running = |command: &str| fleet().set("KubeadmConfigTemplate/", COMMANDS, json!([command]));
     let worker = |field: &str, value| fleet().set("Cluster/", &format!("{WORKERS}.{field}"), value);
     let changes = [
         (plain(), plain()),
@@ -46,15 +60,15 @@ fn a_plan_between_manifests_and_one_against_the_state_agree_and_no_two_changes_d
         (plain(), plain().set(MD, "spec.replicas", json!(6))),
         (plain(), plain().set(MD, "spec.rollout.after", json!("2030-07-01T00:00:00Z"))),
         (plain(), plain().set("Cluster/", "spec.controlPlaneRef.name", json!("other"))),
-        (fleet(), host("huge")),
-        (fleet(), host("tiny")),
+        (fleet(), running("sync")),
+        (fleet(), running("halt")),
         (fleet(), worker("0.replicas", json!(1))),
         (fleet(), worker("1", Value::Null)),
     ];
     let mut digests = BTreeSet::new();
     for (base, files) in &changes {
-        let (offline, live) = (between(base, files), against(&with_drawn_names(&base.running()), files));
-        assert_eq!(digest(&offline), digest(&live), "{} against {}", moves(&offline), moves(&live));
+        let (offline, live) = (between(base, files), against(&rolled_out(base), files));
+        assert_eq!(digest(&offline), digest(&live), "{:#?} against {:#?}", offline.updates, live.updates);
         assert!(digests.insert(digest(&offline)), "{}", moves(&offline));
     }
 }
@@ -63,7 +77,7 @@ fn a_plan_between_manifests_and_one_against_the_state_agree_and_no_two_changes_d
 fn drift_changes_the_digest_and_other_clusters_do_not() {
     let upgraded = plain().set(KCP, "spec.version", json!("v1.33.5"));
     let expected = digest(&between(&plain(), &upgraded));
-    let drifted = plain().running().set("MachineSet/", "spec.template.spec.failureDomain", json!("west"));
+    let drifted = rolled_out(&plain()).set("MachineSet/", "spec.template.spec.failureDomain", json!("west"));
     assert_ne!(digest(&against(&drifted, &upgraded)), expected);
     let elsewhere = plain().set("", "metadata.namespace", json!("platform"));
     assert_eq!(digest(&between(&plain().and(&elsewhere), &elsewhere.and(&upgraded))), expected);
@@ -78,7 +92,7 @@ fn all_that_a_gate_counts_changes_the_digest() {
     unrendered.add_not_rendered([gap]);
     let outside = |replicas: usize| {
         let base = fleet().set("Cluster/", &format!("{WORKERS}.0.replicas"), json!(replicas));
-        let files = base.set("AWSMachineTemplate/", "spec.template.spec.instanceType", json!("huge"));
+        let files = base.set("KubeadmConfigTemplate/", COMMANDS, json!(["sync"]));
         planned(&base, &files, json!({"namespace": "platform"}))
     };
     let reports = [

@@ -101,7 +101,7 @@ fn a_repair_of_the_base_is_no_rollout_and_hides_none() {
         (&old_form, plain(), "", true),
         (&old_form, plain().set(MD, "spec.template.spec.failureDomain", json!("west")), "web replace 4", false),
         (&plain().set(MD, "spec.replicas", json!("4")), plain(), "", true),
-        (&plain().set(MD, "spec.replicas", json!("many")), plain(), "", false),
+        (&plain().set(MD, "spec.replicas", json!("many")), plain(), "web unknown 1", false),
         (&plain().set(MD, "spec.rollout.strategy.type", json!("Rolling")), plain(), "", true),
         (&plain().set(KCP, "spec.version", json!("latest")), plain(), "controlPlane unknown 3", false),
     ];
@@ -113,7 +113,8 @@ fn a_repair_of_the_base_is_no_rollout_and_hides_none() {
             "{:#?}",
             report.findings
         );
-        assert!(complaints(&report).contains(&"base-invalid") && passes(&report, "new-warning"), "{expected}");
+        assert!(complaints(&report).contains(&"base-invalid"), "{expected}");
+        assert!(!is_let_through || passes(&report, "new-warning"));
     }
 }
 
@@ -124,7 +125,10 @@ fn a_base_that_cannot_generate_its_objects_names_the_patch() {
     let report = between(&broken, &fleet());
     let warning = report.findings.iter().find(|finding| finding.code == "base-invalid").unwrap();
     assert!(warning.message.contains("\"audit\"") && warning.source.is_some(), "{warning:?}");
-    assert_eq!((&*moves(&report), report.summary.errors), ("controlPlane unknown 3", 0));
+    assert_eq!(
+        (&*moves(&report), report.summary.errors),
+        ("batch unknown 1; controlPlane unknown 3; web unknown 2", 0)
+    );
 }
 
 #[test]

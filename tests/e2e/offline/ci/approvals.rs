@@ -63,7 +63,10 @@ fn a_writer_approves_one_plan_by_a_review_or_a_comment() {
     plan(&site, "reviews", &words, &[("APPROVALS", "false")]).exits(1);
     assert!(plan(&site, "reviews", &words, &[("FORBIDDEN", "1")]).exits(1).stdout.contains("pull-requests: read"));
 
-    write(&site.at("origin/fleet/class.yaml"), example("change/class.yaml").replace(".auditBackups 20", ".auditBackups 21"));
+    write(
+        &site.at("origin/fleet/class.yaml"),
+        example("change/class.yaml").replace(".auditBackups 20", ".auditBackups 21"),
+    );
     plan(&site, "reviews", &words, &[]).exits(1);
     site.git("origin", "checkout -q .");
     plan(&site, "reviews", &words, &[]).exits(0);
