@@ -71,9 +71,12 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
 fn findings_of_change(fleet: &Fleet, judged: &[Judged]) -> Vec<Finding> {
     let admitted = fleet.admitted;
     let mut findings = admitted.findings.clone();
-    if fleet.question.judges_machines() && judged.is_empty() && admitted.is_whole && !ocm::is_all_of(admitted) {
+    let nothing_selected = fleet.selection.nothing_selected();
+    let has_no_cluster = judged.is_empty() && nothing_selected.is_none();
+    if fleet.question.judges_machines() && has_no_cluster && admitted.is_whole && !ocm::is_all_of(admitted) {
         findings.push(scope::nothing_checked(admitted, fleet.options));
     }
+    findings.extend(nothing_selected);
     if fleet.question.plans_a_change() && admitted.management.coverages.is_empty() {
         findings.extend(partial::seemingly_new(admitted));
     }

@@ -1,7 +1,7 @@
 //! Refused objects that are none of our business. A repository holds much beside its Clusters, and a fault there must
 //! not fail their plan.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::load::Management;
 use crate::account;
 use crate::admit::apply::Applied;
-use crate::base::kinds::{CLUSTER_CLASS, CORE_GROUP, DEPLOYMENT, NAMESPACE, SECRET};
+use crate::base::kinds::{CLUSTER, CLUSTER_CLASS, CORE_GROUP, DEPLOYMENT, NAMESPACE, SECRET};
 use crate::base::labels::PROVIDER;
 use crate::load::before_after::BeforeAfter;
 use crate::load::manifest::Object;
@@ -38,7 +38,8 @@ pub(super) fn excuse(applied: &mut Applied, management: &Management, files: &Sta
     excused.retain(|object| !(has_operator && (object.is(SECRET) || object.is(DEPLOYMENT))));
     for state in [&management.objects, &both] {
         let read = account::within_reach(BeforeAfter { before: state, ..management.with(state) }, &excused);
-        excused.retain(|object| read.counterpart(object).is_none() && !is_named_in(state, object));
+        let read = read.with(named_in(state, &excused).all().iter().cloned());
+        excused.retain(|object| read.counterpart(object).is_none() && !is_secret_of_a_cluster(state, object));
     }
 
     let references: HashSet<_> = excused.iter().map(|object| object.reference()).collect();
@@ -66,19 +67,28 @@ fn is_ours(object: &Object) -> bool {
         || object.metadata()["labels"].get(PROVIDER).is_some()
 }
 
-/// Whether an object of Cluster API may read it, be that only when a Machine is made.
-fn is_named_in(state: &State, object: &Object) -> bool {
-    let name = object.name();
-    let names_it = |holder: &Arc<Object>| {
-        if object.is(NAMESPACE) {
-            return holder.namespace() == name;
+/// Those of `objects` that an object of Cluster API may read, be that only when a Machine is made.
+fn named_in(state: &State, objects: &[Arc<Object>]) -> State {
+    let mut by_name: HashMap<&str, Vec<&Arc<Object>>> = HashMap::new();
+    objects.iter().for_each(|object| by_name.entry(object.name()).or_default().push(object));
+    let namesakes = |name: &str| by_name.get(name).into_iter().flatten().copied();
+    let read_by = |holder: &Arc<Object>| {
+        let mut read: Vec<_> = namesakes(holder.namespace()).filter(|it| it.is(NAMESPACE)).cloned().collect();
+        for mention in mention::all_in(&holder.parse_intent()) {
+            read.extend(namesakes(mention.name).filter(|object| mention.may_mean(holder, object)).cloned());
         }
-        if !holder.spec_json().is_some_and(|spec| spec.contains(name)) {
-            return false;
-        }
-        let is_meant = |it: &mention::Mention| it.name == name && it.may_mean(holder, object);
         // A patch may name it inside a template's text.
-        holder.is(CLUSTER_CLASS) || mention::all_in(&holder.parse_intent()).iter().any(is_meant)
+        if let Some(spec) = holder.spec_json().filter(|_| holder.is(CLUSTER_CLASS)) {
+            read.extend(objects.iter().filter(|object| spec.contains(object.name())).cloned());
+        }
+        read
     };
-    state.all().par_iter().filter(|holder| holder.group_kind().is_cluster_api()).any(names_it)
+    let holders = state.all().par_iter().filter(|holder| holder.group_kind().is_cluster_api());
+    State::new(holders.flat_map_iter(read_by).collect::<Vec<_>>())
+}
+
+/// Patches and providers make a Secret's name of its Cluster's.
+fn is_secret_of_a_cluster(state: &State, object: &Object) -> bool {
+    let mut starts = object.name().match_indices('-').map(|(end, _)| &object.name()[..end]);
+    object.is(SECRET) && starts.any(|name| state.get(CLUSTER, object.namespace(), name).is_some())
 }

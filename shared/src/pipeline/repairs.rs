@@ -20,7 +20,7 @@ use crate::load::request::Inputs;
 use crate::load::state::State;
 use crate::report::codes::scope::BASE_INVALID;
 use crate::report::codes::variables::UNKNOWN_FIELD;
-use crate::report::{Advice, Finding, Reason};
+use crate::report::{Action, Advice, Finding, Reason};
 
 /// A version that is not served hides the faults of the schema, and those hide the webhook's.
 const MOST_ROUNDS: usize = 3;
@@ -69,7 +69,14 @@ impl Repairs {
         let message = "the base has a value that was never stored, and nothing shows which one runs";
         let doubt = Reason::new(&BASE_INVALID, format!("{message}; {}", Advice::SupplyState));
         judged.par_iter_mut().for_each(|Judged { key, outcome, .. }| {
-            doubt_where_different(outcome, fleet.judge(fleet.render(key)).outcome, &doubt);
+            let mut other = fleet.judge(fleet.render(key)).outcome;
+            // The refused value may be the time of a rollout, which the mended base has scheduled already.
+            if outcome.machines.iter().all(|machine| machine.scheduled_for.is_none()) {
+                for machine in &mut other.machines {
+                    machine.action = machine.scheduled_for.take().map_or(machine.action, |_| Action::Replace);
+                }
+            }
+            doubt_where_different(outcome, other, &doubt);
         });
         Ok(())
     }
@@ -132,15 +139,14 @@ fn errors(server: &ApiServer, manifest: &Value) -> Vec<FieldError> {
     issues
 }
 
-/// Whether `written` has this value already: as another type, or under a wrong name beside it, as `apiVersion` has
-/// `apiGroup`.
+/// Whether `written` lacks the field only because it has the value under a wrong name beside it, as `apiVersion` has
+/// `apiGroup`. A value of the wrong type is no such slip: the edit that broke it may have changed it too.
 fn was_meant(written: &Value, path: &FieldPath, strays: &[&FieldPath], value: &Value) -> bool {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-    if let Some(old) = path.get(written) {
-        return text(old) == text(value);
-    }
-    let beside = strays.iter().filter(|stray| stray.parent() == path.parent()).filter_map(|stray| stray.get(written));
-    beside.map(text).any(|old| old == text(value) || old.split_once('/').is_some_and(|(group, _)| value == group))
+    let has_it = |old: &Value| {
+        old == value || old.as_str().and_then(|text| text.split_once('/')).is_some_and(|(group, _)| value == group)
+    };
+    let beside = strays.iter().filter(|stray| stray.parent() == path.parent());
+    path.get(written).is_none() && beside.filter_map(|stray| stray.get(written)).any(has_it)
 }
 
 fn warning(old: &Object, fault: &FieldError, is_spelling: bool) -> Finding {

@@ -15,7 +15,6 @@ use crate::topology;
 pub(super) fn account_for(fleet: &Fleet, left_out: Vec<Judged>, report: &mut Report) {
     let (states, selection) = (fleet.admitted.states(), &fleet.selection);
     let (mut gated, mut others): (Vec<_>, Vec<_>) = left_out.into_iter().partition(|it| selection.is_gated(it.key));
-    report.findings.extend(selection.nothing_selected());
     if selection.is_narrowed() && fleet.question.judges_machines() {
         report.excluded = Some(excluded(fleet, &others)).filter(|excluded| excluded.clusters > 0);
     }

@@ -43,9 +43,12 @@ impl Report {
 
     /// As [`Self::judge`], for a report that has findings only. It lists no gate that it passes.
     pub fn judge_findings(&mut self, policy: &Policy) {
-        let mut policy = Policy { max_replace: None, ..policy.clone() };
-        policy.fail_on.retain(|condition| matches!(condition, Condition::Warning | Condition::Code(_)));
+        let mut policy = Policy { max_replace: None, approve: Vec::new(), ..policy.clone() };
+        policy
+            .fail_on
+            .retain(|condition| matches!(condition, Condition::Warning | Condition::NewWarning | Condition::Code(_)));
         self.judge(&policy);
+        self.digest = None;
         self.gates.retain(|gate| gate.crossed);
     }
 }

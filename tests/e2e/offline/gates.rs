@@ -25,6 +25,27 @@ fn a_crossed_gate_fails_the_run_and_says_which() {
 }
 
 #[test]
+fn every_format_has_the_digest_that_approves_the_plan() {
+    let digest = plan(&["-o", "json"]).exits(0).json()["digest"].as_str().unwrap().to_owned();
+    for format in ["text", "yaml", "markdown", "sarif", "junit"] {
+        assert!(plan(&["--fail-on", "replace", "-o", format]).exits(1).stdout.contains(&digest), "{format}");
+    }
+    let text = plan(&["--fail-on", "replace", "--approve", "another", "--approve", &digest]).exits(0).stdout;
+    assert!(text.contains("Gate approved (--fail-on replace): 11 of 43"), "{text}");
+    let text = plan(&["--approve", &digest, "--cluster", "shop"]).exits(1).stdout;
+    assert!(text.contains("in no gate: 4 clusters"), "{text}");
+}
+
+#[test]
+fn the_machines_of_a_refused_change_do_not_read_as_kept() {
+    let shop = example("fleet/clusters/shop.yaml").replace("\nspec:\n", "\nspec:\n  colour: red\n");
+    let shop = shop.replace("replicas: 6", "replicas: 4");
+    let text = plugin().args(["plan", "--base", "examples/fleet", "-f", "-"]).run_with(&shop).exits(1).stdout;
+    assert!(text.contains("2 due once the errors are mended, 41 kept"), "{text}");
+    assert!(text.contains("Not admitted. Once mended: 2 to delete."), "{text}");
+}
+
+#[test]
 fn an_unknown_does_not_slip_under_a_replacement_gate() {
     let random = example("fleet/class.yaml").replace("{{ .auditBackups }}", "{{ randInt 1 9 }}");
     let run =

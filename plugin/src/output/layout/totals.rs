@@ -21,12 +21,15 @@ pub(super) fn opening(report: &Report, affected: usize) -> Vec<Line> {
     let mut lines = vec![line];
     if !report.machines.is_empty() {
         let summary = report.summary;
+        let going = report.once_mended.as_ref().map_or(0, |it| it.total.replace + it.total.delete + it.total.unknown);
+        let due = going.saturating_sub(summary.replace + summary.delete + summary.unknown).min(summary.keep);
         let shares = [
             (summary.replace, "replaced", Tone::Changed),
             (summary.delete, "deleted", Tone::Removed),
             (summary.held, "held", Tone::Waiting),
             (summary.unknown, "unknown", Tone::Unsure),
-            (summary.keep, if report.admitted { "kept" } else { "untouched until the errors are mended" }, Tone::Plain),
+            (due, "due once the errors are mended", Tone::Waiting),
+            (summary.keep - due, "kept", Tone::Plain),
         ];
         let start = Line::at(0).plain(format_args!("{}: ", count(report.machines.len(), "Machine")));
         lines.push(numbers(start, shares.into_iter().filter(|(number, ..)| *number > 0)));

@@ -97,10 +97,12 @@ fn a_repair_of_the_base_is_no_rollout_and_hides_none() {
     let host = "spec.template.spec.infrastructureRef";
     let old_form = plain().set(MD, &format!("{host}.apiGroup"), Value::Null);
     let old_form = old_form.set(MD, &format!("{host}.apiVersion"), json!("infrastructure.cluster.x-k8s.io/v1beta2"));
+    let scheduled = |time: &str| plain().set(MD, "spec.rollout.after", json!(time));
     let cases = [
         (&old_form, plain(), "", true),
         (&old_form, plain().set(MD, "spec.template.spec.failureDomain", json!("west")), "web replace 4", false),
-        (&plain().set(MD, "spec.replicas", json!("4")), plain(), "", true),
+        (&plain().set(KCP, "spec.replicas", json!("1")), plain().set(KCP, "spec.replicas", json!(1)), "", false),
+        (&scheduled("soon"), scheduled("2030-07-01T00:00:00Z"), "web unknown 4", false),
         (&plain().set(MD, "spec.replicas", json!("many")), plain(), "web unknown 1", false),
         (&plain().set(MD, "spec.rollout.strategy.type", json!("Rolling")), plain(), "", true),
         (&plain().set(KCP, "spec.version", json!("latest")), plain(), "controlPlane unknown 3", false),
@@ -151,6 +153,7 @@ fn a_fault_in_an_object_that_no_cluster_reads_is_a_warning() {
         ("v1", "Secret", "other", "motd", true),
         ("v1", "Secret", "retail", "motd", false),
         ("v1", "Secret", "retail", "shop-ca", false),
+        ("v1", "Secret", "retail", "shop-cloud", false),
         ("v1", "Namespace", "", "retail", false),
         ("v1", "Secret", "open-cluster-management-agent", "bootstrap", false),
         ("cluster.open-cluster-management.io/v1", "ManagedCluster", "", "edge", false),

@@ -126,6 +126,9 @@ fn properties(report: &Report) -> Value {
         "capiVersion": report.capi_version,
         "admitted": report.admitted,
         "summary": report.summary,
+        "digest": report.digest,
+        "excluded": report.excluded,
+        "onceMended": report.once_mended,
     })
 }
 
