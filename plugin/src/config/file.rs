@@ -49,6 +49,7 @@ pub(crate) struct Target {
     pub live: bool,
     pub namespace: Option<String>,
     pub all_namespaces: bool,
+    pub selector: Option<String>,
     pub fail_on: Vec<Checked<Condition>>,
     pub max_replace: Option<Checked<Limit>>,
     pub ignore: Vec<Checked<CodeName>>,

@@ -125,6 +125,7 @@ impl Target {
         flags.add("context", &self.context);
         flags.add("namespace", &self.namespace);
         flags.switch("all-namespaces", self.all_namespaces);
+        flags.add("selector", &self.selector);
         flags.add("ignore", texts(&self.ignore));
         if is_plan {
             flags.add("prune", self.prune.map(|prune| prune.to_string()));

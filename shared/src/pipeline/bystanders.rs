@@ -15,7 +15,7 @@ use crate::load::before_after::BeforeAfter;
 use crate::load::manifest::Object;
 use crate::load::model::mention;
 use crate::load::state::State;
-use crate::ocm::is_operator_resource;
+use crate::ocm;
 use crate::report::Severity;
 
 const OCM: &str = "open-cluster-management";
@@ -34,8 +34,8 @@ pub(super) fn excuse(applied: &mut Applied, management: &Management, files: &Sta
         return;
     }
     let both = management.objects.with(files.all().iter().cloned());
-    let has_operator = both.all().iter().any(|object| is_operator_resource(object));
-    excused.retain(|object| !(has_operator && (object.is(SECRET) || object.is(DEPLOYMENT))));
+    let has_ocm = both.all().iter().any(|object| object.group_kind().is_ocm());
+    excused.retain(|object| !(has_ocm && (object.is(SECRET) || object.is(DEPLOYMENT))));
     for state in [&management.objects, &both] {
         let read = account::within_reach(BeforeAfter { before: state, ..management.with(state) }, &excused);
         let read = read.with(named_in(state, &excused).all().iter().cloned());
@@ -62,6 +62,7 @@ fn is_ours(object: &Object) -> bool {
         || !object.api_version().is_ascii()
         || [&*group, object.namespace()].iter().any(|text| text.contains(OCM))
         || (object.namespace().is_empty() && object.name().contains(OCM))
+        || ocm::is_part(object)
         || object.defines_cluster_api_kind()
         || !object.cluster().is_empty()
         || object.metadata()["labels"].get(PROVIDER).is_some()

@@ -29,7 +29,10 @@ pub(super) fn foresee(fleet: &Fleet, judged: &[Judged]) -> Option<OnceMended> {
     let (installation, crds) = (&management.installation, &management.crds);
     let server =
         ApiServer { installation, crds, admission: Context::new(installation, &admitted.after, admitted.files) };
-    let stored: Vec<_> = refused.par_iter().filter_map(|write| as_meant(&server, write, &admitted.appliers.way(&write.manifest, 0).handling.mode)).collect();
+    let stored: Vec<_> = refused
+        .par_iter()
+        .filter_map(|write| as_meant(&server, write, &admitted.appliers.way(&write.manifest, 0).handling.mode))
+        .collect();
     let after = admitted.after.with(stored);
 
     let states = management.with(&after);

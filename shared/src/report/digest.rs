@@ -11,8 +11,8 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::{
-    Action, Change, Command, DeploymentAction, Machine, MachineTotals, ObjectRef, Owner, Reason, Report, Severity,
-    Tally, Update, UpdateAction,
+    Action, Change, Command, DeploymentAction, Hosted, HostedEffect, Machine, MachineTotals, ObjectRef, Owner, Reason,
+    Report, Severity, Tally, Update, UpdateAction,
 };
 use crate::base::kinds::Kind;
 
@@ -45,6 +45,7 @@ impl Report {
         let written = self.updates.par_iter().filter(|update| update.cluster.is_none());
         facts.par_extend(written.map(|it| json(("object", identity(&it.object), it.action, values(&it.changes)))));
         facts.extend(self.outside.iter().flat_map(outside).chain(self.restarts()).chain(self.grave_findings()));
+        facts.extend(self.removals.iter().map(|it| json(("removal", identity(&it.object), it.part, it.undecided))));
         self.digest = Some(digest_of(facts));
     }
 
@@ -112,6 +113,14 @@ impl Outcome<'_> {
         for owner in self.owners.iter().filter(|owner| owner.create > 0) {
             facts.push(json(("create", title(&owner.kind, &owner.name), owner.create)));
         }
+        for owner in &self.owners {
+            if let Some(Hosted { effect, reasons }) =
+                owner.hosted.as_ref().filter(|it| it.effect != HostedEffect::Nothing)
+            {
+                let reasons: Vec<_> = reasons.iter().map(|it| (&it.code, values(&it.changes))).collect();
+                facts.push(json(("hosted", title(&owner.kind, &owner.name), effect, without(&names, json(reasons)))));
+            }
+        }
         for ((kind, name), machines) in &self.machines {
             let mut tally = Tally::default();
             machines.iter().for_each(|machine| tally.add(machine));
@@ -157,7 +166,8 @@ fn without(names: &[&str], json: String) -> String {
 
 fn outside(totals: &MachineTotals) -> Option<String> {
     let moved = [totals.all, totals.control_plane].map(|tally| Tally { keep: 0, ..tally });
-    (moved[0] != Tally::default()).then(|| json(("outside", moved, &totals.reasons)))
+    (moved[0] != Tally::default() || totals.hosted > 0)
+        .then(|| json(("outside", moved, totals.hosted, &totals.reasons)))
 }
 
 fn identity(object: &ObjectRef) -> (&str, &str, &str, &str) {
