@@ -78,7 +78,7 @@ impl<'a> Admitted<'a> {
             bystanders::excuse(&mut applied, management, &new.indexed);
             let is_whole_set = options.whole_set
                 || previous.is_some()
-                || base_set.is_some_and(|base| prune::repeats_an_owner(base, &applied.writes, &applied.skipped));
+                || base_set.is_some_and(|base| prune::is_the_whole_set(base, &applied.writes, &applied.skipped));
             let mut leaving = Leaving::sort(&absent, &appliers, reading, is_whole_set);
             let refused = apply::stop_at_refusals(&mut applied, &mut leaving.pruned, &appliers, reading);
             let mut admitted = Self {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use capi_check_schema::path::FieldPath;
 
 use super::{AppliedObject, cascade};
-use crate::base::kinds::{CLUSTER, CLUSTER_CLASS};
+use crate::base::kinds::{CLUSTER, CLUSTER_CLASS, NAMESPACE};
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::Topology;
@@ -26,11 +26,13 @@ pub(crate) fn absent(base: &State, files: &State) -> State {
     State::new(base.all().iter().filter(|object| files.counterpart(object).is_none()).cloned())
 }
 
-/// Nobody applies an unchanged Cluster or owner again, unless they apply everything.
-pub(crate) fn repeats_an_owner(base: &State, writes: &[AppliedObject], skipped: &[Arc<Object>]) -> bool {
+/// Only who applies everything applies an unchanged Cluster, owner or Namespace again, or files that change nothing.
+pub(crate) fn is_the_whole_set(base: &State, writes: &[AppliedObject], skipped: &[Arc<Object>]) -> bool {
     let is_repeated = |write: &AppliedObject| write.after.is_some() && write.edited().is_none();
     let mut repeated = writes.iter().filter(|write| is_repeated(write)).map(|write| &write.manifest).chain(skipped);
-    repeated.any(|manifest| manifest.group_kind().owns_machines() && base.counterpart(manifest).is_some())
+    let stands_for_all = |manifest: &Object| manifest.group_kind().owns_machines() || manifest.is(NAMESPACE);
+    (!writes.is_empty() && writes.iter().all(is_repeated))
+        || repeated.any(|manifest| stands_for_all(manifest) && base.counterpart(manifest).is_some())
 }
 
 /// For objects that are gone from the files while nothing says what becomes of them.

@@ -293,3 +293,16 @@ fn the_machines_of_a_control_plane_that_the_state_lacks_cross_its_gate() {
     report.judge(&Policy { fail_on: vec![Condition::ControlPlane], ..Policy::default() });
     assert_eq!((report.summary.errors, report.passed()), (0, false));
 }
+
+#[test]
+fn files_that_only_repeat_the_base_show_what_left_it() {
+    use crate::testing::{Objects, between, plain};
+    let namespace = Objects::parse("{apiVersion: v1, kind: Namespace, metadata: {name: retail}}");
+    let settings = Objects::parse("{apiVersion: v1, kind: ConfigMap, metadata: {name: new, namespace: retail}}");
+    let base = plain().and(&namespace);
+    for (files, unknown) in
+        [(namespace.and(&settings), 7), (base.only("AWSMachineTemplate/"), 7), (settings.clone(), 0)]
+    {
+        assert_eq!(between(&base, &files).summary.unknown, unknown, "{files:?}");
+    }
+}
