@@ -59,6 +59,11 @@ pub(super) fn targets(
     run.ensure_flags_fit(chosen.len())?;
 
     let mut answers: Vec<_> = chosen.iter().map(|target| run.check(target)).collect();
+    if settings.config.targets.len() + settings.proposed.len() > 1 {
+        for (target, answer) in chosen.iter().zip(&mut answers) {
+            answer.iter_mut().for_each(|answer| answer.report.target = Some(target.name.clone()));
+        }
+    }
     // What a target that did not run would have read is not known, and the run fails as it is.
     let is_whole = run.is_plan() && answers.iter().all(Result::is_ok) && run.given.any_of(&SOURCES).is_none();
     let mut uncovered = Vec::new();

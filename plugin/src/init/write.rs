@@ -19,6 +19,7 @@ targets:
 ";
 
 const MORE_KEYS: &str = "    # maxReplace: 10%
+    # selector: env=prod  # gate only the Clusters with these labels
     # capiVersion: v1.12  # the release that runs there, if the manifests do not show it
     # context: management  # plan against the cluster, and not against the base's manifests
     # exclude: [HelmRelease/cert-manager]  # vouch that it makes nothing for Cluster API

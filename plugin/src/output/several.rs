@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anstream::adapter::strip_str;
 use anyhow::Result;
-use capi_check::report::{Finding, Report, Summary};
+use capi_check::report::{Finding, Policy, Report, Summary};
 use serde::Serialize;
 
 use super::formats::{junit, markdown, sarif, text};
@@ -24,9 +24,10 @@ pub(crate) struct Several {
 
 pub(crate) struct Outcome {
     pub(super) name: String,
-    /// The judged report, or why there is none.
+    /// The report, or why there is none.
     pub(super) report: Result<Report, String>,
     pub(super) detail: Detail,
+    policy: Policy,
     pub(super) inputs: Vec<PathBuf>,
 }
 
@@ -63,6 +64,8 @@ pub(super) enum Verdict {
 
 impl OutputArgs {
     pub(crate) fn print_several(&self, mut several: Several) -> Result<Status> {
+        let reports = several.outcomes.iter_mut().filter_map(|it| Some((it.report.as_mut().ok()?, it.policy.clone())));
+        Report::judge_together(reports.collect());
         several.repository.judge_findings(&self.policy());
         for Saved { format, path } in &self.save {
             let shown = several.show(*format, usize::MAX)?;
@@ -89,15 +92,19 @@ impl OutputArgs {
 }
 
 impl Outcome {
-    /// Judges the report by the gates of its own arguments.
     pub(crate) fn new(name: String, answer: Result<(Report, OutputArgs)>) -> Self {
         match answer {
-            Ok((mut report, args)) => {
-                report.judge(&args.policy());
+            Ok((report, args)) => {
                 let detail = if args.verbose { Detail::Full } else { Detail::Brief };
-                Self { name, report: Ok(report), detail, inputs: args.inputs }
+                Self { name, report: Ok(report), detail, policy: args.policy(), inputs: args.inputs }
             }
-            Err(error) => Self { name, report: Err(format!("{error:#}")), detail: Detail::Brief, inputs: Vec::new() },
+            Err(error) => Self {
+                name,
+                report: Err(format!("{error:#}")),
+                detail: Detail::Brief,
+                policy: Policy::default(),
+                inputs: Vec::new(),
+            },
         }
     }
 

@@ -46,6 +46,8 @@ impl Report {
         facts.par_extend(written.map(|it| json(("object", identity(&it.object), it.action, values(&it.changes)))));
         facts.extend(self.outside.iter().flat_map(outside).chain(self.restarts()).chain(self.grave_findings()));
         facts.extend(self.removals.iter().map(|it| json(("removal", identity(&it.object), it.part, it.undecided))));
+        // An approval for staging is none for the same change in production.
+        facts.extend(self.target.iter().map(|target| json(("target", target))));
         self.digest = Some(digest_of(facts));
     }
 

@@ -41,6 +41,22 @@ impl Report {
         self.tally();
     }
 
+    /// Judges the reports of one run. Once one of them is approved, the others answer only to their own gates.
+    pub fn judge_together(mut reports: Vec<(&mut Self, Policy)>) {
+        let is_approved = |report: &Self, policy: &Policy| {
+            let names_it = |digest: &String| policy.approve.iter().any(|it| it.trim().eq_ignore_ascii_case(digest));
+            report.digest.as_ref().is_some_and(names_it)
+        };
+        reports.iter_mut().filter(|(_, policy)| !policy.approve.is_empty()).for_each(|(report, _)| report.seal());
+        let is_any_approved = reports.iter().any(|(report, policy)| is_approved(report, policy));
+        for (report, mut policy) in reports {
+            if is_any_approved && !is_approved(report, &policy) {
+                policy.approve.clear();
+            }
+            report.judge(&policy);
+        }
+    }
+
     /// As [`Self::judge`], for a report that has findings only. It lists no gate that it passes.
     pub fn judge_findings(&mut self, policy: &Policy) {
         let mut policy = Policy { max_replace: None, approve: Vec::new(), ..policy.clone() };

@@ -63,7 +63,7 @@ impl Report {
     #[rustfmt::skip]
     pub(crate) fn visit(&mut self, visit: Visitor) {
         let Self {
-            api_version: _, kind: _, command: _, capi_version: _, capi_version_source: _, admitted: _, summary: _,
+            api_version: _, kind: _, command: _, target: _, capi_version: _, capi_version_source: _, admitted: _, summary: _,
             outside, gates, ignored: _, assumptions, findings, clusters, owners, machines, updates, objects,
             ocm_version: _, operator_resources, deployments, removals, grpc_host_names, imports, kubeconfigs, operations,
             excluded, once_mended, digest: _,

@@ -65,7 +65,7 @@ fn each_target_has_its_own_report_and_gates_and_a_flag_overrides_its_key() {
 
 #[test]
 fn one_target_gives_the_report_that_its_flags_give() {
-    let repository = two_targets(TWO);
+    let repository = two_targets(TWO.split("- name: stage").next().unwrap());
     repository.upgrade("prod");
     let by_flags = repository.run("plan -f prod --base-ref main... --prune --fail-on replace").exits(1);
     assert_eq!(repository.run("plan --target prod").exits(1).stdout, by_flags.stdout);
@@ -77,6 +77,19 @@ fn one_target_gives_the_report_that_its_flags_give() {
         .run()
         .exits(1);
     assert_eq!(fs::read_to_string(repository.top.join("stage/plan.out")).unwrap(), by_flags.stdout);
+}
+
+#[test]
+fn an_approval_counts_for_its_own_target_only() {
+    let repository = two_targets(TWO);
+    repository.upgrade("prod");
+    repository.upgrade("stage");
+    let report = repository.run("plan").exits(1).json();
+    let approve = |at: usize| format!("plan --approve {}", report["targets"][at]["report"]["digest"].as_str().unwrap());
+    repository.run(&approve(0)).exits(0);
+    repository.run(&format!("{} --target prod", approve(0))).exits(0);
+    assert_eq!(results(&repository.run(&approve(1)).exits(1)), ["prod failed 3", "stage passed 3"]);
+    assert_eq!(results(&repository.run("plan --approve other").exits(1)), ["prod failed 3", "stage failed 3"]);
 }
 
 #[test]
