@@ -11,8 +11,8 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::{
-    Action, Change, Command, DeploymentAction, Hosted, HostedEffect, Machine, MachineTotals, ObjectRef, Owner, Reason,
-    Report, Severity, Tally, Update, UpdateAction,
+    Action, Change, Command, DeploymentAction, Effect, Hosted, HostedEffect, Machine, MachineTotals, ObjectRef, Owner,
+    Reason, Report, Severity, Tally, Update, UpdateAction,
 };
 use crate::base::kinds::Kind;
 
@@ -46,6 +46,7 @@ impl Report {
         facts.par_extend(written.map(|it| json(("object", identity(&it.object), it.action, values(&it.changes)))));
         facts.extend(self.outside.iter().flat_map(outside).chain(self.restarts()).chain(self.grave_findings()));
         facts.extend(self.removals.iter().map(|it| json(("removal", identity(&it.object), it.part, it.undecided))));
+        facts.extend(self.evictions_and_hubs());
         // An approval for staging is none for the same change in production.
         facts.extend(self.target.iter().map(|target| json(("target", target))));
         self.digest = Some(digest_of(facts));
@@ -76,6 +77,22 @@ impl Report {
         changed.filter(|it| it.action != DeploymentAction::Keep || it.previous_replicas.is_some()).map(|it| {
             json(("deployment", &it.namespace, &it.name, it.action, it.previous_replicas, values(&it.changes)))
         })
+    }
+
+    /// What is evicted, and which hub a changed bootstrap Secret names. The words on a removal are left out, since only
+    /// a live plan counts its managed clusters.
+    fn evictions_and_hubs(&self) -> Vec<String> {
+        let removed: HashSet<_> = self.removals.iter().map(|it| identity(&it.object)).collect();
+        let evictions = self.findings_with(Effect::Eviction);
+        let of_others = evictions.filter(|it| it.object.as_ref().is_none_or(|it| !removed.contains(&identity(it))));
+        let mut facts: Vec<_> = of_others.map(|it| json(("eviction", &it.message))).collect();
+
+        let changed: HashSet<_> = self.findings_with(Effect::Restart).flat_map(|it| &it.object).map(identity).collect();
+        for hub in &self.kubeconfigs {
+            let secret = hub.secret.as_ref().map(identity).filter(|it| changed.contains(it));
+            facts.extend(secret.map(|secret| json(("hub", secret, &hub.server, &hub.proxy, &hub.authority_digest))));
+        }
+        facts
     }
 
     /// Errors, blind spots, effects on OCM, and the warnings on new objects. Those on an edited object follow from

@@ -119,19 +119,21 @@ impl Carrier {
         if let Some(work) = self.work.filter(|_| !self.orphans(&old)) {
             let path = format!("{work}.workload.manifests");
             let kept = identities(new.items_at(&path));
-            let dropped: Vec<_> = identities(old.items_at(&path)).difference(&kept).cloned().collect();
-            if let Some((_, first_kind, _, first)) = dropped.first() {
-                let more = if dropped.len() > 1 { format!(" and {} more", dropped.len() - 1) } else { String::new() };
-                let message =
-                    format!("{kind} {name} no longer holds {first_kind} {first}{more}, which the agents delete");
+            let held = identities(old.items_at(&path));
+            let dropped = held.difference(&kept).map(|(_, kind, namespace, name)| match *namespace {
+                "" => format!("{kind} {name}"),
+                _ => format!("{kind} {namespace}/{name}"),
+            });
+            let dropped = dropped.collect::<Vec<_>>().join(", ");
+            if !dropped.is_empty() {
+                let message = format!("the agents delete what {kind} {name} no longer holds: {dropped}");
                 return Some(FieldError::new(&DELIVERY_WITHDRAWN, FieldPath::of(&path), message));
             }
         }
-        let path = self.choosers.iter().find(|path| old.at(path) != new.at(path))?;
-        Some(may_evict(
-            FieldPath::of(path),
-            format!("with this edit to {kind} {name}, a cluster may lose what it was given"),
-        ))
+        let edited: Vec<_> = self.choosers.iter().filter(|path| old.at(path) != new.at(path)).collect();
+        let values: Vec<_> = edited.iter().map(|path| format!("{path} {}", new.at(path))).collect();
+        let message = format!("a cluster may lose what it was given once {kind} {name} has {}", values.join(" and "));
+        Some(may_evict(FieldPath::of(edited.first()?), message))
     }
 
     fn orphans(&self, object: &Value) -> bool {

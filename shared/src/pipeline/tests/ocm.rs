@@ -1,5 +1,7 @@
 //! Open Cluster Management in a plan: what is shown, what deletions take, and which gates are crossed.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use crate::load::request::Inputs;
@@ -237,4 +239,33 @@ fn what_the_state_does_not_show_crosses_the_gates() {
         let report = against(&state, &files, &[]);
         assert_eq!((has(&report, "effect-unknown"), crossed(&report)), (true, EVERY_GATE.to_vec()), "{files:?}");
     }
+}
+
+#[test]
+fn plans_that_take_different_things_have_different_digests() {
+    let (edge, running) = (klusterlet("edge", ""), operator("open-cluster-management/klusterlet", "klusterlet"));
+    let base = [edge, bootstrap("https://hub.example"), work(&["a", "b"], ""), running, hub()];
+    let with = |at: usize, object: Option<Value>| {
+        let mut files = base.to_vec();
+        files.splice(at..=at, object);
+        files
+    };
+    let prune = json!({"prune": true});
+    let plans = [
+        (base.to_vec(), &prune),
+        (with(0, Some(klusterlet("edge", "priorityClassName: system-node-critical"))), &prune),
+        (with(1, Some(bootstrap("https://second.example"))), &prune),
+        (with(1, Some(bootstrap("https://third.example"))), &prune),
+        (with(2, Some(work(&["a"], ""))), &prune),
+        (with(2, Some(work(&["b"], ""))), &prune),
+        (with(3, None), &prune),
+        (with(3, None), &json!({"wholeSet": true})),
+        (with(4, None), &prune),
+    ];
+    let digest = |(files, options): &(Vec<Value>, &Value)| {
+        let mut report = between(&base, files, (*options).clone());
+        report.judge(&Policy::default());
+        report.digest.unwrap()
+    };
+    assert_eq!(plans.iter().map(digest).collect::<HashSet<_>>().len(), plans.len());
 }
