@@ -120,7 +120,7 @@ impl Finding {
     pub(crate) fn in_past_commit(self) -> Self {
         let message = format!("the base cannot be read, so what it had here is not known: {}", self.message);
         let finding = Self::new(&BASE_INVALID, message).with_help(Advice::SupplyState).into_blind_spot();
-        Self { object: self.object, source: self.source, preexisting: true, ..finding.causing(&Effect::ALL) }
+        Self { object: self.object, source: self.source, preexisting: true, ..finding }
     }
 
     pub(crate) fn into_blind_spot(self) -> Self {

@@ -139,7 +139,7 @@ fn an_unreadable_document_of_a_past_commit_is_a_blind_spot_and_no_error() {
     let base = [plain().without(MD).manifests(), Manifests::read("web.yaml", b"kind: [".to_vec())];
     (inputs.files, inputs.base) = (plain().manifests(), Some(base.into_iter().collect()));
     let report = crate::plan(&inputs, &Options { whole_set: true, ..Options::default() }).unwrap();
-    assert_eq!((report.passed(), passes(&report, "replace")), (true, false));
+    assert_eq!((report.passed(), passes(&report, "replace"), passes(&report, "eviction")), (true, false, false));
     assert!(!crate::plan(&inputs, &Options::default()).unwrap().passed());
 }
 
