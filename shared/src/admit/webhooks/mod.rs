@@ -48,6 +48,7 @@ const fn webhooks(
     Webhooks { kind, mutate, validate }
 }
 
+const RKE2_CONFIG_TEMPLATE: Kind = Kind::new(kinds::BOOTSTRAP_GROUP, "RKE2ConfigTemplate");
 const RKE2_CONTROL_PLANE_TEMPLATE: Kind = Kind::new(kinds::CONTROL_PLANE_GROUP, "RKE2ControlPlaneTemplate");
 
 static WEBHOOKS: &[Webhooks] = &[
@@ -64,6 +65,7 @@ static WEBHOOKS: &[Webhooks] = &[
     webhooks(kinds::MACHINE_HEALTH_CHECK, health_check::mutate, health_check::validate),
     webhooks(kinds::RKE2_CONTROL_PLANE, provider_planes::mutate_rke2, provider_planes::validate_rke2),
     webhooks(RKE2_CONTROL_PLANE_TEMPLATE, provider_planes::leave_alone, provider_planes::validate_rke2_template),
+    webhooks(RKE2_CONFIG_TEMPLATE, provider_planes::mutate_rke2_config_template, provider_planes::admit),
     webhooks(kinds::K3S_CONTROL_PLANE, provider_planes::mutate, provider_planes::admit),
     webhooks(kinds::TALOS_CONTROL_PLANE, provider_planes::mutate, provider_planes::validate_talos),
     webhooks(kinds::K0S_CONTROL_PLANE, provider_planes::mutate, provider_planes::validate_k0s),

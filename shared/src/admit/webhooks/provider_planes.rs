@@ -40,6 +40,13 @@ pub(super) fn mutate_rke2(mutation: &mut Mutation) {
     }
 }
 
+/// Its default gives a template without content the `spec.template.spec` that a class's patches need.
+pub(super) fn mutate_rke2_config_template(mutation: &mut Mutation) {
+    if !mutation.object.has("spec.template.spec") {
+        mutation.fill("spec.template.spec.agentConfig.format", "cloud-config");
+    }
+}
+
 pub(super) fn leave_alone(_: &mut Mutation) {}
 
 pub(super) fn admit(_: &mut Validation) -> Checked {

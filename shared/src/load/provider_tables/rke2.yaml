@@ -21,8 +21,6 @@ kinds:
     group: bootstrap.cluster.x-k8s.io
     versions: [v1beta1]
     defaults:
-      spec.template: {}
-      spec.template.spec: {}
       spec.template.spec.agentConfig: {format: cloud-config}
       spec.template.spec.agentConfig.additionalUserData: {}
       spec.template.spec.privateRegistriesConfig: {}

@@ -40,6 +40,12 @@ fn a_workers_template_rotates_unless_the_provider_defaults_the_edit_away() {
 }
 
 #[test]
+fn a_workers_template_without_content_gets_its_default() {
+    let empty = class().set("RKE2ConfigTemplate/", "spec", json!({}));
+    assert_eq!(moves(&between(&empty, &with_variable(&empty, 0, "cilium"))), ALL);
+}
+
+#[test]
 fn what_a_patch_makes_of_a_password_is_withheld_from_a_machines_annotation() {
     let unmarked = with_variable(&class(), 1, "correct-horse-battery");
     let format = "spec.variables.1.schema.openAPIV3Schema.format";
