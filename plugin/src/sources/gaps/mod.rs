@@ -3,6 +3,7 @@
 mod applied;
 mod elsewhere;
 mod encrypted;
+mod upgrades;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -28,6 +29,7 @@ pub(super) fn find(new: &Side, base: Option<&Side>) -> Vec<NotRendered> {
     if let Some(base) = base {
         gaps.extend(changed_values(new, base, &explained));
         gaps.extend(encrypted::changes(new, base));
+        gaps.extend(upgrades::changes(new, base));
         let mut left = variables_left(new);
         gaps.extend(unsubstituted(new, base, &mut left));
         if let Tree::Commit(commit) = base.tree {

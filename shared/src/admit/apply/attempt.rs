@@ -55,6 +55,10 @@ pub(super) fn of(
         }
         Recreate::IfChanged if !write.changes_nothing => (FieldPath::of("metadata.name"), "it is forced".into()),
         Recreate::Always => (FieldPath::of("metadata.name"), "it is forced or a hook, at every apply".into()),
+        Recreate::WithRelease => {
+            let cause = "Flux uninstalls a release whose name, target namespace or storage namespace changes";
+            (FieldPath::of("metadata.name"), cause.into())
+        }
         _ => return Attempt::Written(write),
     };
 

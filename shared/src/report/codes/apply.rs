@@ -44,7 +44,8 @@ super::codes! {
     OBJECT_RECREATED = "object-recreated", Warning {
         title: "The applier deletes an object and makes it anew",
         explanation: "Flux does so when an edit is refused and it is told to force. Argo CD does so at every sync with \
-            Force=true and Replace=true, and it and Helm with a hook. A Cluster or another owner loses all its Machines. \
+            Force=true and Replace=true, and it and Helm with a hook. Flux also uninstalls a HelmRelease's release \
+            when its name or a namespace changes. A Cluster or another owner loses all its Machines. \
             A template of a class hands its new content on, as if it had been edited.",
     }
     PRUNE_GUARDED = "prune-guarded", Note {

@@ -132,3 +132,51 @@ fn a_build_that_fails_is_an_error() {
     repository.write("clusters/kustomization.yaml", "resources: [shoq.yaml]\n");
     assert_refused(repository.plan("--flux hub"), &["Flux Kustomization clusters in the work tree", "shoq.yaml"]);
 }
+
+#[test]
+fn a_file_that_flux_is_told_to_ignore_is_pruned() {
+    let repository = bootstrapped(SETTINGS, FLUX);
+    let cases = [
+        ("hub/clusters.yaml\n", 3),
+        ("# All but the start\r\n/*\r\n!/hub/flux-system/\r\n", 3),
+        ("/*\n!/hub\n!settings/\n!/clusters/*.yaml\n", 0),
+        ("clusters.yaml/\n/clusters.yaml\n*.md\n", 0),
+    ];
+    for (patterns, deleted) in cases {
+        repository.write(".sourceignore", patterns);
+        assert_eq!(repository.plan("--flux hub").json()["summary"]["delete"], deleted, "{patterns}");
+    }
+    repository.write("hub/.sourceignore", "/clusters.yaml\n");
+    assert_eq!(repository.plan("--flux hub").exits(1).json()["summary"]["delete"], 3);
+
+    repository.git("clean -qf");
+    repository.edit("hub/flux-system/sync.yaml", "ref: {branch: main}", "ref: {branch: main}, ignore: 'old-*'");
+    commit(&repository.top);
+    repository.git("mv hub/clusters.yaml hub/old-clusters.yaml");
+    assert_eq!(repository.plan("--flux hub").exits(1).json()["summary"]["delete"], 3);
+}
+
+#[test]
+fn manifests_with_hidden_names_are_applied() {
+    let repository = bootstrapped(SETTINGS, FLUX);
+    repository.git("mv clusters/shop.yaml clusters/.shop.yaml");
+    repository.write("clusters/.yamllint.yaml", "rules: {}\n");
+    commit(&repository.top);
+    repository.edit("clusters/.shop.yaml", "[sync]", "[halt]");
+    assert_eq!(repository.causes("--flux hub"), ["clusters/.shop.yaml:21"]);
+}
+
+#[test]
+fn a_renamed_kustomization_may_prune_although_nothing_shows_what_applies_it() {
+    for (prunes, unknown) in [(true, 3), (false, 0)] {
+        let manifest = format!(
+            "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: old, namespace: a}}\n\
+             spec: {{path: ./clusters, prune: {prunes}, sourceRef: {{kind: GitRepository, name: flux-system}}}}\n"
+        );
+        let repository = Repository::of(&[("hub/clusters.yaml", &manifest), ("clusters/shop.yaml", CLUSTER)]);
+        repository.install("flux", "flux");
+        repository.edit("hub/clusters.yaml", "name: old", "name: new");
+        let plan = repository.run("plan --base-ref HEAD --fail-on replace --flux hub");
+        assert_eq!(plan.json()["summary"]["unknown"], unknown);
+    }
+}

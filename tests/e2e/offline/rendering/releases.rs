@@ -145,3 +145,53 @@ fn what_rendering_cannot_show_is_named() {
     repository.edit("chart/templates/cluster.yaml", ".Values.word", "fail `no luck`");
     assert_refused(repository.plan("--flux hub"), &["HelmRelease shop in the work tree", "no luck"]);
 }
+
+#[test]
+fn a_release_with_another_name_or_storage_is_uninstalled_first() {
+    let repository = repository(RELEASE, &[]);
+    let deleted = |addition: &str| {
+        repository.write("hub/release.yaml", &format!("{RELEASE}  {addition}\n"));
+        repository.plan("--flux hub").json()["summary"]["delete"].clone()
+    };
+    for addition in ["releaseName: till", "storageNamespace: other", "targetNamespace: retail"] {
+        assert_eq!(deleted(addition), 3, "{addition}");
+    }
+    for addition in ["releaseName: shop", "storageNamespace: retail"] {
+        assert_eq!(deleted(addition), 0, "{addition}");
+    }
+    let guarded = "metadata:\n  annotations: {helm.sh/resource-policy: keep}\n";
+    repository.edit("chart/templates/cluster.yaml", "metadata:\n", guarded);
+    commit(&repository.top);
+    assert_eq!(deleted("releaseName: till"), 0);
+}
+
+#[test]
+fn a_chart_with_another_name_is_named_unless_it_is_updated_in_place() {
+    let repository = repository(RELEASE, &[]);
+    repository.edit("chart/Chart.yaml", "fleet", "stores");
+    assert_eq!(found(&repository.plan("--flux hub").exits(1), "not-rendered"), ["chart/Chart.yaml:2"]);
+    repository.write("hub/release.yaml", &format!("{RELEASE}  upgrade: {{chartNameChangeStrategy: InPlaceUpdate}}\n"));
+    repository.plan("--flux hub").exits(0);
+}
+
+#[test]
+fn what_only_a_real_upgrade_does_is_named() {
+    let (source, template) = ("--chart chart --release-name shop", "chart/templates/cluster.yaml");
+    let repository = repository(RELEASE, &[]);
+    let named = || found(&repository.plan(source).exits(1), "not-rendered");
+    repository.edit(template, "[sync]", r#"[sync{{ if lookup "v1" "Namespace" "" "a" }}, more{{ end }}]"#);
+    assert_eq!(named(), [format!("{template}:21")]);
+
+    repository.edit(template, "{{ .Values.word }}", "{{ .Release.Revision }}");
+    commit(&repository.top);
+    repository.plan(source).exits(0);
+    repository.edit("chart/Chart.yaml", "1.0.0", "1.0.1");
+    assert_eq!(named(), [format!("{template}:20")]);
+
+    repository.edit(template, "{{ .Release.Revision }}", "ready");
+    commit(&repository.top);
+    let hook = "apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata:\n  name: shop\n  \
+                annotations: {helm.sh/hook: pre-upgrade}\n";
+    repository.write("chart/templates/hook.yaml", hook);
+    assert_eq!(named(), ["chart/templates/hook.yaml:5"]);
+}

@@ -10,7 +10,7 @@ use capi_check::sops;
 use regex::regex;
 use serde_json::{Value, json};
 
-use super::{FLUX_SYSTEM, applies_this_commit, disguise, namespace_of};
+use super::{FLUX_SYSTEM, applies_this_commit, artifact, disguise, namespace_of};
 use crate::sources::appliers::Applier;
 use crate::sources::follow::Built;
 use crate::sources::follow::copy::Workspace;
@@ -35,6 +35,8 @@ pub(in crate::sources::follow) fn build(
     let components = applier.spec["components"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let mut files: Vec<_> = components.flat_map(|path| kustomize::inputs(&folder.join(path), side.tree)).collect();
     files.extend(inputs_of(folder, side.tree));
+    files.extend(artifact::hidden_manifests(folder, side.tree));
+    artifact::drop_ignored(&mut files, applier, source, side);
     if let Some(top) = side.tree.top_of(folder) {
         let is_applied = |inside: &Path| !side.recipe.exclusions.has_file(Path::new(""), inside);
         files.retain(|file| file.path.strip_prefix(&top).is_ok_and(is_applied));

@@ -1,5 +1,6 @@
 //! Flux's Kustomizations and HelmReleases.
 
+mod artifact;
 mod disguise;
 pub(super) mod kustomization;
 mod post_render;

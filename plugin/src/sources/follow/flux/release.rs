@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::post_render::PostRendering;
-use super::{FLUX_SYSTEM, applies_this_commit, namespace_of};
+use super::{FLUX_SYSTEM, applies_this_commit, artifact, namespace_of};
 use crate::files::folder::CHART;
 use crate::sources::appliers::{Applier, Reference};
 use crate::sources::follow::copy::Workspace;
@@ -84,7 +84,8 @@ pub(in crate::sources::follow) fn build(applier: &Applier, side: &Side) -> Resul
     }
 
     let folder = &applier.folders[0];
-    let files = helm::inputs(folder, side.tree);
+    let mut files = helm::inputs(folder, side.tree);
+    artifact::drop_ignored(&mut files, applier, &written["sourceRef"], side);
     let workspace = Workspace::of_chart(folder, &files, side.recipe.time_limit)?;
     let defaults = values_files(&chart, applier, side)?;
     if !defaults.is_empty() {

@@ -69,9 +69,16 @@ impl Scene<'_> {
         let is_named = |unit: &Unit| !unit.name.is_empty();
         let Some(past) = self.past.and_then(|past| past.counterpart(object)) else { return false };
         let prunes_it = |candidate: Candidate| {
-            is_named(&candidate.unit)
-                && !now.contains(&&candidate.unit)
-                && matches!(self.fate_under(candidate, true, MOST_LEVELS), Fate::Deleted(_) | Fate::Doubtful(_))
+            if !is_named(&candidate.unit) || now.contains(&&candidate.unit) {
+                return false;
+            }
+            // What applies the unit itself may be out of sight, and delete it.
+            let cascades = (candidate.rules.prune)(&candidate.subject).is_on == Some(true);
+            match self.fate_under(candidate, true, MOST_LEVELS) {
+                Fate::Deleted(_) | Fate::Doubtful(_) => true,
+                Fate::Unsettled => cascades,
+                Fate::Stays | Fate::Spared(_) => false,
+            }
         };
         now.iter().all(|unit| is_named(unit)) && self.each_candidate(past, Side::Past, prunes_it).contains(&true)
     }

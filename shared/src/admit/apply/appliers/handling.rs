@@ -98,6 +98,8 @@ pub(crate) enum Recreate {
     IfRefused,
     IfChanged,
     Always,
+    /// Once, as its release is uninstalled and installed again.
+    WithRelease,
 }
 
 /// Every applier but kubectl also prunes nothing that comes after a refusal.

@@ -1,6 +1,10 @@
 //! Helm, and Flux's helm-controller: a patch between two releases, or from Helm 4 on a server-side apply.
 
-use super::handling::{Directive, Guard, Handling, Pruning, Recreate, Rules, Skip, Stops, Subject, labelled_unit};
+use serde_json::Value;
+
+use super::handling::{
+    Directive, Guard, Handling, Pruning, Recreate, Rules, Settings, Skip, Stops, Subject, labelled_unit,
+};
 use crate::admit::apply::server::Mode;
 use crate::admit::apply::server_side::Takeover;
 use crate::base::json::Json;
@@ -58,20 +62,44 @@ fn handle<'a>(subject: &Subject<'a, '_>) -> Handling<'a> {
 
     let runs = ["pre-upgrade", "post-upgrade"].iter().any(|it| Directive::listing(manifest, HOOK, it).is_some());
     let other_hook = Directive::find(manifest, "annotations", HOOK, |_| !runs && subject.exists());
+    let recreate = if runs {
+        Recreate::Always
+    } else if is_reinstalled(&settings) && keeping(subject).is_none() {
+        Recreate::WithRelease
+    } else {
+        Recreate::Never
+    };
     Handling {
         skip: settings.is_suspended().then_some(Skip::Suspended).or(other_hook.map(Skip::Manifest)),
         lifted: settings.is_resumed().then_some(Skip::Suspended),
-        recreate: if runs { Recreate::Always } else { Recreate::Never },
+        recreate,
         stops: Stops::Pruning,
         other_mode,
         ..Handling::plain(mode)
     }
 }
 
-fn prune(subject: &Subject) -> Pruning {
+/// helm-controller knows a release by its name and its two namespaces, and uninstalls the old one when any changes.
+fn is_reinstalled(settings: &Settings) -> bool {
+    let (Some(before), Some(now)) = (settings.before, settings.in_files) else { return false };
+    let target = |spec: &Value| {
+        let field = |name: &str| spec[name].as_str().filter(|it| !it.is_empty()).map(String::from);
+        let prefix = field("targetNamespace").map(|namespace| namespace + "-").unwrap_or_default();
+        let namespaces = ["targetNamespace", "storageNamespace"].map(|it| field(it).unwrap_or(now.namespace().into()));
+        (field("releaseName").unwrap_or(prefix + now.name()), namespaces)
+    };
+    target(&before.value()["spec"]) != target(&now.value()["spec"])
+}
+
+/// What keeps an object when its release lets go of it.
+fn keeping(subject: &Subject) -> Option<Directive> {
     let kept = Directive::find(subject.live, "annotations", POLICY, |policy| policy == "keep");
     // A hook is no part of its release.
-    let kept = kept.or_else(|| Directive::find(subject.live, "annotations", HOOK, |_| true)).map(Skip::Manifest);
+    kept.or_else(|| Directive::find(subject.live, "annotations", HOOK, |_| true))
+}
+
+fn prune(subject: &Subject) -> Pruning {
+    let kept = keeping(subject).map(Skip::Manifest);
     let guard = subject.settings.is_suspended().then_some(Skip::Suspended).or(kept).map(Guard::Holds);
     Pruning { is_on: Some(true), guard, rank: None }
 }
