@@ -79,7 +79,10 @@ impl Tree<'_> {
     pub fn failure(self, action: &str, error: &anyhow::Error) -> anyhow::Error {
         let cause = format!("{error:#}");
         match self {
-            Self::Commit(base) => anyhow::anyhow!("cannot {action} at {}: {}", base.revision, base.reword(&cause)),
+            Self::Commit(base) => {
+                let hint = "If the change repairs this, give --base-ref the last commit that renders.";
+                anyhow::anyhow!("cannot {action} at {}: {}\n{hint}", base.revision, base.reword(&cause))
+            }
             Self::GivenAsBase => anyhow::anyhow!("cannot {action} for the base: {cause}"),
             Self::Given | Self::Work => anyhow::anyhow!("cannot {action} in the work tree: {cause}"),
         }

@@ -68,6 +68,10 @@ pub(super) fn changes(new: &Side, base: Option<&Side>, explained: &mut HashSet<P
         gaps.push(match twins.iter().find(|twin| !then.iter().any(|it| it.renders_as(twin))).or(twins.first()) {
             None if old.applier.unseen.is_some() => continue,
             None => old.gap("is removed, and what it applied was not rendered"),
+            // The message is what a digest knows of it, and an approval is for one version.
+            Some(twin) if twin.revisions() != old.revisions() && !twin.revisions().is_empty() => {
+                twin.gap(&format!("changes to {}, and was not rendered", twin.revisions().join(" and ")))
+            }
             Some(twin) if twin.spec != old.spec => twin.gap("changes, and was not rendered"),
             Some(twin) if twin.named != old.named => twin.gap("reads an object that changes, and was not rendered"),
             Some(twin) => {
@@ -170,6 +174,15 @@ impl<'a> Unseen<'a> {
         self.applier.title() == other.applier.title()
             && (&self.spec, &self.named) == (&other.spec, &other.named)
             && texts(&self.files) == texts(&other.files)
+    }
+
+    /// The versions, tags, branches and commits that it and its sources ask for.
+    fn revisions(&self) -> Vec<&str> {
+        let spec = &self.applier.spec;
+        let sources = [spec, &spec["template"]["spec"]].into_iter().flat_map(application_sources);
+        let pins = self.named.iter().filter_map(|content| content[0]["ref"].as_object()).flat_map(|pin| pin.values());
+        let asked = sources.map(|source| &source["targetRevision"]).chain([&spec["chart"]["spec"]["version"]]);
+        asked.chain(pins).filter_map(Value::as_str).collect()
     }
 
     fn hides_a_topology(&self) -> bool {

@@ -16,7 +16,7 @@ fn a_failure_gives_the_side_and_the_message_as_text() {
     assert_refused(repository.plan("-k prod"), &["prod in the work tree", "../bass"]);
     commit(&repository.top);
     repository.edit("prod/kustomization.yaml", "../bass", "../base");
-    assert_refused(repository.plan("-k prod"), &["prod at HEAD", "HEAD:bass"]);
+    assert_refused(repository.plan("-k prod"), &["prod at HEAD", "HEAD:bass", "the last commit that renders"]);
 
     let coloured = render(&repository, r"printf '\033[31mno\033]0;title\007 luck' >&2; exit 3", &[]);
     assert!(!coloured.stderr.contains(['\x1b', '\x07']));

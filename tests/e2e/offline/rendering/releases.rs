@@ -195,3 +195,18 @@ fn what_only_a_real_upgrade_does_is_named() {
     repository.write("chart/templates/hook.yaml", hook);
     assert_eq!(named(), ["chart/templates/hook.yaml:5"]);
 }
+
+#[test]
+fn the_approval_of_a_chart_from_elsewhere_is_for_one_version() {
+    let release = |version: &str| {
+        let chart = format!("chart: fleet\n      version: {version}");
+        RELEASE.replace("chart: ./chart", &chart).replace("GitRepository", "HelmRepository")
+    };
+    let repository = Repository::of(&[("hub/release.yaml", &release("1.0.0")), ("hub/cluster.yaml", CLUSTER)]);
+    repository.write("hub/release.yaml", &release("1.0.1"));
+    let report = repository.plan("--flux hub").exits(1).json();
+    let approved = format!("--flux hub --approve {}", report["digest"].as_str().unwrap());
+    repository.plan(&approved).exits(0);
+    repository.write("hub/release.yaml", &release("2.0.0"));
+    repository.plan(&approved).exits(1);
+}
