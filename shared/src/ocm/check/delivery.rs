@@ -17,6 +17,7 @@ use crate::load::state::State;
 use crate::ocm::types::{MANAGED_CLUSTER, Type};
 use crate::ocm::view::{Seen, View};
 use crate::report::codes::ocm_deletion::{DELIVERY_WITHDRAWN, EFFECT_UNKNOWN};
+use crate::report::codes::ocm_rules::AGENTS_CUT_OFF;
 use crate::report::{Effect, Report};
 
 const WORK: &str = "work.open-cluster-management.io/v1";
@@ -24,26 +25,28 @@ const WORK_ALPHA: &str = "work.open-cluster-management.io/v1alpha1";
 const ADDON: &str = "addon.open-cluster-management.io/v1alpha1";
 const PLACEMENT: &str = "cluster.open-cluster-management.io/v1beta1";
 const CLUSTER_SET: &str = "cluster.open-cluster-management.io/v1beta2";
+const ACCEPTED: &str = "spec.hubAcceptsClient";
 
 struct Carrier {
     of: Type,
     /// Where it has the spec of a ManifestWork.
     work: Option<&'static str>,
-    /// The fields that decide which clusters get something.
+    /// The fields that decide which clusters get something, and what or for how long.
     choosers: &'static [&'static str],
 }
 
 #[rustfmt::skip]
 const CARRIERS: [Carrier; 10] = [
-    Carrier { of: Type::namespaced(WORK, "ManifestWork", "manifestworks"), work: Some("spec"), choosers: &[] },
+    Carrier { of: Type::namespaced(WORK, "ManifestWork", "manifestworks"), work: Some("spec"),
+        choosers: &["spec.deleteOption.ttlSecondsAfterFinished"] },
     Carrier { of: Type::global(WORK, "AppliedManifestWork", "appliedmanifestworks"), work: None, choosers: &[] },
     Carrier { of: Type::namespaced(WORK_ALPHA, "ManifestWorkReplicaSet", "manifestworkreplicasets"),
         work: Some("spec.manifestWorkTemplate"), choosers: &["spec.placementRefs"] },
-    Carrier { of: MANAGED_CLUSTER, work: None, choosers: &["metadata.labels", "spec.taints", "spec.hubAcceptsClient"] },
+    Carrier { of: MANAGED_CLUSTER, work: None, choosers: &["metadata.labels", "spec.taints", ACCEPTED] },
     Carrier { of: Type::namespaced(ADDON, "ManagedClusterAddOn", "managedclusteraddons"), work: None,
-        choosers: &["spec.installNamespace"] },
+        choosers: &["spec.installNamespace", "spec.configs"] },
     Carrier { of: Type::global(ADDON, "ClusterManagementAddOn", "clustermanagementaddons"), work: None,
-        choosers: &["spec.installStrategy"] },
+        choosers: &["spec.installStrategy", "spec.supportedConfigs", "spec.defaultConfigs"] },
     Carrier { of: Type::global(ADDON, "AddOnTemplate", "addontemplates"), work: Some("spec.agentSpec"), choosers: &[] },
     Carrier { of: Type::namespaced(PLACEMENT, "Placement", "placements"), work: None, choosers: &["spec"] },
     Carrier { of: Type::global(CLUSTER_SET, "ManagedClusterSet", "managedclustersets"), work: None, choosers: &["spec"] },
@@ -51,11 +54,19 @@ const CARRIERS: [Carrier; 10] = [
         choosers: &["spec"] },
 ];
 
+/// It moves an add-on to another namespace. Nothing is delivered through it, so it is no loss when it goes.
+const ADDON_SETTINGS: Carrier = Carrier {
+    of: Type::namespaced(ADDON, "AddOnDeploymentConfig", "addondeploymentconfigs"),
+    work: None,
+    choosers: &["spec.agentInstallNamespace"],
+};
+
 pub(super) fn check(change: &Change, report: &mut Report) {
     for carrier in &CARRIERS {
         carrier.check_deletions(change.view, report);
         carrier.check_edits(change, report);
     }
+    ADDON_SETTINGS.check_edits(change, report);
 }
 
 impl Carrier {
@@ -129,6 +140,12 @@ impl Carrier {
                 let message = format!("the agents delete what {kind} {name} no longer holds: {dropped}");
                 return Some(FieldError::new(&DELIVERY_WITHDRAWN, FieldPath::of(&path), message));
             }
+        }
+        if old.at(ACCEPTED) == true && new.at(ACCEPTED) != true {
+            let message = format!("the hub no longer accepts {kind} {name}, so its agent loses its rights there");
+            return Some(
+                FieldError::new(&AGENTS_CUT_OFF, FieldPath::of(ACCEPTED), message).causing(&[Effect::Eviction]),
+            );
         }
         let edited: Vec<_> = self.choosers.iter().filter(|path| old.at(path) != new.at(path)).collect();
         let values: Vec<_> = edited.iter().map(|path| format!("{path} {}", new.at(path))).collect();

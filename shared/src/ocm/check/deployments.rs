@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use capi_check_schema::path::FieldPath;
 
 use super::context::CheckContext;
+use super::parts::operated_by;
 use super::pod::Pod;
 use crate::base::json::Json;
-use crate::load::diff;
+use crate::load::diff::{self, Difference};
 use crate::load::field_error::FieldError;
+use crate::load::manifest::Object;
 use crate::ocm::inventory::is_untouched;
 use crate::ocm::resource::OcmObject;
 use crate::ocm::spec::OcmSpec;
@@ -82,7 +84,12 @@ fn existing<'a, S: OcmSpec>(
     let old = context.old.as_ref().filter(|old| old.pod_namespace() == address.namespace);
     let made = |replicas| old_pods(old?, replicas).into_iter().find(|pod| pod.suffix == suffix && pod.has_image());
     let doubt = doubt(context);
-    let is_shown = view.is_live() || view.shows(DEPLOYMENT, |it| it.namespace() == address.namespace);
+    // The operator's own Deployment, or any other, may share the namespace and say nothing of these.
+    let prefix = format!("{}-", context.new.name());
+    let is_sibling = |it: &Object| {
+        it.namespace() == address.namespace && it.name().starts_with(&prefix) && operated_by(it).is_none()
+    };
+    let is_shown = view.is_live() || view.shows(DEPLOYMENT, is_sibling);
 
     let stored = match view.stored(address) {
         _ if old.is_some_and(|old| old.is_from_base || !is_shown) => {
@@ -137,9 +144,15 @@ fn written(
     let action = if stays { DeploymentAction::Keep } else { DeploymentAction::Restart };
     // A template that was pieced together from the stored object lacks most arguments.
     let is_comparable = old.image_field != FieldPath::root();
+    let mut changes = if is_comparable { differences } else { Vec::new() };
+    // Where no rule can tell one upgrade from another, the image does, and so the plan's digest.
+    let (was, is) = (&context.operators.old.image, &context.operators.new.image);
+    if context.operators.doubt.is_some() && was != is {
+        changes.push(Difference::new(FieldPath::of("operator.image"), was, is));
+    }
     Deployment {
         previous_replicas: Some(old.replicas).filter(|old| *old != pod.replicas),
-        changes: if is_comparable { differences.into_iter().map(Into::into).collect() } else { Vec::new() },
+        changes: changes.into_iter().map(Into::into).collect(),
         ..describe(context, address, pod, action, doubt.or(pod.note))
     }
 }

@@ -5,7 +5,7 @@ use super::deployments::{self, OperatorPass};
 use super::operator::Operator;
 use super::pod::{Pod, joined};
 use super::secrets::{self, Kept};
-use super::{drivers, grpc, hub_settings, imports, nodes, upgrade};
+use super::{drivers, grpc, hub_move, hub_settings, imports, nodes, upgrade};
 use crate::ocm::kubeconfig::{EXTERNAL_HUB_SECRET, Lack};
 use crate::ocm::release::Behaviour;
 use crate::ocm::resource::ClusterManager;
@@ -54,6 +54,7 @@ pub(super) fn check(context: &HubContext, report: &mut Report) {
         .report_gates(report, &[new.registration_gates(), new.work_gates(), new.addon_gates(), new.placement_gates()]);
     grpc::check(context, report);
     drivers::check(context, report);
+    hub_move::check(context, report);
     let has_work_controller = HubPart::WorkController.exists(new);
     hub_settings::check(context, has_work_controller, report);
     imports::check(context, imports::Scope::All, report);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::container::Container;
 use super::tls::{TLS_PROFILE, TlsProfile};
 use crate::base::error::Error;
 use crate::base::json::Json;
@@ -41,6 +42,10 @@ const UNTAGGED_IMAGE: Doubt = Doubt {
     cause: "the operator's image changes, its release cannot be read, and its templates may differ",
     remedy: "put the release in the image's tag, as in registration-operator:v1.3.1@sha256:...",
 };
+const MOVING_TAG: Doubt = Doubt {
+    cause: "the operator's pods are replaced, and its image's tag may have moved to another release",
+    remedy: "pin the operator's image to a release or a digest",
+};
 const UNCOVERED_RELEASE: Doubt = Doubt {
     cause: "the operator changes to or from a release that the rules do not cover",
     remedy: "try the upgrade on a test cluster",
@@ -53,6 +58,9 @@ const UNREAD_PROFILE: Doubt = Doubt {
 #[derive(Clone)]
 pub(super) struct Operator {
     pub version: Version,
+    /// Its own. Null when the input does not show it.
+    pub image: Value,
+    pub is_scaled_to_zero: bool,
     pub namespace: String,
     pub selector: LabelSelector,
     /// Zero leaves the count to the nodes.
@@ -101,7 +109,7 @@ impl Operators {
         let mut new = Operator::new(role, options, next.unwrap_or(&Container::default()), shown.clone())?;
         let mut old = match &running {
             Some(running) => Operator::new(role, &CheckOptions::default(), running, running.version().or(shown))?,
-            None => new.clone(),
+            None => Operator { image: Value::Null, ..new.clone() },
         };
         let mut doubt = match (&running, &coming) {
             (None, Some(_)) => Some(UNSEEN_OPERATOR),
@@ -110,6 +118,7 @@ impl Operators {
             {
                 Some(UNTAGGED_IMAGE)
             }
+            (Some(was), Some(is)) if is.has_moving_tag() && was.rolls_to(is) => Some(MOVING_TAG),
             _ if old.version.name == new.version.name || (old.version.is_covered && new.version.is_covered) => None,
             _ => Some(UNCOVERED_RELEASE),
         };
@@ -146,6 +155,8 @@ impl Operator {
         let renamed = container.value("--image-pull-secret-name").filter(|name| may_rename && !name.is_empty());
         Ok(Self {
             version,
+            image: container.fields["image"].clone(),
+            is_scaled_to_zero: container.is_scaled_to_zero,
             is_release_assumed,
             pull_secret: renamed.unwrap_or(PULL_SECRET).into(),
             own_pull_secrets: container.pull_secrets.clone(),
@@ -158,74 +169,5 @@ impl Operator {
                 .unwrap_or(container.is_on("--disable-default-addon-namespace")),
             agent_image: agent_image.map_or("", |variable| variable.str_at("value")).into(),
         })
-    }
-}
-
-/// The first container of a Deployment.
-#[derive(Default)]
-pub(super) struct Container {
-    namespace: Option<String>,
-    name: String,
-    pull_secrets: Vec<String>,
-    fields: Value,
-}
-
-impl Container {
-    pub fn of(deployment: &Value) -> Self {
-        let namespace = deployment.at("metadata.namespace").as_str().map(String::from);
-        let pod = deployment.at("spec.template.spec");
-        let pull_secrets = pod.items_at("imagePullSecrets").iter().map(|it| it.str_at("name").into()).collect();
-        let name = deployment.str_at("metadata.name").into();
-        Self { namespace, name, pull_secrets, fields: pod["containers"][0].clone() }
-    }
-
-    /// `None` unless the Deployment runs the operator of this role.
-    pub fn of_operator(deployment: &Object, role: OcmRole) -> Option<Self> {
-        const PROGRAM: &str = "/registration-operator";
-        let verb = if role == OcmRole::Agent { "klusterlet" } else { "hub" };
-        if !deployment.spec_json()?.contains(&PROGRAM[1..]) {
-            return None;
-        }
-        let container = Self { namespace: Some(deployment.namespace().into()), ..Self::of(&deployment.parse()) };
-        Some(container).filter(|container| container.words().take(2).eq([PROGRAM, verb]))
-    }
-
-    pub fn address(&self) -> Address {
-        DEPLOYMENT.at(self.namespace.as_deref().unwrap_or_default(), &self.name)
-    }
-
-    /// Whether the two have one image and the same arguments.
-    pub fn runs_as(&self, other: &Self) -> bool {
-        self.image() == other.image() && self.words().eq(other.words())
-    }
-
-    pub fn image(&self) -> &str {
-        self.fields.str_at("image")
-    }
-
-    /// The values of a flag, written as `--flag=value` or as two words.
-    pub fn values(&self, flag: &str) -> Vec<&str> {
-        let next_words = self.words().skip(1).map(Some).chain([None]);
-        let pairs = self.words().zip(next_words);
-        pairs
-            .filter_map(|(word, next)| if word == flag { next } else { word.strip_prefix(flag)?.strip_prefix('=') })
-            .collect()
-    }
-
-    pub fn value(&self, flag: &str) -> Option<&str> {
-        self.values(flag).pop()
-    }
-
-    pub fn is_on(&self, flag: &str) -> bool {
-        let last = self.words().filter_map(|word| word.strip_prefix(flag)).last();
-        last.is_some_and(|rest| ["", "=1", "=t", "=true"].contains(&rest.to_ascii_lowercase().as_str()))
-    }
-
-    fn words(&self) -> impl Iterator<Item = &str> {
-        self.fields.items_at("command").iter().chain(self.fields.items_at("args")).filter_map(Value::as_str)
-    }
-
-    fn version(&self) -> Option<Version> {
-        Version::of_image(self.image())
     }
 }

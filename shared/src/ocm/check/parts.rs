@@ -1,6 +1,7 @@
 //! Which objects are parts of Open Cluster Management, as far as they tell by themselves.
 
-use super::operator::{Container, DEFAULT_NAMESPACE};
+use super::container::Container;
+use super::operator::DEFAULT_NAMESPACE;
 use super::registration::HUB_SECRET;
 use super::stored;
 use crate::base::kinds::{self, OCM_DOMAIN};

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use capi_check_schema::path::FieldPath;
 use serde_json::{Value, json};
 
-use super::operator::{Container, Operator};
+use super::container::Container;
+use super::operator::Operator;
 use super::{pasting, refusals};
 use crate::base::json::{Json, strings};
 use crate::load::field_error::FieldError;

@@ -14,6 +14,7 @@ use crate::report::{Kubeconfig, Report};
 
 pub(super) const HUB_SECRET: &str = "hub-kubeconfig-secret";
 pub(super) const BOOTSTRAP_SECRET: &str = "bootstrap-hub-kubeconfig";
+const HUB_CONDITION: &str = "HubConnectionDegraded";
 
 #[derive(Default)]
 pub(super) struct Registration {
@@ -38,7 +39,7 @@ impl Registration {
             Seen::Found(secret) => Self { is_registered: true, outline: Outline::of(&secret.parse()) },
             Seen::Absent if view.is_live() => Self::default(),
             _ => {
-                let is_registered = old.is_some_and(|old| old.pod_namespace() == namespace && says_registered(old));
+                let is_registered = old.is_some_and(|old| old.pod_namespace() == namespace && may_be_registered(old));
                 Self { is_registered, outline: None }
             }
         }
@@ -56,7 +57,12 @@ pub(super) fn says_registered(resource: &Klusterlet) -> bool {
     let lacks_secret = |it: &Condition| {
         it.status == Truth::True && it.reason.iter().any(|it| it.contains("HubKubeConfigSecretMissing"))
     };
-    resource.is_from_base || resource.conditions.get("HubConnectionDegraded").is_some_and(|it| !lacks_secret(it))
+    resource.is_from_base || resource.conditions.get(HUB_CONDITION).is_some_and(|it| !lacks_secret(it))
+}
+
+/// Exports often drop the status, so only one that denies it rules a registration out.
+pub(super) fn may_be_registered(resource: &Klusterlet) -> bool {
+    says_registered(resource) || resource.conditions.get(HUB_CONDITION).is_none()
 }
 
 pub(super) fn has_multiple_hubs(resource: &Klusterlet) -> bool {

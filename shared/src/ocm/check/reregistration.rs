@@ -45,6 +45,9 @@ pub(super) fn check(
     if !after.is_registered && !before.is_registered && !old.is_some_and(says_registered) {
         return false;
     }
+    if before.is_registered && before.outline.is_none() && !old.is_some_and(says_registered) {
+        report.assumptions.push(format!("Klusterlet {} has registered. Its status does not say.", new.name()));
+    }
     let stored = after.outline.as_ref().or(before.outline.as_ref());
     let name = stored.and_then(|it| it.cluster_name.as_deref()).or(old.map(|old| old.spec.cluster_name.text()));
     let former = match stored.and_then(|it| it.kubeconfig.as_ref().ok()) {

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use capi_check_schema::path::FieldPath;
 
 use super::agent_rules::EXTERNAL_MANAGED_SECRET;
-use super::operator::{Container, PULL_SECRET};
+use super::container::Container;
+use super::operator::PULL_SECRET;
 use super::registration::BOOTSTRAP_SECRET;
 use super::tls::TLS_PROFILE;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::ocm::kubeconfig::EXTERNAL_HUB_SECRET;
 use crate::ocm::spec::{KlusterletSpec, OcmSpec};
-use crate::ocm::types::{CONFIG_MAP, DEPLOYMENT, MANAGED_CLUSTER, OcmRole, SECRET};
+use crate::ocm::types::{CONFIG_MAP, DEPLOYMENT, KLUSTERLET, MANAGED_CLUSTER, OcmRole, SECRET};
 use crate::ocm::view::View;
 use crate::report::codes::ocm::UNREADABLE_OBJECT;
 use crate::report::codes::ocm_rules::UNKNOWN_OPERATOR_CHANGE;
@@ -62,9 +63,14 @@ fn bearing(object: &Object, role: OcmRole) -> Option<Bearing> {
 fn bearings(view: &View, role: OcmRole) -> impl Iterator<Item = (&Arc<Object>, Bearing)> {
     let manifests = [DEPLOYMENT, CONFIG_MAP, MANAGED_CLUSTER, SECRET].into_iter().flat_map(|of| view.manifests(of));
     let is_setting = |it: &&Arc<Object>| it.is(SECRET.group_kind()) || it.is(CONFIG_MAP.group_kind());
-    manifests
-        .chain(view.departures.deleted().iter().filter(is_setting))
-        .filter_map(move |manifest| Some((manifest, bearing(manifest, role)?)))
+    // A hosted agent's namespace can have any name.
+    let agents = view.at_hand(KLUSTERLET).iter().filter(|_| role == OcmRole::Agent);
+    let homes: BTreeSet<String> =
+        agents.map(|it| KlusterletSpec::of(&it.spec()).pod_namespace(it.name()).into()).collect();
+    manifests.chain(view.departures.deleted().iter().filter(is_setting)).filter_map(move |manifest| {
+        let is_local = manifest.is(SECRET.group_kind()) && homes.contains(manifest.namespace());
+        Some((manifest, bearing(manifest, role).or(is_local.then_some(Bearing::Local))?))
+    })
 }
 
 /// Whether the files bear on stored hubs through ManagedClusters alone.

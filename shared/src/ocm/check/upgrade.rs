@@ -31,6 +31,10 @@ pub(super) fn check(context: &CheckContext<impl OcmSpec>, report: &mut Report) -
         let issue = FieldError::new(&UNKNOWN_OPERATOR_CHANGE, new.kind.path.clone(), message);
         context.raise(report, issue.help(doubt.remedy));
     }
+    if operator.is_scaled_to_zero {
+        let message = "the operator is scaled to zero, so no change is applied until it runs again";
+        context.say(report, &IGNORED_SETTING, &new.kind.path, message);
+    }
     // A newer CRD may have filled the others in.
     for path in new.too_new.keys().filter(|path| path.get(new.object.value()).is_some()) {
         let message = format!("the operator {} does not know this field", operator.version.name);

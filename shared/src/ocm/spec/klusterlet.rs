@@ -2,7 +2,7 @@
 
 use super::*;
 
-const DEFAULT_NAMESPACE: &str = "open-cluster-management-agent";
+pub(crate) const AGENT_NAMESPACE: &str = "open-cluster-management-agent";
 const IPV4: &str = r"^((25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?)\.){3}(25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?)$";
 const DURATION: &str = "^([0-9]+[smh])+$";
 
@@ -113,7 +113,7 @@ impl OcmSpec for KlusterletSpec {
 
     /// The managed cluster gets this namespace in every mode.
     fn home_namespace(&self) -> &str {
-        if self.namespace.is_empty() { DEFAULT_NAMESPACE } else { &self.namespace }
+        if self.namespace.is_empty() { AGENT_NAMESPACE } else { &self.namespace }
     }
 
     fn priority_class(&self) -> &str {

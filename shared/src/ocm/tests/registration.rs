@@ -163,3 +163,54 @@ fn hosted_agents_start_again_for_another_address_of_their_cluster() {
     assert_eq!(between(&hosted(HUB, "token: old"), &hosted(HUB, "token: new")).findings, []);
     assert_eq!(codes(&between(&hosted(HUB, ""), &hosted(OTHER_HUB, ""))), ["bootstrap-secret-changed"]);
 }
+
+#[test]
+fn a_stored_agent_is_registered_unless_its_status_denies_it() {
+    let denial = "{type: HubConnectionDegraded, status: 'True', reason: HubKubeConfigSecretMissing}";
+    for (conditions, expected) in [
+        ("", &["re-registration", "work-evicted"][..]),
+        ("{type: Applied, status: 'True'}", &["re-registration", "work-evicted"]),
+        (denial, &[]),
+    ] {
+        let state = [edited(klusterlet(""), &format!("status.conditions: [{conditions}]")), bootstrap(HUB)];
+        for manifest in [bootstrap(OTHER_HUB), klusterlet("clusterName: depot")] {
+            assert_eq!(warnings(&check(manifest, &state, "")), expected, "{conditions}");
+        }
+        assert_eq!(check(klusterlet(""), &state, "").findings, []);
+    }
+}
+
+#[test]
+fn a_bootstrap_secret_of_any_name_reaches_its_agent() {
+    let agent = klusterlet(
+        "deployOption.mode: Hosted, registrationConfiguration: {featureGates: [{feature: MultipleHubs, mode: Enable}], \
+         bootstrapKubeConfigs: {type: LocalSecrets, localSecretsConfig: {kubeConfigSecrets: [{name: a}, {name: b}]}}}",
+    );
+    let at = |name, host| kubeconfig_secret(&format!("edge/{name}"), &format!("server: 'https://{host}'"), "");
+    let state = [agent, at("a", "a"), at("b", "b"), at("external-managed-kubeconfig", "shop")];
+    assert_eq!(warnings(&check(at("a", "c"), &state, "")), ["re-registration", "work-evicted"]);
+    assert_eq!(codes(&between(&[secret("a", HUB)], &[secret("a", OTHER_HUB)])), ["effect-unknown"]);
+}
+
+#[test]
+fn a_klusterlet_that_only_the_files_have_does_not_explain_a_stored_bootstrap_secret() {
+    let report = between(&[bootstrap(HUB)], &[klusterlet(""), bootstrap(OTHER_HUB)]);
+    assert_eq!(codes(&report), ["effect-unknown"]);
+}
+
+#[test]
+fn no_agent_follows_a_hub_to_another_api_server() {
+    let hosted = hub("deployOption: {mode: Hosted, hosted: {registrationWebhookConfiguration: {address: a.example}, \
+        workWebhookConfiguration: {address: b.example}}}");
+    let at = |cluster, user| vec![hosted.clone(), kubeconfig_secret("main/external-hub-kubeconfig", cluster, user)];
+    for (old, new, loses_hub) in [
+        (at(HUB, "token: old"), at(HUB, "token: new"), false),
+        (at(HUB, ""), at(OTHER_HUB, ""), true),
+        (vec![hosted.clone()], at(HUB, ""), true),
+        (vec![hub("")], at(HUB, ""), true),
+        (at(HUB, ""), vec![hub("")], true),
+    ] {
+        let report = between(&old, &new);
+        assert_eq!(report.findings_with(Effect::Reregistration).count(), usize::from(loses_hub), "{old:?} to {new:?}");
+    }
+}

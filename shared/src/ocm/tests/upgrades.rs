@@ -125,3 +125,50 @@ fn only_the_pull_secret_of_the_one_name_is_used() {
         );
     }
 }
+
+#[test]
+fn a_tag_that_moves_may_upgrade_whenever_the_operators_pods_are_replaced() {
+    let (annotated, stored) = ("spec.template.metadata.annotations.at: noon", "spec.template.spec.dnsPolicy: Default");
+    for (image, old, new, action) in [
+        (":latest", "", "", Keep),
+        (":latest", stored, "", Keep),
+        (":latest", "", "spec.replicas: 2", Keep),
+        (":latest", stored, annotated, Restart),
+        (":latest", annotated, "", Restart),
+        ("", "", annotated, Restart),
+        (":latest@sha256:aa", "", annotated, Keep),
+        (":v1.3.1", "", annotated, Keep),
+    ] {
+        let [old, new] = [old, new].map(|edit| edited(operator("hub", image, ""), edit));
+        assert_eq!(check(new.clone(), &[old, hub("")], "").deployments[0].action, action, "{new}");
+    }
+}
+
+#[test]
+fn an_operator_is_found_behind_a_sidecar_and_in_any_folder() {
+    let with_sidecar = |tag| {
+        let container = format!("{{image: 'operator:{tag}', command: [/usr/bin/registration-operator], args: [hub]}}");
+        edited(operator("hub", "", ""), &format!("spec.template.spec.containers: [{{image: proxy}}, {container}]"))
+    };
+    assert_eq!(with(&check(with_sidecar("v1.3.1"), &[with_sidecar("v1.2.1"), hub("")], ""), Restart).len(), 6);
+}
+
+#[test]
+fn an_operator_in_the_agents_namespace_does_not_show_that_they_are_absent() {
+    let beside = edited(operator("klusterlet", ":v1.3.1", ""), &format!("metadata.namespace: {AGENT_NAMESPACE}"));
+    let report = check(klusterlet("workImagePullSpec: new"), &[klusterlet(""), beside], "");
+    assert_eq!(with(&report, Restart), ["edge-work-agent"]);
+}
+
+#[test]
+fn an_upgrade_that_cannot_be_read_names_its_image() {
+    let change = &upgrade(hub(""), "@sha256:aa", "@sha256:bb", "").deployments[0].changes[0];
+    assert_eq!((&*change.path, &change.to), ("operator.image", &Some(json!("operator@sha256:bb"))));
+}
+
+#[test]
+fn an_operator_without_replicas_is_reported() {
+    let running = operator("hub", ":v1.3.1", "");
+    let report = check(edited(running.clone(), "spec.replicas: 0"), &[running, hub("")], "");
+    assert_eq!(codes(&report), ["ignored-setting"]);
+}

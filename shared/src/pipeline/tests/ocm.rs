@@ -269,3 +269,29 @@ fn plans_that_take_different_things_have_different_digests() {
     };
     assert_eq!(plans.iter().map(digest).collect::<HashSet<_>>().len(), plans.len());
 }
+
+#[test]
+fn a_cluster_that_is_no_longer_accepted_loses_its_hub() {
+    let mut denied = managed("a");
+    denied["spec"]["hubAcceptsClient"] = false.into();
+    let report = between(&[managed("a")], &[denied], json!({}));
+    assert_eq!(crossed(&report), ["re-registration", "eviction", "replace"]);
+}
+
+#[test]
+fn settings_that_move_or_expire_a_delivery_may_evict() {
+    let addon = |kind, place, spec: &str| {
+        object("addon.open-cluster-management.io/v1alpha1", kind, place, &format!("spec: {{{spec}}}"))
+    };
+    let edit = |kind, place, spec: &str| ["old", "new"].map(|name| addon(kind, place, &spec.replace("NAME", name)));
+    for ([old, new], evicts) in [
+        (edit("AddOnDeploymentConfig", "shop/logs", "agentInstallNamespace: NAME"), true),
+        (edit("AddOnDeploymentConfig", "shop/logs", "proxyConfig: {noProxy: NAME}"), false),
+        (edit("ClusterManagementAddOn", "logs", "supportedConfigs: [{defaultConfig: {name: NAME}}]"), true),
+        (edit("ManagedClusterAddOn", "shop/logs", "configs: [{resource: addontemplates, name: NAME}]"), true),
+        ([work(&["a"], ""), work(&["a"], "deleteOption: {ttlSecondsAfterFinished: 0}")], true),
+    ] {
+        let report = between(&[old], std::slice::from_ref(&new), json!({}));
+        assert_eq!(crossed(&report).contains(&"eviction"), evicts, "{new}");
+    }
+}

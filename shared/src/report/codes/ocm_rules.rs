@@ -47,8 +47,8 @@ super::codes! {
     AGENTS_CUT_OFF = "agents-cut-off", Warning {
         title: "The hub stops serving agents that have registered",
         explanation: "A hub that lists no registration driver runs csr, so listing only another one turns csr off. \
-            Agents also lose a gRPC address that leaves the server's certificate. Serve the old and the new way side \
-            by side until every agent has moved.",
+            Agents also lose a gRPC address that leaves the server's certificate, and do not follow a hub to another \
+            API server. Serve the old and the new way side by side until every agent has moved.",
         effects: [Reregistration],
     }
     DRIVER_MISCONFIGURED = "driver-misconfigured", Error {
