@@ -10,7 +10,13 @@ use crate::report::codes::input::ENCRYPTED_VALUE;
 use crate::report::codes::variables::NOT_CHECKED;
 
 /// A complaint about an encrypted value, or about an edit that may be none, becomes a note.
-pub(super) fn excused(issue: FieldError, manifest: &Value, stored: &Value, old: Option<&Value>) -> FieldError {
+pub(super) fn excused(
+    issue: FieldError,
+    manifest: &Value,
+    stored: &Value,
+    old: Option<&Value>,
+    is_an_edit: bool,
+) -> FieldError {
     if !issue.is_error() && *issue.code != NOT_CHECKED {
         return issue;
     }
@@ -23,7 +29,7 @@ pub(super) fn excused(issue: FieldError, manifest: &Value, stored: &Value, old: 
     let kind = Kind::of_object(manifest);
     let is_topology =
         kind == CLUSTER_CLASS || (kind == CLUSTER && issue.path.starts_with(&FieldPath::of("spec.topology")));
-    let is_blind_spot = is_topology && issue.is_error();
+    let is_blind_spot = is_an_edit && is_topology && issue.is_error();
     let message = "this is encrypted, so whether it is admitted was not checked";
     FieldError { is_blind_spot, ..FieldError::new(&ENCRYPTED_VALUE, issue.path, message) }
 }

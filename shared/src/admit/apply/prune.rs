@@ -26,12 +26,14 @@ pub(crate) fn absent(base: &State, files: &State) -> State {
     State::new(base.all().iter().filter(|object| files.counterpart(object).is_none()).cloned())
 }
 
-/// Only who applies everything applies an unchanged Cluster, owner or Namespace again, or files that change nothing.
+/// Only who applies everything applies an unchanged Cluster, owner or Namespace again, or nothing but
+/// unchanged objects of other projects.
 pub(crate) fn is_the_whole_set(base: &State, writes: &[AppliedObject], skipped: &[Arc<Object>]) -> bool {
     let is_repeated = |write: &AppliedObject| write.after.is_some() && write.edited().is_none();
     let mut repeated = writes.iter().filter(|write| is_repeated(write)).map(|write| &write.manifest).chain(skipped);
     let stands_for_all = |manifest: &Object| manifest.group_kind().owns_machines() || manifest.is(NAMESPACE);
-    (!writes.is_empty() && writes.iter().all(is_repeated))
+    let is_ours = |manifest: &Object| manifest.group_kind().is_cluster_api() || manifest.group_kind().is_ocm();
+    (!writes.is_empty() && writes.iter().all(|write| is_repeated(write) && !is_ours(&write.manifest)))
         || repeated.any(|manifest| stands_for_all(manifest) && base.counterpart(manifest).is_some())
 }
 

@@ -201,8 +201,10 @@ impl ApiServer<'_> {
             issues.iter().filter(|issue| issue.is_error()).map(|issue| issue.path.clone()).collect();
         let of_webhooks = of_webhooks.into_iter().map(|issue| request.in_manifest_version(issue));
         issues.extend(of_webhooks.filter(|issue| !refused.contains(&issue.path)));
-        let issues = issues.into_iter().map(|it| encrypted::excused(it, manifest, &stored, old.as_ref())).collect();
-        Write::new(stored, issues, old.as_ref())
+        let mut write = Write::new(stored, Vec::new(), old.as_ref());
+        let excused = |issue| encrypted::excused(issue, manifest, &write.stored, old.as_ref(), !write.changes_nothing);
+        write.issues = issues.into_iter().map(excused).collect();
+        write
     }
 }
 

@@ -30,7 +30,7 @@ fn is_blind(report: &Report) -> bool {
 #[test]
 fn new_ciphertext_is_unknown_unless_something_else_decides() {
     let (old, new) = (with_command("one"), with_command("two"));
-    assert_eq!(moves(&between(&old, &new)), "plane unknown 3");
+    assert_eq!(moves(&between(&old, &new)), "controlPlane unknown 3");
     assert!(reasons(&between(&old, &new)).contains(&"encrypted-value"));
     let other_checksum = old.set(PLANE, "sops.mac", ciphertext("other", "str"));
     let commented = old.set(PLANE, COMMANDS, json!([ciphertext("why", "comment"), ciphertext("one", "str")]));
@@ -39,15 +39,15 @@ fn new_ciphertext_is_unknown_unless_something_else_decides() {
         assert_eq!((moves(&report), report.admitted, report.updates.len()), (String::new(), true, 0));
     }
     let longer = old.set(PLANE, COMMANDS, json!([ciphertext("one", "str"), ciphertext("two", "str")]));
-    assert_eq!(moves(&between(&old, &longer)), "plane replace 3");
+    assert_eq!(moves(&between(&old, &longer)), "controlPlane replace 3");
     let also = new.set(PLANE, "spec.kubeadmConfigSpec.postKubeadmCommands", json!(["sync"]));
-    assert_eq!(moves(&between(&old, &also)), "plane replace 3");
+    assert_eq!(moves(&between(&old, &also)), "controlPlane replace 3");
 }
 
 #[test]
 fn ciphertext_cannot_be_compared_with_what_runs() {
     let running = plain().set(PLANE, COMMANDS, json!(["echo"])).running();
-    assert_eq!(moves(&against(&running, &with_command("one"))), "plane unknown 3");
+    assert_eq!(moves(&against(&running, &with_command("one"))), "controlPlane unknown 3");
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn no_type_or_format_is_held_against_it_and_no_change_is_kept() {
         let report = between(&old, &new);
         assert!(report.admitted && report.summary.errors == 0, "{path}: {:?}", report.findings);
         assert!(
-            moves(&report).starts_with("plane unknown") || report.findings.iter().any(|it| it.blind_spot),
+            moves(&report).starts_with("controlPlane unknown") || report.findings.iter().any(|it| it.blind_spot),
             "{path}"
         );
     }
@@ -119,5 +119,5 @@ fn an_upload_gets_the_same_verdicts() {
     let [files, base] =
         [request.files, request.base.unwrap()].map(|it| Manifests::read("sent", it[0].content.clone().into()));
     let report = plan(&Inputs { files, base: Some(base), ..at() }, &Options::default()).unwrap();
-    assert_eq!(moves(&report), "plane unknown 3");
+    assert_eq!(moves(&report), "controlPlane unknown 3");
 }

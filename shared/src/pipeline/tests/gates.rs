@@ -295,14 +295,18 @@ fn the_machines_of_a_control_plane_that_the_state_lacks_cross_its_gate() {
 }
 
 #[test]
-fn files_that_only_repeat_the_base_show_what_left_it() {
-    use crate::testing::{Objects, between, plain};
+fn files_that_repeat_a_namespace_or_only_unrelated_objects_are_the_whole_set() {
     let namespace = Objects::parse("{apiVersion: v1, kind: Namespace, metadata: {name: retail}}");
-    let settings = Objects::parse("{apiVersion: v1, kind: ConfigMap, metadata: {name: new, namespace: retail}}");
-    let base = plain().and(&namespace);
-    for (files, unknown) in
-        [(namespace.and(&settings), 7), (base.only("AWSMachineTemplate/"), 7), (settings.clone(), 0)]
-    {
+    let settings = |name| {
+        Objects::parse(&format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, namespace: retail}}}}"))
+    };
+    let base = plain().and(&namespace).and(&settings("old"));
+    for (files, unknown) in [
+        (namespace.and(&settings("new")), 7),
+        (settings("old"), 7),
+        (settings("new"), 0),
+        (base.only("AWSMachineTemplate/"), 0),
+    ] {
         assert_eq!(between(&base, &files).summary.unknown, unknown, "{files:?}");
     }
 }

@@ -101,7 +101,12 @@ fn a_repair_of_the_base_is_no_rollout_and_hides_none() {
     let cases = [
         (&old_form, plain(), "", true),
         (&old_form, plain().set(MD, "spec.template.spec.failureDomain", json!("west")), "web replace 4", false),
-        (&plain().set(KCP, "spec.replicas", json!("1")), plain().set(KCP, "spec.replicas", json!(1)), "", false),
+        (
+            &plain().set(KCP, "spec.replicas", json!("1")),
+            plain().set(KCP, "spec.replicas", json!(1)),
+            "controlPlane unknown 1",
+            false,
+        ),
         (&scheduled("soon"), scheduled("2030-07-01T00:00:00Z"), "web unknown 4", false),
         (&plain().set(MD, "spec.replicas", json!("many")), plain(), "web unknown 1", false),
         (&plain().set(MD, "spec.rollout.strategy.type", json!("Rolling")), plain(), "", true),

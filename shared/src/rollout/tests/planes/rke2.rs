@@ -61,7 +61,8 @@ fn some_edits_are_refused_and_some_reach_no_machine() {
         ("", "agentConfig.format: ignition, files: [{path: /a, encoding: gzip}]", "unsupported-with-ignition"),
     ]);
     for edit in ["replicas: 0", "registrationMethod: address"] {
-        assert!(!between(&Objects::default(), &RKE2.with(edit)).admitted, "{edit}");
+        let created = crate::testing::run(crate::validate, &RKE2.with(edit), &Objects::default(), None, "v1.13");
+        assert!(!created.admitted, "{edit}");
     }
 }
 
