@@ -10,8 +10,10 @@ pub(crate) type Members = &'static [(&'static str, Go)];
 pub(crate) enum Go {
     /// A string, number, flag or list of strings, whose zero value equals absence.
     Plain,
-    /// A pointer or raw JSON, which counts as it is written.
+    /// A pointer, which counts as it is written.
     Pointer,
+    /// JSON that is compared as bytes, so that a null in it differs from absence.
+    Raw,
     /// The user's own keys.
     Map,
     Struct(Members),
@@ -61,6 +63,8 @@ fn split(go: Go, value: &Value, path: &FieldPath, empties: &mut Vec<FieldPath>) 
         }
         (Go::Plain, _) if *value == "" || *value == false || *value == 0 => (Value::Null, Value::Null),
         (Go::Plain | Go::Pointer | Go::Map, _) => (value.clone(), Value::Null),
+        (Go::Raw, Value::Object(_) | Value::Array(_)) => (with_nulls_spelled(value), Value::Null),
+        (Go::Raw, _) => (value.clone(), Value::Null),
         (Go::ListOf(members), Value::Array(items)) => {
             let each = |(index, item)| split(Go::PointerTo(members), item, &path.index(index), empties);
             let (known, unknown): (Vec<_>, Vec<_>) = items.iter().enumerate().map(each).unzip();
@@ -87,5 +91,14 @@ fn split(go: Go, value: &Value, path: &FieldPath, empties: &mut Vec<FieldPath>) 
             (known, unknown)
         }
         _ => (Value::Null, value.clone()),
+    }
+}
+
+fn with_nulls_spelled(value: &Value) -> Value {
+    match value {
+        Value::Null => "(null)".into(),
+        Value::Array(items) => items.iter().map(with_nulls_spelled).collect(),
+        Value::Object(fields) => fields.iter().map(|(name, field)| (name, with_nulls_spelled(field))).collect(),
+        _ => value.clone(),
     }
 }

@@ -1,7 +1,7 @@
 //! Talos, from siderolabs/cluster-api-control-plane-provider-talos: `controllers/controlplane.go`, `controllers/scale.go`
 //! and `api/v1alpha3`, with the TalosConfig of siderolabs/cluster-api-bootstrap-provider-talos.
 
-use super::members::Go::{ListOf, Plain, Pointer, Struct};
+use super::members::Go::{ListOf, Plain, Pointer, Raw, Struct};
 use super::{
     Compared, Health, Members, PlaneRules, ROLLOUT, Record, ScaleDownOrder, Strategy, is_same_text, with_prefix,
 };
@@ -51,7 +51,7 @@ static RULES: PlaneRules = PlaneRules {
 
 const CONFIG: Members = &[
     ("talosVersion generateType data strategicPatches", Plain),
-    ("configPatches", ListOf(&[("op path", Plain), ("value", Pointer)])),
+    ("configPatches", ListOf(&[("op path", Plain), ("value", Raw)])),
     ("hostname", Struct(&[("source", Plain)])),
 ];
 

@@ -19,6 +19,11 @@ fn patches_count_as_text_and_the_strategy_may_hold_them() {
         ("", "controlPlaneConfig.controlplane.strategicPatches: ['debug: true # for now']", ALL),
         ("", "controlPlaneConfig.controlplane.talosVersion: v1.11", ALL),
         ("", "controlPlaneConfig.controlplane.configPatches: [{op: add, path: /debug, value: false}]", ALL),
+        (
+            "controlPlaneConfig.controlplane.configPatches: [{op: add, path: /a, value: {b: 1, c: null}}]",
+            "controlPlaneConfig.controlplane.configPatches: [{op: add, path: /a, value: {b: 1}}]",
+            ALL,
+        ),
         ("", "controlPlaneConfig.controlplane.hostname: {}", ""),
         ("", "version: v1.34.0, rolloutStrategy.type: OnDelete", HELD),
         (
