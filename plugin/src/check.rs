@@ -195,8 +195,8 @@ impl Check {
             }
         };
         self.making.add_to(&mut report);
-        // The process is about to end, and freeing a fleet's objects one by one only delays that.
-        std::mem::forget(self.inputs);
+        // Freeing a fleet's objects one by one would delay the report, and the next target needs their memory.
+        rayon::spawn(move || drop(self.inputs));
         self.args.output.verbose |= self.options.cluster.is_some();
         Ok(Answer { report, output: self.args.output, read: self.read })
     }

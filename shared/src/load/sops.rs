@@ -84,11 +84,12 @@ pub(crate) fn is_in(object: &Object) -> bool {
 /// The inputs as a controller has them once it has decrypted them, with a stand-in for each value.
 pub(crate) fn opened(inputs: &Inputs) -> Cow<'_, Inputs> {
     let has_any = |set: &Manifests| set.objects().iter().any(|object| is_in(object));
-    if ![&inputs.files, &inputs.deleted].into_iter().chain(&inputs.base).any(has_any) {
+    if ![&inputs.files, &inputs.deleted].into_iter().chain(inputs.past()).any(has_any) {
         return Cow::Borrowed(inputs);
     }
     let (files, deleted) = (inputs.files.map(open), inputs.deleted.map(open));
-    Cow::Owned(Inputs { files, deleted, base: inputs.base.as_ref().map(|base| base.map(open)), ..inputs.clone() })
+    let [base, previous] = [&inputs.base, &inputs.previous].map(|past| past.as_ref().map(|past| past.map(open)));
+    Cow::Owned(Inputs { files, deleted, base, previous, ..inputs.clone() })
 }
 
 fn open(object: &Arc<Object>) -> Arc<Object> {

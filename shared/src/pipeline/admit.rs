@@ -63,8 +63,9 @@ impl<'a> Admitted<'a> {
         let cleared = objects.all().iter().filter(|object| named.recreated.counterpart(object).is_none());
         let cleared = (!named.recreated.all().is_empty()).then(|| State::new(cleared.cloned()));
         let before = cleared.as_ref().unwrap_or(objects);
-        let is_readable =
-            [&inputs.files, &inputs.deleted].into_iter().chain(&inputs.previous).all(|it| it.faults().is_empty());
+        // A past commit cannot be mended, so its faults are blind spots.
+        let given = inputs.previous.iter().filter(|_| !options.whole_set);
+        let is_readable = [&inputs.files, &inputs.deleted].into_iter().chain(given).all(|it| it.faults().is_empty());
         let [base_set, previous_set] = [base, previous].map(|past| past.as_ref().map(|it| &it.indexed));
         let scene = Scene::new(&new.indexed, objects, base_set, previous_set, options);
         let appliers = Arc::new(Appliers::new(scene, question.plans_a_change()));

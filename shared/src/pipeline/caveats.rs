@@ -13,7 +13,7 @@ use crate::report::{Finding, ReleaseSource, Report};
 
 pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, options: &Options, report: &mut Report) {
     for set in inputs.sets() {
-        let is_past_commit = options.whole_set && inputs.base.as_ref().is_some_and(|base| std::ptr::eq(base, set));
+        let is_past_commit = options.whole_set && inputs.past().is_some_and(|past| std::ptr::eq(past, set));
         report.findings.extend(set.all_faults().map(|it| if is_past_commit { it.in_past_commit() } else { it }));
     }
     report.findings.extend(inputs.warnings());

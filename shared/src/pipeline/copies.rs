@@ -14,8 +14,8 @@ use crate::load::diff;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::state::State;
-use crate::report::Finding;
 use crate::report::codes::scope::AMBIGUOUS_BASE;
+use crate::report::{Effect, Finding};
 
 /// One state from several. Copies may differ only in what controllers report, and then the newer counts.
 /// Also says whether they did.
@@ -46,13 +46,15 @@ pub(super) fn merge_states(objects: Vec<Arc<Object>>) -> Result<(State, bool), E
 /// A past commit cannot be mended, so this is no error.
 pub(super) fn ambiguous(base: &[Arc<Object>], merged: &State) -> Vec<Finding> {
     let differing = superseded(base, merged).filter(|(copy, kept)| {
-        copy.group_kind().is_cluster_api() && !diff::equal(&copy.parse_intent(), &kept.parse_intent())
+        let kind = copy.group_kind();
+        (kind.is_cluster_api() || kind.is_ocm()) && !diff::equal(&copy.parse_intent(), &kept.parse_intent())
     });
     let finding = |(copy, kept): (&Arc<Object>, &Arc<Object>)| {
         let name = FieldPath::of("metadata.name");
         let message = format!("the base gives {} {} twice, with different content", copy.kind(), copy.name());
         let issue = FieldError::new(&AMBIGUOUS_BASE, name.clone(), message).related(name, "the other one");
-        issue.between(copy, Some(kept)).into_blind_spot()
+        let effects: &[Effect] = if copy.group_kind().is_ocm() { &Effect::ALL } else { &[] };
+        issue.causing(effects).between(copy, Some(kept)).into_blind_spot()
     };
     differing.map(finding).collect()
 }

@@ -1,6 +1,6 @@
 //! What encrypted values leave open: whether one that differs has changed, and what one names or decides.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use capi_check_schema::path::{FieldPath, Step};
@@ -12,11 +12,11 @@ use crate::admit::apply::{ApiServer, Mode};
 use crate::admit::webhooks::Context;
 use crate::base::kinds::CLUSTER;
 use crate::load::field_error::FieldError;
-use crate::load::manifest::Object;
+use crate::load::manifest::{Manifests, Object};
 use crate::load::request::Inputs;
 use crate::load::sops;
 use crate::report::codes::input::ENCRYPTED_VALUE;
-use crate::report::{Action, Change, Finding, Reason, Severity, Source};
+use crate::report::{Action, Change, Effect, Finding, Reason, Severity, Source};
 use crate::rollout::Outcome;
 use crate::topology;
 
@@ -44,12 +44,13 @@ pub(super) fn doubt_replacements(outcome: &mut Outcome) {
 
 /// The encrypted values without which the rules cannot tell what an object is, or which Machines it reaches.
 pub(super) fn blind_spots(admitted: &Admitted, inputs: &Inputs) -> Vec<Finding> {
-    let old = || inputs.base.iter().flat_map(|base| base.objects());
     let is_nameless = |object: &Object| [object.api_version(), object.kind()].into_iter().any(sops::is_one_value);
+    let old = inputs.past().into_iter().flat_map(Manifests::objects);
+    let old: HashSet<_> = old.filter(|it| is_nameless(it)).map(|it| it.written()).collect();
     let mut findings = Vec::new();
     for object in admitted.files.all() {
-        if is_nameless(object) && !old().any(|it| it.written() == object.written()) {
-            findings.push(blind_spot(object, FieldPath::of("kind")));
+        if is_nameless(object) && !old.contains(object.written()) {
+            findings.push(blind_spot(object, FieldPath::of("kind")).causing(&Effect::ALL));
         } else if object.group_kind().is_cluster_api() && sops::is_in(object) {
             findings.extend(hidden_in(object).into_iter().find(steers).map(|path| blind_spot(object, path)));
         }
@@ -57,7 +58,7 @@ pub(super) fn blind_spots(admitted: &Admitted, inputs: &Inputs) -> Vec<Finding> 
     findings.extend(under_an_edited_class(admitted));
     if admitted.deletions.iter().any(|deletion| is_nameless(&deletion.manifest)) {
         let message = "an object whose kind is encrypted is deleted, or encrypted anew";
-        findings.push(Finding::new(&ENCRYPTED_VALUE, message).into_blind_spot());
+        findings.push(Finding::new(&ENCRYPTED_VALUE, message).into_blind_spot().causing(&Effect::ALL));
     }
     findings
 }

@@ -111,7 +111,7 @@ impl Upload {
     /// Makes the server's report point into the user's own files, and adds the documents that could not be sent.
     pub fn restore(&self, mut report: Report) -> Report {
         let is_stand_in = |finding: &Finding| finding.source.as_ref().is_some_and(|it| it.file == UNREADABLE.0);
-        let base_is_past_commit = report.findings.iter().any(|finding| is_stand_in(finding) && finding.preexisting);
+        let past_is_a_commit = report.findings.iter().any(|finding| is_stand_in(finding) && finding.preexisting);
         report.findings.retain(|finding| !is_stand_in(finding));
         if let Some(release) = report.capi_version.as_ref().and_then(|release| release.parse().ok()) {
             let tables = StandIns::default();
@@ -125,7 +125,8 @@ impl Upload {
         let unreadable = report.findings.iter_mut().filter(|finding| finding.code == UNREADABLE_DOCUMENT.name);
         unreadable.flat_map(|finding| &mut finding.source).for_each(|source| source.snippet = None);
         for part in self.parts() {
-            let is_past_commit = base_is_past_commit && self.base.as_ref().is_some_and(|base| std::ptr::eq(base, part));
+            let is_past = self.base.iter().chain(&self.previous).any(|past| std::ptr::eq(past, part));
+            let is_past_commit = past_is_a_commit && is_past;
             let faults = part.faults.iter().cloned();
             report.findings.extend(faults.map(|fault| if is_past_commit { fault.in_past_commit() } else { fault }));
         }

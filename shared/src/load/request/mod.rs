@@ -52,6 +52,11 @@ impl Inputs {
         [&self.files, &self.deleted, &self.state].into_iter().chain(&self.base).chain(&self.previous)
     }
 
+    /// The manifests applied last, whether or not they stand for what runs.
+    pub(crate) fn past(&self) -> Option<&Manifests> {
+        self.base.as_ref().or(self.previous.as_ref())
+    }
+
     /// What the change may delete, for [`crate::live::Scope::deleted`]: the objects to delete, and those of `previous`
     /// that the files lack.
     pub fn leaving(&self) -> Manifests {
@@ -66,8 +71,7 @@ impl Inputs {
     /// What was read as kubectl reads it, but probably not as it was meant.
     pub(crate) fn warnings(&self) -> Vec<Finding> {
         let of_deleted = manifest::warnings(&self.deleted, &Manifests::default(), None);
-        [manifest::warnings(&self.files, &self.state, self.base.as_ref().or(self.previous.as_ref())), of_deleted]
-            .concat()
+        [manifest::warnings(&self.files, &self.state, self.past()), of_deleted].concat()
     }
 }
 

@@ -108,6 +108,12 @@ fn an_encrypted_reference_or_kind_is_a_blind_spot() {
     };
     assert!(!is_blind(&between(&whole("one"), &whole("one"))));
     assert!(is_blind(&between(&whole("one"), &whole("two"))));
+    for (data, is_changed) in [("one", false), ("two", true)] {
+        let mut inputs = Inputs::at(NOW.parse().unwrap());
+        (inputs.state, inputs.previous) = (plain().running().manifests(), Some(whole("one").manifests()));
+        inputs.files = whole(data).manifests();
+        assert_eq!(is_blind(&plan(&inputs, &Options::default()).unwrap()), is_changed);
+    }
 }
 
 #[test]

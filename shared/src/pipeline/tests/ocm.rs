@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use crate::load::request::Inputs;
-use crate::report::{Code, DeploymentAction, Policy, RemovedPart, Report};
+use crate::report::{Code, DeploymentAction, NotRendered, Policy, RemovedPart, Report};
 use crate::testing::{NOW, Objects, plain, yaml};
 
 const EVERY_GATE: [&str; 4] = ["restart", "re-registration", "eviction", "replace"];
@@ -118,6 +118,30 @@ fn an_eviction_crosses_the_replacement_gate_although_every_machine_stays() {
     renamed["spec"]["clusterName"] = "store".into();
     let report = between(&with(klusterlet("edge", "")), &with(renamed), json!({}));
     assert_eq!((crossed(&report), report.summary.keep), (EVERY_GATE.to_vec(), 7));
+}
+
+#[test]
+fn what_the_manifests_hide_passes_no_gate() {
+    let edge = [klusterlet("edge", "")];
+    let mut unrendered = between(&edge, &edge, json!({}));
+    let gap = NotRendered { file: "a".into(), line: 1, message: "a chart".into(), help: String::new() };
+    unrendered.add_not_rendered([gap]);
+    assert_eq!(crossed(&unrendered), EVERY_GATE);
+
+    let mut skipped = edge.clone();
+    skipped[0]["metadata"]["annotations"] = json!({"kustomize.toolkit.fluxcd.io/reconcile": "disabled"});
+    assert_eq!(crossed(&between(&skipped, &edge, json!({"applier": "flux"}))), EVERY_GATE);
+
+    let twice = [klusterlet("edge", "priorityClassName: high"), edge[0].clone()];
+    assert_eq!(crossed(&between(&twice, &edge, json!({}))), EVERY_GATE);
+}
+
+#[test]
+fn ocm_check_takes_an_encrypted_secret_for_withheld() {
+    let mut secret = bootstrap("");
+    secret["stringData"]["kubeconfig"] = "ENC[AES256_GCM,data:one,iv:AAAA,tag:AAAA,type:str]".into();
+    let report = crate::ocm::check(&inputs(&[klusterlet("edge", ""), secret]), &Default::default()).unwrap();
+    assert_eq!((report.summary.errors, has(&report, "not-checked")), (0, true));
 }
 
 #[test]

@@ -143,9 +143,14 @@ fn an_unreadable_document_of_a_past_commit_is_a_blind_spot_and_no_error() {
     let mut inputs = Inputs::at(NOW.parse().unwrap());
     let base = [plain().without(MD).manifests(), Manifests::read("web.yaml", b"kind: [".to_vec())];
     (inputs.files, inputs.base) = (plain().manifests(), Some(base.into_iter().collect()));
-    let report = crate::plan(&inputs, &Options { whole_set: true, ..Options::default() }).unwrap();
-    assert_eq!((report.passed(), passes(&report, "replace"), passes(&report, "eviction")), (true, false, false));
-    assert!(!crate::plan(&inputs, &Options::default()).unwrap().passed());
+    let live =
+        Inputs { base: None, previous: inputs.base.clone(), state: plain().running().manifests(), ..inputs.clone() };
+    for inputs in [inputs, live] {
+        let report = crate::plan(&inputs, &Options { whole_set: true, ..Options::default() }).unwrap();
+        assert_eq!((report.passed(), report.admitted, passes(&report, "replace")), (true, true, false));
+        assert!(!passes(&report, "eviction"));
+        assert!(!crate::plan(&inputs, &Options::default()).unwrap().passed());
+    }
 }
 
 #[test]

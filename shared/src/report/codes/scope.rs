@@ -21,9 +21,9 @@ super::codes! {
     NOT_RENDERED = "not-rendered", Warning {
         title: "Something makes manifests, and was not rendered",
         explanation: "The input has a kustomization, a chart, values, variables, or an object of Flux or Argo CD that \
-            decides what is applied. The report says nothing about its output, so no replacement gate passes. Have it \
-            rendered with -k, --chart, --render or --vars-from. If it makes nothing for Cluster API, name it with \
-            --exclude.",
+            decides what is applied. The report says nothing about its output, so no gate passes. Have it rendered \
+            with -k, --chart, --flux, --argocd, --render or --vars-from. If it makes nothing for Cluster API or OCM, \
+            name it with --exclude.",
     }
     BRANCH_BEHIND = "branch-behind", Warning {
         title: "The base has commits that the branch lacks",

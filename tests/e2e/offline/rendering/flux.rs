@@ -104,6 +104,16 @@ fn a_secret_is_withheld_and_an_encrypted_one_that_changes_is_unknown() {
 }
 
 #[test]
+fn a_build_that_fails_on_a_secret_quotes_no_piece_of_it() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: settings, namespace: flux-system}\n\
+                  stringData: {WORD: '*plum-orchard'}\n";
+    let repository = bootstrapped(secret, &FLUX.replace("ConfigMap", "Secret"));
+    repository.edit("clusters/shop.yaml", "echo ${WORD", "${WORD");
+    let stderr = repository.plan("--flux hub").exits(2).stderr;
+    assert!(stderr.contains("unknown anchor") && !stderr.contains("orchard"), "{stderr}");
+}
+
+#[test]
 fn an_encrypted_secret_that_a_cluster_reads_is_compared_by_its_ciphertext() {
     let repository = bootstrapped(SETTINGS, FLUX);
     let file = "files: [{path: /a, contentFrom: {secret: {name: keys, key: a}}}]\n    postKubeadmCommands";

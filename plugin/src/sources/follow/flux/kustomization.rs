@@ -10,7 +10,7 @@ use capi_check::sops;
 use regex::regex;
 use serde_json::{Value, json};
 
-use super::{FLUX_SYSTEM, applies_this_commit, artifact, disguise, namespace_of};
+use super::{FLUX_SYSTEM, applies_this_commit, artifact, disguise, namespace_of, without_secrets};
 use crate::sources::appliers::Applier;
 use crate::sources::follow::Built;
 use crate::sources::follow::copy::Workspace;
@@ -55,14 +55,15 @@ pub(in crate::sources::follow) fn build(
     let mut flux = Command::new("flux");
     flux.args(["build", "kustomization", "--dry-run", "--namespace", namespace, "--kustomization-file"]).arg(manifest);
     flux.arg("--path").arg(workspace.place_of(folder)).args(["--", object.name()]);
-    let text = disguise::take_off(&String::from_utf8(workspace.run(&mut flux)?)?);
+    let secrets: Vec<_> = values.values().filter(|it| it.is_secret).map(|it| it.value.clone()).collect();
+    let output = workspace.run(&mut flux).map_err(|error| without_secrets(&error, &secrets))?;
+    let text = disguise::take_off(&String::from_utf8(output)?);
 
     // A build cannot show which commit is applied, or what waited while it was suspended.
     let cut = cut_ciphertexts(applier, &values, &files);
     let unseen = json!({"sourceRef": source, "suspend": applier.spec["suspend"] == true, "cut": cut});
     let name = side.tree.name_of_output(&format!("flux build {namespace}/{}", object.name()));
     let part = Part::new(name, text.into_bytes(), Maker::Kustomize { folder: folder.clone(), inputs: files });
-    let secrets = values.into_values().filter(|variable| variable.is_secret).map(|variable| variable.value).collect();
     Ok(Some(Built { parts: vec![part], secrets, unseen }))
 }
 

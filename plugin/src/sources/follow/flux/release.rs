@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use capi_check::{MASK, sops};
+use anyhow::{Context, Result, ensure};
+use capi_check::sops;
 use data_encoding::HEXLOWER;
 use regex::regex;
 use serde::Deserialize;
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::post_render::PostRendering;
-use super::{FLUX_SYSTEM, applies_this_commit, artifact, namespace_of};
+use super::{FLUX_SYSTEM, applies_this_commit, artifact, namespace_of, without_secrets};
 use crate::files::folder::CHART;
 use crate::sources::appliers::{Applier, Reference};
 use crate::sources::follow::copy::Workspace;
@@ -182,12 +182,6 @@ fn with_value_at(values: &Value, path: &str, text: &str, is_literal: bool, works
     // Helm's message would quote a piece of the value.
     let printed = workspace.run(&mut helm).ok().with_context(|| format!("helm cannot set the targetPath {path}"))?;
     Ok(values::parse(&String::from_utf8_lossy(&printed), "helm's output")?["values"].take())
-}
-
-fn without_secrets(error: &anyhow::Error, secrets: &[String]) -> anyhow::Error {
-    let mut secrets: Vec<_> = secrets.iter().map(|secret| secret.trim()).filter(|secret| secret.len() > 3).collect();
-    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    anyhow!(secrets.into_iter().fold(format!("{error:#}"), |message, secret| message.replace(secret, MASK)))
 }
 
 impl Spec {
