@@ -88,9 +88,10 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     unseen_upgrade::weigh(&fleet, &files, inputs, &mut judged)?;
     repairs.weigh(&fleet, inputs, &mut judged)?;
 
+    let troubled = preexisting::troubled(&judged);
     let once_mended = mended::foresee(&fleet, &judged);
     let mut report = Report { once_mended, ..assemble::report(&fleet, judged, inputs)? };
-    preexisting::mark(&fleet, inputs, &mut report)?;
+    preexisting::mark(&fleet, inputs, &troubled, &mut report)?;
     report.findings.extend(repairs.into_warnings());
     Ok(report)
 }

@@ -5,21 +5,38 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::admit::Admitted;
-use super::fleet::Fleet;
+use super::fleet::{Fleet, Judged};
 use super::load::{Files, Management};
 use super::{assemble, question};
 use crate::base::error::Error;
+use crate::base::json::Json;
+use crate::base::kinds::CLUSTER;
 use crate::load::manifest::Manifests;
 use crate::load::request::{Inputs, Options};
 use crate::report::{Finding, ObjectRef, Report, Severity};
 
-pub(super) fn mark(planned: &Fleet, inputs: &Inputs, report: &mut Report) -> Result<(), Error> {
-    let is_open = |finding: &Finding| finding.severity != Severity::Note && !finding.preexisting;
+fn is_open(finding: &Finding) -> bool {
+    finding.severity != Severity::Note && !finding.preexisting
+}
+
+/// The names of the Clusters whose own check found something to look for in the base.
+pub(super) fn troubled<'a>(judged: &[Judged<'a>]) -> HashSet<&'a str> {
+    let has_any = |it: &&Judged<'a>| it.reconciled.findings.iter().chain(&it.outcome.findings).any(is_open);
+    judged.iter().filter(has_any).map(|it| it.key.name.as_str()).collect()
+}
+
+pub(super) fn mark(
+    planned: &Fleet,
+    inputs: &Inputs,
+    troubled: &HashSet<&str>,
+    report: &mut Report,
+) -> Result<(), Error> {
     let Some(base) = inputs.base.as_ref().filter(|_| report.findings.iter().any(is_open)) else { return Ok(()) };
     // Their copies are dropped in the end, and must not count as new.
     report.tally();
     let subjects = report.findings.iter().filter(|it| is_open(it)).filter_map(|finding| finding.object.as_ref());
-    let old = findings_of(base, planned, inputs, &subjects.collect::<Vec<_>>())?;
+    let subjects: Vec<_> = subjects.collect();
+    let old = findings_of(narrowed(base, troubled, &subjects), planned, inputs, &subjects)?;
 
     let mut unmatched: HashMap<_, usize> = HashMap::new();
     old.iter().for_each(|finding| *unmatched.entry(essence(finding)).or_default() += 1);
@@ -32,15 +49,36 @@ pub(super) fn mark(planned: &Fleet, inputs: &Inputs, report: &mut Report) -> Res
     Ok(())
 }
 
+/// The objects of the base, less the topologies that no finding is about, which are most of the work. What reading the
+/// files found is matched where they are read.
+fn narrowed(base: &Manifests, troubled: &HashSet<&str>, subjects: &[&ObjectRef]) -> Manifests {
+    let named: HashSet<_> = subjects.iter().map(|object| &*object.name).collect();
+    let members = base.objects().iter().filter(|object| named.contains(object.name()));
+    let of_members: HashSet<_> = members.map(|member| member.cluster()).collect();
+    // One of each API version stays, since those show the release.
+    let mut versions = HashSet::new();
+    let mut kept = Vec::new();
+    for object in base.objects() {
+        let name = object.name();
+        let is_asked_about = troubled.contains(name) || named.contains(name) || of_members.contains(name);
+        if !object.is(CLUSTER)
+            || is_asked_about
+            || versions.insert(object.api_version())
+            || !object.spec().has("topology")
+        {
+            kept.push(object.clone());
+        }
+    }
+    kept.into_iter().collect()
+}
+
 /// Only the Clusters in the namespaces of `subjects` are looked at.
 fn findings_of(
-    base: &Manifests,
+    objects: Manifests,
     planned: &Fleet,
     inputs: &Inputs,
     subjects: &[&ObjectRef],
 ) -> Result<Vec<Finding>, Error> {
-    // What reading the files found is matched where they are read.
-    let objects: Manifests = base.objects().iter().cloned().collect();
     let inputs =
         Inputs { files: objects.clone(), base: Some(objects), deleted: Manifests::default(), ..inputs.clone() };
     let options = Options { cluster: None, selector: None, ..planned.options.clone() };

@@ -93,6 +93,18 @@ fn a_warning_that_the_base_has_too_is_not_new() {
 }
 
 #[test]
+fn an_old_error_is_found_in_any_topology_of_the_base() {
+    let other = |name: &str| fleet().only("Cluster/").set("Cluster/", "metadata.name", json!(name));
+    let sound = fleet().and(&other("second")).and(&other("third"));
+    let broken = sound.set("Cluster/third", "spec.topology.version", json!("soon"));
+    for (base, is_old) in [(&broken, true), (&sound, false)] {
+        let mut errors = between(base, &broken).findings;
+        errors.retain(|finding| finding.severity == Severity::Error);
+        assert!(!errors.is_empty() && errors.iter().all(|error| error.preexisting == is_old), "{errors:#?}");
+    }
+}
+
+#[test]
 fn a_repair_of_the_base_is_no_rollout_and_hides_none() {
     let host = "spec.template.spec.infrastructureRef";
     let old_form = plain().set(MD, &format!("{host}.apiGroup"), Value::Null);
