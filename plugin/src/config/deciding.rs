@@ -106,6 +106,11 @@ fn tip_of(revision: &str) -> &str {
     revision.split_once("...").map_or(revision, |(tip, _)| tip)
 }
 
+/// Without what an editor adds when it saves.
+fn lines_of(text: &str) -> impl Iterator<Item = &str> {
+    text.trim_start_matches('\u{feff}').trim_end().lines()
+}
+
 fn read(place: &Path, name: &str) -> Result<String> {
     let bytes = files::read_file(place).with_context(|| format!("cannot read {name}"))?;
     String::from_utf8(bytes).ok().with_context(|| format!("{name} is not UTF-8"))
@@ -133,7 +138,7 @@ impl Settings {
     fn compare(&mut self, text: &str, history: &History, authority: &Authority, name: &str) -> Result<()> {
         let now = self.place.symlink_metadata().is_ok().then(|| read(&self.place, name)).transpose()?;
         let is_now = |then: Option<&str>| match (then, &now) {
-            (Some(then), Some(now)) => then.trim_end().lines().eq(now.trim_end().lines()),
+            (Some(then), Some(now)) => lines_of(then).eq(lines_of(now)),
             (then, now) => then.is_none() && now.is_none(),
         };
         // A branch that only lags has not changed it. A shallow clone cannot tell.
