@@ -11,8 +11,9 @@ use crate::load::field_error::FieldError;
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::{Inputs, Options};
 use crate::load::state::State;
+use crate::ocm;
 use crate::report::codes::scope::NAMESPACE_DEFAULTED;
-use crate::report::{Advice, Finding};
+use crate::report::{Advice, Effect, Finding};
 
 /// A manifest that misses the object it may mean, because one of the two was put in the default namespace.
 pub(super) struct Misplaced<'a> {
@@ -39,7 +40,8 @@ pub(super) fn misplaced<'a>(
     };
     let current = inputs.base.iter().chain([&inputs.state]).flat_map(Manifests::objects);
     let mut unclaimed: HashMap<_, &Arc<Object>> = HashMap::new();
-    for object in current.filter(|object| object.group_kind().is_cluster_api() && !is_in(files, object)) {
+    let is_ours = |object: &Object| object.group_kind().is_cluster_api() || ocm::is_part(object);
+    for object in current.filter(|object| is_ours(object) && !is_in(files, object)) {
         unclaimed.entry((object.group_kind(), object.name(), is_unplaced(object))).or_insert(object);
     }
     let pair = |manifest: &'a Arc<Object>| {
@@ -81,6 +83,8 @@ impl Misplaced<'_> {
         );
         let issue = FieldError::new(&NAMESPACE_DEFAULTED, FieldPath::of("metadata.name"), message)
             .help(format!("set {} {namespace}", Advice::NameNamespace));
-        FieldError { is_blind_spot: options.namespace.is_none(), ..issue }.on(&unplaced.or_in_namespace(default))
+        let is_blind_spot = options.namespace.is_none();
+        let effects: &[_] = if is_blind_spot && ocm::is_part(self.namesake) { &Effect::ALL } else { &[] };
+        FieldError { is_blind_spot, effects, ..issue }.on(&unplaced.or_in_namespace(default))
     }
 }

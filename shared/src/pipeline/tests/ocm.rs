@@ -132,6 +132,11 @@ fn what_the_manifests_hide_passes_no_gate() {
     skipped[0]["metadata"]["annotations"] = json!({"kustomize.toolkit.fluxcd.io/reconcile": "disabled"});
     assert_eq!(crossed(&between(&skipped, &edge, json!({"applier": "flux"}))), EVERY_GATE);
 
+    let mut unplaced = bootstrap("https://other.example");
+    unplaced["metadata"].as_object_mut().unwrap().remove("namespace");
+    let base = [edge[0].clone(), bootstrap("https://hub.example")];
+    assert_eq!(crossed(&between(&base, &[unplaced], json!({"defaultNamespace": "default"}))), EVERY_GATE);
+
     let twice = [klusterlet("edge", "priorityClassName: high"), edge[0].clone()];
     assert_eq!(crossed(&between(&twice, &edge, json!({}))), EVERY_GATE);
 }
