@@ -65,10 +65,11 @@ fn faults_of(code: &Code) -> Vec<String> {
     faults
 }
 
-/// The codes of the findings and of the Machines' reasons.
+/// The codes of the findings and of the reasons of Machines and hosted control planes.
 fn raised(outcome: &Outcome) -> BTreeSet<String> {
     let report: Value = serde_json::from_str(&outcome.stdout).unwrap_or_default();
-    let reasons = items(&report["machines"]).iter().flat_map(|machine| items(&machine["reasons"]));
+    let hosted = items(&report["owners"]).iter().map(|owner| &owner["hosted"]);
+    let reasons = items(&report["machines"]).iter().chain(hosted).flat_map(|it| items(&it["reasons"]));
     items(&report["findings"]).iter().chain(reasons).map(|it| it["code"].as_str().unwrap().into()).collect()
 }
 
