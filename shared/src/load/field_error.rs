@@ -14,7 +14,7 @@ pub(crate) struct FieldError {
     pub message: String,
     pub help: Option<String>,
     /// A place in a second object, such as the schema rule in the class, and what to call it.
-    pub related: Option<(FieldPath, &'static str)>,
+    pub related: Option<Box<(FieldPath, &'static str)>>,
     pub is_blind_spot: bool,
     /// Beyond those of its code.
     pub effects: &'static [Effect],
@@ -43,7 +43,7 @@ impl FieldError {
     }
 
     pub fn related(self, path: FieldPath, label: &'static str) -> Self {
-        Self { related: Some((path, label)), ..self }
+        Self { related: Some(Box::new((path, label))), ..self }
     }
 
     pub fn is_error(&self) -> bool {
@@ -56,8 +56,8 @@ impl FieldError {
 
     /// As [`Self::on`], with the object that holds the related place.
     pub fn between(self, object: &Object, other: Option<&Object>) -> Finding {
-        let related = self.related.zip(other).and_then(|((path, label), other)| {
-            Some(Related { message: label.into(), path: path.to_string(), source: other.locate(&path)? })
+        let related = self.related.as_deref().zip(other).and_then(|((path, label), other)| {
+            Some(Related { message: (*label).into(), path: path.to_string(), source: other.locate(path)? })
         });
         Finding {
             help: self.help,

@@ -121,7 +121,7 @@ impl ApiServer<'_> {
 
     /// Places an issue of a write in the text of `manifest`, beside the rule in the CRD or the class that it breaks.
     pub fn finding(&self, issue: FieldError, manifest: &Object, stored: &Value) -> Finding {
-        let other = match &issue.related {
+        let other = match issue.related.as_deref() {
             Some((_, CRD_RULE)) => self.crds.get(manifest.group_kind()).map(|crd| crd.object.clone()),
             Some(_) => self.admission.class_of(stored),
             None => None,

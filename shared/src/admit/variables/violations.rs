@@ -31,7 +31,7 @@ impl FieldError {
             ViolationKind::Definition => (&codes::INVALID_SCHEMA, None),
         };
         let mut issue = FieldError::new(code, places.value.join(&violation.path), message);
-        issue.related = label.map(|label| (places.schema.join(&violation.keyword), label));
+        issue.related = label.map(|label| Box::new((places.schema.join(&violation.keyword), label)));
         issue.help = violation.path.get(checked).and_then(|value| hint(&violation, value)).map(String::from);
         issue.did_you_mean(violation.suggestion.as_deref())
     }
