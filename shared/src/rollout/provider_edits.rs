@@ -10,6 +10,7 @@ use super::cluster_view::ClusterView;
 use crate::base::json::Json;
 use crate::base::kinds::MACHINE_POOL;
 use crate::load::before_after::ApiObject;
+use crate::load::diff;
 use crate::load::model::Reference;
 use crate::load::owners::{DesiredOwner, MachineOwner, rolling_part};
 use crate::load::provider_tables::{Comparison, Consequence, Table};
@@ -33,6 +34,8 @@ pub(super) struct ProviderView<'a> {
     pub comparison: Comparison<'a>,
     /// What each becomes.
     edited: BTreeMap<Holder, (ApiObject, ApiObject)>,
+    /// The field that names another bootstrap configuration, and how the two differ. Only the name decides.
+    renamed: Option<(FieldPath, Vec<Change>)>,
 }
 
 /// The edits to one object that have the same effect for the same reason.
@@ -71,7 +74,8 @@ impl<'a> ProviderView<'a> {
     }
 
     fn new(view: &ClusterView<'a>, before: &MachineOwner, after: &MachineOwner, writes: Writes) -> Option<Self> {
-        let mut this = Self { comparison: Comparison::new(table_of(view, after)?), edited: BTreeMap::new() };
+        let comparison = Comparison::new(table_of(view, after)?);
+        let mut this = Self { comparison, edited: BTreeMap::new(), renamed: None };
         let owners = (before.resource.clone(), after.resource.clone());
         if after.kind() != MACHINE_POOL {
             this.add(Holder::Itself, owners);
@@ -84,6 +88,8 @@ impl<'a> ProviderView<'a> {
             == after.bootstrap.value.as_ref().map(Reference::identity)
         {
             this.add_named(view, Holder::Bootstrap, after.bootstrap.value.as_ref(), writes);
+        } else {
+            this.renamed = bootstrap_changes(view, before, after).map(|changes| (after.bootstrap.path(), changes));
         }
 
         let provider = &this.comparison.table.provider.name;
@@ -146,8 +152,21 @@ impl<'a> ProviderView<'a> {
             let edit = edits.entry((effect, holder, why.clone())).or_insert_with(new_edit);
             edit.changes.push(explain(object, &FieldPath::root(), difference));
         }
-        edits.into_values().collect()
+        let mut edits: Vec<_> = edits.into_values().collect();
+        if let Some((field, changes)) = &self.renamed
+            && let Some(edit) = edits.iter_mut().find(|edit| edit.path.starts_with(field))
+        {
+            edit.changes.extend(changes.iter().cloned());
+        }
+        edits
     }
+}
+
+fn bootstrap_changes(view: &ClusterView, before: &MachineOwner, after: &MachineOwner) -> Option<Vec<Change>> {
+    let old = view.states.read(view.stored_before(before.bootstrap.value.as_ref()?)?);
+    let new = view.settled(after.bootstrap.value.as_ref()?)?;
+    let differences = diff::between(&old.value["spec"], &new.value["spec"]);
+    Some(differences.into_iter().map(|difference| explain(&new, &FieldPath::of("spec"), difference)).collect())
 }
 
 /// Whether the field is one that the objects have, and that their rolling parts leave out.

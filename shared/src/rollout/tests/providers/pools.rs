@@ -99,6 +99,9 @@ fn a_configuration_under_a_new_name_refreshes_the_group_if_it_exists() {
     assert_eq!(outcome(&between(&old, &renamed)), "unknown 4");
     let next = old.only("EKSConfig/").set("", "metadata.name", json!("next"));
     assert_eq!(outcome(&between(&old, &renamed.and(&next))), ALL);
+    let report = between(&old, &renamed.and(&next.set("", "spec.containerRuntime", json!("another"))));
+    let mut changes = report.machines.iter().flat_map(|it| &it.reasons).flat_map(|it| &it.changes);
+    assert!(changes.any(|change| change.path == "containerRuntime"), "what the two hold is shown");
 }
 
 #[test]
