@@ -153,7 +153,8 @@ fn warning(old: &Object, fault: &FieldError, is_spelling: bool) -> Finding {
     let message = format!("the base is invalid, and this object of it was never stored: {}", fault.message);
     let help = format!("edits that waited behind this fault roll out now; to see them, {}", Advice::SupplyState);
     let finding = FieldError::new(&BASE_INVALID, fault.path.clone(), message).help(help).on(old);
-    // No other plan can stand for a count that is not known.
-    let is_count = fault.path.steps().last() == FieldPath::of("replicas").steps().last();
-    Finding { preexisting: true, blind_spot: is_count && !is_spelling, ..finding }
+    // No other plan can stand for a count that is not known, and no upgrade is admitted from what is no version.
+    let is_open =
+        ["replicas", "version"].iter().any(|it| fault.path.steps().last() == FieldPath::of(it).steps().last());
+    Finding { preexisting: true, blind_spot: is_open && !is_spelling, ..finding }
 }

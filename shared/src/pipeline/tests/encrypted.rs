@@ -40,7 +40,7 @@ fn new_ciphertext_is_unknown_unless_something_else_decides() {
     }
     let longer = old.set(PLANE, COMMANDS, json!([ciphertext("one", "str"), ciphertext("two", "str")]));
     assert_eq!(moves(&between(&old, &longer)), "controlPlane replace 3");
-    let also = new.set(PLANE, "spec.kubeadmConfigSpec.postKubeadmCommands", json!(["sync"]));
+    let also = new.set(PLANE, "spec.kubeadmConfigSpec.postKubeadmCommands", json!(["reboot"]));
     assert_eq!(moves(&between(&old, &also)), "controlPlane replace 3");
 }
 

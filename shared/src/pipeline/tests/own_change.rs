@@ -122,7 +122,7 @@ fn a_repair_of_the_base_is_no_rollout_and_hides_none() {
         (&scheduled("soon"), scheduled("2030-07-01T00:00:00Z"), "web unknown 4", false),
         (&plain().set(MD, "spec.replicas", json!("many")), plain(), "web unknown 1", false),
         (&plain().set(MD, "spec.rollout.strategy.type", json!("Rolling")), plain(), "", true),
-        (&plain().set(KCP, "spec.version", json!("latest")), plain(), "controlPlane unknown 3", false),
+        (&plain().set(KCP, "spec.version", json!("latest")), plain(), "", false),
     ];
     for (base, files, expected, is_let_through) in cases {
         let report = between(base, &files);

@@ -19,11 +19,6 @@ fn patches_count_as_text_and_the_strategy_may_hold_them() {
         ("", "controlPlaneConfig.controlplane.strategicPatches: ['debug: true # for now']", ALL),
         ("", "controlPlaneConfig.controlplane.talosVersion: v1.11", ALL),
         ("", "controlPlaneConfig.controlplane.configPatches: [{op: add, path: /debug, value: false}]", ALL),
-        (
-            "controlPlaneConfig.controlplane.configPatches: [{op: add, path: /a, value: {b: 1, c: null}}]",
-            "controlPlaneConfig.controlplane.configPatches: [{op: add, path: /a, value: {b: 1}}]",
-            ALL,
-        ),
         ("", "controlPlaneConfig.controlplane.hostname: {}", ""),
         ("", "version: v1.34.0, rolloutStrategy.type: OnDelete", HELD),
         (
@@ -72,4 +67,17 @@ fn the_keys_in_a_machine_configuration_reach_no_report_or_snapshot() {
         assert!(!report.contains(secret) && !saved.contains(secret), "{secret}");
     }
     assert_eq!(moves(&against(&Objects::parse(&saved), &files)), "");
+}
+
+#[test]
+fn a_null_in_a_patch_counts_where_the_apply_stores_it() {
+    let with = |value: &str| {
+        TALOS.with(&format!("controlPlaneConfig.controlplane.configPatches: [{{op: add, path: /a, value: {value}}}]"))
+    };
+    let mut inputs = crate::Inputs::at(crate::testing::NOW.parse().unwrap());
+    (inputs.base, inputs.files) = (Some(with("{b: 1}").manifests()), with("{b: 1, c: null}").manifests());
+    for (server_side, expected) in [(false, ""), (true, ALL)] {
+        let options = crate::Options { server_side, ..crate::Options::default() };
+        assert_eq!(moves(&crate::plan(&inputs, &options).unwrap()), expected);
+    }
 }
