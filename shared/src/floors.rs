@@ -10,9 +10,10 @@ use regex::Regex;
 const FLOORS: &str = "
     base::error base::json base::kinds base::labels base::release
     report
-    load::manifest load::diff load::field_error load::state load::coverage load::request load::secret load::sops load::model
+    load::manifest load::diff load::field_error load::state load::coverage load::ask
+    load::request load::secret load::sops load::model
     load::controller_flags load::installation load::provider_tables load::api load::before_after load::owners load::live
-    rest sensitive
+    ask rest sensitive
     admit::variables admit::webhooks admit::apply
     topology rollout account secrets snapshot ocm pipeline";
 

@@ -14,6 +14,7 @@
 
 mod account;
 mod admit;
+pub mod ask;
 mod base;
 #[cfg(test)]
 mod floors;

@@ -1,6 +1,7 @@
 //! Files to objects, and objects to typed views of the management cluster. Holds no rule.
 
 pub(crate) mod api;
+pub(crate) mod ask;
 pub(crate) mod before_after;
 pub(crate) mod controller_flags;
 pub(crate) mod coverage;

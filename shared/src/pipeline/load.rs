@@ -83,6 +83,7 @@ impl Management {
             Installation::detect(&state, &manifests, chosen)
         };
         installation.users_tables = options.providers.as_slice().into();
+        installation.set_answers(&inputs.answers);
         if installation.is_guessed() && installation.core == Release::NEWEST && crds.are_newer_than_our_tables() {
             installation = installation.at(Release::NEXT, ReleaseSource::Crds);
         }

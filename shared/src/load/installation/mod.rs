@@ -21,6 +21,7 @@ use self::upgrade::Upgrade;
 use crate::base::json::Json;
 use crate::base::kinds::{self, CRD};
 use crate::base::release::{Behaviour, Release};
+use crate::load::ask::Answers;
 use crate::load::controller_flags::{ControllerFlags, Setting};
 use crate::load::request::providers::ProviderRules;
 use crate::load::state::State;
@@ -40,6 +41,8 @@ pub(crate) struct Installation {
     others: ShownReleases,
     /// The rules that the user gives for providers.
     pub users_tables: Arc<[ProviderRules]>,
+    /// What its extensions may be asked, and have answered.
+    pub answers: Answers,
     /// Those of the core provider before the change.
     pub former_flags: Option<ControllerFlags>,
 }
@@ -96,6 +99,7 @@ impl Installation {
             flags: flags_in(declared),
             others: ShownReleases::default(),
             users_tables: Arc::default(),
+            answers: Answers::default(),
             former_flags: declared.flags_of(Provider::Core),
         }
     }
@@ -108,6 +112,14 @@ impl Installation {
             source,
             kubeadm_is_known: source == ReleaseSource::Flag,
             ..self.clone()
+        }
+    }
+
+    /// Gives the answers to what ran before the change too.
+    pub fn set_answers(&mut self, answers: &Answers) {
+        self.answers = answers.clone();
+        if let Some(former) = &mut self.upgrade.former {
+            Arc::make_mut(former).set_answers(answers);
         }
     }
 

@@ -10,6 +10,7 @@ pub use applier::{Applier, Delivery};
 use jiff::Timestamp;
 pub use ocm::{CheckOptions, Reading, Unreadable};
 
+use crate::load::ask::Answers;
 use crate::load::manifest::{self, Manifests, first_namespace};
 use crate::report::{Finding, wire};
 
@@ -29,6 +30,8 @@ pub struct Inputs {
     pub previous: Option<Manifests>,
     /// Texts that went into the manifests from a Secret, and are withheld wherever they turn up.
     pub secrets: Vec<String>,
+    /// What may be asked of extensions, and what they have answered.
+    pub answers: Answers,
     /// The time of the check.
     pub now: Timestamp,
 }
@@ -43,6 +46,7 @@ impl Inputs {
             base: None,
             previous: None,
             secrets: Vec::new(),
+            answers: Answers::default(),
             now,
         }
     }

@@ -1,0 +1,15 @@
+//! Questions and answers as data. The core sends nothing: a front runs a check, fetches the answers to its questions,
+//! and runs it again until none is left.
+//!
+//! The number of rounds grows with the external patches of one class, and not with the number of Clusters.
+
+pub use crate::load::ask::{
+    Answer, Answers, Consent, Failure, HOOKS_API_VERSION, Hook, HookCall, Key, Question, Request,
+};
+use crate::load::request::Inputs;
+
+/// Runs a check, and gives the questions that `inputs.answers` leaves open, each once. Its outcome is final when there
+/// are none. Before that it is what it would be without asking them.
+pub fn round<T>(inputs: &Inputs, check: impl FnOnce(&Inputs) -> T) -> (T, Vec<Question>) {
+    inputs.answers.gather(|answers| check(&Inputs { answers, ..inputs.clone() }))
+}

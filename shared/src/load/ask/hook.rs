@@ -1,0 +1,65 @@
+//! A call to a runtime extension.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::Key;
+use crate::base::json::Json;
+
+/// The API version of every request and answer.
+pub const HOOKS_API_VERSION: &str = "hooks.runtime.cluster.x-k8s.io/v1alpha1";
+
+/// The hooks that only answer. One that acts has no name here, so no input can have it called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+pub enum Hook {
+    /// Which variables does a patch define?
+    DiscoverVariables,
+    /// What does a patch write?
+    GeneratePatches,
+    /// Are the patched templates valid?
+    ValidateTopology,
+    /// Through which versions does an upgrade go?
+    GenerateUpgradePlan,
+    /// Can a control plane's Machine be updated in place?
+    CanUpdateMachine,
+    /// Can a MachineSet's Machines be updated in place?
+    CanUpdateMachineSet,
+}
+
+/// One request to one handler. It has no address, so that no input can choose where it goes.
+#[derive(Clone, Debug)]
+pub struct HookCall {
+    /// What is asked.
+    pub hook: Hook,
+    /// The name of the ExtensionConfig, a DNS label.
+    pub extension: String,
+    /// The handler's own name, a DNS label.
+    pub handler: String,
+    /// How long the controller waits.
+    pub timeout: Duration,
+    /// The JSON to post.
+    pub body: Value,
+}
+
+impl HookCall {
+    /// What follows the base URL or path. It starts with a slash, and ends with the query.
+    pub fn path_and_query(&self) -> String {
+        let hook = self.hook.to_string().to_lowercase();
+        format!("/{HOOKS_API_VERSION}/{hook}/{}?timeout={}s", self.handler, self.timeout.as_secs())
+    }
+}
+
+/// The key of a request to the handler that a class calls `name`. It leaves out what a snapshot may not have kept.
+pub(crate) fn key_of(name: &str, body: &Value) -> Key {
+    let mut body = body.clone();
+    let forget = |object: &mut Value| {
+        for field in ["metadata.resourceVersion", "metadata.managedFields"] {
+            object.take_at(field);
+        }
+    };
+    body.get_mut("cluster").into_iter().for_each(forget);
+    let items = body.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten();
+    items.filter_map(|item| item.get_mut("object")).for_each(forget);
+    Key::of(&json!([name, body]))
+}

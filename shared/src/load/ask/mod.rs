@@ -1,0 +1,126 @@
+//! What only a cluster knows, as data: a check says what it would like to ask, and a front fetches the answers.
+
+mod hook;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+pub(crate) use hook::key_of;
+pub use hook::{HOOKS_API_VERSION, Hook, HookCall};
+use parking_lot::Mutex;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::report::ObjectRef;
+
+/// Something that a check needs to know.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// What its answer is filed under.
+    pub key: Key,
+    /// The Cluster that it is asked for, or else the class.
+    pub about: ObjectRef,
+    /// What to send. It holds secrets in the clear.
+    pub request: Request,
+}
+
+/// What a front sends.
+#[derive(Clone, Debug)]
+pub enum Request {
+    /// A call to a runtime extension.
+    Hook(HookCall),
+}
+
+/// Equal for requests that must get equal answers. It is an unsalted hash of what may hold secrets, so never save it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key([u8; 32]);
+
+/// What came of a question.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    /// The body of the reply, unread.
+    Given(Value),
+    /// Why there is none, with the details in words. They reach the report.
+    Failed(Failure, String),
+}
+
+/// Why a front has no answer. None of these says what the controller gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+pub enum Failure {
+    /// There is no route, or connecting failed.
+    #[display("cannot be reached")]
+    Unreachable,
+    /// The front may not ask this.
+    #[display("may not be asked")]
+    NotAllowed,
+    /// The time ran out.
+    #[display("does not answer in time")]
+    TimedOut,
+    /// The reply is over the front's limit.
+    #[display("answers too much")]
+    TooLarge,
+    /// The reply is a redirect, which is not followed.
+    #[display("redirects")]
+    Redirected,
+    /// The reply has a status other than 200, or is not JSON.
+    #[display("gives no valid answer")]
+    BadReply,
+}
+
+/// What the user lets a check ask.
+#[derive(Clone, Debug, Default)]
+pub struct Consent {
+    /// Any extension, at the address of its stored ExtensionConfig.
+    pub stored_extensions: bool,
+    /// The ExtensionConfigs for which the user gave an address. What answers there may be a build that is not deployed.
+    pub extensions_at_url: BTreeSet<String>,
+}
+
+/// What may be asked, and what has been answered so far. A copy is cheap.
+#[derive(Clone, Debug, Default)]
+pub struct Answers {
+    /// Without it a check has no questions, and still uses the answers that are there.
+    pub consent: Consent,
+    known: Arc<HashMap<Key, Arc<Answer>>>,
+    /// Where the round that is running gathers its questions.
+    open: Option<Arc<Mutex<BTreeMap<Key, Question>>>>,
+}
+
+impl Key {
+    /// `identity` is all that the answer may depend on.
+    pub(crate) fn of(identity: &Value) -> Self {
+        let mut sorted = identity.clone();
+        sorted.sort_all_objects();
+        Self(Sha256::digest(sorted.to_string()).into())
+    }
+}
+
+impl Answers {
+    /// Files the answer to a question, for the next round.
+    pub fn insert(&mut self, key: Key, answer: Answer) {
+        Arc::make_mut(&mut self.known).insert(key, Arc::new(answer));
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.known.is_empty()
+    }
+
+    pub(crate) fn get(&self, key: Key) -> Option<&Answer> {
+        self.known.get(&key).map(|answer| &**answer)
+    }
+
+    /// Leaves a question for the front.
+    pub(crate) fn pose(&self, question: Question) {
+        if let Some(open) = &self.open {
+            open.lock().entry(question.key).or_insert(question);
+        }
+    }
+
+    /// Runs `check` on a copy that gathers its questions.
+    pub(crate) fn gather<T>(&self, check: impl FnOnce(Self) -> T) -> (T, Vec<Question>) {
+        let open = Arc::new(Mutex::default());
+        let outcome = check(Self { open: Some(Arc::clone(&open)), ..self.clone() });
+        let questions = std::mem::take(&mut *open.lock());
+        (outcome, questions.into_values().collect())
+    }
+}
