@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Code, Hosted, Source, wire};
+use super::{Code, Hosted, Progress, Source, wire};
 use crate::base::json::same_items;
 
 wire! {
@@ -120,6 +120,8 @@ wire! {
         pub autoscaled: Option<Size>,
         /// What happens to a running control plane that has no Machines.
         pub hosted: Option<Hosted>,
+        /// How far it has come and what it waits for. Only `rollout` gives it, for an owner that is not at rest.
+        pub progress: Option<Progress>,
     }
 
     /// The bounds of a number of Machines.

@@ -77,7 +77,8 @@ impl Report {
         for Gate { gate: _, crossed: _, approved: _, message } in gates {
             visit(Part::Text(message));
         }
-        for Owner { namespace, cluster, kind: _, name: _, role: _, create: _, pace: _, autoscaled: _, hosted } in owners {
+        for Owner { namespace, cluster, kind: _, name: _, role: _, create: _, pace: _, autoscaled: _, hosted, progress } in owners {
+            progress.iter_mut().for_each(|it| each_wait(it, visit));
             let Some(Hosted { effect: _, reasons }) = hosted else { continue };
             each_reason(reasons, ClusterName { namespace, name: cluster }, visit);
         }
@@ -155,6 +156,14 @@ fn machine(machine: &mut Machine, visit: Visitor) {
         update_in_place: _,
     } = machine;
     each_reason(reasons, ClusterName { namespace, name: cluster }, visit);
+}
+
+fn each_wait(progress: &mut Progress, visit: Visitor) {
+    let Progress { replicas: _, up_to_date: _, starting: _, outdated: _, deleting: _, unknown: _, waits } = progress;
+    for Wait { on: _, message, machine: _, reported, since: _, released_by } in waits {
+        texts([message, released_by], visit);
+        reported.iter_mut().for_each(|text| visit(Part::Message(text)));
+    }
 }
 
 fn each_reason(reasons: &mut [Reason], cluster: ClusterName, visit: Visitor) {

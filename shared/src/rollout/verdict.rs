@@ -84,6 +84,7 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
         pace: pace(plan.limits, replaced).filter(|_| !plan.has_no_pace),
         autoscaled: target.autoscaled,
         hosted: plan.hosted.clone(),
+        progress: None,
     });
     let first = outcome.machines.len();
     let lists_stand_ins = view.states.is_from_manifests() || owner.kind() == MACHINE_POOL;
