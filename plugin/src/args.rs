@@ -8,6 +8,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 use clap_complete::Shell;
 use jiff::Timestamp;
 
+use crate::ask::ExtensionArgs;
 use crate::config::ConfigArgs;
 use crate::connection::ConnectionArgs;
 use crate::explain::ExplainArgs;
@@ -207,6 +208,8 @@ pub(crate) struct CommonArgs {
     /// Report on, and gate, the Clusters with these labels before or after the change, such as env=prod
     #[arg(short = 'l', long, value_name = "SELECTOR", help_heading = "Scope")]
     pub selector: Option<String>,
+    #[command(flatten)]
+    pub extensions: ExtensionArgs,
     #[command(flatten)]
     pub output: OutputArgs,
     #[command(flatten)]

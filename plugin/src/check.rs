@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use capi_check::ask::Consent;
 use capi_check::live::{Namespaces, Purpose, Scope, read_state};
 use capi_check::ocm::live::read_for_plan;
 use capi_check::report::Report;
@@ -11,6 +12,7 @@ use capi_check::{Inputs, Manifests, Options};
 use jiff::Timestamp;
 
 use crate::args::{ChangeArgs, CommonArgs, ManifestArgs, PlanArgs, RolloutArgs};
+use crate::ask::Asker;
 use crate::connection::Session;
 use crate::output::OutputArgs;
 use crate::remote::Remote;
@@ -26,6 +28,8 @@ struct Check {
     options: Options,
     args: CommonArgs,
     remote: Option<Remote>,
+    /// Present once the state has been read from the cluster.
+    session: Option<Session>,
     /// Whether the remote server is to read its cluster.
     is_live: bool,
     making: Making,
@@ -109,6 +113,7 @@ impl Check {
         args.namespace.take_if(|namespace| namespace.is_empty());
         let mut inputs = Inputs::at(args.at.unwrap_or_else(Timestamp::now));
         inputs.state = state;
+        inputs.answers.consent = args.extensions.consent();
         let mut options = Options::default();
         options.capi_version = args.capi_version.clone();
         options.cluster = args.cluster.clone();
@@ -124,6 +129,7 @@ impl Check {
             inputs,
             options,
             remote: args.remote.open()?,
+            session: None,
             args,
             is_live: false,
             making: Making::default(),
@@ -180,13 +186,23 @@ impl Check {
         let scope = Scope { namespaces, default_namespace, files, deleted, purpose };
         self.inputs.state = session.wait(read_state(&session.connection, scope))?;
         session.wait(read_for_plan(&session.connection, &mut self.inputs, &mut self.options))?;
+        self.session = Some(session);
         Ok(())
     }
 
     fn answer(mut self, route: &str, question: Question) -> Result<Answer> {
         let mut report = match &self.remote {
-            None => question(&self.inputs, &self.options)?,
+            None => {
+                let CommonArgs { extensions, connection, .. } = &self.args;
+                let asker = Asker { extensions, connection, session: self.session.as_ref() };
+                asker.run(&mut self.inputs, |inputs| question(inputs, &self.options), |_, _| {})?
+            }
             Some(remote) => {
+                ensure!(
+                    self.inputs.answers.consent == Consent::default(),
+                    "--remote cannot be used with --call-extensions or --extension\n\
+                     Only its operator decides what a server asks."
+                );
                 let mut request = CheckRequest::default();
                 request.live = self.is_live;
                 request.all_namespaces = self.args.all_namespaces;

@@ -87,21 +87,25 @@ impl Session {
 
     /// Runs requests to their end. When that takes long, a terminal shows how far the lists have come.
     pub(crate) fn wait<T>(&self, requests: impl Future<Output = T>) -> T {
-        self.runtime.block_on(async {
-            tokio::select! {
-                outcome = requests => outcome,
-                never = show(self.connection.progress(), self.connection.server()) => match never {},
-            }
-        })
+        let counted = format!("objects from {}", self.connection.server());
+        self.runtime.block_on(with_bar(requests, self.connection.progress(), &counted))
+    }
+}
+
+/// `counted` says what `progress` counts.
+pub(crate) async fn with_bar<T>(work: impl Future<Output = T>, progress: &Progress, counted: &str) -> T {
+    tokio::select! {
+        outcome = work => outcome,
+        never = show(progress, counted) => match never {},
     }
 }
 
 /// Dropping this clears the bar.
-async fn show(progress: &Progress, server: &str) -> std::convert::Infallible {
+async fn show(progress: &Progress, counted: &str) -> std::convert::Infallible {
     tokio::time::sleep(BAR_DELAY).await;
-    let style = ProgressStyle::with_template("{spinner} {bar:24} {human_pos} objects {wide_msg}");
+    let style = ProgressStyle::with_template("{spinner} {bar:24} {human_pos} {wide_msg}");
     let bar = ProgressBar::new(0).with_style(style.expect("it is valid")).with_finish(ProgressFinish::AndClear);
-    bar.set_message(format!("from {server}"));
+    bar.set_message(counted.to_owned());
     loop {
         bar.set_length(progress.known());
         bar.set_position(progress.read());

@@ -1,6 +1,7 @@
 //! The kubectl plugin: arguments, files and output formats around the `capi-check` core. Knows no rule.
 
 mod args;
+mod ask;
 mod check;
 mod completion;
 mod config;

@@ -51,6 +51,16 @@ pub(crate) struct LiveArgs {
     /// Accept only tokens issued for this audience. Repeats [default: the API server's]
     #[arg(long, value_name = "NAME", requires = "live")]
     pub token_audience: Vec<String>,
+    /// Ask the cluster's runtime extensions for callers who may update a Cluster. Off by default: some extensions
+    /// write Secrets while they answer
+    #[arg(long, requires = "live")]
+    pub call_extensions: bool,
+    /// A PEM client certificate for the extensions
+    #[arg(long, value_name = "FILE", requires_all = ["call_extensions", "extension_client_key"])]
+    pub extension_client_cert: Option<PathBuf>,
+    /// Its PEM key
+    #[arg(long, value_name = "FILE", requires = "extension_client_cert")]
+    pub extension_client_key: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, clap::Args)]

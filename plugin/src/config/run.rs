@@ -176,8 +176,9 @@ impl Run<'_> {
         flags.add("config", [&self.settings.place]);
 
         let is_live = asks_for_cluster || (self.is_plan() && target.is_live());
+        let needs_cluster = is_live || self.given.has("call-extensions");
         ensure!(
-            !is_live || !self.is_one_of_several || target.is_live(),
+            !needs_cluster || !self.is_one_of_several || target.is_live(),
             "it names no context, so it would be compared with another target's cluster\nGive it one in {FILE_NAME}."
         );
         if !self.is_plan() || self.given.has("base") {

@@ -40,9 +40,10 @@ pub(crate) struct Caller {
     decisions: Mutex<HashMap<Right, Arc<OnceCell<bool>>>>,
 }
 
-/// To list a kind or, with a name, to get one object.
+/// To list a kind, or to get or update one object.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Right {
+    updates: bool,
     group: String,
     plural: String,
     namespace: Option<String>,
@@ -124,11 +125,19 @@ impl Caller {
 impl Right {
     pub fn new(group: &str, plural: &str, namespace: Option<&str>, name: Option<&str>) -> Self {
         let (namespace, name) = (namespace.map(Into::into), name.map(Into::into));
-        Self { group: group.into(), plural: plural.into(), namespace, name }
+        Self { updates: false, group: group.into(), plural: plural.into(), namespace, name }
+    }
+
+    pub fn to_update(group: &str, plural: &str, namespace: &str, name: &str) -> Self {
+        Self { updates: true, ..Self::new(group, plural, Some(namespace), Some(name)) }
     }
 
     fn verb(&self) -> &'static str {
-        if self.name.is_some() { "get" } else { "list" }
+        match self.name {
+            _ if self.updates => "update",
+            Some(_) => "get",
+            None => "list",
+        }
     }
 }
 

@@ -171,21 +171,24 @@ impl Check {
     ) -> Result<HttpResponse, Refusal> {
         let Self { mut inputs, mut options, scope } = self;
         let mut is_narrowed = false;
-        if let Some(scope) = scope {
+        let outcome = if let Some(scope) = scope {
             let live = server.cluster()?;
             let caller = live.caller(request).await?;
             let shared = Arc::new(inputs);
             let state = live.state(turn, caller.clone(), scope, shared.clone(), &options).await?;
             inputs = Arc::unwrap_or_clone(shared);
             (inputs.state, is_narrowed) = (state.objects, state.is_narrowed);
-            let read = live.read_as(turn, caller, async move |source| {
+            let read = live.read_as(turn, caller.clone(), async move |source| {
                 read_for_plan(source, &mut inputs, &mut options).await.map(|()| (inputs, options))
             });
             (inputs, options) = read.await?;
-        }
+            live.check(turn, caller, inputs, move |inputs| question(inputs, &options)).await?
+        } else {
+            turn.run(move || Ok(question(&inputs, &options))).await?
+        };
         let audience = Audience::of(request);
         let report = turn.run(move || {
-            let mut report = audience.word(question(&inputs, &options))?;
+            let mut report = audience.word(outcome)?;
             report.assumptions.extend(is_narrowed.then(|| "Only the namespaces that you may read count.".into()));
             Serialised::of(&report)
         });

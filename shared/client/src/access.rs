@@ -68,10 +68,15 @@ impl Access {
         Self { context: Some(context), user: None, token: None, insecure_skip_tls_verify: false, ..self }
     }
 
+    /// Whether it is that of the pod in which this runs, for want of a kubeconfig.
+    pub fn is_a_pods(&self) -> bool {
+        self.files().is_empty() && given(&self.context).is_none() && given(&self.user).is_none()
+    }
+
     pub(crate) fn settings(&self) -> Result<Config, BadKubeconfig> {
         let files = self.files();
         let (context, user) = (given(&self.context), given(&self.user));
-        let mut settings = if files.is_empty() && context.is_none() && user.is_none() {
+        let mut settings = if self.is_a_pods() {
             let mut settings = Config::incluster().map_err(|_| BadKubeconfig(NO_KUBECONFIG.into()))?;
             settings.proxy_url = proxy::choose(&settings.cluster_url, None)?;
             settings

@@ -1,12 +1,14 @@
-//! Talking to an API server. It knows no verdict: the core says what to read and write.
+//! Talking to an API server and its runtime extensions. It knows no verdict: the core says what to read and write.
 //!
 //! Everything here needs a Tokio runtime.
 
 mod access;
+mod asking;
 mod connection;
 mod credentials;
 mod discovery;
 mod exec;
+mod extensions;
 mod kubeconfig;
 mod list;
 mod proxy;
@@ -17,5 +19,7 @@ mod token;
 mod transport;
 
 pub use access::{Access, BadKubeconfig, Timeout};
+pub use asking::until_answered;
 pub use connection::Connection;
+pub use extensions::{BadExtensionAccess, ExtensionAccess, ExtensionUrl, Extensions};
 pub use list::Progress;

@@ -12,7 +12,7 @@ use crate::Connection;
 const PAGE_SIZE: u32 = 500;
 const ATTEMPTS_WHEN_EXPIRED: usize = 3;
 
-/// Counts of objects, which may be read while lists run.
+/// Counts of objects or answers, which may be read while they arrive.
 #[derive(Debug, Default)]
 pub struct Progress {
     read: AtomicU64,
@@ -28,6 +28,14 @@ impl Progress {
     /// Those, and the ones that the server has said are to come. Until it has, a list counts as one page.
     pub fn known(&self) -> u64 {
         self.known.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn expect(&self, more: usize) {
+        self.known.fetch_add(more as u64, Ordering::Relaxed);
+    }
+
+    pub(crate) fn advance(&self) {
+        self.read.fetch_add(1, Ordering::Relaxed);
     }
 }
 

@@ -50,9 +50,12 @@ pub(crate) fn with_scheme(address: &str) -> Option<Uri> {
 fn is_direct(server: &Uri, no_proxy: &str) -> bool {
     let host = server.host().unwrap_or_default().to_lowercase();
     let port = server.port_u16().unwrap_or(if server.scheme_str() == Some("https") { 443 } else { 80 });
-    host == "localhost"
-        || address(&host).is_some_and(|address| address.is_loopback())
-        || no_proxy.to_lowercase().split(',').any(|entry| exempts(entry.trim(), &host, port))
+    is_loopback(server) || no_proxy.to_lowercase().split(',').any(|entry| exempts(entry.trim(), &host, port))
+}
+
+pub(crate) fn is_loopback(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default();
+    host.eq_ignore_ascii_case("localhost") || address(host).is_some_and(|address| address.is_loopback())
 }
 
 /// An entry that cannot be understood exempts nothing.

@@ -68,7 +68,7 @@ pub enum Failure {
 }
 
 /// What the user lets a check ask.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Consent {
     /// Any extension, at the address of its stored ExtensionConfig.
     pub stored_extensions: bool,
