@@ -30,6 +30,7 @@ pub(super) struct ClusterView<'a> {
     pub cluster_spec: ClusterSpec,
     /// Whether the apply writes to what owners are compared with, such as a Machine or its KubeadmConfig.
     pub edits_members: bool,
+    /// Sorted by name.
     written: Vec<ApiObject>,
     pub members: Membership<'a>,
 }
@@ -57,6 +58,7 @@ impl<'a> ClusterView<'a> {
             written: owners.written,
             members,
         };
+        view.written.sort_by(|a, b| a.name().cmp(b.name()));
         view.add_direct_targets();
         view.doubt_membership();
         let doubt = owners.doubt.or_else(|| view.moved_reference(cluster_in(states.before)?));
@@ -197,7 +199,8 @@ impl<'a> ClusterView<'a> {
     }
 
     pub fn written(&self, reference: &Reference) -> Option<&ApiObject> {
-        self.written.iter().find(|written| written.kind() == reference.kind() && written.name() == reference.name)
+        let from = &self.written[self.written.partition_point(|written| written.name() < reference.name.as_str())..];
+        from.iter().take_while(|it| it.name() == reference.name).find(|it| it.kind() == reference.kind())
     }
 
     /// The object once the topology controller is done.

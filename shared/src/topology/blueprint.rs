@@ -86,8 +86,8 @@ impl Blueprint {
             let reaches = |patch: &&Patch| {
                 patch.external.is_some() || references.iter().flatten().any(|it| patch.selects(it, target))
             };
-            let patches: Vec<_> =
-                class.patches.iter().filter(reaches).map(|patch| patch.path.get(&converted)).collect();
+            let patches = class.patches.iter().zip(converted.items_at("spec.patches"));
+            let patches: Vec<_> = patches.filter(|(patch, _)| reaches(patch)).map(|(_, written)| written).collect();
             let contents: Vec<_> = templates.iter().map(|template| &template.value).collect();
             let digest = json!([class.namespace, class.name, raw, contents, patches, converted.at("spec.variables")]);
             Slot { target: target.into(), templates, digest: Sha256::digest(digest.to_string()).into() }
