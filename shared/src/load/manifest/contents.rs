@@ -39,6 +39,13 @@ impl Contents {
         self
     }
 
+    /// Whatever a List holds is meant for an object, even if none of it is one.
+    pub fn in_a_list(self, file: &File) -> Self {
+        let Some(&offset) = self.fragments.first() else { return self };
+        let fault = fault(&UNREADABLE_DOCUMENT, "this item of a List has no apiVersion and kind", file.place(offset));
+        Self::from(self.manifests).join(fault.into())
+    }
+
     /// A file of nothing but fragments is no manifest, as Helm's values are none. Beside objects they are faults.
     pub fn into_manifests(mut self, file: &File) -> Manifests {
         if !self.manifests.objects.is_empty() {
@@ -66,6 +73,11 @@ pub(super) fn of_whole(document: Document) -> Contents {
 /// `header` was read from `json`, a value at the top of `document`.
 pub(super) fn of(document: &Arc<Document>, json: &str, header: Header) -> Contents {
     value(document, json, header, Within::default())
+}
+
+/// As [`of`], for an item of a `List` at the top.
+pub(super) fn of_list_item(document: &Arc<Document>, json: &str, header: Header) -> Contents {
+    value(document, json, header, Within { item_type: None, depth: 1 })
 }
 
 fn item(document: &Arc<Document>, json: &str, within: Within) -> Contents {
@@ -96,15 +108,7 @@ fn value(document: &Arc<Document>, json: &str, header: Header, within: Within) -
         }
         (api_version, _, Some(kind)) => {
             let item_type = api_version.filter(|_| !kind.is_empty()).map(|api_version| (api_version, kind));
-            let items = list(document, json, &header, Within { item_type, ..within });
-            // Whatever a List holds is meant for an object, even if none of it is one.
-            match items.fragments.first().map(|&offset| document.file.place(offset)) {
-                Some(place) => {
-                    let fault = fault(&UNREADABLE_DOCUMENT, "this item of a List has no apiVersion and kind", place);
-                    Contents::from(items.manifests).join(fault.into())
-                }
-                None => items,
-            }
+            list(document, json, &header, Within { item_type, ..within }).in_a_list(&document.file)
         }
         (Some(api_version), Some(kind), None) => object(document, json, &header, (api_version, kind), within),
         (_, None, _) if !header.items.is_empty() => {
@@ -171,7 +175,7 @@ fn object(
         repeated_keys = repeats::overridden_keys(document, walk, &object);
         if has_whole_floats && matches!(document.form, Form::Json) {
             let form = Form::Respelt(Respelt::new(json, document.range_of(json).start));
-            let document = Arc::new(Document { file: document.file.clone(), form });
+            let document = Arc::new(Document::new(document.file.clone(), form));
             return item(&document, document.json(), within);
         }
     }

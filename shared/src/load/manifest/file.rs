@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::numbers::Respelt;
+use super::outline::Outline;
 use super::tokens::offset_in;
 use super::yaml::Converted;
 use crate::report::{Snippet, Source};
@@ -31,6 +32,7 @@ struct Position {
 pub(super) struct Document {
     pub file: Arc<File>,
     pub form: Form,
+    pub outline: Outline,
 }
 
 #[derive(Debug)]
@@ -97,6 +99,10 @@ impl Position {
 }
 
 impl Document {
+    pub fn new(file: Arc<File>, form: Form) -> Self {
+        Self { file, form, outline: Outline::default() }
+    }
+
     pub fn json(&self) -> &str {
         match &self.form {
             Form::Json => &self.file.text,

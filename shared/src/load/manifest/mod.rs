@@ -8,8 +8,10 @@ mod file;
 #[cfg(test)]
 mod fuzz;
 mod header;
+mod long_list;
 mod numbers;
 mod object;
+mod outline;
 mod page;
 mod raw;
 mod read;

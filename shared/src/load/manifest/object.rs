@@ -128,7 +128,7 @@ impl Object {
 
     /// An object that we computed. Findings about it point into the text of `origin`.
     pub(crate) fn derive(value: &Value, origin: Option<&Arc<Object>>) -> Arc<Self> {
-        let document = Arc::new(Document { file: Arc::new(File::new("", value.to_string())), form: Form::Json });
+        let document = Arc::new(Document::new(Arc::new(File::new("", value.to_string())), Form::Json));
         let json = document.json();
         let read = |header: &Header| {
             Self::read(&document, json, value.str_at("apiVersion"), value.str_at("kind"), header).ok()
@@ -290,7 +290,7 @@ impl Object {
             Origin::Derived(origin) | Origin::Rewritten(origin) => origin.locate(path),
             Origin::File => {
                 let document = &self.text.document;
-                let found = raw::nearest(self.written(), path);
+                let found = document.nearest(self.written(), path);
                 let span = document.span_of(found.value);
                 let start = found.key.map_or(span.start, |key| document.span_of(key).start);
                 Some(document.file.quote(start..span.end.max(start)))

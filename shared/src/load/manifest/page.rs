@@ -22,7 +22,7 @@ impl Page {
     /// `None` unless the bytes are a list whose every item can be read.
     pub fn read(bytes: Vec<u8>) -> Option<Self> {
         let file = Arc::new(File::new("", String::from_utf8(bytes).ok()?));
-        let document = Arc::new(Document { file, form: Form::Json });
+        let document = Arc::new(Document::new(file, Form::Json));
         let header: Header = serde_json::from_str(document.json()).ok()?;
         let metadata = header.metadata.as_ref()?;
         let text = |json: Option<&str>| json.and_then(raw::string).unwrap_or_default().into_owned();

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use capi_check_schema::path::{FieldPath, ITEM_NAME_FIELDS, Step};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -45,38 +44,18 @@ impl<'a> Entries<'a> {
         capi_check_go::budget::parse_json(json).unwrap_or_default()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.0.iter().map(|(key, value)| (key.get(), value.get()))
+    }
+
     pub fn find(&self, name: &str) -> Option<Found<'a>> {
-        let (key, value) = self.0.iter().rfind(|(key, _)| string(key.get()).is_some_and(|key| key == name))?;
+        let (key, value) = self.0.iter().rfind(|(token, _)| key(token.get()) == name)?;
         Some(Found { key: Some(key.get()), value: value.get() })
     }
 
     pub fn string(&self, name: &str) -> Option<Cow<'a, str>> {
         string(self.find(name)?.value)
     }
-}
-
-/// Follows `path` as far as the text has it.
-pub(super) fn nearest<'a>(json: &'a str, path: &FieldPath) -> Found<'a> {
-    let mut found = Found { key: None, value: json };
-    for step in path.steps() {
-        match child(found.value, step) {
-            Some(next) => found = next,
-            None => break,
-        }
-    }
-    found
-}
-
-fn child<'a>(json: &'a str, step: &Step) -> Option<Found<'a>> {
-    let item = match step {
-        Step::Index(index) => items(json).get(*index).copied(),
-        Step::Key(name) if json.starts_with('[') => items(json).into_iter().find(|item| {
-            let entries = Entries::of(item);
-            ITEM_NAME_FIELDS.iter().find_map(|field| entries.string(field)).is_some_and(|found| found == *name)
-        }),
-        Step::Field(name) | Step::Key(name) => return Entries::of(json).find(name),
-    };
-    item.map(|value| Found { key: None, value })
 }
 
 impl<'de> Deserialize<'de> for Entries<'de> {

@@ -10,7 +10,7 @@ use super::contents::{self, Contents, fault};
 use super::file::{Document, File, Form};
 use super::header::Header;
 use super::tokens::offset_in;
-use super::{MAX_FILE_BYTES, Manifests, yaml};
+use super::{MAX_FILE_BYTES, Manifests, long_list, yaml};
 use crate::report::Source;
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
 
@@ -49,7 +49,10 @@ pub(super) fn file(name: &str, bytes: Vec<u8>) -> Manifests {
 }
 
 fn json_stream(file: &Arc<File>) -> Result<Manifests, serde_json::Error> {
-    let document = Arc::new(Document { file: file.clone(), form: Form::Json });
+    let document = Arc::new(Document::new(file.clone(), Form::Json));
+    if let Some(list) = long_list::read(&document, long_list::PIECE_BYTES) {
+        return Ok(list.into_manifests(file));
+    }
     let mut headers = serde_json::Deserializer::from_str(document.json()).into_iter::<Header>();
     let mut all = Contents::default();
     let mut start = 0;
@@ -73,7 +76,7 @@ fn yaml_stream(file: &Arc<File>) -> Manifests {
     let budget = yaml::AliasBudget::for_text(&file.text);
     let read = |range: Range<usize>| {
         let found = match yaml::convert(&file.text, range.clone(), &budget) {
-            Ok(converted) => contents::of_whole(Document { file: file.clone(), form: Form::Yaml(converted) }),
+            Ok(converted) => contents::of_whole(Document::new(file.clone(), Form::Yaml(converted))),
             Err(error) => {
                 let code = if error.is_limit { &LIMIT_EXCEEDED } else { &UNREADABLE_DOCUMENT };
                 fault(code, error.message, file.place(error.offset)).into()
