@@ -15,7 +15,7 @@ const FLOORS: &str = "
     load::controller_flags load::installation load::provider_tables load::api load::before_after load::owners load::live
     ask rest sensitive
     admit::variables admit::webhooks admit::apply
-    topology rollout account secrets snapshot ocm pipeline";
+    topology rollout timeline account secrets snapshot ocm pipeline";
 
 fn floor_of(path: &str) -> Option<usize> {
     FLOORS.split_whitespace().position(|floor| format!("{path}::").starts_with(&format!("{floor}::")))

@@ -29,6 +29,7 @@ mod sensitive;
 pub mod snapshot;
 #[cfg(test)]
 mod testing;
+mod timeline;
 mod topology;
 
 pub use base::error::Error;

@@ -175,7 +175,8 @@ impl Config {
         }
         fail_on.sort_by(|a, b| a.text.cmp(&b.text));
         fail_on.dedup_by(|a, b| a.text == b.text);
-        Some(Target { name, sources, capi_version, fail_on, ..Target::default() })
+        let max_spare_hosts = self.targets.iter().filter_map(|target| target.max_spare_hosts).min();
+        Some(Target { name, sources, capi_version, fail_on, max_spare_hosts, ..Target::default() })
     }
 }
 

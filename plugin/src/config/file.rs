@@ -52,6 +52,7 @@ pub(crate) struct Target {
     pub selector: Option<String>,
     pub fail_on: Vec<Checked<Condition>>,
     pub max_replace: Option<Checked<Limit>>,
+    pub max_spare_hosts: Option<usize>,
     pub ignore: Vec<Checked<CodeName>>,
 }
 

@@ -131,6 +131,7 @@ impl Target {
             flags.add("prune", self.prune.map(|prune| prune.to_string()));
             flags.add("fail-on", texts(&self.fail_on));
             flags.add("max-replace", texts(&self.max_replace));
+            flags.add("max-spare-hosts", self.max_spare_hosts.map(|limit| limit.to_string()));
         }
         flags
     }

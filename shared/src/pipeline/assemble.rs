@@ -15,7 +15,7 @@ use crate::load::owners;
 use crate::load::request::Inputs;
 use crate::report::{self, Action, Finding, Report};
 use crate::topology::{self, Purpose};
-use crate::{account, rollout};
+use crate::{account, rollout, timeline};
 
 pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Result<Report, Error> {
     let Fleet { question, admitted, options, .. } = *fleet;
@@ -31,6 +31,9 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
     }
 
     let (inside, outside): (Vec<_>, Vec<_>) = judged.into_iter().partition(|it| fleet.is_in_scope(it.key));
+    if question.judges_machines() {
+        timeline::add(&mut report, &inside.iter().map(|it| (it.key, &it.outcome)).collect::<Vec<_>>());
+    }
     for Judged { key, reconciled, outcome } in inside {
         let (namespace, name) = (key.namespace.clone(), key.name.clone());
         report.clusters.push(report::Cluster {

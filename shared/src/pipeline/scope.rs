@@ -9,7 +9,7 @@ use crate::load::request::Options;
 use crate::ocm;
 use crate::report::codes::scope::{NOTHING_CHECKED, OUTSIDE_SCOPE};
 use crate::report::{Excluded, Finding, Machine, Report, Severity, Tally};
-use crate::topology;
+use crate::{timeline, topology};
 
 /// For the Clusters that the report leaves out. Only choosing Clusters by name or label narrows a gate.
 pub(super) fn account_for(fleet: &Fleet, left_out: Vec<Judged>, report: &mut Report) {
@@ -26,7 +26,8 @@ pub(super) fn account_for(fleet: &Fleet, left_out: Vec<Judged>, report: &mut Rep
 
     gated.retain(|cluster| is_reached(cluster, states));
     report.findings.extend(warning(&gated, "only the gates count"));
-    for Judged { reconciled, outcome, .. } in gated {
+    for Judged { key, reconciled, outcome } in gated {
+        timeline::add_outside(report, key, &outcome);
         report.outside.get_or_insert_default().add(&outcome.machines, &outcome.owners);
         report.findings.extend(reconciled.findings.into_iter().chain(outcome.findings));
     }

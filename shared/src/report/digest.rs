@@ -47,6 +47,7 @@ impl Report {
         facts.extend(self.outside.iter().flat_map(outside).chain(self.restarts()).chain(self.grave_findings()));
         facts.extend(self.removals.iter().map(|it| json(("removal", identity(&it.object), it.part, it.undecided))));
         facts.extend(self.evictions_and_hubs());
+        facts.extend(self.needs());
         // An approval for staging is none for the same change in production.
         facts.extend(self.target.iter().map(|target| json(("target", target))));
         self.digest = Some(digest_of(facts));
@@ -70,6 +71,16 @@ impl Report {
             }
         }
         outcomes
+    }
+
+    /// A strategy, a concurrency or a class's versions that change after an approval alter no verdict, but the hosts
+    /// that are needed and how often Machines are replaced. Times are left out, since only a state gives them.
+    fn needs(&self) -> Vec<String> {
+        let Some(totals) = &self.totals else { return Vec::new() };
+        let needy = totals.clusters.iter().filter(|it| it.provision > 0 || it.spare_hosts > 0);
+        let inside = needy.map(|it| json(("needs", &it.namespace, &it.cluster, it.provision, it.spare_hosts)));
+        let outside = (totals.spare_hosts_outside > 0).then(|| json(("needs outside", totals.spare_hosts_outside)));
+        inside.chain(outside).collect()
     }
 
     fn restarts(&self) -> impl Iterator<Item = String> {

@@ -59,7 +59,7 @@ impl Report {
 
     /// As [`Self::judge`], for a report that has findings only. It lists no gate that it passes.
     pub fn judge_findings(&mut self, policy: &Policy) {
-        let mut policy = Policy { max_replace: None, approve: Vec::new(), ..policy.clone() };
+        let mut policy = Policy { max_replace: None, max_spare_hosts: None, approve: Vec::new(), ..policy.clone() };
         policy
             .fail_on
             .retain(|condition| matches!(condition, Condition::Warning | Condition::NewWarning | Condition::Code(_)));
@@ -99,6 +99,9 @@ impl Summary {
             scheduled: self.scheduled + other.scheduled,
             update_in_place: self.update_in_place + other.update_in_place,
             create: self.create + other.create,
+            provision: self.provision.saturating_add(other.provision),
+            extra_hosts: self.extra_hosts.saturating_add(other.extra_hosts),
+            lower_bound: self.lower_bound || other.lower_bound,
             above_minimum: self.above_minimum + other.above_minimum,
             deleted_clusters: self.deleted_clusters + other.deleted_clusters,
             errors: self.errors + other.errors,

@@ -43,7 +43,7 @@ pub(crate) struct ClusterName<'a> {
 const _: fn(Summary, Tally, Pace, Size, ObjectRef, OwnerRef, Source, Snippet) = |
     Summary {
         keep: _, replace: _, delete: _, held: _, unknown: _, scheduled: _, create: _, above_minimum: _,
-        update_in_place: _,
+        update_in_place: _, provision: _, extra_hosts: _, lower_bound: _,
         deleted_clusters: _, errors: _, warnings: _,
     },
     Tally { keep: _, replace: _, delete: _, held: _, unknown: _, scheduled: _, update_in_place: _,
@@ -67,6 +67,7 @@ impl Report {
             outside, gates, ignored: _, assumptions, findings, clusters, owners, machines, updates, objects,
             ocm_version: _, operator_resources, deployments, removals, grpc_host_names, imports, kubeconfigs, operations,
             excluded, once_mended, digest: _,
+            timeline, totals,
             written: _, inventory, needlessly_withheld: _,
         } = self;
         for MachineTotals { all: _, control_plane: _, hosted: _, reasons: _ } in outside.iter() {}
@@ -82,6 +83,8 @@ impl Report {
             let Some(Hosted { effect: _, reasons }) = hosted else { continue };
             each_reason(reasons, ClusterName { namespace, name: cluster }, visit);
         }
+        timeline.par_iter_mut().for_each(|it| step(it, visit));
+        totals.iter_mut().for_each(|it| timeline_totals(it, visit));
         for RelatedResource { group: _, version: _, resource: _, namespace: _, name: _ } in inventory.iter().flatten() {}
         texts(assumptions.iter_mut().chain(grpc_host_names), visit);
         findings.par_iter_mut().for_each(|it| finding(it, visit));
@@ -163,6 +166,29 @@ fn each_wait(progress: &mut Progress, visit: Visitor) {
     for Wait { on: _, message, machine: _, reported, since: _, released_by } in waits {
         texts([message, released_by], visit);
         reported.iter_mut().for_each(|text| visit(Part::Message(text)));
+    }
+}
+
+#[rustfmt::skip]
+fn step(step: &mut Step, visit: Visitor) {
+    let Step {
+        namespace: _, cluster: _, stage: _, owner: _, version, create: _, delete: _, update_in_place: _, unknown: _,
+        held: _, hold, scheduled: _, scheduled_for: _, hosted: _, may_be_cut_short: _, extra_hosts: _, rounds: _,
+        duration: _,
+    } = step;
+    texts(hold.iter_mut().map(|StepHold { code: _, message }| message).chain(version), visit);
+}
+
+#[rustfmt::skip]
+fn timeline_totals(totals: &mut Totals, visit: Visitor) {
+    let Totals { spare_hosts: _, spare_hosts_outside: _, lower_bound, rounds: _, duration: _, templates, clusters } = totals;
+    texts(lower_bound, visit);
+    // The name may come from an annotation.
+    texts(templates.iter_mut().map(|TemplateHosts { namespace: _, kind: _, name, spare_hosts: _ }| name), visit);
+    for ClusterTotals {
+        namespace: _, cluster: _, stages: _, provision: _, extra_hosts: _, spare_hosts: _, rounds: _, duration: _, pools,
+    } in clusters {
+        for Capacity { owner: _, machines: _, lowest_available: _ } in pools {}
     }
 }
 

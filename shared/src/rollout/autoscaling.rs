@@ -62,7 +62,7 @@ pub(super) fn widen(view: &mut ClusterView) {
         if !is_pinned {
             target.after = target.after.as_ref().map(|after| after.with_replicas(replicas));
         }
-        target.autoscaled = Some(size);
+        (target.autoscaled, target.is_pinned) = (Some(size), is_pinned);
     }
     view.targets = targets;
 }

@@ -8,6 +8,7 @@ use super::assessment::{Assessment, Comparison, explain};
 use super::cluster_view::{self, ClusterView, or_assumed};
 use super::machine::{self, Machine};
 use super::machine_set::deployment_of_missing_set;
+use super::motion::Motion;
 use super::owner_plan::{OwnerPlan, Surplus};
 use super::pool_size::{self, Sizing};
 use super::provider_edits::{ProviderEdit, ProviderView, table_of};
@@ -204,6 +205,9 @@ pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
                 },
                 _ => (Action::Unknown, Some(Reason::new(&INPUT_MISSING, missing()))),
             };
+            if kind.is_empty() && view.states.before.counterpart(machine).is_none() {
+                outcome.motions.push(Motion::of_new_machine(machine.name()));
+            }
             let itself = OwnerRef { kind: kinds::MACHINE.name.into(), name: machine.name().into() };
             let owner = if kind.is_empty() { &itself } else { &owner };
             outcome.machines.push(cluster_view::entry(view, owner, machine.name(), action, Vec::from_iter(reason)));

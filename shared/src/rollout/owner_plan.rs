@@ -86,7 +86,7 @@ impl Surplus {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Limits {
+pub(crate) struct Limits {
     pub surge: usize,
     pub unavailable: usize,
 }

@@ -26,6 +26,28 @@ pub(super) fn failed_before(view: &ClusterView, workers: &MachineOwner) -> bool 
     control_plane.is_some_and(|control_plane| check(view, flags, workers, control_plane, None).is_some())
 }
 
+/// Whether the workers get no Machine while `control_plane` is upgrading.
+pub(super) fn waits_for_upgrade(view: &ClusterView, workers: &MachineOwner, control_plane: &MachineOwner) -> bool {
+    let flags = view.states.installation.flags(Provider::Core);
+    is_on(view, flags)
+        && is_referred_to(view, control_plane)
+        && is_run(view, flags, workers, PreflightCheck::ControlPlaneIsStable)
+        && doubt(view, workers).is_none()
+}
+
+/// Whether they then get none either of a later minor than the control plane's.
+pub(super) fn minds_skew(view: &ClusterView, workers: &MachineOwner) -> bool {
+    is_run(view, view.states.installation.flags(Provider::Core), workers, PreflightCheck::KubernetesVersionSkew)
+}
+
+fn is_on(view: &ClusterView, flags: Option<&ControllerFlags>) -> bool {
+    let release = view.states.installation.core;
+    match flags.map(|flags| flags.gate(GATE, release)) {
+        Some(Setting::Is(is_on)) => is_on,
+        _ => release.has(Behaviour::PreflightChecksOnByDefault),
+    }
+}
+
 /// A MachineDeployment hands its annotations to its current set, and leaves one that was put there by hand.
 pub(super) fn whose_skips_count<'a>(target: &'a DesiredOwner, current: Option<&'a MachineOwner>) -> &'a MachineOwner {
     let has_skips = |owner: &MachineOwner| owner.resource.annotation(SKIP).is_some();
@@ -100,11 +122,7 @@ fn check(
     asked: Option<KubernetesVersion>,
 ) -> Option<Hold> {
     let release = view.states.installation.core;
-    let is_on = match flags.map(|flags| flags.gate(GATE, release)) {
-        Some(Setting::Is(is_on)) => is_on,
-        _ => release.has(Behaviour::PreflightChecksOnByDefault),
-    };
-    if !is_on || !is_referred_to(view, control_plane) {
+    if !is_on(view, flags) || !is_referred_to(view, control_plane) {
         return None;
     }
     let target = view.control_plane()?;

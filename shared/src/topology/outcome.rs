@@ -123,7 +123,10 @@ fn target(reconcile: &Reconcile, step: &GroupStep) -> Option<DesiredOwner> {
     let Some(existing) = step.existing else {
         return match step.hold {
             _ if missing_inputs::is_missing(reconcile, step.group) => missing_inputs::stand_in(reconcile, step),
-            None => Some(DesiredOwner::new(step.group.owners_role(), None, Some(step.owner()?))),
+            None => Some(DesiredOwner {
+                route: step.route.clone(),
+                ..DesiredOwner::new(step.group.owners_role(), None, Some(step.owner()?))
+            }),
             Some(_) => None,
         };
     };
@@ -133,7 +136,13 @@ fn target(reconcile: &Reconcile, step: &GroupStep) -> Option<DesiredOwner> {
             let doubts = if hold.is_for_upgrade() { step.doubts_of_hold.clone() } else { Vec::new() };
             DesiredOwner { waiting: Some((step.owner()?, hold.clone())), doubts, ..target }
         }
-        None => DesiredOwner { after: step.owner(), doubts: step.doubts.clone(), lifted: step.lifted, ..target },
+        None => DesiredOwner {
+            after: step.owner(),
+            doubts: step.doubts.clone(),
+            lifted: step.lifted,
+            route: step.route.clone(),
+            ..target
+        },
     })
 }
 

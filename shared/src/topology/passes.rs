@@ -67,16 +67,19 @@ impl<'p> Reconcile<'p> {
     /// Leaves each step at the version that its owner gets to, or held.
     fn upgrade(&self, steps: &mut [GroupStep<'p>]) -> Result<Vec<Finding>, Vec<Stop>> {
         let upgrade = upgrade::play(self, steps).map_err(|issue| vec![Stop::at(issue.on(&self.new.cluster.object))])?;
+        if !upgrade.stops.is_empty() && (!upgrade.has_begun || upgrade.stops.iter().any(|stop| stop.is_ours)) {
+            return Err(upgrade.stops);
+        }
         for (index, version) in upgrade.short_of_target {
             let GroupStep { group, is_delayed, .. } = steps[index];
             let step = self.step(group, &version.to_string());
             let step = step.map_err(|failure| vec![reconcile_errors::of_failure(self, group, failure)])?;
-            steps[index] = GroupStep { is_delayed, ..step };
+            steps[index] = GroupStep { is_delayed, route: std::mem::take(&mut steps[index].route), ..step };
         }
-        Ok(upgrade.findings)
+        Ok(upgrade.stops.into_iter().map(|stop| stop.half_way(self)).chain(upgrade.findings).collect())
     }
 
-    fn step(&self, group: Group<'p>, version: &str) -> Result<GroupStep<'p>, Failure> {
+    pub fn step(&self, group: Group<'p>, version: &str) -> Result<GroupStep<'p>, Failure> {
         let existing = self.current.get(group);
         let mut step = GroupStep::new(group, existing, self.is_untouched(group));
         if step.is_preexisting && self.trusts_own_kinds() && self.purpose() != Purpose::Objects {
@@ -108,6 +111,7 @@ impl<'p> Reconcile<'p> {
                 let message = "the class's edit may reach its owner before the Cluster's new version makes that wait";
                 step.doubts_of_hold.push(Reason::new(&DOUBLE_ROLLOUT, message));
             }
+            step.route.is_rolled_twice = doubt.is_none();
             step.findings.push(finding);
             step.doubts.extend(doubt);
         }

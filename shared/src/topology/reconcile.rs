@@ -7,7 +7,7 @@ use super::inputs::{Cluster, TopologyInputs};
 use super::role::{Group, Part};
 use super::{Controller, Purpose, upgrade_plan};
 use crate::load::before_after::{ApiObject, Baseline, BeforeAfter};
-use crate::load::owners::{DesiredOwners, Hold, LiftedHold, MachineOwner};
+use crate::load::owners::{DesiredOwners, Hold, LiftedHold, MachineOwner, Route};
 use crate::report::{Change, Finding, Generated, Machine, Reason, UpdateAction};
 
 pub(super) struct Reconcile<'p> {
@@ -44,6 +44,7 @@ pub(super) struct GroupStep<'p> {
     pub doubts_of_hold: Vec<Reason>,
     /// Whether it is written only after another owner's upgrade.
     pub is_delayed: bool,
+    pub route: Route,
     pub lifted: Option<LiftedHold>,
     pub undoes_an_edit: bool,
 }
@@ -103,6 +104,7 @@ impl<'p> GroupStep<'p> {
             hold: None,
             doubts_of_hold: Vec::new(),
             is_delayed: false,
+            route: Route::default(),
             lifted: None,
             undoes_an_edit: false,
         }

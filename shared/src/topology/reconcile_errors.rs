@@ -14,7 +14,7 @@ use crate::base::json::Json;
 use crate::load::coverage::Coverage;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
-use crate::load::model::TemplateRef;
+use crate::load::model::{KubernetesVersion, TemplateRef};
 use crate::load::owners::DesiredOwners;
 use crate::report::codes::rollout::INPUT_MISSING;
 use crate::report::codes::topology::*;
@@ -30,6 +30,19 @@ pub(super) struct Stop {
 impl Stop {
     pub fn at(finding: Finding) -> Self {
         Self { finding, is_ours: false }
+    }
+
+    pub fn at_step(mut self, version: &KubernetesVersion) -> Self {
+        self.finding.message = format!("at the upgrade's step {version}, {}", self.finding.message);
+        self
+    }
+
+    /// For a stop that comes after part of an upgrade is done.
+    pub fn half_way(self, reconcile: &Reconcile) -> Finding {
+        match reconcile.is_wholly_untouched() {
+            true => Finding { severity: Severity::Warning, ..self.finding },
+            false => self.finding.into_blind_spot(),
+        }
     }
 }
 

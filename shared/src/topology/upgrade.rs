@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 
 use capi_check_schema::path::FieldPath;
 
+use super::chain::Chain;
 use super::holds::{blocking_hook, concurrency, deferral};
 use super::reconcile::{GroupStep, Reconcile};
+use super::reconcile_errors::Stop;
 use super::role::Group;
 use super::stalls::Stalls;
 use super::upgrade_plan::{Plan, Planner};
 use crate::load::field_error::FieldError;
 use crate::load::model::{KubernetesVersion, WorkerKind};
-use crate::load::owners::Hold;
+use crate::load::owners::{Hold, Leg};
 use crate::report::codes::topology::{CHAINED_UPGRADE, UPGRADE_HELD, UPGRADE_PLAN_INVALID};
 use crate::report::{Finding, Reason};
 
@@ -23,6 +25,9 @@ pub(super) struct Upgrade {
     /// The steps, by index, whose owners move and then stay short of the topology's version.
     pub short_of_target: Vec<(usize, KubernetesVersion)>,
     pub findings: Vec<Finding>,
+    /// Why a step on the way fails, and whether any owner moves before that.
+    pub stops: Vec<Stop>,
+    pub has_begun: bool,
 }
 
 /// An owner that has a version.
@@ -32,7 +37,7 @@ struct Member<'p> {
     group: Group<'p>,
     version: KubernetesVersion,
     /// The versions that it has been given.
-    taken: Vec<KubernetesVersion>,
+    taken: Vec<Leg>,
     /// What holds those that wait for it, while it is upgrading and does not finish.
     stall: Option<Hold>,
     stall_once_moved: Option<Hold>,
@@ -49,10 +54,13 @@ struct Sequence<'p> {
     plane: Member<'p>,
     workers: Vec<Member<'p>>,
     has_moved: bool,
+    chain: Chain<'p>,
+    /// Counts the turns of the control plane and of the workers.
+    phase: usize,
 }
 
 /// Gives a hold to each step whose owner never gets its turn. The error is a plan that fails before anything moves.
-pub(super) fn play(reconcile: &Reconcile, steps: &mut [GroupStep]) -> Result<Upgrade, FieldError> {
+pub(super) fn play<'p>(reconcile: &'p Reconcile<'p>, steps: &mut [GroupStep]) -> Result<Upgrade, FieldError> {
     let cluster = &reconcile.new.cluster;
     let Some(target) = KubernetesVersion::parse_tolerant(&cluster.topology.version) else {
         return Ok(Upgrade::default());
@@ -74,7 +82,8 @@ pub(super) fn play(reconcile: &Reconcile, steps: &mut [GroupStep]) -> Result<Upg
         reconcile.current.workers().filter_map(|(_, it)| KubernetesVersion::parse_tolerant(it.owner.version()));
     planner.plan(&plane.version, versions.collect::<Vec<_>>().iter()).map_err(invalid_plan)?;
 
-    let mut sequence = Sequence { reconcile, planner, plane, workers, has_moved: false };
+    let chain = Chain::new(reconcile, planner.target.clone());
+    let mut sequence = Sequence { reconcile, planner, plane, workers, has_moved: false, chain, phase: 0 };
     let mut upgrade = Upgrade::default();
     let wait = match sequence.run() {
         Ok(wait) => wait,
@@ -87,6 +96,8 @@ pub(super) fn play(reconcile: &Reconcile, steps: &mut [GroupStep]) -> Result<Upg
     upgrade.findings.extend(sequence.note(wait.as_ref()));
     for step in steps.iter_mut().filter(|step| is_new(step)) {
         (step.hold, step.is_delayed) = (wait.clone(), stalls.is_upgrading || !sequence.plane.taken.is_empty());
+        step.route.created_in =
+            sequence.plane.taken.last().map_or(usize::from(stalls.is_upgrading), |leg| leg.phase + 1);
     }
     for member in std::iter::once(&sequence.plane).chain(&sequence.workers) {
         if member.version == sequence.planner.target && member.taken.is_empty() {
@@ -94,14 +105,17 @@ pub(super) fn play(reconcile: &Reconcile, steps: &mut [GroupStep]) -> Result<Upg
         }
         let step = &mut steps[member.index];
         step.is_delayed = member.is_delayed || stalls.is_upgrading;
+        step.route.legs = member.taken.clone();
         if member.taken.is_empty() {
             step.hold = member.hold.clone().or_else(|| wait.clone());
             step.doubts_of_hold.extend(sequence.doubt_of_extension(member));
         } else if member.version != sequence.planner.target {
             upgrade.short_of_target.push((member.index, member.version.clone()));
+            step.route.stop =
+                member.hold.clone().or_else(|| wait.clone()).map(|hold| (sequence.planner.target.clone(), hold));
         }
     }
-    Ok(upgrade)
+    Ok(Upgrade { stops: sequence.chain.stops, has_begun: sequence.has_moved, ..upgrade })
 }
 
 fn invalid_plan(why: String) -> FieldError {
@@ -119,15 +133,22 @@ impl Sequence<'_> {
             if self.plane.stall.is_some() {
                 return Ok(self.plane.stall.clone());
             }
+            self.phase += 1;
             let is_plane_done = self.plane.version == self.planner.target;
             if is_plane_done || plan.workers.first() == Some(&self.plane.version) {
-                if !self.move_workers(&plan)? {
+                let any_moved = self.move_workers(&plan)?;
+                if self.chain.hold.is_some() {
+                    return Ok(self.chain.hold.clone());
+                } else if !any_moved {
                     return Ok(if is_plane_done { None } else { self.behind_lagging_worker() });
                 }
             } else if let Some(hold) = self.hold_of_plane() {
                 return Ok(Some(hold));
+            } else if !self.plane.is_refused && !self.chain.admits(self.plane.group, &plan.control_plane[0]) {
+                return Ok(self.chain.hold.clone());
             } else {
-                self.has_moved |= self.plane.take(&plan.control_plane[0], self.has_moved);
+                let leg = Leg { version: plan.control_plane[0].clone(), phase: self.phase, slots: 1 };
+                self.has_moved |= self.plane.take(leg, self.has_moved);
             }
         }
     }
@@ -167,7 +188,10 @@ impl Sequence<'_> {
                 if worker.version == *next {
                     continue;
                 }
-                any_moved |= worker.take(next, self.has_moved);
+                if !worker.is_refused && !self.chain.admits(worker.group, next) {
+                    return Ok(any_moved);
+                }
+                any_moved |= worker.take(Leg { version: next.clone(), phase: self.phase, slots }, self.has_moved);
                 self.has_moved |= any_moved;
                 match worker.stall.clone() {
                     Some(stall) => stalled.insert(worker.index, stall),
@@ -188,7 +212,7 @@ impl Sequence<'_> {
     }
 
     fn note(&self, wait: Option<&Hold>) -> Option<Finding> {
-        let stops: Vec<_> = self.plane.taken.iter().map(ToString::to_string).collect();
+        let stops: Vec<_> = self.plane.taken.iter().map(|leg| leg.version.to_string()).collect();
         let message = match wait {
             Some(hold) if !stops.is_empty() && self.plane.version != self.planner.target => {
                 format!("the control plane goes to {}, and no further: {hold}", stops.join(", "))
@@ -219,15 +243,15 @@ impl<'p> Member<'p> {
     }
 
     /// Whether it gets the version. One that is refused takes its turn again at every reconcile.
-    fn take(&mut self, version: &KubernetesVersion, is_delayed: bool) -> bool {
+    fn take(&mut self, leg: Leg, is_delayed: bool) -> bool {
         self.is_delayed |= is_delayed;
         if self.is_refused {
             self.stall = Some(Hold::BehindRefusal { group: self.group.to_string() });
             self.hold = self.stall.clone();
             return false;
         }
-        self.version = version.clone();
-        self.taken.push(version.clone());
+        self.version = leg.version.clone();
+        self.taken.push(leg);
         self.stall = self.stall_once_moved.clone();
         true
     }

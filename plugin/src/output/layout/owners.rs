@@ -119,7 +119,7 @@ fn is_touched(machine: &Machine) -> bool {
     machine.action != Action::Keep || machine.update_in_place
 }
 
-fn effect_in_words(effect: HostedEffect) -> (&'static str, Tone) {
+pub(super) fn effect_in_words(effect: HostedEffect) -> (&'static str, Tone) {
     match effect {
         HostedEffect::Nothing => ("keep", Tone::Quiet),
         HostedEffect::Update => ("update", Tone::Quiet),

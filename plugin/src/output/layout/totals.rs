@@ -34,6 +34,7 @@ pub(super) fn opening(report: &Report, affected: usize) -> Vec<Line> {
         let start = Line::at(0).plain(format_args!("{}: ", count(report.machines.len(), "Machine")));
         lines.push(numbers(start, shares.into_iter().filter(|(number, ..)| *number > 0)));
     }
+    lines.extend(super::timeline::needs(report));
     lines.extend(report.excluded.map(excluded));
     lines
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Hold, LiftedHold, MachineOwner, control_plane_kinds};
+use super::{Hold, LiftedHold, MachineOwner, Route, control_plane_kinds};
 use crate::base::kinds::{self, Kind};
 use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::model::ClusterSpec;
@@ -46,9 +46,12 @@ pub(crate) struct DesiredOwner {
     pub lifted: Option<LiftedHold>,
     /// How many Machines it may have, when only the autoscaler's bounds say.
     pub autoscaled: Option<Size>,
+    /// Whether the change writes a count of its own over that.
+    pub is_pinned: bool,
     /// Set when manifests give neither its size nor bounds on that.
     pub unseen_size: Option<UnseenSize>,
     pub role: OwnerRole,
+    pub route: Route,
     /// True when its topology wanted `after` or `waiting` before the change too.
     pub is_preexisting: bool,
 }
@@ -78,8 +81,10 @@ impl DesiredOwner {
             doubts: Vec::new(),
             lifted: None,
             autoscaled: None,
+            is_pinned: false,
             unseen_size: None,
             role,
+            route: Route::default(),
             is_preexisting: false,
         }
     }

@@ -78,6 +78,11 @@ pub(crate) enum Hold {
     BehindRefusal {
         group: String,
     },
+    /// That group's objects cannot be generated or stored at this step of a chained upgrade.
+    StepFails {
+        group: String,
+        version: KubernetesVersion,
+    },
 }
 
 /// How much of an owner's work a hold stops.
@@ -127,7 +132,14 @@ impl Hold {
 
     /// Whether it makes an owner wait for the topology's version.
     pub fn is_for_upgrade(&self) -> bool {
-        matches!(self, Self::Deferred | Self::HeldBy { .. } | Self::Hook { .. } | Self::BehindUpgrade { .. })
+        matches!(
+            self,
+            Self::Deferred
+                | Self::HeldBy { .. }
+                | Self::Hook { .. }
+                | Self::BehindUpgrade { .. }
+                | Self::StepFails { .. }
+        )
     }
 
     pub fn reason(&self) -> Reason {
@@ -142,7 +154,7 @@ impl Hold {
                 &OWNER_STUCK
             }
             Self::Deferred | Self::HeldBy { .. } | Self::Hook { .. } | Self::BehindUpgrade { .. } => &UPGRADE_HELD,
-            Self::BehindRefusal { .. } | Self::InvalidPlan => &TOPOLOGY_BLOCKED,
+            Self::BehindRefusal { .. } | Self::StepFails { .. } | Self::InvalidPlan => &TOPOLOGY_BLOCKED,
             Self::ReconcileFails => &TOPOLOGY_FAILING,
         };
         Reason::new(code, self.to_string())
@@ -209,6 +221,7 @@ impl fmt::Display for Hold {
             }
             Self::BehindUpgrade { group, why } => write!(f, "it waits for {group} to upgrade, but {}", why.message),
             Self::BehindRefusal { group } => write!(f, "an object of {group} is refused"),
+            Self::StepFails { group, version } => write!(f, "the upgrade fails where it takes {group} to {version}"),
         }
     }
 }

@@ -10,6 +10,7 @@ mod hold;
 mod kubeadm;
 mod owner;
 pub(crate) mod planes;
+mod route;
 
 pub(crate) use autoscaler::{AutoscalerBounds, NotANumber};
 pub(crate) use desired::{ClusterKey, DesiredOwner, DesiredOwners, OwnerRole, UnseenSize};
@@ -17,6 +18,7 @@ pub(crate) use field_types::{wrong_type_in_metadata, wrong_type_in_references};
 pub(crate) use health_check::{HealthCheck, Symptom, Test};
 pub(crate) use hold::{Hold, LiftedHold, PreflightCheck, Stops};
 pub(crate) use owner::{Amount, DeletionOrder, Field, MachineOwner, contested_replicas, replicas_issue};
+pub(crate) use route::{Leg, Route};
 use serde_json::Value;
 
 use crate::base::json::Json;

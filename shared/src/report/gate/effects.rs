@@ -9,6 +9,7 @@ impl Policy {
     pub fn check_for_ocm(&self, command: Command) -> Result<(), Error> {
         let on_machines = self.fail_on.iter().find(|it| it.counts_losses() || **it == Condition::Held);
         let on_machines = on_machines.map(|condition| format!("--fail-on {condition}"));
+        let on_machines = on_machines.or(self.max_spare_hosts.map(|_| "--max-spare-hosts".into()));
         if let Some(gate) = on_machines.or(self.max_replace.map(|_| "--max-replace".into())) {
             return Err(Error::BadOption(format!(
                 "{gate} counts Machines, and the ocm commands judge none\n\

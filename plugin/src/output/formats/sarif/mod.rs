@@ -31,7 +31,7 @@ struct OwnRule {
 
 const GATE_RULE: OwnRule = OwnRule {
     id: "gate-crossed",
-    title: "A gate of --fail-on or --max-replace is crossed",
+    title: "A gate of --fail-on, --max-replace or --max-spare-hosts is crossed",
     explanation: "The change does more than the pipeline allows, or the plan could not see all that it does. \
                   The message says what was counted. Make the change smaller, or have its digest approved.",
 };

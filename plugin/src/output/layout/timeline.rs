@@ -1,0 +1,162 @@
+//! The order of a rollout, and what it needs.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use capi_check::report::{Capacity, ClusterTotals, OwnerRef, Report, Seconds, Step, TemplateHosts, Totals};
+
+use super::owners::effect_in_words;
+use super::{Detail, alike, more, qualified};
+use crate::output::line::{Line, Section, Tone, count};
+
+const MOST_TIMELINES: usize = 5;
+const MOST_STEPS: usize = 16;
+const MOST_TEMPLATES: usize = 5;
+const MOST_POOLS: usize = 5;
+
+/// The totals, in one line.
+pub(super) fn needs(report: &Report) -> Option<Line> {
+    let totals = report.totals.as_ref().filter(|it| report.summary.provision > 0 || it.spare_hosts > 0)?;
+    let mut line = Line::at(0).plain("On the way: ");
+    if totals.lower_bound.is_some() {
+        line = line.toned(Tone::Unsure, "at least ");
+    }
+    let (made, hosts) = (count(report.summary.provision, "new Machine"), count(totals.spare_hosts, "spare host"));
+    Some(line.plain(format_args!("{made} and {hosts} at the peak")).plain(length(totals.rounds, totals.duration)))
+}
+
+/// The Clusters that have more than one stage, then the hosts and the capacity.
+pub(super) fn sections(report: &Report, detail: Detail) -> Vec<Section> {
+    let Some(totals) = &report.totals else { return Vec::new() };
+    let roles: HashMap<_, _> = (report.owners.iter())
+        .filter_map(|it| Some(((&*it.namespace, &*it.kind, &*it.name), it.role.as_deref()?)))
+        .collect();
+    let title = |namespace: &str, OwnerRef { kind, name, .. }: &OwnerRef| {
+        roles.get(&(namespace, &**kind, &**name)).map_or_else(|| format!("{kind} {name}"), |role| (*role).into())
+    };
+    let steps = report.timeline.chunk_by(|a, b| (&a.namespace, &a.cluster) == (&b.namespace, &b.cluster));
+    let staged = totals.clusters.iter().zip(steps).filter(|(cluster, _)| cluster.stages > 1).map(|(cluster, steps)| {
+        let lines = step_lines(steps, |step| title(&step.namespace, &step.owner));
+        let key = match detail {
+            Detail::Brief => {
+                let text: String = lines.iter().flat_map(Line::essence).collect();
+                alike::Names::of([(&*cluster.namespace, &*cluster.cluster)]).mask(&text)
+            }
+            Detail::Full => qualified(&cluster.namespace, &cluster.cluster),
+        };
+        (key, (cluster, lines))
+    });
+    let mut groups = alike::group(staged);
+    groups.sort_by_key(|same| Reverse((same[0].0.stages, same.len())));
+    let (shown, hidden) = detail.first(MOST_TIMELINES, &groups);
+    let mut sections: Vec<_> = shown.iter().map(|same| timeline(same, detail)).collect();
+    sections.extend(more(0, hidden, "timelines").map(|heading| Section { heading, lines: Vec::new() }));
+    sections.extend(hosts(totals, detail));
+    sections.extend(capacity(totals, title, detail));
+    sections
+}
+
+fn timeline(same: &[(&ClusterTotals, Vec<Line>)], detail: Detail) -> Section {
+    let (cluster, lines) = &same[0];
+    let name = qualified(&cluster.namespace, &cluster.cluster);
+    let mut heading = Line::at(0).toned(Tone::Strong, format_args!("Timeline of {name}"));
+    if same.len() > 1 {
+        heading = heading.plain(format_args!(", and {} like it", count(same.len() - 1, "cluster")));
+    }
+    // Each Cluster has times of its own.
+    let times: Option<Vec<_>> = same.iter().map(|(cluster, _)| cluster.duration).collect();
+    let time = times.and_then(|times| times.into_iter().reduce(Seconds::or));
+    heading = heading.plain(format_args!(": {}", count(cluster.stages, "stage"))).plain(length(cluster.rounds, time));
+    let (shown, hidden) = detail.first(MOST_STEPS, lines);
+    Section { heading, lines: shown.iter().cloned().chain(more(2, hidden, "steps")).collect() }
+}
+
+fn step_lines(steps: &[Step], title: impl Fn(&Step) -> String) -> Vec<Line> {
+    let titles: Vec<_> = steps.iter().map(title).collect();
+    let width = titles.iter().map(|title| title.chars().count()).max().unwrap_or_default();
+    let digits = steps.last().map_or(1, |step| step.stage.to_string().len());
+    let line = |(step, title): (&Step, &String)| {
+        let line = Line::at(2).plain(format_args!("{:digits$}  {title}", step.stage));
+        let line = line.incidental(Tone::Plain, " ".repeat(width - title.chars().count() + 2));
+        work(line.plain(step.version.as_ref().map_or(String::new(), |version| format!("{version}  "))), step)
+    };
+    steps.iter().zip(&titles).map(line).collect()
+}
+
+fn work(mut line: Line, step: &Step) -> Line {
+    let replace = step.create.min(step.delete);
+    let counted = [
+        (if step.may_be_cut_short { "replace up to" } else { "replace" }, replace, Tone::Changed),
+        ("create", step.create - replace, Tone::Added),
+        ("delete", step.delete - replace, Tone::Removed),
+        ("update in place", step.update_in_place, Tone::Changed),
+        ("unknown", step.unknown, Tone::Unsure),
+    ];
+    let mut parts: Vec<_> = (counted.into_iter().filter(|(_, number, _)| *number > 0))
+        .map(|(word, number, tone)| (format!("{word} {number}"), tone))
+        .collect();
+    parts.extend(
+        step.hosted.filter(|_| step.hold.is_none()).map(effect_in_words).map(|(word, tone)| (word.into(), tone)),
+    );
+    parts.extend(step.scheduled_for.map(|time| (format!("replace {} from {time}", step.scheduled), Tone::Waiting)));
+    parts.extend(step.rounds.filter(|rounds| *rounds > 1).map(|rounds| (count(rounds, "round"), Tone::Plain)));
+    parts.extend((step.extra_hosts > 0).then(|| (count(step.extra_hosts, "spare host"), Tone::Plain)));
+    parts.extend(step.hold.as_ref().map(|hold| (format!("stops: {}", hold.message), Tone::Waiting)));
+    for (position, (words, tone)) in parts.into_iter().enumerate() {
+        line = line.plain(if position == 0 { "" } else { ", " }).toned(tone, words);
+    }
+    line
+}
+
+/// One template's hosts are the total, which the opening has.
+fn hosts(totals: &Totals, detail: Detail) -> Option<Section> {
+    let is_asked_for = detail == Detail::Full && !totals.templates.is_empty();
+    let why = totals.lower_bound.as_ref().filter(|_| totals.spare_hosts > 0);
+    if totals.templates.len() < 2 && !is_asked_for && why.is_none() {
+        return None;
+    }
+    let (shown, hidden) = detail.first(MOST_TEMPLATES, &totals.templates);
+    let line = |TemplateHosts { namespace, kind, name, spare_hosts, .. }: &TemplateHosts| {
+        Line::at(2).plain(format_args!("{kind} {}: {spare_hosts}", qualified(namespace, name)))
+    };
+    let why = why.map(|why| Line::at(2).toned(Tone::Unsure, format_args!("perhaps more: {why}")));
+    let lines = shown.iter().map(line).chain(more(2, hidden, "templates")).chain(why).collect();
+    Some(Section { heading: Line::at(0).toned(Tone::Strong, "Spare hosts at the peak"), lines })
+}
+
+/// The pools that fall below what they have today, those that lose the greatest share first.
+fn capacity(totals: &Totals, title: impl Fn(&str, &OwnerRef) -> String, detail: Detail) -> Option<Section> {
+    let all = totals.clusters.iter().flat_map(|cluster| cluster.pools.iter().map(move |pool| (cluster, pool)));
+    let mut falling: Vec<_> = all
+        .filter_map(|(cluster, pool)| Some((cluster, pool, pool.lowest_available.filter(|it| *it < pool.machines)?)))
+        .collect();
+    falling.sort_by_key(|(_, pool, lowest)| lowest * 1000 / pool.machines);
+    let (shown, hidden) = detail.first(MOST_POOLS, &falling);
+    let line = |(cluster, pool, lowest): &(&ClusterTotals, &Capacity, usize)| {
+        let (name, owner) = (qualified(&cluster.namespace, &cluster.cluster), title(&cluster.namespace, &pool.owner));
+        let tone = if *lowest == 0 { Tone::Removed } else { Tone::Changed };
+        Line::at(2).plain(format_args!("{name}, {owner}: ")).toned(tone, format_args!("{lowest} of {}", pool.machines))
+    };
+    let lines: Vec<_> = shown.iter().map(line).chain(more(2, hidden, "pools")).collect();
+    (!lines.is_empty())
+        .then(|| Section { heading: Line::at(0).toned(Tone::Strong, "Lowest available capacity"), lines })
+}
+
+/// `, 6 rounds, 4 to 9 min and the drains`, as far as it is known.
+fn length(rounds: Option<usize>, time: Option<Seconds>) -> String {
+    let rounds = rounds.filter(|rounds| *rounds > 0).map(|rounds| format!(", {}", count(rounds, "round")));
+    rounds.into_iter().chain(time.map(|time| format!(", {} plus draining", duration(time)))).collect()
+}
+
+/// `4 to 9 min`, rounded outwards.
+pub(in crate::output) fn duration(Seconds { min_seconds, max_seconds, .. }: Seconds) -> String {
+    let (unit, word) = match min_seconds {
+        0..60 if max_seconds < 600 => (1, "s"),
+        0..10_800 => (60, "min"),
+        _ => (3600, "h"),
+    };
+    match (min_seconds / unit, max_seconds.div_ceil(unit)) {
+        (min, max) if min == max => format!("{min} {word}"),
+        (min, max) => format!("{min} to {max} {word}"),
+    }
+}

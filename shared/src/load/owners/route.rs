@@ -1,0 +1,26 @@
+//! The way by which a topology leads one owner to what it will be.
+
+use super::Hold;
+use crate::load::model::KubernetesVersion;
+
+/// Empty for an owner that is written once, and at once.
+#[derive(Clone, Default)]
+pub(crate) struct Route {
+    /// The versions that it is given, in order.
+    pub legs: Vec<Leg>,
+    /// The version that it does not get to after those, and why.
+    pub stop: Option<(KubernetesVersion, Hold)>,
+    /// The phase in which a new owner is made.
+    pub created_in: usize,
+    /// Whether the class's edit rolls it before the Cluster's does.
+    pub is_rolled_twice: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Leg {
+    pub version: KubernetesVersion,
+    /// Counted from 1. A phase of an upgrade ends before the next begins.
+    pub phase: usize,
+    /// How many owners of its kind may be on a leg at one time.
+    pub slots: usize,
+}
