@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use anstream::adapter::strip_str;
-use anstyle::{AnsiColor, Style};
+use anstream::adapter::{WinconBytes, strip_str};
+use anstyle::{AnsiColor, Color, Style};
 use textwrap::{Options, WordSplitter};
 
 use super::escape::visible;
@@ -58,6 +58,18 @@ impl Tone {
             Self::Unsure => AnsiColor::Magenta.on_default(),
         }
     }
+
+    /// The nearest to a style of a finding's snippet.
+    fn of(style: Style) -> Self {
+        match style.get_fg_color() {
+            Some(Color::Ansi(colour)) => match colour.bright(false) {
+                AnsiColor::Red => Self::Removed,
+                AnsiColor::Yellow => Self::Changed,
+                _ => Self::Quiet,
+            },
+            _ => Self::Plain,
+        }
+    }
 }
 
 impl Line {
@@ -109,6 +121,19 @@ impl Line {
         let hanging = if indent.is_empty() { String::new() } else { format!("{indent}  ") };
         let whole_words = Options::new(width).break_words(false).word_splitter(WordSplitter::NoHyphenation);
         textwrap::fill(text, whole_words.initial_indent(indent).subsequent_indent(&hanging))
+    }
+
+    pub(super) fn indent(&self) -> usize {
+        self.indent
+    }
+
+    /// The text after the indent, for a format that has colours of its own.
+    pub(super) fn pieces(&self) -> Vec<(Tone, String)> {
+        if !self.verbatim {
+            return self.spans.iter().map(|span| (span.tone, span.text.clone())).collect();
+        }
+        let (mut parser, coloured) = (WinconBytes::new(), self.coloured(usize::MAX));
+        parser.extract_next(coloured.as_bytes()).map(|(style, text)| (Tone::of(style), text)).collect()
     }
 
     /// The text alone, on one line.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use capi_check::report::{Finding, Policy, Report, Summary};
 use serde::Serialize;
 
-use super::formats::{junit, markdown, sarif, text};
+use super::formats::{html, junit, markdown, sarif, text};
 use super::layout::{Detail, Layout, closing};
 use super::line::{Line, Tone, count};
 use super::{Format, OutputArgs, Saved, json, print, stream, yaml};
@@ -179,6 +179,7 @@ impl Several {
             Format::Json => json(&self.document()),
             Format::Yaml => yaml(&self.document()),
             Format::Markdown => Ok(markdown::several(self)),
+            Format::Html => html::several(self),
             Format::Sarif => sarif::several(self),
             Format::Junit => junit::several(self),
         }

@@ -1,5 +1,7 @@
 //! Layouts and formats, on reports that are written out here.
 
+mod html;
+
 use serde_json::{Value, from_value, json};
 
 use super::escape::is_hazard;

@@ -8,7 +8,7 @@ use tempfile::tempdir;
 
 use super::*;
 
-const FORMATS: [&str; 6] = ["text", "json", "yaml", "markdown", "sarif", "junit"];
+const FORMATS: [&str; 7] = ["text", "json", "yaml", "markdown", "html", "sarif", "junit"];
 
 /// Each makes a finding that is about a secret, or stands on a line with one.
 const MISTAKES: [(&str, &str); 12] = [

@@ -28,7 +28,7 @@ pub fn run(command: &str, more: &[&str]) -> Outcome {
 #[test]
 fn every_command_speaks_every_format_and_shows_no_secret() {
     for (command, status, expected) in COMMANDS {
-        for format in ["text", "markdown", "junit", "json", "yaml", "sarif"] {
+        for format in ["text", "markdown", "html", "junit", "json", "yaml", "sarif"] {
             let shown = run(command, &["-v", "-o", format]).exits(status).stdout;
             let says = if ["text", "markdown", "junit"].contains(&format) { expected } else { "capi-check" };
             assert!(shown.contains(says) && !shown.contains("not-a-real"), "{command} -o {format}: {shown}");

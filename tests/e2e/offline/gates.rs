@@ -27,7 +27,7 @@ fn a_crossed_gate_fails_the_run_and_says_which() {
 #[test]
 fn every_format_has_the_digest_that_approves_the_plan() {
     let digest = plan(&["-o", "json"]).exits(0).json()["digest"].as_str().unwrap().to_owned();
-    for format in ["text", "yaml", "markdown", "sarif", "junit"] {
+    for format in ["text", "yaml", "markdown", "html", "sarif", "junit"] {
         assert!(plan(&["--fail-on", "replace", "-o", format]).exits(1).stdout.contains(&digest), "{format}");
     }
     let text = plan(&["--fail-on", "replace", "--approve", "another", "--approve", &digest]).exits(0).stdout;

@@ -34,7 +34,7 @@ fn a_pull_request_with_a_cluster_and_a_klusterlet_has_one_plan() {
     let report = plan(&["-o", "json", "--fail-on", "re-registration,eviction"]).exits(0).json();
     assert_eq!(report["summary"]["replace"], super::plan(&["-o", "json"]).json()["summary"]["replace"]);
     assert_eq!(report["deployments"][0]["action"], "restart");
-    for format in ["text", "yaml", "markdown", "sarif", "junit"] {
+    for format in ["text", "yaml", "markdown", "html", "sarif", "junit"] {
         let shown = plan(&["-o", format, "--fail-on", "restart"]).exits(1).stdout;
         assert!(shown.contains("klusterlet-agent") && shown.contains("retail"), "{shown}");
     }

@@ -65,6 +65,13 @@ pub(super) fn sections(groups: Vec<ClusterGroup>, detail: Detail) -> Vec<Section
     shown.iter().map(|group| group.section.clone()).chain(rest).collect()
 }
 
+/// All that there is to say of these Clusters, by name.
+pub(in crate::output) fn in_full(report: &Report, names: &[&str]) -> BTreeMap<String, Vec<Line>> {
+    let named = outcomes(report).into_iter().map(|((namespace, name), outcome)| (qualified(namespace, name), outcome));
+    let wanted = named.filter(|(name, _)| names.contains(&name.as_str()));
+    wanted.filter_map(|(name, outcome)| outcome.describe(name, Detail::Full)).map(|it| (it.name, it.lines)).collect()
+}
+
 fn outcomes(report: &Report) -> BTreeMap<(&str, &str), Outcome<'_>> {
     let mut outcomes: BTreeMap<(&str, &str), Outcome> = BTreeMap::new();
     for owner in &report.owners {

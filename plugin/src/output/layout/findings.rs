@@ -14,7 +14,8 @@ const MOST_PLACES: usize = 3;
 const ROUTINE_NOTE: &str = "crd-missing";
 const LINE_LENGTH: usize = 100;
 
-pub(super) fn sections(report: &Report, detail: Detail) -> Vec<Section> {
+/// Those that differ only in their Cluster are together.
+pub(in crate::output) fn groups(report: &Report, detail: Detail) -> Vec<Vec<&Finding>> {
     let names = Names::of(report.clusters.iter().map(|cluster| (&*cluster.namespace, &*cluster.name)));
     let keyed = report.findings.iter().enumerate().map(|(position, finding)| {
         let kind = finding.object.as_ref().map(|object| &object.kind);
@@ -32,7 +33,11 @@ pub(super) fn sections(report: &Report, detail: Detail) -> Vec<Section> {
             finding,
         )
     });
-    let groups = alike::group(keyed);
+    alike::group(keyed)
+}
+
+pub(super) fn sections(report: &Report, detail: Detail) -> Vec<Section> {
+    let groups = groups(report, detail);
     let (shown, _) = detail.first(MOST_FINDINGS, &groups);
     let hidden = groups[shown.len()..].iter().map(Vec::len).sum();
     let rest = more(0, hidden, "findings").map(|heading| Section { heading, lines: Vec::new() });

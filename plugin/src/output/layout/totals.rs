@@ -20,23 +20,28 @@ pub(super) fn opening(report: &Report, affected: usize) -> Vec<Line> {
     }
     let mut lines = vec![line];
     if !report.machines.is_empty() {
-        let summary = report.summary;
-        let going = report.once_mended.as_ref().map_or(0, |it| it.total.replace + it.total.delete + it.total.unknown);
-        let due = going.saturating_sub(summary.replace + summary.delete + summary.unknown).min(summary.keep);
-        let shares = [
-            (summary.replace, "replaced", Tone::Changed),
-            (summary.delete, "deleted", Tone::Removed),
-            (summary.held, "held", Tone::Waiting),
-            (summary.unknown, "unknown", Tone::Unsure),
-            (due, "due once the errors are mended", Tone::Waiting),
-            (summary.keep - due, "kept", Tone::Plain),
-        ];
         let start = Line::at(0).plain(format_args!("{}: ", count(report.machines.len(), "Machine")));
-        lines.push(numbers(start, shares.into_iter().filter(|(number, ..)| *number > 0)));
+        lines.push(numbers(start, shares(report)));
     }
     lines.extend(super::timeline::needs(report));
     lines.extend(report.excluded.map(excluded));
     lines
+}
+
+/// The Machines by what becomes of them, without what is zero.
+pub(in crate::output) fn shares(report: &Report) -> Vec<(usize, &'static str, Tone)> {
+    let summary = report.summary;
+    let going = report.once_mended.as_ref().map_or(0, |it| it.total.replace + it.total.delete + it.total.unknown);
+    let due = going.saturating_sub(summary.replace + summary.delete + summary.unknown).min(summary.keep);
+    let shares = [
+        (summary.replace, "replaced", Tone::Changed),
+        (summary.delete, "deleted", Tone::Removed),
+        (summary.held, "held", Tone::Waiting),
+        (summary.unknown, "unknown", Tone::Unsure),
+        (due, "due once the errors are mended", Tone::Waiting),
+        (summary.keep - due, "kept", Tone::Plain),
+    ];
+    shares.into_iter().filter(|(number, ..)| *number > 0).collect()
 }
 
 fn excluded(Excluded { clusters, machines, lost, .. }: Excluded) -> Line {

@@ -98,7 +98,7 @@ fn a_target_that_cannot_run_is_named_in_every_format_beside_the_others() {
     repository.upgrade("prod");
     repository.write("stage/kustomization.yaml", "resources: [shoq.yaml]\n");
     assert_eq!(results(&repository.run("plan").exits(2)), ["prod failed 3", "stage couldNotRun null"]);
-    for format in ["text", "yaml", "markdown", "sarif", "junit"] {
+    for format in ["text", "yaml", "markdown", "html", "sarif", "junit"] {
         let shown = repository.text(&format!("plan -o {format}")).exits(2).stdout;
         assert!(shown.contains("shoq.yaml") && shown.contains("3 of 3 Machines"), "{shown}");
     }
