@@ -1,6 +1,7 @@
 //! Step five: the Clusters' outcomes, and what is said of the change as a whole, in one report.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -86,7 +87,11 @@ fn findings_of_change(fleet: &Fleet, judged: &[Judged]) -> Vec<Finding> {
     findings.extend(fleet.controller.lint_classes());
     findings
         .extend(admitted.writes.iter().filter_map(|it| owners::contested_replicas(&it.manifest, it.after.as_ref()?)));
-    findings.extend(edits_without_rollout(admitted, judged));
+    let edited: Vec<_> = admitted.writes.iter().filter_map(AppliedObject::edited).cloned().collect();
+    findings.extend(edits_without_rollout(admitted, &edited, judged));
+    if fleet.question.purpose != Purpose::Objects {
+        findings.extend(rollout::unsupported_versions(admitted.states(), &edited));
+    }
     if let Some(ledger) = &fleet.ledger {
         findings.extend(ledger.findings(&findings));
         let crds = &admitted.management.crds;
@@ -95,10 +100,9 @@ fn findings_of_change(fleet: &Fleet, judged: &[Judged]) -> Vec<Finding> {
     findings
 }
 
-fn edits_without_rollout(admitted: &Admitted, judged: &[Judged]) -> Vec<Finding> {
+fn edits_without_rollout(admitted: &Admitted, edited: &[Arc<Object>], judged: &[Judged]) -> Vec<Finding> {
     let moved = judged.iter().flat_map(|it| &it.outcome.machines).filter(|machine| machine.action != Action::Keep);
     let rolled: BTreeSet<_> = moved.map(|it| (&*it.namespace, &*it.owner.kind, &*it.owner.name)).collect();
-    let edited: Vec<_> = admitted.writes.iter().filter_map(AppliedObject::edited).cloned().collect();
     let is_rolled = |owner: &Object| rolled.contains(&(owner.namespace(), owner.kind(), owner.name()));
-    rollout::edits_in_place(admitted.states(), &edited, is_rolled)
+    rollout::edits_in_place(admitted.states(), edited, is_rolled)
 }

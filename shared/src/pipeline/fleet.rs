@@ -16,7 +16,7 @@ use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::codes::topology::GENERATED_OBJECT_EDITED;
 use crate::report::{Action, Reason, ReleaseSource};
 use crate::rollout::{self, Outcome};
-use crate::topology::{Controller, Reconciled};
+use crate::topology::{Controller, Purpose, Reconciled};
 
 pub(super) struct Fleet<'a> {
     pub question: &'a Question,
@@ -103,12 +103,15 @@ impl<'a> Fleet<'a> {
 
     pub fn judge<'k>(&self, Rendered { key, mut owners, mut reconciled }: Rendered<'k>) -> Judged<'k> {
         let patched = std::mem::take(&mut reconciled.patched);
-        if !self.question.judges_machines() {
-            return Judged { key, reconciled, outcome: Outcome::default() };
-        }
         let states = self.admitted.states();
+        if !self.question.judges_machines() {
+            let lints = self.question.purpose == Purpose::Findings;
+            let findings = if lints { rollout::lint(states, key, owners) } else { Vec::new() };
+            return Judged { key, reconciled, outcome: Outcome { findings, ..Outcome::default() } };
+        }
         owners.doubt = owners.doubt.or_else(|| self.doubt_of_upgrade());
-        let mut outcome = rollout::judge(states, key, owners);
+        let judge = if self.question.applies_files() { rollout::judge } else { rollout::diagnose };
+        let mut outcome = judge(states, key, owners);
         if let Some(doubt) = &reconciled.doubt_of_writes {
             doubt_what_may_stay(&mut outcome, &rollout::judge(states, key, DesiredOwners::default()), doubt);
         }

@@ -49,7 +49,7 @@ wire! {
         Hold,
         /// The repair of what keeps any new Machine from being made or from coming up.
         Repair,
-        /// The controller, to make a Machine that is lacking.
+        /// The controller, to make the next Machine.
         Creation,
         /// A new Machine's bootstrap data.
         BootstrapData,

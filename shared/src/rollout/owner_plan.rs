@@ -6,7 +6,7 @@ use super::assessment::Assessment;
 use super::machine_set::Set;
 use crate::load::field_error::FieldError;
 use crate::load::owners::{DesiredOwner, Hold, Stops};
-use crate::report::{Action, Finding, Hosted, Reason};
+use crate::report::{Action, Finding, Hosted, Progress, Reason};
 
 /// An owner's own rules, applied to its Machines.
 #[derive(Default)]
@@ -35,6 +35,8 @@ pub(super) struct OwnerPlan {
     pub has_no_pace: bool,
     /// Those about other objects than the owner.
     pub findings: Vec<Finding>,
+    /// Only where that is asked for.
+    pub progress: Option<Progress>,
 }
 
 impl OwnerPlan {

@@ -63,6 +63,7 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
     issues.extend(autoscaling::uncounted(view, target, loses_machines));
     issues.extend(scheduled_rollout(view, target).or_else(|| scheduled_renewal(&plan)));
     if let Some(hold) = &plan.hold
+        && !matches!(hold, Hold::NoNewMachine(_))
         && create < missing
     {
         let message = format!("{missing} new Machines are not created: {hold}");
@@ -84,7 +85,7 @@ pub(super) fn settle(view: &ClusterView, target: &DesiredOwner, mut plan: OwnerP
         pace: pace(plan.limits, replaced).filter(|_| !plan.has_no_pace),
         autoscaled: target.autoscaled,
         hosted: plan.hosted.clone(),
-        progress: None,
+        progress: plan.progress.take(),
     });
     let first = outcome.machines.len();
     let lists_stand_ins = view.states.is_from_manifests() || owner.kind() == MACHINE_POOL;

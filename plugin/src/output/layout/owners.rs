@@ -1,8 +1,8 @@
 //! What becomes of one owner's Machines, and why.
 
-use capi_check::report::{Action, Hosted, HostedEffect, Machine, Owner, OwnerRef, Pace, Reason, Size};
+use capi_check::report::{Action, Hosted, HostedEffect, Machine, Owner, OwnerRef, Pace, Progress, Reason, Size};
 
-use super::{Detail, alike, changes, more};
+use super::{Detail, alike, changes, more, progress};
 use crate::output::line::{Line, Tone, count};
 
 const MOST_REASONS: usize = 6;
@@ -51,10 +51,15 @@ impl<'a> Pool<'a> {
         self.owner?.hosted.as_ref()
     }
 
+    fn progress(&self) -> Option<&'a Progress> {
+        self.owner?.progress.as_ref()
+    }
+
     pub fn is_affected(&self) -> bool {
         let moves = |hosted: &Hosted| !matches!(hosted.effect, HostedEffect::Nothing | HostedEffect::Update);
         self.hosted().is_some_and(moves)
             || self.created() > 0
+            || self.progress().is_some()
             || self.machines.iter().any(|machine| is_touched(machine))
     }
 
@@ -111,6 +116,7 @@ impl<'a> Pool<'a> {
         } else if lines.is_empty() {
             lines.push(label.toned(Tone::Quiet, format_args!("keep {}", self.share(&self.machines))));
         }
+        lines.extend(self.progress().into_iter().flat_map(|it| progress::lines(it, INDENT + 2, detail)));
         lines
     }
 }

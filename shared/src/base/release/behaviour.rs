@@ -128,6 +128,8 @@ behaviours! {
     KubeletLocalModeCompared: since(12, 0);
     /// The local mode is left alone from the Kubernetes version in which it has no gate.
     KubeletLocalModeEnds: since(12, 2);
+    /// kubeadm is given the gate ControlPlaneKubeletLocalMode, from Kubernetes 1.31 on.
+    SetsKubeletLocalMode: since(8, 0);
     /// Scale-down picks the failure domain with the most candidates, before the one with the most Machines.
     DomainByCandidates: since(9, 2);
     InPlaceUpdates: since(12, 0);

@@ -1,6 +1,7 @@
 //! Cluster API releases, and the one table of how they differ.
 
 mod behaviour;
+mod kubernetes;
 
 use std::str::FromStr;
 

@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 use rayon::prelude::*;
 
 use super::reader::{Found, Reader};
-use super::{Error, Lookup, Purpose, Resource, Source, discover, references};
+use super::{Error, Lookup, Purpose, Resource, Source, discover, needed_secrets, references};
 use crate::base::kinds::{self, Kind};
 use crate::base::labels;
 use crate::load::coverage::{Gap, Need};
@@ -94,8 +94,17 @@ async fn foreign_kind(reader: &Reader<'_>, crds: &Resource, kind: Kind<'_>) -> R
     Ok(found)
 }
 
-/// The Secrets that Machines take content from or that Clusters depend on, as far as the manifests hold them too. Secrets are never listed.
+/// Those that manifests are compared with, and an outline of the others that new Machines need. Secrets are never listed.
 pub(super) async fn secrets(reader: &Reader<'_>) -> Result<Found, Error> {
+    let needed = needed_secrets::names(reader);
+    let mut found = whole_secrets(reader, &needed).await?;
+    let outlines = needed_secrets::outlines(reader, needed, &found.objects).await?;
+    found.objects.extend(outlines);
+    Ok(found)
+}
+
+/// The Secrets that Machines take content from or that Clusters depend on, as far as the manifests hold them too.
+async fn whole_secrets(reader: &Reader<'_>, needed: &BTreeSet<(String, String)>) -> Result<Found, Error> {
     let secrets = reader.files.iter().filter(|object| object.is(kinds::SECRET));
     let edited: BTreeSet<_> = secrets.map(|secret| (secret.namespace(), secret.name())).collect();
     if edited.is_empty() && reader.scope.purpose != Purpose::Snapshot {
@@ -103,6 +112,7 @@ pub(super) async fn secrets(reader: &Reader<'_>) -> Result<Found, Error> {
     }
     let mut used: BTreeSet<_> = (reader.found.objects.par_iter())
         .flat_map_iter(|object| references::secrets(object).into_iter().map(|name| (object.namespace(), name)))
+        .chain(needed.par_iter().map(|(namespace, name)| (namespace.as_str(), name.clone())))
         .filter(|(_, name)| is_dns_subdomain(name))
         .filter(|(namespace, name)| reader.scope.purpose == Purpose::Snapshot || edited.contains(&(namespace, name)))
         .collect();

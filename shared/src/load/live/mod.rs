@@ -2,6 +2,7 @@
 
 mod error;
 mod extras;
+mod needed_secrets;
 mod reader;
 mod references;
 mod resource;

@@ -34,6 +34,8 @@ pub(crate) enum Hold {
         check: PreflightCheck,
         control_plane: KubernetesVersion,
     },
+    /// No new Machine can be made, or come up.
+    NoNewMachine(Box<Reason>),
     /// The preflight checks take a control plane without `status.version` for one that is still being made.
     NoReportedVersion,
     /// A control-plane Machine has no Node, or else this condition is not true.
@@ -125,7 +127,7 @@ impl Hold {
         match self {
             Self::RolloutPaused | Self::OnDelete => Stops::Rollout,
             Self::TemplateDeleted { stops, .. } => *stops,
-            Self::Preflight { .. } | Self::NoReportedVersion => Stops::Creation,
+            Self::Preflight { .. } | Self::NoReportedVersion | Self::NoNewMachine(_) => Stops::Creation,
             _ => Stops::Everything,
         }
     }
@@ -145,6 +147,7 @@ impl Hold {
     pub fn reason(&self) -> Reason {
         let code = match self {
             Self::ClusterPaused | Self::ClassPaused { .. } | Self::OwnerPaused { .. } | Self::RolloutPaused => &PAUSED,
+            Self::NoNewMachine(reason) => return (**reason).clone(),
             Self::OnDelete => &ON_DELETE,
             Self::TemplateDeleted { .. } => &DELETED_IN_USE,
             Self::Preflight { .. } | Self::NoReportedVersion | Self::Unhealthy { .. } => &PREFLIGHT_CHECK_FAILS,
@@ -185,6 +188,7 @@ impl fmt::Display for Hold {
                 };
                 write!(f, "the preflight check {check:?} fails: {why} (the control plane is at {control_plane})")
             }
+            Self::NoNewMachine(reason) => f.write_str(&reason.message),
             Self::NoReportedVersion => write!(
                 f,
                 "the preflight check ControlPlaneIsStable fails, since the control plane reports no status.version; \

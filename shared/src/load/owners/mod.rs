@@ -11,6 +11,7 @@ mod kubeadm;
 mod owner;
 pub(crate) mod planes;
 mod route;
+mod secret_needs;
 
 pub(crate) use autoscaler::{AutoscalerBounds, NotANumber};
 pub(crate) use desired::{ClusterKey, DesiredOwner, DesiredOwners, OwnerRole, UnseenSize};
@@ -19,6 +20,7 @@ pub(crate) use health_check::{HealthCheck, Symptom, Test};
 pub(crate) use hold::{Hold, LiftedHold, PreflightCheck, Stops};
 pub(crate) use owner::{Amount, DeletionOrder, Field, MachineOwner, contested_replicas, replicas_issue};
 pub(crate) use route::{Leg, Route};
+pub(crate) use secret_needs::SecretNeed;
 use serde_json::Value;
 
 use crate::base::json::Json;

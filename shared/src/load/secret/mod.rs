@@ -1,5 +1,6 @@
 //! The data of a Secret, and what may be shown of a kubeconfig in it.
 
+pub(crate) mod keys;
 pub(crate) mod kubeconfig;
 
 use std::collections::BTreeMap;

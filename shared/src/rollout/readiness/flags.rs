@@ -1,0 +1,161 @@
+//! Flags and feature gates in a configuration that its version of Kubernetes refuses.
+
+use capi_check_schema::path::FieldPath;
+use serde_json::Value;
+
+use super::obstacle::{Configuration, Obstacle};
+use super::removed::Component::{self, ApiServer, ControllerManager, Kubeadm, Kubelet, Scheduler};
+use super::removed::{Setting, refused_from};
+use crate::base::json::Json;
+use crate::load::model::KubernetesVersion;
+use crate::report::codes::readiness::REMOVED_FLAG;
+
+/// What the new Machines do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Duty {
+    StartControlPlane,
+    JoinControlPlane,
+    Work,
+}
+
+const INIT_KUBELET: &str = "initConfiguration.nodeRegistration.kubeletExtraArgs";
+
+/// Where each provider's configuration has the arguments of a component, by the start of its kinds.
+const PLACES: &[(&str, &str, Component)] = &[
+    ("Kubeadm", "clusterConfiguration.apiServer.extraArgs", ApiServer),
+    ("Kubeadm", "clusterConfiguration.controllerManager.extraArgs", ControllerManager),
+    ("Kubeadm", "clusterConfiguration.scheduler.extraArgs", Scheduler),
+    ("Kubeadm", "clusterConfiguration.featureGates", Kubeadm),
+    ("Kubeadm", "joinConfiguration.nodeRegistration.kubeletExtraArgs", Kubelet),
+    ("Kubeadm", INIT_KUBELET, Kubelet),
+    ("RKE2", "serverConfig.kubeAPIServer.extraArgs", ApiServer),
+    ("RKE2", "serverConfig.kubeControllerManager.extraArgs", ControllerManager),
+    ("RKE2", "serverConfig.kubeScheduler.extraArgs", Scheduler),
+    ("RKE2", "agentConfig.kubelet.extraArgs", Kubelet),
+    ("KThrees", "serverConfig.kubeAPIServerArg", ApiServer),
+    ("KThrees", "serverConfig.kubeControllerManagerArgs", ControllerManager),
+    ("KThrees", "serverConfig.kubeSchedulerArgs", Scheduler),
+    ("KThrees", "agentConfig.kubeletArgs", Kubelet),
+    ("CK8s", "controlPlane.extraKubeAPIServerArgs", ApiServer),
+    ("CK8s", "controlPlane.extraKubeControllerManagerArgs", ControllerManager),
+    ("CK8s", "controlPlane.extraKubeSchedulerArgs", Scheduler),
+    ("CK8s", "extraKubeletArgs", Kubelet),
+    ("K0s", "k0s.spec.api.extraArgs", ApiServer),
+    ("K0s", "k0s.spec.controllerManager.extraArgs", ControllerManager),
+    ("K0s", "k0s.spec.scheduler.extraArgs", Scheduler),
+];
+
+struct Argument<'a> {
+    /// Below the place.
+    path: FieldPath,
+    name: &'a str,
+    value: &'a str,
+}
+
+pub(super) fn find(configuration: &Configuration, version: &str, duty: Duty) -> Vec<Obstacle> {
+    let Some(version) = KubernetesVersion::parse_tolerant(version) else { return Vec::new() };
+    let is_run = |place: &str, component: Component| match duty {
+        Duty::StartControlPlane => true,
+        Duty::JoinControlPlane => place != INIT_KUBELET,
+        Duty::Work => place != INIT_KUBELET && component == Kubelet,
+    };
+    let mut found = Vec::new();
+    for &(provider, place, component) in PLACES {
+        if !configuration.is_of(provider) || !is_run(place, component) {
+            continue;
+        }
+        let arguments = arguments(configuration.value().at(place));
+        let is_emulating = arguments.iter().any(|argument| argument.name == "emulated-version");
+        for argument in &arguments {
+            for (setting, name) in settings(component, argument, version.minor()) {
+                // A gate's lock follows the emulated version.
+                if is_emulating && matches!(setting, Setting::GateSetTo(_)) {
+                    continue;
+                }
+                let Some(minor) = refused_from(setting, name).filter(|minor| *minor <= version.minor()) else {
+                    continue;
+                };
+                let path = configuration.at.fields(place).join(&argument.path);
+                let (fault, help) = in_words(component, setting, name, minor);
+                let obstacle = Obstacle::new(&REMOVED_FLAG, &configuration.object, path, fault, help);
+                let unless = unless(configuration, component, name);
+                found.push(Obstacle { unless, from_minor: Some(minor), ..obstacle });
+            }
+        }
+    }
+    found
+}
+
+/// Providers write them as a map, as a list of names and values, or as a list of `name=value`.
+fn arguments(written: &Value) -> Vec<Argument<'_>> {
+    let of_map = written.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    let of_map =
+        of_map.map(|(name, value)| (FieldPath::root().key(name), name.as_str(), value.as_str().unwrap_or_default()));
+    let of_list = written.as_array().into_iter().flatten().enumerate().map(|(index, item)| match item.as_str() {
+        Some(text) => {
+            let (name, value) = text.split_once('=').unwrap_or((text, ""));
+            (FieldPath::root().index(index), name, value)
+        }
+        None => (FieldPath::root().key(item.str_at("name")), item.str_at("name"), item.str_at("value")),
+    });
+    of_map
+        .chain(of_list)
+        .map(|(path, name, value)| Argument { path, name: name.trim_start_matches('-'), value })
+        .collect()
+}
+
+/// All that an argument asks of its component.
+fn settings<'a>(component: Component, argument: &Argument<'a>, minor: u64) -> Vec<(Setting, &'a str)> {
+    let items = argument.value.split(',').map(str::trim);
+    match (component, argument.name) {
+        (Kubeadm, gate) => vec![(Setting::KubeadmGate, gate)],
+        (ApiServer, "enable-admission-plugins" | "disable-admission-plugins") => {
+            items.map(|plugin| (Setting::AdmissionPlugin, plugin)).collect()
+        }
+        (_, "feature-gates") => items.filter_map(|item| item.split_once('=')).map(|it| gate(it, minor)).collect(),
+        (_, flag) => vec![(Setting::Flag(component), flag)],
+    }
+}
+
+/// Its value counts only while the gate is known.
+fn gate<'a>((name, value): (&'a str, &str), minor: u64) -> (Setting, &'a str) {
+    let name = name.trim().trim_start_matches("kube:");
+    let is_on = ["1", "t", "true"].iter().any(|word| value.trim().eq_ignore_ascii_case(word));
+    let is_gone = refused_from(Setting::Gate, name).is_some_and(|from| from <= minor);
+    (if is_gone { Setting::Gate } else { Setting::GateSetTo(is_on) }, name)
+}
+
+/// The fault, and its remedy.
+fn in_words(component: Component, setting: Setting, name: &str, minor: u64) -> (String, String) {
+    let (refused, remedy) = match setting {
+        Setting::Flag(_) => (format!("has no flag --{name}"), format!("remove the argument {name}")),
+        Setting::AdmissionPlugin => (format!("has no admission plugin {name}"), format!("remove the plugin {name}")),
+        Setting::Gate | Setting::KubeadmGate => {
+            (format!("has no feature gate {name}"), format!("remove the gate {name}"))
+        }
+        Setting::GateSetTo(value) => {
+            (format!("refuses the feature gate {name}={value}"), format!("remove the gate {name}"))
+        }
+    };
+    (format!("{component} {refused} from v1.{minor} on"), format!("{remedy}, at the latest together with the upgrade"))
+}
+
+/// Only the control plane's images are sure to be Kubernetes' own, at the version that is asked for.
+fn unless(configuration: &Configuration, component: Component, name: &str) -> Option<&'static str> {
+    match component {
+        Kubelet => Some("its node image has an older kubelet"),
+        Kubeadm => Some("its node image has an older kubeadm, or that lets a joining node pass"),
+        _ if configuration.is_of("RKE2") => None,
+        _ if !configuration.is_of("Kubeadm") => Some("the distribution's own build accepts it"),
+        _ if may_be_patched_away(configuration.value(), name) => Some("a kubeadm patch takes it out"),
+        _ => None,
+    }
+}
+
+/// By a patch that names it, or by those of the node image.
+fn may_be_patched_away(spec: &Value, name: &str) -> bool {
+    let directory = spec.str_at("joinConfiguration.patches.directory");
+    let files = spec.items_at("files").iter();
+    let patches: Vec<_> = files.filter(|file| file.str_at("path").starts_with(directory)).collect();
+    !directory.is_empty() && (patches.is_empty() || patches.iter().any(|it| it.str_at("content").contains(name)))
+}

@@ -1,0 +1,58 @@
+//! What stands in the way of an owner's new Machines, and the configuration in which it is looked for.
+
+use capi_check_schema::path::FieldPath;
+use serde_json::Value;
+
+use crate::load::before_after::ApiObject;
+use crate::load::field_error::FieldError;
+use crate::load::model::Reference;
+use crate::load::owners::MachineOwner;
+use crate::report::Code;
+
+pub(super) struct Obstacle {
+    /// The object that has the fault.
+    pub object: ApiObject,
+    /// Its message is a clause, which the consequence is added to.
+    pub fault: FieldError,
+    /// What we cannot see, and may let the Machines come up after all. It follows "unless".
+    pub unless: Option<&'static str>,
+    /// The first minor of Kubernetes that has the fault, if it depends on that.
+    pub from_minor: Option<u64>,
+}
+
+/// An owner's bootstrap configuration: a part of itself, of a template, or of a pool's own object.
+pub(super) struct Configuration {
+    pub object: ApiObject,
+    pub at: FieldPath,
+}
+
+impl Obstacle {
+    pub fn new(code: &'static Code, object: &ApiObject, path: FieldPath, fault: String, help: String) -> Self {
+        let fault = FieldError::new(code, path, fault).help(help);
+        Self { object: object.clone(), fault, unless: None, from_minor: None }
+    }
+
+    pub fn is_among(&self, others: &[Self]) -> bool {
+        others.iter().any(|other| other.fault.message == self.fault.message)
+    }
+}
+
+impl Configuration {
+    pub fn of(owner: &MachineOwner, find: impl FnOnce(&Reference) -> Option<ApiObject>) -> Option<Self> {
+        if !owner.written(&owner.configuration).is_null() {
+            return Some(Self { object: owner.resource.clone(), at: owner.configuration.path() });
+        }
+        let object = find(owner.bootstrap.value.as_ref()?)?;
+        let at = FieldPath::of(if object.kind().is_template() { "spec.template.spec" } else { "spec" });
+        Some(Self { object, at })
+    }
+
+    pub fn value(&self) -> &Value {
+        self.at.get(&self.object.value).unwrap_or(&Value::Null)
+    }
+
+    /// Whether its kind starts with this, as those of one provider do.
+    pub fn is_of(&self, provider: &str) -> bool {
+        self.object.kind().name.starts_with(provider)
+    }
+}
