@@ -21,15 +21,10 @@ pub(super) fn failed_check(view: &ClusterView, workers: &MachineOwner) -> Option
 
 /// What holds the workers for as long as their control plane is upgrading, if anything does.
 pub(super) fn behind_upgrade(view: &ClusterView, workers: &MachineOwner) -> Option<Hold> {
-    let (flags, check) = (view.states.installation.flags(Provider::Core), PreflightCheck::ControlPlaneIsStable);
     let plane = view.control_plane()?.after.as_ref()?;
-    let is_checked = workers.kind() != kinds::MACHINE_POOL
-        && is_on(view, flags)
-        && is_referred_to(view, plane)
-        && is_run(view, flags, workers, check)
-        && doubt(view, workers).is_none();
     let control_plane = KubernetesVersion::parse_tolerant(plane.version())?;
-    is_checked.then_some(Hold::Preflight { check, control_plane })
+    (workers.kind() != kinds::MACHINE_POOL && waits_for_upgrade(view, workers, plane))
+        .then_some(Hold::Preflight { check: PreflightCheck::ControlPlaneIsStable, control_plane })
 }
 
 /// Whether a check failed before the change, by the manifests alone.
@@ -88,14 +83,6 @@ fn template_with_skips<'a>(view: &ClusterView, workers: &'a MachineOwner) -> Opt
     let is_asked = view.states.installation.core.has(Behaviour::PreflightSkipOnBootstrapTemplate)
         && workers.resource.annotation(SKIP).is_none_or(str::is_empty);
     workers.bootstrap.value.as_ref().filter(|_| is_asked)
-}
-
-fn is_on(view: &ClusterView, flags: Option<&ControllerFlags>) -> bool {
-    let release = view.states.installation.core;
-    match flags.map(|flags| flags.gate(GATE, release)) {
-        Some(Setting::Is(is_on)) => is_on,
-        _ => release.has(Behaviour::PreflightChecksOnByDefault),
-    }
 }
 
 fn is_run(view: &ClusterView, flags: Option<&ControllerFlags>, workers: &MachineOwner, check: PreflightCheck) -> bool {

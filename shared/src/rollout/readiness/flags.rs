@@ -78,8 +78,7 @@ pub(super) fn find(configuration: &Configuration, version: &str, duty: Duty) -> 
                 let path = configuration.at.fields(place).join(&argument.path);
                 let (fault, help) = in_words(component, setting, name, minor);
                 let obstacle = Obstacle::new(&REMOVED_FLAG, &configuration.object, path, fault, help);
-                let unless = unless(configuration, component, name);
-                found.push(Obstacle { unless, from_minor: Some(minor), ..obstacle });
+                found.push(Obstacle { unless: unless(configuration, component, name), ..obstacle });
             }
         }
     }

@@ -21,11 +21,12 @@ use super::cluster_view::{ClusterView, place};
 use super::owner_plan::OwnerPlan;
 use super::{preflight, start_up};
 use crate::base::kinds::SECRET;
-use crate::load::before_after::BeforeAfter;
+use crate::base::labels::TOPOLOGY_OWNED;
+use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::field_error::FieldError;
-use crate::load::model::KubernetesVersion;
 use crate::load::owners::{ClusterKey, DesiredOwner, DesiredOwners, Hold, MachineOwner, Matching, OwnerRole};
 use crate::load::state::State;
+use crate::report::codes::readiness::REMOVED_FLAG;
 use crate::report::codes::rollout::VERSION_CHANGED;
 use crate::report::{Finding, Reason, Severity};
 
@@ -59,8 +60,8 @@ pub(super) fn check(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerP
     }
 
     if target.role != OwnerRole::ControlPlane {
-        let issue = skew::check(view, target, plan, demand == Demand::Certain, *plane != Plane::KeepsItsVersion);
-        return plan.issues.extend(issue);
+        let issue = skew::check(view, target, plan, demand == Demand::Certain, *plane == Plane::Upgrades);
+        return plan.findings.extend(issue.map(|issue| placed(view, &owner.resource, issue)));
     }
     let mut reasons = plan.assessments.iter().flat_map(|it| &it.against.outdated);
     let is_given_version = target.before.as_ref().is_some_and(|old| old.version() != owner.version());
@@ -90,7 +91,7 @@ fn weigh(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerPlan, demand
         return;
     }
     let old = if has_witness(target, plan) { obstacles_before(view, target) } else { Vec::new() };
-    for obstacle in obstacles.iter_mut().filter(|it| it.from_minor.is_some() && it.is_among(&old)) {
+    for obstacle in obstacles.iter_mut().filter(|it| it.fault.code == &REMOVED_FLAG && it.is_among(&old)) {
         obstacle.unless = Some("its build accepts it, as those of the running Machines seem to");
     }
     // A provider's pool replaces its nodes in its own way.
@@ -102,10 +103,8 @@ fn weigh(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerPlan, demand
             continue;
         }
         let FieldError { code, message, help, .. } = &obstacle.fault;
-        if !comes_at_a_later_step(target, &obstacle) {
-            let message = format!("no new Machine can come up: {message}");
-            hold.get_or_insert(Reason { help: help.clone(), ..Reason::new(code, message) });
-        }
+        let message = format!("no new Machine can come up: {message}");
+        hold.get_or_insert(Reason { help: help.clone(), ..Reason::new(code, message) });
         // Whoever ignores the error doubts it, and the Machines that it holds would then go.
         plan.findings.push(finding(view, owner, obstacle, "gets no working Machine").into_blind_spot());
     }
@@ -184,22 +183,26 @@ fn has_witness(target: &DesiredOwner, plan: &OwnerPlan) -> bool {
     })
 }
 
-/// A topology takes its control plane up one minor at a time, so the steps before that do replace its Machines.
-fn comes_at_a_later_step(target: &DesiredOwner, obstacle: &Obstacle) -> bool {
-    let running = target.before.as_ref().and_then(|old| KubernetesVersion::parse_tolerant(old.version()));
-    running.zip(obstacle.from_minor).is_some_and(|(running, from)| from > running.minor().saturating_add(1))
-}
-
 fn finding(view: &ClusterView, owner: &MachineOwner, obstacle: Obstacle, effect: &str) -> Finding {
     let Obstacle { object, fault, unless, .. } = obstacle;
-    let who = match &owner.resource.object {
-        _ if object.kind() == owner.kind() => "it".into(),
-        Some(_) => format!("{} {}", owner.kind().name, owner.name()),
-        None => format!("its {}", owner.kind().name),
+    let who = if object.kind() == owner.kind() || is_generated(&owner.resource) {
+        format!("the {}", owner.kind().name)
+    } else {
+        format!("{} {}", owner.kind().name, owner.name())
     };
     let unless = unless.map(|unless| format!(", unless {unless}")).unwrap_or_default();
     let message = format!("{}, so {who} {effect}{unless}", fault.message);
-    place(view, &object, FieldError { message, ..fault })
+    placed(view, &object, FieldError { message, ..fault })
+}
+
+fn is_generated(resource: &ApiObject) -> bool {
+    resource.object.is_none() || resource.value["metadata"]["labels"].get(TOPOLOGY_OWNED).is_some()
+}
+
+/// Nobody edits what a topology has generated, so its findings go to the Cluster even where it is stored.
+fn placed(view: &ClusterView, resource: &ApiObject, issue: FieldError) -> Finding {
+    let object = resource.object.clone().filter(|_| !is_generated(resource));
+    place(view, &ApiObject { object, ..resource.clone() }, issue)
 }
 
 fn warning(view: &ClusterView, owner: &MachineOwner, obstacle: Obstacle, effect: &str) -> Finding {

@@ -16,8 +16,6 @@ pub(super) struct Obstacle {
     pub fault: FieldError,
     /// What we cannot see, and may let the Machines come up after all. It follows "unless".
     pub unless: Option<&'static str>,
-    /// The first minor of Kubernetes that has the fault, if it depends on that.
-    pub from_minor: Option<u64>,
 }
 
 /// An owner's bootstrap configuration: a part of itself, of a template, or of a pool's own object.
@@ -29,7 +27,7 @@ pub(super) struct Configuration {
 impl Obstacle {
     pub fn new(code: &'static Code, object: &ApiObject, path: FieldPath, fault: String, help: String) -> Self {
         let fault = FieldError::new(code, path, fault).help(help);
-        Self { object: object.clone(), fault, unless: None, from_minor: None }
+        Self { object: object.clone(), fault, unless: None }
     }
 
     pub fn is_among(&self, others: &[Self]) -> bool {

@@ -40,7 +40,7 @@ pub(crate) fn unsupported_versions(states: BeforeAfter, edited: &[Arc<Object>]) 
             format!("Cluster API {release} supports Kubernetes v1.{oldest} to v1.{newest}, not v1.{minor}");
         if object.group_kind() != kinds::MACHINE_DEPLOYMENT && sets_a_removed_gate(installation.kubeadm, minor) {
             message +=
-                "; a KubeadmControlPlane gives kubeadm the gate ControlPlaneKubeletLocalMode, which that refuses";
+                "; a KubeadmControlPlane gives kubeadm the gate ControlPlaneKubeletLocalMode, which is gone by then";
         }
         let issue = FieldError::new(&UNSUPPORTED_KUBERNETES, FieldPath::of("spec").fields(field), message);
         Some(issue.help(remedy(minor, minor > newest)).on(object))

@@ -147,14 +147,15 @@ fn a_plan_that_the_controller_refuses_replaces_nothing() {
 fn a_plan_may_fail_only_once_the_control_plane_has_moved() {
     let report = between(&fleet().upgraded("v1.33.4+old"), &fleet().upgraded("v1.33.4+new"));
     assert_eq!(moves(&report), "batch held 1; controlPlane replace 3; web held 2");
-    assert_eq!(complaints(&report), ["upgrade-plan-invalid"]);
+    assert_eq!(complaints(&report), ["upgrade-plan-invalid", "cannot-scale-or-heal"]);
 }
 
 #[test]
 fn a_new_version_over_a_deferral_of_the_base_may_be_refused() {
     let base = fleet().annotated(1, DEFER_UPGRADE);
-    assert_eq!(complaints(&between(&base, &base.upgraded("v1.34.0"))), ["upgrade-may-be-unfinished"]);
-    assert_eq!(complaints(&against(&base.running(), &base.upgraded("v1.34.0"))), [""; 0]);
+    let between = between(&base, &base.upgraded("v1.34.0"));
+    assert_eq!(complaints(&between), ["cannot-scale-or-heal", "upgrade-may-be-unfinished"]);
+    assert_eq!(complaints(&against(&base.running(), &base.upgraded("v1.34.0"))), ["cannot-scale-or-heal"]);
 }
 
 #[test]
