@@ -7,7 +7,7 @@ use super::cluster_view::{self, ClusterView};
 use super::kubeadm_config::{self, DesiredConfig, MachineConfig, MachineRole};
 use super::machine::{Machine, MachineSource, Truth};
 use super::machine_parts::MachineParts;
-use super::member_health::fault_of;
+use super::member_health::{fault_of, fault_of_newest};
 use super::order::Ranking;
 use super::owner_plan::{Limits, OwnerPlan};
 use super::remediation::Fate;
@@ -219,6 +219,10 @@ fn failed_preflight(
     };
     let left: Vec<_> = all.iter().enumerate().filter(|(_, it)| !it.machine.is_deleting()).collect();
     let staying = left.iter().filter(|(_, it)| !may_be_remediated(it));
+    let newest = staying.clone().map(|(_, it)| &it.machine).max_by(|a, b| a.age_order().cmp(&b.age_order()));
+    if let Some(hold) = newest.and_then(|newest| fault_of_newest(view, owner, newest)) {
+        return Some(hold);
+    }
     let faults: Vec<_> = staying.filter_map(|(index, it)| Some((index, fault_of(view, owner, &it.machine)?))).collect();
     let (faulty, fault) = faults.first()?;
 

@@ -74,6 +74,7 @@ impl Spec {
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Status {
     pub node_ref: Option<IgnoredAny>,
+    phase: Option<String>,
     pub certificates_expiry_date: Option<Timestamp>,
     failure_reason: Option<IgnoredAny>,
     failure_message: Option<IgnoredAny>,
@@ -137,6 +138,11 @@ impl Machine {
     /// One that is only assumed is taken to run.
     pub fn has_node(&self) -> bool {
         self.status.node_ref.is_some() || self.is_assumed()
+    }
+
+    /// Whether its host has yet to come up for the first time.
+    pub fn awaits_host(&self) -> bool {
+        matches!(self.status.phase.as_deref(), Some("Pending" | "Provisioning"))
     }
 
     /// Whether it reports a failure that this release takes for final.

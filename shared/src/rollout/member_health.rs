@@ -5,6 +5,7 @@ use jiff::SignedDuration;
 use super::cluster_view::ClusterView;
 use super::kubeadm_config;
 use super::machine::{Machine, Truth};
+use super::machine_parts::MachineParts;
 use crate::load::owners::{Hold, MachineOwner};
 
 pub(super) const HEALTH_CONDITIONS: [&str; 5] = [
@@ -30,11 +31,30 @@ pub(super) fn fault_of(view: &ClusterView, owner: &MachineOwner, machine: &Machi
         None => &HEALTH_CONDITIONS[..],
     };
     if machine.status.node_ref.is_none() {
-        let is_late = machine.metadata.creation_timestamp?.duration_until(view.states.now) > PROVISIONING_TIME;
-        return (is_late && machine.condition("Ready").is_some()).then(|| fault(None));
+        return (has_had_its_time(view, machine) && machine.condition("Ready").is_some()).then(|| fault(None));
     }
     let has_etcd = has_local_etcd(owner);
     let mut needed = conditions.iter().copied().filter(|name| has_etcd || !name.starts_with("Etcd"));
     let failing = needed.find(|name| machine.condition(name).is_some_and(|status| status != Truth::True))?;
     Some(fault(Some(failing)))
+}
+
+/// Why a control plane that waits for its newest Machine is sure to be waiting for this one.
+pub(super) fn fault_of_newest(view: &ClusterView, owner: &MachineOwner, machine: &Machine) -> Option<Hold> {
+    let sign_of_joining = owner.rules.plane()?.waits_for.of_newest?;
+    let fault = |condition| Hold::Unhealthy { machine: machine.name().into(), condition };
+    if !has_had_its_time(view, machine) {
+        return None;
+    }
+    if machine.awaits_host() {
+        return Some(fault(None));
+    }
+    let releases = view.states.installation.releases_for(owner.kind(), owner.resource.api_version())?;
+    let name = sign_of_joining(&MachineParts::read(view, machine).configuration?.value["spec"], releases)?;
+    (machine.latest_condition(name)?.status != Truth::True).then(|| fault(Some(name)))
+}
+
+fn has_had_its_time(view: &ClusterView, machine: &Machine) -> bool {
+    let created = machine.metadata.creation_timestamp;
+    created.is_some_and(|created| created.duration_until(view.states.now) > PROVISIONING_TIME)
 }

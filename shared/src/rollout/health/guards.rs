@@ -8,6 +8,7 @@ use super::moment::{Family, Moment, Subject, in_flight};
 use crate::base::kinds::MACHINE_SET;
 use crate::base::release::Behaviour;
 use crate::load::model::Truth;
+use crate::load::owners::planes::PlaneRules;
 use crate::load::owners::{Hold, MachineOwner, Matching};
 use crate::report::Reason;
 use crate::report::codes::health::{HEALTH_UNKNOWN, REMEDIATION_HELD};
@@ -23,6 +24,14 @@ const REMEDIATION_FOR: &str = "controlplane.cluster.x-k8s.io/remediation-for";
 enum Guard {
     Stops(Reason),
     MayStop(Reason),
+}
+
+/// What a control plane needs of its other Machines before it deletes an unhealthy one.
+#[derive(Clone, Copy)]
+struct Needs {
+    quorum: bool,
+    leader: bool,
+    components: bool,
 }
 
 /// The remediation that a control-plane Machine came from.
@@ -78,13 +87,16 @@ fn of_owner(moment: &Moment, family: &Family, calls: &[Call], was_due: &[bool]) 
         return Some(Guard::Stops(refusal.reason()));
     }
     match owner.rules.matching {
-        Matching::KubeadmControlPlane => of_control_plane(moment, family, calls, was_due),
+        Matching::KubeadmControlPlane => of_kubeadm(moment, family, calls, was_due),
+        Matching::ControlPlane(rules) => of_providers_plane(moment, family, rules, calls, was_due),
         Matching::MachineDeployment | Matching::MachineSet => of_workers(moment, family),
-        Matching::ControlPlane(_) | Matching::Provider => {
-            let message = format!("the provider of the {kind} decides whether an unhealthy Machine is replaced");
-            Some(Guard::MayStop(Reason::new(&PROVIDER_DECIDES, message)))
-        }
+        Matching::Provider => left_to_provider(kind),
     }
+}
+
+fn left_to_provider(kind: &str) -> Option<Guard> {
+    let message = format!("the provider of the {kind} decides whether an unhealthy Machine is replaced");
+    Some(Guard::MayStop(Reason::new(&PROVIDER_DECIDES, message)))
 }
 
 fn of_workers(moment: &Moment, family: &Family) -> Option<Guard> {
@@ -112,7 +124,7 @@ fn of_machine(moment: &Moment, owner: &MachineOwner, subject: &Subject, was_due:
             stops("a MachineDeployment remediates only the Machines of its current MachineSet")
         }
         // The wait ends by itself, so a gate must count a remediation that the change calls for.
-        Matching::KubeadmControlPlane if was_due => {
+        Matching::KubeadmControlPlane | Matching::ControlPlane(_) if was_due => {
             let until = next_retry(owner, subject.machine).filter(|until| *until > moment.view.states.now)?;
             stops(format!("it comes from a remediation itself, and the control plane does not retry before {until}"))
         }
@@ -141,13 +153,53 @@ fn next_retry(owner: &MachineOwner, machine: &Machine) -> Option<Timestamp> {
     last.timestamp.checked_add(wait).ok()
 }
 
-fn of_control_plane(moment: &Moment, family: &Family, calls: &[Call], was_due: &[bool]) -> Option<Guard> {
+fn of_kubeadm(moment: &Moment, family: &Family, calls: &[Call], was_due: &[bool]) -> Option<Guard> {
     let (view, owner) = (moment.view, family.owner);
     let release = view.states.installation.kubeadm;
     let is_behind = family.target.waiting.is_some() && view.cluster_spec.topology_version != owner.version();
     if moment.is_after && is_behind && release.has(Behaviour::RemediationWaitsForTopology) {
         return stops("the control plane waits for the version of its topology");
     }
+    let has_etcd = member_health::has_local_etcd(owner);
+    let needs = Needs {
+        quorum: has_etcd,
+        leader: has_etcd && release.has(Behaviour::RemediationNeedsHealthyLeader),
+        components: release.has(Behaviour::RemediationNeedsHealthyComponents),
+    };
+    of_control_plane(moment, family, calls, was_due, needs)
+}
+
+fn of_providers_plane(
+    moment: &Moment,
+    family: &Family,
+    rules: &PlaneRules,
+    calls: &[Call],
+    was_due: &[bool],
+) -> Option<Guard> {
+    let (owner, kind) = (family.owner, family.owner.kind());
+    let releases = moment.view.states.installation.releases_for(kind, owner.resource.api_version());
+    let Some(releases) = releases.filter(|it| it.doubt().is_none()) else { return left_to_provider(kind.name) };
+    let Some(remediates) = rules.remediates.filter(|it| it.since.and_then(|it| releases.have(it)) != Some(false))
+    else {
+        return stops(format!("the {} provider does not replace an unhealthy Machine", releases.title()));
+    };
+    let mut members = moment.subjects[family.subjects.clone()].iter().map(|subject| subject.machine).zip(calls);
+    let is_nodeless = |(machine, call): (&Machine, &Call)| call.to_owner.is_none() && !machine.has_node();
+    // Only the Machines show whether K3s has etcd.
+    let has_etcd = (remediates.guards_etcd)(owner)
+        && members.clone().any(|(machine, _)| machine.condition("EtcdMemberHealthy").is_some());
+    let needs = Needs { quorum: has_etcd, leader: has_etcd, components: false };
+    let guard = of_control_plane(moment, family, calls, was_due, needs);
+    if guard.is_none() && rules.waits_for.of_machines.is_none() && members.any(is_nodeless) {
+        return may_stop(
+            "the control plane does not remediate while a healthy Machine has no Node, and one may never get any",
+        );
+    }
+    guard
+}
+
+fn of_control_plane(moment: &Moment, family: &Family, calls: &[Call], was_due: &[bool], needs: Needs) -> Option<Guard> {
+    let (view, owner) = (moment.view, family.owner);
     if !moment.readiness.is_initialized {
         return None;
     }
@@ -165,17 +217,15 @@ fn of_control_plane(moment: &Moment, family: &Family, calls: &[Call], was_due: &
         return stops(format!("the control plane waits for Machine {} to get a Node", machine.name()));
     }
 
-    let has_etcd = member_health::has_local_etcd(owner);
     let is_unhealthy = |(_, call): &(&Machine, &Call)| call.fate().is_some_and(|fate| fate != Fate::Possible);
-    if has_etcd && release.has(Behaviour::RemediationNeedsHealthyLeader) && members.iter().all(is_unhealthy) {
+    if needs.leader && members.iter().all(is_unhealthy) {
         let message = "the control plane remediates only while one Machine passes its check, to lead etcd";
         // Machines are marked one after the other, and the control plane may act in between.
         return if was_due.contains(&false) { may_stop(message) } else { stops(message) };
     }
     let machines: Vec<_> = members.iter().map(|(machine, _)| *machine).collect();
-    let needs_components = release.has(Behaviour::RemediationNeedsHealthyComponents);
     let candidates = members.iter().filter(|(_, call)| call.to_owner.is_some());
-    let spared: Vec<_> = candidates.map(|(it, _)| can_spare(&machines, it, has_etcd, needs_components)).collect();
+    let spared: Vec<_> = candidates.map(|(it, _)| can_spare(&machines, it, needs.quorum, needs.components)).collect();
     let message = "the control plane remediates only while the other Machines keep it and etcd's quorum up";
     match (spared.contains(&true), spared.contains(&false)) {
         (_, false) => None,

@@ -4,7 +4,7 @@
 use super::members::Go::{ListOf, Map, Plain, Pointer, PointerTo, Struct};
 use super::{
     Compared, Defaults, FILE, FILE_SOURCE, Health, Literal, MACHINE_TEMPLATE, Members, PlaneRules, REMEDIATION,
-    ROLLOUT, Record, ScaleDownOrder, Strategy, is_same_text, with_prefix,
+    ROLLOUT, Record, Remediates, ScaleDownOrder, Strategy, is_same_text, with_prefix,
 };
 use crate::base::kinds::{BOOTSTRAP_GROUP, CK8S_CONTROL_PLANE, Kind, MACHINE_DEPLOYMENT};
 use crate::load::owners::{Fields, MachineOwner, Matching, OwnerRules, RollsOn, contract};
@@ -26,6 +26,7 @@ pub(in crate::load::owners) static CONTROL_PLANE: OwnerRules = OwnerRules {
         configuration: &["spec.spec"],
         strategy: &["spec.rolloutStrategy"],
         rollout_after: &["spec.rolloutAfter"],
+        remediation: &["spec.remediationStrategy"],
         ..contract::FIELDS
     },
     rolls_on: RollsOn::Only(&["spec.version", "spec.spec"]),
@@ -59,7 +60,8 @@ static RULES: PlaneRules = PlaneRules {
     keeps_empties: false,
     asks_extension_since: None,
     strategy: Strategy::by_max_surge,
-    waits_for: Health { of_machines: Some(&["AgentHealthy"]), own_condition: None },
+    waits_for: Health { of_machines: Some(&["AgentHealthy"]), own_condition: None, of_newest: None },
+    remediates: Some(Remediates { since: None, guards_etcd: |_| false }),
     order: ScaleDownOrder::FullestDomain,
     counts_strangers: false,
 };

@@ -1,19 +1,20 @@
-//! k0s on Machines, from k0sproject/k0smotron: `helper.go`, `scale.go`, `inplace.go` and `status.go` in
-//! `internal/controller/controlplane`, and the types and conversions under `api/controlplane` and `api/bootstrap`.
+//! k0s on Machines, from k0sproject/k0smotron: `helper.go`, `scale.go`, `inplace.go`, `remediation.go` and
+//! `status.go` in `internal/controller/controlplane`, and the types and conversions under `api/controlplane` and `api/bootstrap`.
 
 use serde_json::{Value, json};
 
 use super::members::Go::{ListOf, Map, Plain, Pointer, PointerTo, Struct};
 use super::{
-    Compared, Defaults, Health, Literal, MACHINE_TEMPLATE, Members, Moved, PlaneRules, Record, ScaleDownOrder, Side,
-    Strategy, is_in_version, with_prefix,
+    Compared, Defaults, Health, Literal, MACHINE_TEMPLATE, Members, Moved, PlaneRules, Record, Remediates,
+    ScaleDownOrder, Side, Strategy, is_in_version, with_prefix,
 };
 use crate::base::json::Json;
-use crate::load::installation::{ProviderRelease, v};
+use crate::load::installation::{ProviderRelease, ProviderReleases, v};
 use crate::load::owners::{Fields, MachineOwner, Matching, OwnerRules, RollsOn, contract};
 
 const ANNOTATION: &str = "k0s.controlplane.cluster.x-k8s.io/k0s-config";
 const DEFAULTS_BOTH_SIDES: ProviderRelease = v(2, 0, 1);
+const WAITS_FOR_AVAILABLE: ProviderRelease = v(2, 0, 3);
 const AT: &str = "spec.k0sConfigSpec";
 
 pub(in crate::load::owners) static CONTROL_PLANE: OwnerRules = OwnerRules {
@@ -61,7 +62,8 @@ static RULES: PlaneRules = PlaneRules {
     keeps_empties: true,
     asks_extension_since: None,
     strategy,
-    waits_for: Health { of_machines: None, own_condition: None },
+    waits_for: Health { of_machines: None, own_condition: None, of_newest: Some(sign_of_joining) },
+    remediates: Some(Remediates { since: None, guards_etcd: |_| false }),
     order: ScaleDownOrder::Oldest,
     counts_strangers: true,
 };
@@ -171,4 +173,10 @@ fn strategy(owner: &MachineOwner) -> Strategy {
     let chosen = owner.resource.value.at("spec.updateStrategy").as_str().unwrap_or("InPlace");
     let deletes_first = chosen == "RecreateDeleteFirst" && owner.replicas.value >= 3;
     Strategy { surge: usize::from(!deletes_first), stall: None, upgrades_in_place: chosen == "InPlace" }
+}
+
+/// Otherwise it looks for a ControlNode in the workload cluster, which no input shows.
+fn sign_of_joining(config: &Value, releases: ProviderReleases) -> Option<&'static str> {
+    let is_worker = config.items_at("args").iter().any(|arg| arg == "--enable-worker");
+    (is_worker && releases.have(WAITS_FOR_AVAILABLE) == Some(true)).then_some("Available")
 }

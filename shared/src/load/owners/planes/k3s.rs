@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::members::Go::{ListOf, Plain, Pointer, Struct};
 use super::{
-    Compared, FILE, Health, Literal, MACHINE_TEMPLATE, Members, Moved, PlaneRules, REMEDIATION, Record, ScaleDownOrder,
-    Side, Strategy, is_in_version, is_same_text,
+    Compared, FILE, Health, Literal, MACHINE_TEMPLATE, Members, Moved, PlaneRules, REMEDIATION, Record, Remediates,
+    ScaleDownOrder, Side, Strategy, is_in_version, is_same_text,
 };
 use crate::base::json::Json;
 use crate::load::owners::{Fields, Matching, OwnerRules, RollsOn, contract};
@@ -16,6 +16,7 @@ pub(in crate::load::owners) static CONTROL_PLANE: OwnerRules = OwnerRules {
     fields: Fields {
         configuration: &["spec.kthreesConfigSpec"],
         rollout_after: &["spec.rolloutAfter", "spec.upgradeAfter"],
+        remediation: &["spec.remediationStrategy"],
         ..contract::FIELDS
     },
     rolls_on: RollsOn::Only(&["spec.version", "spec.kthreesConfigSpec"]),
@@ -54,7 +55,12 @@ static RULES: PlaneRules = PlaneRules {
     keeps_empties: true,
     asks_extension_since: None,
     strategy: Strategy::by_max_surge,
-    waits_for: Health { of_machines: Some(&["AgentHealthy", "EtcdMemberHealthy"]), own_condition: None },
+    waits_for: Health {
+        of_machines: Some(&["AgentHealthy", "EtcdMemberHealthy"]),
+        own_condition: None,
+        of_newest: None,
+    },
+    remediates: Some(Remediates { since: None, guards_etcd: |_| true }),
     order: ScaleDownOrder::FullestDomain,
     counts_strangers: false,
 };

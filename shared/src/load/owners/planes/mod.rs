@@ -14,7 +14,7 @@ use self::members::Go::{Map, Plain, Pointer, PointerTo, Struct};
 use super::{Amount, MachineOwner};
 use crate::base::json::Json;
 use crate::base::kinds::{BOOTSTRAP_GROUP, Kind};
-use crate::load::installation::ProviderRelease;
+use crate::load::installation::{ProviderRelease, ProviderReleases};
 
 pub(crate) struct PlaneRules {
     /// Every field of its spec, in any API version. No edit of another field can be vouched for.
@@ -39,6 +39,8 @@ pub(crate) struct PlaneRules {
     pub asks_extension_since: Option<ProviderRelease>,
     pub strategy: fn(&MachineOwner) -> Strategy,
     pub waits_for: Health,
+    /// `None` when it leaves a Machine that fails its health check in place.
+    pub remediates: Option<Remediates>,
     pub order: ScaleDownOrder,
     /// Whether it takes each Machine with the control-plane label for its own, rather than stop at a stranger.
     pub counts_strangers: bool,
@@ -118,6 +120,20 @@ pub(crate) struct Health {
     /// The conditions of each other Machine. `None` when Machines need not even have a Node.
     pub of_machines: Option<&'static [&'static str]>,
     pub own_condition: Option<&'static str>,
+    /// For one that waits until its newest Machine has joined.
+    pub of_newest: Option<SignOfJoining>,
+}
+
+/// From the spec of a Machine's bootstrap object, the condition that is sure to be waited for, if there is one.
+type SignOfJoining = fn(&Value, ProviderReleases) -> Option<&'static str>;
+
+/// How it replaces a Machine that a health check has left to it. None does so for its only Machine.
+#[derive(Clone, Copy)]
+pub(crate) struct Remediates {
+    /// `None` when every release that was read does.
+    pub since: Option<ProviderRelease>,
+    /// Whether it needs etcd's quorum, and a healthy Machine to lead etcd.
+    pub guards_etcd: fn(&MachineOwner) -> bool,
 }
 
 /// Which Machine goes first, after the outdated ones.

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::members::Go::{Inline, ListOf, Map, MapOf, Plain, Pointer, PointerTo, Struct};
 use super::{
     Compared, Defaults, Health, Literal, MACHINE_TEMPLATE, Members, Moved, OBJECT_REFERENCE, PlaneRules, REMEDIATION,
-    ROLLOUT, Record, ScaleDownOrder, Side, Strategy, with_prefix,
+    ROLLOUT, Record, Remediates, ScaleDownOrder, Side, Strategy, with_prefix,
 };
 use crate::base::json::Json;
 use crate::load::diff;
@@ -24,6 +24,7 @@ pub(in crate::load::owners) static CONTROL_PLANE: OwnerRules = OwnerRules {
         configuration: &["spec"],
         strategy: &["spec.rolloutStrategy"],
         rollout_after: &[],
+        remediation: &["spec.remediationStrategy"],
         ..contract::FIELDS
     },
     rolls_on: RollsOn::Only(&[
@@ -92,7 +93,15 @@ static RULES: PlaneRules = PlaneRules {
     keeps_empties: false,
     asks_extension_since: Some(v(0, 25, 0)),
     strategy,
-    waits_for: Health { of_machines: Some(&["AgentHealthy", "EtcdMemberHealthy"]), own_condition: None },
+    waits_for: Health {
+        of_machines: Some(&["AgentHealthy", "EtcdMemberHealthy"]),
+        own_condition: None,
+        of_newest: None,
+    },
+    remediates: Some(Remediates {
+        since: Some(v(0, 15, 0)),
+        guards_etcd: |owner| !owner.resource.value.has("spec.serverConfig.externalDatastoreSecret"),
+    }),
     order: ScaleDownOrder::UnreadyInFullestDomain,
     counts_strangers: false,
 };

@@ -44,7 +44,8 @@ static RULES: PlaneRules = PlaneRules {
     keeps_empties: true,
     asks_extension_since: None,
     strategy,
-    waits_for: Health { of_machines: Some(&[]), own_condition: Some("EtcdClusterHealthyCondition") },
+    waits_for: Health { of_machines: Some(&[]), own_condition: Some("EtcdClusterHealthyCondition"), of_newest: None },
+    remediates: None,
     order: ScaleDownOrder::AnnotatedThenOldest,
     counts_strangers: true,
 };

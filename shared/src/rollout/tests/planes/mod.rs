@@ -3,6 +3,7 @@
 mod ck8s;
 mod classes;
 mod common;
+mod health;
 mod k0s;
 mod k3s;
 mod rke2;
