@@ -131,6 +131,18 @@ fn named(applier: &Applier, spec: &Value, side: &Side) -> Vec<Value> {
     found.map(|(_, object)| content(object.parse())).collect()
 }
 
+/// Whether Flux installs a chart in one of the manifests' own Clusters, and nothing suggests that it makes Clusters
+/// there, as it may in one that manages itself.
+fn installs_an_add_on(applier: &Applier, named: &[Value], side: &Side) -> bool {
+    let secret = applier.spec["kubeConfig"]["secretRef"]["name"].as_str();
+    let Some(cluster) = secret.and_then(|name| name.strip_suffix("-kubeconfig")) else { return false };
+    let is_its_cluster =
+        |it: &Object| it.api_version().starts_with("cluster.x-k8s.io/") && it.namespace() == applier.object.namespace();
+    applier.kind == ApplierKind::HelmRelease
+        && side.named("Cluster", cluster).any(|(_, object)| is_its_cluster(object))
+        && !named.iter().chain([&applier.spec]).any(|content| bears_on_clusters(&content.to_string()))
+}
+
 fn has_extension(file: &Authored, extension: &str) -> bool {
     file.place.extension().is_some_and(|it| it == extension)
 }
@@ -161,7 +173,9 @@ impl<'a> Unseen<'a> {
         if is_substituted && let Some(fields) = spec.as_object_mut() {
             fields.remove("postBuild");
         }
-        Self { named: named(&applier, &spec, side), applier, spec, files, bears_on_clusters: bears }
+        let named = named(&applier, &spec, side);
+        let bears = bears.or_else(|| installs_an_add_on(&applier, &named, side).then_some(false));
+        Self { named, applier, spec, files, bears_on_clusters: bears }
     }
 
     /// `spec` is what its output does not show.

@@ -210,3 +210,21 @@ fn the_approval_of_a_chart_from_elsewhere_is_for_one_version() {
     repository.write("hub/release.yaml", &release("2.0.0"));
     repository.plan(&approved).exits(1);
 }
+
+#[test]
+fn a_chart_from_elsewhere_is_an_add_on_only_in_a_cluster_of_the_manifests() {
+    for (chart, secret, expected) in
+        [("cilium", "shop-kubeconfig", 0), ("cilium", "other-kubeconfig", 1), ("cluster-aws", "shop-kubeconfig", 1)]
+    {
+        let manifests = format!(
+            "{{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {{name: shop}}, spec: {{paused: false}}}}
+---
+{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: more}}, spec: {{
+  kubeConfig: {{secretRef: {{name: {secret}}}}},
+  chart: {{spec: {{chart: {chart}, version: 1.0.0, sourceRef: {{kind: HelmRepository, name: charts}}}}}}}}}}"
+        );
+        let repository = Repository::of(&[("hub/all.yaml", &*manifests)]);
+        repository.edit("hub/all.yaml", "1.0.0", "1.1.0");
+        assert_eq!(found(&repository.plan("-f hub"), "not-rendered").len(), expected, "{chart} {secret}");
+    }
+}
