@@ -232,7 +232,7 @@ impl Tally {
         for field in &edit.fields {
             capi_check_go::budget::step();
             let listed = || rows.iter().find_map(|(_, on, claim)| on.claim_of_field(*claim, edit, field));
-            let tabled = || tables.claim(edit, &field.path);
+            let tabled = || tables.claim(edit, field);
             let is_open = edit.is_beyond_our_tables(&field.path) || tables.is_cut_off(edit, &field.path);
             let claim = if is_open { Open } else { listed().unwrap_or_else(tabled) };
             tally.count(claim, &field.path);

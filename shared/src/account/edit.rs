@@ -142,6 +142,9 @@ fn has_field(shape: Shape, steps: &[Step], version: ApiVersion) -> bool {
 fn content(resource: &ApiObject) -> Value {
     let mut content = go_types::decoded(&resource.value, version_of(resource));
     content.set_at("metadata", written_metadata(&resource.value));
+    if resource.kind().is_cluster_api() {
+        content.set_if_absent("spec", json!({}));
+    }
     if resource.kind() == SECRET {
         content.set_at("data", secret_content(&resource.value));
         content.take_at("stringData");

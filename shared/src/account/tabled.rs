@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use capi_check_schema::path::FieldPath;
+use capi_check_schema::path::{FieldPath, Step};
+use serde_json::Value;
 
 use super::claim::Claim;
 use super::edit::Edit;
 use crate::base::json::Json;
 use crate::base::kinds::{BOOTSTRAP_GROUP, CLUSTER, CONFIG_MAP, K0SMOTRON_CONTROL_PLANE, Kind, MACHINE_POOL, SECRET};
 use crate::load::before_after::BeforeAfter;
+use crate::load::diff::Difference;
 use crate::load::manifest::Object;
 use crate::load::model::{ClusterSpec, Reference};
 use crate::load::owners::MachineOwner;
@@ -29,17 +31,25 @@ impl<'a> Tables<'a> {
     }
 
     /// For a field that no row of the claims has.
-    pub fn claim(&self, edit: &Edit, path: &FieldPath) -> Claim {
+    pub fn claim(&self, edit: &Edit, field: &Difference) -> Claim {
+        let path = &field.path;
         // Of all configurations, a topology writes only those of pools.
         if edit.kind.group == BOOTSTRAP_GROUP && edit.object.is_none_or(|it| self.is_named(it)) {
             return if path.starts_with(&FieldPath::of("spec")) { Claim::Rule } else { Claim::Open };
         }
         let table = Table::of(self.states.installation, edit.kind).zip(edit.resource.as_ref());
-        match table.and_then(|(table, resource)| table.effect_of_any_edit(resource.api_version(), path)) {
+        let is_blank = |side: &Option<Value>| side.as_ref().is_none_or(|it| it.is_null() || it == "");
+        // An empty item of a list counts.
+        let is_a_field = matches!(path.steps().last(), Some(Step::Field(_)));
+        let effect = table.and_then(|(table, resource)| table.effect_of_any_edit(resource.api_version(), path));
+        match effect {
             // Not harmless, since a pool may be replaced for its cluster's tags.
             Some(FieldEffect::InPlace) => Claim::Rule,
             Some(FieldEffect::FutureNodes) => Claim::Misleading("only Machines that are made later get this edit"),
             Some(FieldEffect::Nothing) => Claim::Misleading("its provider never acts on this edit"),
+            _ if table.is_some() && is_a_field && is_blank(&field.from) && is_blank(&field.to) => {
+                Claim::Harmless("its provider reads an empty text as none")
+            }
             _ => Claim::Open,
         }
     }

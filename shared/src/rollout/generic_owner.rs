@@ -12,7 +12,7 @@ use super::motion::Motion;
 use super::owner_plan::{OwnerPlan, Surplus};
 use super::pool_size::{self, Sizing};
 use super::provider_edits::{ProviderEdit, ProviderView, table_of};
-use super::{Outcome, hosted, provider_effects};
+use super::{Outcome, hosted, pool_progress, provider_effects};
 use crate::base::kinds;
 use crate::load::before_after::ApiObject;
 use crate::load::diff;
@@ -63,6 +63,9 @@ pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let limits = provider.as_ref().and_then(|it| pool_size::limits(&it.comparison, machines.len()));
     (plan.limits, plan.has_no_pace) = (limits.unwrap_or_default(), limits.is_none());
     plan.assessments = all_alike(machines, &against, &waiting);
+    if before.kind() == kinds::MACHINE_POOL && !view.states.is_from_manifests() {
+        pool_progress::mark(view, before, provider.as_ref(), &mut plan.assessments);
+    }
     scale(&mut plan, before, after, Sizing::of(provider.as_ref(), before, after));
     for reason in provider_effects::reasons(&edits, FieldEffect::ReplaceSome) {
         replace_some(&mut plan, &reason);

@@ -11,6 +11,7 @@ use super::causes::Authorship;
 use super::generate::Desired;
 use super::patches::Write;
 use crate::base::json::Json;
+use crate::base::kinds::Kind;
 use crate::load::api::go_types::is_own_kind;
 use crate::load::before_after::ApiObject;
 use crate::load::diff::{self, Difference};
@@ -18,6 +19,7 @@ use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::Patch;
 use crate::load::owners::planes::with_template_defaults;
+use crate::load::provider_tables::Table;
 use crate::report::codes::topology::{EXTERNAL_PATCH, PATCH_UNPREDICTABLE, PROVIDER_MAY_DEFAULT};
 use crate::report::{Change, Reason};
 
@@ -70,6 +72,12 @@ pub(super) fn transplant(authorship: &Authorship, current: Value, may_have_drift
         changed_call(previous, desired).or_else(|| Some(desired.trace.calls.first().filter(|_| may_have_drifted)?.0));
     let is_in_spec = |it: &Difference| previous.is_some() && it.path.starts_with(&FieldPath::of("spec"));
     let known: Vec<_> = possible.into_iter().filter(is_in_spec).collect();
+    let is_in_other_version = previous.is_none_or(|previous| {
+        let table = Table::of(reconcile.states.installation, Kind::of_object(&desired.value));
+        previous.value["apiVersion"] != desired.value["apiVersion"]
+            && !(desired.trace.calls.is_empty()
+                && table.is_some_and(|it| it.is_only_moved(&previous.value, &desired.value)))
+    });
     let doubt = match (call, unpredictable) {
         (Some(patch), _) => Some(Reason::new(
             &EXTERNAL_PATCH,
@@ -85,7 +93,7 @@ pub(super) fn transplant(authorship: &Authorship, current: Value, may_have_drift
             &PATCH_UNPREDICTABLE,
             format!("the patch {:?} cannot be predicted: it needs a secret that was withheld", patch.name),
         )),
-        _ if may_have_drifted || previous.is_none_or(|it| it.value["apiVersion"] != desired.value["apiVersion"]) => {
+        _ if may_have_drifted || is_in_other_version => {
             let message =
                 format!("the {kind} cannot be compared with the one in the input; give both in one API version");
             Some(Reason::new(&PROVIDER_MAY_DEFAULT, message))

@@ -121,6 +121,7 @@ kinds:
       spec.capacityType: onDemand
       spec.updateConfig: {maxUnavailable: 1}
     filled: [spec.eksNodegroupName]
+    filledWith: {spec.eksNodegroupName: &generated [NAMESPACE_NAME, capa_*]}
     unordered: [spec.awsLaunchTemplate.additionalSecurityGroups]
     size: {min: spec.scaling.minSize, max: spec.scaling.maxSize}
     pace: {unavailable: spec.updateConfig.maxUnavailable, unavailablePercent: spec.updateConfig.maxUnavailablePercentage}
@@ -198,11 +199,12 @@ kinds:
       spec.network.vpc.subnetSchema: PreferPrivate
       spec.restrictPrivateSubnets: false
       spec.tokenMethod: iam-authenticator
-    filled: [spec.controlPlaneEndpoint]
+    filled: [spec.controlPlaneEndpoint, spec.eksClusterName]
+    filledWith: {spec.eksClusterName: *generated}
     rules:
       - {effect: refused, fields: [spec.version], edits: [lowerMinor], why: EKS cannot go back to a lower minor version}
-      - {effect: refused, fields: [spec.region]}
-      - {effect: refused, fields: [spec.eksClusterName, spec.encryptionConfig.provider], edits: [changed]}
+      - {effect: refused, fields: [spec.region, spec.eksClusterName]}
+      - {effect: refused, fields: [spec.encryptionConfig.provider], edits: [changed]}
       - {effect: refused, fields: [spec.encryptionConfig, spec.accessConfig], edits: [removed], why: this cannot be removed}
       - {effect: refused, fields: [spec.network.vpc.ipv6], edits: [added, removed], why: the IP family cannot change}
       - {effect: refused, fields: [spec.accessConfig.authenticationMode], from: [api], why: &back the mode cannot go back}
@@ -254,6 +256,17 @@ kinds:
           spec.network.additionalNodeIngressRules, spec.network.nodePortIngressRuleCidrBlocks,
           spec.controlPlaneLoadBalancer.ingressRules, spec.controlPlaneLoadBalancer.crossZoneLoadBalancing]
       - {effect: futureNodes, fields: [spec.sshKeyName, spec.imageLookupFormat, spec.imageLookupOrg, spec.imageLookupBaseOS]}
+
+  # pkg/cloud/scope/session.go: isClusterPermittedToUsePrincipal. A Cluster that may not use it is not reconciled.
+  - kind: AWSClusterStaticIdentity
+    group: infrastructure.cluster.x-k8s.io
+    versions: [v1beta2]
+    rules: [&who-may-use {effect: inPlace, fields: [spec.allowedNamespaces]}]
+
+  - kind: AWSClusterRoleIdentity
+    group: infrastructure.cluster.x-k8s.io
+    versions: [v1beta2]
+    rules: [*who-may-use]
 
   # webhooks/awsclustertemplate_webhook.go: Default.
   - kind: AWSClusterTemplate

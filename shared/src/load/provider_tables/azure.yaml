@@ -21,6 +21,8 @@ kinds:
       spec.template.osDisk.cachingType]
     replacesOnlyIf: {is: {"machinePool.metadata.annotations[cluster.x-k8s.io/replicas-managed-by]": [null, "false"]}}
     pace: {surge: spec.strategy.rollingUpdate.maxSurge, unavailable: spec.strategy.rollingUpdate.maxUnavailable}
+    # azure/scope/machinepool.go: setProvisioningStateAndConditions. machinepoolmachine.go: UpdateInstanceStatus.
+    progress: {updating: {name: ScaleSetModelUpdated, is: false}, currentFlag: latestModelApplied}
     rules:
       - {effect: refused, fields: [spec.template.disableVMBootstrapExtension], edits: [changed, removed]}
       - {effect: refused, fields: [spec.systemAssignedIdentityRole.name], edits: [changed]}
@@ -52,6 +54,8 @@ kinds:
     filled: [spec.name]
     unordered: [spec.availabilityZones]
     size: {min: spec.scaling.minSize, max: spec.scaling.maxSize, autoscaledIf: {has: [spec.scaling]}}
+    # azure/scope/managedmachinepool.go: UpdatePutStatus, which has one reason for creating and updating.
+    progress: {updating: {name: AgentPoolsReady, is: false, reason: Creating}}
     rules:
       - effect: refused
         fields: [spec.name, spec.sku, spec.osType, spec.osDiskSizeGB, spec.osDiskType, spec.availabilityZones,
@@ -71,6 +75,8 @@ kinds:
   - kind: AzureASOManagedMachinePool
     group: infrastructure.cluster.x-k8s.io
     versions: [v1alpha1, v1beta1]
+    # One schema, and no conversion webhook.
+    conversion: &aso {from: v1alpha1, to: v1beta1}
     size:
       min: spec.resources.*.spec.minCount
       max: spec.resources.*.spec.maxCount
@@ -106,6 +112,7 @@ kinds:
       spec.virtualNetwork.subnet.cidrBlock: 10.240.0.0/16
     filled: [spec.controlPlaneEndpoint, spec.resourceGroupName, spec.nodeResourceGroupName, spec.sshPublicKey,
       spec.dnsPrefix, spec.virtualNetwork.name, spec.virtualNetwork.resourceGroup, spec.virtualNetwork.subnet.name]
+    filledWith: {spec.dnsPrefix: [NAME], spec.virtualNetwork.name: [NAME], spec.virtualNetwork.subnet.name: [NAME]}
     rules:
       - {effect: refused, fields: [spec.version], edits: [lower], why: AKS cannot go back to a lower version}
       - effect: refused
@@ -118,8 +125,19 @@ kinds:
           spec.apiServerAccessProfile.enablePrivateClusterPublicFQDN]
       - effect: refused
         why: this cannot be removed
-        fields: [spec.autoUpgradeProfile.upgradeChannel, spec.addonProfiles.*, spec.aadProfile, spec.disableLocalAccounts]
+        fields: [spec.autoUpgradeProfile.upgradeChannel, spec.addonProfiles.*, spec.aadProfile, spec.disableLocalAccounts,
+          spec.aadProfile.adminGroupObjectIDs, spec.securityProfile.defender, spec.securityProfile.workloadIdentity,
+          spec.securityProfile.azureKeyVaultKms, spec.securityProfile.imageCleaner]
         edits: [removed]
+      - effect: refused
+        fields: [spec.disableLocalAccounts, spec.fleetsMember.name, spec.extensions.*.extensionType,
+          spec.extensions.*.plan, spec.extensions.*.releaseTrain, spec.extensions.*.version]
+        edits: [changed]
+      - effect: refused
+        why: the overlay cannot be turned on where there is a network policy
+        fields: [spec.networkPluginMode]
+        to: [overlay]
+        when: {has: [spec.networkPolicy]}
       - effect: refused
         why: this cannot be turned off
         fields: [spec.oidcIssuerProfile.enabled, spec.aadProfile.managed]
@@ -139,6 +157,7 @@ kinds:
   - kind: AzureASOManagedControlPlane
     group: infrastructure.cluster.x-k8s.io
     versions: [v1alpha1, v1beta1]
+    conversion: *aso
     hosted: true
     rules:
       - *skip

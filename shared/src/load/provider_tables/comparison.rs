@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::Table;
-use super::fields::{each_at, first_at};
+use super::fields::first_at;
 use crate::base::json::Json;
+use crate::base::labels::TOPOLOGY_OWNED;
 use crate::load::diff;
-use crate::load::request::providers::{FieldPattern, FieldTests, Holder};
+use crate::load::request::providers::{FieldEffect, FieldPattern, FieldTests, Holder};
 
 pub(crate) struct Comparison<'a> {
     pub table: Table<'a>,
@@ -34,13 +35,18 @@ impl<'a> Comparison<'a> {
     }
 
     pub fn add(&mut self, holder: Holder, old: &Value, new: &Value) {
-        let [old, new] = [old, new].map(|object| {
+        let converted = self.table.converted(old, new.str_at("apiVersion")).filter(|_| holder == Holder::Itself);
+        // Between manifests a topology's names are made up, and providers escape a dot in their own ways.
+        let is_generated = new.at("metadata.labels").get(TOPOLOGY_OWNED).is_some();
+        let name = new.at("metadata.name").as_str().filter(|name| !is_generated && !name.contains('.'));
+        let [old, new] = [converted.as_ref().unwrap_or(old), new].map(|object| {
             let mut spec = if object["spec"].is_object() { object["spec"].clone() } else { json!({}) };
             drop_empty(&mut spec);
             let mut content = json!({"apiVersion": object["apiVersion"], "kind": object["kind"], "spec": spec,
-                "metadata": {"annotations": object.at("metadata.annotations")}});
+                "metadata": {"name": name, "namespace": new.at("metadata.namespace"),
+                    "annotations": object.at("metadata.annotations")}});
             if holder == Holder::Itself {
-                self.settle(&mut content);
+                self.table.settle(&mut content);
             }
             content
         });
@@ -72,22 +78,17 @@ impl<'a> Comparison<'a> {
         if results.contains(&Some(false)) { Some(false) } else { results.iter().all(Option::is_some).then_some(true) }
     }
 
-    /// Fills in the defaults, parents first, and sorts the lists that are sets.
-    fn settle(&self, object: &mut Value) {
-        for (field, default) in &self.table.rules.defaults {
-            let steps: Vec<_> = field.split().1.collect();
-            let Some((name, parent)) = steps.split_last() else { continue };
-            each_at(object, parent, &|parent: &mut Value| {
-                if let Some(fields) = parent.as_object_mut() {
-                    fields.entry(*name).or_insert_with(|| default.clone());
-                }
-            });
-        }
-        for field in &self.table.rules.unordered {
-            each_at(object, &field.split().1.collect::<Vec<_>>(), &|list: &mut Value| {
-                list.as_array_mut().into_iter().for_each(|items| items.sort_by_cached_key(Value::to_string));
-            });
-        }
+    /// What came of the edit by which a pool got its version, for the nodes that are still at `had`.
+    pub fn effect_of_version(&self, had: &str) -> Option<FieldEffect> {
+        let as_it_was = |(holder, pair): (&Holder, &Pair)| {
+            let mut old = pair.old.clone();
+            if *holder == Holder::MachinePool {
+                old.set_at("spec.template.spec.version", had.into());
+            }
+            (*holder, Pair { old, new: pair.old.clone(), is_seen: pair.is_seen })
+        };
+        let earlier = Self { table: self.table, objects: self.objects.iter().map(as_it_was).collect() };
+        earlier.consequences().first()?.effect
     }
 }
 

@@ -13,6 +13,7 @@ kinds:
       autoscaledIf: {is: {spec.scaling.enableAutoscaling: [null, true]}}
     # GKE's own default.
     pace: {defaultSurge: 1}
+    progress: {updating: {name: GKEMachinePoolUpdating, is: true}}
     rules:
       - effect: refused
         fields: [spec.nodePoolName, spec.machineType, spec.instanceType, spec.diskSizeGb, spec.diskType,
@@ -39,6 +40,7 @@ kinds:
     versions: [v1beta1]
     hosted: true
     filled: [spec.clusterName, spec.endpoint]
+    filledWith: {spec.clusterName: [NAMESPACE-NAME, capg-*]}
     rules:
       - {effect: refused, fields: [spec.clusterName, spec.project, spec.location, spec.enableAutopilot]}
       - {effect: nothing, fields: [spec.controlPlaneVersion], when: {has: [spec.version]}, why: spec.version takes its place}
@@ -59,6 +61,19 @@ kinds:
     rules:
       - {effect: refused, fields: [spec.project, spec.region, spec.credentialsRef, spec.loadBalancer]}
       - {effect: futureNodes, fields: [spec.additionalLabels]}
+
+  # exp/webhooks/gcpmanagedcluster_webhook.go: ValidateUpdate.
+  - kind: GCPManagedCluster
+    group: infrastructure.cluster.x-k8s.io
+    versions: [v1beta1]
+    rules: [{effect: refused, fields: [spec.project, spec.region, spec.credentialsRef]}]
+
+  # webhooks/gcpclustertemplate_webhook.go: ValidateUpdate.
+  - kind: GCPClusterTemplate
+    group: infrastructure.cluster.x-k8s.io
+    versions: [v1beta1]
+    defaults: {spec.template.spec.loadBalancer.internalLoadBalancer.internalAccess: Regional}
+    rules: [{effect: refused, fields: [spec]}]
 
   # webhooks/gcpmachinetemplate_webhook.go: ValidateUpdate. Its exemptions look one level too high, and never apply.
   - kind: GCPMachineTemplate

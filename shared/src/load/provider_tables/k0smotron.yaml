@@ -8,6 +8,14 @@ kinds:
     group: controlplane.cluster.x-k8s.io
     versions: [v1beta1, v1beta2]
     hosted: true
+    # api/k0smotron.io/v1beta1/k0smotroncluster_conversion.go: ClusterSpecToV2, ClusterSpecFromV2.
+    conversion:
+      from: v1beta1
+      to: v1beta2
+      renamed: {spec.controllerPlaneFlags: spec.controlPlaneFlags}
+      except: [spec.etcd, spec.kineDataSourceURL, spec.kineDataSourceSecretName, spec.kubeconfigRef, spec.storage,
+        spec.remoteHostCluster, spec.patches, spec.service.annotations, spec.service.labels,
+        spec.service.externalTrafficPolicy, spec.service.loadBalancerClass]
     defaults:
       spec.image: quay.io/k0sproject/k0s
       spec.replicas: 1

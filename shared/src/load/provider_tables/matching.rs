@@ -32,7 +32,7 @@ impl Comparison<'_> {
 
     fn consequence(&self, holder: Holder, pair: &Pair, difference: Difference) -> Option<Consequence> {
         let path = &difference.path;
-        if holder == Holder::Itself && self.is_filled(path, &pair.new) {
+        if holder == Holder::Itself && self.is_filled(path, &pair.new, &pair.old) {
             return None;
         }
         let mut rules = self.table.rules.rules.iter();
@@ -56,10 +56,14 @@ impl Comparison<'_> {
         Some(Consequence { holder, difference, effect: Some(effect), why })
     }
 
-    /// Whether `path` is in a field that the provider fills, and that `object` leaves to it.
-    fn is_filled(&self, path: &FieldPath, object: &Value) -> bool {
+    /// Whether `path` is in a field that the provider fills, and that `object` leaves to it, while `other` has what
+    /// the provider may have put there.
+    fn is_filled(&self, path: &FieldPath, object: &Value, other: &Value) -> bool {
+        let value = path.get(other).and_then(Value::as_str);
+        let fits = |form: &String| value.is_none_or(|value| may_be_generated(form, &other["metadata"], value));
         let is_left_out = |field: &FieldPattern| {
             depth_in(field, Holder::Itself, path).is_some_and(|depth| cut(path, depth).get(object).is_none())
+                && self.table.rules.filled_with.get(field).is_none_or(|forms| forms.iter().any(fits))
         };
         self.table.rules.filled.iter().any(is_left_out)
     }
@@ -85,9 +89,9 @@ impl Comparison<'_> {
         let is_zero = |value: Option<&Value>| {
             value.is_none_or(|it| *it == false || *it == 0 || it.as_object().is_some_and(|fields| fields.is_empty()))
         };
-        let is_about_presence = rule.edits.contains(&FieldEdit::Added);
+        let is_about_presence = rule.edits.contains(&FieldEdit::Added) || rule.edits == [FieldEdit::Removed];
         (is_zero(path.get(&pair.old)) && is_zero(path.get(&pair.new)) && !is_about_presence)
-            || self.is_filled(path, &pair.old)
+            || self.is_filled(path, &pair.old, &pair.new)
     }
 
     fn is_in_release(&self, rule: &FieldRule) -> Option<bool> {
@@ -123,6 +127,13 @@ impl Comparison<'_> {
             _ => None,
         }
     }
+}
+
+/// A form is matched up to its `*`, or up to a part of the object's identity that is not known.
+fn may_be_generated(form: &str, metadata: &Value, value: &str) -> bool {
+    let known = |field: &str| metadata[field].as_str().filter(|it| !it.is_empty()).unwrap_or("*");
+    let wanted = form.replace("NAMESPACE", known("namespace")).replace("NAME", known("name"));
+    wanted.split_once('*').map_or(value == wanted, |(start, _)| value.starts_with(start))
 }
 
 fn side_of(rule: &FieldRule) -> Side {

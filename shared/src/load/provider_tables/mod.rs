@@ -1,6 +1,7 @@
 //! What an edit to a provider's kind does, by one table a provider: pools, hosted control planes and webhooks.
 
 mod comparison;
+mod conversion;
 mod fields;
 mod matching;
 
@@ -12,11 +13,13 @@ use serde_json::Value;
 pub(crate) use self::comparison::{Comparison, Side};
 pub(crate) use self::matching::Consequence;
 
-use self::fields::{depth_in, names_exactly};
+use self::fields::{depth_in, each_at, names_exactly};
 use crate::base::kinds::Kind;
 use crate::load::installation::{Installation, ProviderReleases, v};
 use crate::load::manifest::parse_yaml;
-use crate::load::request::providers::{FieldEffect, FieldTests, Holder, KindRules, ProviderRules, ProviderSeries};
+use crate::load::request::providers::{
+    FieldEffect, FieldRule, FieldTests, Holder, KindRules, ProviderRules, ProviderSeries,
+};
 
 const BUILT_IN: [&str; 13] = [
     include_str!("aws.yaml"),
@@ -92,14 +95,35 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// What an edit to this field does, if that is the same for any edit.
+    /// What an edit to this field does, if that is the same for any edit that is admitted.
     pub fn effect_of_any_edit(&self, api_version: &str, path: &FieldPath) -> Option<FieldEffect> {
-        let mut rules = self.rules.rules.iter();
+        let is_unconditional = |rule: &FieldRule| {
+            let is_for_any_edit = rule.edits.is_empty() && rule.from.is_empty() && rule.to.is_empty();
+            is_for_any_edit && rule.when == FieldTests::default() && rule.since.is_none()
+        };
+        let mut rules = self.rules.rules.iter().filter(|it| it.effect != FieldEffect::Refused || is_unconditional(it));
         let rule =
             rules.find(|rule| rule.fields.iter().any(|field| depth_in(field, Holder::Itself, path).is_some()))?;
-        let is_for_any_edit = rule.edits.is_empty() && rule.from.is_empty() && rule.to.is_empty();
-        let is_unconditional = is_for_any_edit && rule.when == FieldTests::default() && rule.since.is_none();
-        (is_unconditional && self.holds_for(api_version) && self.doubt_of_release().is_none()).then_some(rule.effect)
+        (is_unconditional(rule) && self.holds_for(api_version) && self.doubt_of_release().is_none())
+            .then_some(rule.effect)
+    }
+
+    /// Fills in the defaults, parents first, and sorts the lists that are sets.
+    fn settle(&self, object: &mut Value) {
+        for (field, default) in &self.rules.defaults {
+            let steps: Vec<_> = field.split().1.collect();
+            let Some((name, parent)) = steps.split_last() else { continue };
+            each_at(object, parent, &|parent: &mut Value| {
+                if let Some(fields) = parent.as_object_mut() {
+                    fields.entry(*name).or_insert_with(|| default.clone());
+                }
+            });
+        }
+        for field in &self.rules.unordered {
+            each_at(object, &field.split().1.collect::<Vec<_>>(), &|list: &mut Value| {
+                list.as_array_mut().into_iter().for_each(|items| items.sort_by_cached_key(Value::to_string));
+            });
+        }
     }
 
     /// What the provider gives the field where it is absent.

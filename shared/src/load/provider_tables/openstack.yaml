@@ -8,11 +8,15 @@ kinds:
     versions: [v1beta1]
     defaults: {spec.apiServerLoadBalancer.enabled: true}
     rules:
+      - {effect: refused, fields: [spec.managedSecurityGroups], edits: [removed], why: this cannot be removed}
       - effect: inPlace
         fields: [spec.bastion, spec.apiServerLoadBalancer.allowedCIDRs, spec.apiServerLoadBalancer.monitor,
           spec.managedSubnets.*.dnsNameservers, spec.managedSecurityGroups.allNodesSecurityGroupRules,
           spec.managedSecurityGroups.controlPlaneNodesSecurityGroupRules,
-          spec.managedSecurityGroups.workerNodesSecurityGroupRules]
+          spec.managedSecurityGroups.workerNodesSecurityGroupRules,
+          spec.managedSecurityGroups.allowAllInClusterTraffic]
+      # controllers/openstackmachine_controller.go: getOrCreateMachineServer gives only a new server the groups.
+      - {effect: futureNodes, fields: [spec.managedSecurityGroups]}
       - effect: refused
         fields: [spec.apiServerLoadBalancer, spec.disableAPIServerFloatingIP, spec.disableExternalNetwork,
           spec.disablePortSecurity, spec.externalNetwork, spec.externalRouterIPs, spec.managedSubnets, spec.networkMTU,

@@ -24,3 +24,9 @@ kinds:
       spec.template.spec.agentConfig: {format: cloud-config}
       spec.template.spec.agentConfig.additionalUserData: {}
       spec.template.spec.privateRegistriesConfig: {}
+    # bootstrap/api/v1beta1/conversion.go, which copies the spec.
+    conversion: &copied {from: v1beta1, to: v1beta2}
+
+  - kind: RKE2Config
+    group: bootstrap.cluster.x-k8s.io
+    conversion: *copied

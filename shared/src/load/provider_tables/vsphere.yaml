@@ -6,6 +6,13 @@ kinds:
   - kind: VSphereMachineTemplate
     group: infrastructure.cluster.x-k8s.io
     defaults: {spec.template.spec.powerOffMode: hard}
+    # api/govmomi/v1beta1/conversion.go. A topology's dry runs of either version get the former default above.
+    conversion:
+      from: v1beta1
+      to: v1beta2
+      except: [spec.template.spec.failureDomain, spec.template.spec.network.preferredAPIServerCidr,
+        spec.template.spec.guestSoftPowerOffTimeout, spec.template.spec.guestSoftPowerOffTimeoutSeconds,
+        spec.template.spec.namingStrategy, spec.template.spec.naming]
     rules: &fixed [{effect: refused, fields: [spec.template.spec]}]
 
   - kind: VSphereMachineTemplate

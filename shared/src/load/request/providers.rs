@@ -44,6 +44,10 @@ wire! {
         /// Fields that the provider fills with a value that cannot be foreseen. Leaving one out is no edit.
         #[serde(default)]
         pub filled: Vec<FieldPattern>,
+        /// For some of those, the forms that the value may have, such as `NAMESPACE-NAME` or `acme-*`. Adding or
+        /// removing any other value is an edit.
+        #[serde(default)]
+        pub filled_with: BTreeMap<FieldPattern, Vec<String>>,
         /// Lists whose order means nothing.
         #[serde(default)]
         pub unordered: Vec<FieldPattern>,
@@ -57,6 +61,47 @@ wire! {
         pub size: Option<PoolSize>,
         /// Where a pool says how fast its nodes are replaced.
         pub pace: Option<PoolPace>,
+        /// What shows that a pool is part way through a rollout.
+        #[serde(default)]
+        pub progress: PoolProgress,
+        /// How two of its API versions compare. Without it, an edit that comes with a move is unknown.
+        pub conversion: Option<Conversion>,
+    }
+
+    /// Two API versions whose specs have the same fields, but for those that are listed.
+    #[serde(deny_unknown_fields)]
+    pub struct Conversion {
+        /// The older version, such as `v1beta1`.
+        pub from: String,
+        /// The newer one.
+        pub to: String,
+        /// Fields of the older version, each with its place in the newer.
+        #[serde(default)]
+        pub renamed: BTreeMap<FieldPattern, FieldPattern>,
+        /// Fields of either version that change in another way. An object that has one is not converted.
+        #[serde(default)]
+        pub except: Vec<FieldPattern>,
+    }
+
+    /// The signs of a rollout in the status of a pool's objects.
+    #[derive(Default)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct PoolProgress {
+        /// The pool's condition while its cloud works on an update.
+        pub updating: Option<PoolCondition>,
+        /// A flag in the status of a Machine's infrastructure object. A ready one without it is replaced.
+        pub current_flag: Option<String>,
+    }
+
+    /// An entry of `status.conditions`.
+    #[serde(deny_unknown_fields)]
+    pub struct PoolCondition {
+        /// Its `type`.
+        pub name: String,
+        /// Whether its `status` is `True`, or else `False`.
+        pub is: bool,
+        /// Its `reason`. Any, if none is given.
+        pub reason: Option<String>,
     }
 
     /// What an edit to some fields does.

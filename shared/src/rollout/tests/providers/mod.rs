@@ -1,9 +1,12 @@
 //! Providers' tables, through whole plans.
 
+mod fixed_fields;
 mod hosted;
 mod pools;
+mod progress;
 mod sizes;
 mod tables;
+mod versions;
 mod webhooks;
 
 use serde_json::{Value, json};

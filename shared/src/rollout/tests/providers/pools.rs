@@ -154,6 +154,16 @@ fn a_scale_set_rolls_for_its_image_alone() {
     );
     let pinned = old.set(AZURE, "spec.template.image.id", json!("one"));
     assert_outcomes(&pinned, &[(POOL, VERSION, "v1.34.0", "warned"), (AZURE, "spec.template.image.id", "two", ALL)]);
+    assert_outcomes(&old, &[(AZURE, "spec.template.image.marketplace.version", "v2", ALL)]);
+    assert_outcomes(
+        &pinned,
+        &[
+            (AZURE, "spec.template.image.id", "one", "kept"),
+            (AZURE, "spec.template.image", "null", ALL),
+            (AZURE, "spec.identity", "UserAssigned", "unknown 4"),
+            (POOL, "spec.failureDomains", "['1']", "unknown 4"),
+        ],
+    );
     let autoscaled = pinned.set(POOL, "metadata.annotations", json!({"cluster.x-k8s.io/replicas-managed-by": "x"}));
     assert_outcomes(
         &autoscaled,

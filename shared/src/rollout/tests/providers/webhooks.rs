@@ -4,17 +4,17 @@ use serde_json::json;
 
 use super::*;
 
-const REFUSED: bool = true;
-const ADMITTED: bool = false;
+pub(super) const REFUSED: bool = true;
+pub(super) const ADMITTED: bool = false;
 
-fn is_refused(old: &Objects, new: &Objects) -> bool {
+pub(super) fn is_refused(old: &Objects, new: &Objects) -> bool {
     let report = run(crate::validate, new, &old.running(), None, "v1.13");
     assert_eq!(complaints(&report).contains(&"immutable-field"), !report.admitted, "{:?}", report.findings);
     !report.admitted
 }
 
 /// Each update is a field below `within`, with its old and its new value in YAML.
-fn assert_updates(kind: &str, within: &str, updates: &[(&str, &str, &str, bool)]) {
+pub(super) fn assert_updates(kind: &str, within: &str, updates: &[(&str, &str, &str, bool)]) {
     for (field, old, new, expected) in updates {
         let with = |value| {
             object(kind, "{}").set("", &format!("{within}.kept"), json!(1)).set(
