@@ -19,7 +19,7 @@ inputs:
     description: Plan against the cluster of the runner's kubeconfig, or that of --remote in args
     default: "false"
   args:
-    description: More arguments for plan, separated by spaces, such as --max-replace 10% --prune
+    description: More arguments for plan, separated by spaces, such as --max-replace 10% --max-spare-hosts 4 --prune
     default: ""
   comment:
     description: Post the plan on the pull request. Needs write permission for pull requests

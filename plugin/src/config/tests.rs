@@ -92,7 +92,7 @@ fn a_fault_is_named_with_its_line() {
 #[test]
 fn a_file_reads_as_people_save_it() {
     let text = "\u{feff}---\r\ntargets:\r\n- &a\r\n  name: a\r\n  sources: {files: [a], vars: {V: 1.30}}\r\n  \
-                maxReplace: 3\r\n- <<: *a\r\n  name: b\r\n";
+                maxReplace: 3\r\n  maxSpareHosts: 2\r\n- <<: *a\r\n  name: b\r\n";
     let words: Vec<_> = Config::parse(text, "f").unwrap().targets[1].flags(true).words().collect();
-    assert_eq!(words, ["--filename=a", "--var=V=1.30", "--max-replace=3"]);
+    assert_eq!(words, ["--filename=a", "--var=V=1.30", "--max-replace=3", "--max-spare-hosts=2"]);
 }

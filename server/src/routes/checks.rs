@@ -6,7 +6,7 @@ use actix_web::web::{Data, Payload, Query};
 use actix_web::{HttpRequest, HttpResponse};
 use capi_check::live::Purpose;
 use capi_check::ocm::live::read_for_plan;
-use capi_check::report::{Command, Report};
+use capi_check::report::{Command, Policy, Report};
 use capi_check::rest::{CheckRequest, InputFile};
 use capi_check::{Inputs, Manifests, Options};
 use jiff::Timestamp;
@@ -89,6 +89,7 @@ pub(super) struct Check {
     options: Options,
     /// Absent when the request brings all that it needs.
     scope: Option<ReadScope>,
+    max_spare_hosts: Option<usize>,
 }
 
 async fn answer(call: Call, command: Command, question: Question) -> Result<HttpResponse, Refusal> {
@@ -109,8 +110,9 @@ fn read(command: Command, body: Body, mut query: CheckQuery) -> Result<Check, Re
             (CheckRequest::default(), Some(Manifests::read(label(&name), body.into_bytes()?)))
         }
     };
+    let max_spare_hosts = query.max_spare_hosts;
     query.override_in(&mut request);
-    Check::new(command, request, plain)
+    Ok(Check { max_spare_hosts, ..Check::new(command, request, plain)? })
 }
 
 impl Check {
@@ -159,7 +161,7 @@ impl Check {
             (Some(files), _) => inputs.files = files,
             (None, _) => {}
         }
-        Ok(Self { inputs, options, scope })
+        Ok(Self { inputs, options, scope, max_spare_hosts: None })
     }
 
     pub async fn answer(
@@ -169,7 +171,7 @@ impl Check {
         request: &HttpRequest,
         turn: &Turn,
     ) -> Result<HttpResponse, Refusal> {
-        let Self { mut inputs, mut options, scope } = self;
+        let Self { mut inputs, mut options, scope, max_spare_hosts } = self;
         let mut is_narrowed = false;
         let outcome = if let Some(scope) = scope {
             let live = server.cluster()?;
@@ -190,6 +192,9 @@ impl Check {
         let report = turn.run(move || {
             let mut report = audience.word(outcome)?;
             report.assumptions.extend(is_narrowed.then(|| "Only the namespaces that you may read count.".into()));
+            if max_spare_hosts.is_some() {
+                report.judge(&Policy { max_spare_hosts, ..Policy::default() });
+            }
             Serialised::of(&report)
         });
         Ok(report.await?.respond())

@@ -32,6 +32,8 @@ pub(crate) struct CheckQuery {
     applier: Option<Applier>,
     /// Predict a server-side apply.
     server_side: Option<bool>,
+    /// Say in `gates` whether the rollout may need more hosts than this beyond today's.
+    pub max_spare_hosts: Option<usize>,
 }
 
 impl CheckQuery {

@@ -66,14 +66,15 @@ impl Motion {
         let today = target.autoscaled.map_or(present, |size| size.min.min(present));
         let replicas = target.after.as_ref().map_or(0, |after| after.replicas.value);
         let is_sized_by_autoscaler = target.autoscaled.is_some() && !target.is_pinned;
-        // One stand-in may speak for a whole pool, and a share of the pool is not known from it.
+        // One stand-in may speak for a whole pool.
         let is_share_unknown = matches!(owner.max_surge, Some(Amount::Percent(_)))
-            && target.autoscaled.is_some_and(|size| present < size.max);
+            && (target.unseen_size.is_some() || target.autoscaled.is_some_and(|size| present < size.max));
         let is_at_rest = plan.lacking(target) == 0
             && newcomers == 0
             && !target.is_pinned
             && plan.overruled.is_empty()
             && plan.assessments.iter().all(is_at_rest);
+        let staying = plan.assessments.iter().enumerate().filter(|(index, _)| !plan.surplus.chosen.contains(index));
         let awaited = target.waiting.as_ref().filter(|(_, hold)| hold.is_for_upgrade());
         Self {
             kind: owner.kind().name.into(),
@@ -90,7 +91,7 @@ impl Motion {
             available: plan.assessments.iter().filter(|it| is_available(it)).count().min(today),
             replicas: if is_sized_by_autoscaler { today } else { replicas },
             surplus: if target.autoscaled.is_some() { today } else { present }.saturating_sub(replicas),
-            gone_first: plan.assessments.iter().filter(|it| goes_anyway(it) && it.against.outdated.is_empty()).count(),
+            gone_first: staying.filter(|(_, it)| goes_anyway(it) && it.against.outdated.is_empty()).count(),
             uncounted: newcomers + if target.is_pinned { replicas.min(present).saturating_sub(today) } else { 0 },
             behind: target.before.as_ref().filter(|_| !target.route.legs.is_empty()).map_or(0, |it| behind(it, plan)),
             template: if is_at_rest { None } else { template(view, owner) },

@@ -88,6 +88,7 @@ impl<'a> Pool<'a> {
     pub fn lower_bound(&self, ClusterKey { namespace, name: cluster, .. }: &ClusterKey) -> Option<String> {
         let why = match self.motion.limits {
             _ if self.tally.unknown > 0 => "has Machines whose fate is unknown",
+            _ if self.motion.route.is_guessed => "is upgraded in steps that an extension decides",
             None if self.rolled() > 0 => "is replaced at a pace that the input does not show",
             _ => return None,
         };

@@ -4,6 +4,8 @@ mod counts;
 mod moves;
 mod order;
 mod schedule;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -27,7 +29,7 @@ struct Course {
 /// Gives the report its timeline and totals.
 pub(crate) fn add(report: &mut Report, clusters: &[(&ClusterKey, &Outcome)]) {
     let courses: Vec<_> = clusters.par_iter().filter_map(|(key, outcome)| Course::of(key, outcome)).collect();
-    let mut totals = Totals::default();
+    let mut totals = Totals { lower_bound: clusters.iter().find_map(|(key, it)| doubt(key, it)), ..Totals::default() };
     let mut templates: BTreeMap<_, usize> = BTreeMap::new();
     report.timeline.reserve_exact(courses.iter().map(|course| course.steps.len()).sum());
     for course in courses {
@@ -53,9 +55,16 @@ pub(crate) fn add(report: &mut Report, clusters: &[(&ClusterKey, &Outcome)]) {
 
 /// For a Cluster that the report leaves out and its gates count.
 pub(crate) fn add_outside(report: &mut Report, key: &ClusterKey, outcome: &Outcome) {
-    let Some((totals, course)) = report.totals.as_mut().zip(Course::of(key, outcome)) else { return };
+    let Some(totals) = &mut report.totals else { return };
+    totals.lower_bound = totals.lower_bound.take().or_else(|| doubt(key, outcome));
+    let Some(course) = Course::of(key, outcome) else { return };
     totals.spare_hosts_outside = totals.spare_hosts_outside.saturating_add(course.totals.spare_hosts);
     totals.lower_bound = totals.lower_bound.take().or(course.lower_bound);
+}
+
+/// A Cluster without Machines has no verdict that could carry it.
+fn doubt(ClusterKey { namespace, name, .. }: &ClusterKey, outcome: &Outcome) -> Option<String> {
+    outcome.is_in_doubt.then(|| format!("Cluster {namespace}/{name} could not be planned in full"))
 }
 
 impl Course {

@@ -65,8 +65,11 @@ pub(super) fn of<'a>(key: &'a ClusterKey, pool: &'a Pool, turn: Turn, boot_time:
     }
     moves.extend(mover.scheduled());
     // A prelude's surge is counted in every later phase already, and an owner has only one.
-    for later in moves.iter_mut().skip(1).filter(|_| has_prelude) {
-        (later.machines.passing, later.hosts.passing) = (0, 0);
+    if has_prelude && let [prelude, rest @ ..] = &mut moves[..] {
+        for later in rest {
+            later.machines.passing = later.machines.passing.saturating_sub(prelude.machines.passing);
+            later.hosts.passing = later.hosts.passing.saturating_sub(prelude.hosts.passing);
+        }
     }
     moves
 }

@@ -39,34 +39,52 @@ impl<'p> Reconcile<'p> {
         if !stops.is_empty() {
             return Err(stops);
         }
-        let mut steps = self.steps()?;
+        let (mut steps, at_target) = self.steps()?;
         let mut findings = Vec::new();
         let hold = holds::of_all(self);
-        if hold.is_some() {
+        if hold.is_some() && !at_target.is_empty() {
+            return Err(at_target);
+        } else if hold.is_some() {
             steps.iter_mut().for_each(|step| step.hold = hold.clone());
         } else {
-            findings = self.upgrade(&mut steps)?;
+            findings = self.upgrade(&mut steps, at_target)?;
         }
         let blockage = holds::block_after_refusal(&mut steps);
         findings.extend(holds_of_base::check(self, &mut steps));
         Ok(Pass { steps, hold, blockage, findings })
     }
 
-    /// Each group at the topology's version.
-    fn steps(&self) -> Result<Vec<GroupStep<'p>>, Vec<Stop>> {
+    /// Each group at the topology's version. One that fails only there is at its own, and comes with why it fails.
+    fn steps(&self) -> Result<(Vec<GroupStep<'p>>, Vec<Stop>), Vec<Stop>> {
         let (mut steps, mut stops) = (Vec::new(), Vec::new());
         for group in self.new.cluster.groups() {
             match self.step(group, &self.new.cluster.topology.version) {
                 Ok(step) => steps.push(step),
-                Err(failure) => stops.push(reconcile_errors::of_failure(self, group, failure)),
+                Err(failure) => {
+                    stops.push(reconcile_errors::of_failure(self, group, failure));
+                    steps.extend(self.step_while_waiting(group));
+                }
             }
         }
-        if stops.is_empty() { Ok(steps) } else { Err(stops) }
+        let may_begin = steps.len() == self.new.cluster.groups().count() && stops.iter().all(|stop| !stop.is_ours);
+        if may_begin { Ok((steps, stops)) } else { Err(stops) }
+    }
+
+    fn step_while_waiting(&self, group: Group<'p>) -> Option<GroupStep<'p>> {
+        let waiting = GroupStep::new(group, self.current.get(group), false);
+        let version = waiting
+            .version()
+            .filter(|_| self.purpose() == Purpose::Changes && waiting.is_pending(&self.new.cluster))?;
+        self.step(group, version).ok()
     }
 
     /// Leaves each step at the version that its owner gets to, or held.
-    fn upgrade(&self, steps: &mut [GroupStep<'p>]) -> Result<Vec<Finding>, Vec<Stop>> {
-        let upgrade = upgrade::play(self, steps).map_err(|issue| vec![Stop::at(issue.on(&self.new.cluster.object))])?;
+    fn upgrade(&self, steps: &mut [GroupStep<'p>], at_target: Vec<Stop>) -> Result<Vec<Finding>, Vec<Stop>> {
+        let played = upgrade::play(self, steps, !at_target.is_empty());
+        if !at_target.is_empty() && !played.as_ref().is_ok_and(|it| it.has_begun && !it.stops.is_empty()) {
+            return Err(at_target);
+        }
+        let upgrade = played.map_err(|issue| vec![Stop::at(issue.on(&self.new.cluster.object))])?;
         if !upgrade.stops.is_empty() && (!upgrade.has_begun || upgrade.stops.iter().any(|stop| stop.is_ours)) {
             return Err(upgrade.stops);
         }

@@ -26,14 +26,20 @@ impl Stalls {
     pub fn of(reconcile: &Reconcile, steps: &[GroupStep]) -> Self {
         let is_pending = |step: &GroupStep| step.is_pending(&reconcile.new.cluster);
         let mut stalls = Self { is_upgrading: has_mixed_versions(reconcile), ..Self::default() };
+        let all: Vec<_> = steps.iter().collect();
         if stalls.is_upgrading {
-            stalls.now = ask(reconcile, steps, |step| !is_pending(step));
+            stalls.now = ask(reconcile, &all, |step| !is_pending(step));
         }
         if steps.iter().any(is_pending) {
-            stalls.once_moved = ask(reconcile, steps, |_| true);
+            stalls.once_moved = once_written(reconcile, &all);
         }
         stalls
     }
+}
+
+/// By index, what holds each owner's Machines once these steps are written.
+pub(super) fn once_written(reconcile: &Reconcile, steps: &[&GroupStep]) -> BTreeMap<usize, Reason> {
+    ask(reconcile, steps, |_| true)
 }
 
 fn has_mixed_versions(reconcile: &Reconcile) -> bool {
@@ -43,7 +49,11 @@ fn has_mixed_versions(reconcile: &Reconcile) -> bool {
     members.iter().any(|member| member.is(MACHINE) && member.spec().str_at("version") != plane.owner.version())
 }
 
-fn ask(reconcile: &Reconcile, steps: &[GroupStep], is_written: impl Fn(&GroupStep) -> bool) -> BTreeMap<usize, Reason> {
+fn ask(
+    reconcile: &Reconcile,
+    steps: &[&GroupStep],
+    is_written: impl Fn(&GroupStep) -> bool,
+) -> BTreeMap<usize, Reason> {
     let mut owners = DesiredOwners::default();
     let mut asked = HashMap::new();
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.group != Group::InfrastructureCluster) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use capi_check_schema::path::FieldPath;
 
-use super::chain::Chain;
+use super::chain::{Chain, Tried};
 use super::holds::{blocking_hook, concurrency, deferral};
 use super::reconcile::{GroupStep, Reconcile};
 use super::reconcile_errors::Stop;
@@ -60,7 +60,12 @@ struct Sequence<'p> {
 }
 
 /// Gives a hold to each step whose owner never gets its turn. The error is a plan that fails before anything moves.
-pub(super) fn play<'p>(reconcile: &'p Reconcile<'p>, steps: &mut [GroupStep]) -> Result<Upgrade, FieldError> {
+/// With `fails_at_target`, some of `steps` are at the version that their owner has.
+pub(super) fn play<'p>(
+    reconcile: &'p Reconcile<'p>,
+    steps: &mut [GroupStep],
+    fails_at_target: bool,
+) -> Result<Upgrade, FieldError> {
     let cluster = &reconcile.new.cluster;
     let Some(target) = KubernetesVersion::parse_tolerant(&cluster.topology.version) else {
         return Ok(Upgrade::default());
@@ -82,7 +87,7 @@ pub(super) fn play<'p>(reconcile: &'p Reconcile<'p>, steps: &mut [GroupStep]) ->
         reconcile.current.workers().filter_map(|(_, it)| KubernetesVersion::parse_tolerant(it.owner.version()));
     planner.plan(&plane.version, versions.collect::<Vec<_>>().iter()).map_err(invalid_plan)?;
 
-    let chain = Chain::new(reconcile, planner.target.clone());
+    let chain = Chain::new(reconcile, (!fails_at_target).then(|| planner.target.clone()));
     let mut sequence = Sequence { reconcile, planner, plane, workers, has_moved: false, chain, phase: 0 };
     let mut upgrade = Upgrade::default();
     let wait = match sequence.run() {
@@ -105,7 +110,7 @@ pub(super) fn play<'p>(reconcile: &'p Reconcile<'p>, steps: &mut [GroupStep]) ->
         }
         let step = &mut steps[member.index];
         step.is_delayed = member.is_delayed || stalls.is_upgrading;
-        step.route.legs = member.taken.clone();
+        (step.route.legs, step.route.is_guessed) = (member.taken.clone(), sequence.planner.asks_extension());
         if member.taken.is_empty() {
             step.hold = member.hold.clone().or_else(|| wait.clone());
             step.doubts_of_hold.extend(sequence.doubt_of_extension(member));
@@ -144,13 +149,20 @@ impl Sequence<'_> {
                 }
             } else if let Some(hold) = self.hold_of_plane() {
                 return Ok(Some(hold));
-            } else if !self.plane.is_refused && !self.chain.admits(self.plane.group, &plan.control_plane[0]) {
+            } else if !self.may_begin() || !self.plane.try_step(&mut self.chain, &plan.control_plane[0]) {
                 return Ok(self.chain.hold.clone());
             } else {
                 let leg = Leg { version: plan.control_plane[0].clone(), phase: self.phase, slots: 1 };
                 self.has_moved |= self.plane.take(leg, self.has_moved);
             }
         }
+    }
+
+    fn may_begin(&mut self) -> bool {
+        for worker in self.workers.iter().filter(|it| !self.has_moved && it.version != self.planner.target) {
+            self.chain.try_waiting(worker.group, &worker.version);
+        }
+        self.chain.hold.is_none()
     }
 
     fn hold_of_plane(&self) -> Option<Hold> {
@@ -188,7 +200,7 @@ impl Sequence<'_> {
                 if worker.version == *next {
                     continue;
                 }
-                if !worker.is_refused && !self.chain.admits(worker.group, next) {
+                if !worker.try_step(&mut self.chain, next) {
                     return Ok(any_moved);
                 }
                 any_moved |= worker.take(Leg { version: next.clone(), phase: self.phase, slots }, self.has_moved);
@@ -240,6 +252,20 @@ impl<'p> Member<'p> {
             is_refused: !step.refusals.is_empty(),
             ..Self::at(index, step.group, KubernetesVersion::parse_tolerant(step.version()?)?)
         })
+    }
+
+    /// False when the Cluster's upgrade ends here.
+    fn try_step(&mut self, chain: &mut Chain<'p>, version: &KubernetesVersion) -> bool {
+        if self.is_refused {
+            return true;
+        }
+        match chain.try_step(self.group, version, !self.taken.is_empty() && self.stall.is_none()) {
+            Tried::AsAtTarget => {}
+            Tried::Finishes => self.stall_once_moved = None,
+            Tried::Stalls(why) => self.stall_once_moved = Some(behind(self.group, why)),
+            Tried::Fails => return false,
+        }
+        true
     }
 
     /// Whether it gets the version. One that is refused takes its turn again at every reconcile.

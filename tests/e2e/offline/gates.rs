@@ -14,6 +14,8 @@ fn a_crossed_gate_fails_the_run_and_says_which() {
         ("--max-replace", "10", 1),
         ("--max-replace", "26%", 0),
         ("--max-replace", "25%", 1),
+        ("--max-spare-hosts", "4", 0),
+        ("--max-spare-hosts", "3", 1),
         ("--fail-on", "control-plane", 1),
         ("--fail-on", "on-delete", 1),
         ("--fail-on", "warning,unknown", 0),
@@ -123,4 +125,20 @@ fn a_cluster_whose_base_is_passed_over_does_not_pass_for_new() {
     let run = |files| plugin().args(["plan", "-f", files, "--fail-on", "replace", "--base"]).arg(base.path()).run();
     assert!(run("examples/fleet").exits(1).stdout.contains("(file-passed-over)"));
     run("examples/fleet/class.yaml").exits(0);
+}
+
+#[test]
+fn a_timeline_is_shown_once_for_like_clusters_and_only_with_several_stages() {
+    assert!(!plan(&[]).exits(0).stdout.contains("Timeline of"));
+    let upgraded = |name: &str| example(&format!("fleet/clusters/{name}.yaml")).replace("v1.33.4", "v1.34.0");
+    let files = format!("{}---\n{}", upgraded("shop"), upgraded("search"));
+    for format in ["text", "markdown"] {
+        let args = ["plan", "--base", "examples/fleet", "--prune=false", "-f", "-", "-o", format];
+        let text = plugin().args(args).run_with(&files).exits(0).stdout;
+        for part in
+            ["Timeline of retail/search, and 1 cluster like it: 2 stages", "v1.34.0  replace 3, 3 rounds, 1 spare host"]
+        {
+            assert!(text.contains(part), "{part} is not in:\n{text}");
+        }
+    }
 }

@@ -135,3 +135,17 @@ fn advice_names_the_parts_of_a_request_and_flags_only_for_the_plugin() {
     let problem = server.post("/v1/plan").json(&request).send().unwrap().text().unwrap();
     assert!(problem.contains("or options.namespace to retail, or to default if"), "{problem}");
 }
+
+#[test]
+fn a_limit_on_spare_hosts_is_answered_in_the_gates() {
+    let server = Server::start(&[]);
+    let specification = server.get("/openapi.json").ok();
+    let body =
+        specification["paths"]["/v1/plan"]["post"]["requestBody"]["content"]["application/json"]["example"].to_string();
+    for (limit, crossed) in [(0, true), (1, false)] {
+        let request =
+            server.post(&format!("/v1/plan?maxSpareHosts={limit}")).header("Content-Type", "application/json");
+        let report = request.body(body.clone()).ok();
+        assert_eq!((&report["summary"]["extraHosts"], &report["gates"][0]["crossed"]), (&json!(1), &json!(crossed)));
+    }
+}

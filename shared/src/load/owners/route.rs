@@ -8,6 +8,8 @@ use crate::load::model::KubernetesVersion;
 pub(crate) struct Route {
     /// The versions that it is given, in order.
     pub legs: Vec<Leg>,
+    /// Whether an extension that was not asked may put more between them.
+    pub is_guessed: bool,
     /// The version that it does not get to after those, and why.
     pub stop: Option<(KubernetesVersion, Hold)>,
     /// The phase in which a new owner is made.
