@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::codes::rollout::OWNER_DELETED;
 use super::{HostedEffect, OwnerRef, Report, wire};
 
 wire! {
@@ -169,7 +170,8 @@ impl Report {
     /// A front may add a blind spot late. One that is silenced later leaves its mark.
     pub(super) fn note_blind_spots(&mut self) {
         let Some(totals) = self.totals.as_mut().filter(|totals| totals.lower_bound.is_none()) else { return };
-        let finding = self.findings.iter().find(|finding| finding.blind_spot);
+        // What goes unseen with a deleted owner needs no host.
+        let finding = self.findings.iter().find(|finding| finding.blind_spot && finding.code != OWNER_DELETED.name);
         totals.lower_bound =
             finding.map(|finding| format!("not all of the change could be planned ({})", finding.code));
     }

@@ -108,7 +108,7 @@ fn hold(view: &ClusterView, target: &DesiredOwner, seatings: &[Seating], plan: &
     plan.hold = view.pause_of(owner).or_else(|| set_without_hash(view, seatings));
 
     let needs_machines = plan.missing != Some(0) || plan.assessments.iter().any(|it| !it.against.is_current());
-    if plan.hold.is_none() && needs_machines {
+    if plan.hold.is_none() && needs_machines && !target.route.is_cut_off() {
         let current = seatings.iter().find(|it| it.is_current).map(|it| &it.set.owner);
         let checked = preflight::whose_skips_count(target, current);
         plan.hold = preflight::failed_check(view, checked);

@@ -18,6 +18,13 @@ pub(crate) struct Route {
     pub is_rolled_twice: bool,
 }
 
+impl Route {
+    /// Whether it has had its turns, and the upgrade fails later on. The control plane may be ahead of it by then.
+    pub fn is_cut_off(&self) -> bool {
+        matches!(self.stop, Some((_, Hold::StepFails { .. })))
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Leg {
     pub version: KubernetesVersion,

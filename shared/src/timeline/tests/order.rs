@@ -115,6 +115,15 @@ fn without_a_class_the_preflight_checks_decide_who_waits() {
 }
 
 #[test]
+fn a_deleted_cluster_ends_with_its_control_plane_and_needs_no_host() {
+    let mut inputs = crate::Inputs::at(NOW.parse().unwrap());
+    (inputs.deleted, inputs.base) = (fleet().only(CLUSTER).manifests(), Some(fleet().manifests()));
+    let report = crate::plan(&inputs, &crate::Options::default()).unwrap();
+    assert_eq!(steps(&report)[2], "2 controlPlane v1.33.4 +0 -3");
+    assert_eq!((report.summary.extra_hosts, report.summary.lower_bound), (0, false));
+}
+
+#[test]
 fn a_new_cluster_begins_with_its_control_plane() {
     let report = between(&fleet().without(CLUSTER), &fleet());
     assert_eq!(steps(&report)[0], "1 controlPlane v1.33.4 +3 -0");
