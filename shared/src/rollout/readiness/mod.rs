@@ -108,7 +108,8 @@ fn weigh(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerPlan, demand
         // Whoever ignores the error doubts it, and the Machines that it holds would then go.
         plan.findings.push(finding(view, owner, obstacle, "gets no working Machine").into_blind_spot());
     }
-    if let Some(reason) = hold {
+    // The steps that an extension may put before this version would replace the Machines.
+    if let Some(reason) = hold.filter(|_| !target.route.is_guessed) {
         demand::stop(owner, plan, Hold::NoNewMachine(reason.into()));
     }
 }
