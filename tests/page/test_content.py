@@ -32,6 +32,30 @@ class Content(PageTest):
                 line = re.sub(r"^(error|warning|note)\[.*?\]: |^# .*?: |…$", "", line)
                 self.assertIn(words(line), page, command)
 
+    def test_the_chart_has_each_step_in_its_stage(self) -> None:
+        command = (*PLAN, "-f", ROOT / "examples/upgrade")
+        page = self.open(*command)
+        chart = page.locator(".timeline .card", has_text="Timeline of data/warehouse")
+        cells = {
+            row.locator("th").inner_text(): row.locator("td").all_inner_texts()
+            for row in chart.locator("tr:has(td)").all()
+        }
+        self.assertEqual(
+            cells,
+            {
+                "machineDeployment/web": [
+                    "v1.33.4 replace up to 2, 2 rounds, 1 spare host",
+                    "",
+                    "v1.34.1 replace 2, 2 rounds, 1 spare host",
+                    "",
+                ],
+                "controlPlane": ["", "v1.34.1 replace 3, 3 rounds, 1 spare host", "", ""],
+                "machineDeployment/batch": ["", "", "", "v1.34.1 stops: the strategy is OnDelete"],
+            },
+        )
+        self.assertEqual(chart.locator("line.open").count(), 1)
+        self.assertIn("spare hosts at the peak", page.inner_text("header"))
+
     def test_the_verdict_needs_neither_script_nor_style(self) -> None:
         html = run(*PLAN, "--max-replace", "3", "-o", "html")
         page = self.show(re.sub(r"<(script|style)\b.*?</\1>", "", html, flags=re.DOTALL))

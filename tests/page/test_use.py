@@ -44,6 +44,7 @@ class Use(PageTest):
         self.assertEqual(shown(page, ".tiles a"), ["data/warehouse"])
         page.get_by_role("button", name="No change found").click()
         self.assertEqual(shown(page, ".clusters .title"), ["data/warehouse", "finance/ledger"])
+        self.assertEqual(len(shown(page, ".timeline .card")), 1)
         page.keyboard.press("Escape")
         self.assertEqual(len(shown(page, ".tiles a")), 5)
 

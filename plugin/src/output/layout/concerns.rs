@@ -15,6 +15,12 @@ pub(in crate::output) fn unknowns(report: &Report) -> Vec<Line> {
     groups.iter().map(|same| line(count(same.len(), same[0].0), same[0].1)).collect()
 }
 
+/// Why the timeline may need more than it counts.
+pub(in crate::output) fn lower_bound(report: &Report) -> Option<Line> {
+    let why = report.totals.as_ref()?.lower_bound.as_ref()?;
+    Some(Line::at(0).toned(Tone::Strong, "New Machines and spare hosts are lower bounds").plain(": ").plain(why))
+}
+
 fn codes(reasons: &[Reason]) -> Vec<&str> {
     let mut codes: Vec<_> = reasons.iter().map(|reason| reason.code.as_str()).collect();
     codes.dedup();

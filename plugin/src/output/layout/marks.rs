@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use capi_check::report::{Action, Finding, HostedEffect, Machine, ObjectRef, Report, Severity, UpdateAction};
+use capi_check::report::{
+    Action, Awaited, Finding, HostedEffect, Machine, ObjectRef, Progress, Report, Severity, UpdateAction,
+};
 
 use super::qualified;
 use crate::output::line::Tone;
@@ -14,10 +16,12 @@ pub(in crate::output) enum Mark {
     Error,
     BlindSpot,
     Unknown,
+    Stuck,
     Delete,
     Replace,
     Restart,
     Held,
+    UnderWay,
     Later,
     Warning,
     Create,
@@ -35,10 +39,12 @@ impl Mark {
             Self::Error => ("Error", Tone::Removed),
             Self::BlindSpot => ("Blind spot", Tone::Unsure),
             Self::Unknown => ("Unknown", Tone::Unsure),
+            Self::Stuck => ("Stuck", Tone::Waiting),
             Self::Delete => ("Delete", Tone::Removed),
             Self::Replace => ("Replace", Tone::Changed),
             Self::Restart => ("Restart", Tone::Changed),
             Self::Held => ("Held", Tone::Waiting),
+            Self::UnderWay => ("Under way", Tone::Changed),
             Self::Later => ("Due later", Tone::Waiting),
             Self::Warning => ("Warning", Tone::Changed),
             Self::Create => ("Create", Tone::Added),
@@ -69,6 +75,11 @@ impl Mark {
         }
     }
 
+    fn of_progress(progress: &Progress) -> Self {
+        let never_ends = progress.waits.iter().any(|wait| matches!(wait.on, Awaited::Hold | Awaited::Repair));
+        if never_ends { Self::Stuck } else { Self::UnderWay }
+    }
+
     fn of_hosted(effect: HostedEffect) -> Option<Self> {
         match effect {
             HostedEffect::Nothing => None,
@@ -91,6 +102,10 @@ pub(in crate::output) fn of_clusters(report: &Report) -> BTreeMap<String, Marks>
     for owner in &report.owners {
         mark(&owner.namespace, &owner.cluster, (owner.create > 0).then_some(Mark::Create));
         mark(&owner.namespace, &owner.cluster, owner.hosted.as_ref().and_then(|it| Mark::of_hosted(it.effect)));
+        mark(&owner.namespace, &owner.cluster, owner.progress.as_ref().map(Mark::of_progress));
+    }
+    for step in report.timeline.iter().filter(|step| step.hold.is_some()) {
+        mark(&step.namespace, &step.cluster, Some(Mark::Held));
     }
     for machine in &report.machines {
         mark(&machine.namespace, &machine.cluster, Mark::of_machine(machine));

@@ -25,17 +25,36 @@ pub(super) fn needs(report: &Report) -> Option<Line> {
     Some(line.plain(format_args!("{made} and {hosts} at the peak")).plain(length(totals.rounds, totals.duration)))
 }
 
+/// The steps that some Clusters have in common, as the first of them has them.
+pub(in crate::output) struct Timeline<'a> {
+    /// Each Cluster, as `namespace/name`.
+    pub members: Vec<String>,
+    pub stages: usize,
+    pub steps: &'a [Step],
+    /// What the owner of each step is called.
+    pub titles: Vec<String>,
+    pub heading: Line,
+    pub lines: Vec<Line>,
+}
+
 /// The Clusters that have more than one stage, then the hosts and the capacity.
 pub(super) fn sections(report: &Report, detail: Detail) -> Vec<Section> {
-    let Some(totals) = &report.totals else { return Vec::new() };
-    let roles: HashMap<_, _> = (report.owners.iter())
-        .filter_map(|it| Some(((&*it.namespace, &*it.kind, &*it.name), it.role.as_deref()?)))
-        .collect();
-    let title = |namespace: &str, OwnerRef { kind, name, .. }: &OwnerRef| {
-        roles.get(&(namespace, &**kind, &**name)).map_or_else(|| format!("{kind} {name}"), |role| (*role).into())
+    let timelines = of_at_least(2, report, detail);
+    let (shown, hidden) = detail.first(MOST_TIMELINES, &timelines);
+    let section = |Timeline { heading, lines, .. }: &Timeline| {
+        let (shown, hidden) = detail.first(MOST_STEPS, lines);
+        Section { heading: heading.clone(), lines: shown.iter().cloned().chain(more(2, hidden, "steps")).collect() }
     };
+    let rest = more(0, hidden, "timelines").map(|heading| Section { heading, lines: Vec::new() });
+    shown.iter().map(section).chain(rest).chain(demands(report, detail)).collect()
+}
+
+/// The timelines that have so many stages, the longest first.
+pub(in crate::output) fn of_at_least(stages: usize, report: &Report, detail: Detail) -> Vec<Timeline<'_>> {
+    let Some(totals) = &report.totals else { return Vec::new() };
+    let title = titles(report);
     let steps = report.timeline.chunk_by(|a, b| (&a.namespace, &a.cluster) == (&b.namespace, &b.cluster));
-    let staged = totals.clusters.iter().zip(steps).filter(|(cluster, _)| cluster.stages > 1).map(|(cluster, steps)| {
+    let staged = totals.clusters.iter().zip(steps).filter(|(it, _)| it.stages >= stages).map(|(cluster, steps)| {
         let lines = step_lines(steps, |step| title(&step.namespace, &step.owner));
         let key = match detail {
             Detail::Brief => {
@@ -44,31 +63,52 @@ pub(super) fn sections(report: &Report, detail: Detail) -> Vec<Section> {
             }
             Detail::Full => qualified(&cluster.namespace, &cluster.cluster),
         };
-        (key, (cluster, lines))
+        (key, (cluster, steps, lines))
     });
-    let mut groups = alike::group(staged);
-    groups.sort_by_key(|same| Reverse((same[0].0.stages, same.len())));
-    let (shown, hidden) = detail.first(MOST_TIMELINES, &groups);
-    let mut sections: Vec<_> = shown.iter().map(|same| timeline(same, detail)).collect();
-    sections.extend(more(0, hidden, "timelines").map(|heading| Section { heading, lines: Vec::new() }));
-    sections.extend(hosts(totals, detail));
-    sections.extend(capacity(totals, title, detail));
-    sections
+    let timelines = alike::group(staged).into_iter().map(|mut same| {
+        let clusters: Vec<_> = same.iter().map(|(cluster, ..)| *cluster).collect();
+        let (first, steps, lines) = same.swap_remove(0);
+        Timeline {
+            members: clusters.iter().map(|it| qualified(&it.namespace, &it.cluster)).collect(),
+            stages: first.stages,
+            steps,
+            titles: steps.iter().map(|step| title(&step.namespace, &step.owner)).collect(),
+            heading: heading(&clusters),
+            lines,
+        }
+    });
+    let mut timelines: Vec<_> = timelines.collect();
+    timelines.sort_by_key(|it| Reverse((it.stages, it.members.len())));
+    timelines
 }
 
-fn timeline(same: &[(&ClusterTotals, Vec<Line>)], detail: Detail) -> Section {
-    let (cluster, lines) = &same[0];
+/// The hosts and the capacity.
+pub(in crate::output) fn demands(report: &Report, detail: Detail) -> Vec<Section> {
+    let Some(totals) = &report.totals else { return Vec::new() };
+    hosts(totals, detail).into_iter().chain(capacity(totals, titles(report), detail)).collect()
+}
+
+/// Calls an owner of a namespace by its role, if it has one.
+fn titles(report: &Report) -> impl Fn(&str, &OwnerRef) -> String {
+    let roles: HashMap<_, _> = (report.owners.iter())
+        .filter_map(|it| Some(((&*it.namespace, &*it.kind, &*it.name), it.role.as_deref()?)))
+        .collect();
+    move |namespace: &str, OwnerRef { kind, name, .. }: &OwnerRef| {
+        roles.get(&(namespace, &**kind, &**name)).map_or_else(|| format!("{kind} {name}"), |role| (*role).into())
+    }
+}
+
+fn heading(same: &[&ClusterTotals]) -> Line {
+    let cluster = same[0];
     let name = qualified(&cluster.namespace, &cluster.cluster);
     let mut heading = Line::at(0).toned(Tone::Strong, format_args!("Timeline of {name}"));
     if same.len() > 1 {
         heading = heading.plain(format_args!(", and {} like it", count(same.len() - 1, "cluster")));
     }
     // Each Cluster has times of its own.
-    let times: Option<Vec<_>> = same.iter().map(|(cluster, _)| cluster.duration).collect();
+    let times: Option<Vec<_>> = same.iter().map(|cluster| cluster.duration).collect();
     let time = times.and_then(|times| times.into_iter().reduce(Seconds::or));
-    heading = heading.plain(format_args!(": {}", count(cluster.stages, "stage"))).plain(length(cluster.rounds, time));
-    let (shown, hidden) = detail.first(MOST_STEPS, lines);
-    Section { heading, lines: shown.iter().cloned().chain(more(2, hidden, "steps")).collect() }
+    heading.plain(format_args!(": {}", count(cluster.stages, "stage"))).plain(length(cluster.rounds, time))
 }
 
 fn step_lines(steps: &[Step], title: impl Fn(&Step) -> String) -> Vec<Line> {
@@ -83,7 +123,7 @@ fn step_lines(steps: &[Step], title: impl Fn(&Step) -> String) -> Vec<Line> {
     steps.iter().zip(&titles).map(line).collect()
 }
 
-fn work(mut line: Line, step: &Step) -> Line {
+pub(in crate::output) fn work(mut line: Line, step: &Step) -> Line {
     let replace = step.create.min(step.delete);
     let counted = [
         (if step.may_be_cut_short { "replace up to" } else { "replace" }, replace, Tone::Changed),

@@ -1,12 +1,12 @@
 //! A heading that unfolds, and how much of all cards a page has room for.
 
-use super::markup::{badge, inline, keys, text, wrapped};
+use super::markup::{badge, inline, keys, listing, text, wrapped};
 use crate::output::layout::Marks;
-use crate::output::line::Line;
+use crate::output::line::{Line, Section};
 
 /// So many of a list start unfolded. A browser lays out nothing of the others until they are opened.
 const MOST_UNFOLDED: usize = 10;
-const OMISSION: &str = "<p class=omission>Left out for size. <code>-v</code> shows everything.</p>";
+pub(super) const OMISSION: &str = "<p class=omission>Left out for size. <code>-v</code> shows everything.</p>";
 
 /// Its strings are HTML.
 pub(super) struct Card {
@@ -27,6 +27,19 @@ impl Card {
         let badges = marks.iter().map(|mark| badge(*mark, "")).collect();
         let (in_full, members) = Default::default();
         Self { id, marks, heading: inline(heading), badges, body, in_full, members, starts_folded: false }
+    }
+
+    /// A card for each of `sections`, with its namesake in `uncut`. Every `id` starts with `scope`.
+    pub fn of_sections(scope: &str, sections: &[Section], uncut: &[Section]) -> Vec<Self> {
+        let card = |(position, Section { heading, lines }): (usize, &Section)| {
+            let mut namesakes = uncut.iter().filter(|whole| whole.heading == *heading);
+            let in_full = match (namesakes.next(), namesakes.next()) {
+                (Some(whole), None) if whole.lines != *lines => listing(&whole.lines),
+                _ => String::new(),
+            };
+            Self { in_full, ..Self::new(format!("{scope}{position}"), Marks::new(), heading, listing(lines)) }
+        };
+        sections.iter().enumerate().map(card).collect()
     }
 
     /// Lists the Clusters, unless the heading and the body have named them all.

@@ -39,6 +39,10 @@ impl Fleet {
         self.marks.values().flatten().copied()
     }
 
+    pub fn marks_of(&self, clusters: &[String]) -> Marks {
+        clusters.iter().filter_map(|name| self.marks.get(name)).flatten().copied().collect()
+    }
+
     fn add_affected(&mut self, report: &Report, groups: &[ClusterGroup], detail: Detail, scope: &str) {
         let most = if detail == Detail::Brief { MOST_IN_FULL } else { 0 };
         let firsts: Vec<_> = groups.iter().take(most).map(|group| group.members[0].as_str()).collect();
@@ -73,6 +77,7 @@ impl Fleet {
             let words = match mark {
                 Mark::Error | Mark::BlindSpot => "Machines may go here that the totals do not count. See the findings.",
                 Mark::Later => "No Machine goes now, but some are due at a set time, or once the errors are mended.",
+                Mark::Held => "No Machine goes, since a hold stops it. See its timeline.",
                 Mark::Warning => "No Machine was found to come or go. See the findings.",
                 _ => "No Machine was found to come or go.",
             };

@@ -8,6 +8,7 @@ mod fleet;
 mod markup;
 mod overview;
 mod part;
+mod timeline;
 
 use std::cmp::Reverse;
 

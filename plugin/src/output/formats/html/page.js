@@ -91,7 +91,12 @@ function filter() {
 }
 
 function tally() {
-  const kinds = { clusters: ".tiles a", findings: ".findings .card", details: ".others .card" };
+  const kinds = {
+    clusters: ".tiles a",
+    timelines: ".timeline .card",
+    findings: ".findings .card",
+    details: ".others .card",
+  };
   const shares = Object.entries(kinds).flatMap(([noun, selector]) => {
     const items = all(selector);
     return items.length > 0 ? [`${items.filter(isShown).length} of ${items.length} ${noun}`] : [];

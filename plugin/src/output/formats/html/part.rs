@@ -6,11 +6,12 @@ use capi_check::report::{Command, Report};
 use super::card::{self, Card};
 use super::findings::Findings;
 use super::fleet::Fleet;
-use super::markup::{inline, listing, paragraphs, text, wrapped};
+use super::markup::{inline, paragraphs, text, wrapped};
 use super::overview::{self, Concern, Mood};
+use super::timeline;
 use crate::output::formats::data::yaml;
-use crate::output::layout::{Detail, Layout, Mark, Marks, other_outcomes, unknowns};
-use crate::output::line::{Line, Section, Tone, count};
+use crate::output::layout::{Detail, Layout, Mark, Marks, lower_bound, other_outcomes, unknowns};
+use crate::output::line::{Line, Tone, count};
 
 pub(super) struct Part<'a> {
     report: &'a Report,
@@ -21,6 +22,7 @@ pub(super) struct Part<'a> {
     pub marks: Marks,
     fleet: Fleet,
     findings: Findings,
+    timeline: Vec<Card>,
     others: Vec<Card>,
 }
 
@@ -30,16 +32,20 @@ impl<'a> Part<'a> {
         let layout = Layout::of(report, detail);
         let mut fleet = Fleet::of(report, detail, scope);
         let mut findings = Findings::of(report, detail, scope);
-        let mut others = others(report, detail, scope);
+        let mut timeline = timeline::cards(report, detail, scope, &fleet);
+        let uncut = other_outcomes(report, Detail::Full);
+        let mut others = Card::of_sections(&format!("{scope}o"), &layout.outcomes[layout.first_other..], &uncut);
         others.extend(generated(report, scope)?);
         if detail == Detail::Brief {
-            card::fit(findings.cards.iter_mut().chain(&mut others).chain(&mut fleet.cards).collect(), room);
+            let lists = [&mut findings.cards, &mut others, &mut timeline, &mut fleet.cards];
+            card::fit(lists.into_iter().flatten().collect(), room);
         }
         let marks: Marks = fleet.marks().chain(report.findings.iter().flat_map(Mark::of_finding)).collect();
         let mut concerns = std::mem::take(&mut findings.concerns);
         concerns.extend(unknowns(report).iter().map(|line| Concern { mark: Mark::Unknown, words: inline(line) }));
-        let mood = Mood::of(report, &layout.closing, marks.iter().copied());
-        Ok(Self { report, layout, mood, concerns, marks, fleet, findings, others })
+        concerns.extend(lower_bound(report).map(|line| Concern { mark: Mark::Unknown, words: inline(&line) }));
+        let mood = Mood::of(report, &layout.closing, marks.iter().copied().chain(concerns.iter().map(|it| it.mark)));
+        Ok(Self { report, layout, mood, concerns, marks, fleet, findings, timeline, others })
     }
 
     /// What goes under the verdict.
@@ -72,6 +78,7 @@ impl<'a> Part<'a> {
             findings += &format!("<p class=omission>Left out for size: {more}. <code>-v</code> shows everything.</p>");
         }
         let mut lists = [
+            section("timeline", "Timeline", card::list(&self.timeline)),
             section("clusters", "Clusters", card::list(&self.fleet.cards)),
             section("others", "Details", card::list(&self.others)),
             section("findings", "Findings", findings),
@@ -83,19 +90,6 @@ impl<'a> Part<'a> {
         let assumed = assumed.map(|it| section("assumed", &text(&it.heading.text()), paragraphs(&it.lines)));
         section("fleet", "Fleet", self.fleet.tiles()) + &lists.concat() + &assumed.unwrap_or_default()
     }
-}
-
-/// What happens to all but Clusters: the objects of the input, and OCM's hubs and agents.
-fn others(report: &Report, detail: Detail, scope: &str) -> Vec<Card> {
-    let uncut = other_outcomes(report, Detail::Full);
-    let card = |(position, Section { heading, lines }): (usize, &Section)| {
-        let mut card = Card::new(format!("{scope}o{position}"), Marks::new(), heading, listing(lines));
-        if let Some(whole) = uncut.get(position).filter(|whole| whole.heading == *heading && whole.lines != *lines) {
-            card.in_full = listing(&whole.lines);
-        }
-        card
-    };
-    other_outcomes(report, detail).iter().enumerate().map(card).collect()
 }
 
 /// What `render` made, a card for each Cluster.
