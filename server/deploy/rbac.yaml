@@ -21,10 +21,14 @@ rules:
 - apiGroups: [runtime.cluster.x-k8s.io]
   resources: [extensionconfigs]
   verbs: [list, watch]
+# Read only if an ExtensionConfig selects namespaces by their labels.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   verbs: [list, watch]
-# These three tell the release and its feature gates. Of Deployments, only providers' are listed until an OCM check is asked for.
+# These three tell the release and its feature gates. Of Deployments, only providers' are listed until an OCM check or an extension needs more.
 - apiGroups: [clusterctl.cluster.x-k8s.io]
   resources: [providers]
   verbs: [list, watch]

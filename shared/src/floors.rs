@@ -12,7 +12,8 @@ const FLOORS: &str = "
     report
     load::manifest load::diff load::field_error load::state load::coverage load::ask
     load::request load::secret load::sops load::model
-    load::controller_flags load::installation load::provider_tables load::api load::before_after load::owners load::live
+    load::controller_flags load::installation load::provider_tables load::api load::before_after
+    load::extensions load::owners load::live
     ask rest sensitive
     admit::variables admit::webhooks admit::apply
     topology rollout timeline account secrets snapshot ocm pipeline";

@@ -35,6 +35,7 @@ fn in_a_request(advice: Advice) -> &'static str {
     match advice {
         Advice::AddClass => "add it to files or state, or read it from the cluster with live",
         Advice::SupplyClass => "supply it in files or state, or read it from the cluster with live",
+        Advice::CallExtensions => "a live check asks it, on a server whose operator allows that",
         Advice::SupplyCrds => "add the output of `kubectl get crds -o json` to state",
         Advice::OutputAsState => "-o json` to state",
         Advice::SupplyState => "plan against the cluster, a snapshot or the last good base",

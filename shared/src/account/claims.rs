@@ -9,7 +9,7 @@ use self::Subject::{Any, Group, Kinds, Suffix, Where};
 use super::claim::Claim::{self, Harmless, Misleading, Open, Rule};
 use super::doubt::Doubt;
 use super::edit::Event::{self, Added, Edited, Removed, Unseen};
-use super::edit::{Edit, is_named_by_contract, names};
+use super::edit::{Asked, Edit, is_named_by_contract, names};
 use super::keys;
 use super::provider::ADMISSION_GROUP;
 use super::tabled::Tables;
@@ -72,6 +72,11 @@ static TABLE: &[(Subject, On, Claim)] = &[
     // Only a front that has the files can tell whether what these make is in the input.
     (Kinds(APPLIERS), Anything, Rule),
     (Kinds(&[EXTENSION_CONFIG]), Fields("spec.clientConfig.caBundle"), Harmless("the same extension answers")),
+    (Where(|it| it.asked.is_some()), Fields("spec.settings"), Rule),
+    (Where(|it| it.asked == Some(Asked::Build)),
+        Fields("spec.clientConfig.url spec.clientConfig.service spec.template.spec.containers.*.image \
+            spec.template.spec.containers.*.command spec.template.spec.containers.*.args"),
+        Rule),
     (Where(is_admission_hook), Events(&[Unseen]), Harmless("admission webhooks are not checked")),
 
     // Controllers. A new version of Cluster API's own is planned as an upgrade.

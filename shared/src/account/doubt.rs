@@ -6,7 +6,7 @@ use capi_check_schema::path::FieldPath;
 
 use super::edit::{Edit, Event, names};
 use super::reach::Extent;
-use crate::base::kinds::{CLUSTER, CRD};
+use crate::base::kinds::{CLUSTER, CRD, DEPLOYMENT};
 use crate::load::diff::Difference;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
@@ -73,7 +73,8 @@ impl Doubt {
             cause: edit.resource.as_ref().and_then(|resource| resource.cause_of(&field.path)),
             ..(*field).clone().into()
         };
-        let changes = open.iter().take(if shows_values { MOST_CHANGES } else { 0 }).map(change).collect();
+        let is_image = |field: &Difference| kind == DEPLOYMENT && names(&field.path).last() == Some(&"image");
+        let changes = open.iter().filter(|it| shows_values || is_image(it)).take(MOST_CHANGES).map(change).collect();
         let extent = |field: &&Difference| if kind == CLUSTER { extent_in_cluster(&field.path) } else { Extent::All };
         Self {
             reason: Reason { changes, ..Reason::new(&CHANGE_NOT_UNDERSTOOD, message) },

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::provider;
 use crate::base::json::Json;
-use crate::base::kinds::{BOOTSTRAP_GROUP, DEPLOYMENT, Kind, SECRET};
+use crate::base::kinds::{BOOTSTRAP_GROUP, DEPLOYMENT, EXTENSION_CONFIG, Kind, SECRET};
 use crate::base::labels;
 use crate::load::api::convert::ApiVersion;
 use crate::load::api::go_types::{self, Shape};
@@ -16,6 +16,7 @@ use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::controller_flags;
 use crate::load::coverage::Coverage;
 use crate::load::diff::{self, Difference};
+use crate::load::extensions::may_serve;
 use crate::load::installation::Role;
 use crate::load::manifest::Object;
 use crate::rollout::secret_content;
@@ -49,6 +50,30 @@ pub(super) struct Edit<'a> {
     pub fields: Vec<Difference>,
     /// Whether the change is planned as an upgrade of Cluster API itself.
     pub is_in_upgrade: bool,
+    /// What of an extension it is, where the topology asks that extension about the edit.
+    pub asked: Option<Asked>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Asked {
+    /// Its ExtensionConfig, and the build that runs answers.
+    Settings,
+    /// Its ExtensionConfig or Deployment, and the user's address leads to the new build.
+    Build,
+}
+
+fn asked(states: BeforeAfter, object: &Object) -> Option<Asked> {
+    let answers = &states.installation.answers;
+    match object.group_kind() {
+        EXTENSION_CONFIG if answers.is_at_url(object.name()) => Some(Asked::Build),
+        EXTENSION_CONFIG if answers.consults(object.name()) => Some(Asked::Settings),
+        DEPLOYMENT if matches!(provider::role_of(object), None | Some(Role::Extension)) => {
+            let configs = states.before.of_kind(EXTENSION_CONFIG).iter();
+            let served: Vec<_> = configs.filter(|config| may_serve(states.before, object, config)).collect();
+            (!served.is_empty() && served.iter().all(|config| answers.is_at_url(config.name()))).then_some(Asked::Build)
+        }
+        _ => None,
+    }
 }
 
 /// The latest version of each object that is added, edited or removed.
@@ -75,6 +100,7 @@ impl<'a> Edit<'a> {
             previous: None,
             fields: Vec::new(),
             is_in_upgrade: !states.installation.upgrade.steps.is_empty(),
+            asked: asked(states, object),
         };
         match (states.before.counterpart(object), states.after.counterpart(object)) {
             (_, None) => whole(Event::Removed),
@@ -104,6 +130,7 @@ impl<'a> Edit<'a> {
             previous: None,
             fields: diff::leaves(differences.clone()),
             is_in_upgrade: false,
+            asked: None,
         }
     }
 

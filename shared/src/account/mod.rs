@@ -129,7 +129,10 @@ impl<'a> Ledger<'a> {
                 machine.reasons.push(Hold::ClusterPaused.reason());
             }
             machine.scheduled_for = None;
-            machine.reasons.extend(doubts.iter().map(|doubt| doubt.reason.clone()));
+            machine.update_in_place &= machine.action == Action::Keep;
+            let untold = doubts.iter().map(|doubt| &doubt.reason).filter(|reason| !machine.reasons.contains(reason));
+            let untold: Vec<_> = untold.cloned().collect();
+            machine.reasons.extend(untold);
         }
 
         let cluster = self.states.before.get(CLUSTER, &key.namespace, &key.name).filter(|_| !is_paused);

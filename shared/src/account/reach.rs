@@ -10,16 +10,15 @@ use rayon::prelude::*;
 
 use super::edit::is_named_by_contract;
 use super::provider;
-use crate::base::json::{Json, strings};
+use crate::base::json::Json;
 use crate::base::kinds::*;
 use crate::load::before_after::BeforeAfter;
+use crate::load::extensions::{is_shown_to_serve, may_serve};
 use crate::load::installation::Role;
 use crate::load::manifest::Object;
 use crate::load::model::{Reference, mention};
 use crate::load::owners::ClusterKey;
 use crate::load::state::State;
-
-const SERVICE: Kind = Kind::new("", "Service");
 
 const CLUSTER_API_SECRET: &str = "cluster.x-k8s.io/secret";
 
@@ -124,7 +123,7 @@ impl<'a> Node<'a> {
         let versions = || states.before.counterpart(object).into_iter().chain([object]);
         match versions().find_map(|version| own_target(states.before, version)) {
             Some(target) => Self { target: Some(target), dependants: Vec::new() },
-            None => Self { target: None, dependants: versions().flat_map(|it| acted_on(states.before, it)).collect() },
+            None => Self { target: None, dependants: versions().flat_map(|it| acted_on(states, it)).collect() },
         }
     }
 }
@@ -157,7 +156,8 @@ fn has_cluster(state: &State, namespace: &str, name: &str) -> bool {
 }
 
 /// The objects that this one acts on, although they do not refer to it.
-fn acted_on<'a>(state: &'a State, object: &Object) -> Vec<&'a Arc<Object>> {
+fn acted_on<'a>(states: BeforeAfter<'a>, object: &Object) -> Vec<&'a Arc<Object>> {
+    let state = states.before;
     if let Some(kind) = provider::only_kind_of(object) {
         return state.of_kind(kind).iter().collect();
     }
@@ -166,9 +166,10 @@ fn acted_on<'a>(state: &'a State, object: &Object) -> Vec<&'a Arc<Object>> {
         return extensions.collect();
     }
     if object.is(DEPLOYMENT) {
-        // Only a Deployment that is known to run can be what answers today.
         let runs = state.counterpart(object).is_some();
-        return extensions.filter(|extension| runs && may_serve(state, object, extension)).collect();
+        let serves =
+            |it: &Object| if runs { may_serve(state, object, it) } else { is_shown_to_serve(states, object, it) };
+        return extensions.filter(|extension| serves(extension)).collect();
     }
     let spec = object.spec();
     if object.is(CRD) {
@@ -182,17 +183,6 @@ fn acted_on<'a>(state: &'a State, object: &Object) -> Vec<&'a Arc<Object>> {
         state.get(reference.kind(), namespace, &reference.name).filter(|it| it.group_kind().is_cluster_api())
     };
     references.filter_map(found).collect()
-}
-
-/// Whether the extension's Service may lead to the Pods of this Deployment.
-fn may_serve(state: &State, deployment: &Object, extension: &Object) -> bool {
-    let service = extension.value().at("spec.clientConfig.service");
-    let selects_it = |service: &Arc<Object>| {
-        let (selector, pods) = (service.spec(), deployment.spec());
-        strings(&selector["selector"]).all(|(key, value)| pods.at("template.metadata.labels")[key] == value)
-    };
-    service["namespace"] == deployment.namespace()
-        && state.get(SERVICE, deployment.namespace(), service.str_at("name")).is_none_or(selects_it)
 }
 
 /// The Cluster that an object says it is part of. Other projects' objects borrow the label, and nothing reads it there.

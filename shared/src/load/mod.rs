@@ -6,6 +6,7 @@ pub(crate) mod before_after;
 pub(crate) mod controller_flags;
 pub(crate) mod coverage;
 pub(crate) mod diff;
+pub(crate) mod extensions;
 pub(crate) mod field_error;
 pub(crate) mod installation;
 pub mod live;

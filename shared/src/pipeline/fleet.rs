@@ -1,5 +1,6 @@
 //! Steps three and four, for one Cluster at a time: what its class generates, and what becomes of its Machines.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::admit::Admitted;
@@ -9,6 +10,7 @@ use super::question::{Clusters, Question};
 use super::selection::Selection;
 use crate::account::Ledger;
 use crate::base::error::Error;
+use crate::base::kinds::CLUSTER;
 use crate::load::before_after::BeforeAfter;
 use crate::load::owners::{ClusterKey, DesiredOwners};
 use crate::load::request::Options;
@@ -83,6 +85,18 @@ impl<'a> Fleet<'a> {
             Clusters::OfFiles => keys.retain(|key| self.controller.depends_on(key)),
         }
         Ok(keys)
+    }
+
+    /// An extension may act when it is asked, so it hears only of real Clusters that the user has not left out.
+    pub fn withdraw_questions(&self, clusters: &[ClusterKey]) {
+        let chosen = LazyCell::new(|| {
+            let gated = clusters.iter().filter(|key| self.selection.is_gated(key));
+            gated.map(|key| (&key.namespace, &key.name)).collect::<HashSet<_>>()
+        });
+        self.admitted.management.installation.answers.withdraw(|question| {
+            let about = &question.about;
+            about.kind == CLUSTER.name && !chosen.contains(&(&about.namespace, &about.name))
+        });
     }
 
     pub fn is_in_scope(&self, key: &ClusterKey) -> bool {
@@ -165,6 +179,7 @@ fn doubt_what_may_stay(outcome: &mut Outcome, other: &Outcome, doubt: &Reason) {
     let certain: HashSet<_> = other.machines.iter().filter(|it| goes(it.action)).map(|it| &it.name).collect();
     for machine in outcome.machines.iter_mut().filter(|it| goes(it.action) && !certain.contains(&it.name)) {
         machine.action = Action::Unknown;
+        machine.reasons.retain(|reason| reason != doubt);
         machine.reasons.insert(0, doubt.clone());
     }
 }

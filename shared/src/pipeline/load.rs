@@ -83,7 +83,9 @@ impl Management {
             Installation::detect(&state, &manifests, chosen)
         };
         installation.users_tables = options.providers.as_slice().into();
-        installation.set_answers(&inputs.answers);
+        let mut answers = inputs.answers.clone();
+        answers.is_about_all = !question.applies_files();
+        installation.set_answers(&answers);
         if installation.is_guessed() && installation.core == Release::NEWEST && crds.are_newer_than_our_tables() {
             installation = installation.at(Release::NEXT, ReleaseSource::Crds);
         }

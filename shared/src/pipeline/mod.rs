@@ -93,5 +93,6 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     let mut report = Report { once_mended, ..assemble::report(&fleet, judged, inputs)? };
     preexisting::mark(&fleet, inputs, &troubled, &mut report)?;
     report.findings.extend(repairs.into_warnings());
+    fleet.withdraw_questions(&clusters);
     Ok(report)
 }

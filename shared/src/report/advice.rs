@@ -41,6 +41,7 @@ advice! {
     NameNamespace = "metadata.namespace, or pass -n",
     DefaultNamespace = "or -n default if they are different objects",
     NoNamespace = "leave out -n to go by the namespaces of the manifests",
+    CallExtensions = "ask it with --call-extensions",
     NoCrds = "because of --no-crds",
 }
 

@@ -93,6 +93,8 @@ wire! {
         pub template: Option<String>,
         /// The class's patch that wrote the field, or used to.
         pub patch: Option<String>,
+        /// The handler that answered for that patch, if it is external.
+        pub extension: Option<String>,
         /// The variables that the patch read: those that changed, if any did.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub variables: Vec<String>,

@@ -202,7 +202,7 @@ fn each_reason(reasons: &mut [Reason], cluster: ClusterName, visit: Visitor) {
 fn each_change(changes: &mut [Change], subject: Subject, visit: Visitor) {
     for Change { path, from, to, cause } in changes {
         visit(Part::Change { subject, path, from, to });
-        if let Some(Cause { template: _, patch: _, variables: _, source: source @ Some(_) }) = cause {
+        if let Some(Cause { template: _, patch: _, extension: _, variables: _, source: source @ Some(_) }) = cause {
             visit(Part::Source(source));
             *cause = cause.take().and_then(Cause::if_known);
         }

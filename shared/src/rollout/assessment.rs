@@ -9,6 +9,7 @@ use super::machine::Machine;
 use super::remediation::Remediation;
 use crate::load::before_after::ApiObject;
 use crate::load::diff::{self, Difference};
+use crate::load::extensions::Fault;
 use crate::load::model::Reference;
 use crate::load::owners::{DesiredOwner, Field, MachineOwner};
 use crate::report::codes::rollout::{INPUT_MISSING, MACHINE_AGE_UNKNOWN, ROLLOUT_AFTER_PASSED, VERSION_CHANGED};
@@ -25,6 +26,10 @@ pub(super) struct Comparison {
     pub doubts: Vec<Reason>,
     /// Why its provider updates it where it runs, if it stays.
     pub in_place: Vec<Reason>,
+    /// The handler that has agreed to update it in place.
+    pub updater: Option<String>,
+    /// Why the extension that could has given no answer.
+    pub fault_of_updater: Option<Fault>,
     /// When it becomes outdated, if the change sets that time.
     pub scheduled_for: Option<Timestamp>,
     /// What the health checks bring about, once every owner of the Cluster has been assessed.

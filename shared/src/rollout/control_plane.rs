@@ -39,12 +39,21 @@ pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
         let (mut against, waiting) =
             assessment::assess(view, target, |it| compare(view, target, it, &machine, &provenance));
         generic_owner::doubt_if_unseen(view, &machine, &mut against);
-        let can_stay = provenance.parts.template.is_some() && !machine.is_marked_for_deletion();
-        in_place::consider(view, in_place::Owner::ControlPlane, can_stay, &mut against);
-        Assessment { machine, against, waiting }
+        (Assessment { machine, against, waiting }, provenance.parts)
     };
+    let (mut assessments, parts): (Vec<_>, Vec<_>) = machines.into_iter().map(assess).unzip();
     let surge = usize::from(owner.max_surge != Some(Amount::Count(0)));
-    plan(view, owner, machines.into_iter().map(assess).collect(), surge)
+    // The spare Machine takes the place of the only one that is outdated, and no extension is asked.
+    let is_alone = surge > 0 && assessments.iter().filter(|it| !it.against.is_current()).count() == 1;
+    for (Assessment { machine, against, .. }, parts) in assessments.iter_mut().zip(&parts).filter(|_| !is_alone) {
+        if parts.template.is_some() && !machine.is_marked_for_deletion() && !machine.is_marked_for_remediation() {
+            let sides = || in_place::Sides::of_machine(view, owner, machine, parts);
+            in_place::consider(view, target, in_place::Owner::ControlPlane, against, sides);
+            // One that fails the preflight checks is replaced, whatever the extension says.
+            against.updater.take_if(|_| fault_of(view, owner, machine).is_some());
+        }
+    }
+    plan(view, owner, assessments, surge)
 }
 
 /// Any control plane makes `surge` Machines before it deletes one.

@@ -71,10 +71,19 @@ fn rows_of(view: &ClusterView, target: &DesiredOwner, sets: &[Set]) -> Vec<Row> 
         let maker = target.before.as_ref().filter(|_| !set.is_adopted());
         let selection = Selection { selector, before: set.before.as_ref(), maker };
         against.doubts.extend(selection.doubt());
-
-        let can_stay = !owner.rolls_on_delete && set.owner.bootstrap.value.is_some() == owner.bootstrap.value.is_some();
-        in_place::consider(view, in_place::Owner::Deployment, can_stay, &mut against);
         by_set.push((index, selection, against, waiting));
+    }
+    // The spare Machine takes the place of the only one that is outdated, whatever an extension says.
+    let old = by_set.iter().filter(|(_, _, against, _)| !against.is_current());
+    let is_alone =
+        limits(owner).unavailable == 0 && old.map(|(index, ..)| sets[*index].machines.len()).sum::<usize>() == 1;
+    for (index, _, against, _) in by_set.iter_mut().filter(|_| !is_alone && !owner.rolls_on_delete) {
+        let set = &sets[*index];
+        if set.owner.bootstrap.value.is_some() == owner.bootstrap.value.is_some() {
+            let is_seen = !set.is_stand_in() || view.states.is_from_manifests();
+            let sides = || in_place::Sides::of_set(view, owner, &set.owner).filter(|_| is_seen);
+            in_place::consider(view, target, in_place::Owner::Deployment, against, sides);
+        }
     }
     by_set.sort_by_key(|(index, _, against, _)| (against.outdated.is_empty(), sets[*index].created));
 

@@ -139,17 +139,7 @@ impl DesiredConfig {
     /// The first Machine may match as the joiner that would replace it, or as what it is.
     fn whole_differences(&self, had: Value) -> Vec<Difference> {
         let compare = |had: Value, role| {
-            let [had, wanted] = [had, self.as_made(role).spec.unwrap_or_default()].map(|mut spec| {
-                for field in [
-                    "clusterConfiguration.controlPlaneEndpoint",
-                    "clusterConfiguration.dns",
-                    "joinConfiguration.discovery",
-                ] {
-                    spec.take_at(field);
-                }
-                apply_defaults(&mut spec, self.release);
-                without_health_check_timeout(spec, self.release)
-            });
+            let [had, wanted] = self.as_compared(had, role);
             diff::between(&had, &wanted)
         };
         if had.has(JOINS_CONTROL_PLANE) {
@@ -161,6 +151,24 @@ impl DesiredConfig {
         }
         let as_first = compare(had, MachineRole::First);
         if as_first.len() < as_joiner.len() { as_first } else { as_joiner }
+    }
+
+    /// What a Machine has and what it is to have, as an extension that may update it is shown them.
+    pub fn as_compared_in_place(&self, had: &Value) -> [Value; 2] {
+        let had = as_go_reads(had, self.release);
+        self.as_compared(if had.has(JOINS_CONTROL_PLANE) { had } else { self.as_joiner(had) }, MachineRole::Joiner)
+    }
+
+    fn as_compared(&self, had: Value, role: MachineRole) -> [Value; 2] {
+        [had, self.as_made(role).spec.unwrap_or_default()].map(|mut spec| {
+            for field in
+                ["clusterConfiguration.controlPlaneEndpoint", "clusterConfiguration.dns", "joinConfiguration.discovery"]
+            {
+                spec.take_at(field);
+            }
+            apply_defaults(&mut spec, self.release);
+            without_health_check_timeout(spec, self.release)
+        })
     }
 
     fn as_joiner(&self, mut first: Value) -> Value {

@@ -65,9 +65,9 @@ impl Plane<'_> {
         let (mut against, waiting) = assessment::assess(view, target, |owner| self.compare(owner, &made));
         against.doubts.extend_from_slice(doubts);
         generic_owner::doubt_if_unseen(view, &machine, &mut against);
-        if self.rules.asks_extension_since.is_some_and(|since| self.releases.have(since) != Some(false)) {
-            let can_stay = !machine.is_marked_for_deletion() && !machine.is_marked_for_remediation();
-            in_place::consider(view, in_place::Owner::ProvidersControlPlane, can_stay, &mut against);
+        let can_stay = !machine.is_marked_for_deletion() && !machine.is_marked_for_remediation();
+        if can_stay && self.rules.asks_extension_since.is_some_and(|since| self.releases.have(since) != Some(false)) {
+            in_place::consider(view, target, in_place::Owner::ProvidersControlPlane, &mut against, || None);
         }
         Assessment { machine, against, waiting }
     }

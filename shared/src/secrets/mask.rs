@@ -119,6 +119,10 @@ impl Mask<'_> {
                     visit_entries(value, Holds::Data, &mut |value, _| self.withhold_as_text(value))
                 }
                 (Subject::Cluster(name), _) if path.contains("variables") => self.variables(name, value),
+                // A Machine's reason may show the edit that an extension is given.
+                (Subject::Member(name), _) if path.starts_with("spec.topology.variables") => {
+                    self.variables(name, value)
+                }
                 (Subject::Cluster(name), _) => lists_of_variables(value, &mut |list| self.variables(name, list)),
                 (_, Some(stencil)) => stencil.apply(&mut trail, value, self.tokeniser),
                 _ => {}

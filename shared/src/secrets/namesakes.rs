@@ -21,6 +21,12 @@ impl<T: Default> Namesakes<T> {
         by_namespace.get(namespace).or(by_namespace.get(""))
     }
 
+    /// As [`Self::nearest`], or else a new one.
+    pub fn nearest_slot(&mut self, namespace: &str, name: &str) -> &mut T {
+        let is_unplaced = self.0.get(name).is_some_and(|all| !all.contains_key(namespace) && all.contains_key(""));
+        self.slot(if is_unplaced { "" } else { namespace }, name)
+    }
+
     /// All that may be meant. An empty namespace, given or kept, may turn out to be any.
     pub fn possible(&self, namespace: &str, name: &str) -> Vec<&T> {
         match self.0.get(name) {

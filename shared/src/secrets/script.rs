@@ -87,9 +87,7 @@ impl Operation {
         };
         let segments = operation.str_at("path").split('/').skip(1);
         let names = segments.filter(|it| *it != "-" && it.parse::<usize>().is_err());
-        let mut place: Place = names.map(|name| name.replace("~1", "/").replace("~0", "~")).collect();
-        let wrappers = place.iter().take_while(|name| WRAPPERS.contains(&name.as_str())).count();
-        place.drain(..wrappers.min(place.len().saturating_sub(1)));
+        let place = place_of(names.map(|name| name.replace("~1", "/").replace("~0", "~")).collect());
         Some(Self { place, targets: targets.clone(), text: text.into(), source })
     }
 
@@ -112,6 +110,13 @@ impl Operation {
         let is_wide = |it: &Place| it.first().is_none_or(|name| WRAPPERS.contains(&name.as_str()));
         self.place.first() == place.first() || is_wide(&self.place) || is_wide(place)
     }
+}
+
+/// From the names of all the fields on the way to a value in a template.
+pub(super) fn place_of(mut names: Vec<String>) -> Place {
+    let wrappers = names.iter().take_while(|name| WRAPPERS.contains(&name.as_str())).count();
+    names.drain(..wrappers.min(names.len().saturating_sub(1)));
+    names
 }
 
 /// Adds the trimmed lines of every text, key and number in a value.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::class_cache::ClassCache;
+use super::extensions;
 use super::generate::Generator;
 use super::inputs::{Cluster, TopologyInputs};
 use super::role::Group;
@@ -27,10 +28,11 @@ fn generated(states: BeforeAfter, classes: &ClassCache, object: &Arc<Object>) ->
     let inputs = TopologyInputs { blueprint: classes.blueprint(cluster.class_key())?, cluster };
     let mut linked = inputs.cluster.value.clone();
     let mut objects = Vec::new();
+    let script = extensions::as_rolled_out(states, &inputs);
     for group in inputs.cluster.groups() {
         let generator =
             Generator { states, inputs: &inputs, group, existing: None, version: &inputs.cluster.topology.version };
-        let Ok(desired) = generator.generate() else { continue };
+        let Ok(desired) = generator.generate_with(script.as_deref()) else { continue };
         let store = |value| Object::derive(&classes.server.dry_merge(value, None, &as_controller(None)), None);
         objects.extend(desired.iter().map(|it| store(&it.value)));
         let field = match group {

@@ -7,6 +7,8 @@ use capi_check_go::template::{Dialect, Libraries, Template, TemplateError};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::class_extensions::ClassExtensions;
+use crate::admit::variables::INLINE;
 use crate::admit::webhooks::{ClassEntry, Context};
 use crate::base::json::Json;
 use crate::base::labels;
@@ -16,7 +18,7 @@ use crate::load::before_after::BeforeAfter;
 use crate::load::diff;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
-use crate::load::model::{Class, Patch, Target, TemplateRef, WorkerKind};
+use crate::load::model::{Class, Patch, Target, TemplateRef, Variable, WorkerKind};
 use crate::load::state::State;
 
 pub(super) struct Blueprint {
@@ -33,6 +35,7 @@ pub(super) struct Blueprint {
     pub is_ahead: bool,
     /// The templates that the input lacks.
     pub missing: Vec<TemplateRef>,
+    pub extensions: ClassExtensions,
     slots: Vec<Slot>,
     /// By their text.
     go_templates: HashMap<String, OnceLock<Result<Template, TemplateError>>>,
@@ -117,6 +120,7 @@ impl Blueprint {
             is_paused: labels::is_paused(&converted),
             is_ahead: is_ahead(states, object, &converted),
             missing,
+            extensions: ClassExtensions::new(states, state, class),
             release: states.installation.core,
             slots,
             go_templates,
@@ -153,12 +157,21 @@ impl Blueprint {
         let is_released = is_waiting(self) && !is_waiting(other);
         ours.map(|slot| &slot.digest) == theirs.map(|slot| &slot.digest)
             && self.missing == other.missing
+            && self.extensions.circumstances == other.extensions.circumstances
             && !is_released
     }
 
     pub fn has_same_variables(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.object, &other.object)
-            || self.stored.value().at("spec.variables") == other.stored.value().at("spec.variables")
+        let has_same_inline = Arc::ptr_eq(&self.object, &other.object)
+            || self.stored.value().at("spec.variables") == other.stored.value().at("spec.variables");
+        has_same_inline && self.entry.discovered == other.entry.discovered
+    }
+
+    /// Whether the patches of `source` see the variable: only those that it defines itself.
+    pub fn shows(&self, variable: &Variable, source: &str) -> bool {
+        let (definitions, from) = (&self.entry.definitions, &variable.definition_from);
+        (!self.release.has(Behaviour::DefinitionFromSelects) || from.is_empty() || from == source)
+            && (definitions.is_defined_by(&variable.name, source) || (source != INLINE && !definitions.is_complete()))
     }
 }
 

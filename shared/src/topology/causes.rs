@@ -1,5 +1,7 @@
 //! Who wrote a field of a generated object, and which line of the manifests made it change.
 
+mod external;
+
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -51,9 +53,17 @@ impl<'o> Authorship<'o> {
         }
         let in_template = self.desired.path_in_template(&path);
         let template = self.template_name();
-        match self.changed_write(&in_template) {
-            Some(cause) => Cause { template, ..cause },
-            None => Cause { template, source: self.template_edit(&in_template), ..Cause::default() },
+        if let Some(cause) = self.changed_answer(&in_template) {
+            let source = cause.source.clone().or_else(|| self.changed_write(&in_template)?.source);
+            return Cause { template, source: source.or_else(|| self.template_edit(&in_template)), ..cause };
+        }
+        if let Some(cause) = self.changed_write(&in_template) {
+            return Cause { template, ..cause };
+        }
+        match self.answer_at(&in_template) {
+            // Another build of the extension has answered for both sides.
+            Some(patch) if self.reconcile.tries_a_build() => Cause { template, ..self.cause_in(patch) },
+            _ => Cause { template, source: self.template_edit(&in_template), ..Cause::default() },
         }
     }
 

@@ -31,6 +31,10 @@ pub(super) fn check(
     let halfway = Some(TopologyInputs { blueprint: new.blueprint.clone(), cluster })
         .filter(|_| !faults.iter().any(FieldError::is_error))?;
     let between = reconcile.generate(&halfway, group, step.version()?).ok()?;
+    let is_unanswered = |objects: &[Desired]| objects.iter().any(|it| !it.trace.calls.is_empty());
+    if is_unanswered(&between) && !is_unanswered(desired) {
+        return None;
+    }
     if !rolls(group, previous, &between) || !rolls(group, &between, desired) {
         return None;
     }

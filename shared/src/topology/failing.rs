@@ -4,6 +4,7 @@ use capi_check_schema::path::FieldPath;
 
 use super::Purpose;
 use super::current_state::CurrentState;
+use super::extensions::{Consultation, Subject};
 use super::reconcile::Reconcile;
 use crate::load::before_after::BeforeAfter;
 use crate::load::field_error::FieldError;
@@ -21,7 +22,11 @@ pub(super) fn unexplained<'p>(reconcile: &Reconcile<'p>) -> Option<&'p str> {
     }
     let states = BeforeAfter { after: reconcile.states.before, ..reconcile.states };
     let current = CurrentState::of(states, &old.cluster);
-    let as_it_was = Reconcile { states, new: old, current: &current, judge: &|_| Vec::new(), ..*reconcile };
+    let subject = |it: &Consultation<'p>| Subject { states, new: old, old: None, current: &current, ..it.subject };
+    let consultation = reconcile.consultation.map(|it| Consultation::new(subject(it), false));
+    let consultation = consultation.as_ref();
+    let as_it_was =
+        Reconcile { states, new: old, current: &current, judge: &|_| Vec::new(), consultation, ..*reconcile };
     (!as_it_was.fails(old.cluster.defaulted(&old.blueprint).1)).then_some(message)
 }
 

@@ -2,6 +2,7 @@
 
 use crate::load::field_error::FieldError;
 
+#[derive(Clone)]
 pub(super) enum Failure {
     InCluster(Box<FieldError>),
     /// With the variables that the failing part of the class read.

@@ -18,12 +18,14 @@ use crate::report::{Finding, Generated, Reason};
 impl<'p> Reconcile<'p> {
     /// `faults` are those of the Cluster's variables.
     pub fn run(&self, faults: Vec<FieldError>) -> (DesiredOwners, Reconciled) {
-        let (owners, mut reconciled) = match self.pass(faults) {
+        let (mut owners, mut reconciled) = match self.pass(faults) {
             Ok(pass) => outcome::of(self, pass),
             Err(stops) => reconcile_errors::stopped(self, stops),
         };
         reconciled.findings.extend(failing::warning(self));
-        (owners, Reconciled { doubt_of_writes: failing::doubt(self), ..reconciled })
+        reconciled.doubt_of_writes = failing::doubt(self);
+        self.add_silences(&mut owners, &mut reconciled);
+        (owners, reconciled)
     }
 
     /// Whether the controller is sure to end with an error.
@@ -88,9 +90,12 @@ impl<'p> Reconcile<'p> {
         if !upgrade.stops.is_empty() && (!upgrade.has_begun || upgrade.stops.iter().any(|stop| stop.is_ours)) {
             return Err(upgrade.stops);
         }
-        for (index, version) in upgrade.short_of_target {
+        let again = self.steps_to_ask_again(steps, &upgrade.short_of_target);
+        let again = again.into_iter().map(|index| (index, self.new.cluster.topology.version.clone()));
+        for (index, version) in upgrade.short_of_target.iter().map(|(index, it)| (*index, it.to_string())).chain(again)
+        {
             let GroupStep { group, is_delayed, .. } = steps[index];
-            let step = self.step(group, &version.to_string());
+            let step = self.step(group, &version);
             let step = step.map_err(|failure| vec![reconcile_errors::of_failure(self, group, failure)])?;
             steps[index] = GroupStep { is_delayed, route: std::mem::take(&mut steps[index].route), ..step };
         }

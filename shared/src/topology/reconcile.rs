@@ -1,6 +1,7 @@
 //! What one Cluster's reconciles work on, and the step that they take for each group.
 
 use super::current_state::{CurrentState, Existing};
+use super::extensions::Consultation;
 use super::failure::Failure;
 use super::generate::{Desired, Generator};
 use super::inputs::{Cluster, TopologyInputs};
@@ -23,6 +24,7 @@ pub(super) struct Reconcile<'p> {
     /// What the Cluster's status gives as the error of its reconcile, when we do not find the cause ourselves.
     pub failure: Option<&'p str>,
     pub judge: Judge<'p>,
+    pub consultation: Option<&'p Consultation<'p>>,
 }
 
 /// What the controller wants to do with one group.
@@ -76,6 +78,7 @@ impl<'p> Reconcile<'p> {
     /// Whether nothing that the group depends on is edited.
     pub fn is_untouched(&self, group: Group) -> bool {
         self.old.is_some_and(|old| old.agrees_on(self.new, group))
+            && self.consultation.is_none_or(|it| !it.reaches_all)
             && self.current.get(group).is_none_or(|existing| !existing.is_edited(self.states))
     }
 
@@ -85,7 +88,9 @@ impl<'p> Reconcile<'p> {
         group: Group,
         version: &str,
     ) -> Result<Vec<Desired<'r>>, Failure> {
-        Generator { states: self.states, inputs, group, existing: self.current.get(group), version }.generate()
+        let script = self.consultation.map_or(Ok(None), |it| it.script(inputs, group, version))?;
+        let generator = Generator { states: self.states, inputs, group, existing: self.current.get(group), version };
+        generator.generate_with(script.as_deref())
     }
 }
 

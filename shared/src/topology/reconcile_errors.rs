@@ -135,7 +135,8 @@ pub(super) fn refusals(authorship: &Authorship, issues: Vec<FieldError>) -> Vec<
     let Authorship { reconcile, group, desired, .. } = *authorship;
     let refusal = |issue: FieldError| {
         let (write, source) = authorship.author_of(&issue.path);
-        let author = write.map(|write| format!(" after patch {:?}", write.patch.name)).unwrap_or_default();
+        let patch = write.map(|it| it.patch).or_else(|| authorship.answer_at(&desired.path_in_template(&issue.path)));
+        let author = patch.map(|patch| format!(" after patch {:?}", patch.name)).unwrap_or_default();
         let place =
             if issue.message.contains(&issue.path.to_string()) { String::new() } else { format!(" at {}", issue.path) };
         let message =

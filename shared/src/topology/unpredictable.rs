@@ -21,7 +21,7 @@ use crate::load::model::Patch;
 use crate::load::owners::planes::with_template_defaults;
 use crate::load::provider_tables::Table;
 use crate::report::codes::topology::{EXTERNAL_PATCH, PATCH_UNPREDICTABLE, PROVIDER_MAY_DEFAULT};
-use crate::report::{Change, Reason};
+use crate::report::{Advice, Change, Reason};
 
 /// Whether the controller is sure to get the same object from both.
 pub(super) fn is_same(previous: &Desired, desired: &Desired) -> bool {
@@ -78,7 +78,20 @@ pub(super) fn transplant(authorship: &Authorship, current: Value, may_have_drift
             && !(desired.trace.calls.is_empty()
                 && table.is_some_and(|it| it.is_only_moved(&previous.value, &desired.value)))
     });
+    // The same edit reaches each of the Cluster's templates, and is named once for all of them.
+    let edits = call.map(|patch| (patch, authorship.edits_of(patch))).filter(|(_, edits)| !edits.is_empty());
+    let of_edits = edits.map(|(patch, changes)| {
+        let message =
+            format!("the external patch {:?} gets other inputs; only its extension can say what it writes", patch.name);
+        let is_asked = reconcile.is_asking();
+        Reason {
+            changes,
+            help: (!is_asked).then(|| Advice::CallExtensions.into()),
+            ..Reason::new(&EXTERNAL_PATCH, message)
+        }
+    });
     let doubt = match (call, unpredictable) {
+        (Some(_), _) if of_edits.is_some() && known.is_empty() => None,
         (Some(patch), _) => Some(Reason::new(
             &EXTERNAL_PATCH,
             format!(
@@ -109,7 +122,7 @@ pub(super) fn transplant(authorship: &Authorship, current: Value, may_have_drift
         _ => None,
     };
     let doubts = doubt.map(|doubt| Reason { changes: explained(authorship, known), ..doubt });
-    Revision { values: Some((current, new)), issues: Vec::new(), doubts: doubts.into_iter().collect() }
+    Revision { values: Some((current, new)), issues: Vec::new(), doubts: of_edits.into_iter().chain(doubts).collect() }
 }
 
 /// Turns the rotation of a provider's template into a doubt when it only loses fields that a webhook may put back.

@@ -50,7 +50,7 @@ struct Member<'p> {
 
 struct Sequence<'p> {
     reconcile: &'p Reconcile<'p>,
-    planner: Planner,
+    planner: Planner<'p>,
     plane: Member<'p>,
     workers: Vec<Member<'p>>,
     has_moved: bool,
@@ -79,7 +79,8 @@ pub(super) fn play<'p>(
     let members = steps.iter().enumerate().filter_map(|(index, step)| Member::of(index, step, &stalls));
     let (mut planes, workers): (Vec<_>, Vec<_>) = members.partition(|it| it.group == Group::ControlPlane);
     let class = reconcile.new.blueprint.class();
-    let planner = Planner::new(class, reconcile.states.installation, target.clone(), !planes.is_empty());
+    let ask = |plane: &KubernetesVersion, workers: Option<&KubernetesVersion>| reconcile.planned(plane, workers);
+    let planner = Planner::new(class, reconcile.states.installation, target.clone(), !planes.is_empty(), &ask);
     let plane = planes.pop().unwrap_or_else(|| Member::at(0, Group::ControlPlane, target));
 
     // The first plan counts the workers that are about to be deleted too.

@@ -1,5 +1,6 @@
 //! The versions that are left of an upgrade. From v1.12 the controller validates them, and fails if they are wrong.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 
 use crate::base::release::{Behaviour, Release};
@@ -9,14 +10,27 @@ use crate::load::model::{Class, KubernetesVersion as Version};
 /// How many minor releases a kubelet may lag behind its control plane.
 const MAX_SKEW: usize = 3;
 
+/// An extension is asked again after each step, and may put another in every time.
+const MOST_PLANS: usize = 40;
+
 /// Each list leaves out the version that runs.
 pub(super) struct Plan {
     pub control_plane: Vec<Version>,
     pub workers: Vec<Version>,
 }
 
-pub(super) struct Planner {
+/// An extension's plan, if it gives one. The error says why the controller gets none.
+pub(super) type Planned = Result<Option<Plan>, String>;
+
+/// Asks the class's extension for its plan from the versions of the control plane and of the oldest worker.
+type Ask<'a> = &'a dyn Fn(&Version, Option<&Version>) -> Planned;
+
+pub(super) struct Planner<'a> {
     pub target: Version,
+    ask: Ask<'a>,
+    times_asked: Cell<usize>,
+    /// Whether a plan had to be made up.
+    has_guessed: Cell<bool>,
     source: Source,
     release: Release,
 }
@@ -27,7 +41,7 @@ enum Source {
     Unplanned,
     OneMinor,
     Listed(Vec<Version>),
-    /// We cannot ask it, so its plan is taken to be valid and to hold nothing back.
+    /// Unless it answers, its plan is taken to be valid and to hold nothing back.
     Extension,
     ExtensionWithoutGate(String),
 }
@@ -38,8 +52,14 @@ pub(super) fn is_chained(class: &Class, release: Release) -> bool {
         && (!class.kubernetes_versions.is_empty() || class.upgrade_extension.is_some())
 }
 
-impl Planner {
-    pub fn new(class: &Class, installation: &Installation, target: Version, has_control_plane: bool) -> Self {
+impl<'a> Planner<'a> {
+    pub fn new(
+        class: &Class,
+        installation: &Installation,
+        target: Version,
+        has_control_plane: bool,
+        ask: Ask<'a>,
+    ) -> Self {
         let release = installation.core;
         let source = match &class.upgrade_extension {
             _ if !has_control_plane || !release.has(Behaviour::ChainedUpgrades) => Source::Unplanned,
@@ -52,17 +72,28 @@ impl Planner {
                 Source::Listed(class.kubernetes_versions.iter().filter_map(|it| Version::parse_tolerant(it)).collect())
             }
         };
-        Self { target, source, release }
+        Self { target, ask, times_asked: Cell::new(0), has_guessed: Cell::new(false), source, release }
     }
 
+    /// Whether an extension has the say, and has not given it.
     pub fn asks_extension(&self) -> bool {
-        matches!(self.source, Source::Extension)
+        self.has_guessed.get()
     }
 
     /// The error says why the controller refuses its own plan.
     pub fn plan<'v>(&self, plane: &Version, workers: impl Iterator<Item = &'v Version>) -> Result<Plan, String> {
         let target = &self.target;
-        let oldest = oldest_worker(workers, plane).filter(|oldest| *oldest != target);
+        let lowest = oldest_worker(workers, plane);
+        let oldest = lowest.filter(|oldest| *oldest != target);
+        if matches!(self.source, Source::Extension) && (plane != target || oldest.is_some()) {
+            if self.times_asked.replace(self.times_asked.get() + 1) == MOST_PLANS {
+                return Err("the extension's steps do not come to an end".into());
+            }
+            match (self.ask)(plane, lowest)? {
+                Some(plan) => return checked(plan, plane, oldest, target),
+                None => self.has_guessed.set(true),
+            }
+        }
         let control_plane = match &self.source {
             Source::ExtensionWithoutGate(name) if plane != target || oldest.is_some() => {
                 return Err(format!("the class asks extension {name} for it, and the gate RuntimeSDK is off"));
@@ -106,6 +137,34 @@ impl Planner {
         }
         steps.into_iter().cloned().collect()
     }
+}
+
+/// An extension's plan as the controller completes and validates it. `oldest` is absent when no worker has to move.
+fn checked(mut plan: Plan, plane: &Version, oldest: Option<&Version>, target: &Version) -> Result<Plan, String> {
+    if plan.control_plane.last().unwrap_or(plane) != target || (plane == target && !plan.control_plane.is_empty()) {
+        return Err(format!("the extension's steps do not lead the control plane from {plane} to {target}"));
+    }
+    check_control_plane(plane, &plan.control_plane, target)?;
+    let Some(oldest) = oldest else {
+        let is_needless = !plan.workers.is_empty();
+        return if is_needless { Err("the extension plans steps for workers that need none".into()) } else { Ok(plan) };
+    };
+    let route: Vec<_> = std::iter::once(plane).chain(&plan.control_plane).collect();
+    if let Some(stray) = plan.workers.iter().find(|step| route.len() > 1 && !route.contains(step)) {
+        return Err(format!("the extension takes the workers to {stray}, which the control plane never has"));
+    }
+    if plan.workers.is_empty() {
+        plan.workers = worker_steps(oldest, &route, target).unwrap_or_default();
+    }
+    check_workers(oldest, &plan.workers, &route)?;
+    let mut legs = std::iter::once(oldest).chain(&plan.workers).zip(&plan.workers);
+    if let Some((from, to)) = legs.find(|(from, to)| to.minor().saturating_sub(from.minor()) > MAX_SKEW as u64) {
+        return Err(format!("the workers cannot go from {from} to {to} in one step"));
+    }
+    if plan.workers.last() != Some(target) {
+        return Err(format!("the extension's steps do not lead the workers to {target}"));
+    }
+    Ok(plan)
 }
 
 fn is_before(one: &Version, other: &Version) -> bool {

@@ -142,6 +142,7 @@ fn excerpt(text: &str, skip: usize, length: usize, detail: Detail) -> String {
 /// `from patch "audit" ← variable auditBackups (clusters/shop.yaml:31)`.
 fn cause_line(cause: &Cause, indent: usize) -> Option<Line> {
     let writer = match (&cause.patch, &cause.template) {
+        (Some(patch), _) if let Some(name) = &cause.extension => Some(format!("extension {name}, patch \"{patch}\"")),
         (Some(patch), _) => Some(format!("patch \"{patch}\"")),
         (None, template) => template.clone(),
     };

@@ -47,6 +47,11 @@ pub(super) struct Definition {
 impl Definitions {
     /// Inline definitions come from the spec, since the status of a class that is being edited is stale.
     pub fn of_class(class: &Value, release: Release) -> Self {
+        Self::with_answers(class, release, |_| None)
+    }
+
+    /// `answered` gives what the extension of a patch has said, which counts for more than the status.
+    pub fn with_answers<'a>(class: &Value, release: Release, answered: impl Fn(&str) -> Option<&'a [Value]>) -> Self {
         let mut definitions = Self { release, variables: BTreeMap::new(), undiscovered: Vec::new() };
         for written in class.items_at("spec.variables") {
             let name = written.str_at("name");
@@ -55,7 +60,15 @@ impl Definitions {
         }
         let patches = class.items_at("spec.patches").iter();
         for patch in patches.filter(|patch| !patch.str_at("external.discoverVariablesExtension").is_empty()) {
-            definitions.add_discovered(class, patch.str_at("name"));
+            let source = patch.str_at("name");
+            let Some(variables) = answered(source) else {
+                definitions.add_discovered(class, source);
+                continue;
+            };
+            let place = FieldPath::of("spec.patches").key(source).fields("external.discoverVariablesExtension");
+            for written in variables {
+                definitions.add(written.str_at("name"), Definition::read(written, source, place.clone(), release));
+            }
         }
         definitions
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use super::discovery::{Discovered, discover};
 use crate::admit::variables::Definitions;
 use crate::base::kinds::{CLUSTER, CLUSTER_CLASS};
 use crate::base::release::Behaviour;
@@ -36,6 +37,8 @@ struct ClassSlot {
 pub(crate) struct ClassEntry {
     pub class: Class,
     pub definitions: Definitions,
+    /// What its extensions were asked for, where the status does not do.
+    pub discovered: Discovered,
     /// Why its variables never become ready, if they do not.
     pub unreconciled: Option<String>,
 }
@@ -78,7 +81,11 @@ impl<'a> Context<'a> {
     fn read_class(&self, object: &Object) -> Result<ClassEntry, FieldError> {
         let release = self.installation.core;
         let class = Class::read(object.value())?;
-        let definitions = Definitions::of_class(object.value(), release);
+        let mut definitions = Definitions::of_class(object.value(), release);
+        let discovered = discover(&self.installation.answers, self.state, object, &class, &definitions);
+        if !discovered.is_empty() {
+            definitions = Definitions::with_answers(object.value(), release, |it| discovered.get(it)?.as_deref().ok());
+        }
         let conflicts = definitions.conflicts();
         let unreconciled = if !conflicts.is_empty() && !release.has(Behaviour::DefinitionFromSelects) {
             Some(format!("its definitions of {} conflict", conflicts.join(", ")))
@@ -87,7 +94,7 @@ impl<'a> Context<'a> {
             let has_failed = self.pending.counterpart(object).is_none() && variables_failed(object.value());
             has_failed.then(|| "its status says that its variables are not ready".into())
         };
-        Ok(ClassEntry { class, definitions, unreconciled })
+        Ok(ClassEntry { class, definitions, discovered, unreconciled })
     }
 }
 

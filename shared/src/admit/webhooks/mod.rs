@@ -8,6 +8,7 @@ mod cluster;
 mod context;
 mod control_plane;
 mod defaults;
+mod discovery;
 mod health_check;
 mod kubeadm_config;
 mod label_selector;

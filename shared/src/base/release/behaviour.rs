@@ -253,6 +253,10 @@ behaviours! {
     /// Patching fails for a template that has no `spec.template.spec`.
     PatchNeedsTemplateSpec: before(11, 0);
     PatchesReachMetadata: since(14, 0);
+    /// An extension gets templates without `managedFields`, and without the annotations that hold a copy of them.
+    HookRequestsAreCleaned: since(11, 0);
+    /// An extension is told that a control plane has its template in v1beta2's place, whichever contract it keeps.
+    HolderPathIgnoresContract: (11, 0)..(11, 1);
     BeforeUpgradeAnnotation: since(10, 0);
     /// The controller computes and validates an upgrade plan, and names its current step on the Cluster.
     ChainedUpgrades: since(12, 0);

@@ -13,6 +13,8 @@ pub const HOOKS_API_VERSION: &str = "hooks.runtime.cluster.x-k8s.io/v1alpha1";
 /// The hooks that only answer. One that acts has no name here, so no input can have it called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
 pub enum Hook {
+    /// Which handlers are there?
+    Discovery,
     /// Which variables does a patch define?
     DiscoverVariables,
     /// What does a patch write?
@@ -46,7 +48,8 @@ impl HookCall {
     /// What follows the base URL or path. It starts with a slash, and ends with the query.
     pub fn path_and_query(&self) -> String {
         let hook = self.hook.to_string().to_lowercase();
-        format!("/{HOOKS_API_VERSION}/{hook}/{}?timeout={}s", self.handler, self.timeout.as_secs())
+        let handler = if self.hook == Hook::Discovery { String::new() } else { format!("/{}", self.handler) };
+        format!("/{HOOKS_API_VERSION}/{hook}{handler}?timeout={}s", self.timeout.as_secs())
     }
 }
 

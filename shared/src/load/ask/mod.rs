@@ -1,10 +1,12 @@
 //! What only a cluster knows, as data: a check says what it would like to ask, and a front fetches the answers.
 
+mod exchange;
 mod hook;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+pub(crate) use exchange::Exchange;
 pub(crate) use hook::key_of;
 pub use hook::{HOOKS_API_VERSION, Hook, HookCall};
 use parking_lot::Mutex;
@@ -81,9 +83,13 @@ pub struct Consent {
 pub struct Answers {
     /// Without it a check has no questions, and still uses the answers that are there.
     pub consent: Consent,
+    /// Whether every Cluster is asked about, since there is no change that could choose some.
+    pub(crate) is_about_all: bool,
     known: Arc<HashMap<Key, Arc<Answer>>>,
     /// Where the round that is running gathers its questions.
     open: Option<Arc<Mutex<BTreeMap<Key, Question>>>>,
+    /// Where the check that is running notes the answers that it uses.
+    exchanges: Option<Arc<Mutex<Vec<Exchange>>>>,
 }
 
 impl Key {
@@ -103,6 +109,31 @@ impl Answers {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.known.is_empty()
+    }
+
+    pub(crate) fn is_at_url(&self, extension: &str) -> bool {
+        self.consent.extensions_at_url.contains(extension)
+    }
+
+    pub(crate) fn may_call(&self, extension: &str) -> bool {
+        self.consent.stored_extensions || self.is_at_url(extension)
+    }
+
+    /// Whether the extension of this ExtensionConfig may be called, or saved answers may stand for it.
+    pub(crate) fn consults(&self, extension: &str) -> bool {
+        self.may_call(extension) || (self.consent.extensions_at_url.is_empty() && !self.is_empty())
+    }
+
+    /// A copy whose questions nobody gathers.
+    pub(crate) fn without_questions(&self) -> Self {
+        Self { open: None, ..self.clone() }
+    }
+
+    /// Takes back the questions that no front is to ask.
+    pub(crate) fn withdraw(&self, is_withdrawn: impl Fn(&Question) -> bool) {
+        if let Some(open) = &self.open {
+            open.lock().retain(|_, question| !is_withdrawn(question));
+        }
     }
 
     pub(crate) fn get(&self, key: Key) -> Option<&Answer> {

@@ -1,6 +1,7 @@
 //! Which of a management cluster's objects the rules need. A [`Source`] fetches them, and decides nothing.
 
 mod error;
+mod extensions;
 mod extras;
 mod needed_secrets;
 mod reader;

@@ -85,10 +85,11 @@ pub async fn read_state(source: &dyn Source, scope: Scope<'_>) -> Result<Manifes
     let mut reader = Reader::new(source, scope, &files, &served);
     let (namespaces, installation) = try_join!(read_clusters(&mut reader), extras::installation(source))?;
     let (crds, secrets) = try_join!(extras::crds(&reader), extras::secrets(&reader))?;
+    let of_extensions = super::extensions::surroundings(&reader, &[&installation, &crds]).await?;
 
     let listed = reader.listed_kinds().map(Into::into).collect();
     let mut found = reader.found;
-    [installation, crds, secrets].into_iter().for_each(|more| found.extend(more));
+    [installation, crds, secrets, of_extensions].into_iter().for_each(|more| found.extend(more));
     found.gaps.sort();
     found.gaps.dedup();
     let served = served.iter().map(|resource| resource.group_kind().into()).collect();

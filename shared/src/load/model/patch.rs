@@ -5,6 +5,7 @@ use capi_check_schema::syntax::closest;
 use serde_json::Value;
 
 use super::{Cursor, TemplateRef, WorkerKind};
+use crate::load::ask::Hook;
 use crate::load::field_error::FieldError;
 use crate::report::codes::admission::INVALID_PATCH_OPERATION;
 
@@ -22,6 +23,8 @@ pub(crate) struct Patch {
 pub(crate) struct External {
     pub generate: Option<String>,
     pub validate: Option<String>,
+    pub discover: Option<String>,
+    pub settings: Value,
 }
 
 #[derive(Clone, Debug)]
@@ -88,6 +91,18 @@ impl Patch {
         self.definitions.iter().any(|it| it.selector.matches(&template.api_version, &template.kind, target))
     }
 
+    /// The handler that it names for the hook.
+    pub fn handler(&self, hook: Hook) -> Option<&str> {
+        let external = self.external.as_ref()?;
+        let name = match hook {
+            Hook::DiscoverVariables => &external.discover,
+            Hook::GeneratePatches => &external.generate,
+            Hook::ValidateTopology => &external.validate,
+            _ => return None,
+        };
+        name.as_deref().filter(|name| !name.is_empty())
+    }
+
     pub(super) fn read(patch: Cursor) -> Result<Self, FieldError> {
         let external = patch.object("external")?;
         Ok(Self {
@@ -108,6 +123,8 @@ impl External {
         Ok(Self {
             generate: extension("generatePatchesExtension", "generateExtension")?,
             validate: extension("validateTopologyExtension", "validateExtension")?,
+            discover: external.optional_text("discoverVariablesExtension")?.map(String::from),
+            settings: external.value["settings"].clone(),
         })
     }
 }

@@ -53,9 +53,10 @@ super::codes! {
             order. A node label, or a comment in a Talos patch, replaces the control plane.",
     }
     UPDATED_IN_PLACE = "updated-in-place", Note {
-        title: "The Machine stays, and its provider upgrades Kubernetes on it",
+        title: "The Machine stays, and its provider or an extension updates it",
         explanation: "k0s does so for a new version under the strategy InPlace, which is its default. Canonical \
-            Kubernetes does when the annotation v1beta2.k8sd.io/in-place-upgrade-to asks for it. The node restarts.",
+            Kubernetes does when the annotation v1beta2.k8sd.io/in-place-upgrade-to asks for it. The node restarts. \
+            A runtime extension does when its answer covers the whole change.",
     }
     INFRASTRUCTURE_TEMPLATE_CHANGED = "infrastructure-template-changed", Note {
         title: "The Machine was made from another infrastructure template",
@@ -160,7 +161,8 @@ super::codes! {
     MAY_UPDATE_IN_PLACE = "may-update-in-place", Note {
         title: "The Machine is outdated, and an extension may update it in place",
         explanation: "With the InPlaceUpdates gate the controller asks a runtime extension first, and replaces the \
-            Machine unless the extension covers the whole change. Only the extension can say.",
+            Machine unless the extension covers the whole change. Only the extension can say, and \
+            --call-extensions asks it.",
     }
     PROVIDER_DECIDES = "provider-decides", Note {
         title: "The owner changes, and its rollout rules are its provider's own",

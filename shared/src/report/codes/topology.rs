@@ -81,7 +81,7 @@ super::codes! {
         title: "An external patch is not run",
         explanation: "A runtime extension computes it. Where its template, variables and settings stay the same, its \
             answer is taken to stay the same. Where they change, the Machines are unknown unless something else \
-            replaces them anyway.",
+            replaces them anyway. --call-extensions asks the extension.",
     }
     DOUBLE_ROLLOUT = "double-rollout", Warning {
         title: "One commit starts two rollouts of the same Machines",

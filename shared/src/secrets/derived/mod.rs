@@ -4,12 +4,14 @@
 //! a secret, and in those only the text that the decoys gave too is shown. Nothing here knows what a function does, and
 //! nothing needs the secret itself, so the same holds for a former password and for one that is only a digest.
 
+mod answered;
 mod pattern;
 mod rehearsal;
 mod stencil;
 
 use rayon::prelude::*;
 
+pub(super) use answered::add_answers;
 pub(super) use stencil::Stencil;
 
 use super::known::Known;
