@@ -9,7 +9,7 @@ pub use crate::load::ask::{
 use crate::load::request::Inputs;
 
 /// Runs a check, and gives the questions that `inputs.answers` leaves open, each once. Its outcome is final when there
-/// are none. Before that it is what it would be without asking them.
+/// are none, and of no use before that.
 pub fn round<T>(inputs: &Inputs, check: impl FnOnce(&Inputs) -> T) -> (T, Vec<Question>) {
     inputs.answers.gather(|answers| check(&Inputs { answers, ..inputs.clone() }))
 }

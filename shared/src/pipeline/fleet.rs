@@ -11,6 +11,7 @@ use super::selection::Selection;
 use crate::account::Ledger;
 use crate::base::error::Error;
 use crate::base::kinds::CLUSTER;
+use crate::load::ask::Request;
 use crate::load::before_after::BeforeAfter;
 use crate::load::owners::{ClusterKey, DesiredOwners};
 use crate::load::request::Options;
@@ -95,7 +96,9 @@ impl<'a> Fleet<'a> {
         });
         self.admitted.management.installation.answers.withdraw(|question| {
             let about = &question.about;
-            about.kind == CLUSTER.name && !chosen.contains(&(&about.namespace, &about.name))
+            matches!(question.request, Request::Hook(_))
+                && about.kind == CLUSTER.name
+                && !chosen.contains(&(&about.namespace, &about.name))
         });
     }
 

@@ -81,7 +81,9 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     let admitted = Admitted::apply(question, &management, &files, inputs, options)?;
     let alternatives = if question.judges_machines() { Alternative::all(&admitted) } else { Vec::new() };
 
-    let fleet = Fleet::new(question, &admitted, &alternatives, options);
+    let mut fleet = Fleet::new(question, &admitted, &alternatives, options);
+    // What is asked about a Cluster that the user leaves out is withdrawn below.
+    fleet.controller.may_wait = options.cluster.is_none() && options.selector.is_none();
     let clusters = fleet.clusters()?;
     // Each Cluster's generated objects are dropped before its thread takes the next.
     let mut judged: Vec<Judged> = clusters.par_iter().map(|cluster| fleet.judge(fleet.render(cluster))).collect();

@@ -63,6 +63,8 @@ pub(super) struct ClassTemplate {
     pub value: Value,
     /// True when the state has it in another API version, which only its provider can convert.
     pub is_unconverted: bool,
+    /// All but its spec as an extension gets it, once one is asked.
+    pub frame: OnceLock<Value>,
 }
 
 impl Blueprint {
@@ -196,7 +198,13 @@ impl ClassTemplate {
         let spec = value.take_at("spec").unwrap_or_else(|| json!({}));
         let value =
             json!({"apiVersion": reference.api_version, "kind": reference.kind, "metadata": metadata, "spec": spec});
-        Some(Self { reference: reference.clone(), object: object.clone(), value, is_unconverted })
+        Some(Self {
+            reference: reference.clone(),
+            object: object.clone(),
+            value,
+            is_unconverted,
+            frame: OnceLock::new(),
+        })
     }
 }
 

@@ -60,10 +60,12 @@ impl<'o> Authorship<'o> {
         if let Some(cause) = self.changed_write(&in_template) {
             return Cause { template, ..cause };
         }
-        match self.answer_at(&in_template) {
+        let source = self.template_edit(&in_template);
+        let last_asked = self.desired.trace.answered.last().map(|it| it.patch).filter(|_| source.is_none());
+        match self.answer_at(&in_template).or(last_asked) {
             // Another build of the extension has answered for both sides.
             Some(patch) if self.reconcile.tries_a_build() => Cause { template, ..self.cause_in(patch) },
-            _ => Cause { template, source: self.template_edit(&in_template), ..Cause::default() },
+            _ => Cause { template, source, ..Cause::default() },
         }
     }
 

@@ -12,6 +12,8 @@ use crate::load::ask::{Failure, Hook};
 use crate::load::extensions::{Fault, Handler};
 use crate::load::model::KubernetesVersion;
 use crate::load::owners::DesiredOwners;
+use crate::report::Reason;
+use crate::report::codes::extensions::EXTENSION_UNANSWERED;
 
 impl<'p> Reconcile<'p> {
     /// `None` when the class names no extension, or the change does not reach the Cluster.
@@ -30,6 +32,14 @@ impl<'p> Reconcile<'p> {
         let may_add_handlers = self.controller.edits_surroundings;
         let subject = Subject { states, new, old, current, may_add_handlers };
         is_reached.then(|| Consultation::new(subject, self.is_asking() && !self.is_wholly_untouched()))
+    }
+
+    /// Why the rest of the reconcile is left to the next round, which is most of the work of a round saved.
+    pub fn awaited_answer(&self) -> Option<Reason> {
+        let is_about_all = self.states.installation.answers.is_about_all;
+        let consultation = self.consultation.filter(|it| it.reaches_all || is_about_all)?;
+        (self.controller.may_wait && consultation.is_waiting())
+            .then(|| Reason::new(&EXTENSION_UNANSWERED, "its extension is yet to answer"))
     }
 
     /// Whether an extension of the class's patches may be called, or has saved answers.

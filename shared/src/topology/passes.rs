@@ -18,6 +18,11 @@ use crate::report::{Finding, Generated, Reason};
 impl<'p> Reconcile<'p> {
     /// `faults` are those of the Cluster's variables.
     pub fn run(&self, faults: Vec<FieldError>) -> (DesiredOwners, Reconciled) {
+        if !faults.iter().any(FieldError::is_error)
+            && let Some(doubt) = self.awaited_answer()
+        {
+            return (DesiredOwners { doubt: Some(doubt), ..DesiredOwners::default() }, Reconciled::default());
+        }
         let (mut owners, mut reconciled) = match self.pass(faults) {
             Ok(pass) => outcome::of(self, pass),
             Err(stops) => reconcile_errors::stopped(self, stops),

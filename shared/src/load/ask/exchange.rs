@@ -14,6 +14,7 @@ pub(crate) struct Exchange {
     pub about: ObjectRef,
     /// Every text and number of the request, each from a new line.
     pub shown: String,
+    pub settings: Value,
     /// By their place in a template. A message is at the root.
     pub written: Vec<(FieldPath, Value)>,
 }
@@ -29,7 +30,12 @@ impl Answers {
         if let Some(exchanges) = &self.exchanges {
             let mut shown = String::new();
             add_texts(request, &mut shown);
-            let exchange = Exchange { about: about.clone(), shown, written: written.into_iter().collect() };
+            let exchange = Exchange {
+                about: about.clone(),
+                shown,
+                settings: request["settings"].clone(),
+                written: written.into_iter().collect(),
+            };
             exchanges.lock().push(exchange);
         }
     }

@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::Key;
-use crate::base::json::Json;
 
 /// The API version of every request and answer.
 pub const HOOKS_API_VERSION: &str = "hooks.runtime.cluster.x-k8s.io/v1alpha1";
+
+const BOOKKEEPING: [&str; 2] = ["resourceVersion", "managedFields"];
 
 /// The hooks that only answer. One that acts has no name here, so no input can have it called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
@@ -55,14 +57,34 @@ impl HookCall {
 
 /// The key of a request to the handler that a class calls `name`. It leaves out what a snapshot may not have kept.
 pub(crate) fn key_of(name: &str, body: &Value) -> Key {
-    let mut body = body.clone();
-    let forget = |object: &mut Value| {
-        for field in ["metadata.resourceVersion", "metadata.managedFields"] {
-            object.take_at(field);
+    let mut hash = Sha256::new_with_prefix(name);
+    add_to(&mut hash, body, false);
+    Key(hash.finalize().into())
+}
+
+/// Copies nothing, since a fleet's requests are hashed in every round. Each part is framed by its type and length.
+fn add_to(hash: &mut Sha256, value: &Value, is_metadata: bool) {
+    match value {
+        Value::String(text) => add_text(hash, text),
+        Value::Array(items) => {
+            hash.update("[");
+            items.iter().for_each(|item| add_to(hash, item, false));
+            hash.update("]");
         }
-    };
-    body.get_mut("cluster").into_iter().for_each(forget);
-    let items = body.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten();
-    items.filter_map(|item| item.get_mut("object")).for_each(forget);
-    Key::of(&json!([name, body]))
+        Value::Object(fields) => {
+            hash.update("{");
+            for (key, field) in fields.iter().filter(|(key, _)| !is_metadata || !BOOKKEEPING.contains(&key.as_str())) {
+                add_text(hash, key);
+                add_to(hash, field, key == "metadata");
+            }
+            hash.update("}");
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => hash.update(format!("#{value};")),
+    }
+}
+
+fn add_text(hash: &mut Sha256, text: &str) {
+    hash.update("\"");
+    hash.update(text.len().to_le_bytes());
+    hash.update(text);
 }

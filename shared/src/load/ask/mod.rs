@@ -140,6 +140,11 @@ impl Answers {
         self.known.get(&key).map(|answer| &**answer)
     }
 
+    /// Whether another round follows once a question is posed.
+    pub(crate) fn is_gathering(&self) -> bool {
+        self.open.is_some()
+    }
+
     /// Leaves a question for the front.
     pub(crate) fn pose(&self, question: Question) {
         if let Some(open) = &self.open {

@@ -21,8 +21,10 @@ type Reply<'a> = Result<&'a Value, Fault>;
 /// Why there is none.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Fault {
-    /// Nobody may ask, or the answer is yet to come.
+    /// Nobody may ask.
     Unasked,
+    /// The answer is yet to come.
+    Pending,
     /// The user wants it asked, and we cannot say what the controller would send.
     Unaskable(String),
     /// It was asked, and nothing shows what the controller gets.
@@ -64,7 +66,7 @@ impl Handler {
         match answers.get(key) {
             Some(Answer::Given(answer)) => self.read(answers, about, request, answer),
             Some(Answer::Failed(failure, details)) => Err(self.silent(*failure, details)),
-            None if !answers.may_call(extension) => Err(Fault::Unasked),
+            None if !answers.may_call(extension) || !answers.is_gathering() => Err(Fault::Unasked),
             // The two become parts of a URL.
             None if !is_dns_label(handler) || !is_dns_label(extension) => {
                 Err(self.unaskable(answers, "its name is not of the form HANDLER.CONFIG"))
@@ -79,7 +81,7 @@ impl Handler {
                 let (extension, handler, body) = (extension.into(), handler.into(), request.clone());
                 let request = Request::Hook(HookCall { hook, extension, handler, timeout, body });
                 answers.pose(Question { key, about: about.clone(), request });
-                Err(Fault::Unasked)
+                Err(Fault::Pending)
             }
         }
     }
@@ -116,7 +118,7 @@ impl Fault {
     /// What there is to say of it, at `path` of the object that it is about.
     pub fn issue(&self, path: FieldPath) -> Option<FieldError> {
         match self {
-            Self::Unasked => None,
+            Self::Unasked | Self::Pending => None,
             Self::Unaskable(message) | Self::Silent(message) => {
                 Some(FieldError::new(&EXTENSION_UNANSWERED, path, message))
             }

@@ -12,18 +12,19 @@ use crate::load::ask::Exchange;
 use crate::secrets::known::Known;
 use crate::secrets::namesakes::Namesakes;
 use crate::secrets::script::{lines_in, place_of};
-use crate::sensitive::{Search, shaped_in};
+use crate::sensitive::{Search, looks_secret, shaped_in};
 
 pub(in crate::secrets) fn add_answers(stencils: &mut Namesakes<Stencil>, known: &Known, exchanges: &[Exchange]) {
     if exchanges.is_empty() {
         return;
     }
     let credentials = Search::new(known.credentials.iter().map(String::as_str));
-    for Exchange { about, shown, written } in exchanges {
+    for Exchange { about, shown, settings, written } in exchanges {
         let (namespace, name) = (&about.namespace, &about.name);
         let hidden = known.clusters.nearest(namespace, name).into_iter().flat_map(|keeper| &keeper.hidden);
         let derived = stencils.nearest(namespace, name).into_iter().flat_map(|stencil| &stencil.derived);
         let saw_secret = hidden.chain(derived).any(|secret| shown.contains(secret))
+            || settings.as_object().into_iter().flatten().any(|(name, value)| looks_secret(name, value))
             || credentials.occurs_in(shown)
             || !shaped_in(&mut Value::from(shown.as_str())).is_empty();
         if saw_secret {

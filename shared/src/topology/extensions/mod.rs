@@ -92,6 +92,13 @@ impl<'p> Consultation<'p> {
         }
     }
 
+    /// Asks about the Cluster as it is and as it is to be. True while an answer is yet to come.
+    pub fn is_waiting(&self) -> bool {
+        let new = self.subject.new;
+        self.script(new, Group::ControlPlane, &new.cluster.topology.version).is_ok()
+            && self.gaps.borrow().iter().any(|(_, fault)| *fault == Fault::Pending)
+    }
+
     /// Says which groups end short of the topology's version. True if the others are then to be generated again.
     pub fn end_at(&self, ends: HashMap<String, String>) -> bool {
         let is_answered = |outcome: &Outcome| matches!(outcome, Outcome::Answered(script) if !script.0.is_empty());

@@ -1,6 +1,8 @@
 //! The requests of GeneratePatches and ValidateTopology, as each release sends them.
 
-use serde_json::{Value, json};
+use std::rc::Rc;
+
+use serde_json::{Map, Value, json};
 
 use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, CORE_GROUP, Kind};
@@ -19,11 +21,11 @@ pub(super) struct Item {
     pub role: String,
     /// As our patches have it.
     pub document: Value,
-    /// As it is sent.
-    pub object: Value,
+    /// As it is sent. The request takes it.
+    object: Value,
     holder: Value,
     overrides: Vec<Variable>,
-    builtins: Value,
+    builtins: Rc<Value>,
 }
 
 /// The controller draws these at random. Ours are fixed, so that equal requests are equal.
@@ -63,7 +65,7 @@ pub(super) fn items(
             document,
             holder: holder_of(desired.part),
             overrides: overrides.clone(),
-            builtins: Value::clone(&desired.builtins),
+            builtins: desired.builtins.clone(),
         })
     };
     objects.iter().rev().filter_map(|desired| Some((desired, desired.template?))).map(item).collect()
@@ -78,16 +80,8 @@ fn reference_field(group: Group, part: Part, owner: &Value, release: Release) ->
 
 /// The class's own template as the API server returns it, with what the patches so far have made of it.
 fn as_sent(template: &ClassTemplate, document: &Value, release: Release) -> Value {
-    let mut object = template.object.parse();
-    for field in ["apiVersion", "spec"] {
-        object[field] = document[field].clone();
-    }
-    if release.has(Behaviour::HookRequestsAreCleaned) {
-        object.take_at("metadata.managedFields");
-        if let Some(annotations) = object.at_mut("metadata.annotations") {
-            *annotations = labels::without_records(annotations).into();
-        }
-    }
+    let mut object = template.frame.get_or_init(|| frame_of(template, release)).clone();
+    object["spec"] = document["spec"].clone();
     if release.has(Behaviour::PatchesReachMetadata) {
         for section in ["metadata.labels", "metadata.annotations"] {
             object.take_at(section);
@@ -99,27 +93,40 @@ fn as_sent(template: &ClassTemplate, document: &Value, release: Release) -> Valu
     object
 }
 
+fn frame_of(template: &ClassTemplate, release: Release) -> Value {
+    let mut object = template.object.parse();
+    object["apiVersion"] = template.value["apiVersion"].clone();
+    object.take_at("spec");
+    if release.has(Behaviour::HookRequestsAreCleaned) {
+        object.take_at("metadata.managedFields");
+        if let Some(annotations) = object.at_mut("metadata.annotations") {
+            *annotations = labels::without_records(annotations).into();
+        }
+    }
+    object
+}
+
 /// The request of `patch`, with the variables that `source` defines and without UIDs.
-pub(super) fn of_patch(inputs: &TopologyInputs, patch: &Patch, source: &str, items: &[Item]) -> Value {
-    let variables = |all: &[Variable], builtins: Value| {
+pub(super) fn of_patch(inputs: &TopologyInputs, patch: &Patch, source: &str, items: &mut [Item]) -> Value {
+    let variable = |name: &str, value: Value| Value::from_iter([("name", name.into()), ("value", value)]);
+    let variables = |all: &[Variable], builtins: &Value, is_of_cluster: bool| {
         let seen = all.iter().filter(|variable| inputs.blueprint.shows(variable, source));
-        let builtin = (builtins != json!({})).then(|| json!({"name": "builtin", "value": builtins}));
-        Vec::from_iter(seen.map(|it| json!({"name": it.name, "value": it.value})).chain(builtin))
+        let own = builtins.as_object().into_iter().flatten().filter(|(name, _)| (*name == "cluster") == is_of_cluster);
+        let own: Map<_, _> = own.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let builtin = (!own.is_empty()).then(|| variable("builtin", own.into()));
+        Vec::from_iter(seen.map(|it| variable(&it.name, it.value.clone())).chain(builtin))
     };
-    let entry = |item: &Item| {
-        let mut own = item.builtins.clone();
-        own.take_at("cluster");
-        let mut entry = json!({"holderReference": item.holder, "object": item.object});
-        let variables = variables(&item.overrides, own);
+    let entry = |item: &mut Item| {
+        let mut entry = Value::from_iter([("holderReference", item.holder.take()), ("object", item.object.take())]);
+        let variables = variables(&item.overrides, &item.builtins, false);
         if !variables.is_empty() {
             entry["variables"] = variables.into();
         }
         entry
     };
-    let of_cluster = json!({"cluster": items.first().map(|item| &item.builtins["cluster"])});
-    json!({
-        "settings": patch.external.as_ref().map(|external| &external.settings),
-        "variables": variables(&inputs.cluster.topology.variables, of_cluster),
-        "items": Vec::from_iter(items.iter().map(entry)),
-    })
+    let mut request = json!({"settings": patch.external.as_ref().map(|external| &external.settings)});
+    let builtins = items.first().map_or(&Value::Null, |item| &*item.builtins);
+    request["variables"] = variables(&inputs.cluster.topology.variables, builtins, true).into();
+    request["items"] = items.iter_mut().map(entry).collect();
+    request
 }

@@ -88,7 +88,7 @@ impl Run<'_> {
         }
         for (patch, handler) in with(Hook::ValidateTopology).filter(|_| validates) {
             let answer = match self.items(&script) {
-                Ok(Some(items)) => self.validate(patch, handler, &items),
+                Ok(Some(items)) => self.validate(patch, handler, items),
                 Ok(None) => Err(self.unpredictable(handler)),
                 Err(failure) => return unless_unpatched(&script, failure),
             };
@@ -113,9 +113,14 @@ impl Run<'_> {
         Ok(Some(items))
     }
 
-    fn generate(&self, patch: &Patch, handler: &Handler, items: Vec<Item>) -> Result<HashMap<String, Patched>, Fault> {
+    fn generate(
+        &self,
+        patch: &Patch,
+        handler: &Handler,
+        mut items: Vec<Item>,
+    ) -> Result<HashMap<String, Patched>, Fault> {
         let (answers, about) = (&self.states.installation.answers, self.inputs.cluster.object.reference());
-        let mut request = request::of_patch(self.inputs, patch, &patch.name, &items);
+        let mut request = request::of_patch(self.inputs, patch, &patch.name, &mut items);
         let uids: HashMap<_, _> = (0..items.len()).map(|index| (request::uid(index), index)).collect();
         uids.iter().for_each(|(uid, index)| request["items"][index]["uid"] = uid.as_str().into());
         let answer = handler.ask(answers, &about, &mut request)?;
@@ -127,27 +132,27 @@ impl Run<'_> {
             true => &["spec", "metadata.labels", "metadata.annotations"],
             false => &["spec"],
         };
-        let mut objects: Vec<_> = items.iter().map(|item| item.object.clone()).collect();
+        let mut objects = HashMap::new();
         let mut patcher = Patcher::new(handler);
         for entry in answer.items_at("items") {
             let Some(index) = uids.get(entry.str_at("uid")) else {
                 let message = format!("extension {} answers for a UID that is not in the request", handler.name);
                 return Err(Fault::Refused(message));
             };
-            patcher.apply(entry, &mut objects[*index], kept)?;
+            let object = objects.entry(*index).or_insert_with(|| request["items"][index]["object"].clone());
+            patcher.apply(entry, object, kept)?;
         }
-        let patched =
-            items.into_iter().zip(objects).map(|(item, object)| (item.role.clone(), carry(item, &object, kept)));
+        let patched = items.into_iter().enumerate().map(|(index, item)| carry(item, objects.remove(&index), kept));
         let patched: HashMap<_, _> = patched.collect();
         let writes = patched.values().flat_map(|it| it.writes.iter());
         answers.witness(&about, &request, writes.filter_map(|it| Some((it.path.clone(), it.to.clone()?))));
         Ok(patched)
     }
 
-    fn validate(&self, patch: &Patch, handler: &Handler, items: &[Item]) -> Result<(), Fault> {
+    fn validate(&self, patch: &Patch, handler: &Handler, mut items: Vec<Item>) -> Result<(), Fault> {
         // The controller does not work the variables out again, so these are those of the last patch.
         let last = self.inputs.blueprint.class().patches.last().filter(|last| last.external.is_some());
-        let mut request = request::of_patch(self.inputs, patch, last.map_or(INLINE, |last| &last.name), items);
+        let mut request = request::of_patch(self.inputs, patch, last.map_or(INLINE, |last| &last.name), &mut items);
         handler.ask(&self.states.installation.answers, &self.inputs.cluster.object.reference(), &mut request).map(drop)
     }
 
@@ -174,11 +179,16 @@ fn unless_unpatched(script: &Script, failure: Failure) -> Outcome {
     if script.0.is_empty() { Outcome::Open } else { Outcome::Stopped(failure) }
 }
 
-/// Brings the `kept` fields of the patched object back into the template as our patches have it.
-fn carry(item: Item, object: &Value, kept: &[&str]) -> Patched {
+/// Brings the `kept` fields of the object, if it was patched, back into the template as our patches have it.
+fn carry(item: Item, object: Option<Value>, kept: &[&str]) -> (String, Patched) {
+    let Some(mut object) = object else {
+        return (item.role, Patched { document: item.document, writes: Vec::new().into() });
+    };
     let mut document = item.document.clone();
-    for field in kept.iter().filter(|field| object.has(field)) {
-        document.set_at(field, object.at(field).clone());
+    for field in kept {
+        if let Some(value) = object.take_at(field) {
+            document.set_at(field, value);
+        }
     }
-    Patched { writes: diff::leaves(diff::between(&item.document, &document)).into(), document }
+    (item.role, Patched { writes: diff::leaves(diff::between(&item.document, &document)).into(), document })
 }

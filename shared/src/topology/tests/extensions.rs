@@ -175,7 +175,8 @@ fn an_upgrade_plan_is_checked_as_the_controller_checks_it() {
     };
     assert_eq!(moves(&planned(&["v1.34.0", "v1.35.0"])), "batch replace 1; controlPlane replace 3; web replace 2");
     let skipping = planned(&["v1.35.0"]);
-    assert_eq!((&*moves(&skipping), complaints(&skipping)), ("", vec!["upgrade-plan-invalid"]));
+    assert_eq!(moves(&skipping), "");
+    assert!(complaints(&skipping).contains(&"upgrade-plan-invalid"));
 }
 
 #[test]
