@@ -30,6 +30,8 @@ class Content(PageTest):
             for line in run(*command).splitlines():
                 # A badge has a finding's severity, and a card's heading the Cluster of an object.
                 line = re.sub(r"^(error|warning|note)\[.*?\]: |^# .*?: |…$", "", line)
+                # A chart has a step's stage and owner in its headings.
+                line = re.sub(r"^ +\d+  \S.*?  +", "", line)
                 self.assertIn(words(line), page, command)
 
     def test_the_chart_has_each_step_in_its_stage(self) -> None:
