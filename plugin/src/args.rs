@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use capi_check::Applier;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgGroup, Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use jiff::Timestamp;
 
@@ -108,10 +108,11 @@ pub(crate) struct PlanArgs {
     #[arg(long, value_name = "PATH", help_heading = "Input")]
     pub delete: Vec<PathBuf>,
     /// The manifests applied last, taken as fully rolled out. No cluster is read
-    #[arg(long, value_name = "PATH", group = "past", help_heading = "Input")]
+    #[arg(long, value_name = "PATH", group = "past", conflicts_with = "dry_run", help_heading = "Input")]
     pub base: Vec<PathBuf>,
     /// Take the base from the same sources at this git commit. REF... is where the branch left REF
     #[arg(long, value_name = "GIT_REF", group = "past", requires = MANIFESTS, help_heading = "Input")]
+    #[arg(conflicts_with = "dry_run")]
     pub base_ref: Option<String>,
     /// The manifests applied last, while the cluster or --state says what runs: for pruning, and for what Helm removes
     #[arg(long, value_name = "PATH", group = "past", requires = MANIFESTS, help_heading = "Input")]
@@ -179,6 +180,15 @@ pub(crate) struct ChangeArgs {
     /// Take over fields that other managers own
     #[arg(long, requires = "server_side", help_heading = "Apply")]
     pub force_conflicts: bool,
+    /// Have the cluster's webhooks and policies judge the manifests and what their classes generate. Stores nothing,
+    /// but takes the right to write them
+    #[arg(long, value_name = "MODE", conflicts_with_all = ["state", "remote"], help_heading = "Apply")]
+    pub dry_run: Option<DryRunMode>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum DryRunMode {
+    Server,
 }
 
 /// What every check takes.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use capi_check::Inputs;
-use capi_check::ask::{Answer, Consent, Question, Request};
+use capi_check::ask::{Answer, Consent, Failure, Question, Request};
 use capi_check_client::{ExtensionAccess, ExtensionUrl, Extensions, Progress, until_answered};
 use clap::{ArgGroup, Args};
 use tokio::runtime::Runtime;
@@ -46,7 +46,7 @@ pub(crate) struct Asker<'a> {
 impl ExtensionArgs {
     pub fn consent(&self) -> Consent {
         let extensions_at_url = self.urls.iter().map(|url| url.name.clone()).collect();
-        Consent { stored_extensions: self.call_extensions, extensions_at_url }
+        Consent { stored_extensions: self.call_extensions, extensions_at_url, dry_runs: false }
     }
 
     fn access(&self) -> ExtensionAccess {
@@ -84,6 +84,10 @@ impl Asker<'_> {
         let fetch = async |question: &Question| {
             let answer = match &question.request {
                 Request::Hook(call) => extensions.call(call).await,
+                Request::DryRun(run) => match self.session {
+                    Some(session) => session.connection.dry_run(run).await,
+                    None => Answer::Failed(Failure::NotAllowed, "the state is not the cluster's".into()),
+                },
             };
             hear(question, &answer);
             answer

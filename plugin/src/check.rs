@@ -148,6 +148,7 @@ impl Check {
             read: check.read,
         } = sides;
         check.args.output.inputs = change.sources.recipe(None).sources.into_iter().filter_map(path_of).collect();
+        check.inputs.answers.consent.dry_runs = change.dry_run.is_some();
         check.options.applier = change.applier;
         check.options.server_side = change.server_side;
         check.options.field_manager = change.field_manager;
@@ -159,7 +160,7 @@ impl Check {
         let sides = args.change.sources.clone().recipe(args.common.namespace.as_deref()).read(Past::Nothing)?;
         let state = files::read_past(&args.common.state)?;
         let mut check = Self::of_change(sides, state, args.change, args.common)?;
-        if args.live {
+        if args.live || check.inputs.answers.consent.dry_runs {
             check.read_cluster(Purpose::Admission)?;
         }
         Ok(check)

@@ -1,17 +1,20 @@
 //! `snapshot`: save what the other commands read from a cluster.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::slice;
 
-use anyhow::{Result, ensure};
-use capi_check::Inputs;
+use anyhow::{Result, anyhow, ensure};
+use capi_check::ask::{Answer, Consent, Question};
 use capi_check::live::{Namespaces, Purpose, Scope, read_state};
 use capi_check::ocm::live::read_for_snapshot;
 use capi_check::secrets::Salt;
+use capi_check::{Inputs, Options};
 use clap::Args;
 use jiff::Timestamp;
 
+use crate::ask::{Asker, ExtensionArgs};
 use crate::connection::{ConnectionArgs, Session};
 use crate::{Status, files, output};
 
@@ -29,6 +32,8 @@ pub(crate) struct SnapshotArgs {
     /// Save every namespace
     #[arg(short = 'A', long, help_heading = "Scope")]
     all_namespaces: bool,
+    #[command(flatten)]
+    extensions: ExtensionArgs,
     #[command(flatten)]
     connection: ConnectionArgs,
 }
@@ -74,11 +79,40 @@ pub(crate) fn run(args: &SnapshotArgs) -> Result<Status> {
     inputs.state = session.wait(read_state(&session.connection, scope))?;
     inputs.files = files;
     session.wait(read_for_snapshot(&session.connection, &mut inputs, default_namespace))?;
+    let heard = ask(args, &session, &mut inputs, default_namespace)?;
 
-    let text = capi_check::snapshot::text(&inputs.state, &inputs.files, Salt::new(fastrand::u64(..)))?;
+    let text = capi_check::snapshot::text(&inputs.state, &inputs.files, &heard, Salt::new(fastrand::u64(..)))?;
     match args.destination.as_ref().and_then(Destination::file) {
         Some(path) => files::atomic::write(path, text.as_bytes())?,
         None => output::print(&text)?,
     }
-    Ok(Status::Passed)
+    let failure = heard.iter().find_map(|(question, answer)| match answer {
+        Answer::Failed(failure, details) => Some((&question.about, failure, details)),
+        Answer::Given(_) => None,
+    });
+    let Some((about, failure, details)) = failure else { return Ok(Status::Passed) };
+    let (kind, name) = (&about.kind, &about.name);
+    output::print_error(&anyhow!("the snapshot lacks answers: an extension of {kind} {name} {failure}: {details}"));
+    Ok(Status::Failed)
+}
+
+/// What the extensions say to the plan of the manifests, or without any to `rollout`.
+fn ask(
+    args: &SnapshotArgs,
+    session: &Session,
+    inputs: &mut Inputs,
+    namespace: &str,
+) -> Result<Vec<(Question, Answer)>> {
+    inputs.answers.consent = args.extensions.consent();
+    if inputs.answers.consent == Consent::default() {
+        return Ok(Vec::new());
+    }
+    let mut options = Options::default();
+    options.default_namespace = Some(namespace.into());
+    let check = if args.files.is_empty() { capi_check::rollout } else { capi_check::plan };
+    let heard = RefCell::new(Vec::new());
+    let hear = |question: &Question, answer: &Answer| heard.borrow_mut().push((question.clone(), answer.clone()));
+    let asker = Asker { extensions: &args.extensions, connection: &args.connection, session: Some(session) };
+    asker.run(inputs, |inputs| check(inputs, &options), hear)?;
+    Ok(heard.into_inner())
 }

@@ -10,9 +10,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 /// The codes whose examples run against an API server, as a user with the rights in their `role.yaml`.
-const LIVE: [&str; 1] = [
+const LIVE: [&str; 5] = [
     // It takes a request that fails.
     "unreadable-object",
+    "dry-run-failed",
+    "dry-run-inconclusive",
+    "dry-run-refused",
+    "dry-run-warning",
 ];
 
 /// Before the name of a file that is written after the commit.

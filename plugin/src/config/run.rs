@@ -48,8 +48,9 @@ pub(super) fn targets(
     let given = Flags::given(command, matches, Some(&*here).filter(|here| *here != folder));
     // A pipeline with a job for each target has none yet for a new one, which would go unplanned.
     let is_new = |target: &Target| !settings.config.targets.iter().any(|known| known.name == target.name);
-    let is_for_one =
-        [&SOURCES[..], &FOR_ONE_TARGET, &CLUSTER_FLAGS, &["state", "live"]].iter().any(|it| given.any_of(it).is_some());
+    let is_for_one = [&SOURCES[..], &FOR_ONE_TARGET, &CLUSTER_FLAGS, &["state", "live", "dry-run"]]
+        .iter()
+        .any(|it| given.any_of(it).is_some());
     let takes_new = command.get_name() == "plan" && !is_for_one;
     let is_chosen = |it: &&Target| wanted.is_empty() || wanted.contains(&it.name) || (takes_new && is_new(it));
     let (chosen, mut others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_chosen);
@@ -167,7 +168,8 @@ impl Run<'_> {
 
     fn flags(&self, target: &Target) -> Result<Flags> {
         let mut own = target.flags(self.is_plan());
-        let asks_for_cluster = self.given.has("live") || (self.is_plan() && self.implies_cluster(target));
+        let asks_for_cluster =
+            self.given.any_of(&["live", "dry-run"]).is_some() || (self.is_plan() && self.implies_cluster(target));
         if asks_for_cluster {
             own.remove(&["state"]);
         }

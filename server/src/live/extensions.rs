@@ -50,6 +50,7 @@ impl Live {
             let fetch = async |question: &Question| match (&question.request, permit.refusal(&question.about).await) {
                 (_, Some(refusal)) => Answer::Failed(Failure::NotAllowed, refusal.into()),
                 (Request::Hook(call), None) => extensions.call(call).await,
+                (Request::DryRun(_), None) => Answer::Failed(Failure::NotAllowed, "the server never writes".into()),
             };
             let progress = Progress::default();
             runtime.block_on(async {

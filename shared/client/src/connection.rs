@@ -31,6 +31,9 @@ pub struct Connection {
     pub(crate) progress: Progress,
 }
 
+/// Each attempt needs a request of its own.
+type MakeRequest<'a> = &'a (dyn Fn() -> Result<Request<Vec<u8>>, http::Error> + Sync);
+
 /// Why a request has no answer.
 struct Failure {
     cause: String,
@@ -100,30 +103,42 @@ impl Connection {
         if answer.status().is_success() { Ok(answer.into_body()) } else { Err(self.refusal(&method, path, &answer)) }
     }
 
+    /// Sends a request that changes nothing, again after a fault that may pass, and gives any answer as it is.
+    pub(crate) async fn send_harmless(&self, request: MakeRequest<'_>) -> Result<Response<Vec<u8>>, Error> {
+        let _slot = self.slots.acquire().await;
+        self.repeat(request, ATTEMPTS).await
+    }
+
     async fn persist(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<Response<Vec<u8>>, Error> {
+        let request = || {
+            let request = Request::builder().method(method).uri(path).header(ACCEPT, "application/json");
+            match body {
+                Some(body) => request.header(CONTENT_TYPE, "application/json").body(body.to_string().into_bytes()),
+                None => request.body(Vec::new()),
+            }
+        };
+        self.repeat(&request, if method == Method::GET { ATTEMPTS } else { 1 }).await
+    }
+
+    async fn repeat(&self, request: MakeRequest<'_>, attempts: u32) -> Result<Response<Vec<u8>>, Error> {
         let mut attempt = 1;
         loop {
-            let outcome = self.exchange(method, path, body).await;
+            let outcome = self.exchange(request).await;
             let pause = match &outcome {
                 Ok(answer) => retry::pause_asked_for(answer, attempt),
                 Err(failure) => failure.was_dropped.then(|| retry::backoff(attempt)),
             };
             match pause {
-                Some(pause) if method == Method::GET && attempt < ATTEMPTS => tokio::time::sleep(pause).await,
+                Some(pause) if attempt < attempts => tokio::time::sleep(pause).await,
                 _ => return outcome.map_err(|it| Error::Unreachable { server: self.server.clone(), cause: it.cause }),
             }
             attempt += 1;
         }
     }
 
-    async fn exchange(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<Response<Vec<u8>>, Failure> {
+    async fn exchange(&self, request: MakeRequest<'_>) -> Result<Response<Vec<u8>>, Failure> {
         let unreachable = |cause| Failure { cause, was_dropped: false };
-        let request = Request::builder().method(method).uri(path).header(ACCEPT, "application/json");
-        let request = match body {
-            Some(body) => request.header(CONTENT_TYPE, "application/json").body(body.to_string().into_bytes().into()),
-            None => request.body(Vec::new().into()),
-        };
-        let request = request.map_err(|error| unreachable(error.to_string()))?;
+        let request = request().map_err(|error| unreachable(error.to_string()))?.map(Into::into);
         let answer = async {
             let (head, body) = self.client.send(request).await?.into_parts();
             Ok(Response::from_parts(head, body.collect_bytes().await?.into()))

@@ -7,6 +7,7 @@ mod asking;
 mod connection;
 mod credentials;
 mod discovery;
+mod dry_run;
 mod exec;
 mod extensions;
 mod kubeconfig;

@@ -7,6 +7,7 @@ mod bystanders;
 mod caveats;
 mod copies;
 mod deletions;
+mod dry_run;
 mod encrypted;
 mod fleet;
 mod gaps;
@@ -22,6 +23,7 @@ mod preexisting;
 mod pruning;
 mod question;
 mod repairs;
+mod replay;
 mod scope;
 mod selection;
 #[cfg(test)]
@@ -66,7 +68,8 @@ pub fn render(inputs: &Inputs, options: &Options) -> Result<Report, Error> {
 fn run(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report, Error> {
     let options = options.without_empty_namespaces();
     preconditions::check(question, inputs, &options)?;
-    let mut report = secrets::guard(&sops::opened(inputs), |inputs| answer(question, inputs, &options))?;
+    let check = |inputs: &Inputs| replay::with_saved_answers(inputs, |inputs| answer(question, inputs, &options));
+    let mut report = secrets::guard(&sops::opened(inputs), check)?;
     report.seal();
     Ok(report)
 }
@@ -96,5 +99,6 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     preexisting::mark(&fleet, inputs, &troubled, &mut report)?;
     report.findings.extend(repairs.into_warnings());
     fleet.withdraw_questions(&clusters);
+    dry_run::gather_remarks(&mut report.findings);
     Ok(report)
 }

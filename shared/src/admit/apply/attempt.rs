@@ -4,8 +4,10 @@ use capi_check_schema::path::FieldPath;
 use serde_json::{Value, json};
 
 use super::appliers::{Handling, Recreate};
+use super::dry_run::Trial;
 use super::metadata::is_same_but_for_record;
 use super::server::{ApiServer, Write};
+use super::tried_manifest;
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
@@ -24,13 +26,14 @@ pub(super) enum Attempt {
     Recreated(Write),
 }
 
-/// `value` is the content of `manifest`.
+/// `value` is the content of `manifest`. `trial` is there when the real API server is asked too.
 pub(super) fn of(
     server: &ApiServer,
     manifest: &Object,
     value: &Value,
     current: Option<&Object>,
     handling: &Handling,
+    mut trial: Option<&mut Trial>,
 ) -> Attempt {
     let mut write = server.write(value, current, &handling.mode);
     if let Some(skip) = &handling.skip {
@@ -41,6 +44,16 @@ pub(super) fn of(
         return Attempt::Skipped(
             is_missed.then(|| issue.help("plan against the cluster or a snapshot before that ends")),
         );
+    }
+    let is_always_new = current.is_some() && matches!(handling.recreate, Recreate::Always | Recreate::WithRelease);
+    if let Some(trial) = trial.as_deref_mut().filter(|_| !write.is_refused() && !is_always_new) {
+        tried_manifest::settle(trial, current, &handling.mode, &mut write);
+        if let Some(refusal) = trial.refusal.take() {
+            write.issues.push(refusal.issue);
+            if handling.recreate == Recreate::IfRefused && !refusal.is_forcible {
+                return Attempt::Written(write);
+            }
+        }
     }
     let Some(current) = current else { return Attempt::Written(write) };
     let mut errors = write.issues.iter().filter(|issue| issue.is_error());
@@ -62,6 +75,9 @@ pub(super) fn of(
         _ => return Attempt::Written(write),
     };
 
+    if let Some(trial) = trial {
+        trial.leave_open("it is deleted and made anew");
+    }
     let mut fresh = server.write(value, None, &handling.mode);
     let kind = manifest.group_kind();
     // Controllers give the successor its owners and finalizers back.

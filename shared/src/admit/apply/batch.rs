@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::appliers::{Appliers, Handling};
 use super::attempt::{self, Attempt};
+use super::dry_run::Trial;
 use super::endpoint::Endpoint;
 use super::server::{ApiServer, Mode};
 use super::spelling::Spellings;
@@ -97,7 +98,9 @@ fn apply<'h>(
         }
         let (manifest, handling) = (copies[0], handling(copies[0]));
         let (value, mode) = (attempt::as_sent(manifest, current, &handling), &handling.mode);
-        let (mut write, is_recreated) = match attempt::of(server, manifest, &value, current, &handling) {
+        let mut trial = Trial::of(server, &value);
+        let (mut write, is_recreated) = match attempt::of(server, manifest, &value, current, &handling, trial.as_mut())
+        {
             Attempt::Skipped(issue) => return (Outcome::Skipped, Vec::from_iter(issue.map(|it| it.on(manifest)))),
             Attempt::Written(write) => (write, false),
             Attempt::Recreated(write) => (write, true),
@@ -109,6 +112,7 @@ fn apply<'h>(
         let merged_into = current.filter(|_| !is_recreated);
         write.issues.extend(merged_into.and_then(|current| unowned::kept_field(server, &value, current, &write, mode)));
         let is_refused = write.is_refused();
+        write.issues.extend(trial.into_iter().flat_map(|trial| trial.remarks));
         let findings = write.issues.into_iter().map(|issue| server.finding(issue, manifest, &write.stored)).collect();
         let outcome = match write.changes_nothing {
             _ if is_refused => Outcome::Refused,

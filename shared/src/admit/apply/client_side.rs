@@ -42,6 +42,12 @@ pub(super) fn two_way(manifest: &Value, previous: Option<&Value>, live: &Value) 
     })
 }
 
+/// The patch that makes `to` of `from`. `None` when it is empty.
+pub(super) fn patch_between(from: &Value, to: &Value) -> Option<Value> {
+    let patch = three_way_patch(from.as_object(), to.as_object()?, from.as_object());
+    (!patch.is_empty()).then_some(Value::Object(patch))
+}
+
 /// Sets what differs from `live`, and deletes what the manifest had and no longer has. Lists are replaced whole.
 fn three_way_patch(original: Option<&Fields>, modified: &Fields, live: Option<&Fields>) -> Fields {
     let dropped = original.into_iter().flatten().filter(|(name, _)| !modified.contains_key(*name));

@@ -5,6 +5,7 @@ mod attempt;
 mod batch;
 pub(crate) mod cascade;
 mod client_side;
+pub(crate) mod dry_run;
 mod encrypted;
 mod endpoint;
 mod hints;
@@ -17,6 +18,7 @@ mod spelling;
 mod stored;
 #[cfg(test)]
 mod tests;
+mod tried_manifest;
 mod unowned;
 
 pub(crate) use batch::{Applied, all, all_by, assume};

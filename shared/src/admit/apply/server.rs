@@ -114,6 +114,15 @@ impl ApiServer<'_> {
         self.store(&self.receive(manifest, current, mode))
     }
 
+    /// `current` in the manifest's API version, and what the merge alone makes of it. `None` when nothing is sent.
+    pub(super) fn before_and_merged(&self, manifest: &Value, current: &Object, mode: &Mode) -> Option<(Value, Value)> {
+        let request = self.receive(manifest, Some(current), mode);
+        let before = request.live()?.into_owned();
+        let mut merged = request.merge(Some(&before), true)?;
+        metadata::settle(&mut merged, Some(&before));
+        Some((before, merged))
+    }
+
     /// Looks at the schema of a kind in one API version, if we have one.
     pub fn with_schema<T>(&self, api_version: &str, kind: &str, look: impl FnOnce(&Node) -> Option<T>) -> Option<T> {
         look(Endpoint::new(api_version, kind, self.installation, self.crds).schema()?.root())

@@ -19,9 +19,9 @@ use crate::load::state::State;
 pub(crate) struct Context<'a> {
     pub(super) installation: &'a Installation,
     /// The objects as they are stored at this moment.
-    pub(super) state: &'a State,
+    pub state: &'a State,
     /// Every manifest of this apply, stored yet or not.
-    pub(super) pending: &'a State,
+    pub pending: &'a State,
     /// By the address of the object, which the slot keeps alive.
     classes: Mutex<HashMap<usize, Arc<ClassSlot>>>,
     users: OnceLock<Vec<ClassUser>>,

@@ -1,15 +1,20 @@
 //! What only a cluster knows, as data: a check says what it would like to ask, and a front fetches the answers.
 
+mod dry_run;
 mod exchange;
 mod hook;
+mod saved;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+pub(crate) use dry_run::Patch;
+pub use dry_run::{DryRun, DryRunReply};
 pub(crate) use exchange::Exchange;
 pub(crate) use hook::key_of;
 pub use hook::{HOOKS_API_VERSION, Hook, HookCall};
 use parking_lot::Mutex;
+pub(crate) use saved::{SavedAnswer, SavedAnswers};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -31,6 +36,8 @@ pub struct Question {
 pub enum Request {
     /// A call to a runtime extension.
     Hook(HookCall),
+    /// A write that the API server does not store. Its answer is a [`DryRunReply`].
+    DryRun(DryRun),
 }
 
 /// Equal for requests that must get equal answers. It is an unsalted hash of what may hold secrets, so never save it.
@@ -76,6 +83,8 @@ pub struct Consent {
     pub stored_extensions: bool,
     /// The ExtensionConfigs for which the user gave an address. What answers there may be a build that is not deployed.
     pub extensions_at_url: BTreeSet<String>,
+    /// Dry runs at the API server from which the state was read.
+    pub dry_runs: bool,
 }
 
 /// What may be asked, and what has been answered so far. A copy is cheap.
@@ -86,6 +95,7 @@ pub struct Answers {
     /// Whether every Cluster is asked about, since there is no change that could choose some.
     pub(crate) is_about_all: bool,
     known: Arc<HashMap<Key, Arc<Answer>>>,
+    saved: Arc<SavedAnswers>,
     /// Where the round that is running gathers its questions.
     open: Option<Arc<Mutex<BTreeMap<Key, Question>>>>,
     /// Where the check that is running notes the answers that it uses.
@@ -108,7 +118,7 @@ impl Answers {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.known.is_empty()
+        self.known.is_empty() && self.saved.is_empty()
     }
 
     pub(crate) fn is_at_url(&self, extension: &str) -> bool {
@@ -121,7 +131,8 @@ impl Answers {
 
     /// Whether the extension of this ExtensionConfig may be called, or saved answers may stand for it.
     pub(crate) fn consults(&self, extension: &str) -> bool {
-        self.may_call(extension) || (self.consent.extensions_at_url.is_empty() && !self.is_empty())
+        let Consent { extensions_at_url, dry_runs, .. } = &self.consent;
+        self.may_call(extension) || (extensions_at_url.is_empty() && !dry_runs && !self.is_empty())
     }
 
     /// A copy whose questions nobody gathers.
@@ -129,15 +140,19 @@ impl Answers {
         Self { open: None, ..self.clone() }
     }
 
-    /// Takes back the questions that no front is to ask.
+    /// Takes back the calls to extensions that no front is to make.
     pub(crate) fn withdraw(&self, is_withdrawn: impl Fn(&Question) -> bool) {
         if let Some(open) = &self.open {
-            open.lock().retain(|_, question| !is_withdrawn(question));
+            open.lock().retain(|_, it| matches!(it.request, Request::DryRun(_)) || !is_withdrawn(it));
         }
     }
 
     pub(crate) fn get(&self, key: Key) -> Option<&Answer> {
-        self.known.get(&key).map(|answer| &**answer)
+        self.known.get(&key).or_else(|| self.saved.get(key)).map(|answer| &**answer)
+    }
+
+    pub(crate) fn with_saved(&self, saved: SavedAnswers) -> Self {
+        Self { saved: Arc::new(saved), ..self.clone() }
     }
 
     /// Whether another round follows once a question is posed.

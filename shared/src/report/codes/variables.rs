@@ -73,6 +73,6 @@ super::codes! {
         title: "Something could not be checked offline",
         explanation: "This is neither a pass nor a refusal. The value may be a withheld secret, its definition may \
             come from an external patch, or the answer may depend on the server's version. The message says which. \
-            kubectl apply --dry-run=server settles it.",
+            --dry-run=server has the cluster judge it.",
     }
 }

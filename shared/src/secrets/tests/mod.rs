@@ -45,7 +45,7 @@ fn config(name: &str, spec: Value) -> String {
 }
 
 fn saved(documents: &[&str]) -> String {
-    snapshot::text(&read(&documents.join("\n---\n")), &Manifests::default(), Salt::new(7)).unwrap()
+    snapshot::text(&read(&documents.join("\n---\n")), &Manifests::default(), &[], Salt::new(7)).unwrap()
 }
 
 fn inputs(files: &str) -> Inputs {
@@ -79,7 +79,7 @@ fn marked(objects: &Objects) -> Objects {
 }
 
 fn snapshot_of(state: &Objects) -> String {
-    snapshot::text(&state.manifests(), &Manifests::default(), Salt::new(7)).unwrap()
+    snapshot::text(&state.manifests(), &Manifests::default(), &[], Salt::new(7)).unwrap()
 }
 
 /// The objects of a snapshot of a server that has all their kinds.

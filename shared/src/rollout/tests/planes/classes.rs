@@ -53,5 +53,5 @@ fn what_a_patch_makes_of_a_password_is_withheld_from_a_machines_annotation() {
     let derived = data_encoding::BASE64.encode(b"correct-horse-battery");
     assert!(state.only("Machine/plane-0").0[0].to_string().contains(&derived));
     let salt = capi_check_schema::withheld::Salt::new(7);
-    assert!(!crate::snapshot::text(&state.manifests(), &Default::default(), salt).unwrap().contains(&derived));
+    assert!(!crate::snapshot::text(&state.manifests(), &Default::default(), &[], salt).unwrap().contains(&derived));
 }

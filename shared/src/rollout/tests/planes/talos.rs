@@ -62,7 +62,7 @@ fn the_keys_in_a_machine_configuration_reach_no_report_or_snapshot() {
     let files = TALOS.manifests().set("TalosControlPlane/", "spec.controlPlaneConfig.controlplane", config);
     let report = serde_json::to_string(&between(&TALOS.manifests(), &files)).unwrap();
     let salt = capi_check_schema::withheld::Salt::new(7);
-    let saved = crate::snapshot::text(&TALOS.running(&files).manifests(), &Default::default(), salt).unwrap();
+    let saved = crate::snapshot::text(&TALOS.running(&files).manifests(), &Default::default(), &[], salt).unwrap();
     for secret in secrets {
         assert!(!report.contains(secret) && !saved.contains(secret), "{secret}");
     }
