@@ -37,7 +37,6 @@ impl Withholder<'_> {
         let keys = [*key, if request == call.body { *key } else { key_of(&name, &request) }];
         SavedAnswer::new(keys, &self.tokeniser.salt, answer.clone(), |answer| {
             if sees_cluster {
-                self.withhold_in_operations(answer);
                 self.withhold("", answer);
             }
             if has_secrets {
@@ -63,16 +62,6 @@ impl Withholder<'_> {
             false => self.search.substitute(text, seek, &token),
         });
         request
-    }
-
-    /// The value of an operation stands under the last step of its path, which may show it to be secret.
-    fn withhold_in_operations(&self, answer: &mut Value) {
-        let items = answer.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten();
-        for operation in items.filter_map(|item| item.get_mut("patch")?.as_array_mut()).flatten() {
-            let field = operation.str_at("path").rsplit('/').find(|step| *step != "-" && step.parse::<u32>().is_err());
-            let field = field.unwrap_or_default().to_owned();
-            operation.get_mut("value").into_iter().for_each(|value| self.withhold(&field, value));
-        }
     }
 
     fn public_texts(
