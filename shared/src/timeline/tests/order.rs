@@ -74,8 +74,8 @@ fn a_patch_that_fails_on_the_way_ends_the_chain_there() {
 
 #[test]
 fn a_flag_that_a_later_step_has_removed_ends_the_chain_before_it() {
-    let path = "spec.template.spec.kubeadmConfigSpec.joinConfiguration.nodeRegistration.kubeletExtraArgs";
-    let flags = json!([{"name": "pod-infra-container-image", "value": "pause"}]);
+    let path = "spec.template.spec.kubeadmConfigSpec.clusterConfiguration.controllerManager.extraArgs";
+    let flags = json!([{"name": "feature-gates", "value": "SizeMemoryBackedVolumes=true"}]);
     let fleet = chain().set("KubeadmControlPlaneTemplate/", path, flags);
     let report = between(&fleet, &at(&fleet, "v1.36.0"));
     assert_eq!(steps(&report)[..2], ["1 controlPlane v1.34.2 +3 -3", "2 controlPlane v1.36.0 topology-blocked"]);
