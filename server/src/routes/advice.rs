@@ -53,6 +53,7 @@ fn in_a_request(advice: Advice) -> &'static str {
         Advice::NameNamespace => "metadata.namespace, or options.namespace to",
         Advice::DefaultNamespace => "or to default if they are different objects",
         Advice::NoNamespace => "leave out options.namespace to go by the namespaces of the manifests",
+        Advice::RenderSample => "to see such a Cluster, render with options.cluster set to",
         Advice::NoCrds => "because of options.noCrds",
     }
 }

@@ -115,6 +115,11 @@ impl Schema {
         found
     }
 
+    /// Whether the keywords of `part`, which is one of this schema's nodes, let the value pass. No rule is run.
+    pub fn keywords_allow(&self, part: &Node, value: &Value) -> bool {
+        !walk::check(part, value, None, self.dialect.strictness()).iter().any(Violation::is_refusal)
+    }
+
     /// One repeated item anywhere in the stored object turns this check off for the whole update.
     fn new_repeats(&self, value: &Value, old: Option<&Value>) -> Vec<Violation> {
         let repeats = |value| resource::check_each(&self.root, value, resource::repeated_items);
@@ -123,7 +128,8 @@ impl Schema {
     }
 }
 
-fn stops_rules(violation: &Violation) -> bool {
+/// Whether no CEL rule is run on a value with this fault.
+pub fn stops_rules(violation: &Violation) -> bool {
     let keyword = violation.keyword.steps().last();
     violation.is_refusal()
         && matches!(keyword, Some(Step::Field(name)) if KEYWORDS_BEFORE_RULES.contains(&name.as_str()))

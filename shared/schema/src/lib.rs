@@ -24,6 +24,6 @@ pub mod withheld;
 
 pub use cel::{compare_quantities, same_quantity};
 pub use definition::check_definition;
-pub use engine::{Dialect, Schema, Validator};
+pub use engine::{Dialect, Schema, Validator, stops_rules};
 pub use node::{AdditionalProperties, ListType, MAX_DEPTH, MapType, Node, Rule, Type};
 pub use violation::{Violation, ViolationKind};

@@ -24,6 +24,8 @@ mod pruning;
 mod question;
 mod repairs;
 mod replay;
+mod sample_plan;
+mod samples;
 mod scope;
 mod selection;
 #[cfg(test)]
@@ -68,8 +70,12 @@ pub fn render(inputs: &Inputs, options: &Options) -> Result<Report, Error> {
 fn run(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report, Error> {
     let options = options.without_empty_namespaces();
     preconditions::check(question, inputs, &options)?;
-    let check = |inputs: &Inputs| replay::with_saved_answers(inputs, |inputs| answer(question, inputs, &options));
-    let mut report = secrets::guard(&sops::opened(inputs), check)?;
+    let all = samples::with_chosen(question, inputs, &options)?;
+    let mut report = secrets::guard(&sops::opened(&all), |revealed| {
+        let mut report = replay::with_saved_answers(revealed, |inputs| answer(question, inputs, &options))?;
+        samples::show_chosen(&inputs.files, &all.files, &mut report);
+        Ok(report)
+    })?;
     report.seal();
     Ok(report)
 }
@@ -97,6 +103,7 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     let once_mended = mended::foresee(&fleet, &judged);
     let mut report = Report { once_mended, ..assemble::report(&fleet, judged, inputs)? };
     preexisting::mark(&fleet, inputs, &troubled, &mut report)?;
+    samples::add_findings(&fleet, &mut report);
     report.findings.extend(repairs.into_warnings());
     fleet.withdraw_questions(&clusters);
     dry_run::gather_remarks(&mut report.findings);

@@ -42,6 +42,7 @@ advice! {
     DefaultNamespace = "or -n default if they are different objects",
     NoNamespace = "leave out -n to go by the namespaces of the manifests",
     CallExtensions = "ask it with --call-extensions",
+    RenderSample = "to see such a Cluster, render with --cluster",
     NoCrds = "because of --no-crds",
 }
 

@@ -95,7 +95,7 @@ wire! {
         pub patch: Option<String>,
         /// The handler that answered for that patch, if it is external.
         pub extension: Option<String>,
-        /// The variables that the patch read: those that changed, if any did.
+        /// The variables that the patch read, and whose values changed.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub variables: Vec<String>,
         /// The line to look at: the edited variable, patch or field.

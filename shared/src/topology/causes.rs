@@ -9,6 +9,7 @@ use capi_check_schema::path::{FieldPath, Step};
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use super::edited_line::{self, Spot};
 use super::generate::Desired;
 use super::inputs::{Place, TopologyInputs};
 use super::patches::Write;
@@ -19,6 +20,7 @@ use crate::base::kinds::Kind;
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::diff;
 use crate::load::manifest::Object;
+use crate::load::model::{Operation, Patch};
 use crate::report::{Cause, Source};
 
 /// One generated object, as the inputs after and before the change give it.
@@ -34,13 +36,17 @@ pub(super) struct Authorship<'o> {
 #[derive(Default)]
 pub(super) struct Locator {
     /// By the address of the object, which the states keep alive.
-    found: Mutex<HashMap<(usize, FieldPath), Option<Source>>>,
+    found: Mutex<HashMap<(usize, Spot), Option<Source>>>,
 }
 
 impl Locator {
     pub fn find(&self, object: &Arc<Object>, path: &FieldPath) -> Option<Source> {
+        self.find_spot(object, (path.clone(), None))
+    }
+
+    fn find_spot(&self, object: &Arc<Object>, spot: Spot) -> Option<Source> {
         let mut found = self.found.lock();
-        found.entry((Arc::as_ptr(object).addr(), path.clone())).or_insert_with(|| object.locate(path)).clone()
+        found.entry((Arc::as_ptr(object).addr(), spot)).or_insert_with_key(|(_, spot)| locate(object, spot)).clone()
     }
 }
 
@@ -105,16 +111,56 @@ impl<'o> Authorship<'o> {
         reads.extend(switched_off.flat_map(|(_, reads)| reads.iter().cloned()));
         let changed: BTreeSet<_> = reads.iter().filter(|read| self.has_changed(read)).cloned().collect();
         let class = self.reconcile.new.blueprint.class();
-        let in_class = match (added, class.patches.iter().find(|patch| patch.name == *name)) {
-            (Some(write), _) => write.operation.path.clone(),
-            (None, Some(patch)) => patch.path.clone(),
-            (None, None) => FieldPath::of("spec.patches"),
+        let hint = || {
+            let value = path.strip_prefix(&write.path).and_then(|rest| rest.get(&write.value)).unwrap_or(&write.value);
+            format!("{path} {value}")
         };
-        let source = (changed.iter().find_map(|read| self.variable_edit(read)))
+        let in_class = || match class.patches.iter().find(|patch| patch.name == *name) {
+            Some(patch) => self.patch_edit(patch, added.map(|write| write.operation), &hint),
+            None => self.edited(&Place::Class(FieldPath::of("spec.patches"))),
+        };
+        let source = (changed.iter().find_map(|read| self.variable_edit(read, &hint)))
             .or_else(|| self.class_choice())
-            .or_else(|| self.edited(&Place::Class(in_class)));
-        let variables = if changed.is_empty() { reads } else { changed }.into_iter().collect();
-        Some(Cause { patch: Some(name.clone()), variables, source, ..Cause::default() })
+            .or_else(in_class);
+        Some(Cause { patch: Some(name.clone()), variables: changed.into_iter().collect(), source, ..Cause::default() })
+    }
+
+    /// The edited line of the operation that now writes the field, or else of the rest of its patch.
+    fn patch_edit(&self, patch: &Patch, operation: Option<&Operation>, hint: Hint) -> Option<Source> {
+        let whole = || self.edited(&Place::Class(operation.map_or(&patch.path, |it| &it.path).clone()));
+        let mut old_patches = self.reconcile.old.iter().flat_map(|old| &old.blueprint.class().patches);
+        let Some(old) = old_patches.find(|it| it.name == patch.name) else { return whole() };
+        let Some(operation) = operation else { return self.class_edit(&old.path, &patch.path, hint).or_else(whole) };
+        let former =
+            old.definitions.iter().flat_map(|it| &it.json_patches).filter(|it| it.pointer == operation.pointer);
+        let is_same = |it: &Operation| {
+            (it.op, &it.value, &it.variable, &it.template)
+                == (operation.op, &operation.value, &operation.variable, &operation.template)
+        };
+        // Several operations may append to one list: the former self of this one is among those that are gone.
+        let is_gone = |it: &&Operation| {
+            let mut present = patch.definitions.iter().flat_map(|it| &it.json_patches);
+            !present.any(|now| {
+                (&now.pointer, &now.value, &now.variable, &now.template)
+                    == (&it.pointer, &it.value, &it.variable, &it.template)
+            })
+        };
+        let in_place = former.clone().find(|it| it.path == operation.path);
+        let edit =
+            match in_place.filter(|it| is_same(it) || is_gone(it)).or_else(|| former.clone().find(|it| is_same(it))) {
+                Some(same) if is_same(same) => self.class_edit(&old.path, &patch.path, hint),
+                found => (found.or_else(|| former.clone().find(is_gone)).or(in_place))
+                    .and_then(|it| self.class_edit(&it.path, &operation.path, hint)),
+            };
+        edit.or_else(whole)
+    }
+
+    /// Where the part of the class at `new` differs from that of the former class at `old`.
+    fn class_edit(&self, old: &FieldPath, new: &FieldPath, hint: Hint) -> Option<Source> {
+        let (before, after) = (&self.reconcile.old?.blueprint, &self.reconcile.new.blueprint);
+        let object = Some(&after.object).filter(|object| self.reconcile.states.is_edited(object))?;
+        let (below, offset) = edited_line::find(old.get(before.stored.value())?, new.get(after.stored.value())?, hint)?;
+        self.reconcile.controller.locator.find_spot(object, (new.join(&below), offset))
     }
 
     fn has_changed(&self, read: &str) -> bool {
@@ -126,7 +172,7 @@ impl<'o> Authorship<'o> {
         !diff::equal(value(old, previous), value(self.reconcile.new, self.desired))
     }
 
-    fn variable_edit(&self, read: &str) -> Option<Source> {
+    fn variable_edit(&self, read: &str, hint: Hint) -> Option<Source> {
         let cluster = &self.reconcile.new.cluster;
         if read.starts_with("builtin.") {
             let entry = cluster.worker(self.group).map_or(&cluster.topology.control_plane.path, |worker| &worker.path);
@@ -138,16 +184,30 @@ impl<'o> Authorship<'o> {
             };
             return self.edited(&Place::Cluster(place));
         }
-        let value = cluster.variable(self.group, read).map(|variable| variable.path.field("value"));
-        let in_cluster = Place::Cluster(value.unwrap_or_else(|| FieldPath::of("spec.topology.variables")));
-        self.edited(&in_cluster).or_else(|| self.edited(&Place::Class(FieldPath::of("spec.variables").key(read))))
+        let variable = cluster.variable(self.group, read);
+        let value = variable.map_or_else(|| FieldPath::of("spec.topology.variables"), |it| it.path.field("value"));
+        let inside = || {
+            let old = self.reconcile.old?.cluster.variable(self.group, read)?;
+            let (below, offset) = edited_line::find(&old.value, &variable?.value, hint)?;
+            locate(&cluster.object, &(value.join(&below), offset))
+        };
+        if self.reconcile.states.is_edited(&cluster.object) {
+            return inside().or_else(|| cluster.object.locate(&value));
+        }
+        let definition = FieldPath::of("spec.variables").key(read);
+        self.class_edit(&definition, &definition, hint).or_else(|| self.edited(&Place::Class(definition.clone())))
     }
 
     fn template_edit(&self, path: &FieldPath) -> Option<Source> {
         let Some(template) = self.desired.template else { return self.class_choice() };
         let controller = self.reconcile.controller;
-        let line =
-            self.reconcile.states.is_edited(&template.object).then(|| controller.locator.find(&template.object, path));
+        let spot = || {
+            let old = path.get(&self.previous?.template?.value)?;
+            let (below, offset) = edited_line::find(old, path.get(&template.value)?, &String::new)?;
+            Some((path.join(&below), offset))
+        };
+        let line = (self.reconcile.states.is_edited(&template.object))
+            .then(|| controller.locator.find_spot(&template.object, spot().unwrap_or_else(|| (path.clone(), None))));
         (line.flatten().or_else(|| self.class_choice()))
             .or_else(|| self.edited(&Place::Class(template.reference.path.field("name"))))
     }
@@ -175,8 +235,15 @@ impl<'o> Authorship<'o> {
     }
 }
 
+/// Gives the changed field's path and value, by which one of several edits is chosen.
+type Hint<'h> = &'h dyn Fn() -> String;
+
+fn locate(object: &Object, (path, offset): &Spot) -> Option<Source> {
+    offset.and_then(|offset| object.locate_within(path, offset)).or_else(|| object.locate(path))
+}
+
 /// The last of the chosen writes to reach `path`, or else the list that it is in, since items shift.
-fn last_write<'w, 'r>(
+pub(super) fn last_write<'w, 'r>(
     writes: &'w [Write<'r>],
     path: &FieldPath,
     is_chosen: impl Fn(&Write) -> bool,

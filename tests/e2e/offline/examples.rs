@@ -13,7 +13,7 @@ fn kubectl_finds_the_plugin_and_plans_the_example() {
     for part in [
         "retail/checkout, and 2 clusters with the same result",
         r#"extraArgs[audit-log-maxbackup]: "10" → "20""#,
-        r#"from patch "audit" ← variable auditBackups (examples/change/class.yaml:49)"#,
+        r#"from patch "audit" (examples/change/class.yaml:52)"#,
         "Plan: 11 to replace, 0 to create, 0 to delete, 4 held, 0 unknown.",
     ] {
         assert!(text.contains(part), "{part} is not in:\n{text}");

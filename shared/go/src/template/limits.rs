@@ -44,6 +44,11 @@ impl Budget {
         })
     }
 
+    /// All the work so far, in steps.
+    pub(super) fn spent(&self) -> usize {
+        self.steps.get().saturating_add(self.bytes.get() / (HANDLED_BYTES / STEPS))
+    }
+
     /// Counts the copying of list items.
     pub(super) fn items(&self, count: usize) -> Outcome<()> {
         self.bytes(count.saturating_mul(16))

@@ -11,6 +11,7 @@ mod format;
 mod functions;
 mod limits;
 mod number;
+pub mod outline;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -88,7 +89,7 @@ impl Template {
 
     /// Executes the template with `data` as its dot. Every JSON number is a `float64`.
     pub fn render(&self, data: &serde_json::Map<String, serde_json::Value>) -> Result<Rendered, TemplateError> {
-        exec::render(self, data, None)
+        exec::render(self, data, None, None)
     }
 
     /// Like [`Self::render`], and follows the texts for which `is_opaque` holds.
@@ -97,7 +98,21 @@ impl Template {
         data: &serde_json::Map<String, serde_json::Value>,
         is_opaque: fn(&str) -> bool,
     ) -> Result<Rendered, TemplateError> {
-        exec::render(self, data, Some(is_opaque))
+        exec::render(self, data, Some(is_opaque), None)
+    }
+
+    /// Like [`Self::render`], and says which way it went, up to a failure too.
+    pub fn follow(
+        &self,
+        data: &serde_json::Map<String, serde_json::Value>,
+    ) -> (Result<Rendered, TemplateError>, outline::Route) {
+        let mut route = outline::Route::default();
+        (exec::render(self, data, None, Some(&mut route)), route)
+    }
+
+    /// What it may read and decide, on any data.
+    pub fn outline(&self) -> outline::Outline {
+        outline::outline_of(self)
     }
 
     /// Whether a template of this text may read a key that it does not spell: it has a `.` or `$` with no field.

@@ -114,6 +114,14 @@ impl Definitions {
         definitions.any(|definition| definition.reads_old_value)
     }
 
+    /// Each variable whose schema can be used, with whether it is required.
+    pub fn schemas(&self) -> impl Iterator<Item = (&str, &Schema, bool)> {
+        self.variables.iter().filter_map(|(name, variable)| {
+            let definition = &variable.definitions[0];
+            Some((name.as_str(), definition.schema.as_ref().ok()?, definition.required))
+        })
+    }
+
     /// `source` is [`INLINE`] or the name of a patch.
     pub fn is_defined_by(&self, name: &str, source: &str) -> bool {
         self.variables.get(name).is_some_and(|variable| variable.from(source).is_some())

@@ -22,6 +22,7 @@ mod tests;
 mod validation;
 mod workers;
 
+pub(crate) use class::builtins::admitted_by as admitted_builtins;
 pub(crate) use context::{ClassEntry, Context};
 
 use serde_json::Value;

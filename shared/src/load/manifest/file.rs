@@ -66,6 +66,38 @@ impl File {
         Source { file: self.name.clone(), line, column, snippet: None }
     }
 
+    /// The place of a byte of the scalar at `start`, whose value is `text`. Its line is not quoted: nothing says which
+    /// lines of a long text are secret.
+    pub fn place_in_scalar(&self, start: usize, text: &str, offset: usize) -> Option<Source> {
+        let written = self.text.get(start..)?;
+        let is_escaped = written.starts_with('"') && !text.starts_with('"');
+        let is_block = written.starts_with(['|', '>']) && !text.trim_start().starts_with(['|', '>']);
+        let skipped = if is_block { written.find('\n')? } else { 0 };
+        // Indentation and folding change only the space between the other characters.
+        let mut source = written.char_indices().skip_while(|(at, _)| *at < skipped).filter(|(_, c)| !c.is_whitespace());
+        let mut last = 0;
+        for (at, wanted) in text.char_indices().filter(|(_, c)| !c.is_whitespace()) {
+            let (mut here, mut found) = source.next()?;
+            while found != wanted {
+                match found {
+                    '\\' if is_escaped => {
+                        (here, found) = source.next()?;
+                        if matches!(found, 'n' | 't' | 'r') && written[..here].ends_with('\\') {
+                            (here, found) = source.next()?;
+                        }
+                    }
+                    '\\' | '"' | '\'' => (here, found) = source.next()?,
+                    _ => return None,
+                }
+            }
+            last = here;
+            if at >= offset {
+                break;
+            }
+        }
+        Some(self.place(start + last))
+    }
+
     /// The place of a span, with the line that it starts on.
     pub fn quote(&self, span: Range<usize>) -> Source {
         Source { snippet: self.snippet(&span), ..self.place(span.start) }

@@ -298,6 +298,24 @@ impl Object {
         }
     }
 
+    /// As [`Self::locate`], for the byte at `offset` of a text. `None` unless that is on a line below its key.
+    pub(crate) fn locate_within(&self, path: &FieldPath, offset: usize) -> Option<Source> {
+        match &self.origin {
+            Origin::Nowhere => None,
+            Origin::Derived(origin) | Origin::Rewritten(origin) => origin.locate_within(path, offset),
+            Origin::File => {
+                let document = &self.text.document;
+                let found = document.nearest(self.written(), path);
+                let inner = document.file.place_in_scalar(
+                    document.span_of(found.value).start,
+                    &raw::string(found.value)?,
+                    offset,
+                )?;
+                (inner.line > self.locate(path)?.line).then_some(inner)
+            }
+        }
+    }
+
     /// The line of its file that has the field at these keys, or else the nearest of its parents.
     pub fn line_of(&self, keys: &[&str]) -> Option<usize> {
         let path = keys.iter().fold(FieldPath::root(), |path, key| path.field(key));

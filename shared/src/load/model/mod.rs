@@ -20,7 +20,7 @@ pub(crate) use cluster::{ClusterSpec, control_plane_domains};
 pub(crate) use condition::{Condition, Conditions, Truth};
 pub(crate) use cursor::{Cursor, has_placeholder};
 pub(crate) use metadata::Metadata;
-pub(crate) use patch::{Op, Operation, Patch, Selector, Target};
+pub(crate) use patch::{Definition, Op, Operation, Patch, Selector, Target};
 pub(crate) use reference::{Reference, TemplateRef};
 pub(crate) use requirement::Requirement;
 pub(crate) use selector::LabelSelector;

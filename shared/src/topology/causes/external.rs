@@ -56,12 +56,12 @@ impl<'o> Authorship<'o> {
         for (name, _) in keys_that_differ(&old["variables"], &new["variables"]) {
             let path = FieldPath::of("spec.topology.variables").key(name);
             let difference = Difference::new(path, &old["variables"][name], &new["variables"][name]);
-            edits.push(change(self.variable_edit(name), Some(name.into()), difference));
+            edits.push(change(self.variable_edit(name, &String::new), Some(name.into()), difference));
         }
         for difference in diff::between(&old["builtins"], &new["builtins"]) {
             let difference = within(&FieldPath::of("builtin"), difference);
             let read = difference.path.to_string();
-            let source = self.variable_edit(&read);
+            let source = self.variable_edit(&read, &String::new);
             // One edit, such as that of the version, shows in several builtins.
             if !edits.iter().any(|edit| edit.cause.as_ref().is_some_and(|cause| cause.source == source)) {
                 edits.push(change(source, Some(read), difference));

@@ -8,9 +8,9 @@ use capi_check_schema::syntax::closest;
 use capi_check_schema::withheld::MASK;
 use serde_json::{Value, json};
 
-use super::Scope;
 use super::pointer::Missing;
 use super::values::{Fault, variable_name};
+use super::{Scope, Trace, blame};
 use crate::admit::variables::password_fields;
 use crate::load::field_error::FieldError;
 use crate::load::model::{Op, Operation, Patch};
@@ -98,6 +98,7 @@ pub(super) fn of_unseen_parent(
 pub(super) fn of_pointer(
     scope: &Scope,
     template: &ClassTemplate,
+    trace: &Trace,
     patch: &Patch,
     operation: &Operation,
     missing: Missing,
@@ -123,6 +124,9 @@ pub(super) fn of_pointer(
     if written.is_some_and(is_empty) && template.value.pointer(&missing.pointer).is_none() {
         issue =
             issue.help("it is empty in the template, and so dropped when that is stored: add it in an earlier patch");
+    }
+    if let Some(blame) = blame::of(scope, template, trace, operation, &missing) {
+        issue = issue.help(blame);
     }
     Failure::in_class(issue, reads.into_iter().collect())
 }

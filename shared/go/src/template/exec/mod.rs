@@ -9,6 +9,7 @@ use std::mem;
 use super::error::{Fault, Outcome, TemplateError};
 use super::functions::Context;
 use super::limits::{Budget, CALL_DEPTH, check_text, within};
+use super::outline::{Route, Site};
 use super::syntax::{Arm, Node, Pipeline, main_name};
 use super::value::Value;
 use super::{Rendered, Template, format};
@@ -19,6 +20,7 @@ pub(super) fn render(
     template: &Template,
     data: &serde_json::Map<String, serde_json::Value>,
     is_opaque: Option<fn(&str) -> bool>,
+    route: Option<&mut Route>,
 ) -> Result<Rendered, TemplateError> {
     let budget = Budget::default();
     let mut machine = Machine {
@@ -31,8 +33,13 @@ pub(super) fn render(
         output: String::new(),
         depth: 0,
         line: 1,
+        route: route.is_some().then(Route::default),
     };
-    machine.invoke(main_name(template.dialect), machine.input.root()).map_err(|fault| fault.at(machine.line))?;
+    let outcome = machine.invoke(main_name(template.dialect), machine.input.root());
+    if let Some((route, taken)) = route.zip(machine.route.take()) {
+        *route = Route { cost: budget.spent(), ..taken };
+    }
+    outcome.map_err(|fault| fault.at(machine.line))?;
     Ok(Rendered { text: machine.output, reads: machine.input.reads, reliance: machine.watch.reliance })
 }
 
@@ -47,6 +54,8 @@ struct Machine<'a> {
     depth: usize,
     /// Where an error would be reported.
     line: usize,
+    /// Kept only when the caller asks for it.
+    route: Option<Route>,
 }
 
 /// How a run of nodes ended.
@@ -117,6 +126,9 @@ impl<'a> Machine<'a> {
         }
         self.input.read_whole(&value)?;
         self.watch.printed(&value);
+        if let (Some(route), Value::Missing) = (&mut self.route, &value) {
+            route.blanks.insert(Site::of(pipeline), pipeline.line);
+        }
         format::write_plain(&mut self.output, &format::printable(value), self.budget)
     }
 
@@ -125,12 +137,20 @@ impl<'a> Machine<'a> {
         Ok(value.is_true())
     }
 
+    fn note_way(&mut self, arm: &Arm, holds: bool) {
+        if let Some(route) = &mut self.route {
+            route.ways.insert((Site::of(&arm.pipeline), holds));
+        }
+    }
+
     fn choice(&mut self, sets_dot: bool, arms: &'a [Arm], otherwise: &'a [Node], dot: &Value) -> Outcome<Flow> {
         let outer = self.variables.len();
         let mut chosen = (otherwise, dot.clone());
         for arm in arms {
             let value = self.pipeline(&arm.pipeline, dot)?;
-            if self.is_true(&value)? {
+            let holds = self.is_true(&value)?;
+            self.note_way(arm, holds);
+            if holds {
                 chosen = (&arm.body, if sets_dot { value } else { dot.clone() });
                 break;
             }
@@ -147,6 +167,7 @@ impl<'a> Machine<'a> {
         let mut is_empty = true;
         for turn in turns(subject, arm.pipeline.variables.len(), self.budget)? {
             is_empty = false;
+            self.note_way(arm, true);
             self.line = arm.pipeline.line;
             self.budget.steps(1)?;
             let (key, item) = turn?;
@@ -159,6 +180,7 @@ impl<'a> Machine<'a> {
                 break;
             }
         }
+        self.note_way(arm, !is_empty);
         let flow = if is_empty { self.nodes(otherwise, dot)? } else { Flow::Next };
         self.variables.truncate(outer);
         // In Go, a `break` in the `else` of a range stops at that range, while a `continue` passes it.

@@ -23,7 +23,7 @@ const BUILTINS: [(&[&str], &[&str], Option<Behaviour>); 11] = [
     (WORKERS, &[".class", ".topologyName", ".bootstrap.configRef.name", ".infrastructureRef.name"], None),
 ];
 
-pub(super) fn admitted_by(release: Release) -> Vec<String> {
+pub(crate) fn admitted_by(release: Release) -> Vec<String> {
     let rows = BUILTINS.iter().filter(|(.., needs)| needs.is_none_or(|behaviour| release.has(behaviour)));
     rows.flat_map(|(objects, fields, _)| {
         objects.iter().flat_map(|object| fields.iter().map(move |field| format!("builtin.{object}{field}")))

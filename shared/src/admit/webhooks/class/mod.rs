@@ -1,6 +1,6 @@
 //! ClusterClass.
 
-mod builtins;
+pub(super) mod builtins;
 mod compatibility;
 mod in_use;
 mod patches;
