@@ -8,7 +8,7 @@ use capi_check::report::NotRendered;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{bears_on_clusters, edits_a_class, texts};
+use super::{add_ons, bears_on_clusters, edits_a_class, texts};
 use crate::files::folder::{CHART, is_kustomization, is_manifest};
 use crate::files::real_path;
 use crate::sources::appliers::{self, Applier, ApplierKind, Reference, application_sources};
@@ -33,15 +33,15 @@ const PACING: [&str; 10] = [
 ];
 
 /// All that decides an applier's output and that the plan has not seen.
-struct Unseen<'a> {
-    applier: Applier<'a>,
+pub(super) struct Unseen<'a> {
+    pub applier: Applier<'a>,
     spec: Value,
     /// The content of the objects that it names, such as its values and its chart's repository.
-    named: Vec<Value>,
+    pub named: Vec<Value>,
     /// The files that it renders and no source read.
     files: Vec<Authored>,
     /// Whether files of this repository show that it makes objects of Cluster API. `None` for a source elsewhere.
-    bears_on_clusters: Option<bool>,
+    pub bears_on_clusters: Option<bool>,
 }
 
 /// Adds the appliers' files to `explained`.
@@ -119,7 +119,9 @@ fn unseen<'a>(side: &'a Side) -> Vec<Unseen<'a>> {
         None if follow::renders_its_own_way(&applier, side) => Unseen::of(applier, side, &given),
         None => Unseen::of(applier, side, &read),
     };
-    appliers.into_iter().map(unseen).collect()
+    let mut all: Vec<_> = appliers.into_iter().map(unseen).collect();
+    add_ons::settle(&mut all, side);
+    all
 }
 
 /// The content of the objects that a spec names.
@@ -129,18 +131,6 @@ fn named(applier: &Applier, spec: &Value, side: &Side) -> Vec<Value> {
     let found = references.iter().filter_map(|reference| applier.find(reference, side));
     let content = |mut it: Value| json!([without_pacing(it["spec"].take()), it["data"], it["stringData"]]);
     found.map(|(_, object)| content(object.parse())).collect()
-}
-
-/// Whether Flux installs a chart in one of the manifests' own Clusters, and nothing suggests that it makes Clusters
-/// there, as it may in one that manages itself.
-fn installs_an_add_on(applier: &Applier, named: &[Value], side: &Side) -> bool {
-    let secret = applier.spec["kubeConfig"]["secretRef"]["name"].as_str();
-    let Some(cluster) = secret.and_then(|name| name.strip_suffix("-kubeconfig")) else { return false };
-    let is_its_cluster =
-        |it: &Object| it.api_version().starts_with("cluster.x-k8s.io/") && it.namespace() == applier.object.namespace();
-    applier.kind == ApplierKind::HelmRelease
-        && side.named("Cluster", cluster).any(|(_, object)| is_its_cluster(object))
-        && !named.iter().chain([&applier.spec]).any(|content| bears_on_clusters(&content.to_string()))
 }
 
 fn has_extension(file: &Authored, extension: &str) -> bool {
@@ -173,9 +163,7 @@ impl<'a> Unseen<'a> {
         if is_substituted && let Some(fields) = spec.as_object_mut() {
             fields.remove("postBuild");
         }
-        let named = named(&applier, &spec, side);
-        let bears = bears.or_else(|| installs_an_add_on(&applier, &named, side).then_some(false));
-        Self { named, applier, spec, files, bears_on_clusters: bears }
+        Self { named: named(&applier, &spec, side), applier, spec, files, bears_on_clusters: bears }
     }
 
     /// `spec` is what its output does not show.

@@ -1,5 +1,6 @@
 //! What makes manifests and was not rendered, as far as the change can reach Cluster API through it.
 
+mod add_ons;
 mod applied;
 mod elsewhere;
 mod encrypted;

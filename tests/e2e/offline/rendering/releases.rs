@@ -212,19 +212,36 @@ fn the_approval_of_a_chart_from_elsewhere_is_for_one_version() {
 }
 
 #[test]
-fn a_chart_from_elsewhere_is_an_add_on_only_in_a_cluster_of_the_manifests() {
-    for (chart, secret, expected) in
-        [("cilium", "shop-kubeconfig", 0), ("cilium", "other-kubeconfig", 1), ("cluster-aws", "shop-kubeconfig", 1)]
-    {
+fn a_chart_from_elsewhere_is_an_add_on_only_where_the_manifests_show_that_it_makes_no_clusters() {
+    let release = |chart: &str, version: &str, cluster: &str, namespace: &str| {
+        format!(
+            "{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: {chart}}}, spec: {{
+  kubeConfig: {{secretRef: {{name: {cluster}-kubeconfig}}}}, targetNamespace: {namespace},
+  chart: {{spec: {{chart: {chart}, version: {version}, sourceRef: {{kind: HelmRepository, name: charts}}}}}}}}}}"
+        )
+    };
+    let operator = release("cluster-api-operator", "0.2.0", "shop", "providers");
+    let provider = "{apiVersion: operator.cluster.x-k8s.io/v1alpha2, kind: CoreProvider, metadata: {name: core}}";
+    for (plane, chart, cluster, namespace, more, expected) in [
+        ("Kubeadm", "cilium", "shop", "kube-system", "", 0),
+        ("Kamaji", "fleet", "shop", "tenants", provider, 0),
+        ("Kubeadm", "fleet", "shop", "tenants", "", 1),
+        ("Kubeadm", "cilium", "other", "kube-system", "", 1),
+        ("Kubeadm", "cluster-aws", "shop", "kube-system", "", 1),
+        ("Kubeadm", "fleet", "shop", "kube-system", provider, 1),
+        ("Kamaji", "fleet", "shop", "tenants", &*operator, 1),
+    ] {
         let manifests = format!(
-            "{{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {{name: shop}}, spec: {{paused: false}}}}
+            "{{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {{name: shop}}, spec: {{
+  controlPlaneRef: {{apiGroup: controlplane.cluster.x-k8s.io, kind: {plane}ControlPlane, name: shop}}}}}}
 ---
-{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: more}}, spec: {{
-  kubeConfig: {{secretRef: {{name: {secret}}}}},
-  chart: {{spec: {{chart: {chart}, version: 1.0.0, sourceRef: {{kind: HelmRepository, name: charts}}}}}}}}}}"
+{}
+---
+{more}",
+            release(chart, "1.0.0", cluster, namespace)
         );
         let repository = Repository::of(&[("hub/all.yaml", &*manifests)]);
         repository.edit("hub/all.yaml", "1.0.0", "1.1.0");
-        assert_eq!(found(&repository.plan("-f hub"), "not-rendered").len(), expected, "{chart} {secret}");
+        assert_eq!(found(&repository.plan("-f hub"), "not-rendered").len(), expected, "{manifests}");
     }
 }
