@@ -69,6 +69,13 @@ impl Objects {
         Self(serde_json::from_str(&json!(self.0).to_string().replace("AWS", "Acme")).unwrap())
     }
 
+    /// With a field of the class's AWSClusterTemplate set under a new name, since its provider refuses any edit.
+    pub fn with_cluster_template(&self, field: &str, value: Value) -> Self {
+        self.set("AWSClusterTemplate/", &format!("spec.template.spec.{field}"), value)
+            .set("AWSClusterTemplate/", "metadata.name", json!("next"))
+            .set("ClusterClass/", "spec.infrastructure.templateRef.name", json!("next"))
+    }
+
     pub fn only(&self, which: &str) -> Self {
         Self(self.0.iter().filter(|object| is(object, which)).cloned().collect())
     }

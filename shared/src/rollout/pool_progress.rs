@@ -97,12 +97,25 @@ fn is_current(view: &ClusterView, provider: &ProviderView, machine: &Machine) ->
 
 fn doubt_of_all(view: &ClusterView, pool: &MachineOwner, provider: Option<&ProviderView>) -> Option<Reason> {
     let comparison = &provider?.comparison;
-    let sign = comparison.table.rules.progress.updating.as_ref()?;
-    let conditions = Conditions::of(&view.stored_before(pool.infrastructure.value.as_ref()?)?.status());
-    let found = conditions.get(&sign.name)?;
-    let is_updating = found.status == if sign.is { Truth::True } else { Truth::False }
-        && (sign.reason.is_none() || sign.reason == found.reason);
-    let may_replace = comparison.holds(Side::New, &comparison.table.rules.replaces_only_if) != Some(false);
-    let message = format!("its cloud is updating the pool, as the condition {} says, and may replace it", sign.name);
-    (is_updating && may_replace).then(|| earlier(&PROVIDER_DECIDES, message))
+    let rules = comparison.table.rules;
+    if comparison.holds(Side::New, &rules.replaces_only_if) == Some(false) {
+        return None;
+    }
+    let status = view.stored_before(pool.infrastructure.value.as_ref()?)?.status();
+    let by_condition = || {
+        let sign = rules.progress.updating.as_ref()?;
+        let conditions = Conditions::of(&status);
+        let found = conditions.get(&sign.name)?;
+        let is_updating = found.status == if sign.is { Truth::True } else { Truth::False }
+            && (sign.reason.is_none() || sign.reason == found.reason);
+        is_updating
+            .then(|| format!("its cloud is updating the pool, as the condition {} says, and may replace it", sign.name))
+    };
+    let by_spare_nodes = || {
+        let (present, wanted) = (status["replicas"].as_u64()?, pool.replicas.value as u64);
+        (rules.progress.surges && present > wanted).then(|| {
+            format!("the pool has {present} nodes and asks for {wanted}, so its cloud is replacing or removing some")
+        })
+    };
+    Some(earlier(&PROVIDER_DECIDES, by_condition().or_else(by_spare_nodes)?))
 }

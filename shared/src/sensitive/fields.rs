@@ -43,6 +43,8 @@ impl Fields<'_> {
             Value::String(text) if is_secret(name, text) => visitor(value, Holds::Credential),
             Value::Number(_) if is_secret_name(name) => visitor(value, Holds::Credential),
             Value::Array(items) => items.iter_mut().for_each(|item| self.visit_under(name, item, visitor)),
+            // Azure encrypts these settings of a VM's extension, whatever their names.
+            Value::Object(_) if name == "protectedSettings" => visit_all(value, Holds::Credential, visitor),
             // A label is an identifier, and must stay a valid one.
             Value::Object(_) if !["labels", "matchLabels", "managedFields"].contains(&name) => {
                 self.visit_object(name, value, visitor);

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use data_encoding::BASE64;
 use regex::Regex;
 
 use crate::load::owners::is_secret_field;
@@ -34,7 +35,9 @@ pub(super) fn is_secret(name: &str, value: &str) -> bool {
     let is_setting =
         || SWITCHES.iter().any(|it| it.eq_ignore_ascii_case(value)) || FOLDERS.iter().any(|it| value.starts_with(it));
     let may_refer = name.ends_with("secret") || name.ends_with("Secret");
-    (is_secret_name(name) || (may_refer && !is_object_name(value))) && !is_setting()
+    // A registry's `auth` is a user and a password in base64.
+    let is_login = || name == "auth" && BASE64.decode(value.as_bytes()).is_ok_and(|it| it.contains(&b':'));
+    (is_secret_name(name) || (may_refer && !is_object_name(value)) || is_login()) && !is_setting()
 }
 
 /// Such as `/etc/vsphere/password` or `api-token.txt`, but not the list of users or PAM's settings.

@@ -24,7 +24,7 @@ fn an_infrastructure_clusters_edit_is_unknown_with_its_field_and_line() {
 
 #[test]
 fn a_class_that_edits_the_infrastructure_cluster_is_unknown_too() {
-    let new = fleet().set("AWSClusterTemplate/", "spec.template.spec.partition", json!("other"));
+    let new = fleet().with_cluster_template("partition", json!("other"));
     for report in [between(&fleet(), &new), against(&fleet().running(), &new)] {
         assert_eq!(moves(&report), "batch unknown 1; controlPlane unknown 3; web unknown 2");
         assert_eq!(first_change(&report).path, "spec.partition");

@@ -27,6 +27,8 @@ kinds:
     pace:
       minHealthyPercent: spec.refreshPreferences.minHealthyPercentage
       maxHealthyPercent: spec.refreshPreferences.maxHealthyPercentage
+    # No condition lasts as long as a refresh or an update. status.replicas counts the instances of the group.
+    progress: &spare-nodes {surges: true}
     rules:
       - &compared
         effect: replace
@@ -125,6 +127,7 @@ kinds:
     unordered: [spec.awsLaunchTemplate.additionalSecurityGroups]
     size: {min: spec.scaling.minSize, max: spec.scaling.maxSize}
     pace: {unavailable: spec.updateConfig.maxUnavailable, unavailablePercent: spec.updateConfig.maxUnavailablePercentage}
+    progress: *spare-nodes
     rules:
       - effect: refused
         fields: [spec.eksNodegroupName, spec.subnetIDs, spec.availabilityZones, spec.availabilityZoneSubnetType,
@@ -268,13 +271,16 @@ kinds:
     versions: [v1beta2]
     rules: [*who-may-use]
 
-  # webhooks/awsclustertemplate_webhook.go: Default.
+  # webhooks/awsclustertemplate_webhook.go: Default, ValidateUpdate.
   - kind: AWSClusterTemplate
     group: infrastructure.cluster.x-k8s.io
     versions: [v1beta2]
     defaults:
       spec.template.spec.bastion: {allowedCIDRBlocks: [0.0.0.0/0, "::/0"]}
       spec.template.spec.controlPlaneLoadBalancer: {scheme: internet-facing, loadBalancerType: classic}
+      spec.template.spec.controlPlaneLoadBalancer.additionalListeners.*.protocol: TCP
+      spec.template.spec.controlPlaneLoadBalancer.loadBalancerType: classic
+      spec.template.spec.controlPlaneLoadBalancer.scheme: internet-facing
       spec.template.spec.identityRef: {kind: AWSClusterControllerIdentity, name: default}
       spec.template.spec.network: {}
       spec.template.spec.network.cni:
@@ -282,6 +288,35 @@ kinds:
           - {description: bgp (calico), protocol: tcp, fromPort: 179, toPort: 179}
           - {description: IP-in-IP (calico), protocol: "4", fromPort: -1, toPort: 65535}
       spec.template.spec.network.vpc: {}
+      spec.template.spec.network.vpc.availabilityZoneSelection: Ordered
+      spec.template.spec.network.vpc.availabilityZoneUsageLimit: 3
+      spec.template.spec.network.vpc.subnetSchema: PreferPrivate
+      spec.template.spec.secondaryControlPlaneLoadBalancer.additionalListeners.*.protocol: TCP
+      spec.template.spec.secondaryControlPlaneLoadBalancer.loadBalancerType: classic
+      spec.template.spec.secondaryControlPlaneLoadBalancer.scheme: internet-facing
+    filled: [spec.template.spec.bastion.allowedCIDRBlocks]
+    filledWith: {spec.template.spec.bastion.allowedCIDRBlocks: [0.0.0.0/0, "::/0"]}
+    rules: [{effect: refused, fields: [spec]}]
+
+  # controlplane/eks/webhooks/awsmanagedcontrolplanetemplate_webhook.go: ValidateUpdate.
+  - kind: AWSManagedControlPlaneTemplate
+    group: controlplane.cluster.x-k8s.io
+    versions: [v1beta2]
+    rules:
+      - effect: refused
+        fields: [spec.template.spec.region]
+      - effect: refused
+        fields: [spec.template.spec.version]
+        edits: [lowerMinor]
+      - effect: refused
+        fields: [spec.template.spec.encryptionConfig.provider]
+        edits: [changed]
+      - effect: refused
+        fields: [spec.template.spec.encryptionConfig]
+        edits: [removed]
+      - effect: refused
+        fields: [spec.template.spec.network.vpc.ipv6]
+        edits: [added, removed]
 
   # webhooks/awsmachinetemplate_webhook.go: ValidateUpdate.
   - kind: AWSMachineTemplate

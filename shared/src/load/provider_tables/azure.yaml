@@ -64,6 +64,10 @@ kinds:
       - {effect: refused, fields: [spec.subnetName, spec.enableFIPS, spec.enableEncryptionAtHost], edits: [changed, removed]}
       - {effect: replace, fields: [machinePool.spec.template.spec.version], edits: [higher]}
       - {effect: nothing, fields: [machinePool.spec.template.spec.version], edits: [lower], why: AKS is never sent a lower version}
+      - effect: unknown
+        why: its provider refuses this unless the cluster has another System pool
+        fields: [spec.mode]
+        from: [System]
       - effect: inPlace
         fields: [spec.scaling, spec.mode, spec.nodeLabels, spec.taints, spec.additionalTags, spec.scaleDownMode]
       - &no-bootstrap
@@ -211,3 +215,70 @@ kinds:
       - {effect: futureNodes, fields: [spec.template.spec.subnetName, spec.template.spec.acceleratedNetworking], edits: [added, removed]}
       - {effect: futureNodes, fields: [spec.template.spec.sshPublicKey], edits: [added]}
       - {effect: refused, fields: [spec.template.spec]}
+
+  # internal/webhooks/azureclustertemplate_webhook.go: Default, ValidateUpdate.
+  - kind: AzureClusterTemplate
+    group: infrastructure.cluster.x-k8s.io
+    versions: [v1beta1]
+    defaults:
+      spec.template.spec.azureEnvironment: AzurePublicCloud
+      spec.template.spec.bastionSpec.azureBastion.subnet.securityGroup.securityRules.*.action: Allow
+      spec.template.spec.networkSpec.subnets.*.securityGroup.securityRules.*.action: Allow
+    filled: [spec.template.spec.bastionSpec.azureBastion.subnet.cidrBlocks,
+      spec.template.spec.bastionSpec.azureBastion.subnet.role, spec.template.spec.networkSpec.vnet.cidrBlocks,
+      spec.template.spec.networkSpec.subnets, spec.template.spec.networkSpec.subnets.*.cidrBlocks,
+      spec.template.spec.networkSpec.subnets.*.securityGroup.securityRules.*.direction,
+      spec.template.spec.networkSpec.*.sku, spec.template.spec.networkSpec.*.type,
+      spec.template.spec.networkSpec.*.idleTimeoutInMinutes]
+    rules:
+      - effect: unknown
+        why: the webhook adds a subnet for each role that has none, and refuses any other edit to them
+        fields: [spec.template.spec.networkSpec.subnets.*]
+        edits: [added, removed]
+      - {effect: refused, fields: [spec.template.spec]}
+
+  # internal/webhooks/azuremanagedcontrolplanetemplate_webhook.go: ValidateUpdate.
+  - kind: AzureManagedControlPlaneTemplate
+    group: infrastructure.cluster.x-k8s.io
+    versions: [v1beta1]
+    defaults:
+      spec.template.spec.loadBalancerSKU: Standard
+      spec.template.spec.networkPlugin: azure
+    rules:
+      - effect: refused
+        fields: [spec.template.spec.subscriptionID, spec.template.spec.location, spec.template.spec.dnsServiceIP,
+          spec.template.spec.networkPlugin, spec.template.spec.networkPolicy, spec.template.spec.networkDataplane,
+          spec.template.spec.loadBalancerSKU, spec.template.spec.outboundType,
+          spec.template.spec.apiServerAccessProfile.enablePrivateCluster,
+          spec.template.spec.apiServerAccessProfile.privateDNSZone,
+          spec.template.spec.apiServerAccessProfile.enablePrivateClusterPublicFQDN]
+      - effect: refused
+        fields: [spec.template.spec.virtualNetwork.cidrBlock, spec.template.spec.virtualNetwork.subnet.name,
+          spec.template.spec.virtualNetwork.subnet.cidrBlock]
+        edits: [changed]
+      - effect: refused
+        fields: [spec.template.spec.aadProfile, spec.template.spec.aadProfile.adminGroupObjectIDs]
+        edits: [removed]
+      - effect: refused
+        fields: [spec.template.spec.version]
+        edits: [lower]
+
+  # internal/webhooks/azuremanagedmachinepooltemplate_webhook.go: ValidateUpdate.
+  - kind: AzureManagedMachinePoolTemplate
+    group: infrastructure.cluster.x-k8s.io
+    versions: [v1beta1]
+    defaults:
+      spec.template.spec.osDiskType: Managed
+      spec.template.spec.osType: Linux
+    filled: [spec.template.spec.name]
+    unordered: [spec.template.spec.availabilityZones]
+    rules:
+      - effect: refused
+        fields: [spec.template.spec.name, spec.template.spec.sku, spec.template.spec.osType,
+          spec.template.spec.osDiskSizeGB, spec.template.spec.osDiskType, spec.template.spec.availabilityZones,
+          spec.template.spec.maxPods, spec.template.spec.scaleSetPriority, spec.template.spec.enableUltraSSD,
+          spec.template.spec.enableNodePublicIP, spec.template.spec.nodePublicIPPrefixID,
+          spec.template.spec.kubeletConfig, spec.template.spec.kubeletDiskType, spec.template.spec.linuxOSConfig]
+      - effect: refused
+        fields: [spec.template.spec.subnetName, spec.template.spec.enableFIPS]
+        edits: [changed, removed]

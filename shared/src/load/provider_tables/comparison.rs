@@ -41,7 +41,7 @@ impl<'a> Comparison<'a> {
         let name = new.at("metadata.name").as_str().filter(|name| !is_generated && !name.contains('.'));
         let [old, new] = [converted.as_ref().unwrap_or(old), new].map(|object| {
             let mut spec = if object["spec"].is_object() { object["spec"].clone() } else { json!({}) };
-            drop_empty(&mut spec);
+            drop_empty("spec", &mut spec);
             let mut content = json!({"apiVersion": object["apiVersion"], "kind": object["kind"], "spec": spec,
                 "metadata": {"name": name, "namespace": new.at("metadata.namespace"),
                     "annotations": object.at("metadata.annotations")}});
@@ -96,17 +96,25 @@ pub(super) fn is_among(value: &Value, listed: &[Value]) -> bool {
     listed.iter().any(|it| diff::equal(it, value))
 }
 
-/// Providers read an empty text or list as none. An empty object may switch something on.
-fn drop_empty(value: &mut Value) {
+/// Providers read an empty text or list as none. An empty object may switch something on, and an entry of a map counts
+/// by its key alone, as a tag without a value does.
+fn drop_empty(name: &str, value: &mut Value) {
+    const MAPS: [&str; 7] = ["tags", "labels", "annotations", "args", "nodeselector", "settings", "env"];
     capi_check_go::budget::step();
     match value {
         Value::Object(fields) => {
-            fields.retain(|_, it| {
-                !it.is_null() && it.as_str() != Some("") && it.as_array().is_none_or(|it| !it.is_empty())
+            let name = name.to_ascii_lowercase();
+            let is_map = MAPS.iter().any(|end| name.ends_with(end));
+            let is_entry = |key: &str| is_map || !key.chars().all(|it| it.is_ascii_alphanumeric());
+            fields.retain(|key, it| match it {
+                Value::Null => false,
+                Value::String(text) => !text.is_empty() || is_entry(key),
+                Value::Array(items) => !items.is_empty(),
+                _ => true,
             });
-            fields.values_mut().for_each(drop_empty);
+            fields.iter_mut().for_each(|(key, it)| drop_empty(key, it));
         }
-        Value::Array(items) => items.iter_mut().for_each(drop_empty),
+        Value::Array(items) => items.iter_mut().for_each(|it| drop_empty("", it)),
         _ => {}
     }
 }

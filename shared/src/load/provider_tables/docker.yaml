@@ -12,3 +12,14 @@ kinds:
     group: infrastructure.cluster.x-k8s.io
     defaults: {spec.template.spec.backend: {docker: {}}}
     rules: *fixed
+
+  - kind: DockerClusterTemplate
+    group: infrastructure.cluster.x-k8s.io
+    filled: &port [spec.template.spec.controlPlaneEndpoint.port]
+    rules: *fixed
+
+  - kind: DevClusterTemplate
+    group: infrastructure.cluster.x-k8s.io
+    defaults: {spec.template.spec.backend: {docker: {}}}
+    filled: *port
+    rules: *fixed

@@ -72,7 +72,15 @@ kinds:
   - kind: GCPClusterTemplate
     group: infrastructure.cluster.x-k8s.io
     versions: [v1beta1]
-    defaults: {spec.template.spec.loadBalancer.internalLoadBalancer.internalAccess: Regional}
+    defaults: &of-a-cluster
+      spec.template.spec.loadBalancer.internalLoadBalancer.internalAccess: Regional
+      spec.template.spec.network.firewall.defaultRulesManagement: Managed
+      spec.template.spec.network.firewall.firewallRules.*.direction: Ingress
+      spec.template.spec.network.firewall.firewallRules.*.priority: 1000
+      spec.template.spec.network.minPortsPerVm: 64
+      spec.template.spec.network.mtu: 1460
+      spec.template.spec.network.subnets.*.purpose: PRIVATE_RFC_1918
+      spec.template.spec.network.subnets.*.stackType: IPV4_ONLY
     rules: [{effect: refused, fields: [spec]}]
 
   # webhooks/gcpmachinetemplate_webhook.go: ValidateUpdate. Its exemptions look one level too high, and never apply.
@@ -81,3 +89,30 @@ kinds:
     refusesDryRuns: true
     defaults: {spec.template.spec.ipForwarding: Enabled}
     rules: [{effect: refused, fields: [spec]}]
+
+  # exp/webhooks/gcpmanagedclustertemplate_webhook.go: ValidateUpdate.
+  - kind: GCPManagedClusterTemplate
+    group: infrastructure.cluster.x-k8s.io
+    versions: [v1beta1]
+    defaults: *of-a-cluster
+    rules: [{effect: refused, fields: [spec]}]
+
+  # exp/webhooks/gcpmanagedcontrolplanetemplate_webhook.go: ValidateUpdate.
+  - kind: GCPManagedControlPlaneTemplate
+    group: infrastructure.cluster.x-k8s.io
+    versions: [v1beta1]
+    rules:
+      - effect: refused
+        fields: [spec.template.spec.project, spec.template.spec.location, spec.template.spec.enableAutopilot]
+
+  # exp/webhooks/gcpmanagedmachinepooltemplate_webhook.go: ValidateUpdate.
+  - kind: GCPManagedMachinePoolTemplate
+    group: infrastructure.cluster.x-k8s.io
+    versions: [v1beta1]
+    rules:
+      - effect: refused
+        fields: [spec.template.spec.nodePoolName, spec.template.spec.machineType, spec.template.spec.instanceType,
+          spec.template.spec.diskSizeGb, spec.template.spec.diskType, spec.template.spec.localSsdCount,
+          spec.template.spec.management, spec.template.spec.maxPodsPerNode, spec.template.spec.nodeSecurity,
+          spec.template.spec.nodeNetwork.podRangeName, spec.template.spec.nodeNetwork.createPodRange,
+          spec.template.spec.nodeNetwork.podRangeCidrBlock]

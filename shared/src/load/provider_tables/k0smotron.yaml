@@ -37,12 +37,23 @@ kinds:
         fields: [spec.image, spec.resources, spec.mounts, spec.manifests, spec.monitoring.enabled, spec.serviceAccount,
           spec.topologySpreadConstraints, spec.service.apiPort, spec.service.konnectivityPort]
       - {effect: restart, fields: [spec.monitoring], when: {is: {spec.monitoring.enabled: [true]}}}
+      # internal/controller/controlplane/k0smotron_controlplane_controller.go: reconcile annotates the Cluster, whose
+      # annotations are those of the Pods.
+      - effect: restart
+        since: v2.0
+        why: from v1.10.5 its Pods are annotated with a hash of the whole spec, so any edit restarts them
+        fields: &hashed [spec.controlPlaneFlags, spec.controllerPlaneFlags, spec.replicas, spec.k0sConfig,
+          spec.monitoring, spec.service.annotations, spec.service.labels]
+      - {effect: unknown, since: v1.10, fields: *hashed, why: any edit restarts its Pods from v1.10.5 on}
+      - {effect: restart, fields: [spec.kubeconfigSecretMetadata.annotations], why: its Pods get these annotations too}
+      - effect: unknown
+        why: these labels are in the selector of its StatefulSet too, which cannot change
+        fields: [spec.kubeconfigSecretMetadata.labels]
       - effect: futureNodes
         why: the flags are in a ConfigMap, and wait for the next restart of its Pods
         fields: [spec.controlPlaneFlags, spec.controllerPlaneFlags]
       - effect: inPlace
-        fields: [spec.replicas, spec.k0sConfig, spec.monitoring, spec.service.annotations, spec.service.labels,
-          spec.kubeconfigSecretMetadata]
+        fields: [spec.replicas, spec.k0sConfig, spec.monitoring, spec.service.annotations, spec.service.labels]
 
   # internal/controller/bootstrap/worker_bootstrap_controller.go: Reconcile, which stops once the data is made.
   - kind: K0sWorkerConfig

@@ -30,6 +30,15 @@ kinds:
       - {effect: nothing, fields: [spec.dataStoreName, spec.dataStoreSchema], edits: [removed], why: Kamaji keeps the value that it has}
       - {effect: restart, fields: [spec.dataStoreName], edits: [changed], why: Kamaji moves its data to the other store and restarts its Pods}
       - {effect: restart, fields: [spec.replicas], to: [0], why: all its Pods stop}
+      # In Kamaji, internal/builders/controlplane/konnectivity_server.go.
+      - effect: restart
+        why: Konnectivity's server runs in its Pods
+        fields: [spec.addons.konnectivity]
+        edits: [added, removed]
+      - effect: restart
+        why: Konnectivity's server runs in its Pods, with their number as an argument
+        fields: [spec.replicas]
+        when: {has: [spec.addons.konnectivity]}
       - effect: inPlace
         fields: [spec.replicas, spec.deployment.strategy, spec.deployment.additionalMetadata, spec.addons.coreDNS,
           spec.addons.kubeProxy, spec.addons.konnectivity.agent, spec.network.serviceLabels,

@@ -37,3 +37,16 @@ kinds:
       spec.template.spec.identityRef.type: Secret
       spec.template.spec.rootVolume.availabilityZone.from: Name
     rules: [{effect: refused, fields: [spec.template.spec]}]
+
+  # pkg/webhooks/openstackclustertemplate_webhook.go: ValidateUpdate.
+  - kind: OpenStackClusterTemplate
+    group: infrastructure.cluster.x-k8s.io
+    versions: [v1beta1]
+    defaults:
+      spec.template.spec.apiServerLoadBalancer.enabled: true
+      spec.template.spec.bastion.enabled: true
+      spec.template.spec.bastion.spec.additionalBlockDevices.*.storage.volume.availabilityZone.from: Name
+      spec.template.spec.bastion.spec.identityRef.type: Secret
+      spec.template.spec.bastion.spec.rootVolume.availabilityZone.from: Name
+      spec.template.spec.identityRef.type: Secret
+    rules: [{effect: refused, fields: [spec.template.spec]}]

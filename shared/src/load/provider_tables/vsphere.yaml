@@ -19,3 +19,8 @@ kinds:
     group: vmware.infrastructure.cluster.x-k8s.io
     defaults: {spec.template.spec.powerOffMode: hard}
     rules: *fixed
+
+  # internal/webhooks/vsphereclustertemplate.go. The supervisor's namesake has no webhook.
+  - kind: VSphereClusterTemplate
+    group: infrastructure.cluster.x-k8s.io
+    rules: *fixed

@@ -91,6 +91,8 @@ wire! {
         pub updating: Option<PoolCondition>,
         /// A flag in the status of a Machine's infrastructure object. A ready one without it is replaced.
         pub current_flag: Option<String>,
+        /// True if more nodes in its `status.replicas` than the MachinePool asks for are a sign of an update.
+        pub surges: bool,
     }
 
     /// An entry of `status.conditions`.

@@ -122,7 +122,7 @@ fn with_network_patch(fleet: &Objects, field: &str, template: &str) -> Objects {
 }
 
 fn in_another_partition(fleet: &Objects) -> Objects {
-    fleet.set("AWSClusterTemplate/", "spec.template.spec.partition", json!("aws-cn"))
+    fleet.with_cluster_template("partition", json!("aws-cn"))
 }
 
 #[test]

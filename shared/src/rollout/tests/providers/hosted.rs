@@ -24,11 +24,14 @@ fn an_upgrade_or_a_restart_crosses_the_control_planes_gate_and_an_update_does_no
         ("KamajiControlPlane", "spec.apiServer", "{}", Nothing),
         ("KamajiControlPlane", "spec.replicas", "3", Update),
         ("KamajiControlPlane", "spec.replicas", "0", Restart),
+        ("KamajiControlPlane", "spec.addons.konnectivity.agent.version", "v0.30.0", Restart),
+        ("KamajiControlPlane", "spec.deployment.nodeSelector.planes", "''", Restart),
         ("KamajiControlPlane", "spec.network.serviceType", "NodePort", Unknown),
         ("K0smotronControlPlane", "spec.version", "v1.33.4-k0s.1", Upgrade),
         ("K0smotronControlPlane", "spec.version", "v1.35.0", Refused),
         ("K0smotronControlPlane", "spec.resources.limits.cpu", "1", Restart),
-        ("K0smotronControlPlane", "spec.controllerPlaneFlags", "[--debug]", Nothing),
+        ("K0smotronControlPlane", "spec.controllerPlaneFlags", "[--debug]", Restart),
+        ("K0smotronControlPlane", "spec.replicas", "3", Restart),
         ("AWSManagedControlPlane", "spec.version", "v1.35", Upgrade),
         ("AWSManagedControlPlane", "spec.version", "v1.33.9", Nothing),
         ("AWSManagedControlPlane", "spec.version", "v1.32", Refused),
@@ -101,5 +104,37 @@ fn a_config_map_of_k0smotron_is_an_add_on_among_its_manifests_and_open_as_a_moun
         let report = between(&old, &old.set("ConfigMap/", "data.a", json!("c")));
         let is_add_on = report.findings.iter().any(|it| it.message.contains("add-ons"));
         assert_eq!((effect(&report), is_add_on), (expected, expected == Nothing), "{field}");
+    }
+}
+
+#[test]
+fn kamajis_pods_restart_for_the_server_of_konnectivity_and_not_for_its_agent() {
+    let plane = object("KamajiControlPlane", "{version: v1.33.4, addons: {konnectivity: {agent: {version: a}}}}");
+    let old = cluster("controlPlaneRef", &plane);
+    for (path, value, expected) in [
+        ("spec.addons.konnectivity.agent.version", "b", Update),
+        ("spec.addons.konnectivity", "null", Restart),
+        ("spec.replicas", "3", Restart),
+    ] {
+        assert_eq!(effect(&between(&old, &old.set("Kamaji", path, yaml(value)))), expected, "{path}");
+    }
+}
+
+#[test]
+fn k0smotron_restarts_its_pods_for_any_edit_once_they_have_the_specs_hash() {
+    let old = cluster("controlPlaneRef", &object("K0smotronControlPlane", "{version: v1.33.4}"));
+    for (release, path, value, expected) in [
+        ("v1.9.0", "spec.replicas", "3", Update),
+        ("v1.9.0", "spec.controllerPlaneFlags", "[--debug]", Nothing),
+        ("v1.9.0", "spec.kubeconfigSecretMetadata.annotations.team", "a", Restart),
+        ("v1.9.0", "spec.kubeconfigSecretMetadata.labels.team", "a", Unknown),
+        ("v1.10.5", "spec.replicas", "3", Unknown),
+        ("v2.1.0", "spec.replicas", "3", Restart),
+    ] {
+        let provider = installed("k0sproject-k0smotron", release)
+            .set("", "metadata.name", json!("control-plane-k0sproject-k0smotron"))
+            .set("", "type", json!("ControlPlaneProvider"));
+        let report = against(&old.running().and(&provider), &old.set("K0smotron", path, yaml(value)));
+        assert_eq!(effect(&report), expected, "{release} {path}");
     }
 }

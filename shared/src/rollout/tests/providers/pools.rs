@@ -227,7 +227,7 @@ fn a_tag_that_a_class_gives_the_cluster_replaces_its_pool_with_the_cause() {
         "spec.topology.workers.machinePools",
         json!([{"name": "spot", "class": "spot", "replicas": 2}]),
     );
-    let new = old.set("AWSClusterTemplate/", "spec.template.spec.additionalTags", json!({"team": "a"}));
+    let new = old.with_cluster_template("additionalTags", json!({"team": "a"}));
     for report in [between(&old, &new), against(&old.running(), &new)] {
         assert_eq!(moves(&report), "spot replace 2");
         let cause = first_change(&report).cause.as_ref().unwrap();
@@ -243,5 +243,33 @@ fn a_clusters_tag_is_not_no_change_where_the_input_lacks_the_cluster() {
     {
         let old = objects.without("Cluster/").set(which, "metadata.labels", labels.clone());
         assert_outcomes(&old, &[(which, "spec.additionalTags.team", "a", "unknown 4")]);
+    }
+}
+
+#[test]
+fn a_tag_without_a_value_replaces_a_pool_as_any_other() {
+    assert_outcomes(
+        &on_aws(SCALING_GROUP),
+        &[
+            ("AWSMachinePool/", "spec.additionalTags.spot", "''", "replace 4"),
+            ("AWSCluster/", "spec.additionalTags.spot", "''", "replace 4"),
+        ],
+    );
+}
+
+#[test]
+fn a_system_pool_of_aks_may_be_the_last_one() {
+    let pool = elsewhere("AzureManagedMachinePool", "{mode: System}");
+    assert_outcomes(&pool, &[("AzureManagedMachinePool/", "spec.mode", "User", "unknown 4")]);
+}
+
+#[test]
+fn an_extensions_protected_settings_and_a_registrys_login_are_withheld() {
+    let old = elsewhere("AzureMachinePool", "{template: {vmExtensions: [{name: a}]}}");
+    for (field, secret) in [("protectedSettings.command", "join-with-4711"), ("settings.auth", "bWU6b3Blbi1zZXNhbWU=")]
+    {
+        let new = old.set("AzureMachinePool/", &format!("spec.template.vmExtensions.0.{field}"), json!(secret));
+        let report = json!(between(&old, &new)).to_string();
+        assert!(report.contains("(withheld") && !report.contains(secret), "{report}");
     }
 }

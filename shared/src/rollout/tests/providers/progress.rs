@@ -80,3 +80,14 @@ fn a_status_that_tells_of_an_update_leaves_the_nodes_unknown() {
     let reported = json!([{"type": "UpToDate", "status": "False"}]);
     assert_eq!(now(&with_machines(&pool, "v1.33.4").set("Machine/node-1", "status.conditions", reported)), "unknown 1");
 }
+
+#[test]
+fn spare_nodes_are_the_sign_of_a_refresh_or_an_update_on_aws() {
+    for (pool, kind, expected) in [
+        (on_aws("{}"), "AWSMachinePool/", "unknown 4"),
+        (on_aws("{refreshPreferences: {disable: true}}"), "AWSMachinePool/", ""),
+        (on_eks("AWSManagedMachinePool", "{}"), "AWSManagedMachinePool/", "unknown 4"),
+    ] {
+        assert_eq!([4, 5].map(|nodes| now(&pool.set(kind, "status.replicas", json!(nodes)))), ["", expected]);
+    }
+}

@@ -27,7 +27,7 @@ fn a_hosted_control_plane_is_compared_across_the_versions_that_its_table_convert
             ["v1beta2", "v1beta1"],
             "{controlPlaneFlags: [a]}",
             "{controllerPlaneFlags: [a], replicas: 3}",
-            HostedEffect::Update,
+            HostedEffect::Restart,
         ),
         (
             "K0smotronControlPlane",

@@ -310,3 +310,34 @@ fn a_class_cannot_rotate_a_template_whose_webhook_refuses_the_dry_run() {
     let report = between(&old, &old.set("Cluster/", &format!("{WORKERS}.0.variables.overrides"), variable));
     assert_eq!((moves(&report), complaints(&report)), ("web held 2".into(), vec!["generated-object-refused"]));
 }
+
+#[test]
+fn a_cluster_template_is_refused_in_place_unless_its_provider_admits_that() {
+    let refusing = "AWS Azure GCP GCPManaged VSphere OpenStack Hetzner Docker Dev";
+    for (providers, expected) in [(refusing, REFUSED), ("AzureManaged Metal3 Proxmox", ADMITTED)] {
+        for provider in providers.split(' ') {
+            let updates = [("region", "a", "b", expected), ("region", "a", "a", ADMITTED)];
+            assert_updates(&format!("{provider}ClusterTemplate"), "spec.template.spec", &updates);
+        }
+    }
+}
+
+#[test]
+fn the_templates_of_a_class_admit_their_defaults_and_the_fields_that_are_not_fixed() {
+    for (kind, update) in [
+        ("AWSClusterTemplate", ("network.vpc.subnetSchema", "null", "PreferPrivate", ADMITTED)),
+        ("AWSClusterTemplate", ("network.vpc.subnetSchema", "null", "PreferPublic", REFUSED)),
+        (
+            "AzureClusterTemplate",
+            ("networkSpec.subnets", "[{role: node, cidrBlocks: [a]}]", "[{role: node}]", ADMITTED),
+        ),
+        ("AzureManagedControlPlaneTemplate", ("location", "a", "b", REFUSED)),
+        ("AzureManagedControlPlaneTemplate", ("additionalTags.team", "a", "b", ADMITTED)),
+        ("AzureManagedMachinePoolTemplate", ("sku", "a", "b", REFUSED)),
+        ("GCPManagedControlPlaneTemplate", ("project", "a", "b", REFUSED)),
+        ("GCPManagedMachinePoolTemplate", ("machineType", "a", "b", REFUSED)),
+        ("GCPManagedMachinePoolTemplate", ("imageType", "a", "b", ADMITTED)),
+    ] {
+        assert_updates(kind, "spec.template.spec", &[update]);
+    }
+}
