@@ -13,6 +13,7 @@ use crate::config::ConfigArgs;
 use crate::connection::ConnectionArgs;
 use crate::explain::ExplainArgs;
 use crate::init::InitArgs;
+use crate::migrate::{self, MigrateArgs};
 use crate::ocm::OcmCommand;
 use crate::output::OutputArgs;
 use crate::remote::RemoteArgs;
@@ -82,6 +83,9 @@ pub(crate) enum Command {
     /// Print the objects that each Cluster's class generates
     #[command(after_help = RENDER_EXAMPLES)]
     Render(ManifestArgs),
+    /// Rewrite v1beta1 manifests as v1beta2, and prove that no Machine is replaced
+    #[command(after_help = migrate::EXAMPLES)]
+    Migrate(MigrateArgs),
     /// Look at the repository and write its capi-check.yaml, so that plan needs no flags
     Init(InitArgs),
     /// Save what the other commands read from the cluster, without its secrets, for --state

@@ -11,6 +11,7 @@ mod files;
 mod init;
 mod interrupt;
 mod leading_flags;
+mod migrate;
 mod names;
 mod ocm;
 mod output;
@@ -67,6 +68,7 @@ fn run(parser: clap::Command, words: &[OsString]) -> anyhow::Result<Status> {
         Command::Rollout(args) => check::rollout(args)?.print(),
         Command::Validate(args) => check::validate(args)?.print(),
         Command::Render(args) => check::render(args)?.print(),
+        Command::Migrate(args) => migrate::run(args),
         Command::Init(args) => init::run(&args),
         Command::Snapshot(args) => snapshot::run(&args),
         Command::Ocm(command) => ocm::run(command),

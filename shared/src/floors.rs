@@ -16,7 +16,7 @@ const FLOORS: &str = "
     load::extensions load::owners load::live
     ask rest sensitive
     admit::variables admit::webhooks admit::apply
-    topology rollout timeline account secrets snapshot ocm pipeline";
+    topology rollout timeline account secrets snapshot ocm migrate pipeline";
 
 fn floor_of(path: &str) -> Option<usize> {
     FLOORS.split_whitespace().position(|floor| format!("{path}::").starts_with(&format!("{floor}::")))

@@ -19,6 +19,7 @@ mod base;
 #[cfg(test)]
 mod floors;
 mod load;
+mod migrate;
 pub mod ocm;
 mod pipeline;
 pub mod report;
@@ -39,4 +40,6 @@ pub use load::live;
 pub use load::manifest::{MAX_FILE_BYTES, Manifests, Object, parse_yaml};
 pub use load::request::{Applier, Delivery, Inputs, Options, providers};
 pub use load::sops;
+pub use migrate::SourceFile;
+pub use pipeline::migration::{Migrated, migrate};
 pub use pipeline::{plan, render, rollout, validate};

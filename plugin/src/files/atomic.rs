@@ -4,7 +4,8 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use tempfile::TempPath;
 
 use super::outputs::{Place, is_descriptor, resolved};
 use crate::interrupt;
@@ -13,6 +14,36 @@ use crate::interrupt;
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let written = if is_stream(path) { append(path, bytes) } else { replace(path, bytes) };
     written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// New content for a file that was read.
+pub(crate) struct Edit<'a> {
+    pub path: &'a Path,
+    pub old: &'a [u8],
+    pub new: &'a [u8],
+}
+
+/// Replaces all the files or none. Nothing is renamed until every new content, and a copy of every old, is on the disk.
+pub(crate) fn edit_all(edits: &[Edit]) -> Result<()> {
+    let _writing = interrupt::defer();
+    let prepare = |edit: &Edit| {
+        let path = resolved(edit.path)?;
+        ensure!(!fs::metadata(&path)?.permissions().readonly(), "it is read-only");
+        let staged = (stage(&path, edit.new)?, stage(&path, edit.old)?);
+        ensure!(fs::read(&path)? == edit.old, "it has changed since it was read");
+        Ok((path, staged))
+    };
+    let failure = |path: &Path| format!("cannot write {}, so no file was changed", path.display());
+    let prepared = edits.iter().map(|edit| prepare(edit).with_context(|| failure(edit.path)));
+    let mut done: Vec<(_, TempPath)> = Vec::new();
+    for (path, (new, old)) in prepared.collect::<Result<Vec<_>>>()? {
+        if let Err(refusal) = new.persist(&path) {
+            done.into_iter().try_for_each(|(path, old)| old.persist(path)).context("cannot restore a file")?;
+            return Err(refusal.error).with_context(|| failure(&path));
+        }
+        done.push((path, old));
+    }
+    Ok(())
 }
 
 /// Whether [`write`] would replace a file that is not empty.
@@ -50,13 +81,17 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
     // A link stays a link, to the new content.
     let path = resolved(path)?;
+    Ok(stage(&path, bytes)?.persist(&path)?)
+}
+
+/// A temporary file beside `path`, with its permissions.
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     let create = |name: &Path| fs::File::create_new(name);
-    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
-    if let Ok(old) = fs::metadata(&path) {
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
+    if let Ok(old) = fs::metadata(path) {
         file.as_file().set_permissions(old.permissions())?;
     }
     file.as_file_mut().write_all(bytes)?;
     file.as_file().sync_all()?;
-    file.persist(&path)?;
-    Ok(())
+    Ok(file.into_temp_path())
 }

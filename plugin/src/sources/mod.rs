@@ -34,7 +34,7 @@ use render::{Part, Rendered};
 use side::{Side, has_applier, render_all};
 use trace::Traces;
 use tree::{Authored, Tree};
-use variables::Variables;
+pub(crate) use variables::Variables;
 
 /// Where some manifests come from. Paths start at the working folder.
 #[derive(Clone, Debug)]

@@ -17,6 +17,7 @@ pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, opt
         report.findings.extend(set.all_faults().map(|it| if is_past_commit { it.in_past_commit() } else { it }));
     }
     report.findings.extend(inputs.warnings());
+    report.findings.extend(crate::migrate::note(&inputs.files));
     // What a base generates is in no input.
     let generated = admitted.management.objects.all().iter().filter(|object| object.file_name().is_empty());
     report.findings.extend(generated.filter_map(|object| object.fault()));

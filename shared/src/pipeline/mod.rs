@@ -15,6 +15,7 @@ mod hosted;
 mod lifted_skips;
 mod load;
 mod mended;
+pub(crate) mod migration;
 mod namespaces;
 mod ocm;
 mod partial;

@@ -69,7 +69,9 @@ impl Report {
             excluded, once_mended, digest: _,
             timeline, totals,
             written: _, inventory, needlessly_withheld: _,
+            migration,
         } = self;
+        migration.iter_mut().for_each(|it| it.visit(visit));
         for MachineTotals { all: _, control_plane: _, hosted: _, reasons: _ } in outside.iter() {}
         for Excluded { clusters: _, machines: _, lost: _ } in excluded.iter() {}
         for OnceMended { total: Moves { replace: _, delete: _, unknown: _, create: _ }, owners } in once_mended.iter() {

@@ -8,6 +8,7 @@ mod deleting;
 mod examples;
 mod gates;
 mod limits;
+mod migrating;
 #[cfg(unix)]
 mod ocm;
 #[cfg(unix)]

@@ -10,6 +10,9 @@ pub(super) fn opening(report: &Report, affected: usize) -> Vec<Line> {
     if let Some(source) = report.capi_version_source {
         line = line.toned(Tone::Quiet, format_args!(" ({})", found_by(source)));
     }
+    if report.migration.is_some() {
+        return vec![line];
+    }
     line = line.plain(format_args!(" · {} checked", count(report.clusters.len(), "cluster")));
     if !matches!(report.command, Command::Plan | Command::Rollout) {
         return vec![line];
@@ -97,12 +100,14 @@ pub(in crate::output) fn closing(report: &Report) -> Line {
         (summary.held, "held", Tone::Waiting),
         (summary.unknown, "unknown", Tone::Unsure),
     ];
-    let mut line = super::ocm::closing(report).unwrap_or_else(|| match report.command {
-        Command::Plan => numbers(title("Plan: "), machines),
-        Command::Rollout => numbers(title("Rollout: "), machines),
-        Command::Render => title("Render: ").plain(count(report.objects.len(), "object")),
-        _ if report.passed() => title("Result: ").toned(Tone::Added, "passed"),
-        _ => title("Result: ").toned(Tone::Removed, "failed"),
+    let mut line = super::ocm::closing(report).or_else(|| super::migration::closing(report)).unwrap_or_else(|| {
+        match report.command {
+            Command::Plan => numbers(title("Plan: "), machines),
+            Command::Rollout => numbers(title("Rollout: "), machines),
+            Command::Render => title("Render: ").plain(count(report.objects.len(), "object")),
+            _ if report.passed() => title("Result: ").toned(Tone::Added, "passed"),
+            _ => title("Result: ").toned(Tone::Removed, "failed"),
+        }
     });
     if summary.update_in_place > 0 {
         line = line.plain(", ").toned(Tone::Changed, format_args!("{} to update in place", summary.update_in_place));

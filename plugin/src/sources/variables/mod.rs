@@ -56,7 +56,25 @@ pub(super) struct Use {
     pub variable: Variable,
 }
 
+/// Values for texts whose other placeholders stay.
+pub(crate) struct KnownValues(Option<Values>);
+
+impl KnownValues {
+    pub fn put_in(&self, text: &str) -> String {
+        let substituted = self.0.as_ref().and_then(|values| substitute("", text, values, Missing::Defaults).ok());
+        substituted.map_or_else(|| text.into(), |(text, _)| text)
+    }
+
+    pub fn secrets(&self) -> Vec<String> {
+        self.0.iter().flat_map(Values::values).filter(|it| it.is_secret).map(|it| it.value.clone()).collect()
+    }
+}
+
 impl Variables {
+    pub fn known(&self) -> Result<KnownValues> {
+        self.read(Tree::Given).map(KnownValues)
+    }
+
     /// `None` when no variable is asked for, and `${NAME}` is text like any other.
     pub(super) fn read(&self, tree: Tree) -> Result<Option<Values>> {
         if self.files.is_empty() && self.given.is_empty() {

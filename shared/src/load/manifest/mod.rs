@@ -29,6 +29,7 @@ use rayon::prelude::*;
 pub use object::Object;
 pub use page::Page;
 pub use yaml::parse_value as parse_yaml;
+pub(crate) use yaml::{documents, syntax, syntax_of};
 
 use self::file::File;
 use crate::base::kinds::SNAPSHOT;

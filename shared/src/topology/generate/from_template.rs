@@ -9,6 +9,7 @@ use super::{Desired, Generator};
 use crate::base::json::Json;
 use crate::base::labels;
 use crate::base::release::Behaviour;
+use crate::load::api::go_types::without_empty_spec;
 use crate::load::field_error::FieldError;
 use crate::load::model::TemplateRef;
 use crate::report::codes::topology::PATCH_FAILED;
@@ -66,7 +67,7 @@ impl<'r> Generator<'r, '_> {
             return self.object_from(reference, part, name);
         }
         let template = self.template(reference)?;
-        let mut value = template.value.clone();
+        let mut value = without_empty_spec(template.value.clone());
         self.stamp(&mut value, reference, name);
         Ok(Desired { template: Some(template), ..Desired::new(part, value) })
     }

@@ -117,6 +117,23 @@ pub(crate) fn is_own_kind(object: &Value) -> bool {
     spec_of(Kind::of_object(object)).is_some()
 }
 
+/// Whether Cluster API itself defines the kind, whether or not we convert it.
+pub(crate) fn is_cluster_apis_own(kind: Kind) -> bool {
+    served_versions(kind, Release::NEWEST).is_some()
+}
+
+/// Go writes no empty spec of the kinds that need none, and v1beta2 refuses one.
+pub(crate) fn without_empty_spec(mut object: Value) -> Value {
+    let is_optional = stand_in::SPEC_IS_OPTIONAL.contains(&Kind::of_object(&object));
+    if let Value::Object(fields) = &mut object
+        && is_optional
+        && fields.get("spec").and_then(Value::as_object).is_some_and(|spec| spec.is_empty())
+    {
+        fields.remove("spec");
+    }
+    object
+}
+
 /// The object without what its Go type cannot tell from an absent field.
 pub(crate) fn decoded(object: &Value, version: ApiVersion) -> Value {
     let mut object = object.clone();
@@ -148,6 +165,15 @@ impl Shape {
         for field in fields.iter().filter(|field| field.exists.include(version)) {
             if field.name.is_empty() { field.shape.for_each_field(version, visit) } else { visit(field) }
         }
+    }
+
+    /// Whether a field at any depth is gone from v1beta2, or has another type there.
+    pub fn changes_form(self) -> bool {
+        let mut changes = self.element().is_some_and(Self::changes_form);
+        self.for_each_field(ApiVersion::V1Beta1, &mut |field| {
+            changes |= field.exists != Versions::Both || field.shape.changes_form();
+        });
+        changes
     }
 
     /// The shape of a list's items or a map's values.

@@ -14,7 +14,7 @@ use crate::base::release::{Behaviour, Release};
 use crate::load::api::version::ApiVersion;
 
 /// An object of any other kind needs a spec in v1beta2.
-const SPEC_IS_OPTIONAL: [Kind; 3] =
+pub(super) const SPEC_IS_OPTIONAL: [Kind; 3] =
     [kinds::KUBEADM_CONFIG, kinds::KUBEADM_CONFIG_TEMPLATE, kinds::KUBEADM_CONTROL_PLANE_TEMPLATE];
 
 type Key = (Kind<'static>, &'static str, Release);

@@ -7,6 +7,7 @@ mod parser;
 mod scalar;
 mod source;
 mod strings;
+pub(crate) mod syntax;
 mod tags;
 #[cfg(test)]
 mod tests;
@@ -17,6 +18,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
+
+pub(crate) use parser::syntax_of;
 
 /// Aliases may add this much text to a file, or as much again as the file holds if that is more.
 const ALIAS_BYTES: usize = 16 << 20;
@@ -106,7 +109,7 @@ impl YamlError {
 }
 
 /// Splits at `---` lines before parsing, as kubectl does, so that one broken document leaves the others readable.
-pub(super) fn documents(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn documents(text: &str) -> Vec<Range<usize>> {
     let mut starts = vec![0];
     starts.extend(memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|newline| newline + 1));
     starts.push(text.len());

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::lexer::{BAD_TAG, Lexeme, Lexer, Token};
 use super::scalar::Scalar;
 use super::source::Source;
+use super::syntax::{Node, Recorder};
 use super::tags::{Directives, Tag};
 use super::writer::{AnchorId, Shape, Writer};
 use super::{AliasBudget, Converted, Reader, YamlError};
@@ -24,6 +25,8 @@ struct Parser<'a> {
     directives: Directives<'a>,
     anchors: HashMap<&'a str, AnchorId>,
     writer: Writer<'a>,
+    /// Only for a text that is to be edited.
+    recorder: Option<Recorder<'a>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -34,17 +37,35 @@ struct Properties {
 
 /// Offsets in the result and in the error count from the start of `text`.
 pub(super) fn parse(text: &str, reader: Reader, budget: &AliasBudget) -> Result<Converted, YamlError> {
+    Ok(run(text, reader, budget, None)?.writer.finish())
+}
+
+/// The nodes of one document with their places, unless it is broken.
+pub(crate) fn syntax_of(text: &str) -> Option<Node> {
+    let budget = AliasBudget::for_text(text);
+    run(text, Reader::Kubectl, &budget, Some(Recorder::new(text))).ok()?.recorder?.finish()
+}
+
+fn run<'a>(
+    text: &'a str,
+    reader: Reader,
+    budget: &'a AliasBudget,
+    recorder: Option<Recorder<'a>>,
+) -> Result<Parser<'a>, YamlError> {
     let mut lexer = Lexer::new(Source::new(text, reader)?);
     let token = lexer.next()?;
     let (directives, anchors, writer) = (Directives::default(), HashMap::new(), Writer::new(budget));
-    let mut parser = Parser { lexer, token, previous_end: 0, directives, anchors, writer };
+    let mut parser = Parser { lexer, token, previous_end: 0, directives, anchors, writer, recorder };
     parser.document(reader)?;
-    Ok(parser.writer.finish())
+    Ok(parser)
 }
 
 impl<'a> Parser<'a> {
     fn advance(&mut self) -> Result<Token<'a>, YamlError> {
         self.previous_end = self.token.span.end;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.token(&self.token);
+        }
         Ok(mem::replace(&mut self.token, self.lexer.next()?))
     }
 
@@ -153,7 +174,7 @@ impl<'a> Parser<'a> {
             return Err(self.error("the next `- ` of the list was expected: check the indentation and the quotes"));
         }
         self.lexer.indent = outer;
-        self.writer.close(self.previous_end)
+        self.close(self.previous_end)
     }
 
     fn block_mapping(&mut self, properties: Properties) -> Parsed {
@@ -182,7 +203,7 @@ impl<'a> Parser<'a> {
             }));
         }
         self.lexer.indent = outer;
-        self.writer.close(self.previous_end)
+        self.close(self.previous_end)
     }
 
     /// A node that is no block collection.
@@ -255,7 +276,7 @@ impl<'a> Parser<'a> {
                 return Err(self.flow_error(start));
             }
         }
-        self.writer.close(self.token.span.end)?;
+        self.close(self.token.span.end)?;
         self.advance().map(drop)
     }
 
@@ -274,7 +295,7 @@ impl<'a> Parser<'a> {
         } else {
             self.empty(Properties::default())?;
         }
-        if within == Shape::List { self.writer.close(self.previous_end) } else { Ok(()) }
+        if within == Shape::List { self.close(self.previous_end) } else { Ok(()) }
     }
 
     fn flow_error(&self, start: usize) -> YamlError {
@@ -287,7 +308,17 @@ impl<'a> Parser<'a> {
     }
 
     fn open(&mut self, shape: Shape, properties: Properties) -> Parsed {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.open(shape, &self.token);
+        }
         self.writer.open(shape, properties.anchor, self.token.span.start)
+    }
+
+    fn close(&mut self, end: usize) -> Parsed {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.close(end);
+        }
+        self.writer.close(end)
     }
 
     fn empty(&mut self, properties: Properties) -> Parsed {
@@ -296,6 +327,9 @@ impl<'a> Parser<'a> {
 
     fn scalar(&mut self, text: Cow<'a, str>, properties: Properties, span: Range<usize>) -> Parsed {
         let scalar = Scalar::resolve(text, properties.tag).map_err(|cause| YamlError::broken(span.start, cause))?;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.scalar(&scalar, span.clone());
+        }
         self.writer.scalar(scalar, properties.anchor, span)
     }
 }
