@@ -18,7 +18,7 @@ use crate::report::{self, Action, Finding, Report};
 use crate::topology::{self, Purpose};
 use crate::{account, rollout, timeline};
 
-pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Result<Report, Error> {
+pub(super) fn report(fleet: &Fleet, mut judged: Vec<Judged>, inputs: &Inputs) -> Result<Report, Error> {
     let Fleet { question, admitted, options, .. } = *fleet;
     let (management, states) = (admitted.management, admitted.states());
     let mut report = Report::new(question.command);
@@ -31,11 +31,14 @@ pub(super) fn report(fleet: &Fleet, judged: Vec<Judged>, inputs: &Inputs) -> Res
         report.findings.extend(encrypted::blind_spots(admitted, inputs));
     }
 
-    let (inside, outside): (Vec<_>, Vec<_>) = judged.into_iter().partition(|it| fleet.is_in_scope(it.key));
+    let outside: Vec<_> = judged.extract_if(.., |it| !fleet.is_in_scope(it.key)).collect();
     if question.judges_machines() {
-        timeline::add(&mut report, &inside.iter().map(|it| (it.key, &it.outcome)).collect::<Vec<_>>());
+        timeline::add(&mut report, &judged.iter().map(|it| (it.key, &it.outcome)).collect::<Vec<_>>());
     }
-    for Judged { key, reconciled, outcome } in inside {
+    // Memory is at its peak here, and a list that grows is held twice.
+    report.owners.reserve_exact(judged.iter().map(|it| it.outcome.owners.len()).sum());
+    report.machines.reserve_exact(judged.iter().map(|it| it.outcome.machines.len()).sum());
+    for Judged { key, reconciled, outcome } in judged {
         let (namespace, name) = (key.namespace.clone(), key.name.clone());
         report.clusters.push(report::Cluster {
             namespace,

@@ -28,6 +28,8 @@ pub(super) struct ClusterView<'a> {
     pub targets: Vec<DesiredOwner>,
     pub cluster: Option<&'a Arc<Object>>,
     pub cluster_spec: ClusterSpec,
+    /// Whether the Cluster was paused before the change.
+    pub was_paused: bool,
     /// Whether the apply writes to what owners are compared with, such as a Machine or its KubeadmConfig.
     pub edits_members: bool,
     /// Sorted by name.
@@ -42,8 +44,11 @@ fn is_member(object: &Object) -> bool {
 impl<'a> ClusterView<'a> {
     pub fn new(states: BeforeAfter<'a>, key: &'a ClusterKey, owners: DesiredOwners) -> Self {
         let cluster_in = |state: &'a State| state.get(kinds::CLUSTER, &key.namespace, &key.name);
-        let cluster = cluster_in(states.after);
-        let cluster_spec = cluster.or(cluster_in(states.before)).map(|it| ClusterSpec::of(it)).unwrap_or_default();
+        let (former, cluster) = (cluster_in(states.before), cluster_in(states.after));
+        let cluster_spec = cluster.or(former).map(|it| ClusterSpec::of(it)).unwrap_or_default();
+        let edited_from =
+            former.filter(|_| cluster.is_some_and(|it| states.is_edited(it))).map(|it| ClusterSpec::of(it));
+        let was_paused = former.is_some() && edited_from.as_ref().unwrap_or(&cluster_spec).is_paused;
         let members = Membership::of(states, key, cluster_spec.control_plane.as_ref());
         let is_edited_member = |it: &Arc<Object>| it.controller().is_some() && is_member(it) && states.is_edited(it);
         let edits_members =
@@ -55,13 +60,14 @@ impl<'a> ClusterView<'a> {
             targets: owners.targets,
             cluster,
             cluster_spec,
+            was_paused,
             written: owners.written,
             members,
         };
         view.written.sort_by(|a, b| a.name().cmp(b.name()));
         view.add_direct_targets();
         view.doubt_membership();
-        let doubt = owners.doubt.or_else(|| view.moved_reference(cluster_in(states.before)?));
+        let doubt = owners.doubt.or_else(|| view.moved_reference(edited_from.as_ref()?));
         for target in &mut view.targets {
             target.doubts.extend(doubt.clone());
         }
@@ -70,11 +76,8 @@ impl<'a> ClusterView<'a> {
     }
 
     /// Nothing says what becomes of the Machines when a running Cluster is pointed at another object.
-    fn moved_reference(&self, old: &Arc<Object>) -> Option<Reason> {
-        if !self.states.is_edited(self.cluster?) {
-            return None;
-        }
-        let (old, new) = (ClusterSpec::of(old), &self.cluster_spec);
+    fn moved_reference(&self, old: &ClusterSpec) -> Option<Reason> {
+        let new = &self.cluster_spec;
         let pairs = [(&old.control_plane, &new.control_plane), (&old.infrastructure, &new.infrastructure)];
         let (kind, name) = pairs.into_iter().find_map(|(old, new)| {
             let old = old.as_ref()?.identity();
@@ -94,15 +97,14 @@ impl<'a> ClusterView<'a> {
             kind => control_plane_kinds().any(|known| known == kind) || kind.owns_workers(),
         };
         let control_plane = self.cluster_spec.control_plane.clone();
+        let written: BTreeSet<_> = self.targets.iter().map(|it| (it.latest().kind(), it.latest().name())).collect();
         let owners: BTreeSet<_> = (members.into_iter().flatten().filter(is_owner))
             .map(|owner| (owner.group_kind(), owner.name()))
             .chain(key.control_planes.iter().map(|(kind, name)| (*kind, &**name)))
             .chain(control_plane.iter().map(Reference::identity))
+            .filter(|&(kind, name)| !written.contains(&(kind, name)))
             .collect();
         for (kind, name) in owners {
-            if self.targets.iter().any(|target| (target.latest().kind(), target.latest().name()) == (kind, name)) {
-                continue;
-            }
             let [old, new] = [states.before, states.after].map(|state| state.get(kind, &key.namespace, name));
             let read = |object| MachineOwner::new(states.read(object));
             let before = old.map(read);

@@ -1,5 +1,6 @@
 //! Owners whose rules are a provider's own, and Machines whose owner is not in the input.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
@@ -17,7 +18,7 @@ use crate::base::kinds;
 use crate::load::before_after::ApiObject;
 use crate::load::diff;
 use crate::load::field_error::FieldError;
-use crate::load::model::{ClusterSpec, Reference};
+use crate::load::model::Reference;
 use crate::load::owners::{DesiredOwner, MachineOwner, rolling_part};
 use crate::load::request::providers::FieldEffect;
 use crate::report::codes::rollout::{INPUT_MISSING, PROVIDER_DECIDES, PROVIDER_ROLLOUT};
@@ -101,8 +102,7 @@ fn before_and_after(view: &ClusterView, reference: &Reference) -> Option<(ApiObj
 
 /// A state shows what a provider is to do, and not what it has done. Between manifests, a lifted hold says the same.
 fn resumed(view: &ClusterView, before: &MachineOwner) -> Option<Reason> {
-    let cluster = view.states.before.get(kinds::CLUSTER, &view.key.namespace, &view.key.name);
-    let was_paused = before.is_paused || cluster.is_some_and(|it| ClusterSpec::of(it).is_paused);
+    let was_paused = before.is_paused || view.was_paused;
     let message = "the change ends a pause, and its provider then acts on any edit that was made meanwhile";
     (was_paused && !view.states.is_from_manifests()).then(|| Reason::new(&PROVIDER_DECIDES, message))
 }
@@ -180,9 +180,7 @@ pub(super) fn doubt_if_unseen(view: &ClusterView, machine: &Machine, comparison:
 
 /// Machines that none of the Cluster's owners accounts for.
 pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
-    let is_target = |kind: &str, name: &str| {
-        view.targets.iter().any(|target| (target.latest().kind().name, target.latest().name()) == (kind, name))
-    };
+    let targets: HashSet<_> = view.targets.iter().map(|it| (it.latest().kind().name, it.latest().name())).collect();
     for (kind, name) in view.controllers() {
         let deployment = match view.members.controller_of_set(name) {
             _ if kind != kinds::MACHINE_SET.name => None,
@@ -193,7 +191,7 @@ pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
             Some(name) => OwnerRef { kind: kinds::MACHINE_DEPLOYMENT.name.into(), name },
             None => OwnerRef { kind: kind.into(), name: name.into() },
         };
-        if is_target(&owner.kind, &owner.name) {
+        if targets.contains(&(owner.kind.as_str(), owner.name.as_str())) {
             continue;
         }
         for machine in view.controlled_by(kind, name).filter(|object| object.is(kinds::MACHINE)) {

@@ -2,8 +2,7 @@
 
 use super::cluster_view::ClusterView;
 use super::preflight;
-use crate::base::kinds::CLUSTER;
-use crate::load::model::{ClusterSpec, Reference};
+use crate::load::model::Reference;
 use crate::load::owners::{DesiredOwner, Field, LiftedHold, MachineOwner, Matching};
 
 /// The hold on this owner that the change ends, of those that no topology has a part in.
@@ -22,7 +21,7 @@ pub(super) fn of_owner(view: &ClusterView, target: &DesiredOwner, needs_template
     let stalls = |it: &MachineOwner| it.rules.plane().is_some_and(|rules| (rules.strategy)(it).stall.is_some());
     let mut templates = before.templates().into_iter().zip(after.templates());
     LiftedHold::first([
-        (is_unpaused(target) || is_cluster_unpaused(view), LiftedHold::Pause),
+        (is_unpaused(target) || (view.was_paused && !view.cluster_spec.is_paused), LiftedHold::Pause),
         (before.rolls_on_delete && !after.rolls_on_delete, LiftedHold::OnDelete),
         (stalls(before) && !stalls(after), LiftedHold::Stall),
         (is_deployment && view.control_plane().is_some_and(is_unpaused), LiftedHold::ControlPlanePause),
@@ -35,10 +34,4 @@ fn is_unpaused(target: &DesiredOwner) -> bool {
     let is_paused =
         |owner: &Option<MachineOwner>| owner.as_ref().is_some_and(|it| it.is_paused || it.is_rollout_paused);
     is_paused(&target.before) && !is_paused(&target.after)
-}
-
-fn is_cluster_unpaused(view: &ClusterView) -> bool {
-    let Some(new) = view.cluster.filter(|cluster| view.states.is_edited(cluster)) else { return false };
-    let old = view.states.before.get(CLUSTER, new.namespace(), new.name());
-    old.is_some_and(|old| ClusterSpec::of(old).is_paused) && !view.cluster_spec.is_paused
 }

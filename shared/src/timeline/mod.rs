@@ -10,8 +10,6 @@ mod tests;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use self::counts::Pool;
 use self::moves::Move;
 use crate::load::owners::ClusterKey;
@@ -28,11 +26,10 @@ struct Course {
 
 /// Gives the report its timeline and totals.
 pub(crate) fn add(report: &mut Report, clusters: &[(&ClusterKey, &Outcome)]) {
-    let courses: Vec<_> = clusters.par_iter().filter_map(|(key, outcome)| Course::of(key, outcome)).collect();
     let mut totals = Totals { lower_bound: clusters.iter().find_map(|(key, it)| doubt(key, it)), ..Totals::default() };
     let mut templates: BTreeMap<_, usize> = BTreeMap::new();
-    report.timeline.reserve_exact(courses.iter().map(|course| course.steps.len()).sum());
-    for course in courses {
+    // One at a time: a course is quick to work out, and memory is at its peak by now.
+    for course in clusters.iter().filter_map(|(key, outcome)| Course::of(key, outcome)) {
         report.timeline.extend(course.steps);
         totals.spare_hosts = totals.spare_hosts.saturating_add(course.totals.spare_hosts);
         totals.lower_bound = totals.lower_bound.or(course.lower_bound);
@@ -85,7 +82,7 @@ impl Course {
         moves.iter_mut().zip(starts).for_each(|(it, start)| it.step.stage = start as usize + 1);
 
         let all: Vec<_> = moves.iter().collect();
-        let totals = ClusterTotals {
+        let mut totals = ClusterTotals {
             namespace: key.namespace.clone(),
             cluster: key.name.clone(),
             stages: stages as usize,
@@ -96,6 +93,7 @@ impl Course {
             duration: schedule::duration(&moves),
             pools: pools.iter().filter_map(Pool::capacity).collect(),
         };
+        totals.pools.shrink_to_fit();
         let (templates, lower_bound) = (templates(key, &moves), pools.iter().find_map(|pool| pool.lower_bound(key)));
         let mut steps: Vec<_> = moves.into_iter().map(|it| it.step).collect();
         steps.sort_by_key(|step| step.stage);

@@ -1,5 +1,6 @@
 //! The order of a rollout, and what it needs.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
@@ -54,27 +55,27 @@ pub(in crate::output) fn of_at_least(stages: usize, report: &Report, detail: Det
     let Some(totals) = &report.totals else { return Vec::new() };
     let title = titles(report);
     let steps = report.timeline.chunk_by(|a, b| (&a.namespace, &a.cluster) == (&b.namespace, &b.cluster));
+    let lines_of = |steps: &[Step]| step_lines(steps, |step| title(&step.namespace, &step.owner));
     let staged = totals.clusters.iter().zip(steps).filter(|(it, _)| it.stages >= stages).map(|(cluster, steps)| {
-        let lines = step_lines(steps, |step| title(&step.namespace, &step.owner));
         let key = match detail {
             Detail::Brief => {
-                let text: String = lines.iter().flat_map(Line::essence).collect();
+                let text: String = lines_of(steps).iter().flat_map(Line::essence).collect();
                 alike::Names::of([(&*cluster.namespace, &*cluster.cluster)]).mask(&text)
             }
             Detail::Full => qualified(&cluster.namespace, &cluster.cluster),
         };
-        (key, (cluster, steps, lines))
+        (key, (cluster, steps))
     });
-    let timelines = alike::group(staged).into_iter().map(|mut same| {
+    let timelines = alike::group(staged).into_iter().map(|same| {
         let clusters: Vec<_> = same.iter().map(|(cluster, ..)| *cluster).collect();
-        let (first, steps, lines) = same.swap_remove(0);
+        let (first, steps) = same[0];
         Timeline {
             members: clusters.iter().map(|it| qualified(&it.namespace, &it.cluster)).collect(),
             stages: first.stages,
             steps,
             titles: steps.iter().map(|step| title(&step.namespace, &step.owner)).collect(),
             heading: heading(&clusters),
-            lines,
+            lines: lines_of(steps),
         }
     });
     let mut timelines: Vec<_> = timelines.collect();
@@ -90,9 +91,11 @@ pub(in crate::output) fn demands(report: &Report, detail: Detail) -> Vec<Section
 
 /// Calls an owner of a namespace by its role, if it has one.
 fn titles(report: &Report) -> impl Fn(&str, &OwnerRef) -> String {
-    let roles: HashMap<_, _> = (report.owners.iter())
-        .filter_map(|it| Some(((&*it.namespace, &*it.kind, &*it.name), it.role.as_deref()?)))
-        .collect();
+    let roles = LazyCell::new(move || {
+        let owners = report.owners.iter();
+        let roles = owners.filter_map(|it| Some(((&*it.namespace, &*it.kind, &*it.name), it.role.as_deref()?)));
+        roles.collect::<HashMap<_, _>>()
+    });
     move |namespace: &str, OwnerRef { kind, name, .. }: &OwnerRef| {
         roles.get(&(namespace, &**kind, &**name)).map_or_else(|| format!("{kind} {name}"), |role| (*role).into())
     }

@@ -24,3 +24,15 @@ impl Release {
         Some(*first.start()..=first.end() + added)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Release;
+
+    #[test]
+    fn every_supported_release_has_a_row() {
+        for release in Release::supported() {
+            assert!(release.supported_kubernetes().is_some(), "{release}");
+        }
+    }
+}

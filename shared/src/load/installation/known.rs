@@ -16,7 +16,7 @@ pub(crate) struct KnownProvider {
     /// How the name of its controller's image ends.
     pub(super) image: &'static str,
     /// The releases that have rules, oldest first.
-    pub(super) read: &'static [Releases],
+    pub read: &'static [Releases],
     /// For each API version, the releases since mid-2025 that serve it.
     pub(super) serving: &'static [(&'static str, Releases)],
 }

@@ -132,3 +132,24 @@ impl<'a> Table<'a> {
         defaults.find(|(field, _)| names_exactly(field, path)).map(|(_, value)| value)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::load::installation::KNOWN_PROVIDERS;
+
+    #[test]
+    fn a_table_ends_at_the_release_at_which_its_providers_row_does() {
+        let mut compared = 0;
+        for table in built_in() {
+            let row = KNOWN_PROVIDERS.iter().find(|row| row.labels[0] == table.name);
+            let Some((row, (major, minor))) = row.zip(table.newest.as_ref().and_then(ProviderSeries::numbers)) else {
+                continue;
+            };
+            let last = row.read.last().unwrap().end();
+            assert!((v(major, minor, 0)..=v(major, minor, u64::MAX)).contains(last), "{}", table.name);
+            compared += 1;
+        }
+        assert!(compared >= 5, "{compared}");
+    }
+}

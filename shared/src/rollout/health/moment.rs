@@ -7,9 +7,9 @@ use jiff::Timestamp;
 
 use super::headcount::Leeway;
 use super::tags::{Copying, LabelIndex, Pick, Tags};
-use crate::base::kinds::{CLUSTER, MACHINE};
+use crate::base::kinds::MACHINE;
 use crate::load::manifest::Object;
-use crate::load::model::{ClusterSpec, Condition, Conditions, Truth};
+use crate::load::model::{Condition, Conditions, Truth};
 use crate::load::owners::{Amount, DesiredOwner, HealthCheck, MachineOwner};
 use crate::rollout::cluster_view::ClusterView;
 use crate::rollout::machine::Machine;
@@ -89,9 +89,7 @@ impl<'m> Moment<'m> {
         others: &'m [Machine],
         edited: &'m BTreeMap<String, Machine>,
     ) -> Self {
-        let cluster = view.states.before.get(CLUSTER, &view.key.namespace, &view.key.name);
-        let is_paused = cluster.is_some_and(|cluster| ClusterSpec::of(cluster).is_paused);
-        let mut moment = Self::new(view, false, is_paused);
+        let mut moment = Self::new(view, false, view.was_paused);
         let as_it_was = |machine: &'m Machine| edited.get(machine.name()).unwrap_or(machine);
         for (target, plan) in view.targets.iter().zip(plans) {
             let owner = target.before.as_ref();

@@ -53,9 +53,9 @@ pub(super) fn check(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerP
     if demand != Demand::None {
         weigh(view, target, plan, demand);
     } else if may_be_touched(view, target) && !plan.has_no_machines {
-        let old = obstacles_before(view, target);
-        let caused = in_configuration(view, target, configuration(view, owner).as_ref()).into_iter();
-        let caused = caused.filter(|it| !it.is_among(&old));
+        let found = in_configuration(view, target, configuration(view, owner).as_ref());
+        let old = if found.is_empty() { Vec::new() } else { obstacles_before(view, target) };
+        let caused = found.into_iter().filter(|it| !it.is_among(&old));
         plan.findings.extend(caused.map(|it| warning(view, owner, it, "can neither scale up nor heal")));
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use capi_check_schema::path::FieldPath;
 use rayon::prelude::*;
 
+use super::removed::{Setting, refused_from};
 use crate::base::json::Json;
 use crate::base::release::{Behaviour, Release};
 use crate::base::{kinds, labels};
@@ -15,8 +16,7 @@ use crate::load::model::KubernetesVersion;
 use crate::report::Finding;
 use crate::report::codes::readiness::UNSUPPORTED_KUBERNETES;
 
-/// The first minor whose kubeadm has no gate ControlPlaneKubeletLocalMode.
-const WITHOUT_LOCAL_MODE: u64 = 36;
+const LOCAL_MODE: &str = "ControlPlaneKubeletLocalMode";
 
 /// For the `edited` objects that get another minor, and for all that an upgrade of Cluster API leaves behind.
 pub(crate) fn unsupported_versions(states: BeforeAfter, edited: &[Arc<Object>]) -> Vec<Finding> {
@@ -39,8 +39,7 @@ pub(crate) fn unsupported_versions(states: BeforeAfter, edited: &[Arc<Object>]) 
         let mut message =
             format!("Cluster API {release} supports Kubernetes v1.{oldest} to v1.{newest}, not v1.{minor}");
         if object.group_kind() != kinds::MACHINE_DEPLOYMENT && sets_a_removed_gate(installation.kubeadm, minor) {
-            message +=
-                "; a KubeadmControlPlane gives kubeadm the gate ControlPlaneKubeletLocalMode, which is gone by then";
+            message += &format!("; a KubeadmControlPlane gives kubeadm the gate {LOCAL_MODE}, which is gone by then");
         }
         let issue = FieldError::new(&UNSUPPORTED_KUBERNETES, FieldPath::of("spec").fields(field), message);
         Some(issue.help(remedy(minor, minor > newest)).on(object))
@@ -60,7 +59,7 @@ fn version_field(object: &Object) -> Option<&'static str> {
 }
 
 fn sets_a_removed_gate(release: Release, minor: u64) -> bool {
-    minor >= WITHOUT_LOCAL_MODE
+    refused_from(Setting::KubeadmGate, LOCAL_MODE).is_some_and(|from| from <= minor)
         && release.has(Behaviour::SetsKubeletLocalMode)
         && !release.has(Behaviour::KubeletLocalModeEnds)
 }

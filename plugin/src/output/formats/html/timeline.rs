@@ -1,6 +1,6 @@
 //! The rollout as charts: a row for each owner, a column for each stage, and in each bar a piece for each round.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use capi_check::report::{Report, Step};
 
@@ -49,10 +49,13 @@ fn chart(timeline: &Timeline) -> String {
 
     let is_alone = timeline.members.len() == 1;
     let mut rows = String::new();
-    let mut drawn = BTreeSet::new();
-    for (first, title) in timeline.steps.iter().zip(&timeline.titles).filter(|(step, _)| drawn.insert(&step.owner)) {
+    let mut undrawn: BTreeMap<_, Vec<&Step>> = BTreeMap::new();
+    for step in timeline.steps {
+        undrawn.entry(&step.owner).or_default().push(step);
+    }
+    for (step, title) in timeline.steps.iter().zip(&timeline.titles) {
+        let Some(own) = undrawn.remove(&step.owner) else { continue };
         rows += &format!("<tr><th scope=row>{}", text(title).replace('/', "/<wbr>"));
-        let own: Vec<_> = timeline.steps.iter().filter(|step| step.owner == first.owner).collect();
         for (stage, longest) in (1..).zip(&lengths) {
             rows += "<td>";
             rows.extend(own.iter().filter(|step| step.stage == stage).map(|step| bar(step, *longest, is_alone)));
