@@ -94,11 +94,9 @@ pub(crate) fn run(mut args: MigrateArgs) -> Result<Status> {
     judged.judge(&args.output.policy());
     let may_write = args.write && (args.force || judged.gates.iter().all(|gate| !gate.crossed));
     let mut edits = Vec::new();
-    for (file, new) in report.migration.iter_mut().flat_map(|migration| &mut migration.files).zip(&contents) {
-        let (path, old) =
-            paths.iter().zip(&sources).find(|(_, old)| old.name == file.file).context("a file is lost")?;
+    for (file, (at, new)) in report.migration.iter_mut().flat_map(|migration| &mut migration.files).zip(&contents) {
         file.written = may_write && (file.proved || args.force);
-        edits.extend(file.written.then_some(atomic::Edit { path, old: &old.bytes, new }));
+        edits.extend(file.written.then_some(atomic::Edit { path: &paths[*at], old: &sources[*at].bytes, new }));
     }
     atomic::edit_all(&edits)?;
     args.output.inputs = args.files;

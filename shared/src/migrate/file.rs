@@ -3,9 +3,12 @@
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use regex::regex;
 
-use super::objects::is_old;
 use super::obstacle::Obstacle;
 use super::{diff, placeholders};
+use crate::base::kinds::Kind;
+use crate::base::release::Release;
+use crate::load::api::convert::ApiVersion;
+use crate::load::api::go_types;
 use crate::load::manifest::Manifests;
 use crate::report::codes::migration::MIGRATION_NEEDS_PERSON;
 use crate::report::{DiffLine, Finding, Severity, Source};
@@ -107,6 +110,13 @@ impl<'a> File<'a> {
         }
         bytes
     }
+}
+
+/// Whether it is a kind of Cluster API's own, in a version that v1beta2 succeeds.
+pub(crate) fn is_old(api_version: &str, kind: &str) -> bool {
+    let version = api_version.rsplit('/').next().unwrap_or_default();
+    let served = || go_types::served_versions(Kind::of(api_version, kind), Release::NEWEST);
+    version != ApiVersion::V1Beta2.as_str() && served().is_some_and(|served| served.contains(&version))
 }
 
 /// At the first line that names v1beta1 of a group of Cluster API's own.

@@ -17,10 +17,9 @@ mod tests;
 use rayon::prelude::*;
 
 pub(crate) use self::class::derive_ip_family;
-pub(crate) use self::file::File;
 pub use self::file::SourceFile;
+pub(crate) use self::file::{File, is_old};
 use self::index::Index;
-pub(crate) use self::objects::is_old;
 pub(crate) use self::placeholders::with_stand_ins;
 pub(crate) use self::remarks::note;
 use crate::load::api::crds::Crds;

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use capi_check_schema::path::{FieldPath, Step};
 use serde_json::Value;
 
-use super::file::File;
+use super::file::{File, is_old};
 use super::index::Index;
 use super::obstacle::{Obstacle, Place};
 use super::{class, edit, placeholders};
 use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER_CLASS, Kind};
-use crate::base::release::Release;
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::api::crds::Crds;
 use crate::load::api::go_types;
@@ -20,13 +19,6 @@ use crate::load::manifest::{Object, documents, syntax_of};
 use crate::load::model::TemplateRef;
 use crate::load::state::State;
 use crate::report::Finding;
-
-/// Whether it is a kind of Cluster API's own, in a version that v1beta2 succeeds.
-pub(crate) fn is_old(api_version: &str, kind: &str) -> bool {
-    let version = api_version.rsplit('/').next().unwrap_or_default();
-    let served = || go_types::served_versions(Kind::of(api_version, kind), Release::NEWEST);
-    version != ApiVersion::V1Beta2.as_str() && served().is_some_and(|served| served.contains(&version))
-}
 
 pub(super) struct Rewriter<'a> {
     pub index: &'a Index<'a>,

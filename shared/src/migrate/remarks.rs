@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use regex::regex;
 use serde_json::Value;
 
-use super::file::File;
-use super::objects::is_old;
+use super::file::{File, is_old};
 use super::obstacle::Obstacle;
 use crate::base::json::Json;
 

@@ -70,6 +70,22 @@ fn a_file_that_cannot_be_parsed_or_written_leaves_all_as_they_were() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn files_whose_names_are_shown_alike_each_get_their_own_content() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let files = [(b"caf\xe8.yaml", "north"), (b"caf\xe9.yaml", "south")]
+        .map(|(name, namespace)| (folder.path().join(std::ffi::OsStr::from_bytes(name)), namespace));
+    files.iter().for_each(|(path, namespace)| write(path, scene("legacy.yaml").replace("retail", namespace)));
+    migrate(folder.path(), &["--write"]).exits(0);
+    for (path, namespace) in files {
+        let new = fs::read_to_string(path).unwrap();
+        assert!(new.contains(&format!("namespace: {namespace}")) && !new.contains("x-k8s.io/v1beta1"), "{new}");
+    }
+}
+
+#[test]
 fn an_overlay_or_a_chart_needs_a_person() {
     let overlay = "resources: [a.yaml]\npatches:\n- target: {kind: KubeadmControlPlane}\n  path: flags.yaml\n";
     let template = "{{- if .Values.on }}\napiVersion: cluster.x-k8s.io/v1beta1\n{{- end }}\n";

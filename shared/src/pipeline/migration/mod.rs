@@ -22,8 +22,9 @@ use crate::secrets;
 pub struct Migrated {
     /// It has a `migration`, in which no file is marked as written.
     pub report: Report,
-    /// The new content of each of the migration's files, in their order. None when any file could not be read.
-    pub contents: Vec<Vec<u8>>,
+    /// For each of the migration's files in their order, the index of its source and its new content. Empty when any
+    /// file could not be read.
+    pub contents: Vec<(usize, Vec<u8>)>,
 }
 
 /// What do these files become in v1beta2, and does every Machine stay? Of `inputs`, the files are not read.
@@ -69,7 +70,7 @@ pub fn migrate(
     let side = |of: fn(&File) -> Manifests| files.iter().map(of).collect();
     let shown =
         Inputs { files: side(|file| file.new.clone()), base: Some(side(|file| file.old.clone())), ..inputs.clone() };
-    let contents = changed().filter(|_| !is_unreadable).map(|(_, file)| file.new_bytes()).collect();
+    let contents = changed().filter(|_| !is_unreadable).map(|(at, file)| (at, file.new_bytes())).collect();
     Ok(Migrated { report: secrets::guard(&shown, |_| Ok(report))?, contents })
 }
 
