@@ -24,7 +24,9 @@ fn floor_of(path: &str) -> Option<usize> {
 
 fn files_in(path: PathBuf) -> Vec<PathBuf> {
     match path.file_stem().unwrap().to_str().unwrap() {
-        "tests" | "testing" | "fuzz" | "samples" | "floors" | "lib" => Vec::new(),
+        "tests" | "testing" | "fuzz" | "floors" | "lib" => Vec::new(),
+        // Only tests use it.
+        _ if path.ends_with("go_types/samples.rs") => Vec::new(),
         _ if path.is_dir() => fs::read_dir(path).unwrap().flat_map(|entry| files_in(entry.unwrap().path())).collect(),
         _ => Vec::from_iter(path.extension().is_some_and(|it| it == "rs").then_some(path)),
     }
