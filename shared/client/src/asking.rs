@@ -7,7 +7,7 @@ use futures::stream::FuturesUnordered;
 
 use crate::Progress;
 
-/// A check needs one round for each external patch of a class, and a few more. What is open then stays unknown.
+/// A check needs one round for each external patch of a class, and a few more. What is open then stays unasked.
 const MOST_ROUNDS: usize = 100;
 
 /// The outcome of `check` once `inputs.answers` has what `fetch` says to each of its questions.

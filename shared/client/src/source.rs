@@ -31,6 +31,10 @@ impl Source for Connection {
     fn find<'a>(&'a self, lookup: Lookup<'a>) -> Answer<'a, Vec<Arc<Object>>> {
         Box::pin(async move {
             let Lookup { resource, namespace, labels, name } = lookup;
+            // No object has such a name. The server decodes an escaped slash, which could lead to a Service's proxy.
+            if namespace.into_iter().chain(name).any(|it| it.contains('/')) {
+                return Ok(Vec::new());
+            }
             let (verb, mut found) = match name {
                 Some(name) => ("get", self.get(resource.object_path(namespace, name)).await),
                 None => ("list", self.list(resource, namespace, labels).await.map(|list| list.objects)),

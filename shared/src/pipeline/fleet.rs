@@ -11,7 +11,7 @@ use super::selection::Selection;
 use crate::account::Ledger;
 use crate::base::error::Error;
 use crate::base::kinds::CLUSTER;
-use crate::load::ask::Request;
+use crate::load::ask::{Hook, Request};
 use crate::load::before_after::BeforeAfter;
 use crate::load::owners::{ClusterKey, DesiredOwners};
 use crate::load::request::Options;
@@ -96,7 +96,8 @@ impl<'a> Fleet<'a> {
         });
         self.admitted.management.installation.answers.withdraw(|question| {
             let about = &question.about;
-            matches!(question.request, Request::Hook(_))
+            // Discovery tells of no Cluster, and the one question stands for all that need its answer.
+            matches!(&question.request, Request::Hook(call) if call.hook != Hook::Discovery)
                 && about.kind == CLUSTER.name
                 && !chosen.contains(&(&about.namespace, &about.name))
         });

@@ -5,10 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::withhold::Withholder;
 use crate::base::json::Json;
+use crate::base::kinds::CLUSTER_CLASS;
 use crate::load::ask::{Hook, HookCall, Question, SavedAnswer, key_of};
 use crate::load::state::State;
 use crate::report::ObjectRef;
@@ -29,7 +30,7 @@ impl Withholder<'_> {
         let keepers = self.tokeniser.known.clusters.possible(&about.namespace, &about.name);
         let hidden: BTreeSet<_> = keepers.into_iter().flat_map(|keeper| &keeper.hidden).collect();
         let request = self.withheld_request(call, &hidden);
-        // These get only settings, and answer with names and schemas, which are full of words such as `password`.
+        // These get only settings, and answer with names and schemas.
         let sees_cluster = !matches!(call.hook, Hook::Discovery | Hook::DiscoverVariables);
         let has_secrets = sees_cluster && (request != call.body || !hidden.is_empty());
 
@@ -38,6 +39,8 @@ impl Withholder<'_> {
         SavedAnswer::new(keys, &self.tokeniser.salt, answer.clone(), |answer| {
             if sees_cluster {
                 self.withhold("", answer);
+            } else {
+                self.withhold_definitions(answer, request != call.body);
             }
             if has_secrets {
                 let public = self.public_texts(state, about, &request, &hidden);
@@ -52,6 +55,22 @@ impl Withholder<'_> {
                 });
             }
         })
+    }
+
+    /// Variables lose what those of a class do: the defaults and examples of passwords, and copies of known secrets.
+    fn withhold_definitions(&self, answer: &mut Value, saw_secret: bool) {
+        if let Some(variables) = answer.get_mut("variables") {
+            let api_version = format!("{}/v1beta2", CLUSTER_CLASS.group);
+            let mut class =
+                json!({"apiVersion": api_version, "kind": CLUSTER_CLASS.name, "spec": {"variables": variables}});
+            self.withhold("", &mut class);
+            *variables = class["spec"]["variables"].take();
+        }
+        match answer.get_mut("message") {
+            Some(Value::String(text)) if saw_secret && !text.is_empty() => *text = self.tokeniser.token(text),
+            Some(message) => self.withhold("", message),
+            None => {}
+        }
     }
 
     /// The request as a check against the snapshot would make it. Only its digest is saved.

@@ -145,6 +145,10 @@ fn apply(body: Value) -> DryRun {
 }
 
 fn trial<'t>(authorship: &Authorship<'t>, step: &GroupStep) -> Option<Trial<'t>> {
+    // The server does not have what is only taken as rolled out, such as the objects of a generated Cluster.
+    if authorship.reconcile.states.is_from_manifests() {
+        return None;
+    }
     let trial = Trial::of(&authorship.reconcile.controller.after.server, &authorship.desired.value)?;
     let created = step.written.iter().filter(|it| matches!(it.action, UpdateAction::Create | UpdateAction::Rotate));
     Some(Trial { siblings: created.map(|it| reference_to(&it.resource.value)).collect(), ..trial })

@@ -25,7 +25,7 @@ use crate::report::ObjectRef;
 pub struct Question {
     /// What its answer is filed under.
     pub key: Key,
-    /// The Cluster that it is asked for, or else the class.
+    /// For a hook, the Cluster that it is asked for, or else the class. For a dry run, its object.
     pub about: ObjectRef,
     /// What to send. It holds secrets in the clear.
     pub request: Request,
@@ -105,9 +105,7 @@ pub struct Answers {
 impl Key {
     /// `identity` is all that the answer may depend on.
     pub(crate) fn of(identity: &Value) -> Self {
-        let mut sorted = identity.clone();
-        sorted.sort_all_objects();
-        Self(Sha256::digest(sorted.to_string()).into())
+        Self(Sha256::digest(identity.to_string()).into())
     }
 }
 
@@ -140,10 +138,10 @@ impl Answers {
         Self { open: None, ..self.clone() }
     }
 
-    /// Takes back the calls to extensions that no front is to make.
+    /// Takes back the questions that no front is to ask.
     pub(crate) fn withdraw(&self, is_withdrawn: impl Fn(&Question) -> bool) {
         if let Some(open) = &self.open {
-            open.lock().retain(|_, it| matches!(it.request, Request::DryRun(_)) || !is_withdrawn(it));
+            open.lock().retain(|_, it| !is_withdrawn(it));
         }
     }
 

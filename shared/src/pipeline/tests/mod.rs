@@ -6,6 +6,7 @@ mod encrypted;
 mod gates;
 mod ocm;
 mod own_change;
+mod questions;
 mod sharing;
 mod stopping;
 mod wording;

@@ -55,6 +55,10 @@ impl<'t> Trial<'t> {
         }
         let (answers, key) = (&self.server.installation.answers, run.key());
         let reply = match answers.get(key) {
+            // The server decodes an escaped slash, and a subresource such as a Service's proxy ignores `dryRun`.
+            _ if run.object.namespace.contains('/') || run.object.name.contains('/') => {
+                Err("its name or namespace has a slash, which Kubernetes does not allow".into())
+            }
             Some(Answer::Given(reply)) => DryRunReply::deserialize(reply).map_err(|error| error.to_string()),
             Some(Answer::Failed(failure, details)) => Err(format!("the API server {failure}: {details}")),
             None => {
