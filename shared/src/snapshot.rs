@@ -23,7 +23,7 @@ pub fn is_snapshot(read: &Manifests) -> bool {
 pub fn text(state: &Manifests, files: &Manifests, heard: &[(Question, Answer)], salt: Salt) -> Result<String, Error> {
     let coverage = Coverage::all_in(state)?.pop().unwrap_or_default();
     let header = Coverage { salt: Some(salt.clone()), ..coverage }.to_object().json().into_owned();
-    let known = Known::among([state, files]);
+    let known = Known::among([state, files]).with_discovered(heard.iter().map(|(_, answer)| answer));
     let withholder = Withholder::for_objects(&known, salt);
 
     let mut objects: Vec<&Object> = state.objects().iter().map(|it| &**it).filter(|it| !it.is(SNAPSHOT)).collect();

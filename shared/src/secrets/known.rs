@@ -7,16 +7,17 @@ use capi_check_schema::withheld::is_withheld;
 use memchr::memmem;
 use rayon::prelude::*;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::classes::Classes;
 use super::namesakes::Namesakes;
-use crate::admit::variables::entries_of;
+use crate::admit::variables::{class_passwords, entries_of};
 use crate::base::json::Json;
 use crate::base::kinds;
+use crate::load::ask::Answer;
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::Inputs;
-use crate::sensitive::{Holds, decoded, in_secret_files, is_secret_path, shaped_in};
+use crate::sensitive::{Holds, decoded, in_secret_files, is_secret_path, shaped_in, visit_all};
 
 /// The secrets that some objects hold in the clear.
 #[derive(Default)]
@@ -47,7 +48,20 @@ impl Known {
     pub fn of(inputs: &Inputs) -> Self {
         let mut known = Self::among(inputs.sets());
         known.credentials.extend(inputs.secrets.iter().filter(|secret| !secret.is_empty()).cloned());
-        known
+        known.with_discovered(inputs.answers.fetched())
+    }
+
+    /// Adds the defaults and examples of the passwords that extensions define, which no class at hand may record.
+    pub fn with_discovered<'a>(mut self, answers: impl IntoIterator<Item = &'a Answer>) -> Self {
+        for answer in answers {
+            let Answer::Given(answer) = answer else { continue };
+            let mut class = json!({"spec": {"variables": answer["variables"]}});
+            let note = &mut |value: &mut Value, holds| {
+                self.credentials.extend(Some(text_of(value, holds)).filter(|text| !text.is_empty()));
+            };
+            class_passwords(&mut class, &mut |it| visit_all(it, Holds::Credential, note));
+        }
+        self
     }
 
     pub fn among<'a>(sets: impl IntoIterator<Item = &'a Manifests>) -> Self {

@@ -119,6 +119,11 @@ impl Answers {
         self.known.is_empty() && self.saved.is_empty()
     }
 
+    /// Those that a front has filed.
+    pub(crate) fn fetched(&self) -> impl Iterator<Item = &Answer> {
+        self.known.values().map(|answer| &**answer)
+    }
+
     pub(crate) fn is_at_url(&self, extension: &str) -> bool {
         self.consent.extensions_at_url.contains(extension)
     }

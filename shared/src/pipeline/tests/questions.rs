@@ -1,4 +1,4 @@
-//! What a check never asks, and what a snapshot keeps of an answer.
+//! What a check never asks, and what is withheld of an answer.
 
 use serde_json::json;
 
@@ -74,15 +74,17 @@ fn nobody_hears_of_a_generated_cluster() {
 }
 
 #[test]
-fn a_saved_definition_has_no_default_of_a_password() {
-    let patch = json!({"name": "site", "external": {"discoverVariablesExtension": "variables.site"}});
+fn the_default_of_a_password_that_an_extension_defines_is_withheld() {
+    let external = json!({"discoverVariablesExtension": "variables.site", "validateTopologyExtension": "check.site"});
+    let patch = json!({"name": "site", "external": external});
     let files = class_alone().set(CLASS, "spec.patches.3", patch).only(CLASS);
     let variables = json!([
         {"name": "word", "schema": {"openAPIV3Schema": {"type": "string", "format": "password", "default": "open-sesame-7"}}},
         {"name": "password", "schema": {"openAPIV3Schema": {"type": "string", "description": "for the registry"}}},
     ]);
     let answer = Answer::Given(json!({"status": "Success", "variables": variables}));
-    let (_, asked) = plan(&class_alone(), &files, calls(), &answer);
+    let (report, asked) = plan(&class_alone(), &files.and(&fleet().only("Cluster/")), calls(), &answer);
+    assert!(!json!(report).to_string().contains("open-sesame-7"));
     assert!(matches!(&asked[0].request, Request::Hook(call) if call.hook == Hook::DiscoverVariables));
 
     let heard = [(asked[0].clone(), answer)];
