@@ -48,7 +48,7 @@ impl Live {
             let permit = Permit::new(&caller, state.objects());
             let extensions = Extensions::new(&calls.access, Ok(&connection));
             let fetch = async |question: &Question| match (&question.request, permit.refusal(&question.about).await) {
-                (_, Some(refusal)) => Answer::Failed(Failure::NotAllowed, refusal.into()),
+                (_, Some(refusal)) => Answer::Failed(Failure::Declined, refusal.into()),
                 (Request::Hook(call), None) => extensions.call(call).await,
                 (Request::DryRun(_), None) => Answer::Failed(Failure::NotAllowed, "the server never writes".into()),
             };

@@ -16,7 +16,7 @@ use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::controller_flags;
 use crate::load::coverage::Coverage;
 use crate::load::diff::{self, Difference};
-use crate::load::extensions::may_serve;
+use crate::load::extensions::{SERVICE, may_serve};
 use crate::load::installation::Role;
 use crate::load::manifest::Object;
 use crate::rollout::secret_content;
@@ -146,6 +146,10 @@ impl<'a> Edit<'a> {
 
 /// kubectl merges the lists of built-in kinds item by item, where we replace them and so lose what the server filled in.
 fn is_built_in_default(kind: Kind, field: &Difference) -> bool {
+    // The server fills in most of a Service, and none of that chooses its Pods.
+    if kind == SERVICE {
+        return field.to.is_none() && !names(&field.path).contains(&"selector");
+    }
     let is_built_in = kind == DEPLOYMENT || kind.group == provider::ADMISSION_GROUP;
     let is_default = |name: &&str| BUILT_IN_DEFAULTS.split_whitespace().any(|default| default == *name);
     is_built_in && field.to.is_none() && names(&field.path).last().is_some_and(is_default)

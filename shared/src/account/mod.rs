@@ -93,7 +93,7 @@ impl<'a> Ledger<'a> {
     /// Withdraws the verdicts of one Cluster that an open change may overturn. `patched` is what its topology edits.
     pub fn review(&self, key: &ClusterKey, patched: &EditsInPlace, outcome: &mut Outcome) {
         let mut generated = Doubts::new();
-        if let Some(reason) = &patched.doubt_of_infrastructure {
+        if let Some(reason) = &patched.doubt_of_cluster {
             let whole_cluster = Target::in_cluster(&key.namespace, &key.name, Extent::All);
             add(&mut generated, [whole_cluster], Doubt::for_reason(reason.clone()));
         }

@@ -13,7 +13,7 @@ use super::provider;
 use crate::base::json::Json;
 use crate::base::kinds::*;
 use crate::load::before_after::BeforeAfter;
-use crate::load::extensions::{is_shown_to_serve, may_serve};
+use crate::load::extensions::{SERVICE, config_in, may_serve, reads_config_map, service_of};
 use crate::load::installation::Role;
 use crate::load::manifest::Object;
 use crate::load::model::{Reference, mention};
@@ -163,13 +163,26 @@ fn acted_on<'a>(states: BeforeAfter<'a>, object: &Object) -> Vec<&'a Arc<Object>
     }
     let extensions = state.of_kind(EXTENSION_CONFIG).iter();
     if provider::role_of(object) == Some(Role::Extension) {
-        return extensions.collect();
+        // The input may lack the ExtensionConfig that leads from it to a class.
+        let lacks_config = |class: &&Arc<Object>| {
+            let configs = mention::all_in(class.value());
+            configs.iter().any(|it| it.is_of(EXTENSION_CONFIG.name) && config_in(state, it.name).is_none())
+        };
+        return extensions.chain(state.of_kind(CLUSTER_CLASS).iter().filter(lacks_config)).collect();
     }
     if object.is(DEPLOYMENT) {
-        let runs = state.counterpart(object).is_some();
-        let serves =
-            |it: &Object| if runs { may_serve(state, object, it) } else { is_shown_to_serve(states, object, it) };
-        return extensions.filter(|extension| serves(extension)).collect();
+        let services = if state.counterpart(object).is_some() { state } else { states.after };
+        return extensions.filter(|extension| may_serve(services, object, extension)).collect();
+    }
+    if object.is(SERVICE) {
+        return extensions.filter(|it| service_of(it) == Some((object.namespace(), object.name()))).collect();
+    }
+    if object.is(CONFIG_MAP) {
+        let is_configured = |extension: &&Arc<Object>| {
+            let serves = |it: &&Arc<Object>| may_serve(state, it, extension);
+            state.of_kind(DEPLOYMENT).iter().filter(serves).any(|it| reads_config_map(it, object))
+        };
+        return extensions.filter(is_configured).collect();
     }
     let spec = object.spec();
     if object.is(CRD) {

@@ -17,6 +17,7 @@ use crate::load::model::mention;
 use crate::load::state::State;
 use crate::ocm;
 use crate::report::Severity;
+use crate::report::codes::dry_run::DRY_RUN_REFUSED;
 
 const OCM: &str = "open-cluster-management";
 
@@ -30,6 +31,10 @@ const MAX_TYPOS: usize = 2;
 pub(super) fn excuse(applied: &mut Applied, management: &Management, files: &State) {
     let refused = applied.writes.iter().filter(|write| write.after.is_none()).map(|write| &write.manifest);
     let mut excused: Vec<_> = refused.filter(|manifest| !is_ours(manifest)).cloned().collect();
+    // Whoever asks for a dry run wants the API server's word on every manifest.
+    let by_server = applied.findings.iter().filter(|finding| finding.code == DRY_RUN_REFUSED.name);
+    let by_server: HashSet<_> = by_server.filter_map(|finding| finding.object.as_ref()).collect();
+    excused.retain(|object| !by_server.contains(&object.reference()));
     if excused.is_empty() {
         return;
     }

@@ -5,11 +5,11 @@ use super::question::Question;
 use crate::base::kinds::{CLUSTER_CLASS, KUBEADM_CONTROL_PLANE, MACHINE_DEPLOYMENT};
 use crate::base::release::Release;
 use crate::load::controller_flags::PREFLIGHT_GATE;
-use crate::load::installation::Provider;
+use crate::load::installation::{Installation, Provider};
 use crate::load::request::{Inputs, Options};
 use crate::report::codes::input::{PROVIDER_UPGRADED, UNSUPPORTED_RELEASE};
 use crate::report::codes::rollout::PREFLIGHT_CHECK_FAILS;
-use crate::report::{Finding, ReleaseSource, Report};
+use crate::report::{Finding, Machine, ReleaseSource, Report};
 
 pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, options: &Options, report: &mut Report) {
     for set in inputs.sets() {
@@ -33,9 +33,23 @@ pub(super) fn add(question: &Question, admitted: &Admitted, inputs: &Inputs, opt
     let mut reasons = report.machines.iter().flat_map(|machine| &machine.reasons);
     let fails_preflight = reasons.any(|reason| reason.code == PREFLIGHT_CHECK_FAILS.name);
     report.assumptions.extend(assumptions(question, admitted, inputs, fails_preflight));
+    report.assumptions.extend(of_in_place_gate(installation, report));
     report.assumptions.extend(admitted.assumptions.iter().cloned());
     report.assumptions.sort();
     report.assumptions.dedup();
+}
+
+fn of_in_place_gate(installation: &Installation, report: &Report) -> Option<String> {
+    let is_assumed = |machine: &Machine| {
+        let is_of_plane = machine.owner.kind == KUBEADM_CONTROL_PLANE.name;
+        let is_unseen = |provider| installation.flags(provider).is_none();
+        machine.update_in_place
+            && (is_of_plane || machine.owner.kind == MACHINE_DEPLOYMENT.name)
+            && (is_unseen(Provider::Core) || (is_of_plane && is_unseen(Provider::KubeadmControlPlane)))
+    };
+    let text =
+        "The gate InPlaceUpdates is on, since an extension is registered. No controller's Deployment shows that.";
+    report.machines.iter().any(is_assumed).then(|| text.into())
 }
 
 fn unsupported(release: Release) -> Option<Finding> {

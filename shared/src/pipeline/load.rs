@@ -13,7 +13,7 @@ use crate::base::kinds::{CLUSTER, CRD};
 use crate::base::release::Release;
 use crate::load::api::crds::Crds;
 use crate::load::before_after::{Baseline, BeforeAfter};
-use crate::load::coverage::Coverage;
+use crate::load::coverage::{Coverage, Need};
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
 use crate::load::request::{Inputs, Options};
@@ -83,6 +83,7 @@ impl Management {
             Installation::detect(&state, &manifests, chosen)
         };
         installation.users_tables = options.providers.as_slice().into();
+        installation.hides_gates = coverages.iter().flat_map(|it| &it.gaps).any(|gap| gap.need == Need::FeatureGates);
         let mut answers = inputs.answers.clone();
         answers.is_about_all = !question.applies_files();
         installation.set_answers(&answers);

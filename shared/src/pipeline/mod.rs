@@ -95,8 +95,20 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     // What is asked about a Cluster that the user leaves out is withdrawn below.
     fleet.controller.may_wait = options.cluster.is_none() && options.selector.is_none();
     let clusters = fleet.clusters()?;
+    // Nobody reads the report of a round that has questions, so the round ends as soon as one is sure to be asked.
+    let unfinished = || {
+        fleet.withdraw_questions(&clusters);
+        let report = || Report { admitted: false, ..Report::new(question.command) };
+        inputs.answers.has_questions().then(report)
+    };
+    if let Some(report) = unfinished() {
+        return Ok(report);
+    }
     // Each Cluster's generated objects are dropped before its thread takes the next.
     let mut judged: Vec<Judged> = clusters.par_iter().map(|cluster| fleet.judge(fleet.render(cluster))).collect();
+    if let Some(report) = unfinished() {
+        return Ok(report);
+    }
     unseen_upgrade::weigh(&fleet, &files, inputs, &mut judged)?;
     repairs.weigh(&fleet, inputs, &mut judged)?;
 

@@ -7,6 +7,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::derived::{LONG_NUMBER_DIGITS, may_be_field};
+use super::tokens::Tokeniser;
 use super::withhold::Withholder;
 use crate::base::json::Json;
 use crate::base::kinds::CLUSTER_CLASS;
@@ -15,8 +17,15 @@ use crate::load::state::State;
 use crate::report::ObjectRef;
 use crate::sensitive::{Seek, rewrite};
 
-/// Without these an answer or one of its operations means nothing.
-const STRUCTURAL: [&str; 9] = ["apiVersion", "kind", "status", "uid", "patchType", "op", "path", "from", "version"];
+/// Without these an answer or one of its operations means nothing. In what a patch writes, they are like any field.
+const STRUCTURAL: [&str; 7] = ["apiVersion", "kind", "status", "uid", "patchType", "op", "version"];
+
+/// What may be kept of an answer to a request that held a secret.
+struct Sieve<'s> {
+    tokeniser: &'s Tokeniser<'s>,
+    public: BTreeSet<String>,
+    hidden: &'s BTreeSet<&'s String>,
+}
 
 impl Withholder<'_> {
     /// `state` is what the snapshot holds. `None` for an answer that cannot be searched.
@@ -44,15 +53,7 @@ impl Withholder<'_> {
             }
             if has_secrets {
                 let public = self.public_texts(state, about, &request, &hidden);
-                visit_leaves("", answer, &mut |field, leaf| match leaf {
-                    Value::String(text) if !STRUCTURAL.contains(&field) && !public.contains(text.as_str()) => {
-                        *text = self.tokeniser.token(text);
-                    }
-                    Value::Number(number) if hidden.contains(&number.to_string()) => {
-                        *number = self.tokeniser.salt.number(&number.to_string()).into();
-                    }
-                    _ => {}
-                });
+                Sieve { tokeniser: &self.tokeniser, public, hidden: &hidden }.frame("", answer);
             }
         })
     }
@@ -93,19 +94,71 @@ impl Withholder<'_> {
         let members = state.of_cluster(&cluster.namespace, &cluster.name).iter();
         let saved = members.filter_map(|member| serde_json::from_str::<Value>(&self.stored_json(member)?).ok());
         let holders = request.items_at("items").iter().chain([request]);
-        let mut texts = BTreeSet::new();
-        for mut value in saved.chain(holders.map(|holder| holder["variables"].clone())) {
-            visit_leaves("", &mut value, &mut |_, leaf| texts.extend(leaf.as_str().map(String::from)));
+        let mut texts = Vec::new();
+        for value in saved.chain(holders.map(|holder| holder["variables"].clone())) {
+            add_texts(&value, &mut texts);
         }
-        texts.retain(|text| !hidden.contains(text));
-        texts
+        texts.into_iter().filter(|text| !hidden.contains(text)).collect()
     }
 }
 
-fn visit_leaves(field: &str, value: &mut Value, visit: &mut dyn FnMut(&str, &mut Value)) {
+impl Sieve<'_> {
+    /// For the answer itself, and the operations of its patches.
+    fn frame(&self, field: &str, value: &mut Value) {
+        match (field, value) {
+            ("patch", patch @ Value::Object(_)) => self.content(patch),
+            ("value", written) => self.content(written),
+            (_, Value::Object(fields)) => fields.iter_mut().for_each(|(name, value)| self.frame(name, value)),
+            (_, Value::Array(items)) => items.iter_mut().for_each(|item| self.frame("", item)),
+            ("path" | "from", Value::String(pointer)) => {
+                *pointer = Vec::from_iter(pointer.split('/').map(|step| self.step(step))).join("/");
+            }
+            (_, leaf) if !STRUCTURAL.contains(&field) => self.content(leaf),
+            _ => {}
+        }
+    }
+
+    fn content(&self, value: &mut Value) {
+        match value {
+            Value::String(text) if !self.public.contains(text.as_str()) => *text = self.tokeniser.token(text),
+            Value::Number(number) => {
+                let text = number.to_string();
+                if self.hidden.contains(&text) || (text.len() >= LONG_NUMBER_DIGITS && !self.public.contains(&text)) {
+                    *number = self.tokeniser.salt.number(&text).into();
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.content(item)),
+            Value::Object(fields) => {
+                for (key, mut field) in std::mem::take(fields) {
+                    self.content(&mut field);
+                    fields.insert(if self.is_plain(&key) { key } else { self.tokeniser.token(&key) }, field);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn step(&self, step: &str) -> String {
+        let key = step.replace("~1", "/").replace("~0", "~");
+        let is_kept = step == "-" || step.parse::<u16>().is_ok() || self.is_plain(&key);
+        if is_kept { step.into() } else { self.tokeniser.token(&key) }
+    }
+
+    fn is_plain(&self, key: &str) -> bool {
+        may_be_field(key) || self.public.contains(key)
+    }
+}
+
+/// Every key, text and number.
+fn add_texts(value: &Value, texts: &mut Vec<String>) {
     match value {
-        Value::Object(fields) => fields.iter_mut().for_each(|(name, value)| visit_leaves(name, value, visit)),
-        Value::Array(items) => items.iter_mut().for_each(|item| visit_leaves(field, item, visit)),
-        leaf => visit(field, leaf),
+        Value::Object(fields) => fields.iter().for_each(|(key, field)| {
+            texts.push(key.clone());
+            add_texts(field, texts);
+        }),
+        Value::Array(items) => items.iter().for_each(|item| add_texts(item, texts)),
+        Value::String(text) => texts.push(text.clone()),
+        Value::Number(number) => texts.push(number.to_string()),
+        Value::Null | Value::Bool(_) => {}
     }
 }

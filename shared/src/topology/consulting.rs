@@ -9,7 +9,7 @@ use super::{Purpose, Reconciled};
 use crate::base::json::Json;
 use crate::base::labels;
 use crate::load::ask::{Failure, Hook};
-use crate::load::extensions::{Fault, Handler};
+use crate::load::extensions::{Fault, Handler, is_rebuilt};
 use crate::load::model::KubernetesVersion;
 use crate::load::owners::DesiredOwners;
 use crate::report::Reason;
@@ -23,15 +23,23 @@ impl<'p> Reconcile<'p> {
         if !has_patches && new.blueprint.class().upgrade_extension.is_none() {
             return None;
         }
+        // An edit to a Namespace's labels, or to a selector, can stop a Cluster whose own inputs stay.
+        let is_left_out = |state| {
+            let mut handlers = new.blueprint.extensions.handlers.iter().filter(|it| it.hook != Hook::DiscoverVariables);
+            handlers.any(|it| {
+                Handler::named(state, &it.name, it.hook).serves(state, new.cluster.object.namespace()) == Some(false)
+            })
+        };
+        let is_cut_off = self.controller.edits_surroundings && is_left_out(states.after) && !is_left_out(states.before);
         let is_reached = match self.purpose() {
             Purpose::Changes if new.cluster.is_paused() => false,
-            Purpose::Changes => states.installation.answers.is_about_all || !self.is_wholly_untouched(),
+            Purpose::Changes => states.installation.answers.is_about_all || is_cut_off || !self.is_wholly_untouched(),
             Purpose::Findings | Purpose::Objects => true,
         };
         let old = old.filter(|_| self.purpose() != Purpose::Objects);
         let may_add_handlers = self.controller.edits_surroundings;
         let subject = Subject { states, new, old, current, may_add_handlers };
-        is_reached.then(|| Consultation::new(subject, self.is_asking() && !self.is_wholly_untouched()))
+        is_reached.then(|| Consultation::new(subject, is_cut_off || (self.is_asking() && !self.is_wholly_untouched())))
     }
 
     /// Why the rest of the reconcile is left to the next round, which is most of the work of a round saved.
@@ -101,6 +109,11 @@ impl<'p> Reconcile<'p> {
         if !answers.consults(handler.extension()) {
             return Ok(None);
         }
+        if is_rebuilt(self.states, handler.extension()) && !answers.is_at_url(handler.extension()) {
+            let why = "the change replaces the build that runs; give the address of the new one";
+            consultation.note(handler.hook, handler.unaskable(answers, why));
+            return Ok(None);
+        }
         let mut request = json!({
             "cluster": cluster.value,
             "fromControlPlaneKubernetesVersion": plane.to_string(),
@@ -124,7 +137,8 @@ impl<'p> Reconcile<'p> {
     /// An extension that was asked in vain may stop the controller, and one that generates may write anything.
     pub fn add_silences(&self, owners: &mut DesiredOwners, reconciled: &mut Reconciled) {
         let Some(consultation) = self.consultation else { return };
-        reconciled.findings.extend(consultation.findings());
+        let has_verdicts = self.purpose() == Purpose::Changes && self.old_cluster.is_some();
+        reconciled.findings.extend(consultation.findings(has_verdicts));
         reconciled.doubt_of_writes = reconciled.doubt_of_writes.take().or_else(|| consultation.doubt(|_| true));
         let writes = |hook| !matches!(hook, Hook::ValidateTopology | Hook::GenerateUpgradePlan);
         owners.doubt = owners.doubt.take().or_else(|| consultation.doubt(writes));

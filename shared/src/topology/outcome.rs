@@ -6,7 +6,7 @@ use super::current_state::untouched;
 use super::holds::{Blockage, Stage, Work};
 use super::reconcile::{GroupStep, Reconcile, Synced};
 use super::role::{Group, Part};
-use super::{Reconciled, broken_base, missing_inputs};
+use super::{Reconciled, broken_base, missing_inputs, unasked};
 use crate::base::json::Json;
 use crate::load::before_after::ApiObject;
 use crate::load::diff::Difference;
@@ -19,8 +19,8 @@ use crate::report::{Finding, ObjectRef, Reason, Severity, Update, UpdateAction};
 #[derive(Default)]
 pub(crate) struct EditsInPlace {
     pub objects: Vec<Patched>,
-    /// Why the infrastructure cluster may change in ways that we cannot work out.
-    pub doubt_of_infrastructure: Option<Reason>,
+    /// Why the infrastructure cluster, or what an extension writes for any owner, may change in ways that we cannot work out.
+    pub doubt_of_cluster: Option<Reason>,
 }
 
 /// An object that the change has the controller edit under its name.
@@ -33,10 +33,12 @@ pub(crate) struct Patched {
 
 pub(super) fn of(reconcile: &Reconcile, pass: Pass) -> (DesiredOwners, Reconciled) {
     let mut out = (DesiredOwners::default(), Reconciled::default());
+    let of_request = pass.hold.is_none().then(|| unasked::doubt_of_all(reconcile, &pass.steps)).flatten();
     for step in pass.steps {
         add_step(reconcile, step, &mut out);
     }
     let (owners, reconciled) = &mut out;
+    reconciled.patched.doubt_of_cluster = reconciled.patched.doubt_of_cluster.take().or(of_request);
     for (group, existing) in
         reconcile.current.workers().filter(|(group, _)| reconcile.new.cluster.worker(*group).is_none())
     {
@@ -84,7 +86,7 @@ fn add_step(reconcile: &Reconcile, mut step: GroupStep, (owners, reconciled): &m
         reconciled.patched.objects.extend(edited.map(|it| patched(group, it)));
         // The doubts of any other group go to the rollout rules with its owner.
         if group == Group::InfrastructureCluster {
-            reconciled.patched.doubt_of_infrastructure = step.doubts.first().cloned();
+            reconciled.patched.doubt_of_cluster = step.doubts.first().cloned();
         }
     }
     match &step.hold {

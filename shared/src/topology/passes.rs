@@ -8,7 +8,8 @@ use super::reconcile_errors::{self, Stop};
 use super::role::Group;
 use super::sync::{Writer, as_controller};
 use super::{
-    Purpose, Reconciled, double_rollout, failing, holds, holds_of_base, lints, missing_inputs, ownership, upgrade,
+    Purpose, Reconciled, double_rollout, failing, holds, holds_of_base, lints, missing_inputs, ownership, unasked,
+    upgrade,
 };
 use crate::load::field_error::FieldError;
 use crate::load::owners::DesiredOwners;
@@ -119,6 +120,7 @@ impl<'p> Reconcile<'p> {
             old.and_then(|old| self.generate(old, group, step.version().unwrap_or(&old.cluster.topology.version)).ok());
         let previous = previous.as_deref();
 
+        step.has_new_inputs = unasked::has_new_inputs(previous.unwrap_or_default(), &desired);
         step.findings = lints::of_group(self, group, &desired, previous);
         if self.purpose() == Purpose::Objects {
             step.rendered = desired.iter().map(|it| self.rendered(group, it)).collect();

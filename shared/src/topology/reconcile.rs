@@ -49,6 +49,8 @@ pub(super) struct GroupStep<'p> {
     pub route: Route,
     pub lifted: Option<LiftedHold>,
     pub undoes_an_edit: bool,
+    /// Whether an extension that has not answered gets something new for it.
+    pub has_new_inputs: bool,
 }
 
 impl<'p> Reconcile<'p> {
@@ -112,6 +114,7 @@ impl<'p> GroupStep<'p> {
             route: Route::default(),
             lifted: None,
             undoes_an_edit: false,
+            has_new_inputs: false,
         }
     }
 

@@ -156,7 +156,7 @@ fn explained(authorship: &Authorship, differences: impl IntoIterator<Item = Diff
 }
 
 /// An external patch that is added, removed or given something new.
-fn changed_call<'d>(previous: Option<&'d Desired>, desired: &'d Desired) -> Option<&'d Patch> {
+pub(super) fn changed_call<'d>(previous: Option<&'d Desired>, desired: &'d Desired) -> Option<&'d Patch> {
     first_changed(previous.map_or(&[], |previous| &previous.trace.calls), &desired.trace.calls)
 }
 

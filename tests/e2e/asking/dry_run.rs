@@ -102,6 +102,13 @@ fn a_refused_manifest_is_an_error_unless_it_only_waits_for_the_change() {
     let waiting = shop.dry_run(&[user_of_secret, secret("login")], 0);
     assert_finds(&waiting, &["dry-run-inconclusive", "the change's Secret login"]);
 
+    let bystander =
+        json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "app", "namespace": shop.namespace}});
+    assert_finds(&shop.dry_run(&[bystander], 1), &["dry-run-refused", "spec.ports"]);
+
+    let two_faults = shop.template(json!({"credentialsSecret": "login", "size": "sold-out"}));
+    assert_finds(&shop.dry_run(&[two_faults, secret("login")], 1), &["dry-run-refused", "none left", "not found"]);
+
     let mut elsewhere = class("dry-run-unmade");
     elsewhere.push(cluster("dry-run-unmade", "new", json!({"size": "large"})));
     assert_finds(&shop.dry_run(&elsewhere, 1), &["dry-run-refused", "not found"]);

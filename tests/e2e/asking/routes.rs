@@ -16,6 +16,7 @@ fn an_extension_is_reached_by_each_route() {
     install(&api, &external_class("retail"), &shop("large"), &[&acme.flag("http")]);
 
     through_the_api_server(&api, &acme);
+    with_its_own_manifests(&api);
     at_a_url(&api, &acme);
     from_a_snapshot(&api, &acme);
     assert!(acme.heard().iter().all(|request| request["authorization"].is_null()));
@@ -67,6 +68,31 @@ fn through_the_api_server(api: &ApiServer, acme: &Acme) {
 
     // As behind a port-forward: the stored caBundle is checked, under the name of the Service.
     assert_eq!(worker(&plan(&reader, &[&acme.flag("https")], &[shop("LARGE")]).json(), "shop"), "keep");
+}
+
+/// Its ExtensionConfig still names the Service.
+fn with_its_own_manifests(api: &ApiServer) {
+    let manifests = |image: &str, mode: &str| {
+        let (metadata, labels) = (json!({"name": "acme", "namespace": "extensions"}), json!({"app": "acme"}));
+        let container = json!({"name": "acme", "image": image, "envFrom": [{"configMapRef": {"name": "acme"}}]});
+        let pods = json!({"metadata": {"labels": labels}, "spec": {"containers": [container]}});
+        [
+            json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata,
+                "spec": {"selector": {"matchLabels": labels}, "template": pods}}),
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"mode": mode}}),
+            json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"ports": [{"port": 443}]}}),
+        ]
+    };
+    api.admin().kubectl().args(["apply", "-f", "-"]).run_with(&text(&manifests("acme:1", "a"))).exits(0);
+    let verdict = |user: &User, files: &[Value]| worker(&plan(user, &["-A"], files).json(), "shop");
+    let reader = api.user(&[Grant::read_all()]);
+    let changes = [manifests("acme:1", "a"), manifests("acme:2", "a"), manifests("acme:1", "b")];
+    assert_eq!(changes.each_ref().map(|files| verdict(&reader, files)), ["keep", "unknown", "unknown"]);
+
+    let groups =
+        ["", "bootstrap.", "controlplane.", "infrastructure.", "runtime."].map(|it| format!("{it}cluster.x-k8s.io"));
+    let tenant = api.user(&[Grant::new(&["list"], &groups.each_ref().map(String::as_str), &["*"])]);
+    assert_eq!(verdict(&tenant, &changes[1][..1]), "unknown");
 }
 
 fn at_a_url(api: &ApiServer, acme: &Acme) {

@@ -11,11 +11,11 @@ use tokio::sync::Semaphore;
 
 use crate::connection::cause_of;
 
-/// For each extension, so that a slow one delays no other.
-const CALLS_AT_ONCE: usize = 16;
+/// For each extension, so that a slow one delays no other. The topology controller makes up to 50.
+const CALLS_AT_ONCE: usize = 32;
 const MAX_ANSWER_MIB: usize = 8;
 /// An extension that hangs would otherwise cost a whole timeout for every few Clusters of a fleet.
-const TIMEOUTS_IN_A_ROW: usize = 3 * CALLS_AT_ONCE;
+const TIMEOUTS_IN_A_ROW: usize = 2 * CALLS_AT_ONCE;
 
 pub(super) struct Route {
     client: kube::Client,
@@ -24,25 +24,51 @@ pub(super) struct Route {
     /// The namespace of the Service, when the API server passes the calls on.
     proxied_to: Option<String>,
     slots: Semaphore,
+    patience: Patience,
+}
+
+/// Tells an extension that hangs from one that is slow for some Clusters, whose timeouts all come at a round's end.
+#[derive(Default)]
+struct Patience {
+    replies: AtomicUsize,
+    /// Of the calls that began after the last reply.
     timeouts: AtomicUsize,
+}
+
+impl Patience {
+    /// What to give to [`Self::timed_out`], or `None` if no more calls are made.
+    fn begin(&self) -> Option<usize> {
+        (self.timeouts.load(Ordering::Relaxed) < TIMEOUTS_IN_A_ROW).then(|| self.replies.load(Ordering::Relaxed))
+    }
+
+    fn timed_out(&self, replies_before: usize) {
+        if self.replies.load(Ordering::Relaxed) == replies_before {
+            self.timeouts.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
+    fn replied(&self) {
+        self.replies.fetch_add(1, Ordering::Relaxed);
+        self.timeouts.store(0, Ordering::Relaxed);
+    }
 }
 
 impl Route {
     pub fn new(client: kube::Client, path: String, proxied_to: Option<String>) -> Self {
-        Self { client, path, proxied_to, slots: Semaphore::new(CALLS_AT_ONCE), timeouts: AtomicUsize::new(0) }
+        Self { client, path, proxied_to, slots: Semaphore::new(CALLS_AT_ONCE), patience: Patience::default() }
     }
 
     /// Sends the call once: an extension may write while it answers, so nothing is repeated or redirected.
     pub async fn call(&self, call: &HookCall) -> Answer {
         let _slot = self.slots.acquire().await;
-        if self.timeouts.load(Ordering::Relaxed) >= TIMEOUTS_IN_A_ROW {
+        let Some(begun) = self.patience.begin() else {
             return Answer::Failed(Failure::TimedOut, format!("it was not asked after {TIMEOUTS_IN_A_ROW} timeouts"));
-        }
+        };
         let Ok(outcome) = tokio::time::timeout(call.timeout, self.exchange(call)).await else {
-            self.timeouts.fetch_add(1, Ordering::Relaxed);
+            self.patience.timed_out(begun);
             return Answer::Failed(Failure::TimedOut, format!("its handler's timeout is {:?}", call.timeout));
         };
-        self.timeouts.store(0, Ordering::Relaxed);
+        self.patience.replied();
         outcome.map_or_else(|(failure, details)| Answer::Failed(failure, details), |reply| self.read(&reply))
     }
 
@@ -84,5 +110,22 @@ impl Route {
             }
             None => Answer::Failed(Failure::BadReply, format!("its status is {status}")),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_extension_that_answers_nothing_is_given_up() {
+        let patience = Patience::default();
+        let slow: Vec<_> = (0..TIMEOUTS_IN_A_ROW).map(|_| patience.begin().unwrap()).collect();
+        patience.replied();
+        slow.into_iter().for_each(|begun| patience.timed_out(begun));
+        for _ in 0..TIMEOUTS_IN_A_ROW {
+            patience.timed_out(patience.begin().unwrap());
+        }
+        assert_eq!(patience.begin(), None);
     }
 }

@@ -192,6 +192,24 @@ fn an_extension_reaches_the_clusters_whose_class_calls_it() {
         after_edit(&calling, &[controller(""), config.clone(), service].join("---\n"), IMAGE)
     };
     assert_eq!([served_by("manager"), served_by("another")], [all, ""]);
+
+    let at_url = config.replace("service: {name: patcher, namespace: system}", "url: 'https://patcher.system.svc:443'");
+    assert_eq!(after_edit(&calling, &[controller(""), at_url].join("---\n"), IMAGE), all);
+    let without_config = controller("cluster.x-k8s.io/provider: runtime-extension-patcher");
+    assert_eq!([&calling, &fleet()].map(|fleet| after_edit(fleet, &without_config, IMAGE)), [all, ""]);
+
+    let configured = controller("").replace("args: [--v=2]", "envFrom: [{configMapRef: {name: settings}}]");
+    for (name, expected) in [("settings", all), ("other", "")] {
+        let map = object("v1", "ConfigMap", &format!("name: {name}, namespace: system"), "");
+        assert_eq!(after_edit(&calling, &[map, configured.clone(), config.clone()].join("---\n"), "data.a"), expected);
+    }
+
+    // The state has neither the Deployment nor the Service.
+    let state = calling.running().and(&Objects::parse(&config));
+    for (namespace, expected) in [("system", all), ("elsewhere", "")] {
+        let unseen = Objects::parse(&controller("").replace("system", namespace));
+        assert_eq!(moves(&against(&state, &unseen)), expected);
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::report::ObjectRef;
 #[derive(Debug)]
 pub(crate) struct Exchange {
     pub about: ObjectRef,
-    /// Every text and number of the request, each from a new line.
+    /// Every key, text and number of the request, each from a new line.
     pub shown: String,
     pub settings: Value,
     /// By their place in a template. A message is at the root.
@@ -54,7 +54,10 @@ fn add_texts(value: &Value, texts: &mut String) {
         Value::String(text) => texts.extend([text.as_str(), "\n"]),
         Value::Number(number) => texts.extend([number.to_string().as_str(), "\n"]),
         Value::Array(items) => items.iter().for_each(|item| add_texts(item, texts)),
-        Value::Object(fields) => fields.values().for_each(|field| add_texts(field, texts)),
+        Value::Object(fields) => fields.iter().for_each(|(key, field)| {
+            texts.extend([key.as_str(), "\n"]);
+            add_texts(field, texts);
+        }),
         Value::Null | Value::Bool(_) => {}
     }
 }

@@ -62,6 +62,9 @@ pub enum Failure {
     /// The front may not ask this.
     #[display("may not be asked")]
     NotAllowed,
+    /// The front does not ask this for this user, who gets the verdicts of a check without consent.
+    #[display("is not asked")]
+    Declined,
     /// The time ran out.
     #[display("does not answer in time")]
     TimedOut,
@@ -161,6 +164,11 @@ impl Answers {
     /// Whether another round follows once a question is posed.
     pub(crate) fn is_gathering(&self) -> bool {
         self.open.is_some()
+    }
+
+    /// Whether another round follows as it is.
+    pub(crate) fn has_questions(&self) -> bool {
+        self.open.as_ref().is_some_and(|open| !open.lock().is_empty())
     }
 
     /// Leaves a question for the front.

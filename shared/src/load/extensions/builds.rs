@@ -2,36 +2,47 @@
 
 use std::sync::Arc;
 
+use regex::regex;
+
 use super::config_in;
 use crate::base::json::{Json, strings};
 use crate::base::kinds::{DEPLOYMENT, Kind};
 use crate::load::before_after::BeforeAfter;
 use crate::load::diff;
 use crate::load::manifest::Object;
+use crate::load::model::mention::{self, Mention};
 use crate::load::state::State;
 
-const SERVICE: Kind = Kind::new("", "Service");
+pub(crate) const SERVICE: Kind = Kind::new("", "Service");
 
 /// What a container runs. No address settles what another edit to its Deployment does.
 const PROGRAM: [&str; 3] = ["image", "command", "args"];
 
+/// The namespace and name of the Service behind an ExtensionConfig, which may give it as a URL.
+pub(crate) fn service_of(extension: &Object) -> Option<(&str, &str)> {
+    let address = extension.value().at("spec.clientConfig");
+    if address.has("service") {
+        return Some((address.str_at("service.namespace"), address.str_at("service.name")));
+    }
+    let host = regex!(r"^https://([^./]+)\.([^./]+)\.svc(?:[.:/]|$)").captures(address.str_at("url"))?;
+    Some((host.get(2)?.as_str(), host.get(1)?.as_str()))
+}
+
 /// Whether the extension's Service may lead to the Pods of this Deployment.
 pub(crate) fn may_serve(state: &State, deployment: &Object, extension: &Object) -> bool {
-    let service = extension.value().at("spec.clientConfig.service");
     let selects_it = |service: &Arc<Object>| {
         let (selector, pods) = (service.spec(), deployment.spec());
         strings(&selector["selector"]).all(|(key, value)| pods.at("template.metadata.labels")[key] == value)
     };
-    service["namespace"] == deployment.namespace()
-        && state.get(SERVICE, deployment.namespace(), service.str_at("name")).is_none_or(selects_it)
+    service_of(extension).is_some_and(|(namespace, name)| {
+        namespace == deployment.namespace() && state.get(SERVICE, namespace, name).is_none_or(selects_it)
+    })
 }
 
-/// As [`may_serve`], for a Deployment that a state may have left out: the manifests' own Service leads to it.
-pub(crate) fn is_shown_to_serve(states: BeforeAfter, deployment: &Object, extension: &Object) -> bool {
-    let service = extension.value().str_at("spec.clientConfig.service.name");
-    !states.is_from_manifests()
-        && states.after.get(SERVICE, deployment.namespace(), service).is_some()
-        && may_serve(states.after, deployment, extension)
+/// Whether the Deployment's Pods mount the ConfigMap, or take variables from it.
+pub(crate) fn reads_config_map(deployment: &Object, config_map: &Object) -> bool {
+    let is_meant = |it: &Mention| it.name == config_map.name() && it.means(deployment, config_map);
+    deployment.namespace() == config_map.namespace() && mention::all_in(deployment.value()).iter().any(is_meant)
 }
 
 /// Whether what answers for the ExtensionConfig today may not be what answers after the change.

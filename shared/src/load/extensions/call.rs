@@ -65,6 +65,7 @@ impl Handler {
         let key = key_of(if hook == Hook::Discovery { extension } else { &self.name }, request);
         match answers.get(key) {
             Some(Answer::Given(answer)) => self.read(answers, about, request, answer),
+            Some(Answer::Failed(Failure::Declined, why)) => Err(self.unaskable(answers, why)),
             Some(Answer::Failed(failure, details)) => Err(self.silent(*failure, details)),
             None if !answers.may_call(extension) || !answers.is_gathering() => Err(Fault::Unasked),
             // The two become parts of a URL.

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
-pub(crate) use self::builds::{is_rebuilt, is_shown_to_serve, may_serve};
+pub(crate) use self::builds::{SERVICE, is_rebuilt, may_serve, reads_config_map, service_of};
 pub(crate) use self::call::Fault;
 use crate::base::json::Json;
-use crate::base::kinds::{EXTENSION_CONFIG, NAMESPACE};
+use crate::base::kinds::{CLUSTER, EXTENSION_CONFIG, NAMESPACE};
 use crate::load::ask::{Answers, Hook};
 use crate::load::manifest::Object;
 use crate::load::model::Requirement;
@@ -81,8 +81,13 @@ impl Handler {
 
     /// Whether its ExtensionConfig selects the namespace. `None` when that hangs on labels that the input lacks.
     pub fn serves(&self, state: &State, namespace: &str) -> Option<bool> {
-        let mut labels = match state.get(NAMESPACE, "", namespace) {
-            _ if self.selector.is_empty() => return Some(true),
+        if self.selector.is_empty() {
+            return Some(true);
+        }
+        // The manifest of a Namespace that exists and was not read need not have all its labels.
+        let exists = || state.of_kind(CLUSTER).iter().any(|it| it.namespace() == namespace && it.metadata().has("uid"));
+        let is_whole = |it: &&Arc<Object>| !it.is_derived() || it.metadata().has("uid") || !exists();
+        let mut labels = match state.get(NAMESPACE, "", namespace).filter(is_whole) {
             Some(object) => object.metadata()["labels"].as_object().cloned().map_or(json!({}), Value::Object),
             None if self.selector.iter().all(|it| it.key == NAME_LABEL) => json!({}),
             None => return None,
@@ -110,6 +115,13 @@ impl Handler {
     fn not_registered(&self) -> String {
         format!("extension {} has no {} handler {:?}", self.extension(), self.hook, split(&self.name).0)
     }
+}
+
+/// How many handlers of UpdateMachine may serve the namespace. That hook acts, so it is only ever counted.
+pub(crate) fn updaters(state: &State, namespace: &str) -> usize {
+    let listed = state.of_kind(EXTENSION_CONFIG).iter().flat_map(|it| it.value().items_at("status.handlers"));
+    let may_serve = |name| Handler::named(state, name, Hook::Discovery).serves(state, namespace) != Some(false);
+    listed.filter(|it| it.str_at("requestHook.hook") == "UpdateMachine" && may_serve(it.str_at("name"))).count()
 }
 
 pub(crate) fn config_in<'s>(state: &'s State, name: &str) -> Option<&'s Arc<Object>> {

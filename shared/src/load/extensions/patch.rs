@@ -1,12 +1,14 @@
 //! The patches in an extension's answer.
 
+use capi_check_schema::path::FieldPath;
 use data_encoding::BASE64;
 use json_patch::{PatchErrorKind, PatchOperation};
 use serde_json::Value;
 
 use super::{Fault, Handler};
 use crate::base::json::Json;
-use crate::load::ask::Failure;
+use crate::load::ask::{Answers, Failure};
+use crate::report::ObjectRef;
 
 /// No API server stores more, and no schema is deeper.
 const MOST_BYTES: usize = 3 << 20;
@@ -17,12 +19,15 @@ const MOST_COPIES: usize = 256;
 /// Applies the patches of one answer.
 pub(crate) struct Patcher<'h> {
     handler: &'h Handler,
+    answers: &'h Answers,
+    about: &'h ObjectRef,
+    request: &'h Value,
     copies: usize,
 }
 
 impl<'h> Patcher<'h> {
-    pub fn new(handler: &'h Handler) -> Self {
-        Self { handler, copies: 0 }
+    pub fn new(handler: &'h Handler, answers: &'h Answers, about: &'h ObjectRef, request: &'h Value) -> Self {
+        Self { handler, answers, about, request, copies: 0 }
     }
 
     /// `entry` has a `patchType` and a `patch`. The patch sees the whole object, and only the `kept` fields change.
@@ -75,8 +80,15 @@ impl<'h> Patcher<'h> {
             Err(_) if pointer.split('/').any(|step| step.parse::<i64>().is_ok_and(|index| index < 0)) => {
                 Err(self.handler.silent(Failure::BadReply, "a patch counts from the end of a list"))
             }
-            Err(PatchErrorKind::TestFailed) => Err(self.broken(object, &format!("its test of {pointer} fails"))),
-            Err(_) => Err(self.broken(object, &format!("its operation on {pointer} has no such place"))),
+            Err(kind) => {
+                // The extension may have made the pointer from a secret.
+                self.answers.witness(self.about, self.request, [(FieldPath::root(), pointer.as_str().into())]);
+                let why = match kind {
+                    PatchErrorKind::TestFailed => format!("its test of {pointer} fails"),
+                    _ => format!("its operation on {pointer} has no such place"),
+                };
+                Err(self.broken(object, &why))
+            }
         }
     }
 

@@ -38,6 +38,8 @@ pub(crate) struct Installation {
     pub kubeadm_is_known: bool,
     pub upgrade: Upgrade,
     flags: BTreeMap<Provider, ControllerFlags>,
+    /// Whether the reader of the state was refused the controllers' Deployments.
+    pub hides_gates: bool,
     others: ShownReleases,
     /// The rules that the user gives for providers.
     pub users_tables: Arc<[ProviderRules]>,
@@ -97,6 +99,7 @@ impl Installation {
             kubeadm_is_known: false,
             upgrade: Upgrade::default(),
             flags: flags_in(declared),
+            hides_gates: false,
             others: ShownReleases::default(),
             users_tables: Arc::default(),
             answers: Answers::default(),

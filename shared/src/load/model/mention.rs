@@ -70,6 +70,10 @@ fn collect<'a>(field: &str, value: &'a Value, found: &mut Vec<Mention<'a>>) {
 }
 
 impl Mention<'_> {
+    pub fn is_of(&self, kind: &str) -> bool {
+        self.kind == kind
+    }
+
     /// `object` has the name that `holder` mentions.
     pub fn means(&self, holder: &Object, object: &Object) -> bool {
         // Bootstrap data is read once, when a Machine is made.

@@ -10,6 +10,7 @@ super::codes! {
         title: "A runtime extension was to be asked, and there is no answer",
         explanation: "It cannot be reached or its reply cannot be used, or the request that the controller would send \
             cannot be worked out. The Machines that hinge on it are unknown, even under failurePolicy Ignore: the \
-            controller may well get through.",
+            controller may well get through. A call that fails is an error where no Machine hinges on it: for a new \
+            Cluster, for a validator, and in validate and render.",
     }
 }

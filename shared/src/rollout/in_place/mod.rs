@@ -1,6 +1,7 @@
 //! In-place updates: an extension may update an outdated Machine rather than let it be replaced.
 
 mod request;
+mod setup;
 
 use capi_check_schema::path::FieldPath;
 
@@ -48,7 +49,7 @@ pub(super) fn consider(
     if comparison.outdated.is_empty()
         || comparison.is_expired
         || !release.has(Behaviour::InPlaceUpdates)
-        || installation.gate(provider, "InPlaceUpdates") == Some(false)
+        || setup::gate(installation, provider) == Some(false)
     {
         return;
     }
@@ -66,6 +67,8 @@ pub(super) fn consider(
         Err(Fault::Unasked)
     } else if handlers.len() > 1 {
         unaskable("another handles the same hook, and the controller does not roll out while both serve the namespace")
+    } else if let Some(why) = setup::fault(view, provider, handler) {
+        unaskable(why)
     } else if serves(handler).is_none() {
         unaskable("the input lacks the Namespace, whose labels say whether it is")
     } else if is_rebuilt(states, handler.extension()) && !answers.is_at_url(handler.extension()) {

@@ -95,8 +95,9 @@ impl Sides {
     ) -> Result<bool, Fault> {
         let side =
             |index: usize| Map::from_iter(self.objects.iter().map(|(key, it)| ((*key).into(), it[index].clone())));
-        let answer = handler.ask(answers, about, &mut json!({"current": side(0), "desired": side(1)}))?;
-        let (mut patcher, mut is_covered) = (Patcher::new(handler), true);
+        let mut request = json!({"current": side(0), "desired": side(1)});
+        let answer = handler.ask(answers, about, &mut request)?;
+        let (mut patcher, mut is_covered) = (Patcher::new(handler, answers, about, &request), true);
         for (index, (key, [mut current, desired])) in self.objects.into_iter().enumerate() {
             patcher.apply(&answer[format!("{key}Patch")], &mut current, &[self.content])?;
             let [had, wanted] = [&current, &desired].map(|object| object.at(self.content));

@@ -5,6 +5,7 @@
 use std::collections::HashSet;
 
 use capi_check_schema::path::{FieldPath, Step};
+use regex::regex;
 use serde_json::Value;
 
 use super::stencil::Stencil;
@@ -34,17 +35,29 @@ pub(in crate::secrets) fn add_answers(stencils: &mut Namesakes<Stencil>, known: 
 }
 
 fn mark(stencil: &mut Stencil, shown: &str, written: &[(FieldPath, Value)]) {
+    // A line that it only copied is withheld from messages if it is a secret itself.
+    let copied: HashSet<_> = shown.lines().map(str::trim).collect();
+    let made_name = |step: &Step| match step {
+        Step::Field(name) if may_be_field(name) => None,
+        Step::Field(name) | Step::Key(name) => (!copied.contains(name.as_str())).then(|| name.clone()),
+        Step::Index(_) => None,
+    };
     let mut lines = Vec::new();
     for (path, value) in written {
-        let fields = path.steps().iter().filter_map(|step| match step {
+        // A key or the name of an item may come from a secret too, and the map or list is then the place.
+        lines.extend(path.steps().iter().filter_map(made_name));
+        let fields = path.steps().iter().take_while(|step| made_name(step).is_none()).filter_map(|step| match step {
             Step::Field(name) => Some(name.clone()),
             Step::Index(_) | Step::Key(_) => None,
         });
         stencil.places.extend(Some(place_of(fields.collect())).filter(|place| !place.is_empty()));
         lines_in(value, &mut lines);
     }
-    // A line that it only copied is withheld from messages if it is a secret itself.
-    let copied: HashSet<_> = shown.lines().map(str::trim).collect();
     stencil.derived.extend(lines.into_iter().filter(|line| !copied.contains(line.as_str())));
     *stencil = std::mem::take(stencil).settle();
+}
+
+/// Whether a key reads as a field of a type, such as `rootVolume` or `ipv6`, and not as a digest or a password.
+pub(in crate::secrets) fn may_be_field(name: &str) -> bool {
+    regex!(r"^[a-z][a-zA-Z]*(?:[0-9]{1,3}(?:[A-Z][a-zA-Z]*)?)?$").is_match(name)
 }

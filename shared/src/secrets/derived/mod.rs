@@ -11,8 +11,8 @@ mod stencil;
 
 use rayon::prelude::*;
 
-pub(super) use answered::add_answers;
-pub(super) use stencil::Stencil;
+pub(super) use answered::{add_answers, may_be_field};
+pub(super) use stencil::{LONG_NUMBER_DIGITS, Stencil};
 
 use super::known::Known;
 use super::namesakes::Namesakes;

@@ -19,7 +19,7 @@ const CHOICES: [&str; 5] = ["apiVersion", "kind", "clusterName", "format", "vers
 /// The control plane adds this to the user's own feature gates, and the rules look for it.
 const ADDED_GATE: &str = "ControlPlaneKubeletLocalMode";
 /// A count or a port is shorter, and a checksum is not.
-const LONG_NUMBER_DIGITS: usize = 6;
+pub(in crate::secrets) const LONG_NUMBER_DIGITS: usize = 6;
 
 #[derive(Default)]
 pub(in crate::secrets) struct Stencil {
@@ -60,6 +60,10 @@ impl Stencil {
         let name = item_name(value).map(String::from);
         let field = trail.last().map_or("", String::as_str);
         match value {
+            // A provider's own field of such a name may hold a text.
+            Value::String(text) if LINKS.contains(&field) && self.derived.contains(text) => {
+                *text = tokeniser.token(text)
+            }
             _ if LINKS.contains(&field) => {}
             Value::String(text) if CHOICES.contains(&field) && !self.derived.contains(text) => {}
             Value::String(text) if self.is_fed(trail) => *text = self.text(text, tokeniser),

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use capi_check_schema::path::FieldPath;
 
 use self::run::{Outcome, Run};
+use super::blueprint::Blueprint;
 use super::current_state::CurrentState;
 use super::failure::Failure;
 use super::inputs::TopologyInputs;
@@ -19,7 +20,7 @@ use crate::load::ask::Hook;
 use crate::load::before_after::BeforeAfter;
 use crate::load::extensions::Fault;
 use crate::report::codes::extensions::EXTENSION_UNANSWERED;
-use crate::report::{Finding, Reason};
+use crate::report::{Finding, Reason, Severity};
 
 /// A state that the Cluster goes through. An extension sees all its templates at once, each at its owner's version.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -115,10 +116,16 @@ impl<'p> Consultation<'p> {
         }
     }
 
-    pub fn findings(&self) -> Vec<Finding> {
-        let gaps = self.gaps.borrow();
-        let issues = gaps.iter().filter_map(|(_, fault)| fault.issue(FieldPath::of("spec.topology")));
-        issues.map(|issue| issue.on(&self.subject.new.cluster.object)).collect()
+    /// A call that fails is an error, unless the Cluster `has_verdicts` which it makes unknown. A validator decides none.
+    pub fn findings(&self, has_verdicts: bool) -> Vec<Finding> {
+        let finding = |(hook, fault): &(Hook, Fault)| {
+            let mut finding = fault.issue(FieldPath::of("spec.topology"))?.on(&self.subject.new.cluster.object);
+            if matches!(fault, Fault::Silent(_)) && (!has_verdicts || *hook == Hook::ValidateTopology) {
+                finding.severity = Severity::Error;
+            }
+            Some(finding)
+        };
+        self.gaps.borrow().iter().filter_map(finding).collect()
     }
 
     /// The first of the chosen hooks that was asked in vain.
@@ -190,6 +197,15 @@ impl<'p> Consultation<'p> {
         }
         true
     }
+}
+
+/// The calls for a class's variables that have failed.
+pub(super) fn failed_discoveries(class: &Blueprint) -> impl Iterator<Item = Finding> {
+    class.class().patches.iter().filter_map(|patch| {
+        let fault = class.entry.discovered.get(&patch.name)?.as_ref().err()?;
+        let finding = fault.issue(patch.path.field("external"))?.on(&class.object);
+        Some(if matches!(fault, Fault::Silent(_)) { Finding { severity: Severity::Error, ..finding } } else { finding })
+    })
 }
 
 /// The answers that a Cluster of a base was rolled out with, once its own reconcile has asked for them.

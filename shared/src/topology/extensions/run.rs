@@ -133,7 +133,7 @@ impl Run<'_> {
             false => &["spec"],
         };
         let mut objects = HashMap::new();
-        let mut patcher = Patcher::new(handler);
+        let mut patcher = Patcher::new(handler, answers, &about, &request);
         for entry in answer.items_at("items") {
             let Some(index) = uids.get(entry.str_at("uid")) else {
                 let message = format!("extension {} answers for a UID that is not in the request", handler.name);

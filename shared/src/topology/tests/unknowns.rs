@@ -10,12 +10,16 @@ fn with_extension(fleet: &Objects, position: usize) -> Objects {
 }
 
 #[test]
-fn an_external_patch_makes_unknown_only_what_gives_it_new_inputs() {
+fn an_external_patch_that_gets_anything_new_makes_the_whole_cluster_unknown() {
     let fleet = with_extension(&fleet(), 3);
     let cases = [
         (fleet.clone(), ""),
         (fleet.set(CLASS, "spec.patches.3.external.settings", json!({"zone": "b"})), EVERYTHING),
-        (fleet.with_variable("auditBackups", json!(20)), "controlPlane unknown 3"),
+        (fleet.with_variable("auditBackups", json!(20)), EVERYTHING),
+        (
+            fleet.set(CLUSTER, &format!("{WORKERS}.9"), json!({"class": "general", "name": "new", "replicas": 0})),
+            EVERYTHING,
+        ),
         (fleet.set(CLUSTER, &format!("{WORKERS}.0.failureDomain"), json!("b")), "web replace 2"),
         (fleet.upgraded("v1.33.5"), "batch replace 1; controlPlane replace 3; web replace 2"),
     ];

@@ -43,11 +43,17 @@ pub(super) fn awaited(server: &ApiServer, object: &Value, siblings: &[ObjectRef]
     };
     let causes = status.items_at("details.causes");
     let faults: Vec<_> = match causes {
-        [] | [_] => vec![message.to_owned()],
+        [] | [_] => faults_in(message),
         _ => causes.iter().map(|it| format!("{}: {}", it.str_at("field"), it.str_at("message"))).collect(),
     };
     let awaited: Vec<_> = faults.iter().map(|fault| of_fault(fault)).collect::<Option<_>>()?;
     awaited.first().map(|ObjectRef { kind, name, .. }| format!("the change's {kind} {name}"))
+}
+
+/// A webhook that gives no causes joins its faults as `[spec.a: …, spec.b: …]`, and Gatekeeper gives each a line.
+fn faults_in(message: &str) -> Vec<String> {
+    let joint = regex!(r", ((?:spec|metadata)\.[^\s:]+: )|\n(\[[\w.-]+\] )");
+    joint.replace_all(message, "\0$1$2").split('\0').map(String::from).collect()
 }
 
 fn named_in(fault: &str, server: &ApiServer, object: &Value, siblings: &[ObjectRef]) -> Option<ObjectRef> {
