@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::namesakes::Namesakes;
 use super::script::Script;
+use super::slots::{Slot, defaults_of};
 use super::strays::{visit_strays, visit_texts};
 use crate::admit::variables::{
     class_passwords, cluster_passwords, entries_of, password_fields, undeclared_beside_passwords,
@@ -28,14 +29,15 @@ pub(super) struct Class {
     /// Whether `format: password` stands anywhere in it.
     has_mark: OnceLock<bool>,
     pub script: OnceLock<Script>,
+    slots: OnceLock<Vec<Slot>>,
 }
 
 impl Classes {
     pub fn among<'a>(objects: impl Iterator<Item = &'a Arc<Object>>) -> Self {
         let mut classes = Self::default();
         for object in objects.filter(|object| object.is(kinds::CLUSTER_CLASS)) {
-            let (passwords, has_mark, script) = Default::default();
-            let class = Class { object: object.clone(), passwords, has_mark, script };
+            let (passwords, has_mark, script, slots) = Default::default();
+            let class = Class { object: object.clone(), passwords, has_mark, script, slots };
             classes.0.slot(object.namespace(), object.name()).push(class);
         }
         classes
@@ -45,6 +47,27 @@ impl Classes {
     pub fn of(&self, cluster: &Value) -> Vec<&Class> {
         let Some((namespace, name)) = Topology::class_key(cluster) else { return Vec::new() };
         self.0.possible(namespace, name).into_iter().flatten().collect()
+    }
+
+    /// The parts of a Cluster's variables, or of a class's defaults, that a patch puts where a secret goes.
+    pub fn placed_as_secrets(&self, object: &Object, value: &mut Value) -> Vec<String> {
+        let mut secrets = Vec::new();
+        if object.is(kinds::CLUSTER_CLASS) {
+            let versions = self.0.possible(object.namespace(), object.name()).into_iter().flatten();
+            for slot in versions.flat_map(Class::slots) {
+                let of_definition =
+                    |it: &Value| slot.secrets_of(it.str_at("name"), &defaults_of(it.at("schema.openAPIV3Schema")));
+                secrets.extend(value.items_at("spec.variables").iter().flat_map(of_definition));
+            }
+        }
+        let slots: Vec<_> = self.of(value).into_iter().flat_map(Class::slots).collect();
+        if slots.is_empty() {
+            return secrets;
+        }
+        entries_of(value, &mut |entry| {
+            secrets.extend(slots.iter().flat_map(|slot| slot.secrets_of(entry.str_at("name"), &entry["value"])));
+        });
+        secrets
     }
 
     /// Visits the secrets in any value: an object, a part of one, or one that holds others.
@@ -107,6 +130,10 @@ impl Class {
     pub fn defines(&self, variable: &str) -> bool {
         let lists = ["spec.variables", "status.variables"].map(|list| self.object.value().items_at(list));
         lists.into_iter().flatten().any(|definition| definition["name"] == variable)
+    }
+
+    fn slots(&self) -> &[Slot] {
+        self.slots.get_or_init(|| Slot::all_in(self.patches()))
     }
 
     pub fn patches(&self) -> &[Value] {

@@ -139,7 +139,7 @@ fn finds_in<'a>(object: &'a Arc<Object>, classes: &Classes, finders: &[memmem::F
     if is_cluster || object.is(kinds::CLUSTER_CLASS) || token.find(spec.as_bytes()).is_some() {
         let mut value = if is_cluster { object.parse_intent() } else { object.parse() };
         classes.visit(&mut value, &mut |value, holds| finds.secrets.push((text_of(value, holds), holds)));
-        let mut shaped = Vec::new();
+        let mut shaped = classes.placed_as_secrets(object, &mut value);
         entries_of(&mut value, &mut |entry| shaped.extend(shaped_in(entry)));
         finds.secrets.extend(shaped.into_iter().map(|secret| (secret, Holds::Credential)));
         let has_secrets = || !finds.secrets.is_empty() || classes.of(&value).iter().any(|it| it.has_passwords());

@@ -14,7 +14,7 @@ const MIN_ENCODED_BYTES: usize = 8;
 const MIN_FRAGMENT_BYTES: usize = 12;
 const MAX_ENCODING_DEPTH: usize = 2;
 /// A secret shorter than this is sought only as a whole value, or in quotes.
-const MIN_WORD_BYTES: usize = 4;
+pub(crate) const MIN_WORD_BYTES: usize = 4;
 /// The most that building an automaton takes for each byte that it looks for.
 const AUTOMATON_BYTES_PER_BYTE: usize = 128;
 

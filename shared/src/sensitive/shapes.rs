@@ -35,7 +35,7 @@ static IN_CONTEXT: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x)
         ://[^[:space:]/:@"']*:([^[:space:]"']+)@
       | (?i-u:proxy)["']?\ *[=:\ ]\ *["']?[[:word:].%\\-]+:([^[:space:]"'/][^[:space:]"']*)@
-      | (?:^|[[:space:]="'])[[:word:].%\\-]+:([^[:space:]"'/]+)@(?:[[:word:].-]+:[0-9]{1,5}(?-u:\b)|tcp\()
+      | (?:^|[[:space:]="'])[[:word:].%\\-]+:([^[:space:]"'/]+)@(?:[[:word:].-]+:[0-9]{1,5}(?-u:\b)|[[:word:]-]+\.[[:word:]]|tcp\()
       | (?:Bearer|bearer|(?i-u:authorization)"?:\ *"?(?i-u:basic|token))\ +([[:word:].~+/=-]{8,})
       | (?-u:\b)auth\\?"?\ *[:=]\ *\\?["']?([[:alnum:]+/]{16,}=*)
       | (?-u:\b)(?:curl|wget|ctr|crictl)\ (?:[^\n|;]*\ )?(?:-[[:alnum:]]*?[uU]|--user|--proxy-user|--creds)[\ =]*["']?[^[:space:]:]+:([^[:space:]"']+)
@@ -82,6 +82,7 @@ pub(super) fn anywhere(text: &str) -> Vec<Range<usize>> {
     let in_context = IN_CONTEXT.captures_iter(&parted).filter_map(|found| found.iter().skip(1).flatten().next());
     let in_context = in_context.filter(|found| !starts_with_port(found.as_str()));
     let in_context = in_context.filter(|found| !text[found.end()..].starts_with("@sha256:"));
+    let in_context = in_context.filter(|found| !is_address(text, found.start()));
     let in_context = in_context.map(|found| unquoted(text, found.range())).filter(|it| is_value(text, it));
     tokens(text).chain(in_context).chain(key_lines(text)).collect()
 }
@@ -182,6 +183,11 @@ fn unquoted(text: &str, range: Range<usize>) -> Range<usize> {
     let found = &text[range.clone()];
     let is_quoted = found.len() >= 2 && ['"', '\''].into_iter().any(|it| found.starts_with(it) && found.ends_with(it));
     if is_quoted { range.start + 1..range.end - 1 } else { range }
+}
+
+/// As in `mailto:jane@example.com`, or a member of a role.
+fn is_address(text: &str, at: usize) -> bool {
+    regex!(r#"(?:^|[[:space:]="'])(?:mailto|sip|email|oidc|group|serviceAccount):$"#).is_match(just_before(text, at))
 }
 
 /// As in `https://host:8443/a@b`.

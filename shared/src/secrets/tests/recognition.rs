@@ -62,6 +62,7 @@ fn well_known_shapes_are_cut_out_and_the_rest_stays() {
         ("export DB_PASSWORD='$hunter2'; curl -u 'me:$(x)'", "export DB_PASSWORD='#'; curl -u 'me:#'"),
         ("HTTP_PROXY=me:hunter2@proxy run", "HTTP_PROXY=me:#@proxy run"),
         ("me:hunter2@proxy:3128", "me:#@proxy:3128"),
+        ("me:hunter2@mirror.example/v2", "me:#@mirror.example/v2"),
         ("<a><user>me</user><password>hunter2</password></a>", "<a><user>me</user><password>#</password></a>"),
         ("<db:apiKey a=\"b\">\n <![CDATA[x]]>\n</db:apiKey>", "<db:apiKey a=\"b\">\n <![CDATA[#]]>\n</db:apiKey>"),
         ("<add key=\"dbPassword\" value=\"hunter2\"/>", "<add key=\"dbPassword\" value=\"#\"/>"),
@@ -82,6 +83,7 @@ fn well_known_shapes_are_cut_out_and_the_rest_stays() {
         "curl -u \"me:$PASS\" && sh -c 'login --password $PASS'",
         "aws configure set region north\nproxy_pass http://backend;\npasswd root\npassword include system-auth",
         "pull image:tag@sha256:00 && git clone git@host:22/a && HTTP_PROXY=http://proxy:3128 mail mailto:a@b",
+        "mailto:jane@example.com serviceAccount:ci@shop.iam.example --user=oidc:jane@example.com",
         "client-key: /etc/kubernetes/key.pem",
         "-----BEGIN CERTIFICATE-----\nMIIEow\n-----END CERTIFICATE-----",
     ] {
@@ -164,4 +166,24 @@ fn a_finding_quotes_no_line_that_may_hold_a_secret() {
     }
     let secret = header("Secret", "v1") + "stringdata: {key: hunter2}\n";
     assert!(!format!("{:?}", sent(&Upload::new(&inputs(&secret), Salt::new(1)))).contains("hunter"));
+}
+
+#[test]
+fn a_variable_is_withheld_where_a_patch_puts_it_in_a_secrets_place() {
+    for (command, value) in [
+        ("use-mirror http://{{ .login }}", "me:SECRET@mirror"),
+        ("use-mirror http://me:{{ .proxy.key }}@mirror", "SECRET"),
+        ("curl -u {{ .login | quote }} https://mirror", "me:SECRET"),
+        ("join --token {{ with .proxy }}{{ .key }}{{ end }}", "SECRET"),
+        ("export API_KEY={{ with .login }}{{ . }}{{ end }}", "SECRET"),
+    ] {
+        let [old, new] = ["hunter1", "hunter2"].map(|secret| fleet(&[command], &value.replace("SECRET", secret)));
+        for inputs in [between(&old, &new), against(&reopened(&old.running()), &new)] {
+            let report = planned(&inputs);
+            assert!(!text(&report).contains("hunter") && report.summary.replace == 3, "{}", text(&report));
+        }
+        assert!(!snapshot_of(&old.running()).contains("hunter"), "{command}");
+    }
+    let [old, new] = ["a.example", "b.example"].map(|host| fleet(&["use-mirror http://{{ .login }}"], host));
+    assert!(!text(&planned(&between(&old, &new))).contains("withheld"));
 }
