@@ -23,6 +23,8 @@ pub(in crate::output) enum Mark {
     Held,
     UnderWay,
     Later,
+    /// Nothing is said of it, but an error or a blind spot that names no Cluster may reach it.
+    NotCleared,
     Warning,
     Create,
     Update,
@@ -46,11 +48,11 @@ impl Mark {
             Self::Held => ("Held", Tone::Waiting),
             Self::UnderWay => ("Under way", Tone::Changed),
             Self::Later => ("Due later", Tone::Waiting),
+            Self::NotCleared => ("Not cleared", Tone::Unsure),
             Self::Warning => ("Warning", Tone::Changed),
             Self::Create => ("Create", Tone::Added),
             Self::Update => ("Update", Tone::Changed),
             Self::Note => ("Note", Tone::Quiet),
-            // A blind spot or an error that names no Cluster may hide one.
             Self::Unchanged => ("No change found", Tone::Quiet),
         }
     }
@@ -124,14 +126,19 @@ pub(in crate::output) fn of_clusters(report: &Report) -> BTreeMap<String, Marks>
             marks.insert(Mark::Update);
         }
     }
+    let mut unmarked = Mark::Unchanged;
     for finding in &report.findings {
-        let Some(object) = &finding.object else { continue };
-        let Some(cluster) = parts.cluster_of(object) else { continue };
+        let Some((object, cluster)) = finding.object.as_ref().and_then(|it| Some((it, parts.cluster_of(it)?))) else {
+            if finding.blind_spot || finding.severity == Severity::Error {
+                unmarked = Mark::NotCleared;
+            }
+            continue;
+        };
         let found = Mark::of_finding(finding).into_iter().filter(|found| *found != Mark::Note);
         clusters.entry((&object.namespace, cluster)).or_default().extend(found);
     }
     let named = clusters.into_iter().map(|((namespace, name), marks)| (qualified(namespace, name), marks));
-    named.map(|(name, marks)| (name, if marks.is_empty() { Marks::from([Mark::Unchanged]) } else { marks })).collect()
+    named.map(|(name, marks)| (name, if marks.is_empty() { Marks::from([unmarked]) } else { marks })).collect()
 }
 
 /// The Cluster of each object that the report places in one, by namespace, kind and name.

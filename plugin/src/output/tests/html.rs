@@ -45,3 +45,15 @@ fn what_the_last_line_leaves_out_still_colours_the_verdict() {
     assert!(unknown.contains("passed, but not all is known"), "{unknown}");
     assert!(unknown.contains("<b>1 hosted control plane</b>: no table has it"), "{unknown}");
 }
+
+#[test]
+fn no_cluster_is_unchanged_while_a_fault_that_names_none_may_reach_it() {
+    for (severity, is_blind, is_cleared) in
+        [("error", false, false), ("warning", true, false), ("warning", false, true)]
+    {
+        let finding = json!({"code": "not-checked", "severity": severity, "message": "a class", "blindSpot": is_blind});
+        let owner = json!({"namespace": "ns", "cluster": "shop", "kind": "Any", "name": "shop", "create": 0});
+        let html = shown(Format::Html, &report(json!({"findings": [finding], "owners": [owner]})));
+        assert_eq!((html.contains("No change found"), html.contains("Not cleared")), (is_cleared, !is_cleared));
+    }
+}

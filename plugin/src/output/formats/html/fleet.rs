@@ -76,6 +76,9 @@ impl Fleet {
             };
             let words = match mark {
                 Mark::Error | Mark::BlindSpot => "Machines may go here that the totals do not count. See the findings.",
+                Mark::NotCleared => {
+                    "An error or a blind spot that names no Cluster may hide a change. See the findings."
+                }
                 Mark::Later => "No Machine goes now, but some are due at a set time, or once the errors are mended.",
                 Mark::Held => "No Machine goes, since a hold stops it. See its timeline.",
                 Mark::Warning => "No Machine was found to come or go. See the findings.",
