@@ -115,7 +115,9 @@ impl<'a> Fleet<'a> {
     /// The order of an upgrade hangs on which owners are held, and only the rollout rules know that.
     fn reconcile(&self, controller: &Controller, states: BeforeAfter, key: &ClusterKey) -> (DesiredOwners, Reconciled) {
         let judges_machines = self.question.judges_machines();
-        let judge = |owners| if judges_machines { rollout::judge(states, key, owners).machines } else { Vec::new() };
+        let judge = |owners| {
+            if judges_machines { rollout::judge(states, key, owners).into_fates() } else { Default::default() }
+        };
         controller.reconcile(key, &judge)
     }
 

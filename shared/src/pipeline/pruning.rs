@@ -1,6 +1,6 @@
 //! The objects that left the files, by what their appliers do with them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -10,7 +10,9 @@ use super::load::Management;
 use crate::admit::apply::appliers::{Appliers, Fate, Prune};
 use crate::admit::apply::cascade::{self, Causes};
 use crate::admit::apply::{AppliedObject, prune};
+use crate::base::kinds::SECRET;
 use crate::load::manifest::Object;
+use crate::load::owners::SecretNeed;
 use crate::load::state::State;
 use crate::ocm;
 use crate::report::codes::scope::LEFT_THE_FILES;
@@ -82,9 +84,13 @@ pub(super) fn that_matter(absent: &State, after: &State) -> State {
     }
     let taken = cascade::taken(absent, after);
     let causes = Causes::of(taken.iter().filter(|object| object.group_kind().is_cluster_api()));
+    let holders = if absent.of_kind(SECRET).is_empty() { &[][..] } else { after.all() };
+    let needed: BTreeSet<_> =
+        holders.iter().flat_map(|it| SecretNeed::of_object(it)).map(|need| (need.namespace, need.name)).collect();
     let matters = |object: &Object| {
+        let is_needed = object.is(SECRET) && needed.contains(&(object.namespace().into(), object.name().into()));
         let is_cluster_apis = object.group_kind().is_cluster_api() || object.defines_cluster_api_kind();
-        is_cluster_apis || causes.include(object) || ocm::is_part(object)
+        is_cluster_apis || is_needed || causes.include(object) || ocm::is_part(object)
     };
     State::new(absent.all().iter().filter(|object| matters(object)).cloned())
 }

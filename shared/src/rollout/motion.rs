@@ -1,11 +1,13 @@
 //! What the timeline needs to know of an owner, beside the verdicts on its Machines.
 
+use std::collections::BTreeSet;
+
 use super::assessment::Assessment;
 use super::cluster_view::ClusterView;
 use super::machine::{Machine, Truth};
 use super::owner_plan::{Limits, OwnerPlan};
 use super::remediation::Fate;
-use super::{boot_time, preflight};
+use super::{boot_time, hosts, preflight};
 use crate::base::kinds::{MACHINE, MACHINE_POOL};
 use crate::base::labels::CLONED_FROM_NAME;
 use crate::load::model::KubernetesVersion;
@@ -38,6 +40,8 @@ pub(crate) struct Motion {
     pub uncounted: usize,
     /// The Machines that it has yet to make for an upgrade that is under way.
     pub behind: usize,
+    /// The names of the Machines whose successor cannot have their host.
+    pub rehoused: BTreeSet<String>,
     /// The kind and name of what its Machines are made from.
     pub template: Option<(String, String)>,
     pub boot_time: Option<Seconds>,
@@ -94,6 +98,7 @@ impl Motion {
             gone_first: staying.filter(|(_, it)| goes_anyway(it) && it.against.outdated.is_empty()).count(),
             uncounted: newcomers + if target.is_pinned { replicas.min(present).saturating_sub(today) } else { 0 },
             behind: target.before.as_ref().filter(|_| !target.route.legs.is_empty()).map_or(0, |it| behind(it, plan)),
+            rehoused: hosts::rehoused(view, target, plan),
             template: if is_at_rest { None } else { template(view, owner) },
             boot_time: boot_time::of(machines()),
         }

@@ -3,13 +3,9 @@
 use std::collections::HashMap;
 
 use crate::load::owners::ClusterKey;
-use crate::report::codes::rollout::{INFRASTRUCTURE_TEMPLATE_CHANGED, VERSION_CHANGED};
+use crate::report::codes::rollout::VERSION_CHANGED;
 use crate::report::{Action, Capacity, HostedEffect, Machine, OwnerRef, Reason, Tally};
 use crate::rollout::{Motion, Outcome};
-
-/// The fields by which a machine template chooses among a pool of hosts: Metal3's, Tinkerbell's, Sidero's, and that of
-/// BYOH and Elemental.
-const HOST_SELECTORS: [&str; 4] = ["hostSelector", "hardwareAffinity", "serverClassRef", "selector"];
 
 pub(super) struct Pool<'a> {
     pub kind: &'a str,
@@ -62,7 +58,7 @@ impl<'a> Pool<'a> {
         self.tally.add(machine);
         match machine.action {
             Action::Replace => {
-                self.rehoused += usize::from(machine.reasons.iter().any(selects_other_hosts));
+                self.rehoused += usize::from(self.motion.rehoused.contains(&machine.name));
                 self.has_older_machines |= machine.reasons.iter().any(|reason| reason.code == VERSION_CHANGED.name);
             }
             Action::Delete => self.certainly_deleted += usize::from(!machine.above_minimum),
@@ -120,10 +116,4 @@ impl<'a> Pool<'a> {
         let touched = if route.legs.len() > 1 { *replicas } else { touched };
         Some(lowest.min(replicas.saturating_sub(unavailable.min(touched))))
     }
-}
-
-fn selects_other_hosts(reason: &Reason) -> bool {
-    let selects = |path: &str| path.split(['.', '[']).next().is_some_and(|field| HOST_SELECTORS.contains(&field));
-    reason.code == INFRASTRUCTURE_TEMPLATE_CHANGED.name
-        && reason.changes.iter().any(|change| selects(change.path.trim_start_matches("spec.template.spec.")))
 }

@@ -61,7 +61,17 @@ pub(crate) fn add_outside(report: &mut Report, key: &ClusterKey, outcome: &Outco
 
 /// A Cluster without Machines has no verdict that could carry it.
 fn doubt(ClusterKey { namespace, name, .. }: &ClusterKey, outcome: &Outcome) -> Option<String> {
-    outcome.is_in_doubt.then(|| format!("Cluster {namespace}/{name} could not be planned in full"))
+    let more = outcome.may_need_more.as_ref().map(|why| format!("Cluster {namespace}/{name} may need more, as {why}"));
+    outcome.is_in_doubt.then(|| format!("Cluster {namespace}/{name} could not be planned in full")).or(more)
+}
+
+/// Whether a Cluster makes more Machines, or needs more hosts, in `other` than in `outcome`.
+pub(crate) fn needs_more(other: &Outcome, outcome: &Outcome) -> bool {
+    let needs = |outcome| {
+        let totals = Course::of(&ClusterKey::default(), outcome).map(|course| course.totals);
+        totals.map_or([0; 3], |it| [it.provision, it.extra_hosts, it.spare_hosts])
+    };
+    needs(other).into_iter().zip(needs(outcome)).any(|(theirs, ours)| theirs > ours)
 }
 
 impl Course {

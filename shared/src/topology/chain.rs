@@ -7,15 +7,15 @@ use capi_check_schema::path::FieldPath;
 use super::reconcile::{GroupStep, Reconcile};
 use super::reconcile_errors::{self, Stop};
 use super::role::Group;
-use super::stalls;
+use super::stalls::{self, Fate};
 use crate::load::field_error::FieldError;
 use crate::load::model::KubernetesVersion;
 use crate::load::owners::Hold;
 use crate::report::codes::topology::TOPOLOGY_BLOCKED;
 use crate::report::{Code, Finding, Reason, Severity};
 
-/// What holds an owner's Machines once it has a version, if anything does. The error says why it cannot get it.
-type Trial = Result<Option<Reason>, Vec<Stop>>;
+/// How an owner fares once it has a version. The error says why it cannot get it.
+type Trial = Result<Fate, Vec<Stop>>;
 
 pub(super) struct Chain<'p> {
     reconcile: &'p Reconcile<'p>,
@@ -33,7 +33,8 @@ pub(super) struct Chain<'p> {
 /// How a step turns out.
 pub(super) enum Tried {
     AsAtTarget,
-    Finishes,
+    /// With what may keep its new Machines from coming up.
+    Finishes(Vec<Finding>),
     /// The owner gets the version, and its Machines stay as they are today.
     Stalls(Reason),
     Fails,
@@ -63,10 +64,10 @@ impl<'p> Chain<'p> {
         let trial =
             if group == Group::ControlPlane { self.try_plane(version) } else { self.try_worker(group, version) };
         let stops = match trial {
-            Ok(None) => return Tried::Finishes,
-            Ok(Some(why)) if !has_moved => return Tried::Stalls(why),
+            Ok(Fate { stall: None, obstacles }) => return Tried::Finishes(obstacles),
+            Ok(Fate { stall: Some(why), .. }) if !has_moved => return Tried::Stalls(why),
             // The verdicts are on today's Machines, which are gone by then, so no rule of theirs would tell of this.
-            Ok(Some(why)) => vec![Stop::at(self.never_finishes(group, why))],
+            Ok(Fate { stall: Some(why), .. }) => vec![Stop::at(self.never_finishes(group, why))],
             Err(stops) => stops,
         };
         self.fail(group, version, stops);
@@ -80,16 +81,16 @@ impl<'p> Chain<'p> {
 
     fn try_plane(&mut self, version: &KubernetesVersion) -> Trial {
         let step = self.written(Group::ControlPlane, version)?;
-        let stall = stalls::once_written(self.reconcile, &[&step]).remove(&0);
+        let fate = stalls::once_written(self.reconcile, &[&step]).remove(&0).unwrap_or_default();
         self.plane = Some(step);
-        Ok(stall)
+        Ok(fate)
     }
 
     fn try_worker(&mut self, group: Group<'p>, version: &KubernetesVersion) -> Trial {
         if self.workers.as_ref().is_none_or(|(tried, _)| tried != version) {
             self.workers = Some((version.clone(), self.try_workers(version)));
         }
-        self.workers.as_mut().and_then(|(_, trials)| trials.remove(&group)).unwrap_or(Ok(None))
+        self.workers.as_mut().and_then(|(_, trials)| trials.remove(&group)).unwrap_or_else(|| Ok(Fate::default()))
     }
 
     fn try_workers(&self, version: &KubernetesVersion) -> BTreeMap<Group<'p>, Trial> {
@@ -103,8 +104,10 @@ impl<'p> Chain<'p> {
             }
         }
         let all: Vec<_> = written.iter().chain(&self.plane).collect();
-        let mut stalled = stalls::once_written(reconcile, &all);
-        trials.extend(written.iter().enumerate().map(|(index, step)| (step.group, Ok(stalled.remove(&index)))));
+        let mut fates = stalls::once_written(reconcile, &all);
+        for (index, step) in written.iter().enumerate() {
+            trials.insert(step.group, Ok(fates.remove(&index).unwrap_or_default()));
+        }
         trials
     }
 

@@ -26,7 +26,7 @@ pub(super) fn unexplained<'p>(reconcile: &Reconcile<'p>) -> Option<&'p str> {
     let consultation = reconcile.consultation.map(|it| Consultation::new(subject(it), false));
     let consultation = consultation.as_ref();
     let as_it_was =
-        Reconcile { states, new: old, current: &current, judge: &|_| Vec::new(), consultation, ..*reconcile };
+        Reconcile { states, new: old, current: &current, judge: &|_| Default::default(), consultation, ..*reconcile };
     (!as_it_was.fails(old.cluster.defaulted(&old.blueprint).1)).then_some(message)
 }
 

@@ -9,7 +9,7 @@ use super::role::{Group, Part};
 use super::{Controller, Purpose, upgrade_plan};
 use crate::load::before_after::{ApiObject, Baseline, BeforeAfter};
 use crate::load::owners::{DesiredOwners, Hold, LiftedHold, MachineOwner, Route};
-use crate::report::{Change, Finding, Generated, Machine, Reason, UpdateAction};
+use crate::report::{Change, Finding, Generated, Machine, OwnerRef, Reason, UpdateAction};
 
 pub(super) struct Reconcile<'p> {
     pub controller: &'p Controller<'p>,
@@ -154,5 +154,5 @@ pub(super) struct Synced {
     pub changes: Vec<Change>,
 }
 
-/// What becomes of a Cluster's Machines under these owners.
-pub(crate) type Judge<'j> = &'j dyn Fn(DesiredOwners) -> Vec<Machine>;
+/// What becomes of a Cluster's Machines under these owners, and what may keep each owner's new ones from coming up.
+pub(crate) type Judge<'j> = &'j dyn Fn(DesiredOwners) -> (Vec<Machine>, Vec<(OwnerRef, Finding)>);

@@ -9,17 +9,26 @@ use crate::base::json::Json;
 use crate::base::kinds::MACHINE;
 use crate::load::owners::{DesiredOwners, MachineOwner};
 use crate::report::codes::rollout::VERSION_CHANGED;
-use crate::report::{Action, Reason};
+use crate::report::{Action, Finding, OwnerRef, Reason};
 
-/// By the index of a step, what holds its owner's Machines at another version.
+/// How an owner fares at a version.
+#[derive(Default)]
+pub(super) struct Fate {
+    /// What holds its Machines at another version.
+    pub stall: Option<Reason>,
+    /// What may keep its new Machines from coming up. An owner that has lost all its old ones counts as upgraded.
+    pub obstacles: Vec<Finding>,
+}
+
+/// By the index of a step.
 #[derive(Default)]
 pub(super) struct Stalls {
     /// Whether Machines of several versions run already.
     pub is_upgrading: bool,
     /// At the version that it has.
-    pub now: BTreeMap<usize, Reason>,
+    pub now: BTreeMap<usize, Fate>,
     /// Once it is given the topology's.
-    pub once_moved: BTreeMap<usize, Reason>,
+    pub once_moved: BTreeMap<usize, Fate>,
 }
 
 impl Stalls {
@@ -37,8 +46,8 @@ impl Stalls {
     }
 }
 
-/// By index, what holds each owner's Machines once these steps are written.
-pub(super) fn once_written(reconcile: &Reconcile, steps: &[&GroupStep]) -> BTreeMap<usize, Reason> {
+/// By index, how each owner fares once these steps are written.
+pub(super) fn once_written(reconcile: &Reconcile, steps: &[&GroupStep]) -> BTreeMap<usize, Fate> {
     ask(reconcile, steps, |_| true)
 }
 
@@ -49,11 +58,7 @@ fn has_mixed_versions(reconcile: &Reconcile) -> bool {
     members.iter().any(|member| member.is(MACHINE) && member.spec().str_at("version") != plane.owner.version())
 }
 
-fn ask(
-    reconcile: &Reconcile,
-    steps: &[&GroupStep],
-    is_written: impl Fn(&GroupStep) -> bool,
-) -> BTreeMap<usize, Reason> {
+fn ask(reconcile: &Reconcile, steps: &[&GroupStep], is_written: impl Fn(&GroupStep) -> bool) -> BTreeMap<usize, Fate> {
     let mut owners = DesiredOwners::default();
     let mut asked = HashMap::new();
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.group != Group::InfrastructureCluster) {
@@ -64,24 +69,28 @@ fn ask(
             let children = step.written.iter().filter(|it| matches!(it.part, Part::Infrastructure | Part::Bootstrap));
             owners.written.extend(children.map(|it| it.resource.clone()));
         }
-        if !may_be_empty(reconcile, &existing.owner) {
-            let is_moved = target.latest().version() != existing.owner.version();
-            asked.insert((existing.owner.kind().name, existing.owner.name()), (index, is_moved));
-        }
+        let is_moved = target.latest().version() != existing.owner.version();
+        let can_stall = !may_be_empty(reconcile, &existing.owner);
+        asked.insert((existing.owner.kind().name, existing.owner.name()), (index, is_moved, can_stall));
         owners.targets.push(target);
     }
 
-    let mut stalls = BTreeMap::new();
-    for machine in (reconcile.judge)(owners).iter().filter(|machine| machine.action == Action::Held) {
-        let Some(&(index, is_moved)) = asked.get(&(machine.owner.kind.as_str(), machine.owner.name.as_str())) else {
-            continue;
-        };
+    let (machines, obstacles) = (reconcile.judge)(owners);
+    let asked_of = |owner: &OwnerRef| asked.get(&(owner.kind.as_str(), owner.name.as_str())).copied();
+    let mut fates: BTreeMap<usize, Fate> = BTreeMap::new();
+    for machine in machines.iter().filter(|machine| machine.action == Action::Held) {
+        let Some((index, is_moved, true)) = asked_of(&machine.owner) else { continue };
         let lags = is_moved || machine.reasons.iter().any(|reason| reason.code == VERSION_CHANGED.name);
         if let Some(hold) = machine.reasons.first().filter(|_| lags) {
-            stalls.entry(index).or_insert_with(|| hold.clone());
+            fates.entry(index).or_default().stall.get_or_insert_with(|| hold.clone());
         }
     }
-    stalls
+    for (owner, finding) in obstacles {
+        if let Some((index, ..)) = asked_of(&owner) {
+            fates.entry(index).or_default().obstacles.push(finding);
+        }
+    }
+    fates
 }
 
 /// A pool without Machines finishes at once, and manifests do not show whether the autoscaler has emptied it.

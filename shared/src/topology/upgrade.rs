@@ -9,7 +9,7 @@ use super::holds::{blocking_hook, concurrency, deferral};
 use super::reconcile::{GroupStep, Reconcile};
 use super::reconcile_errors::Stop;
 use super::role::Group;
-use super::stalls::Stalls;
+use super::stalls::{Fate, Stalls};
 use super::upgrade_plan::{Plan, Planner};
 use crate::load::field_error::FieldError;
 use crate::load::model::{KubernetesVersion, WorkerKind};
@@ -38,6 +38,7 @@ struct Member<'p> {
     version: KubernetesVersion,
     /// The versions that it has been given.
     taken: Vec<Leg>,
+    obstacles: Vec<(KubernetesVersion, Finding)>,
     /// What holds those that wait for it, while it is upgrading and does not finish.
     stall: Option<Hold>,
     stall_once_moved: Option<Hold>,
@@ -112,6 +113,7 @@ pub(super) fn play<'p>(
         let step = &mut steps[member.index];
         step.is_delayed = member.is_delayed || stalls.is_upgrading;
         (step.route.legs, step.route.is_guessed) = (member.taken.clone(), sequence.planner.asks_extension());
+        step.route.obstacles.clone_from(&member.obstacles);
         if member.taken.is_empty() {
             step.hold = member.hold.clone().or_else(|| wait.clone());
             step.doubts_of_hold.extend(sequence.doubt_of_extension(member));
@@ -241,12 +243,12 @@ impl Sequence<'_> {
 
 impl<'p> Member<'p> {
     fn at(index: usize, group: Group<'p>, version: KubernetesVersion) -> Self {
-        let (taken, stall, stall_once_moved, hold) = Default::default();
-        Self { index, group, version, taken, stall, stall_once_moved, is_refused: false, hold, is_delayed: false }
+        let (taken, obstacles, stall, stall_once_moved, hold, is_refused, is_delayed) = Default::default();
+        Self { index, group, version, taken, obstacles, stall, stall_once_moved, is_refused, hold, is_delayed }
     }
 
     fn of(index: usize, step: &GroupStep<'p>, stalls: &Stalls) -> Option<Self> {
-        let stall = |found: &BTreeMap<usize, Reason>| Some(behind(step.group, found.get(&index)?.clone()));
+        let stall = |found: &BTreeMap<usize, Fate>| Some(behind(step.group, found.get(&index)?.stall.clone()?));
         Some(Self {
             stall: stall(&stalls.now),
             stall_once_moved: stall(&stalls.once_moved),
@@ -262,7 +264,10 @@ impl<'p> Member<'p> {
         }
         match chain.try_step(self.group, version, !self.taken.is_empty() && self.stall.is_none()) {
             Tried::AsAtTarget => {}
-            Tried::Finishes => self.stall_once_moved = None,
+            Tried::Finishes(obstacles) => {
+                self.stall_once_moved = None;
+                self.obstacles.extend(obstacles.into_iter().map(|finding| (version.clone(), finding)));
+            }
             Tried::Stalls(why) => self.stall_once_moved = Some(behind(self.group, why)),
             Tried::Fails => return false,
         }

@@ -21,14 +21,8 @@ pub(super) fn names(reader: &Reader<'_>) -> BTreeSet<(String, String)> {
     if reader.scope.purpose == Purpose::Admission {
         return BTreeSet::new();
     }
-    let may_name_one = |object: &&Arc<Object>| {
-        let is_of_machine = object.controller().is_some_and(|(kind, _)| kind == kinds::MACHINE.name);
-        [kinds::BOOTSTRAP_GROUP, kinds::CONTROL_PLANE_GROUP].contains(&object.group_kind().group)
-            && !is_of_machine
-            && object.spec_json().is_some_and(|spec| spec.contains("ecret"))
-    };
-    (reader.found.objects.par_iter().chain(reader.files).filter(may_name_one))
-        .flat_map_iter(|object| SecretNeed::all_in(&object.spec(), object.kind(), object.namespace()))
+    (reader.found.objects.par_iter().chain(reader.files))
+        .flat_map_iter(|object| SecretNeed::of_object(object))
         .map(|need| (need.namespace, need.name))
         .collect()
 }

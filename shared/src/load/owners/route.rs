@@ -2,6 +2,7 @@
 
 use super::Hold;
 use crate::load::model::KubernetesVersion;
+use crate::report::Finding;
 
 /// Empty for an owner that is written once, and at once.
 #[derive(Clone, Default)]
@@ -16,6 +17,8 @@ pub(crate) struct Route {
     pub created_in: usize,
     /// Whether the class's edit rolls it before the Cluster's does.
     pub is_rolled_twice: bool,
+    /// What may keep its Machines from coming up at each version, where the upgrade goes on all the same.
+    pub obstacles: Vec<(KubernetesVersion, Finding)>,
 }
 
 impl Route {

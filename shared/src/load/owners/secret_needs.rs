@@ -5,6 +5,8 @@ use capi_check_schema::syntax::is_dns_subdomain;
 use serde_json::Value;
 
 use crate::base::json::Json;
+use crate::base::kinds;
+use crate::load::manifest::Object;
 use crate::load::secret::is_valid_key;
 
 /// Sets of keys, of which any one will do. With none, the Secret only has to exist.
@@ -44,6 +46,14 @@ impl SecretNeed {
         let mut search = Search { is_rke2: kind.starts_with("RKE2"), namespace, trail: Vec::new(), found: Vec::new() };
         search.visit(configuration);
         search.found
+    }
+
+    /// Those of a configuration that new Machines are made from. A Machine's own copy has none.
+    pub fn of_object(object: &Object) -> Vec<Self> {
+        let may_name_one = [kinds::BOOTSTRAP_GROUP, kinds::CONTROL_PLANE_GROUP].contains(&object.group_kind().group)
+            && object.controller().is_none_or(|(kind, _)| kind != kinds::MACHINE.name)
+            && object.spec_json().is_some_and(|spec| spec.contains("ecret"));
+        if may_name_one { Self::all_in(&object.spec(), object.kind(), object.namespace()) } else { Vec::new() }
     }
 
     /// For a Machine that names its bootstrap data itself.

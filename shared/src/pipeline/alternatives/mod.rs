@@ -24,8 +24,9 @@ use crate::load::state::State;
 use crate::report::codes::apply::FIELD_NOT_REMOVED;
 use crate::report::codes::scope::LEFT_THE_FILES;
 use crate::report::codes::topology::UPGRADE_HELD;
-use crate::report::{Action, Advice, Finding, Machine, Owner, Reason};
+use crate::report::{Action, Advice, Finding, Machine, Owner, Reason, Severity};
 use crate::rollout::Outcome;
+use crate::timeline;
 
 /// Another way that the apply may turn out.
 pub(super) struct Alternative {
@@ -96,8 +97,12 @@ fn without_runtime_sdk(admitted: &Admitted) -> Option<Alternative> {
     })
 }
 
-/// Makes each Machine unknown that stays in `outcome` and may go in `other`.
+/// Makes each Machine unknown that stays in `outcome` and may go in `other`, and the totals a lower bound if
+/// those of `other` are greater.
 pub(super) fn doubt_where_different(outcome: &mut Outcome, other: Outcome, doubt: &Reason) {
+    if outcome.may_need_more.is_none() && timeline::needs_more(&other, outcome) {
+        outcome.may_need_more = Some(doubt.message.clone());
+    }
     let is_disturbed = |owner: &Owner| owner.hosted.as_ref().is_some_and(|it| it.effect.is_disruptive());
     if other.owners.iter().any(is_disturbed) && !outcome.owners.iter().any(is_disturbed) {
         outcome.owners.iter_mut().filter_map(|it| it.hosted.as_mut()).for_each(|it| it.doubt(doubt.clone()));
@@ -120,8 +125,13 @@ pub(super) fn doubt_where_different(outcome: &mut Outcome, other: Outcome, doubt
     outcome.machines.extend(unlisted);
 
     if !outcome.findings.iter().any(|finding| finding.blind_spot) {
-        let doubted =
-            |finding: Finding| Finding { message: format!("{}: {}", doubt.message, finding.message), ..finding };
+        let doubted = |mut finding: Finding| {
+            // What stops new Machines only the other way is not certain, and leaves the counts as they are.
+            if other.obstacles.iter().any(|(_, it)| it.message == finding.message) {
+                (finding.severity, finding.blind_spot) = (Severity::Warning, false);
+            }
+            Finding { message: format!("{}: {}", doubt.message, finding.message), ..finding }
+        };
         outcome.findings.extend(other.findings.into_iter().filter(|finding| finding.blind_spot).map(doubted));
     }
 }

@@ -120,7 +120,7 @@ impl<'a> Releases<'a> {
 impl UnderRelease<'_> {
     fn judge(&self, key: &ClusterKey) -> (Outcome, Reconciled) {
         let (owners, reconciled) =
-            self.controller.reconcile(key, &|owners| rollout::judge(self.states, key, owners).machines);
+            self.controller.reconcile(key, &|owners| rollout::judge(self.states, key, owners).into_fates());
         let mut outcome = rollout::judge(self.states, key, owners);
         rollout::count_worst_case(&mut outcome);
         (outcome, reconciled)

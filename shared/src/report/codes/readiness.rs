@@ -4,8 +4,8 @@ super::codes! {
     REMOVED_FLAG = "removed-flag", Error {
         title: "A flag or feature gate is not accepted by this version of Kubernetes",
         explanation: "The component exits at once, so the first new Machine never comes up and the old ones are held. \
-            Drop the setting in the same change as the version. It is only a warning where the program comes with the \
-            node image, as the kubelet and kubeadm do, or where no Machine is sure to be made.",
+            Drop the setting in the same change as the version. It is only a warning where a patch, a command or a \
+            distribution's own build may let it pass, or where no Machine is sure to be made.",
     }
     BOOTSTRAP_SECRET_MISSING = "bootstrap-secret-missing", Error {
         title: "A Secret or key that new Machines are made from is absent",

@@ -78,7 +78,7 @@ pub(super) fn find(configuration: &Configuration, version: &str, duty: Duty) -> 
                 let path = configuration.at.fields(place).join(&argument.path);
                 let (fault, help) = in_words(component, setting, name, minor);
                 let obstacle = Obstacle::new(&REMOVED_FLAG, &configuration.object, path, fault, help);
-                found.push(Obstacle { unless: unless(configuration, component, name), ..obstacle });
+                found.push(Obstacle { unless: unless(configuration, duty, (place, component), name), ..obstacle });
             }
         }
     }
@@ -139,16 +139,32 @@ fn in_words(component: Component, setting: Setting, name: &str, minor: u64) -> (
     (format!("{component} {refused} from v1.{minor} on"), format!("{remedy}, at the latest together with the upgrade"))
 }
 
-/// Only the control plane's images are sure to be Kubernetes' own, at the version that is asked for.
-fn unless(configuration: &Configuration, component: Component, name: &str) -> Option<&'static str> {
+/// A Machine's version is that of its kubelet and its kubeadm, as it is that of the control plane's images.
+fn unless(
+    configuration: &Configuration,
+    duty: Duty,
+    (place, component): (&str, Component),
+    name: &str,
+) -> Option<&'static str> {
+    let (spec, is_first) = (configuration.value(), duty == Duty::StartControlPlane);
     match component {
-        Kubelet => Some("its node image has an older kubelet"),
-        Kubeadm => Some("its node image has an older kubeadm, or that lets a joining node pass"),
         _ if configuration.is_of("RKE2") => None,
         _ if !configuration.is_of("Kubeadm") => Some("the distribution's own build accepts it"),
-        _ if may_be_patched_away(configuration.value(), name) => Some("a kubeadm patch takes it out"),
-        _ => None,
+        Kubeadm if !is_first => Some("kubeadm lets a joining node pass"),
+        Kubelet if is_first && place != INIT_KUBELET => Some("it is the first, which joins nothing"),
+        _ if may_be_edited_away(spec, name) => Some("the command that names it takes it out"),
+        Kubeadm | Kubelet => None,
+        _ => may_be_patched_away(spec, name).then_some("a kubeadm patch takes it out"),
     }
+}
+
+/// As with `sed -i /NAME/d /run/kubeadm/*.yaml`, which lets one template serve several versions.
+fn may_be_edited_away(spec: &Value, name: &str) -> bool {
+    let commands = ["bootCommands", "preKubeadmCommands"].into_iter().flat_map(|list| spec.items_at(list));
+    let scripts = spec.items_at("files").iter().map(|file| file.str_at("content")).filter(|it| it.starts_with("#!"));
+    let names_it =
+        |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '-').any(|it| it.trim_matches('-') == name);
+    commands.filter_map(Value::as_str).chain(scripts).any(|text| text.contains("sed ") && names_it(text))
 }
 
 /// By a patch that names it, or by those of the node image.

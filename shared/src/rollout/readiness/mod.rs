@@ -26,9 +26,9 @@ use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::field_error::FieldError;
 use crate::load::owners::{ClusterKey, DesiredOwner, DesiredOwners, Hold, MachineOwner, Matching, OwnerRole};
 use crate::load::state::State;
-use crate::report::codes::readiness::REMOVED_FLAG;
+use crate::report::codes::readiness::{BOOTSTRAP_SECRET_MISSING, CLONE_REFUSED, REMOVED_FLAG};
 use crate::report::codes::rollout::VERSION_CHANGED;
-use crate::report::{Finding, Reason, Severity};
+use crate::report::{Finding, OwnerRef, Reason, Severity};
 
 /// What the workers' rules need to know of the control plane.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -58,6 +58,7 @@ pub(super) fn check(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerP
         let caused = found.into_iter().filter(|it| !it.is_among(&old));
         plan.findings.extend(caused.map(|it| warning(view, owner, it, "can neither scale up nor heal")));
     }
+    add_those_on_the_way(target, plan);
 
     if target.role != OwnerRole::ControlPlane {
         let issue = skew::check(view, target, plan, demand == Demand::Certain, *plane == Plane::Upgrades);
@@ -70,6 +71,26 @@ pub(super) fn check(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerP
         None if is_given_version => Plane::Upgrades,
         _ => Plane::KeepsItsVersion,
     };
+}
+
+/// Those of a plan's findings that say why new Machines may not come up.
+pub(super) fn obstacles(target: &DesiredOwner, plan: &OwnerPlan) -> Vec<(OwnerRef, Finding)> {
+    let owner = || OwnerRef { kind: target.latest().kind().name.into(), name: target.latest().name().into() };
+    let codes = [&REMOVED_FLAG, &BOOTSTRAP_SECRET_MISSING, &CLONE_REFUSED].map(|code| code.name);
+    let found = plan.findings.iter().filter(|finding| codes.contains(&finding.code.as_str()));
+    found.map(|finding| (owner(), finding.clone())).collect()
+}
+
+/// What only an earlier step of the owner's upgrade has, at the first step that has it.
+fn add_those_on_the_way(target: &DesiredOwner, plan: &mut OwnerPlan) {
+    let mut told: Vec<_> = plan.findings.iter().map(|finding| finding.message.clone()).collect();
+    for (version, finding) in &target.route.obstacles {
+        if !told.contains(&finding.message) {
+            told.push(finding.message.clone());
+            let message = format!("at the upgrade's step {version}, {}", finding.message);
+            plan.findings.push(Finding { message, ..finding.clone() });
+        }
+    }
 }
 
 /// The faults of each owner's configuration, for a check that judges no Machine.

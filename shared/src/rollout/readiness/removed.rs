@@ -82,7 +82,7 @@ const TABLE: &[Row] = &[
     (30, AdmissionPlugin, "SecurityContextDeny"),
     (31, AdmissionPlugin, "PersistentVolumeLabel"),
     (24, KubeadmGate, "IPv6DualStack"),
-    (26, KubeadmGate, "UnversionedKubeletConfigMap"),
+    (29, KubeadmGate, "UnversionedKubeletConfigMap"),
     (31, KubeadmGate, "UpgradeAddonsBeforeControlPlane"),
     (33, KubeadmGate, "EtcdLearnerMode"),
     (35, KubeadmGate, "WaitForAllControlPlaneComponents"),
@@ -179,7 +179,16 @@ const TABLE: &[Row] = &[
         RelaxedDNSSearchValidation RelaxedEnvironmentVariableValidation ResilientWatchCacheInitialization
         SchedulerQueueingHints SeparateTaintEvictionController StreamingCollectionEncodingToJSON
         StreamingCollectionEncodingToProtobuf StructuredAuthenticationConfiguration WinDSR WinOverlay"),
+    (35, GateSetTo(false), "AggregatedDiscoveryRemoveBetaType DisableAllocatorDualWrite ExecProbeTimeout
+        ImageMaximumGCAge InPlacePodVerticalScaling JobManagedBy PodObservedGenerationTracking
+        PreferSameTrafficDistribution SupplementalGroupsPolicy"),
+    (36, GateSetTo(false), "CSIServiceAccountTokenSecrets DRAAdminAccess DeclarativeValidation
+        DisableNodeKubeProxyVersion ExternalServiceAccountTokenSigner ImageVolume KubeletFineGrainedAuthz KubeletPSI
+        KubeletPodResourcesDynamicResources KubeletPodResourcesGet MutableCSINodeAllocatableCount NodeLogQuery
+        ProcMountType SELinuxChangePolicy SELinuxMountReadWriteOncePod UserNamespacesSupport VolumeAttributesClass"),
     (28, GateSetTo(true), "ExperimentalHostUserNamespaceDefaulting"),
     (32, GateSetTo(true), "AllowServiceLBStatusOnNonLB"),
     (33, GateSetTo(true), "WatchFromStorageWithoutResourceVersion"),
+    (35, GateSetTo(true), "AllowOverwriteTerminationGracePeriodSeconds"),
+    (36, GateSetTo(true), "GitRepoVolumeDriver SeparateCacheWatchRPC"),
 ];

@@ -46,6 +46,7 @@ fn what_the_target_has_removed_holds_the_control_plane_and_the_workers_behind_it
         ("controllerManager", "horizontal-pod-autoscaler-upscale-delay", "1m", "v1.30.4", "v1.31.1"),
         ("scheduler", "feature-gates", "AllAlpha=false, PodDisruptionConditions=true", "v1.33.4", "v1.34.1"),
         ("apiServer", "feature-gates", "SidecarContainers=false", "v1.32.4", "v1.33.1"),
+        ("apiServer", "feature-gates", "InPlacePodVerticalScaling=false", "v1.34.4", "v1.35.1"),
     ] {
         let base = at(&with_argument(component, name, value), from);
         for report in [between(&base, &at(&base, to)), against(&base.running(), &at(&base, to))] {
@@ -67,8 +68,19 @@ fn a_held_rollout_passes_no_gate_although_its_error_is_ignored() {
 }
 
 #[test]
-fn a_flag_is_only_a_warning_where_the_node_image_or_a_running_machine_may_take_it() {
+fn a_kubelet_is_at_its_machines_version() {
+    for (name, value) in [("cloud-config", "/etc/cloud.conf"), ("feature-gates", "DevicePluginCDIDevices=true")] {
+        let base = plain().set(TEMPLATE, KUBELET, json!([{"name": name, "value": value}]));
+        let held = "controlPlane replace 3; web held 4".to_owned();
+        assert_eq!(told(&between(&base, &at(&base, "v1.34.1")), "removed-flag"), (held, vec![Severity::Error]));
+    }
+}
+
+#[test]
+fn a_flag_is_only_a_warning_where_a_command_may_remove_it_or_a_running_machine_takes_it() {
     let kubelet = plain().set(TEMPLATE, KUBELET, json!([{"name": "cloud-config", "value": "/etc/cloud.conf"}]));
+    let edit = json!(["sed -i /cloud-config/d /run/kubeadm/kubeadm-join-config.yaml"]);
+    let kubelet = kubelet.set(TEMPLATE, "spec.template.spec.preKubeadmCommands", edit);
     let all_go = "controlPlane replace 3; web replace 4".to_owned();
     assert_eq!(told(&between(&kubelet, &at(&kubelet, "v1.34.1")), "removed-flag"), (all_go, vec![Severity::Warning]));
 
@@ -128,6 +140,8 @@ fn a_pruned_secret_stops_a_rollout_unless_an_operator_takes_it_over() {
     };
     let rolled = workers_with_secret().set(MD, SIZE, json!("large"));
     assert_eq!(pruning(&rolled), ("web held 4".into(), vec![Severity::Error]));
+    let undecided = told(&between(&base, &rolled), "bootstrap-secret-missing");
+    assert_eq!(undecided, ("web replace 4".into(), vec![Severity::Warning]));
     let external = Objects::parse(
         "{apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {name: vault, namespace: retail},
           spec: {target: {name: login}}}",

@@ -28,6 +28,8 @@ fn no_lower_bound_passes() {
         message: "a chart".into(),
         help: "".into(),
     }]);
+    let paused =
+        plain().running().set(CLUSTER, "metadata.annotations", json!({})).set(CLUSTER, "spec.paused", json!(true));
     let cases = [
         (
             "an unknown verdict",
@@ -36,6 +38,10 @@ fn no_lower_bound_passes() {
         ("a new Cluster without its class", between(&plain().only("AWSMachineTemplate/"), &fleet().only(CLUSTER))),
         ("an extension's plan", between(&asking, &at(&asking, "v1.36.0"))),
         ("what was not rendered", unrendered),
+        (
+            "a scale-up behind a pause that the apply may lift",
+            against(&paused, &plain().set(MD, "spec.replicas", json!(6))),
+        ),
     ];
     for (label, report) in cases {
         assert!(report.summary.lower_bound && !passes(report, 1000), "{label}");

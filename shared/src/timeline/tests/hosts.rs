@@ -49,6 +49,19 @@ fn machines_that_move_to_other_hosts_each_need_one() {
 }
 
 #[test]
+fn a_host_is_not_counted_on_unless_it_is_seen_to_fit() {
+    let rack = "spec.template.spec.hostSelector.matchLabels.rack";
+    let racked = plain().on_acme().set("AcmeMachineTemplate/", rack, json!("b"));
+    let only_new = racked.without("AcmeMachineTemplate/").and(&racked.only("AcmeMachineTemplate/large"));
+    let moved = plain().set(MD, "spec.template.spec.failureDomain", json!("north"));
+    for (base, files, hosts) in
+        [(&racked, rotated(&racked), 1), (&only_new, rotated(&only_new), 4), (&plain(), moved, 4)]
+    {
+        assert_eq!(totals(&between(base, &files)).spare_hosts, hosts);
+    }
+}
+
+#[test]
 fn an_autoscaled_pool_is_taken_at_its_worst_for_each_total() {
     let sizes = json!({AUTOSCALER_MIN_SIZE: "2", AUTOSCALER_MAX_SIZE: "20"});
     let strategy = json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": 1}});

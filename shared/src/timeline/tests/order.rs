@@ -83,6 +83,28 @@ fn a_flag_that_a_later_step_has_removed_ends_the_chain_before_it() {
 }
 
 #[test]
+fn what_only_a_step_on_the_way_lacks_is_told_although_the_chain_goes_on() {
+    let path = "spec.patches.9.definitions.0.jsonPatches.0";
+    let template = r#"[{path: /etc/login, contentFrom: {secret: {name: login,
+        key: {{ if eq .builtin.machineDeployment.version "v1.36.0" }}absent{{ else }}hash{{ end }} }}}]"#;
+    let operation = json!({"op": "add", "path": "/spec/template/spec/files", "valueFrom": {"template": template}});
+    let login = "{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: retail}, stringData: {hash: a}}";
+    let mut fleet = failing_at(&chain(), "machineDeployment", "").set(CLASS, path, operation);
+    for worker in 0..2 {
+        fleet = fleet.set(CLUSTER, &format!("{WORKERS}.{worker}.rollout.strategy"), surging(0, 2));
+    }
+    let fleet = fleet.and(&Objects::parse(login));
+    let operator =
+        "{apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {name: login, namespace: retail}}";
+    for (fleet, is_certain) in [(fleet.and(&Objects::parse(operator)), false), (fleet, true)] {
+        let report = between(&fleet, &at(&fleet, "v1.37.0"));
+        let found = report.findings.iter().find(|it| it.code == "bootstrap-secret-missing").unwrap();
+        assert!(found.message.starts_with("at the upgrade's step v1.36.0, Secret login has no key absent"));
+        assert_eq!(report.passed(), !is_certain);
+    }
+}
+
+#[test]
 fn a_patch_that_fails_for_a_waiting_worker_keeps_the_upgrade_from_starting() {
     let report = plan(&fleet(), &at(&failing_at(&fleet(), "machineDeployment", "v1.33.4"), "v1.34.2"));
     assert_eq!((complaints(&report).contains(&"patch-failed"), report.summary.provision), (true, 0));
