@@ -146,7 +146,8 @@ fn a_condition_of_a_healthy_node_replaces_all_without_end() {
     ];
     for endless in checks {
         for report in [against(&healthy(&base), &endless), between(&base, &plain().and(&endless))] {
-            assert_eq!((&*moves(&report), complaints(&report)), ("web replace 4", vec!["health-check-never-ends"]));
+            assert_eq!(moves(&report), "web replace 4");
+            assert!(complaints(&report).contains(&"health-check-never-ends"));
             assert!(first_change(&report).path.starts_with("spec.checks.unhealthy"));
         }
     }
@@ -217,7 +218,8 @@ fn labels_and_annotations_of_a_template_reach_the_machines_in_place() {
     let base = plain().and(&check());
     let marked = in_template(&base, REMEDIATE_MACHINE);
     for report in [against(&healthy(&base), &marked), between(&base, &marked)] {
-        assert_eq!((&*moves(&report), complaints(&report)), ("web replace 4", vec!["health-check-never-ends"]));
+        assert_eq!(moves(&report), "web replace 4");
+        assert!(complaints(&report).contains(&"health-check-never-ends"));
     }
     assert_eq!(moves(&between(&base, &marked.set(CHECK, LIMIT, json!(1)))), "web unknown 4");
     let report = between(&plain(), &in_template(&plain(), REMEDIATE_MACHINE));

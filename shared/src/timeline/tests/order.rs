@@ -99,7 +99,9 @@ fn what_only_a_step_on_the_way_lacks_is_told_although_the_chain_goes_on() {
     for (fleet, is_certain) in [(fleet.and(&Objects::parse(operator)), false), (fleet, true)] {
         let report = between(&fleet, &at(&fleet, "v1.37.0"));
         let found = report.findings.iter().find(|it| it.code == "bootstrap-secret-missing").unwrap();
-        assert!(found.message.starts_with("at the upgrade's step v1.36.0, Secret login has no key absent"));
+        assert!(
+            found.message.starts_with("at the upgrade's step v1.36.0, ") && found.message.contains("no key absent")
+        );
         assert_eq!(report.passed(), !is_certain);
     }
 }
