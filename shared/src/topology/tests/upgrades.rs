@@ -39,7 +39,7 @@ fn scaling_waits_with_a_deferred_upgrade() {
         json!(9),
     );
     let report = plan(&fleet(), &files);
-    assert_eq!((report.summary.create, complaints(&report)), (0, vec!["change-waits"]));
+    assert_eq!((report.summary.create, complaints(&report)), (0, vec!["cannot-scale-or-heal", "change-waits"]));
 }
 
 #[test]
