@@ -31,7 +31,8 @@ pub(super) fn of(fleet: &Fleet, class: &Arc<Object>) -> Vec<Finding> {
     else {
         return Vec::new();
     };
-    if clusters.is_empty() {
+    let states = fleet.admitted.states();
+    if states.before.counterpart(&class).is_none() {
         return findings;
     }
     let mut affected: BTreeMap<Effect, (HashSet<usize>, Option<Cause>)> = BTreeMap::new();
@@ -44,17 +45,23 @@ pub(super) fn of(fleet: &Fleet, class: &Arc<Object>) -> Vec<Finding> {
     }
     let opening = format!("class {} has no Clusters; in generated ones, the change", class.name());
     let note = |message: String| FieldError::new(&GENERATED_ROLLOUT, FieldPath::root(), message).on(&class);
+    // Manifests do not show that a class has no Clusters: they may be kept elsewhere.
+    let blind_spot = states.is_from_manifests() && !fleet.selection.is_narrowed();
     if affected.is_empty() {
-        let caveat =
-            if is_cut_short || !not_reached.is_empty() { ", but they do not cover the whole class" } else { "" };
-        findings.push(note(format!("{opening} replaces no Machine{caveat}")));
+        let is_partial = is_cut_short || !not_reached.is_empty() || clusters.is_empty();
+        let caveat = if is_partial { ", but they do not cover the whole class" } else { "" };
+        let message = match clusters.is_empty() {
+            true => format!("class {} has no Clusters, and none that reconciles could be generated", class.name()),
+            false => format!("{opening} replaces no Machine{caveat}"),
+        };
+        findings.push(Finding { blind_spot: blind_spot && is_partial, ..note(message) });
     }
     for (effect, (positions, cause)) in affected {
         let Cause { template, patch, source, .. } = cause.unwrap_or_default();
         let finding = note(format!("{opening} {}{}", effect.in_words(), when(&clusters, &positions)));
         let origin = patch.map(|patch| format!("patch {patch:?}")).or(template);
         let help = origin.map(|origin| format!("the first difference comes from {origin}"));
-        findings.push(Finding { source: source.or(finding.source.clone()), help, ..finding });
+        findings.push(Finding { source: source.or(finding.source.clone()), help, blind_spot, ..finding });
     }
     findings
 }

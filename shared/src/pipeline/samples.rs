@@ -40,8 +40,7 @@ pub(super) fn add_findings(fleet: &Fleet, report: &mut Report) {
         Purpose::Findings => {
             let stored =
                 admitted.writes.iter().filter(|it| it.manifest.is(CLUSTER_CLASS)).filter_map(|it| it.after.as_ref());
-            let tried: Vec<_> = Vec::from_iter(stored).par_iter().filter_map(|it| controller.try_class(it)).collect();
-            tried.into_iter().flat_map(|it| it.findings).collect()
+            Vec::from_iter(stored).par_iter().flat_map_iter(|it| controller.findings_on(it)).collect()
         }
         Purpose::Changes if question.plans_a_change() => {
             let classes = admitted.after.of_kind(CLUSTER_CLASS).par_iter();

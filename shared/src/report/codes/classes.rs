@@ -4,7 +4,8 @@ super::codes! {
     CLASS_ALWAYS_FAILS = "class-always-fails", Error {
         title: "No Cluster of the class can reconcile",
         explanation: "The class is admitted, but a patch fails, or a generated object is refused, whatever the \
-            variables are. The topology controller then writes nothing for any Cluster of the class.",
+            variables are. It does so for the infrastructure cluster, the control plane or every worker class, so no \
+            Cluster of the class gets all its objects.",
     }
     CLASS_MAY_FAIL = "class-may-fail", Warning {
         title: "A valid Cluster of the class cannot reconcile",

@@ -97,7 +97,7 @@ impl<'a> Bench<'a> {
         self.spend_on_variables();
         let values = self.mould.values(draft).map_err(|name| format!("we found no valid value for `{name}`"))?;
         self.builtins(draft, &values)?;
-        Ok(self.mould.manifest(draft, values, 1))
+        Ok(self.mould.manifest(draft, values))
     }
 
     /// `None` when the class refuses its variables.
@@ -170,7 +170,7 @@ impl<'a> Bench<'a> {
         if let Some(known) = self.builtins.borrow().get(&settings) {
             return known.clone();
         }
-        let manifest = self.mould.manifest(draft, values.clone(), 1);
+        let manifest = self.mould.manifest(draft, values.clone());
         let issues = self.server.write(&manifest, None, &Mode::ClientSide).issues;
         let found = match (issues.into_iter().find(FieldError::is_error), self.inputs(&manifest)) {
             (Some(refusal), _) => Err(format!("its smallest Cluster is refused: {}", refusal.message)),

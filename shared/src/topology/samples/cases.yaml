@@ -88,7 +88,45 @@
   variables: {port!: {type: integer}}
   patches:
     - {name: port, ops: [{op: add, path: /clusterConfiguration/apiServer/extraArgs/-, valueFrom: {template: "{name: port, value: {{ .port }}}"}}]}
-  finds: [[class-may-fail, is refused after patch "port"]]
+  finds: [[class-always-fails, is refused after patch "port"]]
+- name: a refusal is certain although other patches read variables
+  variables: {word!: {type: string}}
+  patches:
+    - {name: word, ops: [{op: add, path: /clusterConfiguration/apiServer/extraArgs/-, valueFrom: {template: "{name: w, value: {{ .word | quote }}}"}}]}
+    - {name: port, ops: [{op: add, path: /clusterConfiguration/apiServer/extraArgs/-, value: {name: port, value: 443}}]}
+  finds: [[class-always-fails, is refused after patch "port"]]
+- name: a field is missing whatever the template prints
+  variables: {word!: {type: string}}
+  patches:
+    - {name: file, ops: [{op: add, path: /files, valueFrom: {template: "- content: {{ .word }}-{{ .builtin.cluster.name }}"}}]}
+  finds: [[class-always-fails, path is required]]
+- name: a misspelt field is refused whatever it holds
+  variables: {word!: {type: string}}
+  patches: [{name: file, ops: [{op: add, path: /files, valueFrom: {template: "- {path: /a, contents: {{ .word }}}"}}]}]
+  finds: [[class-always-fails, contents]]
+- name: a computed text does not excuse the field beside it
+  variables: {word!: {type: string}}
+  patches:
+    - {name: file, ops: [{op: add, path: /files, valueFrom: {template: "- {path: /a, content: {{ b64enc .word }}, permissions: 0644}"}}]}
+  finds: [[class-may-fail, permissions]]
+- name: a refused default can be escaped
+  variables: {format: {type: string, default: cloudinit}}
+  patches: [{name: format, ops: [{op: add, path: /format, valueFrom: {variable: format}}]}]
+  finds: [[class-may-fail, is refused after patch "format"]]
+- name: a refusal that a later patch can mend can be escaped
+  variables: {mend: {type: boolean}}
+  patches:
+    - {name: bad, ops: [{op: add, path: /format, value: cloudinit}]}
+    - {name: good, if: "{{ .mend }}", ops: [{op: add, path: /format, value: cloud-config}]}
+  finds: [[class-may-fail, is refused after patch "bad"]]
+- name: a Cluster that escapes one fault meets the other
+  variables: {new!: {type: boolean}}
+  patches:
+    - {name: new, if: "{{ .new }}", ops: [{op: remove, path: /files}]}
+    - {name: old, if: "{{ not .new }}", ops: [{op: remove, path: /users}]}
+  finds:
+    - [class-always-fails, for one in which `new` is true, patch "new"]
+    - [class-always-fails, patch "old"]
 - name: values meet patterns, formats, bounds, alternatives and rules
   variables:
     id!: {type: string, pattern: '^ami-[0-9a-f]{8,17}(\.(x|y))?$', minLength: 15}

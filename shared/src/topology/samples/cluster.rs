@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use capi_check_go::template::outline::Use;
+use capi_check_go::template::outline::{Handling, Use};
 use capi_check_schema::path::FieldPath;
 use capi_check_schema::syntax::is_dns_label;
 use serde_json::{Map, Value, json};
@@ -64,7 +64,7 @@ impl<'a> Mould<'a> {
     }
 
     /// In the API version that the class is written in.
-    pub fn manifest(&self, draft: &Draft, values: Map<String, Value>, number: usize) -> Value {
+    pub fn manifest(&self, draft: &Draft, values: Map<String, Value>) -> Value {
         let (class, object) = (self.blueprint.class(), &self.blueprint.object);
         let api_version = object.manifest().unwrap_or(object).api_version();
         let settings = self.settings(draft);
@@ -77,7 +77,7 @@ impl<'a> Mould<'a> {
         }
         let mut cluster = json!({"apiVersion": api_version, "kind": "Cluster", "spec": {"topology": topology}});
         cluster["metadata"] = settings.at("cluster.metadata").clone();
-        cluster["metadata"]["name"] = format!("{}{number}", name_prefix(&class.name)).into();
+        cluster["metadata"]["name"] = format!("{}1", name_prefix(&class.name)).into();
         cluster["metadata"]["namespace"] = class.namespace.as_str().into();
         for (field, blocks) in settings.at("cluster.network").as_object().into_iter().flatten() {
             let is_blocks = blocks.is_array();
@@ -146,7 +146,10 @@ impl<'a> Mould<'a> {
         if names.get(2) == Some(&"network") {
             choices.push(Choice { path: path.parent(), want: Want::Absent, is_shown: true });
         }
-        Dimension { path, choices, is_complete: false, zero: None }
+        // One name is as good as another to a template that only prints it.
+        let is_printed = used.handling == Handling::Plain && used.constants.is_empty();
+        let is_complete = is_printed && matches!(names[1..], ["cluster", "name" | "namespace"]);
+        Dimension { path, choices, is_complete, zero: None }
     }
 }
 

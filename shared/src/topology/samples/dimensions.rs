@@ -179,7 +179,8 @@ pub(super) fn of<'u>(mould: &Mould, uses: impl IntoIterator<Item = &'u Use>) -> 
     for used in uses {
         if used.path[0].name() == Some(BUILTIN) {
             let dimension = mould.setting(used, constants_of(&[used]));
-            if !dimensions.iter().any(|it: &Dimension| it.choices == dimension.choices) {
+            let is_same = |it: &Dimension| it.choices == dimension.choices && it.is_complete == dimension.is_complete;
+            if !dimensions.iter().any(is_same) {
                 dimensions.push(dimension);
             }
         } else if let Ok(place) = Place::of(mould, &used.path) {

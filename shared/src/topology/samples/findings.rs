@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use capi_check_schema::path::FieldPath;
 
+use super::certainty::{DeadEnds, Stopped};
 use super::choice::{Draft, in_words};
 use super::cluster::name_prefix;
 use super::declared;
@@ -26,9 +27,11 @@ pub(super) fn of(tour: &mut Tour) -> Vec<Finding> {
     bench.extend_allowance();
     let mut issues = declared::undeclared_reads(bench);
     issues.extend(declared::unread_variables(bench).into_iter().map(|issue| (issue, None)));
+    let dead_ends = DeadEnds::of(tour);
     for (fault, draft) in tour.faults.clone().into_iter().filter(|(fault, _)| fault.is_sure) {
         // A failure's message has its line, and its place is where a real Cluster's finding points.
-        issues.push((of_fault(tour, &fault, &draft), fault.line.filter(|_| fault.kind == FaultKind::Blank)));
+        issues
+            .push((of_fault(tour, &dead_ends, &fault, &draft), fault.line.filter(|_| fault.kind == FaultKind::Blank)));
     }
     for condition in &tour.never_on {
         let message = format!("no valid Cluster turns patch {:?} on", condition.patch.name);
@@ -47,7 +50,7 @@ fn placed(blueprint: &Blueprint, issue: FieldError, line: Option<usize>) -> Find
     Finding { source: inner.or(finding.source), ..finding }
 }
 
-fn of_fault(tour: &mut Tour, fault: &Fault, draft: &Draft) -> FieldError {
+fn of_fault(tour: &mut Tour, dead_ends: &DeadEnds, fault: &Fault, draft: &Draft) -> FieldError {
     let class = tour.search.bench.mould.blueprint.class();
     let smallest = tour.search.shrink(draft, &fault.key());
     let shown = tour.add(&smallest).map(|(at, trial)| {
@@ -58,22 +61,34 @@ fn of_fault(tour: &mut Tour, fault: &Fault, draft: &Draft) -> FieldError {
         Some((at, shown)) => (Some(at), shown.unwrap_or_else(|| fault.clone())),
         None => (None, fault.clone()),
     };
-    let conditions: Vec<_> = smallest.beyond(&tour.base).map(ToString::to_string).collect();
+    let stopped = dead_ends.stopped_by(&fault);
+    // Where no Cluster gets through, the choices that get past one fault are the cause of the next.
+    let usual = if stopped.is_some() { Draft::default() } else { tour.base.clone() };
+    let conditions: Vec<_> = smallest.beyond(&usual).map(ToString::to_string).collect();
     let when = match conditions.as_slice() {
         [] => "that sets no more than it must".to_owned(),
         conditions => format!("in which {}", in_words(conditions)),
     };
-    let worker = match groups_of(class)[fault.group].0 {
-        Target::Deployment(name) | Target::Pool(name) => format!(", for a worker of class {name}"),
-        Target::InfrastructureCluster | Target::ControlPlane => String::new(),
+    let worker = |group: usize| match groups_of(class)[group].0 {
+        Target::Deployment(name) | Target::Pool(name) => Some(format!("a worker of class {name}")),
+        Target::InfrastructureCluster | Target::ControlPlane => None,
     };
     let what = &fault.issue.message;
-    let (code, message) = match fault.kind {
-        FaultKind::Blank => (&NO_VALUE_PRINTED, format!("{what} in a Cluster {when}")),
-        _ if tour.search.is_inescapable(&smallest, &fault) => {
-            (&CLASS_ALWAYS_FAILS, format!("no Cluster of this class can reconcile: {what}"))
+    let (code, message) = match stopped {
+        _ if fault.kind == FaultKind::Blank => (&NO_VALUE_PRINTED, format!("{what} in a Cluster {when}")),
+        Some((stopped, is_joint)) => {
+            let (code, which) = match stopped {
+                Stopped::All => (&CLASS_ALWAYS_FAILS, "of this class".to_owned()),
+                Stopped::AllWithWorkers => (&CLASS_ALWAYS_FAILS, "of this class that has workers".to_owned()),
+                Stopped::UsersOf(group) => (&CLASS_MAY_FAIL, format!("with {}", worker(group).unwrap_or_default())),
+            };
+            let part = if is_joint { format!("for one {when}, ") } else { String::new() };
+            (code, format!("no Cluster {which} can reconcile: {part}{what}"))
         }
-        _ => (&CLASS_MAY_FAIL, format!("a Cluster {when} cannot reconcile{worker}: {what}")),
+        None => {
+            let worker = worker(fault.group).map(|it| format!(", for {it}")).unwrap_or_default();
+            (&CLASS_MAY_FAIL, format!("a Cluster {when} cannot reconcile{worker}: {what}"))
+        }
     };
     let example = position.map(|at| format!("{} {}{}", Advice::RenderSample, name_prefix(&class.name), at + 1));
     let help: Vec<_> = fault.issue.help.iter().cloned().chain(example).collect();

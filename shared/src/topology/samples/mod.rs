@@ -4,12 +4,15 @@
 //! schemas and from what the patches read. Nothing is random, and the work for one class is bounded.
 
 mod bench;
+mod certainty;
 mod choice;
 mod cluster;
 mod declared;
+mod detour;
 mod dimensions;
 mod findings;
 mod readers;
+mod refusals;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -24,10 +27,11 @@ use bench::Bench;
 use choice::Draft;
 use choice::in_words;
 pub(crate) use cluster::name_prefix;
-use search::Search;
+use serde_json::Value;
 use tour::Tour;
 
 use super::Controller;
+use crate::base::json::Json;
 use crate::base::kinds::CLUSTER;
 use crate::load::manifest::Object;
 use crate::load::model::Topology;
@@ -52,21 +56,39 @@ pub(crate) struct Sample {
     pub conditions: Vec<String>,
     /// The same in one clause.
     pub choices: String,
+    /// Whether it is there only to give an operation an empty text or a zero.
+    pub is_zero: bool,
 }
 
 impl Controller<'_> {
-    /// Tries the class as it is after the change. `None` when it is not stored, or cannot be read.
+    /// What generated Clusters show of the class as it is after the change.
+    pub fn findings_on(&self, class: &Object) -> Vec<Finding> {
+        let Some(blueprint) = self.after.blueprint((class.namespace(), class.name())) else { return Vec::new() };
+        let bench = Bench::new(self.states, &self.after.server, &blueprint);
+        findings::of(&mut Tour::of(&bench))
+    }
+
+    /// The Clusters that those findings number, and then more. `None` when the class is not stored, or cannot be read.
     pub fn try_class(&self, class: &Object) -> Option<Samples> {
         let blueprint = self.after.blueprint((class.namespace(), class.name()))?;
         let bench = Bench::new(self.states, &self.after.server, &blueprint);
         let mut tour = Tour::of(&bench);
-        let findings = findings::of(&mut tour);
-        let clusters = samples(&bench, tour.drafts.iter().map(|draft| (draft, &tour.base)));
+        let (findings, mut made) = (findings::of(&mut tour), Made::default());
+        for draft in &tour.drafts {
+            made.add(&bench, bench.manifest(draft).ok(), (draft, &tour.base), false);
+        }
+        bench.extend_allowance();
+        for (drafts, is_zero) in [(&tour.drafts, false), (&tour.zeros, true)] {
+            for draft in drafts {
+                let manifest = detour::reconciling(&mut tour.search, draft, &tour.base);
+                made.add(&bench, manifest, (draft, &tour.base), is_zero);
+            }
+        }
         Some(Samples {
             class: blueprint.object.clone(),
-            clusters,
+            clusters: made.samples,
             not_reached: findings::not_reached(&tour),
-            is_cut_short: tour.is_cut_short,
+            is_cut_short: tour.is_cut_short || bench.is_spent(),
             findings,
         })
     }
@@ -75,7 +97,14 @@ impl Controller<'_> {
     pub fn try_edit(&self, class: &Object) -> Option<Samples> {
         let key = (class.namespace(), class.name());
         let Some(old) = self.before.blueprint(key) else {
-            return self.try_class(class).map(|tried| Samples { clusters: Vec::new(), ..tried });
+            let (class, findings) = (self.after.blueprint(key)?.object.clone(), self.findings_on(class));
+            return Some(Samples {
+                class,
+                clusters: Vec::new(),
+                not_reached: Vec::new(),
+                is_cut_short: false,
+                findings,
+            });
         };
         let new = self.after.blueprint(key)?;
         let (before, after) =
@@ -85,18 +114,15 @@ impl Controller<'_> {
         findings.retain(|it| !known.iter().any(|known| (&known.code, &known.path) == (&it.code, &it.path)));
 
         before.extend_allowance();
-        let search: &mut Search = &mut old_tour.search;
-        let (old_base, new_base, mut seen) = (&old_tour.base, &new_tour.base, HashSet::new());
+        let (old_base, new_base, mut made) = (&old_tour.base, &new_tour.base, Made::default());
         let of_new: Vec<_> = new_tour.drafts.iter().map(|draft| old_base.with(draft.beyond(new_base))).collect();
-        let reconciles = |draft: &&Draft| {
-            search.trial(draft).is_some_and(|(manifest, trial)| trial.stops().next().is_none() && seen.insert(manifest))
-        };
-        let drafts: Vec<_> = old_tour.drafts.iter().chain(&of_new).filter(reconciles).collect();
+        for draft in old_tour.drafts.iter().chain(&of_new) {
+            made.add(&before, detour::reconciling(&mut old_tour.search, draft, old_base), (draft, old_base), false);
+        }
         let is_cut_short = old_tour.is_cut_short || new_tour.is_cut_short || before.is_spent();
-        let clusters = samples(&before, drafts.into_iter().map(|draft| (draft, old_base)));
         Some(Samples {
             class: new.object.clone(),
-            clusters,
+            clusters: made.samples,
             not_reached: findings::not_reached(&new_tour),
             is_cut_short,
             findings,
@@ -122,12 +148,21 @@ impl Controller<'_> {
     }
 }
 
-/// Each draft comes with the one that it is described against.
-fn samples<'d>(bench: &Bench, drafts: impl Iterator<Item = (&'d Draft, &'d Draft)>) -> Vec<Sample> {
-    let sample = |(at, (draft, base)): (usize, (&Draft, &Draft))| {
-        let manifest = bench.mould.manifest(draft, bench.mould.values(draft).ok()?, at + 1);
+/// Samples of which no two are alike.
+#[derive(Default)]
+struct Made {
+    samples: Vec<Sample>,
+    seen: HashSet<Value>,
+}
+
+impl Made {
+    /// The draft comes with the one that it is described against.
+    fn add(&mut self, bench: &Bench, manifest: Option<Value>, (draft, base): (&Draft, &Draft), is_zero: bool) {
+        let Some(mut manifest) = manifest.filter(|it| self.seen.insert(it.clone())) else { return };
+        let name = format!("{}{}", name_prefix(&bench.mould.blueprint.class().name), self.samples.len() + 1);
+        manifest.set_at("metadata.name", name.into());
         let conditions: Vec<_> = draft.beyond(base).map(ToString::to_string).collect();
-        Some(Sample { cluster: Object::derive(&manifest, None), choices: in_words(&conditions), conditions })
-    };
-    drafts.enumerate().filter_map(sample).collect()
+        let (cluster, choices) = (Object::derive(&manifest, None), in_words(&conditions));
+        self.samples.push(Sample { cluster, conditions, choices, is_zero });
+    }
 }

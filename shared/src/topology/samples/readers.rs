@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use capi_check_go::template::Template;
 use capi_check_go::template::outline::{Handling, Key, Outline, Use};
-use capi_check_schema::path::FieldPath;
+use capi_check_schema::path::{FieldPath, Step};
 
 use crate::load::model::{Class, Definition, Operation, Patch, Target, TemplateRef, WorkerKind};
 use crate::topology::blueprint::Blueprint;
@@ -20,6 +20,10 @@ pub(super) struct Reader<'a> {
     /// The positions of the groups that it is run for.
     pub groups: Vec<usize>,
 }
+
+/// Positions among the groups. The infrastructure cluster comes first.
+pub(super) const CONTROL_PLANE: usize = 1;
+pub(super) const FIRST_WORKER: usize = 2;
 
 /// Each group of a generated Cluster with its templates, in the order of the topology.
 pub(super) fn groups_of(class: &Class) -> Vec<(Target<'_>, Vec<&TemplateRef>)> {
@@ -101,6 +105,12 @@ impl Reader<'_> {
 
     pub fn is_condition_of(&self, patch: &Patch) -> bool {
         self.operation.is_none() && self.patch.path == patch.path
+    }
+
+    /// Where its operation writes, with each step as a field.
+    pub fn target(&self) -> Option<FieldPath> {
+        let steps = self.operation?.1.pointer.split('/').skip(1);
+        Some(steps.map(|step| Step::Field(step.replace("~1", "/").replace("~0", "~"))).collect())
     }
 
     /// Whether it is an operation that comes at or above the place of `other`, in a template that both patch.

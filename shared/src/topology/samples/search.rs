@@ -15,9 +15,7 @@ use super::values::Want;
 
 /// A probe runs one template, and a trial the whole class.
 const MOST_PROBES: usize = 300;
-const MOST_TRIALS: usize = 48;
-/// Only the infrastructure cluster and the control plane, which come first, are in every Cluster.
-const GROUPS_OF_EVERY_CLUSTER: usize = 2;
+pub(super) const MOST_TRIALS: usize = 48;
 
 pub(super) struct Search<'b, 'a> {
     pub bench: &'b Bench<'a>,
@@ -90,13 +88,17 @@ impl<'b, 'a> Search<'b, 'a> {
     }
 
     /// The readers whose variables decide whether the fault shows, the nearest first.
-    fn deciders(&self, fault: &Fault) -> Vec<&'b Reader<'a>> {
+    pub fn deciders(&self, fault: &Fault) -> Vec<&'b Reader<'a>> {
         let (bench, readers) = (self.bench, &self.bench.readers);
         let own = fault.reader.map(|at| &readers[at]);
         let operations: Vec<_> = match (&fault.kind, fault.reader) {
             (FaultKind::Pointer, Some(at)) => readers[..at].iter().filter(|it| it.writes_above(&readers[at])).collect(),
             (FaultKind::Refusal { .. }, _) => {
-                own.into_iter().chain(readers.iter().filter(|it| it.groups.contains(&fault.group))).collect()
+                let may_write = |at: &usize| match &fault.writers {
+                    Some(writers) => writers.contains(at),
+                    None => readers[*at].groups.contains(&fault.group),
+                };
+                own.into_iter().chain((0..readers.len()).filter(may_write).map(|at| &readers[at])).collect()
             }
             _ => own.into_iter().collect(),
         };
@@ -104,7 +106,7 @@ impl<'b, 'a> Search<'b, 'a> {
         operations.iter().copied().chain(conditions).collect()
     }
 
-    fn dimensions_of(&self, readers: &[&Reader]) -> Vec<Dimension> {
+    pub fn dimensions_of(&self, readers: &[&Reader]) -> Vec<Dimension> {
         let mut dimensions = dimensions::of(&self.bench.mould, readers.iter().flat_map(|it| &it.outline.uses));
         dimensions.iter_mut().for_each(|dimension| dimension.add_zero());
         dimensions
@@ -129,26 +131,9 @@ impl<'b, 'a> Search<'b, 'a> {
         None
     }
 
-    /// Whether the fault shows in every Cluster of the class.
-    pub fn is_inescapable(&mut self, draft: &Draft, fault: &Fault) -> bool {
-        let deciders = self.deciders(fault);
-        let reads_nothing = |it: &&Reader| it.operation.is_none() || it.outline.uses.is_empty();
-        let is_provable = match fault.kind {
-            FaultKind::Value => true,
-            // What a variable puts into an object has more forms than we try.
-            FaultKind::Pointer | FaultKind::Refusal { is_own: true, .. } => deciders.iter().all(reads_nothing),
-            _ => false,
-        };
-        let dimensions = self.dimensions_of(&deciders);
-        let (candidates, is_all) = combinations(&dimensions, MOST_TRIALS);
-        let key = fault.key();
-        let is_stopped =
-            |trial: &Trial| trial.stops().any(|it| it.is_sure && it.group < GROUPS_OF_EVERY_CLUSTER && it.key() == key);
-        is_provable
-            && is_all
-            && deciders.iter().all(|it| !it.outline.is_partial)
-            && dimensions.iter().all(|it| it.is_complete)
-            && candidates.into_iter().all(|it| self.trial(&draft.with(it)).is_some_and(|(_, trial)| is_stopped(&trial)))
+    /// Whether nothing has stopped the group in some Cluster that was tried.
+    pub fn has_passed(&self, group: usize) -> bool {
+        self.trials.values().flatten().any(|trial| trial.stops().all(|stop| stop.group != group))
     }
 
     /// Without each choice that the fault shows without.

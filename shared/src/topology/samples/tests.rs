@@ -99,7 +99,55 @@ fn the_cluster_that_a_failure_names_is_admitted_and_fails() {
             shown += 1;
         }
     }
-    assert_eq!(shown, 6);
+    assert_eq!(shown, 8);
+}
+
+/// The example's class, whose workers are stopped by a new first patch.
+fn with_broken_workers() -> Objects {
+    let selector = json!({"apiVersion": "bootstrap.cluster.x-k8s.io/v1beta2", "kind": "KubeadmConfigTemplate",
+        "matchResources": {"machineDeploymentClass": {"names": ["general"]}}});
+    let operation = json!({"op": "remove", "path": "/spec/template/spec/ntp"});
+    let patch = json!({"name": "clock", "definitions": [{"selector": selector, "jsonPatches": [operation]}]});
+    class_alone().edit(CLASS, |class| class["spec"]["patches"].as_array_mut().unwrap().insert(0, patch.clone()))
+}
+
+#[test]
+fn a_worker_class_that_always_fails_is_an_error_unless_a_cluster_can_use_another() {
+    let with_another = with_broken_workers().edit(CLASS, |class| {
+        let workers = class["spec"]["workers"]["machineDeployments"].as_array_mut().unwrap();
+        workers.push(workers[0].clone());
+        workers[1]["class"] = "other".into();
+    });
+    let cases = [
+        (with_broken_workers(), "class-always-fails", "no Cluster of this class that has workers can"),
+        (with_another, "class-may-fail", "no Cluster with a worker of class general can"),
+    ];
+    for (files, code, words) in cases {
+        let report = validate(&files);
+        assert!(report.findings.iter().any(|it| it.code == code && it.message.starts_with(words)), "{report:#?}");
+        assert_eq!(report.passed(), code == "class-may-fail");
+    }
+}
+
+#[test]
+fn a_broken_worker_class_does_not_hide_what_an_edit_does_to_the_control_plane() {
+    let path = "spec.patches.1.definitions.0.jsonPatches.0.valueFrom.template";
+    let edited = with_broken_workers().set(CLASS, path, json!("{name: other, value: a{{ .auditBackups }}}"));
+    let report = between(&with_broken_workers(), &edited);
+    assert!(report.findings.iter().any(|it| it.message.contains("rolls the control plane")), "{report:#?}");
+}
+
+#[test]
+fn a_class_that_would_roll_passes_no_gate_beside_other_clusters_unless_a_state_shows_that_it_has_none() {
+    let path = "spec.patches.0.definitions.0.jsonPatches.0.valueFrom.template";
+    let old = class_alone().and(&plain());
+    let rolling = old.set(CLASS, path, json!("{name: other, value: a{{ .auditBackups }}}"));
+    let harmless = old.set(CLASS, "spec.patches.0.description", json!("logs"));
+    let is_blind =
+        |report: Report| report.findings.iter().find(|it| it.code == "generated-rollout").unwrap().blind_spot;
+    assert!(is_blind(between(&old, &rolling)));
+    assert!(!is_blind(between(&old, &harmless)));
+    assert!(!is_blind(against(&old.running(), &rolling)));
 }
 
 #[test]

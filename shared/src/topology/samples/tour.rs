@@ -27,6 +27,8 @@ pub(super) struct Tour<'b, 'a> {
     pub drafts: Vec<Draft>,
     /// The smallest Cluster that gets past the faults that one can get past.
     pub base: Draft,
+    /// Clusters in which an operation reads an empty text or a zero. Few people write one, so they are not tried.
+    pub zeros: Vec<Draft>,
     /// Each fault, with the first Cluster that showed it.
     pub faults: Vec<(Fault, Draft)>,
     pub reached: BTreeSet<String>,
@@ -54,6 +56,7 @@ impl<'b, 'a> Tour<'b, 'a> {
             search,
             drafts,
             base,
+            zeros: Vec::new(),
             faults,
             reached,
             unseen_parents,
@@ -206,6 +209,8 @@ impl<'b, 'a> Tour<'b, 'a> {
                 for choice in &dimension.choices {
                     self.visit(&start.with([choice]));
                 }
+                let zero = dimension.zero.filter(|_| reader.operation.is_some() && self.zeros.len() < MOST_CLUSTERS);
+                self.zeros.extend(zero.map(|zero| start.with([&zero])));
             }
         }
     }

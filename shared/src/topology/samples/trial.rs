@@ -3,26 +3,19 @@
 use std::collections::BTreeSet;
 
 use capi_check_go::template::outline::{Handling, Use};
-use capi_check_schema::path::{FieldPath, Step};
-use capi_check_schema::withheld::holds_withheld;
-use capi_check_schema::{Node, Type};
+use capi_check_schema::path::FieldPath;
 use serde_json::{Map, Value};
 
 use super::bench::Bench;
 use super::choice::Draft;
 use super::dimensions::Place;
 use super::readers::Reader;
-use super::values::{child, leaves};
-use crate::base::json::Json;
-use crate::load::api::go_types::is_own_kind;
+use super::values::leaves;
 use crate::load::field_error::FieldError;
-use crate::load::model::{KubernetesVersion, has_placeholder};
+use crate::load::model::KubernetesVersion;
 use crate::report::codes::classes::NO_VALUE_PRINTED;
-use crate::report::codes::topology::GENERATED_OBJECT_REFUSED;
-use crate::topology::causes::last_write;
 use crate::topology::failure::Failure;
 use crate::topology::generate::Desired;
-use crate::topology::inputs::Place as Setter;
 
 const NO_VALUE: &str = "<no value>";
 
@@ -46,6 +39,8 @@ pub(super) struct Fault {
     pub group: usize,
     /// The position of the reader that it is about.
     pub reader: Option<usize>,
+    /// For a refusal that no value of a variable has a part in: the readers that may write the field.
+    pub writers: Option<Vec<usize>>,
     /// False when real values may not show it, when the class calls `fail`, or when only we cannot go on.
     pub is_sure: bool,
 }
@@ -113,23 +108,23 @@ impl Trial {
 }
 
 /// One group of one Cluster.
-struct Scene<'s, 'a> {
-    bench: &'s Bench<'a>,
+pub(super) struct Scene<'s, 'a> {
+    pub bench: &'s Bench<'a>,
     draft: &'s Draft,
-    group: usize,
+    pub group: usize,
 }
 
 impl Scene<'_, '_> {
-    fn fault(&self, kind: FaultKind, issue: FieldError, reader: Option<usize>, is_sure: bool) -> Fault {
-        Fault { kind, issue, line: None, group: self.group, reader, is_sure }
+    pub fn fault(&self, kind: FaultKind, issue: FieldError, reader: Option<usize>, is_sure: bool) -> Fault {
+        Fault { kind, issue, line: None, group: self.group, reader, writers: None, is_sure }
     }
 
-    fn data(&self) -> Map<String, Value> {
+    pub fn data(&self) -> Map<String, Value> {
         self.bench.data(self.draft, self.group).unwrap_or_default()
     }
 
     /// The reader whose condition or operation has this place in it.
-    fn reader_at(&self, place: &FieldPath) -> Option<usize> {
+    pub fn reader_at(&self, place: &FieldPath) -> Option<usize> {
         let holds = |it: &Reader| place.starts_with(it.operation.map_or(&it.place, |(_, operation)| &operation.path));
         self.bench.readers.iter().position(holds)
     }
@@ -160,7 +155,7 @@ impl Scene<'_, '_> {
     }
 
     /// The texts and numbers that we made up, in what the template reads here.
-    fn invented<'d>(&self, used: &Use, data: &'d Map<String, Value>) -> Vec<&'d Value> {
+    pub fn invented<'d>(&self, used: &Use, data: &'d Map<String, Value>) -> Vec<&'d Value> {
         let name = used.path[0].name().unwrap_or_default();
         let Some((variable, whole)) = self.bench.mould.variables.get(name).zip(data.get(name)) else {
             return Vec::new();
@@ -208,59 +203,4 @@ impl Scene<'_, '_> {
         }
         faults
     }
-
-    fn of_refusal(&self, object: &Desired, refusal: &FieldError) -> Fault {
-        let (field, kind) = (&refusal.path, object.value.str_at("kind"));
-        let (writes, setter) = (&object.trace.writes, object.setter_of(field));
-        let write = last_write(writes, &object.path_in_template(field), |_| setter.is_none());
-        let place = match (setter, write, object.template) {
-            (Some(Setter::Class(place)), ..) => place.clone(),
-            (_, Some(write), _) => write.operation.path.clone(),
-            (.., Some(template)) => template.reference.path.clone(),
-            _ => FieldPath::of("spec"),
-        };
-        let author = write.map(|write| format!(" after patch {:?}", write.patch.name)).unwrap_or_default();
-        let at = if refusal.message.contains(&field.to_string()) { String::new() } else { format!(" at {field}") };
-        let message = format!("its {kind} is refused{author}{at}: {}", refusal.message);
-        let issue =
-            FieldError { help: refusal.help.clone(), ..FieldError::new(&GENERATED_OBJECT_REFUSED, place, message) };
-
-        let is_exact = object.trace.is_exact()
-            && object.trace.unplaced.is_empty()
-            && object.template.is_none_or(|template| !template.is_unconverted);
-        let is_ours = matches!(setter, Some(Setter::Cluster(_))) || field.starts_with(&FieldPath::of("metadata.name"));
-        let is_sure = is_exact && !is_ours && !self.may_be_invented(object, field);
-        let reader = self.reader_at(&issue.path);
-        let kind = FaultKind::Refusal { field: field.clone(), is_own: is_own_kind(&object.value) };
-        self.fault(kind, issue, reader, is_sure)
-    }
-
-    /// Whether the field holds something that stands for a real value, which may well be admitted.
-    fn may_be_invented(&self, object: &Desired, field: &FieldPath) -> bool {
-        let Some(value) = field.get(&object.value) else { return false };
-        let (data, held) = (self.data(), leaves(value));
-        let writers =
-            object.trace.writes.iter().filter(|it| it.path.overlaps(&object.path_in_template(&list_of(field))));
-        let readers = writers.filter_map(|write| self.reader_at(&write.operation.path));
-        let mut uses = readers.flat_map(|at| &self.bench.readers[at].outline.uses);
-        // No number would do where a text belongs.
-        let wants_text = |root: &Node| {
-            Some(field.steps().iter().try_fold(root, |node, step| child(node, step))?.kind == Some(Type::String))
-        };
-        let (api_version, kind) = (object.value.str_at("apiVersion"), object.value.str_at("kind"));
-        let is_mistyped =
-            value.is_number() && self.bench.server().with_schema(api_version, kind, wants_text) == Some(true);
-        let may_show = |used: &Use| {
-            let text_of = |it: &Value| it.as_str().map_or_else(|| it.to_string(), String::from);
-            let is_held = |ours: &&Value| held.iter().any(|it| text_of(it).contains(&text_of(ours)));
-            let mut ours = self.invented(used, &data).into_iter().filter(|it| !(is_mistyped && it.is_number()));
-            ours.any(|it| used.handling != Handling::Plain || is_held(&it))
-        };
-        holds_withheld(value) || held.iter().filter_map(|it| it.as_str()).any(has_placeholder) || uses.any(may_show)
-    }
-}
-
-/// Up to the first list on the way, whose items go by name in one path and by position in another.
-fn list_of(field: &FieldPath) -> FieldPath {
-    field.steps().iter().take_while(|step| matches!(step, Step::Field(_))).cloned().collect()
 }
