@@ -109,3 +109,39 @@ fn the_diff_shows_no_secret() {
     assert!(shown.contains("apiGroup") && !shown.contains("correct-horse"), "{shown}");
     assert!(read(folder.path(), "a.yaml").contains("{users: [{name: admin, passwd: correct-horse-battery}]}"));
 }
+
+/// A class with these arguments in its template, and a patch with these operations on them.
+fn class_with(arguments: &str, operations: &[&str]) -> String {
+    let path = "path: /spec/template/spec/kubeadmConfigSpec/clusterConfiguration/apiServer";
+    let operations: String = operations.iter().map(|it| format!("      - op: add\n        {path}{it}\n")).collect();
+    let patch = "  - name: edit
+    definitions:
+    - selector:
+        apiVersion: controlplane.cluster.x-k8s.io/v1beta1
+        kind: KubeadmControlPlaneTemplate
+        matchResources: {controlPlane: true}
+      jsonPatches:\n";
+    fs::read_to_string(repository().join("shared/src/migrate/tests/class.yaml"))
+        .unwrap()
+        .replace("  - PATCHES\n", &format!("{patch}{operations}"))
+        .replace("CONFIG", &format!("{{clusterConfiguration: {{apiServer: {{extraArgs: {{{arguments}}}}}}}}}"))
+}
+
+#[test]
+fn a_secret_argument_that_is_copied_into_a_patch_is_not_shown() {
+    let folder = tempfile::tempdir().unwrap();
+    let operation = "/extraArgs/m\n        valueFrom: {variable: text}";
+    write(&folder.path().join("a.yaml"), class_with("a: b, oidc-client-secret: correct-horse", &[operation]));
+    let shown = migrate(folder.path(), &["--write"]).stdout;
+    assert!(shown.contains("oidc-client-secret") && !shown.contains("correct-horse"), "{shown}");
+    assert_eq!(read(folder.path(), "a.yaml").matches("correct-horse").count(), 2);
+}
+
+#[test]
+fn the_proof_tries_an_empty_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let operation = "/extraArgs/v\n        valueFrom: {template: '{{ .tag | lower }}'}";
+    write(&folder.path().join("a.yaml"), class_with("a: b", &[operation]));
+    let shown = migrate(folder.path(), &[]).stdout;
+    assert!(shown.contains("`tag` is \\\"\\\" would no longer reconcile"), "{shown}");
+}

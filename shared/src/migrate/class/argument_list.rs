@@ -20,7 +20,17 @@ pub(super) enum Change {
     Set(String, Argument),
     Unset(String),
     /// Sets each entry of the map that this pipeline gives.
-    Spread(String),
+    Spread(String, Quoting),
+}
+
+/// How a template prints a value, which is then read as YAML.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Quoting {
+    /// By `quote`, so that it stays as it is.
+    Exact,
+    Between(char),
+    /// An empty value is then null, and its argument is not stored.
+    Bare,
 }
 
 pub(super) enum Argument {
@@ -49,7 +59,7 @@ pub(super) fn lasting(writes: &[Write]) -> Vec<(&Write, Formula)> {
         write.when.clone() & !Formula::any(undoing.map(|later| later.when.clone()))
     };
     let all = writes.iter().zip(writes.iter().enumerate().map(lasts));
-    all.filter(|(write, _)| matches!(write.change, Change::Set(..) | Change::Spread(_))).collect()
+    all.filter(|(write, _)| matches!(write.change, Change::Set(..) | Change::Spread(..))).collect()
 }
 
 /// The list wherever `known` holds. Fails with the patch whose condition cannot be written, if that is the cause.
@@ -57,7 +67,7 @@ pub(super) fn whole(writes: &[Write], known: &Formula) -> Result<Whole, Option<u
     let mut live = lasting(writes);
     live.retain(|(_, when)| (when.clone() & known.clone()).is_possible());
     let filled = Formula::any(live.iter().map(|(write, when)| match &write.change {
-        Change::Spread(map) => when.clone() & Formula::Pipeline(map.clone()),
+        Change::Spread(map, _) => when.clone() & Formula::Pipeline(map.clone()),
         _ => when.clone(),
     }));
     let known = known.clone() & filled.clone();
@@ -68,7 +78,7 @@ pub(super) fn whole(writes: &[Write], known: &Formula) -> Result<Whole, Option<u
         Change::Set(name, argument) => Some((name.as_str(), argument, when)),
         _ => None,
     });
-    let mut after_map = writes.iter().map(|write| &write.change).skip_while(|it| !matches!(it, Change::Spread(_)));
+    let mut after_map = writes.iter().map(|write| &write.change).skip_while(|it| !matches!(it, Change::Spread(..)));
     let unsets_in_map = after_map.any(|change| matches!(change, Change::Unset(_)));
     let source = match named.collect() {
         Some(named) => sorted(named)?,
@@ -98,33 +108,52 @@ fn sorted(mut named: Vec<(&str, &Argument, &Formula)>) -> Result<Source, usize> 
 
 /// Go ranges over a map in the order of its keys, which is the order that v1beta1 stored.
 fn ranged(live: &[(&Write, Formula)]) -> Result<String, Option<usize>> {
-    let range = |map: &str| {
-        format!(
-            "{{{{- range $name, $value := {map} }}}}\n\
-            - name: {{{{ $name | quote }}}}\n  value: {{{{ $value | quote }}}}\n{{{{- end }}}}\n"
-        )
-    };
-    if let [(Write { change: Change::Spread(map), .. }, _)] = live {
-        return Ok(range(map));
+    if let [(Write { change: Change::Spread(map, quoting), .. }, _)] = live {
+        return Ok(range(map, *quoting));
     }
+    // Where a patch prints YAML, the dict holds each value as YAML, so that it is read as it was.
+    let is_yaml = |change: &Change| match change {
+        Change::Spread(_, quoting) => *quoting != Quoting::Exact,
+        _ => matches!(change, Change::Set(_, Argument::Yaml(_))),
+    };
+    let holds_yaml = live.iter().any(|(write, _)| is_yaml(&write.change));
+    let exact = |operand: String| if holds_yaml { format!("(quote {operand})") } else { operand };
     let mut template = String::from("{{- $arguments := dict }}\n");
     for (write, when) in live {
         let line = match &write.change {
             Change::Set(name, argument) => {
+                let value = match argument {
+                    Argument::Literal(value) => exact(value.to_string()),
+                    Argument::Pipeline(pipeline) => exact(operand(pipeline)),
+                    Argument::Yaml(template) => printed_by(template).ok_or(None::<usize>)?,
+                };
+                format!("{{{{- $_ := set $arguments {} {value} }}}}\n", json!(name))
+            }
+            Change::Spread(map, quoting) => {
+                let value = match quoting {
+                    Quoting::Exact => exact("$value".into()),
+                    Quoting::Between(mark) => format!("(print {0} $value {0})", json!(mark)),
+                    Quoting::Bare => "$value".into(),
+                };
                 format!(
-                    "{{{{- $_ := set $arguments {} {} }}}}\n",
-                    json!(name),
-                    operand_of(argument).ok_or(None::<usize>)?
+                    "{{{{- range $name, $value := {map} }}}}{{{{ $_ := set $arguments $name {value} }}}}{{{{ end }}}}\n"
                 )
             }
-            Change::Spread(map) => format!(
-                "{{{{- range $name, $value := {map} }}}}{{{{ $_ := set $arguments $name $value }}}}{{{{ end }}}}\n"
-            ),
             Change::Clear | Change::Unset(_) => continue,
         };
         template += &guarded(line, when)?;
     }
-    Ok(template + &range("$arguments"))
+    Ok(template + &range("$arguments", if holds_yaml { Quoting::Bare } else { Quoting::Exact }))
+}
+
+fn range(map: &str, quoting: Quoting) -> String {
+    let item = |value: &str| format!("- name: {{{{ $name | quote }}}}\n  value: {value}\n");
+    let item = match quoting {
+        Quoting::Exact => item("{{ $value | quote }}"),
+        Quoting::Between(mark) => item(&format!("{mark}{{{{ $value }}}}{mark}")),
+        Quoting::Bare => format!("{{{{- if $value }}}}\n{}{{{{- end }}}}\n", item("{{ $value }}")),
+    };
+    format!("{{{{- range $name, $value := {map} }}}}\n{item}{{{{- end }}}}\n")
 }
 
 fn guarded(lines: String, when: &Formula) -> Result<String, usize> {
@@ -147,23 +176,13 @@ pub(super) fn fields(name: &str, argument: &Argument, indent: &str) -> String {
     format!("name: {}\n{indent}value: {value}\n", if is_word { name.into() } else { json!(name).to_string() })
 }
 
-/// The argument's text as an operand, unless it takes more than printing pipelines.
-fn operand_of(argument: &Argument) -> Option<String> {
-    let template = match argument {
-        Argument::Literal(value) => return Some(value.to_string()),
-        Argument::Pipeline(pipeline) => return Some(operand(pipeline)),
-        Argument::Yaml(template) => template.trim(),
-    };
-    let inside = |quote: char| template.strip_prefix(quote)?.strip_suffix(quote);
-    let unquoted = inside('"').or_else(|| inside('\''));
+/// What a template prints, as an operand, unless it takes more than printing pipelines on one line.
+fn printed_by(template: &str) -> Option<String> {
     let part = |piece: Piece| match piece {
-        Piece::Text(text) => (!text.contains(['\\', '\'', '"', '\n'])).then(|| json!(text).to_string()),
-        Piece::Output(pipeline) => {
-            let bare = regex!(r"\s*\|\s*(quote|squote|toJson)$|^(quote|squote|toJson)\s+").replace(pipeline, "");
-            Some(format!("(toString {})", operand(if unquoted.is_some() { pipeline } else { &bare })))
-        }
+        Piece::Text(text) => (!text.contains('\n')).then(|| json!(text).to_string()),
+        Piece::Output(pipeline) => Some(format!("(toString {})", operand(pipeline))),
         Piece::Control(_) => None,
     };
-    let parts: Vec<_> = pieces(unquoted.unwrap_or(template)).into_iter().map(part).collect::<Option<_>>()?;
+    let parts: Vec<_> = pieces(template.trim()).into_iter().map(part).collect::<Option<_>>()?;
     Some(if let [only] = &parts[..] { only.clone() } else { format!("(print {})", parts.join(" ")) })
 }

@@ -3,7 +3,8 @@
 use regex::regex;
 use serde_json::{Value, json};
 
-use super::argument_list::{self, Argument, Change, Write};
+use super::argument_list::{self, Argument, Change, Quoting, Write};
+use super::nulls::prints_nothing;
 use super::operation::{Operation, Pointer, Source, Step, get};
 use super::translation::Subject;
 use super::variables::printed_whole;
@@ -11,7 +12,7 @@ use super::{Blocked, Fault};
 use crate::base::json::Json;
 use crate::load::manifest::syntax::{Form, Node};
 use crate::load::model::Op;
-use crate::migrate::formula::{ALWAYS, Formula};
+use crate::migrate::formula::{ALWAYS, Formula, NEVER};
 use crate::migrate::go_template::{Skeleton, has_action, reading};
 use crate::migrate::obstacle::Obstacle;
 use crate::migrate::placeholders;
@@ -39,7 +40,17 @@ pub(super) fn rewrite(subject: &Subject, list: &[String], steps: &mut Vec<Step>,
         (list.starts_with(&old.pointer) || old.pointer.starts_with(list)).then_some((index, old))
     };
     let olds: Vec<_> = steps.iter().enumerate().filter_map(reaching).collect();
-    let is_open = |index: usize, old: &Operation| old.pointer.len() >= list.len() && steps[index].operations.is_empty();
+    // A map dropped an argument that is printed as null, where a list refuses it.
+    let is_null = |when: &Formula, change: &Change| match change {
+        Change::Set(_, Argument::Yaml(template)) => when.clone() & prints_nothing(template, subject.variables),
+        _ => NEVER,
+    };
+    let is_open = |index: usize, old: &Operation| {
+        let may_be_null =
+            |(guard, change): (Formula, Change)| is_null(&(steps[index].when.clone() & guard), &change).is_possible();
+        (old.pointer.len() >= list.len() && steps[index].operations.is_empty())
+            || changes(old, list).into_iter().flatten().any(may_be_null)
+    };
     let open: Vec<_> = olds.iter().filter(|(index, old)| is_open(*index, old)).map(|(index, _)| *index).collect();
     if open.is_empty() && is_sorted {
         return Ok(false);
@@ -52,6 +63,20 @@ pub(super) fn rewrite(subject: &Subject, list: &[String], steps: &mut Vec<Step>,
         let changes = changes(old, list).map_err(|obstacle| blocked(*index, obstacle))?;
         let write = |(guard, change)| Write { step: Some(*index), when: steps[*index].when.clone() & guard, change };
         writes.extend(changes.into_iter().map(write));
+    }
+    // The range over a dict leaves those out by itself.
+    if !writes.iter().any(|write| matches!(write.change, Change::Spread(..))) {
+        let with_removal = |write: Write| {
+            let when = is_null(&write.when, &write.change);
+            let removal = match &write.change {
+                Change::Set(name, _) if when.is_possible() => {
+                    Some(Write { step: write.step, when, change: Change::Unset(name.clone()) })
+                }
+                _ => None,
+            };
+            [write].into_iter().chain(removal)
+        };
+        writes = writes.into_iter().flat_map(with_removal).collect();
     }
     let at_ends: Option<Vec<_>> = open.iter().map(|index| at_an_end(&writes, *index, list)).collect();
     if let Some(operations) = at_ends.filter(|_| is_sorted) {
@@ -90,6 +115,9 @@ pub(super) fn rewrite(subject: &Subject, list: &[String], steps: &mut Vec<Step>,
 fn at_an_end(writes: &[Write], step: usize, list: &[String]) -> Option<Operation> {
     let position = writes.iter().position(|write| write.step == Some(step))?;
     let Write { when, change: Change::Set(name, argument), .. } = &writes[position] else { return None };
+    if writes.get(position + 1).is_some_and(|next| next.step == Some(step)) {
+        return None;
+    }
     let earlier = argument_list::lasting(&writes[..position]);
     let mut names = Vec::new();
     for (write, _) in earlier.iter().filter(|(_, lasts)| (lasts.clone() & when.clone()).is_possible()) {
@@ -120,9 +148,11 @@ fn changes(old: &Operation, list: &[String]) -> Result<Vec<(Formula, Change)>, O
     let mut changes = vec![(ALWAYS, Change::Clear)];
     match &old.source {
         _ if old.op == Op::Remove => {}
-        Source::Variable(variable) if below.is_empty() => changes.push((ALWAYS, Change::Spread(reading(variable)))),
+        Source::Variable(variable) if below.is_empty() => {
+            changes.push((ALWAYS, Change::Spread(reading(variable), Quoting::Exact)))
+        }
         Source::Template(template) => match spread_by(template).filter(|_| below.is_empty()) {
-            Some(pipeline) => changes.push((ALWAYS, Change::Spread(pipeline))),
+            Some(spread) => changes.push((ALWAYS, spread)),
             // A variable that may hold arguments further down has been refused by now.
             None if printed_whole(template).is_some() => {}
             None => changes.extend(entries(&Skeleton::of(template), below)?),
@@ -138,12 +168,20 @@ fn changes(old: &Operation, list: &[String]) -> Result<Vec<(Formula, Change)>, O
 }
 
 /// The map that a template prints entry for entry, and nothing else.
-fn spread_by(template: &str) -> Option<String> {
+fn spread_by(template: &str) -> Option<Change> {
     let range = regex!(
-        r#"^\s*\{\{-?\s*range\s+(\$\w+)\s*,\s*(\$\w+)\s*:=\s*(\.[\w.]+)\s*\}\}\s*"?\{\{\s*(\$\w+)(?:\s*\|\s*quote)?\s*\}\}"?: +["']?\{\{\s*(\$\w+)(?:\s*\|\s*quote)?\s*\}\}["']?\s*\{\{-?\s*end\s*-?\}\}\s*$"#
+        r#"^\s*\{\{-?\s*range\s+(\$\w+)\s*,\s*(\$\w+)\s*:=\s*(\.[\w.]+)\s*\}\}\s*"?\{\{\s*(\$\w+)(?:\s*\|\s*quote)?\s*\}\}"?: +(["'])?\{\{\s*(\$\w+)(\s*\|\s*quote)?\s*\}\}["']?\s*\{\{-?\s*end\s*-?\}\}\s*$"#
     );
-    let ranged = range.captures(template).filter(|found| found[1] == found[4] && found[2] == found[5]);
-    ranged.map(|found| found[3].to_owned()).or_else(|| printed_whole(template).map(reading))
+    let Some(found) = range.captures(template).filter(|found| found[1] == found[4] && found[2] == found[6]) else {
+        return printed_whole(template).map(|variable| Change::Spread(reading(variable), Quoting::Exact));
+    };
+    let quoting = match (found.get(5).and_then(|mark| mark.as_str().chars().next()), found.get(7)) {
+        (None, Some(_)) => Quoting::Exact,
+        (Some(mark), None) => Quoting::Between(mark),
+        (None, None) => Quoting::Bare,
+        (Some(_), Some(_)) => return None,
+    };
+    Some(Change::Spread(found[3].to_owned(), quoting))
 }
 
 /// The arguments that a template has at these steps.

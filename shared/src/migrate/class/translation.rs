@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::nulls;
 use super::operation::{Operation, Pointer, Source, get, is_index, nested, pointer};
 use super::variables::{Variables, printed_whole};
+use crate::base::json::Json;
 use crate::base::kinds::{KUBEADM_CONTROL_PLANE_TEMPLATE, Kind};
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::api::crds::Crds;
@@ -51,13 +52,14 @@ impl Subject<'_> {
         convert::to(self.object(ApiVersion::V1Beta1, pointer, value), ApiVersion::V1Beta2, self.crds)
     }
 
-    /// Whether v1beta2 stores an empty list or object here as absent, or refuses it.
+    /// Whether v1beta2 stores an empty list, object or text here as absent, or refuses it.
     pub fn drops_empty(&self, pointer: &[String]) -> bool {
-        let is_dropped = |empty: Value| {
-            let object = self.object(ApiVersion::V1Beta2, pointer, empty);
-            get(&go_types::decoded(&object, ApiVersion::V1Beta2), pointer).is_none()
-        };
-        is_dropped(json!([])) || is_dropped(json!({}))
+        [json!([]), json!({}), json!("")].into_iter().any(|empty| self.drops(pointer, empty))
+    }
+
+    fn drops(&self, pointer: &[String], value: Value) -> bool {
+        let object = self.object(ApiVersion::V1Beta2, pointer, value);
+        get(&go_types::decoded(&object, ApiVersion::V1Beta2), pointer).is_none()
     }
 
     /// None for a field that is gone, and two for the timeout that init and join each have.
@@ -112,9 +114,12 @@ impl Subject<'_> {
         if let Some(obstacle) = place.of_schema(schema) {
             return Err(obstacle);
         }
+        // Any other text may be empty too, but a patch for each would bury the migration. The proof warns of those.
+        let offers_blank = schema["default"] == "" || schema.items_at("enum").contains(&json!(""));
         let is_never_empty = ["minItems", "minProperties"].iter().any(|least| schema[least].as_u64() > Some(0))
             || schema.get("required").is_some()
-            || variable.starts_with("builtin.");
+            || variable.starts_with("builtin.")
+            || (self.drops(&new.pointer, json!("")) && !offers_blank);
         let is_item = new.pointer.last().is_some_and(|last| is_index(last));
         let may_be_empty = !is_never_empty && !is_item && self.drops_empty(&new.pointer);
         Ok(Operation { filled: if may_be_empty { Formula::Pipeline(reading(variable)) } else { ALWAYS }, ..new })

@@ -84,6 +84,17 @@ fn moved_fields_get_their_new_paths_and_a_patch_with_nothing_left_goes() {
 }
 
 #[test]
+fn a_range_prints_each_value_as_it_did() {
+    for value in ["{{ $value }}", "\"{{ $value }}\"", "{{ $value | quote }}"] {
+        let range = format!("{{{{ range $key, $value := .map }}}}\n{{{{ $key }}}}: {value}\n{{{{ end }}}}");
+        let new = migrated(&class(&config(), &[("", vec![template(ARGUMENTS, &range)])])).0;
+        let patches = Objects::parse(&new).0[0].at("spec.patches").to_string();
+        assert!(patches.contains(json!(format!("value: {value}\n")).to_string().trim_matches('"')), "{new}");
+        assert_eq!(patches.contains("if $value"), value == "{{ $value }}");
+    }
+}
+
+#[test]
 fn what_only_running_a_template_shows_needs_a_person() {
     let operations = [
         template(ARGUMENTS, "{{ range .list }}\n{{ . }}: \"true\"\n{{ end }}\n"),

@@ -107,6 +107,26 @@ fn stored(class: &str) -> BTreeMap<String, Value> {
 }
 
 #[test]
+fn an_argument_that_is_printed_empty_is_still_left_out() {
+    let config = json!({"clusterConfiguration": {"apiServer": {"extraArgs": {"audit": "1", "profiling": "1"}}}});
+    let add = |path: &str, from: Value| json!({"op": "add", "path": format!("@{path}"), "valueFrom": from});
+    let printing = |path: &str, text: &str| add(path, json!({"template": text}));
+    let one = |name: &str| printing(&format!("{}/{name}", LISTS[0]), "{{ .tag }}");
+    let cases = [
+        vec![one("v")],
+        vec![one("audit")],
+        vec![printing(LISTS[0], "v: {{ .tag }}\nb: c\n")],
+        vec![printing("clusterConfiguration/scheduler", "extraArgs:\n  v: {{ .tag }}\n")],
+        vec![add(LISTS[0], json!({"variable": "map"})), printing(&format!("{}/c", LISTS[0]), "x"), one("v")],
+    ];
+    for operations in cases {
+        let old = class(&config, &[("{{ .a }}", operations)]);
+        let (before, new) = (stored(&old), migrated(&old).0);
+        assert_eq!((before.len(), stored(&new)), (8, before), "{new}");
+    }
+}
+
+#[test]
 fn old_and_new_render_the_same_stored_objects() {
     let mut compared = 0;
     for seed in 0..CLASSES {

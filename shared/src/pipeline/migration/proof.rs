@@ -123,13 +123,28 @@ impl Prover<'_> {
         let with = |side: &Manifests, clusters: &[Arc<Object>]| -> Manifests {
             [side.clone(), clusters.iter().cloned().collect()].into_iter().collect()
         };
-        if !clusters.is_empty() {
-            // A Cluster that the old class cannot make has no Machines to keep.
-            let rendered = render(&Inputs { files: with(&old, &clusters), ..inputs.clone() }, &options)?;
-            let errors = rendered.findings.iter().filter(|it| it.severity == Severity::Error);
-            let broken: HashSet<_> =
-                errors.filter_map(|it| it.object.as_ref()).map(|it| (&*it.namespace, &*it.name)).collect();
-            clusters.retain(|it| !broken.contains(&(it.namespace(), it.name())));
+        let errors_on = |side: &Manifests, clusters: &[Arc<Object>]| -> Result<Vec<Finding>, Error> {
+            if clusters.is_empty() {
+                return Ok(Vec::new());
+            }
+            let rendered = render(&Inputs { files: with(side, clusters), ..inputs.clone() }, &options)?;
+            Ok(rendered.findings.into_iter().filter(|it| it.severity == Severity::Error).collect())
+        };
+        let is_about = |error: &Finding, cluster: &Object| {
+            error.object.as_ref().is_some_and(|it| it.namespace == cluster.namespace() && it.name == cluster.name())
+        };
+        // A Cluster that the old class cannot make has no Machines to keep.
+        let errors = errors_on(&old, &clusters)?;
+        clusters.retain(|cluster| !errors.iter().any(|error| is_about(error, cluster)));
+        // Hardly a schema forbids an empty text, and hardly a Cluster has one. It must still replace no Machine.
+        let zeros = generated.iter().flat_map(|it| &it.clusters).filter(|it| it.is_zero);
+        let zeros: Vec<_> = zeros.filter(|it| clusters.iter().any(|kept| Arc::ptr_eq(kept, &it.cluster))).collect();
+        let errors = errors_on(&new, &Vec::from_iter(zeros.iter().map(|it| it.cluster.clone())))?;
+        let mut told = HashSet::new();
+        for sample in zeros {
+            let Some(error) = errors.iter().find(|error| is_about(error, &sample.cluster)) else { continue };
+            clusters.retain(|it| !Arc::ptr_eq(it, &sample.cluster));
+            attempt.findings.extend(told.insert(&error.message).then(|| verdict::stops_when(&sample.choices, error)));
         }
         let report =
             plan(&Inputs { files: with(&new, &clusters), base: Some(with(&old, &clusters)), ..inputs }, &options)?;

@@ -24,6 +24,13 @@ pub(super) fn not_proved(cause: impl std::fmt::Display) -> Finding {
     Finding::new(&MIGRATION_NOT_PROVED, format!("the migration is not proved: {cause}"))
 }
 
+/// For the error that the new class gives a Cluster with these choices, of which one is an empty text or a zero.
+pub(super) fn stops_when(choices: &str, error: &Finding) -> Finding {
+    let message = format!("a Cluster in which {choices} would no longer reconcile: {}", error.message);
+    let help = "make the variable's schema refuse that value, or guard the patch with enabledIf";
+    Finding { source: error.source.clone(), ..Finding::new(&MIGRATION_REVIEW, message).with_help(help) }
+}
+
 pub(super) fn stays(machine: &Machine) -> bool {
     machine.action == Action::Keep && machine.scheduled_for.is_none() && !machine.update_in_place
 }
