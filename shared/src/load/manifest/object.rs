@@ -290,7 +290,7 @@ impl Object {
             Origin::Derived(origin) | Origin::Rewritten(origin) => origin.locate(path),
             Origin::File => {
                 let document = &self.text.document;
-                let found = document.nearest(self.written(), path);
+                let found = document.outline.nearest(document.json(), self.written(), path);
                 let span = document.span_of(found.value);
                 let start = found.key.map_or(span.start, |key| document.span_of(key).start);
                 Some(document.file.quote(start..span.end.max(start)))
@@ -305,7 +305,7 @@ impl Object {
             Origin::Derived(origin) | Origin::Rewritten(origin) => origin.locate_within(path, offset),
             Origin::File => {
                 let document = &self.text.document;
-                let found = document.nearest(self.written(), path);
+                let found = document.outline.nearest(document.json(), self.written(), path);
                 let inner = document.file.place_in_scalar(
                     document.span_of(found.value).start,
                     &raw::string(found.value)?,
