@@ -51,6 +51,9 @@ fn the_schema_has_the_keys_and_types_that_are_read() {
     assert_describes::<providers::FieldTests>(&schema["definitions"]["fieldTests"]);
     assert_describes::<providers::PoolSize>(&schema["definitions"]["poolSize"]);
     assert_describes::<providers::PoolPace>(&schema["definitions"]["poolPace"]);
+    assert_describes::<providers::PoolProgress>(&schema["definitions"]["poolProgress"]);
+    assert_describes::<providers::PoolCondition>(&schema["definitions"]["poolCondition"]);
+    assert_describes::<providers::Conversion>(&schema["definitions"]["conversion"]);
     serde_json::from_value::<Release>(example(&schema["definitions"]["release"])).unwrap();
 }
 
