@@ -10,10 +10,13 @@ use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, CLUSTER_CLASS};
 use crate::load::manifest::Object;
 
+/// An object, with the index of its file.
+type Placed<'a> = (usize, &'a Arc<Object>);
+
 pub(super) struct Index<'a> {
     files: &'a [File<'a>],
-    /// By kind and name, each with the index of its file.
-    objects: HashMap<(&'a str, &'a str), Vec<(usize, &'a Arc<Object>)>>,
+    /// By kind and name.
+    objects: HashMap<(&'a str, &'a str), Vec<Placed<'a>>>,
 }
 
 impl<'a> Index<'a> {
@@ -28,13 +31,13 @@ impl<'a> Index<'a> {
     }
 
     /// A repository may have namesakes for several management clusters. The one that lies nearest to `from` counts.
-    pub fn find(&self, from: usize, kind: &str, namespace: &str, name: &str) -> Option<(usize, &'a Arc<Object>)> {
+    pub fn find(&self, from: usize, kind: &str, namespace: &str, name: &str) -> Option<Placed<'a>> {
         let fits = |other: &str| other == namespace || other.is_empty() || namespace.is_empty();
         let nearness = |(at, object): &(usize, &Arc<Object>)| {
             let steps = |file: usize| self.files[file].name().split(['/', '\\']);
             (object.namespace() == namespace, steps(from).zip(steps(*at)).take_while(|(a, b)| a == b).count())
         };
-        let objects: &HashMap<(&str, &str), Vec<(usize, &'a Arc<Object>)>> = &self.objects;
+        let objects: &HashMap<(&str, &str), Vec<Placed<'a>>> = &self.objects;
         objects.get(&(kind, name))?.iter().copied().filter(|(_, object)| fits(object.namespace())).max_by_key(nearness)
     }
 

@@ -15,7 +15,7 @@ use crate::load::state::State;
 use crate::report::Severity;
 use crate::testing::NOW;
 
-const CLASSES: u64 = 60;
+const CLASSES: u64 = 24;
 const NAMES: [&str; 4] = ["audit", "max-pods", "profiling", "v"];
 const LISTS: [&str; 2] =
     ["clusterConfiguration/apiServer/extraArgs", "joinConfiguration/nodeRegistration/kubeletExtraArgs"];

@@ -37,10 +37,13 @@ pub(super) struct Bench<'a> {
     /// What one Cluster costs, with the heaviest run of each template so far.
     weight: Cell<usize>,
     heaviest: RefCell<HashMap<usize, usize>>,
-    /// By the choices that are about no variable: the builtins of each group, or why the Cluster is refused.
-    builtins: RefCell<HashMap<Draft, Result<Rc<[Value]>, String>>>,
+    /// By the choices that are about no variable.
+    builtins: RefCell<HashMap<Draft, Builtins>>,
     refusals: RefCell<HashMap<Value, Rc<[FieldError]>>>,
 }
+
+/// The builtins of each group, or why the Cluster is refused.
+type Builtins = Result<Rc<[Value]>, String>;
 
 /// What one template does for one group.
 pub(super) struct Probe {
