@@ -133,7 +133,7 @@ fn a_secret_argument_that_is_copied_into_a_patch_is_not_shown() {
     let operation = "/extraArgs/m\n        valueFrom: {variable: text}";
     write(&folder.path().join("a.yaml"), class_with("a: b, oidc-client-secret: correct-horse", &[operation]));
     let shown = migrate(folder.path(), &["--write"]).stdout;
-    assert!(shown.contains("oidc-client-secret") && !shown.contains("correct-horse"), "{shown}");
+    assert!(shown.contains("templateRef") && !shown.contains("correct-horse"), "{shown}");
     assert_eq!(read(folder.path(), "a.yaml").matches("correct-horse").count(), 2);
 }
 
