@@ -130,7 +130,7 @@ fn class_with(arguments: &str, operations: &[&str]) -> String {
 #[test]
 fn a_secret_argument_that_is_copied_into_a_patch_is_not_shown() {
     let folder = tempfile::tempdir().unwrap();
-    let operation = "/extraArgs/m\n        valueFrom: {variable: text}";
+    let operation = "/extraArgs/m\n        valueFrom:\n          variable: text";
     write(&folder.path().join("a.yaml"), class_with("a: b, oidc-client-secret: correct-horse", &[operation]));
     let shown = migrate(folder.path(), &["--write"]).stdout;
     assert!(shown.contains("templateRef") && !shown.contains("correct-horse"), "{shown}");
