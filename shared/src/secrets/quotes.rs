@@ -79,9 +79,12 @@ impl<'a> Quotes<'a> {
     }
 
     fn lines_in(&self, object: &Object) -> Vec<usize> {
-        let original = object.parse();
+        let mut original = object.parse();
+        let placed = self.known.classes.placed_as_secrets(object, &mut original);
         let mut erased = self.known.erased(&original);
         status_messages::withhold_values(&mut erased);
+        // The search of a line passes over a weak password, so the values that a patch makes secret are found here.
+        rewrite("", &mut erased, Seek::All, &|text, _| placed.iter().any(|it| text.contains(it)).then(String::new));
         // A text on one line of the file may have several of its own, or be secret by the field beside it.
         rewrite("", &mut erased, Seek::All, &|text, seek| Search::default().replace(text, seek, |_, _| String::new()));
         let paths = differing_leaves(FieldPath::root(), &original, &erased);

@@ -140,7 +140,7 @@ fn no_construct_lets_a_secret_out() {
     let mut random = Rng::with_seed(11);
     let logins = [(); 2].map(|()| password(&mut random));
     for template in [
-        "mysql -p{{ .login }}",
+        "say x{{ .login }}",
         "{{ .login | sha256sum }}",
         "say {{ with .proxy }}{{ .key | upper | swapcase }}{{ end }}",
         r#"{{ define "x" }}{{ sha1sum . }}{{ end }}say {{ template "x" .login }}"#,

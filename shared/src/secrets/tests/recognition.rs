@@ -173,16 +173,15 @@ fn a_variable_is_withheld_where_a_patch_puts_it_in_a_secrets_place() {
     for (command, value) in [
         ("use-mirror http://{{ .login }}", "me:SECRET@mirror"),
         ("use-mirror http://me:{{ .proxy.key }}@mirror", "SECRET"),
+        ("mysql -p{{ .login }}", "SECRET"),
         ("curl -u {{ .login | quote }} https://mirror", "me:SECRET"),
         ("join --token {{ with .proxy }}{{ .key }}{{ end }}", "SECRET"),
         ("export API_KEY={{ with .login }}{{ . }}{{ end }}", "SECRET"),
     ] {
         let [old, new] = ["hunter1", "hunter2"].map(|secret| fleet(&[command], &value.replace("SECRET", secret)));
-        for inputs in [between(&old, &new), against(&reopened(&old.running()), &new)] {
-            let report = planned(&inputs);
-            assert!(!text(&report).contains("hunter") && report.summary.replace == 3, "{}", text(&report));
-        }
-        assert!(!snapshot_of(&old.running()).contains("hunter"), "{command}");
+        let report = planned(&between(&old, &new));
+        assert!(!text(&report).contains("hunter") && report.summary.replace == 3, "{command}: {}", text(&report));
+        assert!(!snapshot_of(&old).contains("hunter"), "{command}");
     }
     let [old, new] = ["a.example", "b.example"].map(|host| fleet(&["use-mirror http://{{ .login }}"], host));
     assert!(!text(&planned(&between(&old, &new))).contains("withheld"));

@@ -84,7 +84,7 @@ fn a_flag_that_a_later_step_has_removed_ends_the_chain_before_it() {
 
 #[test]
 fn what_only_a_step_on_the_way_lacks_is_told_although_the_chain_goes_on() {
-    let path = "spec.patches.9.definitions.0.jsonPatches.0";
+    let path = "spec.patches.3.definitions.0.jsonPatches.0";
     let template = r#"[{path: /etc/login, contentFrom: {secret: {name: login,
         key: {{ if eq .builtin.machineDeployment.version "v1.36.0" }}absent{{ else }}hash{{ end }} }}}]"#;
     let operation = json!({"op": "add", "path": "/spec/template/spec/files", "valueFrom": {"template": template}});

@@ -274,7 +274,8 @@ fn a_handler_alone_does_not_show_that_the_controllers_update_in_place() {
     );
     let workers = fleet().with_variable("registryMirror", json!("mirror.example"));
     let plane = fleet().with_variable("auditBackups", json!(20));
-    let in_doubt = "batch unknown 1; web unknown 2";
+    // A pool of one Machine surges, and loses it under either rule.
+    let in_doubt = "batch replace 1; web unknown 2";
     for (setup, files, expected) in [
         (with_gates("InPlaceUpdates=true"), &workers, "batch replace 1; web replace 1"),
         (with_gates("RuntimeSDK=true"), &workers, WORKERS_GO),

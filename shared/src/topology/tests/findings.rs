@@ -50,7 +50,8 @@ fn a_plan_leaves_out_the_lints_that_held_before() {
 #[test]
 fn a_path_of_another_api_version_is_found_without_any_cluster() {
     let class = fleet().with_patch("old", PLANE, add("/spec/template/spec/rolloutBefore", json!({}))).without(CLUSTER);
-    assert_eq!(complaints(&run(crate::validate, &class, &Objects::default(), None, "v1.13")), ["patch-path-unknown"]);
+    let report = run(crate::validate, &class, &Objects::default(), None, "v1.13");
+    assert_eq!(complaints(&report), ["class-always-fails", "patch-path-unknown"]);
 }
 
 #[test]
