@@ -11,7 +11,7 @@ use crate::base::json::Json;
 use crate::base::kinds::{BOOTSTRAP_GROUP, DEPLOYMENT, EXTENSION_CONFIG, Kind, SECRET};
 use crate::base::labels;
 use crate::load::api::convert::ApiVersion;
-use crate::load::api::go_types::{self, Shape};
+use crate::load::api::go_types::{self, Shape, is_own_kind};
 use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::controller_flags;
 use crate::load::coverage::Coverage;
@@ -173,7 +173,8 @@ fn has_field(shape: Shape, steps: &[Step], version: ApiVersion) -> bool {
 fn content(resource: &ApiObject) -> Value {
     let mut content = go_types::decoded(&resource.value, version_of(resource));
     content.set_at("metadata", written_metadata(&resource.value));
-    if resource.kind().is_cluster_api() {
+    // Not so for a provider's kind: to drop an empty `spec` removes what its controller has written there.
+    if is_own_kind(&resource.value) {
         content.set_if_absent("spec", json!({}));
     }
     if resource.kind() == SECRET {
