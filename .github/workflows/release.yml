@@ -41,7 +41,7 @@ jobs:
       - name: Install Rust
         run: rustup toolchain install stable --profile minimal --target "$TARGET" && rustup default stable
       - uses: azure/setup-kubectl@v5
-      - name: Build the archive and plan the example with it
+      - name: Build the archive and plan the example with its programs
         run: |
           archive=$(scripts/archive "$TARGET")
           scripts/check-install archive "$archive"

@@ -1,13 +1,8 @@
 # shellcheck shell=bash
 # What the scripts that drive the REST server share. Source it from the root of the repository.
 
-# build PROFILE: builds with $PROFILE, or else that profile, and sets $bin to the programs' folder.
-# Set BIN to use programs that are already built.
-build() {
-  local profile=${PROFILE:-$1}
-  bin=${BIN:-${CARGO_TARGET_DIR:-$PWD/target}/${profile/#dev/debug}}
-  [[ -n ${BIN:-} ]] || cargo build --workspace --bins --profile "$profile"
-}
+# shellcheck source=scripts/lib/build.sh
+source scripts/lib/build.sh
 
 # Serves on a free loopback port until the script ends. Sets $url, $server and $scratch.
 start_server() {

@@ -114,6 +114,8 @@ fn apiserver_command(dir: &Path, storage: &str, port: u16) -> Command {
     fs::write(dir.join("tokens.csv"), access::token_file()).expect("the token file is written");
     fs::write(dir.join("audit-policy.yaml"), audit::POLICY).expect("the audit policy is written");
     let mut command = Command::new(tool("kube-apiserver"));
+    // It starts with a small heap, and would spend much of its short life collecting it.
+    command.env("GOGC", "400");
     command.args([
         &format!("--etcd-servers={storage}"),
         &format!("--secure-port={port}"),
