@@ -6,9 +6,7 @@ use anstream::adapter::strip_str;
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
-
-use super::formats::text::paragraph;
-use super::line::{Line, Tone};
+use capi_check_view::{Line, error_lines, paragraph};
 
 /// Writes text that has no colour in it.
 pub(crate) fn print(text: &str) -> Result<()> {
@@ -32,12 +30,6 @@ pub(super) fn eprint_coloured(text: &str) {
 /// Says why the command could not run.
 pub(crate) fn print_error(error: &anyhow::Error) {
     eprint_coloured(&paragraph(&error_lines(&format!("{error:#}")), usize::MAX));
-}
-
-pub(super) fn error_lines(message: &str) -> Vec<Line> {
-    let mut lines = message.lines();
-    let first = Line::at(0).toned(Tone::Removed, "error: ").plain(lines.next().unwrap_or_default());
-    [first].into_iter().chain(lines.map(|line| Line::at(2).plain(line))).collect()
 }
 
 /// The terminal's width. Lines that go to a file or a pipe are not broken, so that they can be searched.
