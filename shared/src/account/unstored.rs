@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use capi_check_schema::path::FieldPath;
+use capi_check_schema::path::{FieldPath, Lookup};
 use serde_json::Value;
 
 use super::edit::written_metadata;
@@ -42,6 +42,7 @@ pub(crate) fn unstored_edit(write: &AppliedObject, crds: &Crds) -> Option<Findin
     };
     let old = as_written(current);
     let new = if Arc::ptr_eq(before, after) { old.clone() } else { as_written(after.parse_intent()) };
+    let (old, new) = (Lookup::new(&old), Lookup::new(&new));
     edits.retain(|edit| diff::equal(value_at(&edit.path, &old), value_at(&edit.path, &new)));
     finding(&write.manifest, &edits, &new)
 }
@@ -52,11 +53,11 @@ fn content(mut object: Value) -> Value {
     object
 }
 
-fn value_at<'v>(path: &FieldPath, object: &'v Value) -> &'v Value {
-    path.get(object).unwrap_or(&Value::Null)
+fn value_at<'v>(path: &FieldPath, object: &Lookup<'v>) -> &'v Value {
+    object.get(path).unwrap_or(&Value::Null)
 }
 
-fn finding(manifest: &Object, edits: &[Difference], stored: &Value) -> Option<Finding> {
+fn finding(manifest: &Object, edits: &[Difference], stored: &Lookup) -> Option<Finding> {
     let first = edits.first()?;
     let why = match (&first.to, value_at(&first.path, stored)) {
         (None, Value::Null) => "it was not stored before either",

@@ -43,9 +43,8 @@ pub(crate) fn own_subdomain(key: &str) -> Option<&str> {
 }
 
 pub(crate) fn without_records(entries: &Value) -> Map<String, Value> {
-    let mut entries = entries.as_object().cloned().unwrap_or_default();
-    entries.retain(|key, _| !RECORDS.contains(&&**key));
-    entries
+    let kept = entries.as_object().into_iter().flatten().filter(|(key, _)| !RECORDS.contains(&key.as_str()));
+    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
 /// An object's labels and annotations as patches see them: with no records, and no empty section.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use capi_check_schema::path::FieldPath;
+use capi_check_schema::path::{ByPath, FieldPath};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -47,7 +47,7 @@ pub(crate) struct ApiObject {
     /// What it was read from. An object that a topology is yet to write has none.
     pub object: Option<Arc<Object>>,
     /// Who wrote each field that a topology changed.
-    pub causes: Vec<(FieldPath, Cause)>,
+    pub causes: ByPath<Cause>,
 }
 
 impl BeforeAfter<'_> {
@@ -70,6 +70,15 @@ impl BeforeAfter<'_> {
         convert::to(object, version, self.crds)
     }
 
+    /// The same for an object that many share. One that needs no conversion is not parsed again.
+    pub fn stored_form(&self, object: &Arc<Object>) -> Arc<Object> {
+        let version = ApiVersion::stored_by(self.installation.release_for(object.group_kind().group));
+        if ApiVersion::of(object.api_version()).is_none_or(|own| own == version) {
+            return object.clone();
+        }
+        Object::derive(&convert::to(object.parse(), version, self.crds), Some(object))
+    }
+
     /// Whether the apply created this object of `after`, or changed what is stored of it.
     pub fn is_edited(&self, object: &Arc<Object>) -> bool {
         self.before.counterpart(object).is_none_or(|old| !Arc::ptr_eq(old, object))
@@ -78,7 +87,7 @@ impl BeforeAfter<'_> {
 
 impl ApiObject {
     pub fn new(value: Value) -> Self {
-        Self { value: Arc::new(value), object: None, causes: Vec::new() }
+        Self { value: Arc::new(value), object: None, causes: ByPath::default() }
     }
 
     pub fn kind(&self) -> Kind<'_> {
@@ -103,9 +112,9 @@ impl ApiObject {
 
     /// Who wrote the value at `path`: a part of the class, or else the line of the manifest.
     pub fn cause_of(&self, path: &FieldPath) -> Option<Cause> {
-        let written = self.causes.iter().find(|(changed, _)| changed.overlaps(path));
+        let written = self.causes.first_overlapping(path);
         let in_manifest = || Some(Cause { source: Some(self.locate(path)?), ..Cause::default() });
-        written.and_then(|(_, cause)| cause.clone().if_known()).or_else(in_manifest)
+        written.and_then(|cause| cause.clone().if_known()).or_else(in_manifest)
     }
 
     /// As [`Self::differences_from`], each with its cause.

@@ -18,3 +18,4 @@ pub(crate) mod request;
 pub(crate) mod secret;
 pub mod sops;
 pub(crate) mod state;
+pub(crate) mod value_set;

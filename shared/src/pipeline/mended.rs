@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use capi_check_schema::path::Lookup;
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -80,8 +81,10 @@ fn as_meant(server: &ApiServer, write: &AppliedObject, mode: &Mode) -> Option<Ar
 
     let old = before.as_ref().map(|before| before.parse_intent()).unwrap_or_default();
     let kind_of = |value: &Value| std::mem::discriminant(value);
-    for path in issues.iter().map(|issue| &issue.path) {
-        if let Some(was) = path.get(&old).filter(|was| path.get(&value).is_some_and(|it| kind_of(it) != kind_of(was))) {
+    let (stored, written) = (Lookup::new(&old), Lookup::new(&value));
+    let kept = issues.iter().filter_map(|issue| Some((stored.get(&issue.path)?, written.by_position(&issue.path))));
+    for (was, path) in kept.collect::<Vec<_>>() {
+        if path.get(&value).is_some_and(|it| kind_of(it) != kind_of(was)) {
             path.put(&mut value, Some(was.clone()));
         }
     }

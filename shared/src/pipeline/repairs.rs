@@ -1,9 +1,10 @@
 //! Manifests of the base that the API server refuses, and that the change repairs. What was never stored is not what
 //! the Machines were made from, so the base is read with the repair in it.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use capi_check_schema::path::FieldPath;
+use capi_check_schema::path::{FieldPath, Lookup};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -109,14 +110,19 @@ impl Repair {
         }
         let wanted = new.parse_intent();
         let (mut mended, mut respelled, mut warnings) = (written.clone(), written.clone(), Vec::new());
+        let (written, wanted) = (Lookup::new(&written), Lookup::new(&wanted));
         for _ in 0..MOST_ROUNDS {
-            faults.retain(|fault| fault.path.get(&mended) != fault.path.get(&wanted));
-            let strays: Vec<_> = faults.iter().filter(|it| it.code == &UNKNOWN_FIELD).map(|it| &it.path).collect();
+            let so_far = Lookup::new(&mended);
+            faults.retain(|fault| so_far.get(&fault.path) != wanted.get(&fault.path));
+            let strays: HashSet<_> = faults.iter().filter(|it| it.code == &UNKNOWN_FIELD).map(|it| &it.path).collect();
+            let mut by_parent: HashMap<_, Vec<_>> = HashMap::new();
+            strays.iter().for_each(|stray| by_parent.entry(stray.parent()).or_default().extend(written.get(stray)));
             for fault in &faults {
                 // The change may be in another API version, which has the field that this one lacks.
-                let value = fault.path.get(&wanted).filter(|_| !strays.contains(&&fault.path));
-                let is_spelling = strays.contains(&&fault.path)
-                    || value.is_some_and(|value| was_meant(&written, &fault.path, &strays, value));
+                let value = wanted.get(&fault.path).filter(|_| !strays.contains(&fault.path));
+                let beside = by_parent.get(&fault.path.parent()).filter(|_| written.get(&fault.path).is_none());
+                let is_spelling = strays.contains(&fault.path)
+                    || value.zip(beside).is_some_and(|(value, beside)| was_meant(beside, value));
                 fault.path.put(&mut mended, value.cloned());
                 if is_spelling {
                     fault.path.put(&mut respelled, value.cloned());
@@ -139,14 +145,13 @@ fn errors(server: &ApiServer, manifest: &Value) -> Vec<FieldError> {
     issues
 }
 
-/// Whether `written` lacks the field only because it has the value under a wrong name beside it, as `apiVersion` has
+/// Whether a field is lacking only because one of the `strays` beside it has its value, as `apiVersion` has that of
 /// `apiGroup`. A value of the wrong type is no such slip: the edit that broke it may have changed it too.
-fn was_meant(written: &Value, path: &FieldPath, strays: &[&FieldPath], value: &Value) -> bool {
+fn was_meant(strays: &[&Value], value: &Value) -> bool {
     let has_it = |old: &Value| {
         old == value || old.as_str().and_then(|text| text.split_once('/')).is_some_and(|(group, _)| value == group)
     };
-    let beside = strays.iter().filter(|stray| stray.parent() == path.parent());
-    path.get(written).is_none() && beside.filter_map(|stray| stray.get(written)).any(has_it)
+    strays.iter().copied().any(has_it)
 }
 
 fn warning(old: &Object, fault: &FieldError, is_spelling: bool) -> Finding {

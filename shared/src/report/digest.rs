@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use aho_corasick::AhoCorasick;
 use data_encoding::BASE32_DNSSEC;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -139,7 +140,7 @@ impl Outcome<'_> {
         let title = |kind: &str, name: &str| {
             json((kind, owners.get(&(kind, name)).and_then(|owner| owner.role.as_deref()).unwrap_or(name)))
         };
-        let names = self.generated_names();
+        let names = Names::new(self.generated_names());
         for owner in self.owners.iter().filter(|owner| owner.create > 0) {
             facts.push(json(("create", title(&owner.kind, &owner.name), owner.create)));
         }
@@ -148,7 +149,12 @@ impl Outcome<'_> {
                 owner.hosted.as_ref().filter(|it| it.effect != HostedEffect::Nothing)
             {
                 let reasons: Vec<_> = reasons.iter().map(|it| (&it.code, values(&it.changes))).collect();
-                facts.push(json(("hosted", title(&owner.kind, &owner.name), effect, without(&names, json(reasons)))));
+                facts.push(json((
+                    "hosted",
+                    title(&owner.kind, &owner.name),
+                    effect,
+                    names.taken_out_of(json(reasons)),
+                )));
             }
         }
         for ((kind, name), machines) in &self.machines {
@@ -156,12 +162,12 @@ impl Outcome<'_> {
             machines.iter().for_each(|machine| tally.add(machine));
             let mut reasons = BTreeSet::new();
             for run in machines.chunk_by(|a, b| a.action == b.action && a.reasons == b.reasons) {
-                reasons.extend(run[0].reasons.iter().map(|reason| without(&names, why(run[0], reason))));
+                reasons.extend(run[0].reasons.iter().map(|reason| names.taken_out_of(why(run[0], reason))));
             }
             facts.push(json(("machines", title(kind, name), tally, reasons)));
         }
         for Update { object, action, role, changes, .. } in &self.updates {
-            facts.push(json(("generated", &object.kind, role, action, without(&names, json(values(changes))))));
+            facts.push(json(("generated", &object.kind, role, action, names.taken_out_of(json(values(changes))))));
         }
         facts
     }
@@ -189,9 +195,28 @@ fn why(machine: &Machine, reason: &Reason) -> String {
     json((machine.action, &reason.code, reason.preexisting, words, values(&reason.changes)))
 }
 
-/// JSON text has no NUL, so no value can pass for a name that was taken out.
-fn without(names: &[&str], json: String) -> String {
-    names.iter().fold(json, |text, name| if text.contains(name) { text.replace(name, "\0") } else { text })
+/// Names that are taken out of facts, in this order.
+struct Names<'a> {
+    all: Vec<&'a str>,
+    /// Finds those that a text has, when there are too many to look for each.
+    search: Option<AhoCorasick>,
+}
+
+impl<'a> Names<'a> {
+    const FEWEST_FOR_SEARCH: usize = 64;
+
+    fn new(all: Vec<&'a str>) -> Self {
+        let search = if all.len() < Self::FEWEST_FOR_SEARCH { None } else { AhoCorasick::new(&all).ok() };
+        Self { all, search }
+    }
+
+    /// JSON text has no NUL, so no value can pass for a name that was taken out.
+    fn taken_out_of(&self, json: String) -> String {
+        let take_out = |text: String, name: &str| if text.contains(name) { text.replace(name, "\0") } else { text };
+        let Some(search) = &self.search else { return self.all.iter().copied().fold(json, take_out) };
+        let found: BTreeSet<_> = search.find_overlapping_iter(&json).map(|it| it.pattern().as_usize()).collect();
+        found.into_iter().map(|at| self.all[at]).fold(json, take_out)
+    }
 }
 
 fn outside(totals: &MachineTotals) -> Option<String> {
@@ -216,4 +241,17 @@ fn json(fact: impl Serialize) -> String {
 fn digest_of(mut facts: Vec<String>) -> String {
     facts.sort_unstable();
     BASE32_DNSSEC.encode(&Sha256::digest(facts.join("\n"))[..BYTES])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_names_are_taken_out_as_few_are() {
+        let names: Vec<_> = (0..=100).rev().map(|number| format!("p{number}")).collect();
+        let names = Names::new(names.iter().map(String::as_str).collect());
+        assert!(names.search.is_some());
+        assert_eq!(names.taken_out_of("p1 p100 p101 p p7p7".into()), "\0 \0 \u{0}1 p \0\0");
+    }
 }

@@ -1,5 +1,7 @@
 //! The reasons for which a Machine is outdated, with their changes and causes.
 
+use std::collections::HashMap;
+
 use capi_check_schema::path::FieldPath;
 use jiff::Timestamp;
 use serde_json::Value;
@@ -124,7 +126,9 @@ fn split_off_drift(reason: Reason, drift: &[Reason]) -> Vec<Reason> {
     if reason.changes.is_empty() {
         return vec![Reason { preexisting: true, ..reason }];
     }
-    let is_old = |new: &Change| old.changes.iter().any(|old| (&old.path, &old.to) == (&new.path, &new.to));
+    let mut by_path: HashMap<_, Vec<_>> = HashMap::new();
+    old.changes.iter().for_each(|old| by_path.entry(&old.path).or_default().push(&old.to));
+    let is_old = |new: &Change| by_path.get(&new.path).is_some_and(|values| values.contains(&&new.to));
     let (mut drifted, caused): (Vec<_>, Vec<_>) = reason.changes.iter().cloned().partition(is_old);
     drifted.iter_mut().for_each(|change| change.cause = None);
     let parts = [(caused, false), (drifted, true)].into_iter().filter(|(changes, _)| !changes.is_empty());

@@ -138,7 +138,7 @@ impl<'a> ClusterView<'a> {
 
     pub fn control_plane(&self) -> Option<&DesiredOwner> {
         let name = self.cluster_spec.control_plane.as_ref().map_or("", |reference| &reference.name);
-        let mut planes = self.targets.iter().filter(|target| target.role == OwnerRole::ControlPlane);
+        let mut planes = self.targets.iter().take_while(|target| target.role == OwnerRole::ControlPlane);
         planes.clone().find(|target| target.latest().name() == name).or(planes.next())
     }
 

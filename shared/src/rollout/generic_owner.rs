@@ -8,7 +8,6 @@ use capi_check_schema::path::FieldPath;
 use super::assessment::{Assessment, Comparison, explain};
 use super::cluster_view::{self, ClusterView, or_assumed};
 use super::machine::{self, Machine};
-use super::machine_set::deployment_of_missing_set;
 use super::motion::Motion;
 use super::owner_plan::{OwnerPlan, Surplus};
 use super::pool_size::{self, Sizing};
@@ -185,7 +184,7 @@ pub(super) fn rule_on_strays(view: &ClusterView, outcome: &mut Outcome) {
         let deployment = match view.members.controller_of_set(name) {
             _ if kind != kinds::MACHINE_SET.name => None,
             Some((_, deployment)) => Some(deployment.to_owned()),
-            None => deployment_of_missing_set(view, name),
+            None => view.members.deployment_of_missing_set(view.states, view.key, name),
         };
         let owner = match deployment {
             Some(name) => OwnerRef { kind: kinds::MACHINE_DEPLOYMENT.name.into(), name },

@@ -8,10 +8,9 @@ use jiff::Timestamp;
 use super::cluster_view::{self, ClusterView};
 use super::machine::Machine;
 use super::template_match;
-use crate::base::{kinds, labels};
+use crate::base::kinds;
 use crate::load::manifest::Object;
 use crate::load::owners::{DesiredOwner, MachineOwner, OwnerRole};
-use crate::load::state::State;
 
 /// A MachineSet, or the MachineDeployment as it was where the input has none.
 pub(super) struct Set {
@@ -56,10 +55,8 @@ pub(super) fn of_deployment(view: &ClusterView, target: &DesiredOwner) -> Vec<Se
     let was = target.before.as_ref().unwrap_or(owner);
     let stand_in =
         |machines, missing| Set { owner: was.clone(), before: Some(was.clone()), created: None, machines, missing };
-    for (_, name) in view.controllers().filter(|(kind, _)| *kind == set_kind) {
-        if deployment_of_missing_set(view, name).as_deref() == Some(owner.name()) {
-            sets.push(stand_in(view.machines_of(set_kind, name), Some(name.into())));
-        }
+    for name in view.members.missing_sets.get(owner.name()).into_iter().flatten() {
+        sets.push(stand_in(view.machines_of(set_kind, name), Some((*name).into())));
     }
 
     let is_newcomer = |set: &Set| !set.is_stand_in() && view.members.is_newcomer(set_kind, set.owner.name());
@@ -80,14 +77,4 @@ pub(super) fn of_deployment(view: &ClusterView, target: &DesiredOwner) -> Vec<Se
         set.machines = cluster_view::or_assumed(view, &alone, Vec::new());
     }
     sets
-}
-
-/// The MachineDeployment that the Machines of a MachineSet name, when the set is not in the input.
-pub(super) fn deployment_of_missing_set(view: &ClusterView, set: &str) -> Option<String> {
-    let has_set = |state: &State| state.get(kinds::MACHINE_SET, &view.key.namespace, set).is_some();
-    if has_set(view.states.before) || has_set(view.states.after) {
-        return None;
-    }
-    let metadata = view.controlled_by(kinds::MACHINE_SET.name, set).next()?.metadata();
-    metadata["labels"][labels::DEPLOYMENT_NAME].as_str().map(String::from)
 }

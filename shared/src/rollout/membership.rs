@@ -27,6 +27,8 @@ pub(super) struct Membership<'a> {
     /// The members as the apply leaves them, by their controller. Those that it deletes are there as they were.
     pub controlled: BTreeMap<Name<'a>, Vec<&'a Arc<Object>>>,
     controllers_of_sets: BTreeMap<&'a str, Name<'a>>,
+    /// The MachineSets that the input lacks, by the MachineDeployment that their Machines name.
+    pub missing_sets: BTreeMap<String, Vec<&'a str>>,
     /// The members that come to their controller through this change.
     newcomers: BTreeSet<Name<'a>>,
     /// Why the control plane does not take the Machines that it should, and so does nothing.
@@ -95,7 +97,22 @@ impl<'a> Membership<'a> {
                 membership.add(member, controller, controller != had);
             }
         }
+        for &(_, set) in membership.controlled.keys().filter(|(kind, _)| *kind == kinds::MACHINE_SET.name) {
+            if let Some(deployment) = membership.deployment_of_missing_set(states, key, set) {
+                membership.missing_sets.entry(deployment).or_default().push(set);
+            }
+        }
         membership
+    }
+
+    /// The MachineDeployment that the Machines of a MachineSet name, when the set is not in the input.
+    pub fn deployment_of_missing_set(&self, states: BeforeAfter, key: &ClusterKey, set: &str) -> Option<String> {
+        let has_set = |state: &State| state.get(kinds::MACHINE_SET, &key.namespace, set).is_some();
+        if has_set(states.before) || has_set(states.after) {
+            return None;
+        }
+        let metadata = self.controlled.get(&(kinds::MACHINE_SET.name, set))?.first()?.metadata();
+        metadata["labels"][labels::DEPLOYMENT_NAME].as_str().map(String::from)
     }
 
     /// `None` for a MachineSet on its own, or one that is not in the input.

@@ -111,8 +111,8 @@ fn is_at_upgrade_step(view: &ClusterView, target: &DesiredOwner) -> bool {
         return false;
     }
     let version = target.latest().version();
-    let is_recorded = view.cluster.is_some_and(|it| it.metadata()["annotations"][labels::UPGRADE_STEP] == version);
-    is_recorded || !matches!(target.waiting, Some((_, Hold::Hook { .. })))
+    let is_recorded = || view.cluster.is_some_and(|it| it.metadata()["annotations"][labels::UPGRADE_STEP] == version);
+    !matches!(target.waiting, Some((_, Hold::Hook { .. }))) || is_recorded()
 }
 
 /// A control plane that is ready, and whose provider does not fill the field. kubeadm's always does.

@@ -1,6 +1,6 @@
 //! The classes of the input, in every version, and what they say of their variables.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
@@ -28,6 +28,7 @@ pub(super) struct Class {
     passwords: OnceLock<BTreeSet<(String, String)>>,
     /// Whether `format: password` stands anywhere in it.
     has_mark: OnceLock<bool>,
+    variables: OnceLock<HashSet<String>>,
     pub script: OnceLock<Script>,
     slots: OnceLock<Vec<Slot>>,
 }
@@ -36,8 +37,8 @@ impl Classes {
     pub fn among<'a>(objects: impl Iterator<Item = &'a Arc<Object>>) -> Self {
         let mut classes = Self::default();
         for object in objects.filter(|object| object.is(kinds::CLUSTER_CLASS)) {
-            let (passwords, has_mark, script, slots) = Default::default();
-            let class = Class { object: object.clone(), passwords, has_mark, script, slots };
+            let (passwords, has_mark, variables, script, slots) = Default::default();
+            let class = Class { object: object.clone(), passwords, has_mark, variables, script, slots };
             classes.0.slot(object.namespace(), object.name()).push(class);
         }
         classes
@@ -128,8 +129,11 @@ impl Class {
     }
 
     pub fn defines(&self, variable: &str) -> bool {
-        let lists = ["spec.variables", "status.variables"].map(|list| self.object.value().items_at(list));
-        lists.into_iter().flatten().any(|definition| definition["name"] == variable)
+        let names = || {
+            let lists = ["spec.variables", "status.variables"].map(|list| self.object.value().items_at(list));
+            lists.into_iter().flatten().filter_map(|it| it["name"].as_str()).map(String::from).collect()
+        };
+        self.variables.get_or_init(names).contains(variable)
     }
 
     fn slots(&self) -> &[Slot] {

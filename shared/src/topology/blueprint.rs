@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use capi_check_go::template::{Dialect, Libraries, Template, TemplateError};
+use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -74,12 +75,13 @@ impl Blueprint {
         admission: &Context,
         object: &Arc<Object>,
     ) -> Result<Self, FieldError> {
-        let converted = states.in_controller_version(object.parse());
-        let is_stored = converted["apiVersion"] == object.api_version();
-        let stored = if is_stored { object.clone() } else { Object::derive(&converted, Some(object)) };
+        let stored = states.stored_form(object);
+        let converted = stored.value();
         let entry = admission.class(&stored)?;
         let class = &entry.class;
 
+        let of_patches: Vec<_> = converted.items_at("spec.patches").iter().map(digest_of).collect();
+        let of_variables = digest_of(converted.at("spec.variables"));
         let mut missing = Vec::new();
         let mut slot = |target: Target, raw: &Value, references: &[Option<&TemplateRef>]| {
             let is_missing = |it: &&TemplateRef| {
@@ -91,11 +93,12 @@ impl Blueprint {
             let reaches = |patch: &&Patch| {
                 patch.external.is_some() || references.iter().flatten().any(|it| patch.selects(it, target))
             };
-            let patches = class.patches.iter().zip(converted.items_at("spec.patches"));
-            let patches: Vec<_> = patches.filter(|(patch, _)| reaches(patch)).map(|(_, written)| written).collect();
             let contents: Vec<_> = templates.iter().map(|template| &template.value).collect();
-            let digest = json!([class.namespace, class.name, raw, contents, patches, converted.at("spec.variables")]);
-            Slot { target: target.into(), templates, digest: Sha256::digest(digest.to_string()).into() }
+            let mut digest = Sha256::new().chain_update(digest_of((&class.namespace, &class.name, raw, contents)));
+            digest.update(of_variables);
+            let patches = class.patches.iter().zip(&of_patches).filter(|(patch, _)| reaches(patch));
+            patches.for_each(|(_, of_patch)| digest.update(of_patch));
+            Slot { target: target.into(), templates, digest: digest.finalize().into() }
         };
         let infrastructure =
             json!([converted.at("spec.infrastructure"), converted.at("spec.infrastructureNamingStrategy")]);
@@ -117,10 +120,10 @@ impl Blueprint {
         let go_templates = texts.map(|text| (text.clone(), OnceLock::new())).collect();
         Ok(Self {
             object: object.clone(),
-            stored,
+            stored: stored.clone(),
             entry: entry.clone(),
-            is_paused: labels::is_paused(&converted),
-            is_ahead: is_ahead(states, object, &converted),
+            is_paused: labels::is_paused(converted),
+            is_ahead: is_ahead(states, object, converted),
             missing,
             extensions: ClassExtensions::new(states, state, class),
             release: states.installation.core,
@@ -177,11 +180,15 @@ impl Blueprint {
     }
 }
 
+fn digest_of(part: impl Serialize) -> [u8; 32] {
+    Sha256::digest(serde_json::to_vec(&part).expect("it is JSON")).into()
+}
+
 fn is_ahead(states: BeforeAfter, class: &Arc<Object>, converted: &Value) -> bool {
     let Some(old) = states.before.counterpart(class) else { return true };
     let status = old.status();
     let lags = status.is_object() && status["observedGeneration"].as_i64() < old.metadata()["generation"].as_i64();
-    lags || (states.is_edited(class) && !diff::equal(&states.read(old).value["spec"], &converted["spec"]))
+    lags || (states.is_edited(class) && !diff::equal(&states.stored_form(old).value()["spec"], &converted["spec"]))
 }
 
 impl ClassTemplate {

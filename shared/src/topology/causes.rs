@@ -1,15 +1,18 @@
 //! Who wrote a field of a generated object, and which line of the manifests made it change.
 
 mod external;
+mod operations;
+mod tables;
+mod writes;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use capi_check_schema::path::{FieldPath, Step};
+use capi_check_schema::path::FieldPath;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::edited_line::{self, Spot};
+use super::edited_line::Spot;
 use super::generate::Desired;
 use super::inputs::{Place, TopologyInputs};
 use super::patches::Write;
@@ -22,14 +25,18 @@ use crate::load::diff;
 use crate::load::manifest::Object;
 use crate::load::model::{Operation, Patch};
 use crate::report::{Cause, Source};
+use operations::Former;
+use tables::Tables;
+
+pub(super) use writes::LastWrites;
 
 /// One generated object, as the inputs after and before the change give it.
-#[derive(Clone, Copy)]
 pub(super) struct Authorship<'o> {
     pub reconcile: &'o Reconcile<'o>,
     pub group: Group<'o>,
     pub desired: &'o Desired<'o>,
     pub previous: Option<&'o Desired<'o>>,
+    tables: Tables<'o>,
 }
 
 /// Finds each place in a class or a template once, however many Clusters point at it.
@@ -51,6 +58,15 @@ impl Locator {
 }
 
 impl<'o> Authorship<'o> {
+    pub fn new(
+        reconcile: &'o Reconcile<'o>,
+        group: Group<'o>,
+        desired: &'o Desired<'o>,
+        previous: Option<&'o Desired<'o>>,
+    ) -> Self {
+        Self { reconcile, group, desired, previous, tables: Tables::default() }
+    }
+
     /// Why the field at `path` of the stored object is not as it was.
     pub fn cause_of(&self, path: &FieldPath) -> Cause {
         let path = self.in_desired_version(path);
@@ -79,7 +95,8 @@ impl<'o> Authorship<'o> {
     pub fn author_of(&self, path: &FieldPath) -> (Option<&'o Write<'o>>, Option<Source>) {
         let (TopologyInputs { blueprint, cluster }, locator) = (self.reconcile.new, &self.reconcile.controller.locator);
         let in_template = self.desired.path_in_template(path);
-        match (self.desired.setter_of(path), last_write(&self.desired.trace.writes, &in_template, |_| true)) {
+        let [_, writes] = self.writes();
+        match (self.desired.setter_of(path), writes.near(&in_template)) {
             (Some(Place::Cluster(place)), _) => (None, cluster.object.locate(place)),
             (Some(Place::Class(place)), _) => (None, locator.find(&blueprint.object, place)),
             (None, Some(write)) => (Some(write), locator.find(&blueprint.object, &write.operation.path)),
@@ -101,21 +118,18 @@ impl<'o> Authorship<'o> {
     }
 
     fn changed_write(&self, path: &FieldPath) -> Option<Cause> {
-        let (new, old) = (&self.desired.trace.writes, self.previous.map_or(&[][..], |it| &it.trace.writes));
-        let added = last_write(new, path, |write| !old.iter().any(|old| old.is_like(write)));
-        let write = added.or_else(|| last_write(old, path, |write| !new.iter().any(|new| new.is_like(write))))?;
+        let added = self.added_writes().near(path);
+        let write = added.or_else(|| self.lost_writes().near(path))?;
         let name = &write.patch.name;
 
-        let mut reads = write.reads.clone();
-        let switched_off = self.desired.trace.disabled.iter().filter(|(patch, _)| patch.name == *name);
-        reads.extend(switched_off.flat_map(|(_, reads)| reads.iter().cloned()));
-        let changed: BTreeSet<_> = reads.iter().filter(|read| self.has_changed(read)).cloned().collect();
+        let reads = write.reads.iter().chain(self.switches_of(name));
+        let changed: BTreeSet<_> = reads.filter(|read| self.has_changed(read)).cloned().collect();
         let class = self.reconcile.new.blueprint.class();
         let hint = || {
             let value = path.strip_prefix(&write.path).and_then(|rest| rest.get(&write.value)).unwrap_or(&write.value);
             format!("{path} {value}")
         };
-        let in_class = || match class.patches.iter().find(|patch| patch.name == *name) {
+        let in_class = || match class.patches.first_named(name) {
             Some(patch) => self.patch_edit(patch, added.map(|write| write.operation), &hint),
             None => self.edited(&Place::Class(FieldPath::of("spec.patches"))),
         };
@@ -126,40 +140,24 @@ impl<'o> Authorship<'o> {
     }
 
     /// The edited line of the operation that now writes the field, or else of the rest of its patch.
-    fn patch_edit(&self, patch: &Patch, operation: Option<&Operation>, hint: Hint) -> Option<Source> {
+    fn patch_edit(&self, patch: &'o Patch, operation: Option<&'o Operation>, hint: Hint) -> Option<Source> {
         let whole = || self.edited(&Place::Class(operation.map_or(&patch.path, |it| &it.path).clone()));
-        let mut old_patches = self.reconcile.old.iter().flat_map(|old| &old.blueprint.class().patches);
-        let Some(old) = old_patches.find(|it| it.name == patch.name) else { return whole() };
+        let old = self.reconcile.old.and_then(|old| old.blueprint.class().patches.first_named(&patch.name));
+        let Some(old) = old else { return whole() };
         let Some(operation) = operation else { return self.class_edit(&old.path, &patch.path, hint).or_else(whole) };
-        let former =
-            old.definitions.iter().flat_map(|it| &it.json_patches).filter(|it| it.pointer == operation.pointer);
-        let is_same = |it: &Operation| {
-            (it.op, &it.value, &it.variable, &it.template)
-                == (operation.op, &operation.value, &operation.variable, &operation.template)
+        let edit = match self.former_self(old, patch, operation) {
+            Former::Same => self.class_edit(&old.path, &patch.path, hint),
+            Former::Edited(former) => self.class_edit(&former.path, &operation.path, hint),
+            Former::Absent => None,
         };
-        // Several operations may append to one list: the former self of this one is among those that are gone.
-        let is_gone = |it: &&Operation| {
-            let mut present = patch.definitions.iter().flat_map(|it| &it.json_patches);
-            !present.any(|now| {
-                (&now.pointer, &now.value, &now.variable, &now.template)
-                    == (&it.pointer, &it.value, &it.variable, &it.template)
-            })
-        };
-        let in_place = former.clone().find(|it| it.path == operation.path);
-        let edit =
-            match in_place.filter(|it| is_same(it) || is_gone(it)).or_else(|| former.clone().find(|it| is_same(it))) {
-                Some(same) if is_same(same) => self.class_edit(&old.path, &patch.path, hint),
-                found => (found.or_else(|| former.clone().find(is_gone)).or(in_place))
-                    .and_then(|it| self.class_edit(&it.path, &operation.path, hint)),
-            };
         edit.or_else(whole)
     }
 
     /// Where the part of the class at `new` differs from that of the former class at `old`.
     fn class_edit(&self, old: &FieldPath, new: &FieldPath, hint: Hint) -> Option<Source> {
-        let (before, after) = (&self.reconcile.old?.blueprint, &self.reconcile.new.blueprint);
-        let object = Some(&after.object).filter(|object| self.reconcile.states.is_edited(object))?;
-        let (below, offset) = edited_line::find(old.get(before.stored.value())?, new.get(after.stored.value())?, hint)?;
+        let [before, after] = self.classes()?;
+        let object = Some(&self.reconcile.new.blueprint.object).filter(|it| self.reconcile.states.is_edited(it))?;
+        let (below, offset) = self.edited_line(before.get(old)?, after.get(new)?, hint)?;
         self.reconcile.controller.locator.find_spot(object, (new.join(&below), offset))
     }
 
@@ -188,7 +186,7 @@ impl<'o> Authorship<'o> {
         let value = variable.map_or_else(|| FieldPath::of("spec.topology.variables"), |it| it.path.field("value"));
         let inside = || {
             let old = self.reconcile.old?.cluster.variable(self.group, read)?;
-            let (below, offset) = edited_line::find(&old.value, &variable?.value, hint)?;
+            let (below, offset) = self.edited_line(&old.value, &variable?.value, hint)?;
             locate(&cluster.object, &(value.join(&below), offset))
         };
         if self.reconcile.states.is_edited(&cluster.object) {
@@ -203,7 +201,7 @@ impl<'o> Authorship<'o> {
         let controller = self.reconcile.controller;
         let spot = || {
             let old = path.get(&self.previous?.template?.value)?;
-            let (below, offset) = edited_line::find(old, path.get(&template.value)?, &String::new)?;
+            let (below, offset) = self.edited_line(old, path.get(&template.value)?, &String::new)?;
             Some((path.join(&below), offset))
         };
         let line = (self.reconcile.states.is_edited(&template.object))
@@ -240,16 +238,4 @@ type Hint<'h> = &'h dyn Fn() -> String;
 
 fn locate(object: &Object, (path, offset): &Spot) -> Option<Source> {
     offset.and_then(|offset| object.locate_within(path, offset)).or_else(|| object.locate(path))
-}
-
-/// The last of the chosen writes to reach `path`, or else the list that it is in, since items shift.
-pub(super) fn last_write<'w, 'r>(
-    writes: &'w [Write<'r>],
-    path: &FieldPath,
-    is_chosen: impl Fn(&Write) -> bool,
-) -> Option<&'w Write<'r>> {
-    let list: FieldPath = path.steps().iter().take_while(|step| !matches!(step, Step::Index(_))).cloned().collect();
-    [path, &list]
-        .into_iter()
-        .find_map(|path| writes.iter().rfind(|write| write.path.overlaps(path) && is_chosen(write)))
 }

@@ -22,15 +22,17 @@ pub(super) fn check(
     desired: &[Desired],
 ) -> Option<(Finding, Option<Reason>)> {
     let (old, new, group) = (reconcile.old?, reconcile.new, step.group);
-    let is_split = old.cluster.class_key() == new.cluster.class_key() && !old.cluster.reads_like(&new.cluster);
+    let is_split = old.cluster.class_key() == new.cluster.class_key() && !reconcile.edit.reads_alike;
     let is_class_edited = !old.blueprint.agrees_on(&new.blueprint, old.cluster.target(group)?);
     if !is_split || !is_class_edited || old.cluster.is_paused() || group == Group::InfrastructureCluster {
         return None;
     }
-    let (cluster, faults) = old.cluster.defaulted(&new.blueprint);
-    let halfway = Some(TopologyInputs { blueprint: new.blueprint.clone(), cluster })
-        .filter(|_| !faults.iter().any(FieldError::is_error))?;
-    let between = reconcile.generate(&halfway, group, step.version()?).ok()?;
+    let halfway = reconcile.edit.halfway.get_or_init(|| {
+        let (cluster, faults) = old.cluster.defaulted(&new.blueprint);
+        let is_admitted = !faults.iter().any(FieldError::is_error);
+        is_admitted.then(|| TopologyInputs { blueprint: new.blueprint.clone(), cluster })
+    });
+    let between = reconcile.generate(halfway.as_ref()?, group, step.version()?).ok()?;
     let is_unanswered = |objects: &[Desired]| objects.iter().any(|it| !it.trace.calls.is_empty());
     if is_unanswered(&between) && !is_unanswered(desired) {
         return None;

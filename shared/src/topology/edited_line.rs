@@ -1,5 +1,6 @@
 //! Where two versions of a part of a manifest differ, down to the line of a long text.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use capi_check_schema::path::{FieldPath, Step};
@@ -15,16 +16,37 @@ pub(super) fn start_of_line(text: &str, line: usize) -> usize {
     text.split_inclusive('\n').take(line).map(str::len).sum()
 }
 
-/// Of the edits that turn `old` into `new`, the one that has the most words in common with `hint`, or else the first.
-pub(super) fn find(old: &Value, new: &Value, hint: &dyn Fn() -> String) -> Option<Spot> {
-    let mut edits = Vec::new();
-    collect(old, new, FieldPath::root(), &mut edits);
-    if edits.len() > 1 {
-        let hint = hint();
-        let wanted: HashSet<_> = words(&hint).collect();
-        edits.sort_by_cached_key(|(_, text)| std::cmp::Reverse(words(text).filter(|it| wanted.contains(it)).count()));
+/// The edits that turn one value into another.
+pub(super) struct Edits {
+    spots: Vec<Spot>,
+    /// For each word that tells them apart, the edits that have it and how often.
+    words: HashMap<String, HashMap<usize, usize>>,
+}
+
+impl Edits {
+    pub fn between(old: &Value, new: &Value) -> Self {
+        let mut edits = Vec::new();
+        collect(old, new, FieldPath::root(), &mut edits);
+        let mut counts: HashMap<String, HashMap<usize, usize>> = HashMap::new();
+        for (at, (_, text)) in edits.iter().enumerate().filter(|_| edits.len() > 1) {
+            words(text).for_each(|word| *counts.entry(word.into()).or_default().entry(at).or_default() += 1);
+        }
+        counts.retain(|_, counts| counts.len() < edits.len() || counts.values().min() != counts.values().max());
+        Self { spots: edits.into_iter().map(|(spot, _)| spot).collect(), words: counts }
     }
-    edits.into_iter().next().map(|(spot, _)| spot)
+
+    /// The one that has the most words in common with `hint`, or else the first.
+    pub fn closest_to(&self, hint: &dyn Fn() -> String) -> Option<Spot> {
+        let hint = if self.words.is_empty() { String::new() } else { hint() };
+        let wanted: HashSet<_> = words(&hint).collect();
+        let mut scores: HashMap<usize, usize> = HashMap::new();
+        for (at, count) in wanted.into_iter().filter_map(|word| self.words.get(word)).flatten() {
+            capi_check_go::budget::step();
+            *scores.entry(*at).or_default() += count;
+        }
+        let best = scores.into_iter().min_by_key(|&(at, score)| (Reverse(score), at));
+        self.spots.get(best.map_or(0, |(at, _)| at)).cloned()
+    }
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -81,4 +103,19 @@ fn edited_lines<'n>(old: &str, new: &'n str) -> Vec<(usize, &'n str)> {
         at += line.len();
     }
     if edited.is_empty() { vec![(first, "")] } else { edited }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_edit_with_the_most_words_of_the_hint_is_chosen_and_else_the_first() {
+        let edits = Edits::between(&json!(["", "", "", ""]), &json!(["echo a", "echo b c", "echo c c", "echo b"]));
+        for (hint, expected) in [("echo", 0), ("other", 0), ("echo b", 1), ("c", 2), ("b c", 1), ("a b", 0)] {
+            assert_eq!(edits.closest_to(&|| hint.into()), Some((FieldPath::root().index(expected), None)), "{hint}");
+        }
+    }
 }

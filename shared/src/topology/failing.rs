@@ -5,6 +5,7 @@ use capi_check_schema::path::FieldPath;
 use super::Purpose;
 use super::current_state::CurrentState;
 use super::extensions::{Consultation, Subject};
+use super::inputs::ClusterEdit;
 use super::reconcile::Reconcile;
 use crate::load::before_after::BeforeAfter;
 use crate::load::field_error::FieldError;
@@ -25,8 +26,16 @@ pub(super) fn unexplained<'p>(reconcile: &Reconcile<'p>) -> Option<&'p str> {
     let subject = |it: &Consultation<'p>| Subject { states, new: old, old: None, current: &current, ..it.subject };
     let consultation = reconcile.consultation.map(|it| Consultation::new(subject(it), false));
     let consultation = consultation.as_ref();
-    let as_it_was =
-        Reconcile { states, new: old, current: &current, judge: &|_| Default::default(), consultation, ..*reconcile };
+    let edit = &ClusterEdit::between(Some(old), old);
+    let as_it_was = Reconcile {
+        states,
+        new: old,
+        edit,
+        current: &current,
+        judge: &|_| Default::default(),
+        consultation,
+        ..*reconcile
+    };
     (!as_it_was.fails(old.cluster.defaulted(&old.blueprint).1)).then_some(message)
 }
 

@@ -5,7 +5,7 @@ use super::reconcile::{GroupStep, Reconcile};
 use super::role::Group;
 use super::{Purpose, failing};
 use crate::base::json::Json;
-use crate::base::labels::{self, BEFORE_UPGRADE_PREFIX, DEFER_UPGRADE, HOLD_UPGRADE, UPGRADE_CONCURRENCY};
+use crate::base::labels::{self, BEFORE_UPGRADE_PREFIX, DEFER_UPGRADE, UPGRADE_CONCURRENCY};
 use crate::base::release::Behaviour;
 use crate::load::installation::Provider;
 use crate::load::model::WorkerKind;
@@ -101,10 +101,10 @@ pub(super) fn blocking_hook(reconcile: &Reconcile, cluster: &Cluster) -> Option<
 pub(super) fn deferral(cluster: &Cluster, group: Group) -> Option<Hold> {
     let Group::Worker(kind, name) = group else { return None };
     let workers = cluster.topology.workers(kind);
-    let position = workers.iter().position(|worker| worker.name == name)?;
+    let position = workers.position_of(name)?;
     if workers[position].metadata.annotations.contains_key(DEFER_UPGRADE) {
         return Some(Hold::Deferred);
     }
-    let holder = workers[..=position].iter().find(|worker| worker.metadata.annotations.contains_key(HOLD_UPGRADE))?;
-    Some(Hold::HeldBy { worker: holder.name.clone() })
+    let holder = cluster.topology.first_holder(kind).filter(|holder| *holder <= position)?;
+    Some(Hold::HeldBy { worker: workers[holder].name.clone() })
 }

@@ -1,5 +1,8 @@
 //! Between manifests a held change looks done, so nothing shows what waits behind the holds of the base.
 
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
+
 use capi_check_schema::path::FieldPath;
 
 use super::holds::{blocking_hook, concurrency, deferral};
@@ -50,10 +53,14 @@ fn doubt_lifted(reconcile: &Reconcile, old: &TopologyInputs, steps: &mut [GroupS
 
 fn lifted_from_all(reconcile: &Reconcile, old: &TopologyInputs, steps: &[GroupStep]) -> Option<LiftedHold> {
     let new = &reconcile.new.cluster;
+    let stalling = LazyCell::new(|| {
+        let stalling = steps.iter().filter(|step| step.owner().is_some_and(|it| may_stall(&it)));
+        stalling.map(|step| step.group).collect::<BTreeSet<_>>()
+    });
     let stops_blocking = |group| {
         let stalled = reconcile.current.get(group).is_some_and(|it| may_stall(&it.owner));
-        let stalls = || steps.iter().any(|it| it.group == group && it.owner().is_some_and(|it| may_stall(&it)));
-        (deferral(&old.cluster, group).is_some() && deferral(new, group).is_none()) || (stalled && !stalls())
+        (deferral(&old.cluster, group).is_some() && deferral(new, group).is_none())
+            || (stalled && !stalling.contains(&group))
     };
     // The base has objects for every group that can be generated.
     let is_mended = |group| {
@@ -76,20 +83,21 @@ fn may_stall(owner: &MachineOwner) -> bool {
 /// The places for upgrading workers, as those that may never finish fill them.
 struct Slots {
     size: usize,
-    taken: Vec<WorkerKind>,
+    taken: BTreeMap<WorkerKind, usize>,
 }
 
 impl Slots {
     fn of(size: usize) -> Self {
-        Self { size, taken: Vec::new() }
+        Self { size, taken: BTreeMap::new() }
     }
 
     /// Whether there is a place left for this owner.
     fn pass(&mut self, group: Group, owner: &MachineOwner) -> bool {
         let Group::Worker(kind, _) = group else { return true };
-        let has_turn = self.taken.iter().filter(|taken| **taken == kind).count() < self.size;
+        let taken = self.taken.entry(kind).or_default();
+        let has_turn = *taken < self.size;
         if has_turn && may_stall(owner) {
-            self.taken.push(kind);
+            *taken += 1;
         }
         has_turn
     }

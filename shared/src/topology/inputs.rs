@@ -1,5 +1,6 @@
 //! A Cluster and its class at one moment: all that the generated objects depend on.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
@@ -13,7 +14,7 @@ use crate::base::release::Behaviour;
 use crate::load::before_after::BeforeAfter;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
-use crate::load::model::{Conditions, Target, Topology, Truth, Variable, Worker, WorkerKind};
+use crate::load::model::{Conditions, Named, Target, Topology, Truth, Variable, Worker, WorkerKind};
 
 #[derive(Clone)]
 pub(super) struct TopologyInputs {
@@ -30,6 +31,26 @@ pub(super) struct Cluster {
     pub is_reconciled: bool,
     /// The error of its last reconcile, in the controller's words.
     pub failure: Option<Arc<str>>,
+}
+
+/// What a change does to the Cluster itself. It is the same for each of its groups.
+pub(super) struct ClusterEdit {
+    /// See [`Cluster::reads_like`].
+    pub reads_alike: bool,
+    /// Whether its patches are run alike too, as far as the class has no part in that.
+    pub changes_nothing: bool,
+    /// The old Cluster under the new class, unless that refuses it.
+    pub halfway: OnceCell<Option<TopologyInputs>>,
+}
+
+impl ClusterEdit {
+    pub fn between(old: Option<&TopologyInputs>, new: &TopologyInputs) -> Self {
+        let reads_alike = old.is_some_and(|old| old.cluster.reads_like(&new.cluster));
+        let runs_alike = old.is_some_and(|old| {
+            old.blueprint.release == new.blueprint.release && old.visible_record() == new.visible_record()
+        });
+        Self { reads_alike, changes_nothing: reads_alike && runs_alike, halfway: OnceCell::new() }
+    }
 }
 
 /// Where a setting of a generated object was written.
@@ -93,7 +114,16 @@ impl Cluster {
 
     pub fn worker(&self, group: Group) -> Option<&Worker> {
         let Group::Worker(kind, name) = group else { return None };
-        self.topology.workers(kind).iter().find(|worker| worker.name == name)
+        self.topology.workers(kind).first_named(name)
+    }
+
+    /// The same group, by the topology's own text.
+    pub fn own_group(&self, group: Group) -> Option<Group<'_>> {
+        match group {
+            Group::InfrastructureCluster => Some(Group::InfrastructureCluster),
+            Group::ControlPlane => Some(Group::ControlPlane),
+            Group::Worker(kind, _) => Some(Group::Worker(kind, &self.worker(group)?.name)),
+        }
     }
 
     /// What the class's selectors take the group for. `None` for a worker that the topology lacks.
@@ -106,16 +136,19 @@ impl Cluster {
     }
 
     /// The group's variables. Of two with one name, the later counts.
-    pub fn variables(&self, group: Group) -> impl DoubleEndedIterator<Item = &Variable> {
-        let overrides = match group {
-            Group::ControlPlane => &self.topology.control_plane.overrides[..],
-            _ => self.worker(group).map_or(&[][..], |worker| &worker.overrides),
-        };
-        self.topology.variables.iter().chain(overrides)
+    pub fn variables(&self, group: Group) -> impl Iterator<Item = &Variable> {
+        self.topology.variables.iter().chain(self.overrides(group).into_iter().flatten())
     }
 
     pub fn variable(&self, group: Group, name: &str) -> Option<&Variable> {
-        self.variables(group).rfind(|variable| variable.name == name)
+        self.overrides(group).and_then(|it| it.last_named(name)).or_else(|| self.topology.variables.last_named(name))
+    }
+
+    fn overrides(&self, group: Group) -> Option<&Named<Variable>> {
+        match group {
+            Group::ControlPlane => Some(&self.topology.control_plane.overrides),
+            _ => Some(&self.worker(group)?.overrides),
+        }
     }
 
     /// Whether the parts that the controller reads are the same.
@@ -141,14 +174,6 @@ fn failure(status: &Value) -> Option<Arc<str>> {
 }
 
 impl TopologyInputs {
-    /// Whether the two are sure to give the same objects for this group.
-    pub fn agrees_on(&self, other: &Self, group: Group) -> bool {
-        self.blueprint.release == other.blueprint.release
-            && self.cluster.reads_like(&other.cluster)
-            && self.visible_record() == other.visible_record()
-            && self.cluster.target(group).is_some_and(|target| self.blueprint.agrees_on(&other.blueprint, target))
-    }
-
     /// kubectl's record of the Cluster's manifest, where the release shows it to patches.
     pub fn visible_record(&self) -> Option<&str> {
         let is_shown = self.blueprint.release.has(Behaviour::BuiltinShowsLastApplied);

@@ -1,5 +1,7 @@
 //! Patches that are admitted and run, but do not do what their author meant.
 
+use std::collections::HashSet;
+
 use capi_check_schema::path::{FieldPath, item_name};
 use capi_check_schema::syntax::closest;
 use capi_check_schema::{AdditionalProperties, Node};
@@ -13,9 +15,9 @@ use super::reconcile::Reconcile;
 use super::role::{Group, Part};
 use crate::admit::apply::ApiServer;
 use crate::base::release::Behaviour;
-use crate::load::diff;
 use crate::load::field_error::FieldError;
 use crate::load::model::Op;
+use crate::load::value_set::ValueSet;
 use crate::report::Finding;
 use crate::report::codes::pools::PATCH_PARENT_UNSEEN;
 use crate::report::codes::topology::*;
@@ -31,9 +33,9 @@ pub(super) fn of_group(
         |objects: &[Desired]| objects.iter().flat_map(|object| of_object(reconcile, group, object)).collect::<Vec<_>>();
     let mut issues = issues_of(desired);
     if reconcile.purpose() == Purpose::Changes && !issues.is_empty() {
-        let known = previous.map(issues_of).unwrap_or_default();
+        let known: HashSet<_> = previous.into_iter().flat_map(issues_of).map(|it| it.message).collect();
         // Whatever the change does to the group rests on such a parent.
-        issues.retain(|it| *it.code == PATCH_PARENT_UNSEEN || !known.iter().any(|known| known.message == it.message));
+        issues.retain(|it| *it.code == PATCH_PARENT_UNSEEN || !known.contains(&it.message));
     }
     let class = &reconcile.new.blueprint.object;
     let place = |issue: FieldError| Finding {
@@ -92,15 +94,14 @@ fn lost_entries(write: &Write, earlier: &[Write]) -> Option<FieldError> {
     let displaced =
         write.displaced.as_ref().filter(|it| write.operation.op != Op::Remove && (it.is_array() || it.is_object()))?;
     let (name, pointer, place) = (&write.patch.name, &write.operation.pointer, write.operation.path.field("path"));
+    let (had, has) = (Items::of(displaced), Items::of(&write.value));
     let is_erased = |other: &&Write| {
         other.path.strip_prefix(&write.path).is_some_and(|within| match &other.value {
             _ if other.patch.name == *name || other.operation.op == Op::Remove => false,
             // An appended item counts only while it is still in the list.
-            item if displaced.is_array() && within.steps().len() == 1 => {
-                holds(displaced, item) && !holds(&write.value, item)
-            }
+            item if displaced.is_array() && within.steps().len() == 1 => had.holds(item) && !has.holds(item),
             Value::Array(items) if within.steps().is_empty() => {
-                items.iter().any(|item| holds(displaced, item) && !holds(&write.value, item))
+                items.iter().any(|item| had.holds(item) && !has.holds(item))
             }
             Value::Object(fields) if within.steps().is_empty() => {
                 fields.keys().any(|key| displaced.get(key).is_some() && write.value.get(key).is_none())
@@ -116,7 +117,7 @@ fn lost_entries(write: &Write, earlier: &[Write]) -> Option<FieldError> {
                 .help("add to it instead, or change the order of the patches"),
         );
     }
-    let lost: Vec<_> = displaced.as_array()?.iter().filter(|item| !holds(&write.value, item)).collect();
+    let lost: Vec<_> = displaced.as_array()?.iter().filter(|item| !has.holds(item)).collect();
     let first = item_name(lost.first()?).map(|name| format!(", such as {name:?}")).unwrap_or_default();
     // A list of one entry that is replaced by another is a plain override.
     (write.operation.op == Op::Add || lost.len() > write.value.as_array().map_or(0, Vec::len)).then(|| {
@@ -127,11 +128,27 @@ fn lost_entries(write: &Write, earlier: &[Write]) -> Option<FieldError> {
     })
 }
 
-/// Whether the list has the item, or another of its name.
-fn holds(list: &Value, item: &Value) -> bool {
-    let is_it =
-        |entry: &Value| diff::equal(entry, item) || item_name(item).is_some_and(|name| item_name(entry) == Some(name));
-    list.as_array().is_some_and(|entries| entries.iter().any(is_it))
+/// Those of a list. Any other value has none.
+#[derive(Default)]
+struct Items<'v> {
+    values: ValueSet<'v>,
+    names: HashSet<&'v str>,
+}
+
+impl<'v> Items<'v> {
+    fn of(list: &'v Value) -> Self {
+        let mut items = Self::default();
+        for item in list.as_array().into_iter().flatten() {
+            items.values.insert(item);
+            items.names.extend(item_name(item));
+        }
+        items
+    }
+
+    /// Whether the list has the item, or another of its name.
+    fn holds(&self, item: &Value) -> bool {
+        item_name(item).is_some_and(|name| self.names.contains(name)) || self.values.contains(item)
+    }
 }
 
 fn own_name(group: Group, part: Part, write: &Write) -> Option<FieldError> {

@@ -142,7 +142,8 @@ pub(super) fn dropped_workers(reconcile: &Reconcile) -> Vec<DesiredOwner> {
 
 /// Machines without their owner are unknown anyway, and need no stand-in.
 fn has_machines(states: BeforeAfter, cluster: &Cluster) -> bool {
-    states.before.of_cluster(cluster.object.namespace(), cluster.name()).iter().any(|member| member.is(MACHINE))
+    let members = states.before.of_cluster(cluster.object.namespace(), cluster.name());
+    members.binary_search_by(|member| member.group_kind().cmp(&MACHINE)).is_ok()
 }
 
 /// An owner of which only the replicas are known. It has no API group, so no kind's rules apply to it.

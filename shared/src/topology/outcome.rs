@@ -169,7 +169,7 @@ fn contested_replicas(reconcile: &Reconcile, step: &GroupStep) -> Option<Finding
 }
 
 fn patched(group: Group, Synced { resource, changes, .. }: &Synced) -> Patched {
-    let paths = resource.causes.iter().map(|(path, _)| path.clone());
+    let paths = resource.causes.paths().cloned();
     let differences =
         paths.zip(changes).map(|(path, it)| Difference { path, from: it.from.clone(), to: it.to.clone() });
     Patched {

@@ -4,7 +4,7 @@ use super::current_state::{CurrentState, Existing};
 use super::extensions::Consultation;
 use super::failure::Failure;
 use super::generate::{Desired, Generator};
-use super::inputs::{Cluster, TopologyInputs};
+use super::inputs::{Cluster, ClusterEdit, TopologyInputs};
 use super::role::{Group, Part};
 use super::{Controller, Purpose, upgrade_plan};
 use crate::load::before_after::{ApiObject, Baseline, BeforeAfter};
@@ -18,6 +18,8 @@ pub(super) struct Reconcile<'p> {
     /// Absent for a new Cluster, and when the input lacks its former class.
     pub old: Option<&'p TopologyInputs>,
     pub old_cluster: Option<&'p Cluster>,
+    /// From `old` to `new`.
+    pub edit: &'p ClusterEdit,
     pub current: &'p CurrentState,
     /// Whether the generated objects are known to be what `old` gives.
     pub is_settled: bool,
@@ -79,7 +81,11 @@ impl<'p> Reconcile<'p> {
 
     /// Whether nothing that the group depends on is edited.
     pub fn is_untouched(&self, group: Group) -> bool {
-        self.old.is_some_and(|old| old.agrees_on(self.new, group))
+        let has_same_class = |old: &TopologyInputs| {
+            old.cluster.target(group).is_some_and(|target| old.blueprint.agrees_on(&self.new.blueprint, target))
+        };
+        self.edit.changes_nothing
+            && self.old.is_some_and(has_same_class)
             && self.consultation.is_none_or(|it| !it.reaches_all)
             && self.current.get(group).is_none_or(|existing| !existing.is_edited(self.states))
     }

@@ -1,8 +1,9 @@
 //! Findings for what stops a Cluster's reconcile.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use capi_check_schema::path::FieldPath;
+use capi_check_schema::path::{FieldPath, Lookup};
 
 use super::causes::Authorship;
 use super::failure::Failure;
@@ -48,7 +49,7 @@ impl Stop {
 
 /// The controller checks the variables, reads the class's templates, and then the Cluster's objects.
 pub(super) fn before_generating(reconcile: &Reconcile, faults: Vec<FieldError>) -> Vec<Stop> {
-    let misfits = faults.into_iter().filter(FieldError::is_error).map(|fault| misfit(reconcile, fault));
+    let misfits = misfits(reconcile, faults.into_iter().filter(FieldError::is_error).collect()).into_iter();
     let absent = reconcile.new.blueprint.missing.iter().filter_map(|template| absent_template(reconcile, template));
     misfits.chain(absent).chain(ownership::faults(reconcile).into_iter().map(Stop::at)).collect()
 }
@@ -70,26 +71,29 @@ pub(super) fn stopped(reconcile: &Reconcile, stops: Vec<Stop>) -> (DesiredOwners
     (owners, Reconciled { findings, ..Reconciled::default() })
 }
 
-/// A fault in the variables of a stored Cluster, which its class now refuses.
-fn misfit(reconcile: &Reconcile, fault: FieldError) -> Stop {
-    let class = &reconcile.new.blueprint.object;
-    let message = format!("the Cluster stops reconciling under class {}: {}", class.name(), fault.message);
-    let cluster = &reconcile.new.cluster;
-    let mut issue = FieldError { code: &RECONCILE_FAILS, message, ..fault };
-    if is_unwritten(&cluster.object, &issue.path) && issue.path.get(&cluster.object.parse()).is_some() {
-        issue = issue.help(
-            "the manifest does not have this value: it is on the stored Cluster, into which the class's defaults are \
-             written. Remove or change it there with kubectl edit, once the class is applied",
-        );
+/// Faults in the variables of a stored Cluster, which its class now refuses.
+fn misfits(reconcile: &Reconcile, faults: Vec<FieldError>) -> Vec<Stop> {
+    if faults.is_empty() {
+        return Vec::new();
     }
-    Stop::at(issue.between(&cluster.object, Some(class)))
-}
-
-/// Whether the manifest that was applied is at hand, and lacks the field.
-fn is_unwritten(cluster: &Object, path: &FieldPath) -> bool {
+    let (class, cluster) = (&reconcile.new.blueprint.object, &reconcile.new.cluster.object);
+    let stored = cluster.parse();
     let written = std::iter::successors(cluster.manifest(), |derived| derived.manifest()).last();
-    let manifest = written.map(|manifest| manifest.parse()).or_else(|| last_applied(&cluster.parse()));
-    manifest.is_some_and(|manifest| path.get(&manifest).is_none())
+    let manifest = written.map(|manifest| manifest.parse()).or_else(|| last_applied(&stored));
+    let (stored, manifest) = (Lookup::new(&stored), manifest.as_ref().map(Lookup::new));
+    let misfit = |fault: FieldError| {
+        let message = format!("the Cluster stops reconciling under class {}: {}", class.name(), fault.message);
+        let mut issue = FieldError { code: &RECONCILE_FAILS, message, ..fault };
+        let is_unwritten = manifest.as_ref().is_some_and(|manifest| manifest.get(&issue.path).is_none());
+        if is_unwritten && stored.get(&issue.path).is_some() {
+            issue = issue.help(
+                "the manifest does not have this value: it is on the stored Cluster, into which the class's defaults \
+                 are written. Remove or change it there with kubectl edit, once the class is applied",
+            );
+        }
+        Stop::at(issue.between(cluster, Some(class)))
+    };
+    faults.into_iter().map(misfit).collect()
 }
 
 /// The controller reads every template of the class, even that of a worker class which the Cluster does not use.
@@ -157,7 +161,8 @@ pub(super) fn undone_edit(reconcile: &Reconcile, current: &Arc<Object>, changes:
     let states = reconcile.states;
     let before = states.before.counterpart(current).filter(|_| states.is_edited(current))?;
     let edits = states.read(current).differences_from(&states.read(before).value);
-    let undone = edits.into_iter().find(|edit| changes.iter().any(|change| change.path == edit.path.to_string()))?;
+    let changed: HashSet<_> = changes.iter().map(|change| &change.path).collect();
+    let undone = edits.into_iter().find(|edit| changed.contains(&edit.path.to_string()))?;
     let message =
         format!("the topology of Cluster {} sets this field, and undoes the edit", reconcile.new.cluster.name());
     Some(

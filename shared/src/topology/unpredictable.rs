@@ -197,15 +197,10 @@ fn is_certain(authorship: &Authorship, difference: &Difference) -> bool {
             && (difference.from.is_none() || difference.to.is_none());
         is_blind_alike || (!write.is_enabled_blindly && (write.reliance != Reliance::Computes || is_whole_item))
     };
-    let is_final_in = |it: &Desired| {
-        it.trace
-            .writes
-            .iter()
-            .rfind(|write| write.path.overlaps(&in_template))
-            .map(|write| write.is_final && is_seen(write))
-    };
-    is_final_in(desired).unwrap_or_else(|| {
-        previous.into_iter().chain([desired]).all(|it| it.trace.calls.is_empty() && is_final_in(it).unwrap_or(true))
+    let [before, after] =
+        authorship.writes().each_ref().map(|it| it.at(&in_template).map(|write| write.is_final && is_seen(write)));
+    after.unwrap_or_else(|| {
+        before.unwrap_or(true) && previous.into_iter().chain([desired]).all(|it| it.trace.calls.is_empty())
     })
 }
 

@@ -1,11 +1,10 @@
 //! Help for a refusal whose cause does not show in the refused field.
 
 use capi_check_schema::Schema;
-use capi_check_schema::path::FieldPath;
+use capi_check_schema::path::{FieldPath, Lookup};
 use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
-use super::server_side::Manager;
 use crate::base::json::Json;
 use crate::base::release::Release;
 use crate::load::api::convert::{self, ApiVersion};
@@ -18,11 +17,11 @@ const MOST_FIELDS_NAMED: usize = 3;
 /// A refused write. All values are in the manifest's API version.
 pub(super) struct Refusal<'a> {
     pub endpoint: &'a Endpoint<'a>,
-    pub manifest: &'a Value,
-    pub live: Option<&'a Value>,
-    pub merged: &'a Value,
-    /// Those other than the applier.
-    pub managers: Vec<&'a Manager<'a>>,
+    pub manifest: Lookup<'a>,
+    pub live: Option<Lookup<'a>>,
+    pub merged: Lookup<'a>,
+    /// What each manager other than the applier has set of `live`.
+    pub shares: Vec<(&'a str, Lookup<'a>)>,
 }
 
 impl Refusal<'_> {
@@ -45,7 +44,7 @@ impl Refusal<'_> {
 
     /// `${NAME}` is at home in a shell command, so it is pointed out only in a value that is refused anyway.
     fn placeholder(&self, path: &FieldPath) -> Option<String> {
-        has_placeholder(path.get(self.manifest)?.as_str()?).then(|| {
+        has_placeholder(self.manifest.get(path)?.as_str()?).then(|| {
             "this looks like a ${VARIABLE} that was never substituted: run clusterctl generate or envsubst first".into()
         })
     }
@@ -55,7 +54,7 @@ impl Refusal<'_> {
         let Endpoint { kind, crds, .. } = *self.endpoint;
         let own = self.endpoint.versions?.requested;
         let other = if own == ApiVersion::V1Beta1 { ApiVersion::V1Beta2 } else { ApiVersion::V1Beta1 };
-        let written = path.get(self.manifest)?;
+        let written = self.manifest.get(path)?;
         let mut part = json!({});
         path.put(&mut part, Some(written.clone()));
         let [own_schema, other_schema] = [own, other].map(|it| crds.stand_ins.get(kind, it.as_str(), Release::NEWEST));
@@ -76,16 +75,15 @@ impl Refusal<'_> {
 
     /// The refused value, or an item of it, comes from the stored object.
     fn unwritten(&self, path: &FieldPath) -> Option<String> {
-        let live = self.live?;
-        let stored = path.get(live)?;
-        let merged = path.get(self.merged)?;
-        let what = match path.get(self.manifest) {
+        let stored = self.live.as_ref()?.get(path)?;
+        let merged = self.merged.get(path)?;
+        let what = match self.manifest.get(path) {
             None if diff::equal(stored, merged) => "this value",
             Some(Value::Array(written)) if merged.as_array()?.len() > written.len() => "every item of this list",
             _ => return None,
         };
-        let owners = self.managers.iter().filter(|manager| manager.has_set(live, path));
-        let owners: Vec<_> = owners.map(|manager| format!("{:?}", manager.name())).collect();
+        let owners = self.shares.iter().filter(|(_, share)| share.get(path).is_some());
+        let owners: Vec<_> = owners.map(|(manager, _)| format!("{manager:?}")).collect();
         let source = match owners.as_slice() {
             [] => "the stored object".into(),
             owners => format!("what the manager {} has set on the stored object", owners.join(" and ")),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use capi_check_schema::Node;
-use capi_check_schema::path::FieldPath;
+use capi_check_schema::path::Lookup;
 use serde_json::Value;
 
 use super::endpoint::{CRD_RULE, Endpoint};
@@ -146,7 +146,8 @@ impl ApiServer<'_> {
         known.take_at("status");
         let mut unknown = endpoint.schema().map(|schema| schema.prune(&mut known)).unwrap_or_default();
         // In a merge patch null deletes, so such a field never reaches the schema.
-        unknown.retain(|field| !is_client_side || field.path.get(manifest).is_some_and(|value| !value.is_null()));
+        let written = Lookup::new(manifest);
+        unknown.retain(|field| !is_client_side || written.get(&field.path).is_some_and(|value| !value.is_null()));
         let unknown_fields: Vec<_> = unknown.into_iter().map(|violation| endpoint.issue(violation)).collect();
         if unknown_fields.iter().any(|issue| !issue.is_error()) {
             known = manifest.clone();
@@ -203,7 +204,7 @@ impl ApiServer<'_> {
         if is_mutated {
             issues.extend(endpoint.validate(&request.view_of(&stored), live.as_deref()));
         }
-        issues.retain(|issue| !request.is_emptied_by_pruning(&issue.path));
+        request.drop_those_of_pruning(&mut issues);
         of_webhooks.extend(self.admission.validate(&stored, old.as_ref()));
 
         let refused: HashSet<_> =
@@ -211,7 +212,9 @@ impl ApiServer<'_> {
         let of_webhooks = of_webhooks.into_iter().map(|issue| request.in_manifest_version(issue));
         issues.extend(of_webhooks.filter(|issue| !refused.contains(&issue.path)));
         let mut write = Write::new(stored, Vec::new(), old.as_ref());
-        let excused = |issue| encrypted::excused(issue, manifest, &write.stored, old.as_ref(), !write.changes_nothing);
+        let (manifest, stored, old) =
+            (Lookup::new(manifest), Lookup::new(&write.stored), old.as_ref().map(Lookup::new));
+        let excused = |issue| encrypted::excused(issue, &manifest, &stored, old.as_ref(), !write.changes_nothing);
         write.issues = issues.into_iter().map(excused).collect();
         write
     }
@@ -227,9 +230,15 @@ impl Request<'_> {
     fn explain(&self, written: &Value, write: &mut Write) {
         let (live, merged) = (self.live(), self.view_of(&write.stored));
         let is_applier = |it: &Manager| matches!(self.mode, Mode::ServerSide { manager, .. } if it.name() == manager);
-        let managers = self.managers.iter().filter(|it| !is_applier(it)).collect();
-        let refusal =
-            Refusal { endpoint: &self.endpoint, manifest: written, live: live.as_deref(), merged: &merged, managers };
+        let others = self.managers.iter().filter(|it| !is_applier(it));
+        let shares: Vec<_> = others.filter_map(|it| Some((it.name(), it.share_of(live.as_deref()?)?))).collect();
+        let refusal = Refusal {
+            endpoint: &self.endpoint,
+            manifest: Lookup::new(written),
+            live: live.as_deref().map(Lookup::new),
+            merged: Lookup::new(&merged),
+            shares: shares.iter().map(|(manager, share)| (*manager, Lookup::new(share))).collect(),
+        };
         write.issues = std::mem::take(&mut write.issues).into_iter().map(|issue| refusal.explain(issue)).collect();
     }
 
@@ -238,10 +247,12 @@ impl Request<'_> {
         if is_same_version { Cow::Borrowed(stored) } else { Cow::Owned(self.endpoint.to_requested(stored.clone())) }
     }
 
-    /// Such a place is empty through a fault that is already reported.
-    fn is_emptied_by_pruning(&self, path: &FieldPath) -> bool {
-        let is_empty = path.get(&self.manifest).and_then(Value::as_object).is_some_and(|fields| fields.is_empty());
-        is_empty && self.unknown_fields.iter().any(|unknown| unknown.path.parent() == *path)
+    /// A place that has only unknown fields is empty through a fault that is already reported.
+    fn drop_those_of_pruning(&self, issues: &mut Vec<FieldError>) {
+        let pruned: HashSet<_> = self.unknown_fields.iter().map(|unknown| unknown.path.parent()).collect();
+        let manifest = Lookup::new(&self.manifest);
+        let is_empty = |value: &Value| value.as_object().is_some_and(|fields| fields.is_empty());
+        issues.retain(|issue| !(pruned.contains(&issue.path) && manifest.get(&issue.path).is_some_and(is_empty)));
     }
 
     fn with_defaults(&self, mut merged: Value) -> Value {

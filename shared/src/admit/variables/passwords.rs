@@ -2,7 +2,7 @@
 //!
 //! This reads schemas as they are written. A class that would be refused still marks its secrets.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use capi_check_schema::withheld::MASK;
 use capi_check_schema::{Violation, ViolationKind};
@@ -36,10 +36,12 @@ pub(crate) fn undeclared_beside_passwords(cluster: &mut Value, class: &Value, wi
 
 /// Each variable of a class that has a password, with the name of the field that holds it: its own, if it is one.
 pub(crate) fn password_fields(class: &Value) -> BTreeSet<(String, String)> {
-    let definitions = ["spec.variables", "status.variables"].into_iter().flat_map(|list| class.items_at(list));
-    let names: BTreeSet<_> = definitions.map(|definition| definition.str_at("name")).collect();
-    let fields = |name| schemas_of(class, name).into_iter().flat_map(move |schema| fields_marked(name, schema));
-    names.into_iter().flat_map(|name| fields(name).map(move |field| (name.into(), field.into()))).collect()
+    let mut fields = BTreeSet::new();
+    for (name, schemas) in schemas_by_name(class) {
+        let marked = schemas.into_iter().flat_map(|schema| fields_marked(name, schema));
+        fields.extend(marked.map(|field| (name.into(), field.into())));
+    }
+    fields
 }
 
 /// Takes out of the messages of rules whatever they computed, if the variable has a secret.
@@ -58,9 +60,10 @@ pub(super) fn silence_rules(violations: &mut [Violation], name: &str, schema: &V
 }
 
 fn values_of(cluster: &mut Value, class: &Value, visitor: &mut dyn FnMut(&[&Value], &mut Value)) {
+    let by_name = schemas_by_name(class);
     entries_of(cluster, &mut |entry| {
-        let schemas = schemas_of(class, entry.str_at("name"));
-        entry.get_mut("value").into_iter().for_each(|value| visitor(&schemas, value));
+        let schemas = by_name.get(entry.str_at("name")).map_or(&[][..], Vec::as_slice);
+        entry.get_mut("value").into_iter().for_each(|value| visitor(schemas, value));
     });
 }
 
@@ -116,10 +119,15 @@ fn items(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
     list.and_then(Value::as_array_mut).into_iter().flatten()
 }
 
-fn schemas_of<'a>(class: &'a Value, name: &str) -> Vec<&'a Value> {
-    let named = |list| class.items_at(list).iter().filter(|variable| variable["name"] == name);
-    let recorded = named("status.variables").flat_map(|variable| variable.items_at("definitions"));
-    named("spec.variables").chain(recorded).map(|definition| definition.at(SCHEMA)).collect()
+fn schemas_by_name(class: &Value) -> HashMap<&str, Vec<&Value>> {
+    let inline = class.items_at("spec.variables").iter().map(|it| (it, std::slice::from_ref(it)));
+    let recorded = class.items_at("status.variables").iter().map(|it| (it, it.items_at("definitions")));
+    let mut schemas: HashMap<_, Vec<_>> = HashMap::new();
+    for (variable, definitions) in inline.chain(recorded) {
+        let Some(name) = variable["name"].as_str() else { continue };
+        schemas.entry(name).or_default().extend(definitions.iter().map(|definition| definition.at(SCHEMA)));
+    }
+    schemas
 }
 
 /// `schemas` all describe `value`, and any one of them can make it a password.

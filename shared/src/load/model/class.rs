@@ -3,7 +3,7 @@
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
-use super::{Cursor, Metadata, Patch, TemplateRef, WorkerKind};
+use super::{Cursor, HasName, Metadata, Named, Patch, TemplateRef, WorkerKind};
 use crate::load::field_error::FieldError;
 
 #[derive(Clone, Debug)]
@@ -12,11 +12,11 @@ pub(crate) struct Class {
     pub name: String,
     pub infrastructure: InfrastructureClass,
     pub control_plane: ControlPlaneClass,
-    deployments: Vec<WorkerClass>,
-    pools: Vec<WorkerClass>,
+    deployments: Named<WorkerClass>,
+    pools: Named<WorkerClass>,
     /// The names in `spec.variables`.
     pub variable_names: Vec<String>,
-    pub patches: Vec<Patch>,
+    pub patches: Named<Patch>,
     pub kubernetes_versions: Vec<String>,
     /// The extension that generates upgrade plans.
     pub upgrade_extension: Option<String>,
@@ -64,7 +64,7 @@ impl Class {
         let root = Cursor::root(class);
         let namespace = root.text("metadata.namespace")?;
         let spec = root.object("spec")?;
-        let workers = |kind: WorkerKind| -> Result<Vec<_>, FieldError> {
+        let workers = |kind: WorkerKind| -> Result<Named<_>, FieldError> {
             let entries = spec.object("workers")?.named_items(kind.list_field())?;
             entries.into_iter().map(|entry| WorkerClass::read(entry, namespace)).collect()
         };
@@ -86,7 +86,7 @@ impl Class {
         })
     }
 
-    pub fn workers(&self, kind: WorkerKind) -> &[WorkerClass] {
+    pub fn workers(&self, kind: WorkerKind) -> &Named<WorkerClass> {
         match kind {
             WorkerKind::Deployment => &self.deployments,
             WorkerKind::Pool => &self.pools,
@@ -94,7 +94,7 @@ impl Class {
     }
 
     pub fn worker(&self, kind: WorkerKind, name: &str) -> Option<&WorkerClass> {
-        self.workers(kind).iter().find(|worker| worker.name == name)
+        self.workers(kind).first_named(name)
     }
 }
 
@@ -126,6 +126,18 @@ impl WorkerClass {
             raw: entry.value.clone(),
             path: entry.path,
         })
+    }
+}
+
+impl HasName for WorkerClass {
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl HasName for Patch {
+    fn name(&self) -> &str {
+        &self.name
     }
 }
 

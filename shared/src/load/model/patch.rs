@@ -70,7 +70,7 @@ pub(crate) struct Operation {
     pub path: FieldPath,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     Add,
     Replace,

@@ -3,8 +3,9 @@
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
-use super::{Class, Cursor, Metadata, WorkerKind};
+use super::{Class, Cursor, HasName, Metadata, Named, WorkerKind};
 use crate::base::json::Json;
+use crate::base::labels::HOLD_UPGRADE;
 use crate::load::field_error::FieldError;
 
 #[derive(Clone, Debug)]
@@ -16,16 +17,18 @@ pub(crate) struct Topology {
     pub class_path: FieldPath,
     pub version: String,
     pub control_plane: ControlPlane,
-    deployments: Vec<Worker>,
-    pools: Vec<Worker>,
-    pub variables: Vec<Variable>,
+    deployments: Named<Worker>,
+    pools: Named<Worker>,
+    pub variables: Named<Variable>,
+    /// Of the deployments and of the pools.
+    first_holders: [Option<usize>; 2],
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct ControlPlane {
     pub replicas: Option<i64>,
     pub metadata: Metadata,
-    pub overrides: Vec<Variable>,
+    pub overrides: Named<Variable>,
     /// The entry as written, for the settings that pass through. Null when there is none.
     pub raw: Value,
     pub path: FieldPath,
@@ -37,7 +40,7 @@ pub(crate) struct Worker {
     pub class: String,
     pub replicas: Option<i64>,
     pub metadata: Metadata,
-    pub overrides: Vec<Variable>,
+    pub overrides: Named<Variable>,
     /// The entry as written, for the settings that pass through.
     pub raw: Value,
     pub path: FieldPath,
@@ -59,12 +62,12 @@ impl Topology {
         if topology.value.is_null() {
             return Ok(None);
         }
-        let workers = |kind: WorkerKind| -> Result<Vec<_>, FieldError> {
+        let workers = |kind: WorkerKind| -> Result<Named<_>, FieldError> {
             topology.object("workers")?.named_items(kind.list_field())?.into_iter().map(Worker::read).collect()
         };
         let class_field = topology.either("classRef.name", "class");
         let class_namespace = topology.filled_text(topology.either("classRef.namespace", "classNamespace"))?;
-        Ok(Some(Self {
+        let mut read = Self {
             class_namespace: class_namespace.unwrap_or(cluster.str_at("metadata.namespace")).into(),
             class_name: topology.text(class_field)?.into(),
             class_path: topology.path.fields(class_field),
@@ -73,7 +76,11 @@ impl Topology {
             deployments: workers(WorkerKind::Deployment)?,
             pools: workers(WorkerKind::Pool)?,
             variables: Variable::read_list(&topology, "variables")?,
-        }))
+            first_holders: [None; 2],
+        };
+        let holds = |worker: &Worker| worker.metadata.annotations.contains_key(HOLD_UPGRADE);
+        read.first_holders = [&read.deployments, &read.pools].map(|workers| workers.iter().position(holds));
+        Ok(Some(read))
     }
 
     /// The namespace and name of a Cluster's class, without reading the rest.
@@ -89,7 +96,15 @@ impl Topology {
         self.class_namespace == class.namespace && self.class_name == class.name
     }
 
-    pub fn workers(&self, kind: WorkerKind) -> &[Worker] {
+    /// The position of the first worker that holds the upgrade of those from it on.
+    pub fn first_holder(&self, kind: WorkerKind) -> Option<usize> {
+        match kind {
+            WorkerKind::Deployment => self.first_holders[0],
+            WorkerKind::Pool => self.first_holders[1],
+        }
+    }
+
+    pub fn workers(&self, kind: WorkerKind) -> &Named<Worker> {
         match kind {
             WorkerKind::Deployment => &self.deployments,
             WorkerKind::Pool => &self.pools,
@@ -123,8 +138,20 @@ impl Worker {
     }
 }
 
+impl HasName for Worker {
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl HasName for Variable {
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
 impl Variable {
-    fn read_list(holder: &Cursor, dotted: &str) -> Result<Vec<Self>, FieldError> {
+    fn read_list(holder: &Cursor, dotted: &str) -> Result<Named<Self>, FieldError> {
         let read = |entry: Cursor| {
             Ok(Self {
                 name: entry.text("name")?.into(),

@@ -4,7 +4,7 @@ mod releases;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub(super) use releases::{Releases, has_every_field, is_caused};
@@ -125,9 +125,10 @@ pub(super) fn doubt_where_different(outcome: &mut Outcome, other: Outcome, doubt
     outcome.machines.extend(unlisted);
 
     if !outcome.findings.iter().any(|finding| finding.blind_spot) {
+        let obstacles: HashSet<_> = other.obstacles.iter().map(|(_, it)| &it.message).collect();
         let doubted = |mut finding: Finding| {
             // What stops new Machines only the other way is not certain, and leaves the counts as they are.
-            if other.obstacles.iter().any(|(_, it)| it.message == finding.message) {
+            if obstacles.contains(&finding.message) {
                 (finding.severity, finding.blind_spot) = (Severity::Warning, false);
             }
             Finding { message: format!("{}: {}", doubt.message, finding.message), ..finding }

@@ -1,6 +1,8 @@
 //! Why a patch fails, in words that say what to change.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use capi_check_go::template::ErrorKind;
 use capi_check_schema::path::FieldPath;
@@ -40,9 +42,8 @@ pub(super) fn of_value(
     let mut suspects: Vec<_> =
         scope.data.keys().filter(|name| template.is_some_and(|it| it.contains(*name))).cloned().collect();
     let class = scope.inputs.blueprint.stored.value();
-    let is_secret = |(name, value): (&String, &Value)| {
-        looks_secret(name, value) || password_fields(class).iter().any(|(variable, _)| variable == name)
-    };
+    let passwords = LazyCell::new(|| password_fields(class).into_iter().map(|it| it.0).collect::<HashSet<_>>());
+    let is_secret = |(name, value): (&String, &Value)| looks_secret(name, value) || passwords.contains(name);
     let may_quote_secret = template.is_some_and(|text| scope.in_reach(text).any(is_secret));
     let issue = match fault {
         // Only the text given to `fail` can hold data, and none does that the template spells out.

@@ -15,7 +15,7 @@ use crate::load::field_error::FieldError;
 use crate::load::model::has_placeholder;
 use crate::report::codes::topology::GENERATED_OBJECT_REFUSED;
 use crate::report::codes::variables::{INVALID_VALUE, UNKNOWN_FIELD};
-use crate::topology::causes::last_write;
+use crate::topology::causes::LastWrites;
 use crate::topology::generate::Desired;
 use crate::topology::inputs::Place as Setter;
 
@@ -23,7 +23,7 @@ impl Scene<'_, '_> {
     pub fn of_refusal(&self, object: &Desired, refusal: &FieldError) -> Fault {
         let (field, kind) = (&refusal.path, object.value.str_at("kind"));
         let (writes, setter) = (&object.trace.writes, object.setter_of(field));
-        let write = last_write(writes, &object.path_in_template(field), |_| setter.is_none());
+        let write = LastWrites::of(writes.iter().filter(|_| setter.is_none())).near(&object.path_in_template(field));
         let place = match (setter, write, object.template) {
             (Some(Setter::Class(place)), ..) => place.clone(),
             (_, Some(write), _) => write.operation.path.clone(),

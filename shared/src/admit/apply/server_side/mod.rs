@@ -8,7 +8,6 @@ mod takeover;
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use capi_check_schema::path::FieldPath;
 use capi_check_schema::syntax::annotations_fit;
 use serde::Deserialize;
 use serde_json::Value;
@@ -79,9 +78,9 @@ impl<'a> Manager<'a> {
         &self.name
     }
 
-    /// Whether it owns the value at `path` of `live`, or a part of that.
-    pub fn has_set(&self, live: &Value, path: &FieldPath) -> bool {
-        self.fields.is_some() && path.get(&self.recorded().extract(live)).is_some()
+    /// The part of `live` that it owns.
+    pub fn share_of(&self, live: &Value) -> Option<Value> {
+        self.fields.is_some().then(|| self.recorded().extract(live))
     }
 
     fn recorded(&self) -> FieldSet {

@@ -1,5 +1,7 @@
 //! A class's patches, as far as they can be judged without a Cluster.
 
+use std::collections::BTreeSet;
+
 use capi_check_go::template::{Dialect, ErrorKind, Template};
 use capi_check_schema::path::FieldPath;
 use capi_check_schema::syntax::closest;
@@ -19,6 +21,7 @@ use crate::report::codes::variables::NOT_CHECKED;
 pub(super) fn check(validation: &mut Validation, class: &Class) {
     validation.check_unique("patch", class.patches.iter().map(|it| (it.name.as_str(), it.path.field("name"))));
     let builtins = builtins::admitted_by(validation.release);
+    let [variables, builtins] = [&class.variable_names, &builtins].map(|it| it.iter().map(String::as_str).collect());
     for patch in &class.patches {
         check_outline(validation, patch);
         patch.enabled_if.iter().for_each(|text| check_template(validation, text, patch.path.field("enabledIf")));
@@ -32,7 +35,7 @@ pub(super) fn check(validation: &mut Validation, class: &Class) {
                 check_pointer(validation, operation);
                 if operation.op != Op::Remove {
                     check_value(validation, operation);
-                    validation.issues.extend(unknown_variable(operation, class, &builtins));
+                    validation.issues.extend(unknown_variable(operation, &variables, &builtins));
                 }
             }
         }
@@ -110,21 +113,25 @@ fn check_value(validation: &mut Validation, operation: &Operation) {
         .for_each(|text| check_template(validation, text, operation.path.fields("valueFrom.template")));
 }
 
-fn unknown_variable(operation: &Operation, class: &Class, builtins: &[String]) -> Option<FieldError> {
+fn unknown_variable(
+    operation: &Operation,
+    variables: &BTreeSet<&str>,
+    builtins: &BTreeSet<&str>,
+) -> Option<FieldError> {
     let variable = operation.variable.as_deref()?;
     let (name, known, message, help) = if variable.starts_with("builtin.") {
         (variable, builtins, "is not a builtin that a patch may name", "a valueFrom.template can read every builtin")
     } else {
         let name = variable.split(['.', '[']).find(|segment| !segment.is_empty()).unwrap_or_default();
-        (name, class.variable_names.as_slice(), "is not a variable of this class", "define it in spec.variables")
+        (name, variables, "is not a variable of this class", "define it in spec.variables")
     };
-    (!known.iter().any(|known| known == name)).then(|| {
+    (!known.contains(name)).then(|| {
         FieldError::new(
             &UNKNOWN_PATCH_VARIABLE,
             operation.path.fields("valueFrom.variable"),
             format!("{name:?} {message}"),
         )
         .help(help)
-        .did_you_mean(closest(name, known.iter().map(String::as_str)))
+        .did_you_mean(closest(name, known.iter().copied()))
     })
 }

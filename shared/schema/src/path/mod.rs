@@ -1,8 +1,14 @@
 //! The address of a value inside an object.
 
+mod by_path;
+mod lookup;
+
 use std::fmt;
 
 use serde_json::Value;
+
+pub use by_path::ByPath;
+pub use lookup::Lookup;
 
 /// A path that prints as Kubernetes writes it: `spec.topology.variables[region].value`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
