@@ -3,18 +3,19 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use actix_web::http::header::{CONTENT_ENCODING, ContentLength};
+use actix_web::http::header::{CONTENT_ENCODING, CONTENT_TYPE, ContentLength, HeaderValue};
 use actix_web::web::{Bytes, Payload};
 use actix_web::{HttpMessage, HttpRequest};
 use capi_check::budget;
 use flate2::read::MultiGzDecoder;
 use futures::StreamExt;
-use serde::de::DeserializeOwned;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::args::Limits;
 use crate::memory::Share;
+use crate::problem::Kind;
 use crate::refusal::Refusal;
+use crate::request::origin;
 
 /// All bodies that are arriving or waiting share the memory of this many of the largest.
 const LARGEST_BODIES_HELD: usize = 4;
@@ -25,6 +26,8 @@ pub(crate) struct Bodies {
     limits: Limits,
     /// One permit a byte.
     memory: Arc<Semaphore>,
+    /// Whose pages may send forms, beside the server's own.
+    origins: Vec<String>,
 }
 
 /// A body as it was sent.
@@ -36,17 +39,19 @@ pub(crate) struct Body {
     memory: OwnedSemaphorePermit,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Format {
     /// A JSON request, with files and options.
     Request,
     /// The text of one file.
     Manifests,
+    /// Files in parts. The `Content-Type` has their boundary.
+    Form(HeaderValue),
 }
 
 impl Bodies {
-    pub fn new(limits: Limits) -> Self {
-        Self { limits, memory: Arc::new(Semaphore::new(LARGEST_BODIES_HELD * limits.max_body_bytes())) }
+    pub fn new(limits: Limits, origins: Vec<String>) -> Self {
+        Self { limits, memory: Arc::new(Semaphore::new(LARGEST_BODIES_HELD * limits.max_body_bytes())), origins }
     }
 
     /// Adds the body to `share`.
@@ -56,6 +61,9 @@ impl Bodies {
             return Err(too_large(max_bytes));
         }
         let (format, is_gzip) = (format_of(request)?, is_gzip(request)?);
+        if let Format::Form(_) = format {
+            origin::check(request, &self.origins)?;
+        }
         let body = Body { format, is_gzip, bytes: Vec::new(), max_bytes, memory: self.reserve(0)? };
         let timeout = self.limits.timeout();
         tokio::time::timeout(timeout, self.fill(body, payload, share))
@@ -68,7 +76,7 @@ impl Bodies {
         let (max_bytes, mut received) = (body.max_bytes, 0);
         let mut outcome = Ok(body);
         while let Some(chunk) = payload.next().await {
-            let chunk = chunk.map_err(|error| Refusal::Malformed(format!("the body broke off: {error}")))?;
+            let chunk = chunk.map_err(|_| Kind::BrokenBody.because("the body broke off: send it again"))?;
             received += chunk.len();
             if received > max_bytes {
                 return Err(too_large(max_bytes));
@@ -93,15 +101,6 @@ impl Bodies {
 }
 
 impl Body {
-    pub fn into_request<T: DeserializeOwned>(self) -> Result<T, Refusal> {
-        let json = self.into_bytes()?;
-        budget::spend_on_nodes(&json);
-        serde_json::from_slice(&json).map_err(|error| {
-            let hint = "Send plain manifests, in YAML or JSON, as application/yaml";
-            Refusal::Malformed(format!("the body is not a request: {error}. {hint}"))
-        })
-    }
-
     /// Decompresses, which is work for a worker.
     pub fn into_bytes(self) -> Result<Vec<u8>, Refusal> {
         if !self.is_gzip {
@@ -111,8 +110,9 @@ impl Body {
         let mut plain = Vec::new();
         while plain.len() <= self.max_bytes {
             budget::step();
-            let inflated = (decoder.by_ref().take(INFLATED_BYTES_PER_STEP).read_to_end(&mut plain))
-                .map_err(|error| Refusal::Malformed(format!("the body is not valid gzip: {error}")))?;
+            let inflated = (decoder.by_ref().take(INFLATED_BYTES_PER_STEP).read_to_end(&mut plain)).map_err(|_| {
+                Kind::BrokenBody.because("the body is not valid gzip: compress it, or leave out Content-Encoding")
+            })?;
             if inflated == 0 {
                 return Ok(plain);
             }
@@ -129,8 +129,12 @@ fn format_of(request: &HttpRequest) -> Result<Format, Refusal> {
     match &*request.content_type().to_ascii_lowercase() {
         "application/json" => Ok(Format::Request),
         "application/yaml" | "application/x-yaml" | "text/yaml" | "text/x-yaml" => Ok(Format::Manifests),
-        _ => Err(Refusal::UnsupportedMedia(
-            "set Content-Type to application/yaml for plain manifests, or to application/json for a full request",
+        "multipart/form-data" if let Some(header) = request.headers().get(CONTENT_TYPE) => {
+            Ok(Format::Form(header.clone()))
+        }
+        _ => Err(Kind::UnsupportedType.because(
+            "send files as multipart/form-data, as curl -F files=@FILE does. Or set Content-Type to application/yaml \
+             for one file of manifests, or to application/json for a JSON request",
         )),
     }
 }
@@ -139,6 +143,6 @@ fn is_gzip(request: &HttpRequest) -> Result<bool, Refusal> {
     match request.headers().get(CONTENT_ENCODING).map(|value| value.as_bytes().to_ascii_lowercase()).as_deref() {
         None | Some(b"identity") => Ok(false),
         Some(b"gzip" | b"x-gzip") => Ok(true),
-        Some(_) => Err(Refusal::UnsupportedMedia("the only Content-Encoding that is accepted is gzip")),
+        Some(_) => Err(Kind::UnsupportedEncoding.because("send the body as it is, or with Content-Encoding: gzip")),
     }
 }

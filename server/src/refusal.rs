@@ -4,31 +4,32 @@ use actix_web::http::StatusCode;
 use actix_web::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use actix_web::{HttpResponse, ResponseError};
 
+use crate::problem::Kind;
+
 const RETRY_SECONDS: u32 = 2;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Refusal {
-    #[error("{0}")]
-    Malformed(String),
+    #[error("{1}")]
+    Of(Kind, String),
     #[error("{0}")]
     Unauthenticated(&'static str),
     #[error("{0}")]
     Forbidden(String),
     #[error("{0}")]
     NotFound(String),
-    #[error("the body did not arrive within the limit of {0} s (--timeout)")]
+    #[error("the body did not arrive within the limit of {0} s (--timeout): send it with Content-Encoding: gzip")]
     SlowUpload(u64),
-    #[error("the body is larger than the limit of {0} MiB (--max-body-mib), which also holds after decompression")]
+    #[error(
+        "the body is larger than the limit of {0} MiB (--max-body-mib), which also holds after decompression: send \
+         fewer objects at once"
+    )]
     TooLarge(usize),
     #[error(
         "the request needs more than the {share_mib} MiB of memory that one may take of the limit of {limit_mib} MiB \
          (--max-memory-mib): check fewer objects or Machines at once, or run the plugin locally"
     )]
     NeverFits { share_mib: isize, limit_mib: isize },
-    #[error("{0}")]
-    UnsupportedMedia(&'static str),
-    #[error("{0}")]
-    Unusable(String),
     #[error("the server has all the work that it can take (--max-queued): try again shortly")]
     QueueFull,
     #[error("the bodies of other requests fill four times the size limit (--max-body-mib): try again shortly")]
@@ -47,26 +48,35 @@ impl From<capi_check::Error> for Refusal {
     fn from(error: capi_check::Error) -> Self {
         match error {
             capi_check::Error::NotFound(message) => Self::NotFound(message),
-            other => Self::Unusable(other.to_string()),
+            capi_check::Error::BadOption(message) => Kind::UnusableOption.because(message),
+            other => Kind::UnusableInput.because(other.to_string()),
+        }
+    }
+}
+
+impl Refusal {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Of(kind, _) => *kind,
+            Self::Unauthenticated(_) => Kind::Unauthenticated,
+            Self::Forbidden(_) => Kind::Forbidden,
+            Self::NotFound(_) => Kind::NotFound,
+            Self::SlowUpload(_) => Kind::SlowUpload,
+            Self::TooLarge(_) => Kind::BodyTooLarge,
+            Self::NeverFits { .. } => Kind::TooMuchMemory,
+            Self::QueueFull => Kind::QueueFull,
+            Self::BodiesWaiting => Kind::BodiesWaiting,
+            Self::MemoryInUse(_) => Kind::MemoryInUse,
+            Self::Crashed => Kind::Crashed,
+            Self::TimedOut(_) => Kind::TimedOut,
+            Self::Unavailable(_) => Kind::ClusterUnavailable,
         }
     }
 }
 
 impl ResponseError for Refusal {
     fn status_code(&self) -> StatusCode {
-        match self {
-            Self::Malformed(_) => StatusCode::BAD_REQUEST,
-            Self::Unauthenticated(_) => StatusCode::UNAUTHORIZED,
-            Self::Forbidden(_) => StatusCode::FORBIDDEN,
-            Self::NotFound(_) => StatusCode::NOT_FOUND,
-            Self::SlowUpload(_) => StatusCode::REQUEST_TIMEOUT,
-            Self::TooLarge(_) | Self::NeverFits { .. } => StatusCode::PAYLOAD_TOO_LARGE,
-            Self::UnsupportedMedia(_) => StatusCode::UNSUPPORTED_MEDIA_TYPE,
-            Self::Unusable(_) => StatusCode::UNPROCESSABLE_ENTITY,
-            Self::QueueFull | Self::BodiesWaiting | Self::MemoryInUse(_) => StatusCode::TOO_MANY_REQUESTS,
-            Self::Crashed => StatusCode::INTERNAL_SERVER_ERROR,
-            Self::TimedOut(_) | Self::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
-        }
+        self.kind().status()
     }
 
     /// The status and headers. [`crate::middleware::problem_documents`] writes the body, as for the framework's errors.

@@ -28,7 +28,7 @@ pub(crate) async fn until_stopped(args: Args, log: &Log) -> Result<()> {
     let is_live = args.cluster.live;
     let (memory, timeout) = (Memory::new(args.limits.max_memory_bytes()), args.limits.timeout());
     let live = if is_live { Some(Live::start(args.cluster, memory.clone()).await?) } else { None };
-    let (bodies, workers) = (Bodies::new(args.limits), Workers::new(args.limits));
+    let (bodies, workers) = (Bodies::new(args.limits, args.cors_origin.clone()), Workers::new(args.limits));
     let server = Data::new(Server { bodies, workers, memory, timeout, live });
     let metrics = Data::new(Metrics::new(log.lost_lines()));
     let specification = if is_live { openapi::complete() } else { openapi::stateless() };

@@ -35,6 +35,7 @@ mod topology;
 
 pub use base::error::Error;
 pub use capi_check_go::budget;
+pub use capi_check_schema::syntax::closest;
 pub use capi_check_schema::withheld::MASK;
 pub use load::live;
 pub use load::manifest::{MAX_FILE_BYTES, Manifests, Object, parse_yaml};

@@ -51,9 +51,9 @@ wire! {
 
     /// Why a request got no report: a problem document of RFC 9457.
     pub struct Problem {
-        /// Always `about:blank`: the status says which kind of problem it is.
+        /// The kind of problem, such as `urn:capi-check:problem:unknown-parameter`. Clients may branch on it.
         pub r#type: String,
-        /// The name of the status.
+        /// The kind of problem, in words.
         pub title: String,
         /// The HTTP status.
         pub status: u16,
@@ -130,8 +130,8 @@ impl Problem {
     /// The media type of a problem document.
     pub const MEDIA_TYPE: &str = "application/problem+json";
 
-    /// A problem of no more special type than its status.
-    pub fn new(status: u16, title: &str, detail: String) -> Self {
-        Self { r#type: "about:blank".into(), title: title.into(), status, detail }
+    /// A problem of the kind that the URI `r#type` names.
+    pub fn new(r#type: String, status: u16, title: &str, detail: String) -> Self {
+        Self { r#type, title: title.into(), status, detail }
     }
 }

@@ -41,19 +41,21 @@ fn in_a_request(advice: Advice) -> &'static str {
         Advice::SupplyState => "plan against the cluster, a snapshot or the last good base",
         Advice::SupplyPast => "plan against the cluster, a snapshot or a base",
         Advice::ReadAllNamespaces => "read those namespaces too, with allNamespaces",
-        Advice::LocalClasses => "set options.localClasses if there are none",
-        Advice::CapiVersion => "set options.capiVersion",
+        Advice::LocalClasses => "set the option localClasses if there are none",
+        Advice::CapiVersion => "set the option capiVersion",
         Advice::KubeVersion => "set kubeVersion in the OCM options",
         Advice::PlanLater => "set `at` to that time to see that rollout",
-        Advice::ChoosePrune => "set options.prune to true if your tool deletes such objects, and to false if they stay",
-        Advice::PruneSettles => "options.prune settles this",
-        Advice::ForceConflicts => "set options.forceConflicts",
-        Advice::NameApplier => "name the tool in options.applier",
+        Advice::ChoosePrune => {
+            "set the option prune to true if your tool deletes such objects, and to false if they stay"
+        }
+        Advice::PruneSettles => "the option prune settles this",
+        Advice::ForceConflicts => "set the option forceConflicts",
+        Advice::NameApplier => "name the tool in the option applier",
         Advice::GivePrevious => "send the manifests that were applied last as previous",
-        Advice::NameNamespace => "metadata.namespace, or options.namespace to",
+        Advice::NameNamespace => "metadata.namespace, or the option namespace to",
         Advice::DefaultNamespace => "or to default if they are different objects",
-        Advice::NoNamespace => "leave out options.namespace to go by the namespaces of the manifests",
-        Advice::RenderSample => "to see such a Cluster, render with options.cluster set to",
-        Advice::NoCrds => "because of options.noCrds",
+        Advice::NoNamespace => "leave out the option namespace to go by the namespaces of the manifests",
+        Advice::RenderSample => "to see such a Cluster, render with the option cluster set to",
+        Advice::NoCrds => "because of the option noCrds",
     }
 }

@@ -12,6 +12,7 @@ use super::Server;
 use super::checks::Check;
 use crate::live::{ClusterSummary, Live};
 use crate::openapi::ClusterRefusals;
+use crate::problem::Kind;
 use crate::refusal::Refusal;
 
 const DEFAULT_LIMIT: usize = 100;
@@ -72,9 +73,9 @@ pub(crate) async fn list(
     let live = live(&server)?;
     let caller = live.caller(&request).await?;
     let limit = Some(query.limit.unwrap_or(DEFAULT_LIMIT)).filter(|limit| (1..=MAX_LIMIT).contains(limit));
-    let limit = limit.ok_or_else(|| Refusal::Malformed(format!("limit must be from 1 to {MAX_LIMIT}")))?;
+    let limit = limit.ok_or_else(|| Kind::InvalidParameter.because(format!("limit must be from 1 to {MAX_LIMIT}")))?;
     let after = query.after.as_deref().filter(|it| !it.is_empty()).map_or(Some(("", "")), |it| it.split_once('/'));
-    let after = after.ok_or_else(|| Refusal::Malformed("continue is not that of a previous page".into()))?;
+    let after = after.ok_or_else(|| Kind::InvalidParameter.because("continue is not that of a previous page"))?;
 
     let survey = live.survey()?;
     let namespaces = match query.namespace.filter(|it| !it.is_empty()) {

@@ -133,7 +133,7 @@ fn advice_names_the_parts_of_a_request_and_flags_only_for_the_plugin() {
     let file = |content: String| json!([{"name": "shop.yaml", "content": content}]);
     let request = json!({"files": file(unplaced), "base": file(example("cluster.yaml"))});
     let problem = server.post("/v1/plan").json(&request).send().unwrap().text().unwrap();
-    assert!(problem.contains("or options.namespace to retail, or to default if"), "{problem}");
+    assert!(problem.contains("or the option namespace to retail, or to default if"), "{problem}");
 }
 
 #[test]
