@@ -16,6 +16,7 @@ mod reply;
 mod request;
 mod routes;
 mod serve;
+mod streamed;
 mod workers;
 
 use std::io::{self, Write};

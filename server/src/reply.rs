@@ -18,11 +18,11 @@ use crate::memory::Share;
 use crate::routes::Server;
 
 /// The most that the connection is handed at once, since what it has taken cannot be taken back.
-const PIECE_BYTES: usize = 32 << 10;
+pub(crate) const PIECE_BYTES: usize = 32 << 10;
 /// A client must read this much within each `--timeout`.
-const PROGRESS_BYTES: usize = 1 << 20;
+pub(crate) const PROGRESS_BYTES: usize = 1 << 20;
 /// The buffers of the connection and of its compressor.
-const SENDING_BYTES: usize = 512 << 10;
+pub(crate) const SENDING_BYTES: usize = 512 << 10;
 
 /// Counts each long reply against the memory until it is sent, and frees it when its client stops reading.
 pub(crate) async fn within_limits(

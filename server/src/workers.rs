@@ -89,6 +89,11 @@ async fn within<T>(limit: Duration, work: impl Future<Output = Result<T, Refusal
 }
 
 impl Turn {
+    /// What the check has allocated counts against the memory for as long as this is held.
+    pub fn account(&self) -> Arc<Account> {
+        self.slot.account.clone()
+    }
+
     pub async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,

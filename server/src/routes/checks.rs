@@ -214,6 +214,6 @@ impl Check {
         } else {
             turn.run(move || Ok(question(&inputs, &options))).await?
         };
-        answer.give(outcome, request, turn).await
+        answer.give(outcome, server, request, turn).await
     }
 }

@@ -85,7 +85,7 @@ async fn answer<O: Options>(
             (inputs, options) = options.read_cluster(inputs, &server, &request, turn).await?;
         }
         let outcome = turn.run(move || Ok(question(&inputs, &options))).await?;
-        answer.give(outcome, &request, turn).await
+        answer.give(outcome, &server, &request, turn).await
     });
     answer.await
 }
