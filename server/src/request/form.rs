@@ -2,7 +2,7 @@
 
 use std::pin::pin;
 
-use actix_multipart::{Field, Multipart};
+use actix_multipart::{Field, Multipart, MultipartError};
 use actix_web::http::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use capi_check::{budget, closest};
 use futures::{FutureExt, TryStreamExt, stream};
@@ -79,7 +79,7 @@ fn input_named(route: Route, name: &str) -> Result<Input, Refusal> {
     Err(Kind::UnknownPart.because(format!("this route's form has no part {name:?}: {advice}")))
 }
 
-fn broken(_: actix_multipart::Error) -> Refusal {
+fn broken(_: MultipartError) -> Refusal {
     Kind::BrokenForm.because(
         "the form is cut short, has a part with no name, or does not use the boundary that its Content-Type names: \
          let your HTTP client write both the form and that header, as curl -F does",

@@ -2,27 +2,24 @@
 
 use std::io;
 
-use actix_web::http::header::ContentType;
+use actix_web::http::header::{CONTENT_SECURITY_POLICY, VARY};
 use actix_web::{HttpRequest, HttpResponse};
 use capi_check::Error;
 use capi_check::report::{Policy, Report};
-use serde::Deserialize;
-use utoipa::IntoParams;
 
 use super::Server;
 use super::advice::Audience;
+use super::format::{Format, Presentation};
 use crate::refusal::Refusal;
 use crate::streamed;
 use crate::workers::Turn;
 
 /// `true` when the report has no error and crosses no gate.
 pub(crate) const PASSED: &str = "capi-check-passed";
+/// The page's own policy admits only its script and style. This keeps it from the origin of /docs, where tokens are.
+const PAGE_POLICY: &str = "sandbox allow-scripts; frame-ancestors 'none'";
 /// Longer JSON is written while it is sent.
 const MAX_WHOLE_JSON_BYTES: usize = 1 << 20;
-
-#[derive(Default, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub(crate) struct Presentation {}
 
 /// What becomes of a report once the core has made it.
 #[derive(Default)]
@@ -41,15 +38,22 @@ impl Answer {
         request: &HttpRequest,
         turn: &Turn,
     ) -> Result<HttpResponse, Refusal> {
-        let audience = Audience::of(request);
+        let (audience, presentation) = (Audience::of(request), self.presentation);
+        let format = presentation.format(request);
         let written = turn.run(move || {
             // The gates go first, so that the digest is that of a local run.
             let report = audience.word(outcome.map(|report| self.complete(report)))?;
-            Ok((report.passed(), as_json(report)))
+            let shown = presentation.show(&report, format).or(Err(Refusal::Crashed))?;
+            Ok((report.passed(), shown.map_or_else(|| as_json(report), |text| Written::Whole(text.into()))))
         });
         let (passed, written) = written.await?;
         let mut response = HttpResponse::Ok();
-        response.content_type(ContentType::json()).insert_header((PASSED, passed.to_string()));
+        let charset = if format == Format::Json { "" } else { "; charset=utf-8" };
+        response.content_type(format!("{}{charset}", format.media_type()));
+        response.insert_header((PASSED, passed.to_string())).insert_header((VARY, "accept"));
+        if format == Format::Html {
+            response.insert_header((CONTENT_SECURITY_POLICY, PAGE_POLICY));
+        }
         Ok(match written {
             Written::Whole(bytes) => response.body(bytes),
             Written::TooLong(report) => response.body(streamed::json(report, server, turn)?),

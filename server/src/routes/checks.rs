@@ -12,7 +12,8 @@ use capi_check::{Inputs, Options};
 use jiff::Timestamp;
 
 use super::Server;
-use super::answer::{Answer, Presentation};
+use super::answer::Answer;
+use super::format::Presentation;
 use super::gates::{Gates, MachineGates};
 use super::query::{CheckQuery, PlainBody};
 use crate::body::Body;

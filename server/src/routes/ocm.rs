@@ -13,8 +13,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Server;
-use super::answer::{Answer, Presentation};
+use super::answer::Answer;
 use super::checks::{LEAVE_OUT_LIVE, LIVE_AND_OWN};
+use super::format::Presentation;
 use super::gates::{self, Gates};
 use super::query::{CheckQuery, PlainBody};
 use crate::body::Body;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use utoipa::IntoParams;
 
-use super::answer::Presentation;
+use super::format::Presentation;
 use super::gates::{Gates, MachineGates};
 
 /// What the URL sets wins over the body.

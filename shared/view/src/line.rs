@@ -83,6 +83,8 @@ impl Tone {
 impl Line {
     /// An empty line that starts `indent` columns in.
     pub fn at(indent: usize) -> Self {
+        // The server stops here a report that grows past its memory.
+        capi_check::budget::step();
         Self { indent, ..Self::default() }
     }
 
