@@ -1,4 +1,5 @@
 """docs_page.py URL SCREENSHOT: open /docs in headless Chromium and run every operation's example, unedited.
+Then check files of a user's own through the file pickers.
 
 A token in CAPI_CHECK_TOKEN is first entered under Authorize.
 """
@@ -9,6 +10,7 @@ import shutil
 import sys
 from typing import Any
 
+import own_files
 from playwright.sync_api import Locator, Page, sync_playwright
 
 
@@ -63,6 +65,7 @@ def main(url: str, screenshot: str) -> None:
         if token := os.environ.get("CAPI_CHECK_TOKEN"):
             authorize(page, token)
         run_examples(page, page.request.get(f"{url}/openapi.json").json(), screenshot)
+        own_files.check(page, url, is_live=bool(token), screenshot=screenshot.replace(".png", "-files.png"))
     elsewhere = [address for address in requested if not address.startswith((f"{url}/", "data:", "blob:"))]
     assert not elsewhere, f"the page needs the internet: {elsewhere}"
     assert not errors, errors

@@ -38,7 +38,8 @@ pub(super) fn read<T: DeserializeOwned>(route: Route, body: &[u8]) -> Result<T, 
             Kind::NotARequest.because(format!("the body is a manifest, and not a request. {FOR_MANIFESTS}"))
         }
         Ok(request) => explain(route, &request).unwrap_or_else(|| {
-            let detail = format!("the field that ends at {} is given twice, or cannot have this value", place(&error));
+            let detail =
+                format!("the field that ends at {} is given twice, is null, or cannot have this value", place(&error));
             Kind::InvalidField.because(detail + ": compare it with the schema in /docs")
         }),
     })

@@ -54,7 +54,7 @@ impl Uploads {
     }
 
     pub(super) fn of_form(mut parts: Vec<Part>) -> Result<Self, Refusal> {
-        parts.retain(|part| !(part.bytes.is_empty() && part.filename.as_deref() == Some("")));
+        parts.retain(|part| !is_unused_picker(part));
         let mut by_input: BTreeMap<Input, Vec<Part>> = BTreeMap::new();
         parts.into_iter().for_each(|part| by_input.entry(part.input).or_default().push(part));
 
@@ -93,6 +93,11 @@ impl Uploads {
         }
         vec![format!("Empty parts of the form count as not sent: {}.", names.join(", "))]
     }
+}
+
+/// A browser sends it as a file with no name. Swagger UI sends its sample of a string, or what a cancelled dialog left.
+fn is_unused_picker(part: &Part) -> bool {
+    matches!((part.filename.as_deref(), &*part.bytes), (Some(""), b"") | (None, b"string" | b"undefined"))
 }
 
 /// Clients send no folders, so old/shop.yaml and new/shop.yaml arrive under one name. Findings must tell them apart.

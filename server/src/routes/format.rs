@@ -13,7 +13,7 @@ const HINTS: Hints = Hints {
     text: "format=text",
     capi_version: "capiVersion",
     approve: "approve=",
-    write: "only the plugin",
+    write: "kubectl capi-check",
     gate: as_parameter,
 };
 

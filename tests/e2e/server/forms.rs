@@ -118,6 +118,7 @@ fn pickers_that_were_left_empty_count_as_not_sent() {
     let report = plan(Form::of_change());
     assert_eq!(report["summary"]["replace"], 3);
     assert_eq!(plan(Form::of_change().file("state", "", "").file("files", "", "")), report);
+    assert_eq!(plan(Form::of_change().text("state", "string").text("files", "string")), report);
 
     let with_blanks = plan(Form::of_change().text("state", "").text("delete", ""));
     assert_eq!(with_blanks["digest"], report["digest"]);
