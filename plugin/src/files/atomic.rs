@@ -12,7 +12,17 @@ use crate::interrupt;
 
 /// Replaces `path` with `bytes`. After a full disk or Ctrl-C it holds either all of them or what it held before.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = if is_stream(path) { append(path, bytes) } else { replace(path, bytes) };
+    write_with(path, |out| out.write_all(bytes))
+}
+
+/// Writes what a file is to hold.
+pub(crate) trait Content: FnOnce(&mut dyn Write) -> io::Result<()> {}
+
+impl<F: FnOnce(&mut dyn Write) -> io::Result<()>> Content for F {}
+
+/// As [`write`], for content that is written as it is made.
+pub(crate) fn write_with(path: &Path, content: impl Content) -> Result<()> {
+    let written = if is_stream(path) { append(path, content) } else { replace(path, content) };
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
@@ -29,7 +39,7 @@ pub(crate) fn edit_all(edits: &[Edit]) -> Result<()> {
     let prepare = |edit: &Edit| {
         let path = resolved(edit.path)?;
         ensure!(!fs::metadata(&path)?.permissions().readonly(), "it is read-only");
-        let staged = (stage(&path, edit.new)?, stage(&path, edit.old)?);
+        let staged = (stage(&path, |out| out.write_all(edit.new))?, stage(&path, |out| out.write_all(edit.old))?);
         ensure!(fs::read(&path)? == edit.old, "it has changed since it was read");
         Ok((path, staged))
     };
@@ -63,35 +73,35 @@ fn is_stream(path: &Path) -> bool {
     is_descriptor(path) || fs::metadata(path).is_ok_and(|found| !found.is_file())
 }
 
-fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn append(path: &Path, content: impl Content) -> io::Result<()> {
     // Opened anew, the file would have a position of its own, and what is printed next would overwrite this.
     let place = Place::of(path);
     if place.is_some() && place == Place::behind(io::stdout()) {
-        io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+        content(&mut io::stdout()).and_then(|()| io::stdout().flush())
     } else if place.is_some() && place == Place::behind(io::stderr()) {
-        io::stderr().write_all(bytes)
+        content(&mut io::stderr())
     } else {
-        fs::File::options().append(true).open(path)?.write_all(bytes)
+        content(&mut fs::File::options().append(true).open(path)?)
     }
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, content: impl Content) -> io::Result<()> {
     // Ctrl-C waits until the temporary file is renamed or removed.
     let _writing = interrupt::defer();
 
     // A link stays a link, to the new content.
     let path = resolved(path)?;
-    Ok(stage(&path, bytes)?.persist(&path)?)
+    Ok(stage(&path, content)?.persist(&path)?)
 }
 
 /// A temporary file beside `path`, with its permissions.
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
+fn stage(path: &Path, content: impl Content) -> io::Result<TempPath> {
     let create = |name: &Path| fs::File::create_new(name);
     let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
     if let Ok(old) = fs::metadata(path) {
         file.as_file().set_permissions(old.permissions())?;
     }
-    file.as_file_mut().write_all(bytes)?;
+    content(file.as_file_mut())?;
     file.as_file().sync_all()?;
     Ok(file.into_temp_path())
 }

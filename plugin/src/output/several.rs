@@ -1,7 +1,7 @@
 //! Judging and printing the reports of several targets as one answer.
 
-use std::path::PathBuf;
-use std::slice;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use anstream::adapter::strip_str;
 use anyhow::Result;
@@ -9,7 +9,7 @@ use capi_check::report::{Policy, Report};
 use capi_check_view::{self as view, Detail, Verdict};
 
 use super::places::Files;
-use super::{FLAGS, Format, OutputArgs, Saved, json, print, stream, yaml};
+use super::{FLAGS, Format, OutputArgs, Saved, stream, yaml};
 use crate::Status;
 use crate::files::atomic;
 
@@ -34,27 +34,20 @@ impl OutputArgs {
         repository.judge_findings(&self.policy());
 
         let (outcomes, inputs): (Vec<_>, Vec<_>) = outcomes.into_iter().map(|it| (it.shown, it.inputs)).unzip();
-        let several = view::Several { repository, outcomes, hints: &FLAGS };
-        let show = |format| match format {
-            Format::Text => Ok(strip_str(&several.coloured(usize::MAX)).to_string()),
-            Format::Json => json(&several.document()),
-            Format::Yaml => yaml(&several.document()),
-            Format::Markdown => Ok(several.markdown()),
-            Format::Html => several.html(),
-            Format::Sarif => {
-                let file = slice::from_ref(&file);
-                let of_targets = inputs.iter().map(|own| Files::new(&[&own[..], file].concat()));
-                several.sarif(Files::new(file), of_targets.collect())
-            }
-            Format::Junit => several.junit(),
+        let mut several = view::Several { repository, outcomes, hints: &FLAGS };
+        let shape = |several: &mut view::Several, format| {
+            let mut reports = several.outcomes.iter_mut().flat_map(|outcome| &mut outcome.report);
+            reports.try_for_each(|report| self.shape(report, format))
         };
         for Saved { format, path } in &self.save {
-            atomic::write(path, show(*format)?.as_bytes())?;
+            shape(&mut several, *format)?;
+            atomic::write_with(path, |out| write(out, *format, &several, &file, &inputs))?;
         }
+        shape(&mut several, self.format)?;
         if self.format == Format::Text {
             stream::print_coloured(&several.coloured(stream::width()))?;
         } else {
-            print(&show(self.format)?)?;
+            stream::print_with(|out| write(out, self.format, &several, &file, &inputs))?;
             for view::Outcome { name, report, .. } in &several.outcomes {
                 if let Err(error) = report {
                     stream::print_error(&anyhow::anyhow!("target {name}: {error}"));
@@ -67,6 +60,29 @@ impl OutputArgs {
             Verdict::CouldNotRun => Status::CouldNotRun,
         })
     }
+}
+
+/// `inputs` are those of each target, and `file` lists the targets.
+fn write(
+    out: &mut dyn Write,
+    format: Format,
+    several: &view::Several,
+    file: &Path,
+    inputs: &[Vec<PathBuf>],
+) -> io::Result<()> {
+    let text = match format {
+        Format::Text => Ok(strip_str(&several.coloured(usize::MAX)).to_string()),
+        Format::Json => return view::write_json(out, &several.document()),
+        Format::Yaml => yaml(&several.document()),
+        Format::Markdown => Ok(several.markdown()),
+        Format::Html => several.html(),
+        Format::Sarif => {
+            let files = |own: &[PathBuf]| Files::new(&[own, &[file.to_owned()]].concat());
+            several.sarif(files(&[]), inputs.iter().map(|own| files(own)).collect())
+        }
+        Format::Junit => several.junit(),
+    };
+    out.write_all(text.map_err(io::Error::other)?.as_bytes())
 }
 
 impl Outcome {

@@ -8,9 +8,16 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
 use capi_check_view::{Line, error_lines, paragraph};
 
+use crate::files::atomic::Content;
+
 /// Writes text that has no colour in it.
 pub(crate) fn print(text: &str) -> Result<()> {
     settle(write(io::stdout(), text))
+}
+
+/// As [`print`], for text that is written as it is made.
+pub(super) fn print_with(content: impl Content) -> Result<()> {
+    settle(content(&mut io::stdout()).and_then(|()| io::stdout().flush()))
 }
 
 /// Writes lines for people to read.

@@ -82,7 +82,8 @@ impl Difference {
 
 impl From<Difference> for Change {
     fn from(Difference { path, from, to }: Difference) -> Self {
-        Self { path: path.to_string(), from, to, cause: None }
+        let (from, to) = (from.map(Into::into), to.map(Into::into));
+        Self { path: path.to_string(), from, to, from_index: None, to_index: None, cause: None }
     }
 }
 

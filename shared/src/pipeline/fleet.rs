@@ -17,7 +17,7 @@ use crate::load::owners::{ClusterKey, DesiredOwners};
 use crate::load::request::Options;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::codes::topology::GENERATED_OBJECT_EDITED;
-use crate::report::{Action, Reason, ReleaseSource};
+use crate::report::{Action, Reason, ReleaseSource, Store};
 use crate::rollout::{self, Outcome};
 use crate::topology::{Controller, Purpose, Reconciled};
 
@@ -44,6 +44,14 @@ pub(super) struct Judged<'a> {
     pub key: &'a ClusterKey,
     pub reconciled: Reconciled,
     pub outcome: Outcome,
+}
+
+impl Judged<'_> {
+    /// Gives up its own copy of what another Cluster has too.
+    pub fn shared(mut self, store: &Store) -> Self {
+        store.share(&mut self.outcome.owners, &mut self.outcome.machines, &mut self.reconciled.updates);
+        self
+    }
 }
 
 impl<'a> Fleet<'a> {

@@ -45,7 +45,7 @@ use self::repairs::Repairs;
 use crate::base::error::Error;
 use crate::load::request::{Inputs, Options};
 use crate::load::sops;
-use crate::report::Report;
+use crate::report::{Report, Store};
 use crate::secrets;
 
 /// What happens if `inputs.deleted` are deleted and `inputs.files` are applied?
@@ -104,8 +104,10 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     if let Some(report) = unfinished() {
         return Ok(report);
     }
+    let store = Store::default();
     // Each Cluster's generated objects are dropped before its thread takes the next.
-    let mut judged: Vec<Judged> = clusters.par_iter().map(|cluster| fleet.judge(fleet.render(cluster))).collect();
+    let mut judged: Vec<Judged> =
+        clusters.par_iter().map(|cluster| fleet.judge(fleet.render(cluster)).shared(&store)).collect();
     if let Some(report) = unfinished() {
         return Ok(report);
     }

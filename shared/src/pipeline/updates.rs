@@ -34,11 +34,12 @@ fn of_write(states: BeforeAfter, write: &AppliedObject) -> Option<Update> {
             changes.retain(|change| {
                 change.path != "spec.topology.variables" || change.from.is_none() || change.to.is_none()
             });
-            (!changes.is_empty()).then(|| Update { changes, ..update(&write.manifest, UpdateAction::Update) })
+            (!changes.is_empty())
+                .then(|| Update { changes: changes.into(), ..update(&write.manifest, UpdateAction::Update) })
         }
     }
 }
 
 fn update(manifest: &Object, action: UpdateAction) -> Update {
-    Update { object: manifest.reference(), action, cluster: None, role: None, changes: Vec::new() }
+    Update { object: manifest.reference(), action, cluster: None, role: None, changes: Default::default() }
 }

@@ -1,9 +1,10 @@
 //! What becomes of Machines, and why.
 
+use data_encoding::BASE64;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Code, Hosted, Progress, Source, wire};
+use super::{Changes, Code, Hosted, Progress, SharedValue, Source, wire};
 use crate::base::json::same_items;
 
 wire! {
@@ -70,24 +71,34 @@ wire! {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub preexisting: bool,
         /// The fields that differ.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub changes: Vec<Change>,
+        #[serde(default, skip_serializing_if = "Changes::is_empty")]
+        #[cfg_attr(feature = "openapi", schema(value_type = Vec<Change>))]
+        pub changes: Changes,
     }
 
     /// A field with its old and its new value.
+    #[derive(Eq, Hash)]
     pub struct Change {
         /// The field, as Kubernetes writes it.
         pub path: String,
-        /// Absent when the field is added.
-        pub from: Option<Value>,
-        /// Absent when the field is removed.
-        pub to: Option<Value>,
+        /// Absent when the field is added, or `fromIndex` stands for it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<Value>))]
+        pub from: Option<SharedValue>,
+        /// Absent when the field is removed, or `toIndex` stands for it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<Value>))]
+        pub to: Option<SharedValue>,
+        /// In a compact report, where `values` has a long `from`.
+        pub from_index: Option<usize>,
+        /// In a compact report, where `values` has a long `to`.
+        pub to_index: Option<usize>,
         /// Who wrote the field.
         pub cause: Option<Cause>,
     }
 
     /// Who wrote a field.
-    #[derive(Default, Eq)]
+    #[derive(Default, Eq, Hash)]
     pub struct Cause {
         /// The class's template that the object is made from, as `Kind/name`.
         pub template: Option<String>,
@@ -159,7 +170,17 @@ impl Owner {
 impl Change {
     /// True when a list keeps its items, and only their order changes. Items that have a name are given by it.
     pub fn is_reordering(&self) -> bool {
-        matches!((&self.from, &self.to), (Some(Value::Array(from)), Some(Value::Array(to))) if same_items(from, to))
+        let values = (self.from.as_deref(), self.to.as_deref());
+        matches!(values, (Some(Value::Array(from)), Some(Value::Array(to))) if same_items(from, to))
+    }
+
+    /// The old and the new text of a file in base64. Only base64 on one line, which masking searches as a whole.
+    pub fn decoded(&self) -> Option<[String; 2]> {
+        let decode = |value: &Option<SharedValue>| {
+            let encoded = value.as_ref().filter(|_| self.path.ends_with(".content"))?.as_str()?;
+            String::from_utf8(BASE64.decode(encoded.trim_end().as_bytes()).ok()?).ok()
+        };
+        Some([decode(&self.from)?, decode(&self.to)?])
     }
 }
 
@@ -172,6 +193,12 @@ impl Cause {
 
 impl Reason {
     pub(crate) fn new(code: &Code, message: impl Into<String>) -> Self {
-        Self { code: code.name.into(), message: message.into(), help: None, preexisting: false, changes: Vec::new() }
+        Self {
+            code: code.name.into(),
+            message: message.into(),
+            help: None,
+            preexisting: false,
+            changes: Changes::default(),
+        }
     }
 }

@@ -6,6 +6,7 @@
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::shared::Replacer;
 use super::*;
 
 /// A piece of a report that may hold a secret, or that points into a file.
@@ -19,7 +20,12 @@ pub(crate) enum Part<'a> {
     /// A whole object that is generated for a Cluster.
     Object { cluster: &'a str, object: &'a mut Value },
     /// A field with its old and its new value.
-    Change { subject: Subject<'a>, path: &'a mut String, from: &'a mut Option<Value>, to: &'a mut Option<Value> },
+    Change {
+        subject: Subject<'a>,
+        path: &'a mut String,
+        from: &'a mut Option<SharedValue>,
+        to: &'a mut Option<SharedValue>,
+    },
     /// A place in a file. If the visitor takes it, what then says nothing goes too.
     Source(&'a mut Option<Source>),
 }
@@ -68,9 +74,12 @@ impl Report {
             ocm_version: _, operator_resources, deployments, removals, grpc_host_names, imports, kubeconfigs, operations,
             excluded, once_mended, digest: _,
             timeline, totals,
+            // These two are made of the masked report.
+            groups: _, values: _,
             written: _, inventory, needlessly_withheld: _,
             migration,
         } = self;
+        let store = &Store::default();
         migration.iter_mut().for_each(|it| it.visit(visit));
         for MachineTotals { all: _, control_plane: _, hosted: _, reasons: _ } in outside.iter() {}
         for Excluded { clusters: _, machines: _, lost: _ } in excluded.iter() {}
@@ -83,14 +92,17 @@ impl Report {
         for Owner { namespace, cluster, kind: _, name: _, role: _, create: _, pace: _, autoscaled: _, hosted, progress } in owners {
             progress.iter_mut().for_each(|it| each_wait(it, visit));
             let Some(Hosted { effect: _, reasons }) = hosted else { continue };
-            each_reason(reasons, ClusterName { namespace, name: cluster }, visit);
+            each_reason(reasons, ClusterName { namespace, name: cluster }, &mut Lists::new(store), visit);
         }
         timeline.par_iter_mut().for_each(|it| step(it, visit));
         totals.iter_mut().for_each(|it| timeline_totals(it, visit));
         for RelatedResource { group: _, version: _, resource: _, namespace: _, name: _ } in inventory.iter().flatten() {}
         texts(assumptions.iter_mut().chain(grpc_host_names), visit);
         findings.par_iter_mut().for_each(|it| finding(it, visit));
-        machines.par_iter_mut().for_each(|it| machine(it, visit));
+        machines.par_chunk_by_mut(Machine::is_beside).for_each(|of_one_cluster| {
+            let lists = &mut Lists::new(store);
+            of_one_cluster.iter_mut().for_each(|it| machine(it, lists, visit));
+        });
         clusters.par_iter_mut().for_each(|Cluster { namespace, name: cluster, deleted: _, variables }| {
             for Variable { name, value } in variables {
                 visit(Part::Value { name, value, variable_of: Some(ClusterName { namespace, name: cluster }) });
@@ -98,7 +110,7 @@ impl Report {
         });
         updates.par_iter_mut().for_each(|Update { object, action: _, cluster, role: _, changes }| {
             let cluster = cluster.as_deref().map(|name| ClusterName { namespace: &object.namespace, name });
-            each_change(changes, Subject { object: Some(object), cluster }, visit);
+            Lists::new(store).visit(changes, Subject { object: Some(object), cluster }, visit);
         });
         objects.par_iter_mut().for_each(|Generated { cluster, role: _, object }| visit(Part::Object { cluster, object }));
         operator_resources.iter_mut().for_each(|it| operator_resource(it, visit));
@@ -148,7 +160,7 @@ fn finding(finding: &mut Finding, visit: Visitor) {
     });
 }
 
-fn machine(machine: &mut Machine, visit: Visitor) {
+fn machine(machine: &mut Machine, lists: &mut Lists, visit: Visitor) {
     let Machine {
         namespace,
         name: _,
@@ -160,7 +172,7 @@ fn machine(machine: &mut Machine, visit: Visitor) {
         above_minimum: _,
         update_in_place: _,
     } = machine;
-    each_reason(reasons, ClusterName { namespace, name: cluster }, visit);
+    each_reason(reasons, ClusterName { namespace, name: cluster }, lists, visit);
 }
 
 fn each_wait(progress: &mut Progress, visit: Visitor) {
@@ -194,15 +206,32 @@ fn timeline_totals(totals: &mut Totals, visit: Visitor) {
     }
 }
 
-fn each_reason(reasons: &mut [Reason], cluster: ClusterName, visit: Visitor) {
+fn each_reason(reasons: &mut [Reason], cluster: ClusterName, lists: &mut Lists, visit: Visitor) {
     for Reason { code: _, message, help, preexisting: _, changes } in reasons {
         texts([message].into_iter().chain(help), visit);
-        each_change(changes, Subject { object: None, cluster: Some(cluster) }, visit);
+        lists.visit(changes, Subject { object: None, cluster: Some(cluster) }, visit);
+    }
+}
+
+/// Visits the lists of one subject: each once, however many hold it. Those that come out the same are shared again.
+struct Lists<'a> {
+    store: &'a Store,
+    replacer: Replacer,
+}
+
+impl<'a> Lists<'a> {
+    fn new(store: &'a Store) -> Self {
+        Self { store, replacer: Replacer::default() }
+    }
+
+    fn visit(&mut self, list: &mut Changes, subject: Subject, visit: Visitor) {
+        let edit = |changes: &mut [Change]| each_change(changes, subject, visit);
+        self.replacer.replace(list, |list| Some(self.store.list(&list.edited(edit)?)));
     }
 }
 
 fn each_change(changes: &mut [Change], subject: Subject, visit: Visitor) {
-    for Change { path, from, to, cause } in changes {
+    for Change { path, from, to, from_index: _, to_index: _, cause } in changes {
         visit(Part::Change { subject, path, from, to });
         if let Some(Cause { template: _, patch: _, extension: _, variables: _, source: source @ Some(_) }) = cause {
             visit(Part::Source(source));

@@ -132,7 +132,7 @@ fn split_off_drift(reason: Reason, drift: &[Reason]) -> Vec<Reason> {
     let (mut drifted, caused): (Vec<_>, Vec<_>) = reason.changes.iter().cloned().partition(is_old);
     drifted.iter_mut().for_each(|change| change.cause = None);
     let parts = [(caused, false), (drifted, true)].into_iter().filter(|(changes, _)| !changes.is_empty());
-    parts.map(|(changes, preexisting)| Reason { changes, preexisting, ..reason.clone() }).collect()
+    parts.map(|(changes, preexisting)| Reason { changes: changes.into(), preexisting, ..reason.clone() }).collect()
 }
 
 /// `difference` is counted from `within` in `written`.
@@ -148,7 +148,10 @@ pub(super) fn field_reason<T>(
     had: &Value,
 ) -> Reason {
     let difference = Difference::new(field.path(), had, owner.written(field));
-    Reason { changes: vec![explain(&owner.resource, &FieldPath::root(), difference)], ..Reason::new(code, message) }
+    Reason {
+        changes: vec![explain(&owner.resource, &FieldPath::root(), difference)].into(),
+        ..Reason::new(code, message)
+    }
 }
 
 pub(super) fn version_reason(owner: &MachineOwner, had: &Value) -> Reason {
@@ -190,5 +193,5 @@ pub(super) fn template_reason(
         };
         changes.insert(0, explain(&owner.resource, &FieldPath::root(), renamed));
     }
-    Reason { changes, ..Reason::new(code, message) }
+    Reason { changes: changes.into(), ..Reason::new(code, message) }
 }

@@ -139,7 +139,7 @@ impl Lens<'_> {
             explain(&self.owner.resource, &FieldPath::root(), Difference { path: within.join(&it.path), ..it })
         };
         let changes: Vec<_> = differences.into_iter().map(change).collect();
-        (!changes.is_empty()).then(|| Reason { changes, ..Reason::new(code, message) })
+        (!changes.is_empty()).then(|| Reason { changes: changes.into(), ..Reason::new(code, message) })
     }
 
     fn written(&self, part: &Compared) -> &Value {

@@ -36,7 +36,7 @@ impl ProviderEdit {
                 (&PROVIDER_DECIDES, format!("the {kind} changes, and its provider decides whether that replaces nodes"))
             }
         };
-        Reason { changes: self.changes.clone(), ..Reason::new(code, self.why.clone().unwrap_or(words)) }
+        Reason { changes: self.changes.clone().into(), ..Reason::new(code, self.why.clone().unwrap_or(words)) }
     }
 
     pub fn is_unknown(&self) -> bool {

@@ -129,7 +129,7 @@ impl Plane<'_> {
             return Vec::new();
         };
         let doubt = match self.releases.doubt() {
-            Some(doubt) => Reason { changes: generic_owner::changes_of(self.view, self.target), ..doubt },
+            Some(doubt) => Reason { changes: generic_owner::changes_of(self.view, self.target).into(), ..doubt },
             None => {
                 let unknown = |it: &MachineOwner| Decoded::of(self.rules.spec, &it.resource.value["spec"]).unknown;
                 let differences = diff::between(&unknown(before), &unknown(after)).into_iter();

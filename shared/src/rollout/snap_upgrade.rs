@@ -24,7 +24,7 @@ pub(super) fn mark(target: &DesiredOwner, plan: &mut OwnerPlan) {
         } else {
             let path = FieldPath::of("metadata.annotations").key(UPGRADE_TO);
             let edit = Difference::new(path, &Value::from(snap_of(before)), &Value::from(snap_of(after)));
-            reason.changes.push(explain(&after.resource, &FieldPath::root(), edit));
+            reason.changes = vec![explain(&after.resource, &FieldPath::root(), edit)].into();
         }
         assessment.against.in_place.push(reason);
     }

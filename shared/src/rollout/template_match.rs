@@ -51,6 +51,8 @@ fn other_differences(owner: &MachineOwner, set: &MachineOwner) -> Option<Reason>
     let differences = diff::between(&set.rest_of_machine_spec(), &owner.rest_of_machine_spec());
     let changes: Vec<_> =
         differences.into_iter().map(|it| explain(&owner.resource, &owner.machine_spec.path(), it)).collect();
-    (!changes.is_empty())
-        .then(|| Reason { changes, ..Reason::new(&MACHINE_TEMPLATE_CHANGED, "the Machine template changes") })
+    (!changes.is_empty()).then(|| Reason {
+        changes: changes.into(),
+        ..Reason::new(&MACHINE_TEMPLATE_CHANGED, "the Machine template changes")
+    })
 }

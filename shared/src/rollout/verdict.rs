@@ -252,5 +252,5 @@ fn edit_without_rules(view: &ClusterView, target: &DesiredOwner) -> Option<Reaso
     let release = view.states.installation.release_for(target.latest().kind().group);
     let changes = if release.is_supported() { Vec::new() } else { generic_owner::changes_of(view, target) };
     let message = || format!("there are no rules for {release}, which may compare these fields");
-    (!changes.is_empty()).then(|| Reason { changes, ..Reason::new(&UNSUPPORTED_RELEASE, message()) })
+    (!changes.is_empty()).then(|| Reason { changes: changes.into(), ..Reason::new(&UNSUPPORTED_RELEASE, message()) })
 }

@@ -16,7 +16,7 @@ use super::tokens::Tokeniser;
 use super::withhold::Withholder;
 use crate::base::kinds::{self, Kind};
 use crate::load::secret::is_valid_key;
-use crate::report::{self, ClusterName, ObjectRef, Part, Report, Severity};
+use crate::report::{self, ClusterName, Memo, ObjectRef, Part, Report, Severity, SharedValue};
 use crate::sensitive::{Holds, Search, Seek, rewrite, visit_all, visit_entries};
 
 /// The stencils of the Clusters of which a report may show a generated value.
@@ -47,7 +47,8 @@ pub(super) fn mask(report: &mut Report, known: &Known, stencils: Stencils, salt:
     let derived = Search::new(stencils.iter().flat_map(|(.., stencil)| &stencil.derived).map(String::as_str));
     let withholder = Withholder::new(known, stencils, salt);
     let quotes = Quotes::new(known, &withholder.search, report);
-    let mask = Mask { withholder: &withholder, tokeniser: &withholder.tokeniser, derived, quotes };
+    let mask =
+        Mask { withholder: &withholder, tokeniser: &withholder.tokeniser, derived, quotes, masked: Memo::default() };
     report.visit(&|part| mask.part(part));
 }
 
@@ -79,6 +80,7 @@ struct Mask<'a> {
     /// Finds what patches made of secrets, which a message may quote.
     derived: Search,
     quotes: Quotes<'a>,
+    masked: Memo<[Option<SharedValue>; 2]>,
 }
 
 impl Mask<'_> {
@@ -101,20 +103,23 @@ impl Mask<'_> {
         }
     }
 
-    fn change(&self, subject: Subject, path: &mut String, from: &mut Option<Value>, to: &mut Option<Value>) {
+    fn change(
+        &self,
+        subject: Subject,
+        path: &mut String,
+        from: &mut Option<SharedValue>,
+        to: &mut Option<SharedValue>,
+    ) {
         let steps = steps_of(path);
         let mut trail: Vec<_> = steps.iter().map(|step| path[step.clone()].to_owned()).collect();
         let is_data = matches!(subject, Subject::Secret)
             && trail.first().is_none_or(|first| !["metadata", "type", "immutable"].contains(&&**first));
         // These annotations hold a whole object.
         let is_copy = path.ends_with("last-applied-configuration]") || path.ends_with("conversion-data]");
-        // The name of a pair, or the pointer of a patch, says what its `value` is.
-        let named = trail.iter().rfind(|step| step.parse::<usize>().is_err() && *step != "value");
-        let field = named.and_then(|step| step.rsplit('/').next()).unwrap_or_default().to_owned();
         let stencil = if let Subject::Member(cluster) = subject { self.withholder.stencil(cluster) } else { None };
 
         for value in from.iter_mut().chain(&mut *to) {
-            match (subject, stencil) {
+            value.edit(|value| match (subject, stencil) {
                 _ if is_data || is_copy => {
                     visit_entries(value, Holds::Data, &mut |value, _| self.withhold_as_text(value))
                 }
@@ -126,14 +131,9 @@ impl Mask<'_> {
                 (Subject::Cluster(name), _) => lists_of_variables(value, &mut |list| self.variables(name, list)),
                 (_, Some(stencil)) => stencil.apply(&mut trail, value, self.tokeniser),
                 _ => {}
-            }
-            match &trail[..] {
-                [.., file, last] if last == "content" => self.withhold_content(file, value),
-                _ => self.withhold(&field, value),
-            }
+            });
         }
-        let old = from.as_mut().map(|value| hide(value, &BTreeSet::new())).unwrap_or_default();
-        to.iter_mut().for_each(|value| drop(hide(value, &old)));
+        [*from, *to] = self.masked.of(path, from, to, || self.wherever(&trail, [from.clone(), to.clone()]));
 
         if let Some(stencil) = stencil {
             for (at, step) in steps.into_iter().enumerate().rev() {
@@ -145,6 +145,24 @@ impl Mask<'_> {
             *path = format!("{field}[{MASK}]");
         }
         self.text(path, Seek::Distinctive);
+    }
+
+    /// Masks what is secret whatever a change is made to, in its old and its new value.
+    fn wherever(&self, trail: &[String], mut values: [Option<SharedValue>; 2]) -> [Option<SharedValue>; 2] {
+        // The name of a pair, or the pointer of a patch, says what its `value` is.
+        let named = trail.iter().rfind(|step| step.parse::<usize>().is_err() && *step != "value");
+        let field = named.and_then(|step| step.rsplit('/').next()).unwrap_or_default();
+        let mut old = BTreeSet::new();
+        for value in values.iter_mut().flatten() {
+            old = value.edit(|value| {
+                match trail {
+                    [.., file, last] if last == "content" => self.withhold_content(file, value),
+                    _ => self.withhold(field, value),
+                }
+                hide(value, &old)
+            });
+        }
+        values
     }
 
     /// Withholds the Cluster's secrets in a part of its variables, however ordinary they look.

@@ -135,6 +135,7 @@ impl Upload {
         // The server has followed the secrets through the patches, of which it may have had more.
         mask(&mut report, &self.known, Stencils::default(), self.salt.clone());
         report.tally();
+        report.group();
         report
     }
 

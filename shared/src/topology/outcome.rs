@@ -170,8 +170,11 @@ fn contested_replicas(reconcile: &Reconcile, step: &GroupStep) -> Option<Finding
 
 fn patched(group: Group, Synced { resource, changes, .. }: &Synced) -> Patched {
     let paths = resource.causes.paths().cloned();
-    let differences =
-        paths.zip(changes).map(|(path, it)| Difference { path, from: it.from.clone(), to: it.to.clone() });
+    let differences = paths.zip(changes).map(|(path, it)| Difference {
+        path,
+        from: it.from.as_deref().cloned(),
+        to: it.to.as_deref().cloned(),
+    });
     Patched {
         resource: resource.clone(),
         differences: differences.collect(),
@@ -191,7 +194,7 @@ fn update(reconcile: &Reconcile, group: Group, synced: &Synced) -> Update {
         action: synced.action,
         cluster: Some(reconcile.new.cluster.name().into()),
         role: Some(group.role(synced.part)),
-        changes: synced.changes.clone(),
+        changes: synced.changes.clone().into(),
     }
 }
 

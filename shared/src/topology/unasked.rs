@@ -42,7 +42,7 @@ fn of_other_workers(reconcile: &Reconcile) -> Option<Reason> {
         patch.name
     );
     Some(Reason {
-        changes: vec![Change { cause, ..Difference::new(path, &was, &is).into() }],
+        changes: vec![Change { cause, ..Difference::new(path, &was, &is).into() }].into(),
         help: (!reconcile.is_asking()).then(|| Advice::CallExtensions.into()),
         ..Reason::new(&EXTERNAL_PATCH, message)
     })

@@ -21,7 +21,7 @@ use crate::load::model::Patch;
 use crate::load::owners::planes::with_template_defaults;
 use crate::load::provider_tables::Table;
 use crate::report::codes::topology::{EXTERNAL_PATCH, PATCH_UNPREDICTABLE, PROVIDER_MAY_DEFAULT};
-use crate::report::{Advice, Change, Reason};
+use crate::report::{Advice, Change, Changes, Reason};
 
 /// Whether the controller is sure to get the same object from both.
 pub(super) fn is_same(previous: &Desired, desired: &Desired) -> bool {
@@ -85,7 +85,7 @@ pub(super) fn transplant(authorship: &Authorship, current: Value, may_have_drift
             format!("the external patch {:?} gets other inputs; only its extension can say what it writes", patch.name);
         let is_asked = reconcile.is_asking();
         Reason {
-            changes,
+            changes: changes.into(),
             help: (!is_asked).then(|| Advice::CallExtensions.into()),
             ..Reason::new(&EXTERNAL_PATCH, message)
         }
@@ -151,7 +151,7 @@ pub(super) fn doubt_provider(authorship: &Authorship, revision: &mut Revision) {
     }
 }
 
-fn explained(authorship: &Authorship, differences: impl IntoIterator<Item = Difference>) -> Vec<Change> {
+fn explained(authorship: &Authorship, differences: impl IntoIterator<Item = Difference>) -> Changes {
     differences.into_iter().map(|it| Change { cause: authorship.cause_of(&it.path).if_known(), ..it.into() }).collect()
 }
 

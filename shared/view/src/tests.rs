@@ -124,12 +124,15 @@ fn saturated(text: &str) -> Report {
 }
 
 #[test]
-fn clusters_that_differ_only_in_names_are_told_once() {
+fn a_group_of_clusters_is_told_once() {
     let machine = |cluster: &str, suffix: &str, to| {
         replaced(cluster, &format!("{cluster}-web-{suffix}"), json!(format!("{cluster}-{suffix}")), json!(to))
     };
     let machines = [machine("east", "x7k2p", "20"), machine("north", "b4cd5", "30"), machine("west", "zz9qq", "20")];
-    let report = report(json!({"machines": machines}));
+    let tally = json!({"keep": 0, "replace": 2, "delete": 0, "held": 0, "unknown": 0, "scheduled": 0});
+    let clusters = ["east", "west"].map(|name| json!({"namespace": "ns", "name": name}));
+    // A Cluster that no group names is still shown.
+    let report = report(json!({"machines": machines, "groups": [{"clusters": clusters, "machines": tally}]}));
     let expected = r#"
 ns/east, and 1 cluster with the same result
   MachineDeployment east-web-x7k2p   replace 1 of 1
@@ -145,13 +148,6 @@ ns/north
 
     let verbose = Format::Text.show(&report, FULL);
     assert!(verbose.contains("\nns/west\n") && verbose.contains("Machine west-web-zz9qq-0"), "{verbose}");
-}
-
-#[test]
-fn values_that_differ_past_the_cut_are_not_the_same_result() {
-    let machine = |cluster, end| replaced(cluster, "web", json!("a"), json!(format!("{}{end}", "long ".repeat(50))));
-    let text = shown(Format::Text, &report(json!({"machines": [machine("east", 1), machine("west", 2)]})));
-    assert!(text.contains("\nns/east\n") && text.contains("\nns/west\n"), "{text}");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 mod base_ref;
 #[cfg(unix)]
 mod ci;
+mod compact;
 mod deleting;
 mod examples;
 mod gates;

@@ -36,7 +36,7 @@ fn an_upgrade_restarts_the_deployments_whose_templates_differ() {
         assert!(!report.deployments.is_empty());
     }
     let change = &upgrade(hub(""), ":v1.2.1", ":v1.3.1", "").deployments[0].changes[0];
-    assert!(change.path.contains("--tls-min-version") && change.to == Some(json!("VersionTLS12")), "{change:?}");
+    assert!(change.path.contains("--tls-min-version") && change.to == Some(json!("VersionTLS12").into()), "{change:?}");
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn an_operator_in_the_agents_namespace_does_not_show_that_they_are_absent() {
 #[test]
 fn an_upgrade_that_cannot_be_read_names_its_image() {
     let change = &upgrade(hub(""), "@sha256:aa", "@sha256:bb", "").deployments[0].changes[0];
-    assert_eq!((&*change.path, &change.to), ("operator.image", &Some(json!("operator@sha256:bb"))));
+    assert_eq!((&*change.path, &change.to), ("operator.image", &Some(json!("operator@sha256:bb").into())));
 }
 
 #[test]

@@ -83,7 +83,7 @@ fn each_way_of_installing_is_planned_as_an_upgrade() {
         assert_eq!(upgrades(&report), "cluster-api from v1.10.2 to v1.11.3");
         assert_eq!(moves(&report), "web replace 2");
         assert_eq!(reasons(&report), ["infrastructure-template-changed", "release-upgraded"]);
-        assert_eq!(first_change(&report).from, Some(json!("IPv6")));
+        assert_eq!(first_change(&report).from, Some(json!("IPv6").into()));
 
         let unchanged = from_to(&old, &old);
         assert_eq!((upgrades(&unchanged), moves(&unchanged)), Default::default());

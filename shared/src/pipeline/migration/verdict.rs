@@ -121,7 +121,7 @@ pub(super) fn altered(plan: &Report) -> impl Iterator<Item = Finding> {
     let edited = plan.updates.iter().filter(|it| it.cluster.is_none() && it.action == UpdateAction::Update);
     edited.filter(|it| it.object.kind != CLUSTER_CLASS.name).filter_map(|update| {
         // Go does not write an empty spec.
-        let change = update.changes.iter().find(|it| it.to.is_some() || it.from != Some(json!({})))?;
+        let change = update.changes.iter().find(|it| it.to.is_some() || it.from.as_deref() != Some(&json!({})))?;
         let ObjectRef { kind, name, .. } = &update.object;
         let source = change.cause.as_ref().and_then(|cause| cause.source.clone());
         Some(Finding { source, ..not_proved(format_args!("{kind} {name} is not stored as before ({})", change.path)) })

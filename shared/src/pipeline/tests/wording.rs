@@ -33,7 +33,7 @@ fn a_new_order_is_one_change_and_says_how_to_avoid_the_rollout() {
         let report = between(&with(path, old), &with(path, new));
         assert_eq!(report.summary.replace, 3);
         assert!(first_change(&report).is_reordering(), "{path}");
-        assert_eq!(first_change(&report).from, Some(json!(["a", "b", "c"])));
+        assert_eq!(first_change(&report).from, Some(json!(["a", "b", "c"]).into()));
         assert!(reason_help(&report).contains("old order"), "{path}");
     }
     let edited =

@@ -63,7 +63,7 @@ pub(super) fn calls(moment: &Moment, before: &Moment) -> Vec<Call> {
         for (&Pick { index, .. }, diagnosis) in watch.subjects.iter().zip(diagnoses) {
             let Some(mut diagnosis) = diagnosis else { continue };
             let (old, new) = (&before.subjects[index], &moment.subjects[index]);
-            diagnosis.reasons[0].changes = [check_edits.clone(), edits_of_template(old, new)].concat();
+            diagnosis.reasons[0].changes = [check_edits.clone(), edits_of_template(old, new)].concat().into();
             let is_counted = diagnosis.fate == Fate::Certain && !new.is_leaving;
             let asked = match pause(moment, watch) {
                 Some(pause) => diagnosis.stopped(pause),

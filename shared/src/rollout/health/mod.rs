@@ -91,7 +91,7 @@ fn remediations(before: &Moment, after: &Moment) -> Vec<Option<Remediation>> {
         if new.fate == old.fate || new.fate == Fate::Held {
             for reason in &mut new.reasons {
                 reason.preexisting = true;
-                reason.changes.clear();
+                reason.changes = Default::default();
             }
         }
     }

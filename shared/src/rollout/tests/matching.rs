@@ -172,7 +172,7 @@ fn the_host_must_be_cloned_from_the_owners_template() {
     for (annotations, expected) in cases {
         let machine = judged(&state(json!({}), json!({})).set("Host/", "metadata.annotations", annotations));
         let change = machine.reasons.first().map(|reason| &reason.changes[0]);
-        let from = change.and_then(|change| change.from.as_ref());
+        let from = change.and_then(|change| change.from.as_deref());
         assert_eq!(from.map(|from| (from.str_at("kind"), from.str_at("name"))), expected);
         assert!(change.is_none_or(|change| change.to.as_ref().unwrap()["name"] == "rack"));
         assert_eq!(machine.action, if expected.is_some() { Action::Replace } else { Action::Keep });

@@ -209,8 +209,11 @@ fn the_rest_of_a_file_and_of_a_command_stays_readable() {
         ["batterystaple", "correcthorse"].map(|it| marked(&fleet(&[script, "hi {{ upper .proxy.user }}"], it)));
     let report = planned(&between(&old, &new));
     let change = crate::testing::first_change(&report);
-    assert_eq!(change.from, Some(json!("cluster shop\nlogin squid -p(withheld) -v\nsum=(withheld);")));
-    assert_eq!(change.to, Some(json!("cluster shop\nlogin squid -p(withheld, changed) -v\nsum=(withheld, changed);")));
+    assert_eq!(change.from, Some(json!("cluster shop\nlogin squid -p(withheld) -v\nsum=(withheld);").into()));
+    assert_eq!(
+        change.to,
+        Some(json!("cluster shop\nlogin squid -p(withheld, changed) -v\nsum=(withheld, changed);").into())
+    );
     let rendered = text(&render(&against(&Objects::default(), &new), &Options::default()).unwrap());
     assert!(["hi SQUID", "sysctl --system", "welcome"].iter().all(|line| rendered.contains(line)), "{rendered}");
 }
@@ -220,7 +223,7 @@ fn a_command_that_stops_using_a_password_is_shown() {
     let [old, new] = ["use {{ .login }}", "use nothing"].map(|it| marked(&fleet(&[it], "batterystaple")));
     let report = planned(&between(&old, &new));
     let change = crate::testing::first_change(&report);
-    assert_eq!((&change.from, &change.to), (&Some(json!("use (withheld)")), &Some(json!("use nothing"))));
+    assert_eq!((&change.from, &change.to), (&Some(json!("use (withheld)").into()), &Some(json!("use nothing").into())));
 }
 
 #[test]

@@ -7,7 +7,7 @@ fn a_variable_is_traced_through_its_patch_to_the_clusters_line() {
     let change = first_change(&report);
     let cause = change.cause.as_ref().unwrap();
     assert_eq!(moves(&report), "controlPlane replace 3");
-    assert_eq!((&change.from, &change.to), (&Some(json!("10")), &Some(json!("20"))));
+    assert_eq!((&change.from, &change.to), (&Some(json!("10").into()), &Some(json!("20").into())));
     assert_eq!((cause.patch.as_deref(), &cause.variables[..]), (Some("audit"), &["auditBackups".to_owned()][..]));
     assert_eq!(line_of(cause), ("Cluster/shop", r#""value": 20"#));
 }

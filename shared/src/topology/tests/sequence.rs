@@ -84,7 +84,7 @@ fn the_other_workers_go_as_far_as_a_deferred_one_lets_the_chain() {
     let report = plan(&chain(), &chain().upgraded("v1.37.0").annotated(1, DEFER_UPGRADE));
     assert_eq!(moves(&report), "batch held 1; controlPlane replace 3; web replace 2");
     let replaced = report.machines.iter().filter(|it| it.action == crate::report::Action::Replace);
-    assert!(replaced.map(|it| &it.reasons[0].changes[0].to).all(|to| *to == Some(json!("v1.36.0"))));
+    assert!(replaced.map(|it| &it.reasons[0].changes[0].to).all(|to| *to == Some(json!("v1.36.0").into())));
 }
 
 #[test]
@@ -178,5 +178,5 @@ fn machine_pools_have_their_own_slots_and_a_deferred_one_ends_the_chain() {
     let (base, annotations) = (with_pool(chain()), "spec.topology.workers.machinePools.0.metadata.annotations");
     let report = between(&base, &base.upgraded("v1.37.0").set(CLUSTER, annotations, json!({DEFER_UPGRADE: ""})));
     assert_eq!(moves(&report), "batch replace 1; controlPlane replace 3; spot held 2; web replace 2");
-    assert_eq!(first_change(&report).to, Some(json!("v1.36.0")));
+    assert_eq!(first_change(&report).to, Some(json!("v1.36.0").into()));
 }

@@ -33,7 +33,7 @@ fn an_external_patch_that_gets_anything_new_makes_the_whole_cluster_unknown() {
 fn an_unknown_machine_still_shows_the_changes_that_we_know() {
     let fleet = with_extension(&fleet(), 3);
     let report = plan(&fleet, &fleet.with_variable("auditBackups", json!(20)));
-    assert_eq!((reasons(&report), &first_change(&report).to), (vec!["external-patch"], &Some(json!("20"))));
+    assert_eq!((reasons(&report), &first_change(&report).to), (vec!["external-patch"], &Some(json!("20").into())));
 }
 
 #[test]

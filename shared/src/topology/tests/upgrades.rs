@@ -61,7 +61,7 @@ fn a_chained_upgrade_lists_its_stops_and_waits_for_a_deferred_worker() {
     assert_eq!((report.summary.replace, report.summary.errors), (6, 0));
     assert_eq!(note(&report), "the control plane is replaced 3 times, for v1.34.2, v1.35.1, v1.36.0");
     let stalled = plan(&fleet, &fleet.upgraded("v1.37.0").annotated(1, DEFER_UPGRADE));
-    assert_eq!(first_change(&stalled).to, Some(json!("v1.36.0")));
+    assert_eq!(first_change(&stalled).to, Some(json!("v1.36.0").into()));
 }
 
 #[test]

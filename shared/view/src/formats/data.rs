@@ -1,7 +1,7 @@
 //! JSON and YAML that are safe to show on a terminal.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -9,10 +9,14 @@ use serde_json::Value;
 use crate::Result;
 use crate::escape::{is_hazard, replace_if};
 
-/// Writes indented JSON piece by piece, so `out` should have a buffer.
-pub fn write_json(mut out: impl Write, value: &impl Serialize) -> io::Result<()> {
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// Writes indented JSON as it is made, since the text of a report can be far larger than the report.
+pub fn write_json(out: impl Write, value: &impl Serialize) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
     serde_json::to_writer_pretty(Escaping(&mut out), value)?;
-    out.write_all(b"\n")
+    out.write_all(b"\n")?;
+    out.flush()
 }
 
 /// What [`write_json`] writes, for a small value.

@@ -30,7 +30,7 @@ pub(super) fn lines(changes: &[Change], indent: usize, detail: Detail) -> Vec<Li
 }
 
 fn field(change: &Change, indent: usize, detail: Detail) -> Vec<Line> {
-    let (from, to) = (change.from.as_ref(), change.to.as_ref());
+    let (from, to) = (change.from.as_deref(), change.to.as_deref());
     let line = match (from, to) {
         (None, Some(_)) => Line::at(indent).toned(Tone::Added, "+ "),
         (Some(_), None) => Line::at(indent).toned(Tone::Removed, "- "),
@@ -45,7 +45,7 @@ fn field(change: &Change, indent: usize, detail: Detail) -> Vec<Line> {
             order("new: ", Tone::Added, to),
         ];
     }
-    if let Some((from, to)) = decoded(from).zip(decoded(to)).filter(|_| change.path.ends_with(".content")) {
+    if let Some([from, to]) = change.decoded().map(|texts| texts.map(Value::from)) {
         let lines = diff(Some(&from), Some(&to), indent + 2, detail);
         return [line.plain(", decoded from base64:")].into_iter().chain(lines).collect();
     }
@@ -70,12 +70,6 @@ fn items(list: &Value, detail: Detail) -> String {
     let text = |item: &Value| item.as_str().map_or_else(|| item.to_string(), String::from);
     let texts = list.as_array().into_iter().flatten().map(|item| excerpt(&text(item), 0, VALUE_LENGTH, detail));
     detail.list(MOST_ITEMS, &texts.collect::<Vec<_>>())
-}
-
-/// Only base64 on one line, which the core has searched for secrets as a whole.
-fn decoded(value: Option<&Value>) -> Option<Value> {
-    let bytes = data_encoding::BASE64.decode(value?.as_str()?.trim_end().as_bytes()).ok()?;
-    String::from_utf8(bytes).ok().map(Value::from)
 }
 
 fn needs_lines(value: &Value) -> bool {

@@ -3,12 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use capi_check::report::{Action, Machine, Report, Update};
+use capi_check::report::{ClusterRef, Machine, Outcome, Report};
 use rayon::prelude::*;
 
-use super::alike::{self, Names};
-use super::owners::Pool;
-use super::{qualified, updates};
+use super::{owners, qualified, updates};
 use crate::Detail;
 use crate::line::{Line, Section, Tone, count};
 
@@ -22,40 +20,20 @@ pub(crate) struct ClusterGroup<'a> {
     /// The Machines of the first Cluster.
     pub machines: Vec<&'a Machine>,
     pub section: Section,
-    is_deleted: bool,
 }
 
-/// What the report says of one Cluster.
-#[derive(Default)]
-struct Outcome<'a> {
-    pools: BTreeMap<(&'a str, &'a str), Pool<'a>>,
-    updates: Vec<&'a Update>,
-    is_deleted: bool,
-}
-
-/// An affected Cluster, in words.
-struct Described<'a> {
-    name: String,
-    machines: Vec<&'a Machine>,
-    lines: Vec<Line>,
-    is_deleted: bool,
-}
-
-/// The affected Clusters: the deleted ones first, then those that lose the most Machines.
+/// The affected Clusters, the gravest first. In brief they are grouped as the report says.
 pub(crate) fn groups(report: &Report, detail: Detail) -> Vec<ClusterGroup<'_>> {
-    let keyed = |((namespace, name), outcome)| {
-        let outcome: Outcome = outcome;
-        let described = outcome.describe(qualified(namespace, name), detail)?;
-        let key = match detail.is_full {
-            false => outcome.fingerprint(&Names::of([(namespace, name)]), detail),
-            true => described.name.clone(),
-        };
-        Some((key, described))
-    };
-    let clusters: Vec<_> = outcomes(report).into_par_iter().filter_map(keyed).collect();
-    let mut groups: Vec<_> = alike::group(clusters).into_iter().map(|same| ClusterGroup::of(same, detail)).collect();
-    groups.sort_by_cached_key(|group| Reverse((group.is_deleted, group.weight())));
-    groups
+    let mut affected = report.affected();
+    let mut groups = Vec::new();
+    for group in report.groups.iter().filter(|_| !detail.is_full) {
+        let members = group.clusters.iter().map(|ClusterRef { namespace, name, .. }| (&**namespace, &**name));
+        groups.push(members.filter_map(|cluster| affected.remove(&cluster)).collect::<Vec<_>>());
+    }
+    groups.retain(|same| !same.is_empty());
+    groups.extend(affected.into_values().map(|alone| vec![alone]));
+    groups.sort_by_cached_key(|same| Reverse(same[0].gravity(same.len())));
+    groups.par_iter().map(|same| ClusterGroup::of(same, detail)).collect()
 }
 
 pub(super) fn sections(groups: Vec<ClusterGroup>, detail: Detail) -> Vec<Section> {
@@ -68,115 +46,46 @@ pub(super) fn sections(groups: Vec<ClusterGroup>, detail: Detail) -> Vec<Section
 
 /// All that there is to say of these Clusters, by name.
 pub(crate) fn in_full(report: &Report, names: &[&str], detail: Detail) -> BTreeMap<String, Vec<Line>> {
-    let named = outcomes(report).into_iter().map(|((namespace, name), outcome)| (qualified(namespace, name), outcome));
+    let named = report.affected().into_values().map(|outcome| (qualified(outcome.namespace, outcome.name), outcome));
     let wanted = named.filter(|(name, _)| names.contains(&name.as_str()));
-    wanted
-        .filter_map(|(name, outcome)| outcome.describe(name, detail.in_full()))
-        .map(|it| (it.name, it.lines))
-        .collect()
+    wanted.map(|(name, outcome)| (name, describe(&outcome, detail.in_full()))).collect()
 }
 
-fn outcomes(report: &Report) -> BTreeMap<(&str, &str), Outcome<'_>> {
-    let mut outcomes: BTreeMap<(&str, &str), Outcome> = BTreeMap::new();
-    for owner in &report.owners {
-        let pools = &mut outcomes.entry((&owner.namespace, &owner.cluster)).or_default().pools;
-        pools.insert((&owner.kind, &owner.name), Pool::of_owner(owner));
+fn describe(outcome: &Outcome, detail: Detail) -> Vec<Line> {
+    let mut lines = Vec::new();
+    if outcome.is_deleted {
+        lines.push(Line::at(2).toned(Tone::Removed, "delete").plain(" the Cluster, with all that runs on it"));
     }
-    for machine in &report.machines {
-        let pools = &mut outcomes.entry((&machine.namespace, &machine.cluster)).or_default().pools;
-        let pool = pools.entry((&machine.owner.kind, &machine.owner.name));
-        pool.or_insert_with(|| Pool::named(&machine.owner)).machines.push(machine);
-    }
-    for cluster in report.clusters.iter().filter(|cluster| cluster.deleted) {
-        outcomes.entry((&cluster.namespace, &cluster.name)).or_default().is_deleted = true;
-    }
-    for update in &report.updates {
-        if let Some(cluster) = &update.cluster {
-            outcomes.entry((&update.object.namespace, cluster)).or_default().updates.push(update);
+    let pools: Vec<_> = outcome.pools.iter().filter(|pool| detail.is_full || pool.is_affected()).collect();
+    let label_width = pools.iter().map(|pool| owners::label_width(pool)).max().unwrap_or_default();
+    let mut last_reasons = Vec::new();
+    for pool in pools {
+        let mut own = owners::lines(pool, label_width, detail);
+        let reasons = own.split_off(1);
+        lines.extend(own);
+        if reasons.len() > 1 && reasons == last_reasons {
+            lines.push(Line::at(4).toned(Tone::Quiet, "for the same reasons"));
+        } else {
+            lines.extend(reasons.iter().cloned());
         }
+        last_reasons = reasons;
     }
-    outcomes
-}
-
-impl<'a> Outcome<'a> {
-    fn describe(&self, name: String, detail: Detail) -> Option<Described<'a>> {
-        if !self.is_deleted && self.updates.is_empty() && !self.pools.values().any(Pool::is_affected) {
-            return None;
-        }
-        let pools = self.pools(|pool| pool.is_affected() || detail.is_full);
-        let label_width = pools.iter().map(|pool| pool.label_width()).max().unwrap_or_default();
-        let mut lines = Vec::from_iter(self.deletion());
-        let mut last_reasons = Vec::new();
-        for pool in &pools {
-            let mut own = pool.lines(label_width, detail);
-            let reasons = own.split_off(1);
-            lines.extend(own);
-            if reasons.len() > 1 && reasons == last_reasons {
-                lines.push(Line::at(4).toned(Tone::Quiet, "for the same reasons"));
-            } else {
-                lines.extend(reasons.iter().cloned());
-            }
-            last_reasons = reasons;
-        }
-        let updates = if detail.is_full { self.updates.clone() } else { self.harmless_updates() };
-        lines.extend(updates::generated(&updates, detail));
-        let machines = pools.iter().flat_map(|pool| &pool.machines).copied().collect();
-        Some(Described { name, machines, lines, is_deleted: self.is_deleted })
-    }
-
-    fn deletion(&self) -> Option<Line> {
-        self.is_deleted
-            .then(|| Line::at(2).toned(Tone::Removed, "delete").plain(" the Cluster, with all that runs on it"))
-    }
-
-    /// Equal for Clusters with the same result. Values are compared whole, since they may differ past a cut.
-    fn fingerprint(&self, names: &Names, detail: Detail) -> String {
-        let mut lines = Vec::from_iter(self.deletion());
-        for pool in self.pools(|pool| pool.is_affected()) {
-            lines.push(Line::at(0).plain(pool.role().unwrap_or(pool.name)));
-            lines.extend(pool.lines(pool.label_width(), detail.in_full()));
-        }
-        lines.extend(updates::generated(&self.harmless_updates(), detail.in_full()));
-        names.mask(&lines.iter().flat_map(|line| line.essence().chain(["\n"])).collect::<String>())
-    }
-
-    fn pools(&self, wanted: impl Fn(&&Pool<'a>) -> bool) -> Vec<&Pool<'a>> {
-        let mut pools: Vec<_> = self.pools.values().filter(wanted).collect();
-        pools.sort_by_key(|pool| pool.order());
-        pools
-    }
-
-    /// The updates that are not already told as the reason why an owner's Machines come or go.
-    fn harmless_updates(&self) -> Vec<&'a Update> {
-        let told: Vec<_> = self.pools.values().filter(|pool| pool.is_affected()).filter_map(Pool::role).collect();
-        let is_told = |role: &str| told.iter().any(|owner| belongs_to(role, owner));
-        self.updates.iter().copied().filter(|update| !update.role.as_deref().is_some_and(is_told)).collect()
-    }
-}
-
-/// True for the owner itself and its templates. Its health check has no bearing on a rollout.
-fn belongs_to(role: &str, owner: &str) -> bool {
-    matches!(role.strip_prefix(owner), Some("" | "/bootstrap" | "/infrastructure" | "MachineTemplate"))
+    let updates = if detail.is_full { outcome.updates.clone() } else { outcome.other_updates() };
+    lines.extend(updates::generated(&updates, detail));
+    lines
 }
 
 impl<'a> ClusterGroup<'a> {
-    fn of(mut same: Vec<Described<'a>>, detail: Detail) -> Self {
-        let members: Vec<_> = same.iter().map(|cluster| cluster.name.clone()).collect();
-        let Described { name, machines, mut lines, is_deleted } = same.swap_remove(0);
-        let mut heading = Line::at(0).toned(Tone::Strong, name);
-        if let [_, others @ ..] = members.as_slice()
-            && !others.is_empty()
-        {
+    fn of(same: &[Outcome<'a>], detail: Detail) -> Self {
+        let members: Vec<_> = same.iter().map(|outcome| qualified(outcome.namespace, outcome.name)).collect();
+        let mut heading = Line::at(0).toned(Tone::Strong, &members[0]);
+        let mut lines = describe(&same[0], detail);
+        if let others @ [_, ..] = &members[1..] {
             heading = heading.plain(format_args!(", and {} with the same result", count(others.len(), "cluster")));
             lines.push(Line::at(2).toned(Tone::Quiet, format_args!("also {}", detail.list(MOST_NAMES, others))));
         }
-        Self { members, machines, section: Section { heading, lines }, is_deleted }
-    }
-
-    fn weight(&self) -> [usize; 3] {
-        let total = |actions: &[Action]| {
-            self.members.len() * self.machines.iter().filter(|machine| actions.contains(&machine.action)).count()
-        };
-        [total(&[Action::Replace, Action::Delete, Action::Unknown]), total(&[Action::Held]), self.members.len()]
+        let pools = same[0].pools.iter().filter(|pool| detail.is_full || pool.is_affected());
+        let machines = pools.flat_map(|pool| &pool.machines).copied().collect();
+        Self { members, machines, section: Section { heading, lines } }
     }
 }

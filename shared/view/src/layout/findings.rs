@@ -1,9 +1,9 @@
 //! Findings as a compiler shows them, with those that repeat across Clusters told once.
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
-use capi_check::report::{Finding, ObjectRef, Report, Severity, Source};
+use capi_check::report::{Finding, Names, ObjectRef, Report, Severity, Source};
 
-use super::alike::{self, Names};
+use super::alike;
 use super::qualified;
 use crate::Detail;
 use crate::detail::list;

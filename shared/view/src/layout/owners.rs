@@ -1,6 +1,6 @@
 //! What becomes of one owner's Machines, and why.
 
-use capi_check::report::{Action, Hosted, HostedEffect, Machine, Owner, OwnerRef, Pace, Progress, Reason, Size};
+use capi_check::report::{Action, HostedEffect, Machine, Pace, Pool, Reason, Size};
 
 use super::{alike, changes, progress};
 use crate::Detail;
@@ -8,14 +8,6 @@ use crate::line::{Line, Tone, count};
 
 const MOST_REASONS: usize = 6;
 const INDENT: usize = 2;
-
-/// An owner, as far as the report describes it, and its Machines.
-pub(super) struct Pool<'a> {
-    pub kind: &'a str,
-    pub name: &'a str,
-    pub owner: Option<&'a Owner>,
-    pub machines: Vec<&'a Machine>,
-}
 
 /// The word and the colour of each action. Of the Machines that are kept, only those that are updated get a line.
 const ACTIONS: [(Action, &str, Tone); 5] = [
@@ -26,104 +18,62 @@ const ACTIONS: [(Action, &str, Tone); 5] = [
     (Action::Unknown, "unknown", Tone::Unsure),
 ];
 
-impl<'a> Pool<'a> {
-    pub fn of_owner(owner: &'a Owner) -> Self {
-        Self { kind: &owner.kind, name: &owner.name, owner: Some(owner), machines: Vec::new() }
-    }
-
-    pub fn named(owner: &'a OwnerRef) -> Self {
-        Self { kind: &owner.kind, name: &owner.name, owner: None, machines: Vec::new() }
-    }
-
-    pub fn role(&self) -> Option<&'a str> {
-        self.owner?.role.as_deref()
-    }
-
-    /// The control plane comes first, as it does in a rollout.
-    pub fn order(&self) -> impl Ord + use<'a> {
-        (!self.owner.is_some_and(Owner::is_control_plane), self.role(), self.kind, self.name)
-    }
-
-    pub fn created(&self) -> usize {
-        self.owner.map_or(0, |owner| owner.create)
-    }
-
-    fn hosted(&self) -> Option<&'a Hosted> {
-        self.owner?.hosted.as_ref()
-    }
-
-    fn progress(&self) -> Option<&'a Progress> {
-        self.owner?.progress.as_ref()
-    }
-
-    pub fn is_affected(&self) -> bool {
-        let moves = |hosted: &Hosted| !matches!(hosted.effect, HostedEffect::Nothing | HostedEffect::Update);
-        self.hosted().is_some_and(moves)
-            || self.created() > 0
-            || self.progress().is_some()
-            || self.machines.iter().any(|machine| is_touched(machine))
-    }
-
-    pub fn label_width(&self) -> usize {
-        self.kind.chars().count() + 1 + self.name.chars().count()
-    }
-
-    /// `2 of 5`, or for a pool that the autoscaler sizes `all, 0 to 40` or `0 to 39 of 0 to 40`.
-    fn share(&self, some: &[&Machine]) -> String {
-        let Some(Size { min, max, .. }) = self.owner.and_then(|owner| owner.autoscaled) else {
-            return format!("{} of {}", some.len(), self.machines.len());
-        };
-        let are_kept = some.iter().all(|machine| machine.action == Action::Keep);
-        if are_kept || some.len() == max {
-            return format!("all, {min} to {max}");
-        }
-        let fewest = some.iter().filter(|machine| !machine.above_minimum).count();
-        format!("{fewest} to {} of {min} to {max}", some.len())
-    }
-
-    /// A line for each action, with its reasons under it. The actions start after `label_width` columns.
-    pub fn lines(&self, label_width: usize, detail: Detail) -> Vec<Line> {
-        let padding = " ".repeat(label_width - self.label_width() + 3);
-        let label = Line::at(INDENT).plain(self.kind).plain(" ").incidental(Tone::Strong, self.name);
-        let label = label.incidental(Tone::Plain, padding);
-
-        if let Some(hosted) = self.hosted() {
-            let (word, tone) = effect_in_words(hosted.effect);
-            let reasons = hosted.reasons.iter().flat_map(|it| reason(it, 1, 1, INDENT + 2, detail));
-            return [label.toned(tone, word)].into_iter().chain(reasons).collect();
-        }
-        let mut lines = Vec::new();
-        for (action, word, tone) in ACTIONS {
-            let machines: Vec<_> =
-                self.machines.iter().copied().filter(|it| it.action == action && is_touched(it)).collect();
-            if machines.is_empty() {
-                continue;
-            }
-            let mut line = label.clone().toned(tone, format_args!("{word} {}", self.share(&machines)));
-            if let Some(pace) = self.owner.and_then(|owner| owner.pace).filter(|_| action == Action::Replace) {
-                line = line.plain(describe(pace, machines.len()));
-            }
-            lines.push(line);
-            lines.extend(reasons(&machines, detail));
-            if detail.is_full {
-                let name = |machine: &&Machine| {
-                    Line::at(INDENT + 2).incidental(Tone::Quiet, format_args!("Machine {}", machine.name))
-                };
-                lines.extend(machines.iter().map(name));
-            }
-        }
-        if self.created() > 0 {
-            lines.push(label.toned(Tone::Added, format_args!("create {}", self.created())));
-        } else if lines.is_empty() {
-            lines.push(label.toned(Tone::Quiet, format_args!("keep {}", self.share(&self.machines))));
-        }
-        lines.extend(self.progress().into_iter().flat_map(|it| progress::lines(it, INDENT + 2, detail)));
-        lines
-    }
+pub(super) fn label_width(pool: &Pool) -> usize {
+    pool.kind.chars().count() + 1 + pool.name.chars().count()
 }
 
-fn is_touched(machine: &Machine) -> bool {
-    machine.action != Action::Keep || machine.update_in_place
+/// `2 of 5`, or for a pool that the autoscaler sizes `all, 0 to 40` or `0 to 39 of 0 to 40`.
+fn share(pool: &Pool, some: &[&Machine]) -> String {
+    let Some(Size { min, max, .. }) = pool.owner.and_then(|owner| owner.autoscaled) else {
+        return format!("{} of {}", some.len(), pool.machines.len());
+    };
+    let are_kept = some.iter().all(|machine| machine.action == Action::Keep);
+    if are_kept || some.len() == max {
+        return format!("all, {min} to {max}");
+    }
+    let fewest = some.iter().filter(|machine| !machine.above_minimum).count();
+    format!("{fewest} to {} of {min} to {max}", some.len())
+}
+
+/// A line for each action, with its reasons under it. The actions start after `width` columns.
+pub(super) fn lines(pool: &Pool, width: usize, detail: Detail) -> Vec<Line> {
+    let padding = " ".repeat(width - label_width(pool) + 3);
+    let label = Line::at(INDENT).plain(pool.kind).plain(" ").toned(Tone::Strong, pool.name).plain(padding);
+
+    if let Some(hosted) = pool.owner.and_then(|owner| owner.hosted.as_ref()) {
+        let (word, tone) = effect_in_words(hosted.effect);
+        let reasons = hosted.reasons.iter().flat_map(|it| reason(it, 1, 1, INDENT + 2, detail));
+        return [label.toned(tone, word)].into_iter().chain(reasons).collect();
+    }
+    let mut lines = Vec::new();
+    for (action, word, tone) in ACTIONS {
+        let machines: Vec<_> =
+            pool.machines.iter().copied().filter(|it| it.action == action && it.is_touched()).collect();
+        if machines.is_empty() {
+            continue;
+        }
+        let mut line = label.clone().toned(tone, format_args!("{word} {}", share(pool, &machines)));
+        if let Some(pace) = pool.owner.and_then(|owner| owner.pace).filter(|_| action == Action::Replace) {
+            line = line.plain(describe(pace, machines.len()));
+        }
+        lines.push(line);
+        lines.extend(reasons(&machines, detail));
+        if detail.is_full {
+            let name =
+                |machine: &&Machine| Line::at(INDENT + 2).toned(Tone::Quiet, format_args!("Machine {}", machine.name));
+            lines.extend(machines.iter().map(name));
+        }
+    }
+    let created = pool.owner.map_or(0, |owner| owner.create);
+    if created > 0 {
+        lines.push(label.toned(Tone::Added, format_args!("create {created}")));
+    } else if lines.is_empty() {
+        lines.push(label.toned(Tone::Quiet, format_args!("keep {}", share(pool, &pool.machines))));
+    }
+    lines.extend(
+        pool.owner.iter().flat_map(|owner| &owner.progress).flat_map(|it| progress::lines(it, INDENT + 2, detail)),
+    );
+    lines
 }
 
 pub(super) fn effect_in_words(effect: HostedEffect) -> (&'static str, Tone) {

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use capi_check::report::{Capacity, ClusterTotals, OwnerRef, Report, Seconds, Step, TemplateHosts, Totals};
+use capi_check::report::{Capacity, ClusterTotals, Names, OwnerRef, Report, Seconds, Step, TemplateHosts, Totals};
 
 use super::owners::effect_in_words;
 use super::{alike, qualified};
@@ -64,7 +64,7 @@ pub(crate) fn of_at_least(stages: usize, report: &Report, detail: Detail) -> Vec
         let key = match detail.is_full {
             false => {
                 let text: String = lines_of(steps).iter().flat_map(Line::essence).collect();
-                alike::Names::of([(&*cluster.namespace, &*cluster.cluster)]).mask(&text)
+                Names::of([(&*cluster.namespace, &*cluster.cluster)]).mask(&text)
             }
             true => qualified(&cluster.namespace, &cluster.cluster),
         };

@@ -35,7 +35,7 @@ fn its_own_labels_stay() {
     let state = managed(&[("kustomize-controller", "Apply")]).set(KCP, "metadata.managedFields.0.fieldsV1", labels);
     let state = marked(&state, KCP, "labels", "kustomize.toolkit.fluxcd.io/name", "fleet");
     let unlabels = |state: &Objects, options| {
-        let mut changes = plan(state, &plain(), options).updates.into_iter().flat_map(|update| update.changes);
+        let mut changes = plan(state, &plain(), options).updates.into_iter().flat_map(|update| update.changes.to_vec());
         changes.any(|change| change.path.contains("fluxcd"))
     };
     assert!(!unlabels(&state, json!({})));
