@@ -3,17 +3,19 @@
 //! It is made of the masked report alone, so it tells nothing of a secret. It leaves out all that differs between a plan
 //! from manifests and a live one: lines, causes, the Machines' names, generated names, and what stays as it is.
 
+mod names;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use aho_corasick::AhoCorasick;
 use data_encoding::BASE32_DNSSEC;
 use rayon::prelude::*;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use self::names::{Edit, Names};
 use super::{
-    Action, Change, Command, DeploymentAction, Effect, Hosted, HostedEffect, Machine, MachineTotals, ObjectRef, Owner,
-    Reason, Report, Severity, Tally, Update, UpdateAction,
+    Action, Change, Command, DeploymentAction, Effect, Hosted, HostedEffect, Machine, MachineTotals, Memo, ObjectRef,
+    Owner, Reason, Report, Severity, Tally, Update, UpdateAction,
 };
 use crate::base::kinds::Kind;
 
@@ -38,8 +40,9 @@ impl Report {
             return;
         }
         let outcomes = self.outcomes();
+        let sums = Memo::default();
         let of_cluster = |(name, outcome): (_, &Outcome)| {
-            let facts = outcome.facts();
+            let facts = outcome.facts(&sums);
             (!facts.is_empty()).then(|| digest_of(facts.into_iter().chain([json(name)]).collect()))
         };
         let mut facts: Vec<_> = outcomes.par_iter().filter_map(of_cluster).collect();
@@ -134,7 +137,7 @@ impl Report {
 }
 
 impl Outcome<'_> {
-    fn facts(&self) -> Vec<String> {
+    fn facts(&self, sums: &Memo<String>) -> Vec<String> {
         let mut facts = Vec::from_iter(self.is_deleted.then(|| json("deleted")));
         let owners: HashMap<_, _> = self.owners.iter().map(|it| ((&*it.kind, &*it.name), *it)).collect();
         let title = |kind: &str, name: &str| {
@@ -148,7 +151,7 @@ impl Outcome<'_> {
             if let Some(Hosted { effect, reasons }) =
                 owner.hosted.as_ref().filter(|it| it.effect != HostedEffect::Nothing)
             {
-                let reasons: Vec<_> = reasons.iter().map(|it| (&it.code, values(&it.changes))).collect();
+                let reasons: Vec<_> = reasons.iter().map(|it| (&it.code, names.abridge(&it.changes, sums))).collect();
                 facts.push(json((
                     "hosted",
                     title(&owner.kind, &owner.name),
@@ -162,12 +165,19 @@ impl Outcome<'_> {
             machines.iter().for_each(|machine| tally.add(machine));
             let mut reasons = BTreeSet::new();
             for run in machines.chunk_by(|a, b| a.action == b.action && a.reasons == b.reasons) {
-                reasons.extend(run[0].reasons.iter().map(|reason| names.taken_out_of(why(run[0], reason))));
+                let fact = |reason: &Reason| why(run[0], reason, &names.abridge(&reason.changes, sums));
+                reasons.extend(run[0].reasons.iter().map(|reason| names.taken_out_of(fact(reason))));
             }
             facts.push(json(("machines", title(kind, name), tally, reasons)));
         }
         for Update { object, action, role, changes, .. } in &self.updates {
-            facts.push(json(("generated", &object.kind, role, action, names.taken_out_of(json(values(changes))))));
+            facts.push(json((
+                "generated",
+                &object.kind,
+                role,
+                action,
+                names.taken_out_of(json(names.abridge(changes, sums))),
+            )));
         }
         facts
     }
@@ -190,33 +200,9 @@ impl Outcome<'_> {
 }
 
 /// Only its words say what an unknown hinges on.
-fn why(machine: &Machine, reason: &Reason) -> String {
+fn why(machine: &Machine, reason: &Reason, edits: &[Edit]) -> String {
     let words = (machine.action == Action::Unknown).then(|| reason.message.replace(&machine.name, ""));
-    json((machine.action, &reason.code, reason.preexisting, words, values(&reason.changes)))
-}
-
-/// Names that are taken out of facts, in this order.
-struct Names<'a> {
-    all: Vec<&'a str>,
-    /// Finds those that a text has, when there are too many to look for each.
-    search: Option<AhoCorasick>,
-}
-
-impl<'a> Names<'a> {
-    const FEWEST_FOR_SEARCH: usize = 64;
-
-    fn new(all: Vec<&'a str>) -> Self {
-        let search = if all.len() < Self::FEWEST_FOR_SEARCH { None } else { AhoCorasick::new(&all).ok() };
-        Self { all, search }
-    }
-
-    /// JSON text has no NUL, so no value can pass for a name that was taken out.
-    fn taken_out_of(&self, json: String) -> String {
-        let take_out = |text: String, name: &str| if text.contains(name) { text.replace(name, "\0") } else { text };
-        let Some(search) = &self.search else { return self.all.iter().copied().fold(json, take_out) };
-        let found: BTreeSet<_> = search.find_overlapping_iter(&json).map(|it| it.pattern().as_usize()).collect();
-        found.into_iter().map(|at| self.all[at]).fold(json, take_out)
-    }
+    json((machine.action, &reason.code, reason.preexisting, words, edits))
 }
 
 fn outside(totals: &MachineTotals) -> Option<String> {
@@ -241,17 +227,4 @@ fn json(fact: impl Serialize) -> String {
 fn digest_of(mut facts: Vec<String>) -> String {
     facts.sort_unstable();
     BASE32_DNSSEC.encode(&Sha256::digest(facts.join("\n"))[..BYTES])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn many_names_are_taken_out_as_few_are() {
-        let names: Vec<_> = (0..=100).rev().map(|number| format!("p{number}")).collect();
-        let names = Names::new(names.iter().map(String::as_str).collect());
-        assert!(names.search.is_some());
-        assert_eq!(names.taken_out_of("p1 p100 p101 p p7p7".into()), "\0 \0 \u{0}1 p \0\0");
-    }
 }

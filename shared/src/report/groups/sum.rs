@@ -99,7 +99,8 @@ impl Summer<'_> {
     fn change(&mut self, change: &Change) {
         let Change { path, from, to, from_index: _, to_index: _, cause } = change;
         let of_values = || self.apart(|sum| sum.values(change));
-        let may_name_it = from.iter().chain(to).any(|it| it.mentions(self.cluster)) || change.decoded().is_some();
+        let has_name = |text: &str| text.contains(self.cluster);
+        let may_name_it = from.iter().chain(to).any(|it| it.has_text(has_name)) || change.decoded().is_some();
         let values = if may_name_it { of_values() } else { self.memo.of(path, from, to, of_values) };
         self.hasher.update(values);
         self.words([path]);

@@ -18,12 +18,16 @@ pub struct SharedValue(Arc<(Value, OnceLock<u64>)>);
 
 impl SharedValue {
     pub(crate) fn is_long(&self) -> bool {
-        room_after(self, LONG).is_none()
+        self.is_longer_than(LONG)
     }
 
-    /// True if a text or a key in it holds `word`.
-    pub(crate) fn mentions(&self, word: &str) -> bool {
-        mentions(self, word)
+    pub(crate) fn is_longer_than(&self, bytes: usize) -> bool {
+        room_after(self, bytes).is_none()
+    }
+
+    /// True if `is_sought` holds for a text or a key in it.
+    pub(crate) fn has_text(&self, is_sought: impl Fn(&str) -> bool) -> bool {
+        has_text(self, &is_sought)
     }
 
     /// Edits a copy, and stays shared if that comes out the same.
@@ -49,11 +53,11 @@ fn room_after(value: &Value, room: usize) -> Option<usize> {
     }
 }
 
-fn mentions(value: &Value, word: &str) -> bool {
+fn has_text(value: &Value, is_sought: &impl Fn(&str) -> bool) -> bool {
     match value {
-        Value::String(text) => text.contains(word),
-        Value::Array(items) => items.iter().any(|item| mentions(item, word)),
-        Value::Object(fields) => fields.iter().any(|(key, field)| key.contains(word) || mentions(field, word)),
+        Value::String(text) => is_sought(text),
+        Value::Array(items) => items.iter().any(|item| has_text(item, is_sought)),
+        Value::Object(fields) => fields.iter().any(|(key, field)| is_sought(key) || has_text(field, is_sought)),
         _ => false,
     }
 }
