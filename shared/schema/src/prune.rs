@@ -66,6 +66,7 @@ fn unknown_field(node: &Node, name: &str) -> Violation {
         path: FieldPath::root().field(name),
         keyword: FieldPath::of(if node.properties.is_empty() { "type" } else { "properties" }),
         message: "is not a field that the schema declares".into(),
+        computed_bytes: 0,
         suggestion: closest(name, node.properties.keys().map(String::as_str)).map(String::from),
         wanted: None,
     }

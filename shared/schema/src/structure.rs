@@ -45,6 +45,7 @@ impl Checker {
             path,
             keyword,
             message,
+            computed_bytes: 0,
             suggestion,
             wanted: None,
         });

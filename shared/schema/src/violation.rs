@@ -12,6 +12,8 @@ pub struct Violation {
     pub keyword: FieldPath,
     /// A clause that follows the path: "must be at most 100". It never quotes the value, which may be secret.
     pub message: String,
+    /// How many bytes at the end of the message a rule has computed. These may quote the value after all.
+    pub computed_bytes: usize,
     /// The nearest known field name or enum value.
     pub suggestion: Option<String>,
     /// The type that the schema asks for, when the value has another.
@@ -39,9 +41,16 @@ impl Violation {
             path: FieldPath::root(),
             keyword: FieldPath::of(keyword),
             message: message.into(),
+            computed_bytes: 0,
             suggestion: None,
             wanted: None,
         }
+    }
+
+    /// The value at hand breaks the rule at hand.
+    pub(super) fn of_rule(message: String, computed_bytes: usize) -> Self {
+        let (kind, path, keyword) = (ViolationKind::Rule, FieldPath::root(), FieldPath::root());
+        Self { kind, path, keyword, message, computed_bytes, suggestion: None, wanted: None }
     }
 
     pub(super) fn not_checked(keyword: &str, message: impl Into<String>) -> Self {

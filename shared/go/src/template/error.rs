@@ -23,6 +23,8 @@ pub struct TemplateError {
     pub message: String,
     /// Whether Go fails too.
     pub kind: ErrorKind,
+    /// The text that was given to `fail`, if that is what failed.
+    pub raised: Option<String>,
 }
 
 /// A failure that has no line yet.
@@ -30,33 +32,43 @@ pub struct TemplateError {
 pub(super) struct Fault {
     kind: ErrorKind,
     message: String,
+    /// Whether the message is the template's own, from `fail`.
+    is_raised: bool,
 }
 
 pub(super) type Outcome<T> = Result<T, Fault>;
 
 impl Fault {
     pub(super) fn syntax(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Syntax, message: message.into() }
+        Self { kind: ErrorKind::Syntax, message: message.into(), is_raised: false }
     }
 
     pub(super) fn execution(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Execution, message: message.into() }
+        Self { kind: ErrorKind::Execution, message: message.into(), is_raised: false }
+    }
+
+    pub(super) fn raised(message: impl Into<String>) -> Self {
+        Self { is_raised: true, ..Self::execution(message) }
     }
 
     pub(super) fn unpredictable(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Unpredictable, message: message.into() }
+        Self { kind: ErrorKind::Unpredictable, message: message.into(), is_raised: false }
     }
 
     pub(super) fn limit(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Limit, message: message.into() }
+        Self { kind: ErrorKind::Limit, message: message.into(), is_raised: false }
     }
 
     /// Names the function that failed.
     pub(super) fn within(self, function: &str) -> Self {
-        Self { kind: self.kind, message: format!("{function}: {}", self.message) }
+        if self.is_raised { self } else { Self { message: format!("{function}: {}", self.message), ..self } }
     }
 
     pub(super) fn at(self, line: usize) -> TemplateError {
-        TemplateError { line, message: self.message, kind: self.kind }
+        let Self { kind, message, is_raised } = self;
+        match is_raised {
+            true => TemplateError { line, kind, message: format!("fail: {message}"), raised: Some(message) },
+            false => TemplateError { line, kind, message, raised: None },
+        }
     }
 }

@@ -179,6 +179,7 @@ impl Review<'_> {
             path: keyword.clone(),
             keyword,
             message,
+            computed_bytes: 0,
             suggestion: None,
             wanted: None,
         });

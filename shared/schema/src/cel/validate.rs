@@ -158,26 +158,21 @@ impl Walk {
             if rule.rule.trim().is_empty() || self.meter.is_spent() {
                 continue;
             }
-            if let Some((kind, below, message)) = self.run_rule(subject, &inputs, rule, programs) {
-                let path = FieldPath::from_iter(self.path.iter().cloned()).join(&below);
+            if let Some(violation) = self.run_rule(subject, &inputs, rule, programs) {
+                let path = FieldPath::from_iter(self.path.iter().cloned());
                 let keyword = FieldPath::from_iter(self.keyword.iter().cloned()).field(RULES_KEYWORD).index(index);
-                self.violations.push(Violation { kind, path, keyword, message, suggestion: None, wanted: None });
+                self.violations.push(violation.under(&path, &keyword));
             }
         }
     }
 
     /// What is wrong, if anything, with the path to it from the rule's node.
-    fn run_rule(
-        &self,
-        subject: Subject,
-        inputs: &Inputs,
-        rule: &Rule,
-        programs: &Programs,
-    ) -> Option<(ViolationKind, FieldPath, String)> {
+    fn run_rule(&self, subject: Subject, inputs: &Inputs, rule: &Rule, programs: &Programs) -> Option<Violation> {
         let quoted = Excerpt(&rule.rule);
-        let refused = |message| Some((ViolationKind::Rule, FieldPath::root(), message));
+        let refused = |message| Some(Violation::of_rule(message, 0));
         let unchecked = |reason: &str| {
-            Some((ViolationKind::NotChecked, FieldPath::root(), format!("was not checked against {quoted}: {reason}")))
+            let message = format!("was not checked against {quoted}: {reason}");
+            Some(Violation { kind: ViolationKind::NotChecked, ..Violation::of_rule(message, 0) })
         };
         let program = match programs.rule.get_or_init(|| self.compile(&rule.rule, rule, inputs, &Type::Bool)) {
             Ok(program) => program,
@@ -199,17 +194,19 @@ impl Walk {
             Ok(_) if !program.uses_old_self && subject.ratchet.is_some_and(Ratchet::excuses) => None,
             Ok(_) => {
                 let below = field_path::parse(&rule.field_path, subject.node).unwrap_or_default();
-                let message =
-                    self.computed_message(inputs, rule, programs).unwrap_or_else(|| rule.message.trim().into());
+                let computed = self.computed_message(inputs, rule, programs);
+                let message = computed.as_deref().unwrap_or(rule.message.trim());
                 let message =
                     if message.is_empty() { format!("breaks {quoted}") } else { format!("breaks a rule: {message}") };
-                Some((ViolationKind::Rule, below, message))
+                Some(Violation::of_rule(message, computed.map_or(0, |text| text.len())).at(below))
             }
             // A function on lists finds a token where it wants a string.
             Err(Fault::Error(_)) if [subject.value].into_iter().chain(subject.old).any(holds_withheld) => {
                 unchecked("it may read a withheld secret")
             }
-            Err(Fault::Error(reason)) => refused(format!("makes {quoted} fail: {reason}")),
+            Err(Fault::Error(reason)) => {
+                Some(Violation::of_rule(format!("makes {quoted} fail: {reason}"), reason.len()))
+            }
             Err(Fault::Unsupported(reason)) => unchecked(reason),
             Err(Fault::TooCostly) => {
                 let limit = if self.meter.expression_cost() > EXPRESSION_LIMIT {

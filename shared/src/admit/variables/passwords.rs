@@ -4,8 +4,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use capi_check_schema::Violation;
 use capi_check_schema::withheld::MASK;
-use capi_check_schema::{Violation, ViolationKind};
 use serde_json::Value;
 
 use super::definitions::SCHEMA;
@@ -46,14 +46,14 @@ pub(crate) fn password_fields(class: &Value) -> BTreeSet<(String, String)> {
 
 /// Takes out of the messages of rules whatever they computed, if the variable has a secret.
 pub(super) fn silence_rules(violations: &mut [Violation], name: &str, schema: &Value, value: &Value) {
-    let mut of_rules = violations.iter_mut().filter(|violation| violation.kind != ViolationKind::Keyword).peekable();
+    let mut of_rules = violations.iter_mut().filter(|violation| violation.computed_bytes > 0).peekable();
     if of_rules.peek().is_none() || (fields_marked(name, schema).is_empty() && !looks_secret(name, value)) {
         return;
     }
     let written = schema.to_string();
-    for Violation { message, .. } in of_rules {
-        let start = ["breaks a rule: ", "` fail: "].into_iter().find_map(|lead| Some(message.find(lead)? + lead.len()));
-        if let Some(start) = start.filter(|&at| !written.contains(&Value::from(&message[at..]).to_string())) {
+    for Violation { message, computed_bytes, .. } in of_rules {
+        let start = message.len() - std::mem::take(computed_bytes);
+        if !written.contains(&Value::from(&message[start..]).to_string()) {
             message.replace_range(start.., MASK);
         }
     }

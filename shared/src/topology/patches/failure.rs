@@ -49,8 +49,7 @@ pub(super) fn of_value(
         // Only the text given to `fail` can hold data, and none does that the template spells out.
         Fault::Template(error)
             if may_quote_secret
-                && (error.message.strip_prefix("fail: ").zip(template))
-                    .is_some_and(|(why, text)| !text.contains(why)) =>
+                && error.raised.as_ref().zip(template).is_some_and(|(why, text)| !text.contains(why)) =>
         {
             FieldError::new(
                 code,

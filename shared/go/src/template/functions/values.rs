@@ -7,7 +7,7 @@ use crate::template::value::{Dict, List, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     fixed("hello", &[], |_| Ok("Hello!".into())),
-    fixed("fail", &[Text], |call| Err(Fault::execution(call.text(0)?))),
+    fixed("fail", &[Text], |call| Err(Fault::raised(call.text(0)?))),
     variadic("default", &[Any], Any, |call| Ok(call.any(usize::from(call.any(1).is_true())).clone())),
     fixed("empty", &[Any], |call| Ok((!call.any(0).is_true()).into())),
     variadic("coalesce", &[], Any, |call| {
