@@ -83,10 +83,14 @@ impl<'a> Quotes<'a> {
         let placed = self.known.classes.placed_as_secrets(object, &mut original);
         let mut erased = self.known.erased(&original);
         status_messages::withhold_values(&mut erased);
-        // The search of a line passes over a weak password, so the values that a patch makes secret are found here.
-        rewrite("", &mut erased, Seek::All, &|text, _| placed.iter().any(|it| text.contains(it)).then(String::new));
-        // A text on one line of the file may have several of its own, or be secret by the field beside it.
-        rewrite("", &mut erased, Seek::All, &|text, seek| Search::default().replace(text, seek, |_, _| String::new()));
+        rewrite("", &mut erased, Seek::All, &|text, seek| {
+            // The search of a line passes over a weak password, so the values that a patch makes secret are found here.
+            if placed.iter().any(|secret| text.contains(secret)) {
+                return Some(String::new());
+            }
+            // A text on one line of the file may have several of its own, or be secret by the field beside it.
+            Search::default().replace(text, seek, |_, _| String::new())
+        });
         let paths = differing_leaves(FieldPath::root(), &original, &erased);
         // A key whose text starts on the next line.
         let block_head = regex!(r"^[ -]*[[:word:]]+: *[|>][+-]?$");

@@ -1,6 +1,7 @@
 //! Where a class's patches put a variable that only the text around it shows to be secret, as in `curl -u {{ .login }}`.
 
-use regex::regex;
+use capi_check_go::template::{Dialect, Sketch, Template};
+use regex::{Captures, regex};
 use serde_json::Value;
 
 use crate::base::json::Json;
@@ -12,18 +13,11 @@ const PROBES: [&str; 3] = ["Pr0beValue", "probe:Pr0beValue", "probe:Pr0beValue@h
 const CONTEXT_BYTES: usize = 300;
 
 pub(super) struct Slot {
-    /// The variables of which it may show a part.
-    variables: Vec<String>,
-    /// The variable, or its field, that it shows.
-    field: String,
+    variable: String,
+    /// The names on the way to the part of it that is shown.
+    fields: Vec<String>,
     before: String,
     after: String,
-}
-
-/// A part of a template's output that an action gives.
-struct Output<'a> {
-    at: usize,
-    field: &'a str,
 }
 
 impl Slot {
@@ -35,32 +29,34 @@ impl Slot {
     }
 
     fn of_operation(operation: &Value) -> Vec<Self> {
-        let mut template = match operation.str_at("valueFrom.variable") {
-            "" => operation.str_at("valueFrom.template").to_owned(),
-            path => format!("{{{{ .{path} }}}}"),
-        };
         let target = operation.str_at("path").rsplit('/').next().unwrap_or_default();
-        if is_secret_name(target) && template.trim_start().starts_with("{{") {
-            template = format!("{target}: {}", template.trim_start());
-        }
-        let (text, outputs) = sketch(&template);
-        let mut variables: Vec<String> = fields_in(&template).map(Into::into).collect();
-        variables.sort();
-        variables.dedup();
-        let slot = |Output { at, field }| Self {
-            variables: variables.clone(),
-            field: field.into(),
-            before: text[text.floor_char_boundary(at.saturating_sub(CONTEXT_BYTES))..at].into(),
-            after: text[at + 1..text.floor_char_boundary(at + CONTEXT_BYTES)].into(),
+        let label = if is_secret_name(target) { format!("{target}: ") } else { String::new() };
+        let template = operation.str_at("valueFrom.template");
+        let Sketch { text, holes } = match operation.str_at("valueFrom.variable") {
+            "" if template.trim_start().starts_with("{{") => sketch(&format!("{label}{}", template.trim_start())),
+            "" => sketch(template),
+            path => {
+                let names = path.split('.').filter_map(|step| step.split('[').next()).map(String::from);
+                Sketch { text: format!("{label}x"), holes: vec![(label.len(), names.collect())] }
+            }
         };
-        outputs.into_iter().map(slot).collect()
+        let slot = |(at, path): (usize, Vec<String>)| {
+            let (variable, fields) = path.split_first()?;
+            Some(Self {
+                variable: variable.clone(),
+                fields: fields.to_vec(),
+                before: text[text.floor_char_boundary(at.saturating_sub(CONTEXT_BYTES))..at].into(),
+                after: text[at + 1..text.floor_char_boundary(at + CONTEXT_BYTES)].into(),
+            })
+        };
+        holes.into_iter().filter_map(slot).collect()
     }
 
     /// The secrets that it makes of the value of a variable.
     pub fn secrets_of(&self, variable: &str, value: &Value) -> Vec<String> {
         let mut texts = Vec::new();
-        if self.variables.iter().any(|it| it == variable) {
-            texts_under(&self.field, value, variable == self.field, &mut texts);
+        if self.variable == variable {
+            texts_under(&self.fields, value, true, &mut texts);
         }
         texts.into_iter().flat_map(|text| self.secrets_in(text)).collect()
     }
@@ -76,37 +72,31 @@ impl Slot {
     }
 }
 
-/// A template's text with one letter for each action that prints, and what each of those prints.
-fn sketch(template: &str) -> (String, Vec<Output<'_>>) {
-    let is_silent =
-        |action: &str| regex!(r"^(?:if|else|end|range|with|define|/\*)(?:\W|$)|^\$\w* *:?=").is_match(action);
-    let (mut text, mut outputs, mut done, mut latest) = (String::new(), Vec::new(), 0, None);
-    for found in regex!(r"(?s)\s*\{\{-\s.*?\}\}|\{\{.*?\}\}").find_iter(template) {
-        text += &template[done..found.start()];
-        done = found.end();
-        let action = found.as_str().trim_matches(|c: char| c.is_whitespace() || "{}-".contains(c));
-        let field = regex!(r"(?:\.\w+)+").find(action).and_then(|chain| fields_in(chain.as_str()).last());
-        if is_silent(action) {
-            latest = field.or(latest);
-        } else {
-            // A bare `.` or `$item` is what was last ranged over or assigned.
-            outputs.extend(field.or(latest).map(|field| Output { at: text.len(), field }));
-            text.push('x');
-        }
-    }
-    (text + &template[done..], outputs)
+/// A template that does not parse still shows what its author means to put where: each action's first field.
+fn sketch(template: &str) -> Sketch {
+    let simplified = |action: &Captures| {
+        let fields = regex!(r"(?:\.[[:alpha:]_][[:word:]]*)+").find(&action[1]);
+        let is_condition = regex!(r"^[\s-]*(?:if|else)\s").is_match(&action[1]);
+        fields.filter(|_| !is_condition).map(|it| format!("{{{{ {} }}}}", it.as_str())).unwrap_or_default()
+    };
+    let lenient = || regex!(r"(?s)\{\{(.*?)(?:\}\}|\z)").replace_all(template, simplified);
+    let parsed = Template::parse(template, Dialect::Patch).or_else(|_| Template::parse(&lenient(), Dialect::Patch));
+    parsed.map(|template| template.sketch()).unwrap_or_default()
 }
 
-fn fields_in(template: &str) -> impl Iterator<Item = &str> {
-    regex!(r"\.\w+").find_iter(template).map(|found| &found.as_str()[1..])
-}
-
-fn texts_under<'a>(field: &str, value: &'a Value, is_inside: bool, texts: &mut Vec<&'a str>) {
+/// The texts to which the names lead, through any items and entries between them. A text that is reached early is one
+/// that a function takes apart.
+fn texts_under<'a>(names: &[String], value: &'a Value, is_named: bool, texts: &mut Vec<&'a str>) {
     match value {
-        Value::String(text) if is_inside => texts.push(text),
-        Value::Array(items) => items.iter().for_each(|item| texts_under(field, item, is_inside, texts)),
+        Value::String(text) if is_named => texts.push(text),
+        Value::Array(items) => items.iter().for_each(|item| texts_under(names, item, is_named, texts)),
         Value::Object(parts) => {
-            parts.iter().for_each(|(name, part)| texts_under(field, part, is_inside || name == field, texts));
+            for (name, part) in parts {
+                match names.split_first() {
+                    Some((first, rest)) if first == name => texts_under(rest, part, true, texts),
+                    _ => texts_under(names, part, names.is_empty(), texts),
+                }
+            }
         }
         _ => {}
     }

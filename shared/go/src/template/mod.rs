@@ -12,6 +12,7 @@ mod functions;
 mod limits;
 mod number;
 pub mod outline;
+mod sketch;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ use std::collections::BTreeSet;
 pub use error::{ErrorKind, TemplateError};
 #[cfg(any(test, feature = "testing"))]
 pub use functions::names_and_arities;
+pub use sketch::Sketch;
 
 /// Which functions exist, and what a missing key means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +115,11 @@ impl Template {
     /// What it may read and decide, on any data.
     pub fn outline(&self) -> outline::Outline {
         outline::outline_of(self)
+    }
+
+    /// What it may print, on any data.
+    pub fn sketch(&self) -> Sketch {
+        sketch::sketch_of(self)
     }
 
     /// Whether a template of this text may read a key that it does not spell: it has a `.` or `$` with no field.
