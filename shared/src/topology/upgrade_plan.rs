@@ -7,9 +7,6 @@ use crate::base::release::{Behaviour, Release};
 use crate::load::installation::{Installation, Provider};
 use crate::load::model::{Class, KubernetesVersion as Version};
 
-/// How many minor releases a kubelet may lag behind its control plane.
-const MAX_SKEW: usize = 3;
-
 /// An extension is asked again after each step, and may put another in every time.
 const MOST_PLANS: usize = 40;
 
@@ -158,7 +155,7 @@ fn checked(mut plan: Plan, plane: &Version, oldest: Option<&Version>, target: &V
     }
     check_workers(oldest, &plan.workers, &route)?;
     let mut legs = std::iter::once(oldest).chain(&plan.workers).zip(&plan.workers);
-    if let Some((from, to)) = legs.find(|(from, to)| to.minor().saturating_sub(from.minor()) > MAX_SKEW as u64) {
+    if let Some((from, to)) = legs.find(|(from, to)| to.minor().saturating_sub(from.minor()) > Version::MAX_SKEW) {
         return Err(format!("the workers cannot go from {from} to {to} in one step"));
     }
     if plan.workers.last() != Some(target) {
@@ -236,7 +233,7 @@ fn worker_steps(oldest: &Version, route: &[&Version], target: &Version) -> Optio
         return None;
     }
     let mut steps = Vec::new();
-    for minor in (oldest.minor()..target.minor()).step_by(MAX_SKEW).skip(1) {
+    for minor in (oldest.minor()..target.minor()).step_by(Version::MAX_SKEW as usize).skip(1) {
         steps.push((*route.iter().rfind(|version| version.minor() == minor)?).clone());
     }
     steps.push(target.clone());

@@ -10,6 +10,9 @@ use semver::Version;
 pub(crate) struct KubernetesVersion(Version);
 
 impl KubernetesVersion {
+    /// How many minor releases a kubelet may lag behind its control plane, from v1.28 on.
+    pub const MAX_SKEW: u64 = 3;
+
     /// A `v` and then a strict semantic version.
     pub fn parse(text: &str) -> Option<Self> {
         text.strip_prefix('v')?.parse().ok().map(Self)

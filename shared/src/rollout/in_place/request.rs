@@ -19,9 +19,8 @@ use crate::rollout::kubeadm_config::DesiredConfig;
 use crate::rollout::machine::Machine;
 use crate::rollout::machine_parts::MachineParts;
 
-/// The most minor releases that one step of an upgrade can take a control plane, and workers.
+/// The most minor releases that one step of an upgrade can take a control plane.
 const PLANE_STEP: u64 = 1;
-const WORKER_STEP: u64 = 3;
 
 const REVISION: &str = "machinedeployment.clusters.x-k8s.io/revision";
 const NEW_HASH: &str = "new";
@@ -82,7 +81,7 @@ impl Sides {
                 objects.push((key, [trimmed(&view.settled(old)?.value), trimmed(&view.settled(new)?.value)]));
             }
         }
-        is_one_step(set.version(), owner.version(), WORKER_STEP)
+        is_one_step(set.version(), owner.version(), KubernetesVersion::MAX_SKEW)
             .then_some(Self { objects, content: "spec.template.spec" })
     }
 

@@ -5,14 +5,13 @@ use capi_check_schema::syntax::label_faults;
 use capi_check_schema::{Schema, Violation, ViolationKind};
 use serde_json::{Value, json};
 
-use super::obstacle::{Configuration, Obstacle};
+use super::obstacle::{Cause, Configuration, Obstacle};
 use crate::admit::webhooks::Context;
 use crate::base::json::Json;
 use crate::base::kinds::KUBEADM_CONFIG;
 use crate::load::api::convert::ApiVersion;
 use crate::load::api::kubeadm_spec;
 use crate::load::before_after::{ApiObject, BeforeAfter};
-use crate::report::codes::readiness::CLONE_REFUSED;
 
 /// What is wrong with a copy.
 struct Refusal {
@@ -109,5 +108,5 @@ impl Refusal {
 fn obstacle(source: &ApiObject, path: FieldPath, kind: &str, clause: &str) -> Obstacle {
     let fault = format!("the API server refuses the {kind} that is cloned from it ({clause})");
     let help = format!("correct that field of {} {}", source.kind().name, source.name());
-    Obstacle::new(&CLONE_REFUSED, source, path, fault, help)
+    Obstacle::new(Cause::RefusedClone, source, path, fault, help)
 }

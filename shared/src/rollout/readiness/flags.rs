@@ -3,12 +3,11 @@
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
-use super::obstacle::{Configuration, Obstacle};
+use super::obstacle::{Cause, Configuration, Obstacle};
 use super::removed::Component::{self, ApiServer, ControllerManager, Kubeadm, Kubelet, Scheduler};
 use super::removed::{Setting, refused_from};
 use crate::base::json::Json;
 use crate::load::model::KubernetesVersion;
-use crate::report::codes::readiness::REMOVED_FLAG;
 
 /// What the new Machines do.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,6 +18,7 @@ pub(super) enum Duty {
 }
 
 const INIT_KUBELET: &str = "initConfiguration.nodeRegistration.kubeletExtraArgs";
+const TO_EXTERNAL: &str = "run the cloud's own controller manager and set cloud-provider to external";
 
 /// Where each provider's configuration has the arguments of a component, by the start of its kinds.
 const PLACES: &[(&str, &str, Component)] = &[
@@ -66,10 +66,16 @@ pub(super) fn find(configuration: &Configuration, version: &str, duty: Duty) -> 
         }
         let arguments = arguments(configuration.value().at(place));
         let is_emulating = arguments.iter().any(|argument| argument.name == "emulated-version");
+        let is_waived = |setting| match setting {
+            // A gate's lock follows the emulated version.
+            Setting::GateSetTo(_) => is_emulating,
+            Setting::GatedCloudProvider => (arguments.iter().flat_map(|it| settings(component, it, version.minor())))
+                .any(|it| it == (Setting::GateSetTo(false), "DisableCloudProviders")),
+            _ => false,
+        };
         for argument in &arguments {
             for (setting, name) in settings(component, argument, version.minor()) {
-                // A gate's lock follows the emulated version.
-                if is_emulating && matches!(setting, Setting::GateSetTo(_)) {
+                if is_waived(setting) {
                     continue;
                 }
                 let Some(minor) = refused_from(setting, name).filter(|minor| *minor <= version.minor()) else {
@@ -77,8 +83,14 @@ pub(super) fn find(configuration: &Configuration, version: &str, duty: Duty) -> 
                 };
                 let path = configuration.at.fields(place).join(&argument.path);
                 let (fault, help) = in_words(component, setting, name, minor);
-                let obstacle = Obstacle::new(&REMOVED_FLAG, &configuration.object, path, fault, help);
-                found.push(Obstacle { unless: unless(configuration, duty, (place, component), name), ..obstacle });
+                let cause = Cause::Setting(component, setting, name.into());
+                // A command or a patch that takes out a cloud provider names the flag.
+                let is_value = matches!(setting, Setting::CloudProvider | Setting::GatedCloudProvider);
+                let unless = match (component, setting) {
+                    (Kubelet, Setting::GatedCloudProvider) => Some("its configuration file turns that gate off"),
+                    _ => unless(configuration, duty, (place, component), if is_value { argument.name } else { name }),
+                };
+                found.push(Obstacle { unless, ..Obstacle::new(cause, &configuration.object, path, fault, help) });
             }
         }
     }
@@ -111,6 +123,10 @@ fn settings<'a>(component: Component, argument: &Argument<'a>, minor: u64) -> Ve
         (ApiServer, "enable-admission-plugins" | "disable-admission-plugins") => {
             items.map(|plugin| (Setting::AdmissionPlugin, plugin)).collect()
         }
+        (ControllerManager | Kubelet, "cloud-provider") => {
+            let is_gone = refused_from(Setting::CloudProvider, argument.value).is_some_and(|from| from <= minor);
+            vec![(if is_gone { Setting::CloudProvider } else { Setting::GatedCloudProvider }, argument.value)]
+        }
         (_, "feature-gates") => items.filter_map(|item| item.split_once('=')).map(|it| gate(it, minor)).collect(),
         (_, flag) => vec![(Setting::Flag(component), flag)],
     }
@@ -129,6 +145,10 @@ fn in_words(component: Component, setting: Setting, name: &str, minor: u64) -> (
     let (refused, remedy) = match setting {
         Setting::Flag(_) => (format!("has no flag --{name}"), format!("remove the argument {name}")),
         Setting::AdmissionPlugin => (format!("has no admission plugin {name}"), format!("remove the plugin {name}")),
+        Setting::CloudProvider => (format!("has no built-in cloud provider {name}"), TO_EXTERNAL.into()),
+        Setting::GatedCloudProvider => {
+            (format!("refuses the cloud provider {name} under the gate DisableCloudProviders"), TO_EXTERNAL.into())
+        }
         Setting::Gate | Setting::KubeadmGate => {
             (format!("has no feature gate {name}"), format!("remove the gate {name}"))
         }

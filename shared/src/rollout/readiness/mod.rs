@@ -15,7 +15,7 @@ pub(super) use workers_left::no_workers_left;
 
 use self::demand::Demand;
 use self::flags::Duty;
-use self::obstacle::{Configuration, Obstacle};
+use self::obstacle::{Cause, Configuration, Obstacle};
 use self::secrets::Secrets;
 use super::cluster_view::{ClusterView, place};
 use super::owner_plan::OwnerPlan;
@@ -112,7 +112,7 @@ fn weigh(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerPlan, demand
         return;
     }
     let old = if has_witness(target, plan) { obstacles_before(view, target) } else { Vec::new() };
-    for obstacle in obstacles.iter_mut().filter(|it| it.fault.code == &REMOVED_FLAG && it.is_among(&old)) {
+    for obstacle in obstacles.iter_mut().filter(|it| matches!(it.cause, Cause::Setting(..)) && it.is_among(&old)) {
         obstacle.unless = Some("its build accepts it, as those of the running Machines seem to");
     }
     // A provider's pool replaces its nodes in its own way.

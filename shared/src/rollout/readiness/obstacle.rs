@@ -3,19 +3,34 @@
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
+use super::removed::{Component, Setting};
 use crate::load::before_after::ApiObject;
 use crate::load::field_error::FieldError;
 use crate::load::model::Reference;
 use crate::load::owners::MachineOwner;
-use crate::report::Code;
+use crate::report::codes::readiness::{BOOTSTRAP_SECRET_MISSING, CLONE_REFUSED, REMOVED_FLAG};
 
 pub(super) struct Obstacle {
+    pub cause: Cause,
     /// The object that has the fault.
     pub object: ApiObject,
     /// Its message is a clause, which the consequence is added to.
     pub fault: FieldError,
     /// What we cannot see, and may let the Machines come up after all. It follows "unless".
     pub unless: Option<&'static str>,
+}
+
+/// What an obstacle is, wherever it is written.
+#[derive(PartialEq, Eq)]
+pub(super) enum Cause {
+    /// With its name.
+    Setting(Component, Setting, String),
+    /// One that is missing, or else lacks the key.
+    Secret {
+        name: String,
+        key: Option<String>,
+    },
+    RefusedClone,
 }
 
 /// An owner's bootstrap configuration: a part of itself, of a template, or of a pool's own object.
@@ -25,13 +40,17 @@ pub(super) struct Configuration {
 }
 
 impl Obstacle {
-    pub fn new(code: &'static Code, object: &ApiObject, path: FieldPath, fault: String, help: String) -> Self {
-        let fault = FieldError::new(code, path, fault).help(help);
-        Self { object: object.clone(), fault, unless: None }
+    pub fn new(cause: Cause, object: &ApiObject, path: FieldPath, fault: String, help: String) -> Self {
+        let code = match cause {
+            Cause::Setting(..) => &REMOVED_FLAG,
+            Cause::Secret { .. } => &BOOTSTRAP_SECRET_MISSING,
+            Cause::RefusedClone => &CLONE_REFUSED,
+        };
+        Self { cause, object: object.clone(), fault: FieldError::new(code, path, fault).help(help), unless: None }
     }
 
     pub fn is_among(&self, others: &[Self]) -> bool {
-        others.iter().any(|other| other.fault.message == self.fault.message)
+        others.iter().any(|other| other.cause == self.cause)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
-use Setting::{AdmissionPlugin, Flag, Gate, GateSetTo, KubeadmGate};
+use Setting::{AdmissionPlugin, CloudProvider, Flag, Gate, GateSetTo, GatedCloudProvider, KubeadmGate};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, derive_more::Display)]
 pub(super) enum Component {
@@ -24,6 +24,10 @@ pub(super) enum Component {
 pub(super) enum Setting {
     Flag(Component),
     AdmissionPlugin,
+    /// A value of `--cloud-provider` that names one of those that were built in.
+    CloudProvider,
+    /// The same while it is still there, behind the gate `DisableCloudProviders`.
+    GatedCloudProvider,
     KubeadmGate,
     /// A feature gate of any other component.
     Gate,
@@ -43,14 +47,16 @@ pub(super) fn refused_from(setting: Setting, name: &str) -> Option<u64> {
 /// The names are apart by spaces. The rows of 24 include what went earlier.
 type Row = (u64, Setting, &'static str);
 
+const KLOG_FLAGS: &str = "add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size \
+    logtostderr one-output skip-headers skip-log-headers stderrthreshold";
+
 #[rustfmt::skip]
 const TABLE: &[Row] = &[
     (24, Flag(ApiServer), "address deserialization-cache-size enable-swagger-ui
         experimental-encryption-provider-config insecure-bind-address insecure-port kubelet-https port
         target-ram-mb"),
     (25, Flag(ApiServer), "service-account-api-audiences"),
-    (26, Flag(ApiServer), "add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size
-        logtostderr one-output skip-headers skip-log-headers stderrthreshold"),
+    (26, Flag(ApiServer), KLOG_FLAGS),
     (27, Flag(ApiServer), "master-service-namespace"),
     (29, Flag(ApiServer), "identity-lease-duration-seconds identity-lease-renew-interval-seconds"),
     (31, Flag(ApiServer), "cloud-provider-gce-l7lb-src-cidrs"),
@@ -58,21 +64,18 @@ const TABLE: &[Row] = &[
     (24, Flag(ControllerManager), "address horizontal-pod-autoscaler-use-rest-clients port"),
     (25, Flag(ControllerManager), "deleting-pods-burst deleting-pods-qps experimental-cluster-signing-duration
         register-retry-count"),
-    (26, Flag(ControllerManager), "add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size
-        logtostderr one-output skip-headers skip-log-headers stderrthreshold"),
+    (26, Flag(ControllerManager), KLOG_FLAGS),
     (27, Flag(ControllerManager), "enable-taint-manager pod-eviction-timeout"),
     (31, Flag(ControllerManager), "cloud-provider-gce-lb-src-cidrs horizontal-pod-autoscaler-downscale-delay
         horizontal-pod-autoscaler-upscale-delay volume-host-allow-local-loopback volume-host-cidr-denylist"),
     (24, Flag(Scheduler), "address policy-config-file port scheduler-name"),
-    (26, Flag(Scheduler), "add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size
-        logtostderr one-output skip-headers skip-log-headers stderrthreshold"),
+    (26, Flag(Scheduler), KLOG_FLAGS),
     (29, Flag(Scheduler), "lock-object-name lock-object-namespace"),
     (24, Flag(Kubelet), "cni-bin-dir cni-cache-dir cni-conf-dir docker-endpoint dynamic-config-dir
         experimental-check-node-capabilities-before-mount image-pull-progress-deadline network-plugin
         network-plugin-mtu non-masquerade-cidr"),
     (25, Flag(Kubelet), "experimental-kernel-memcg-notification"),
-    (26, Flag(Kubelet), "add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size
-        logtostderr one-output skip-headers skip-log-headers stderrthreshold"),
+    (26, Flag(Kubelet), KLOG_FLAGS),
     (27, Flag(Kubelet), "container-runtime master-service-namespace"),
     (30, Flag(Kubelet), "azure-container-registry-config"),
     (31, Flag(Kubelet), "iptables-drop-bit iptables-masquerade-bit keep-terminated-pod-volumes"),
@@ -81,6 +84,11 @@ const TABLE: &[Row] = &[
     (25, AdmissionPlugin, "PodSecurityPolicy"),
     (30, AdmissionPlugin, "SecurityContextDeny"),
     (31, AdmissionPlugin, "PersistentVolumeLabel"),
+    (26, CloudProvider, "openstack"),
+    (27, CloudProvider, "aws"),
+    (29, GatedCloudProvider, "azure gce vsphere"),
+    (30, CloudProvider, "azure vsphere"),
+    (31, CloudProvider, "gce"),
     (24, KubeadmGate, "IPv6DualStack"),
     (29, KubeadmGate, "UnversionedKubeletConfigMap"),
     (31, KubeadmGate, "UpgradeAddonsBeforeControlPlane"),

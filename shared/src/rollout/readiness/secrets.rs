@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::obstacle::{Configuration, Obstacle};
+use super::obstacle::{Cause, Configuration, Obstacle};
 use crate::base::kinds::{CLUSTER, CRD, SECRET, SNAPSHOT};
 use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::manifest::Object;
@@ -11,7 +11,6 @@ use crate::load::owners::{MachineOwner, SecretNeed};
 use crate::load::secret::is_valid_key;
 use crate::load::secret::keys::SecretKeys;
 use crate::load::state::State;
-use crate::report::codes::readiness::BOOTSTRAP_SECRET_MISSING;
 
 /// Azure's provider makes a Secret with this suffix for each of its templates, once the template is stored.
 const MADE_FOR_A_TEMPLATE: &str = "-azure-json";
@@ -47,26 +46,35 @@ impl Secrets<'_> {
             None if is_deleted => SecretKeys::Absent,
             None => SecretKeys::recorded(self.state, namespace, name)?,
         };
-        let (fault, help, unless) = match keys {
+        let (key, fault, help, unless) = match keys {
             SecretKeys::Absent if is_deleted => {
-                (format!("Secret {name} is deleted"), format!("keep Secret {name}, or refer to another"), None)
+                (None, format!("Secret {name} is deleted"), format!("keep Secret {name}, or refer to another"), None)
             }
             // A controller makes these in its own time.
             SecretKeys::Absent if name.ends_with(MADE_FOR_A_TEMPLATE) => return None,
             SecretKeys::Absent if mention::cluster_of_secret(name).is_some_and(|it| self.is_a_cluster(it)) => {
                 return None;
             }
-            SecretKeys::Absent => {
-                (format!("Secret {name} does not exist"), format!("create Secret {name}, or correct the name"), None)
-            }
+            SecretKeys::Absent => (
+                None,
+                format!("Secret {name} does not exist"),
+                format!("create Secret {name}, or correct the name"),
+                None,
+            ),
             SecretKeys::Present(keys) => {
                 let key = need.lacking(&keys)?;
                 let help = format!("add the key {key} to Secret {name}, or correct the reference");
-                (format!("Secret {name} has no key {key}"), help, self.doubt_of_keys(need, stored, &keys))
+                (
+                    Some(key.to_string()),
+                    format!("Secret {name} has no key {key}"),
+                    help,
+                    self.doubt_of_keys(need, stored, &keys),
+                )
             }
         };
         let unless = unless.or_else(|| self.may_be_supplied(need).then_some("the operator that names it supplies it"));
-        Some(Obstacle { unless, ..Obstacle::new(&BOOTSTRAP_SECRET_MISSING, holder, need.path.clone(), fault, help) })
+        let cause = Cause::Secret { name: name.to_string(), key };
+        Some(Obstacle { unless, ..Obstacle::new(cause, holder, need.path.clone(), fault, help) })
     }
 
     fn is_a_cluster(&self, name: &str) -> bool {

@@ -23,7 +23,7 @@ impl Skew {
     }
 
     fn is_too_old(self) -> bool {
-        self.plane.saturating_sub(self.own) > if self.plane < 28 { 2 } else { 3 }
+        self.plane.saturating_sub(self.own) > if self.plane < 28 { 2 } else { KubernetesVersion::MAX_SKEW }
     }
 
     fn hinders_joining(self, uses_kubeadm: bool) -> bool {

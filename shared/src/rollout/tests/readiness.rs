@@ -59,6 +59,37 @@ fn what_the_target_has_removed_holds_the_control_plane_and_the_workers_behind_it
 }
 
 #[test]
+fn a_built_in_cloud_provider_stops_new_machines_once_it_is_gone() {
+    let upgraded = |base: &Objects, from: u64| {
+        let [old, new] = [from, from + 1].map(|minor| at(base, &format!("v1.{minor}.1")));
+        told(&between(&old, &new), "removed-flag")
+    };
+    let (held, rolled) = ("controlPlane held 3; web held 4", "controlPlane replace 3; web replace 4");
+    let manager = |cloud| with_argument("controllerManager", "cloud-provider", cloud);
+    let gate = json!({"name": "feature-gates", "value": "DisableCloudProviders=false"});
+    let ungated = |cloud| {
+        manager(cloud).set(
+            KCP,
+            "spec.kubeadmConfigSpec.clusterConfiguration.controllerManager.extraArgs.1",
+            gate.clone(),
+        )
+    };
+    let kubelet = |cloud: &str| plain().set(TEMPLATE, KUBELET, json!([{"name": "cloud-provider", "value": cloud}]));
+    for (base, from, moves, severity) in [
+        (manager("aws"), 25, rolled, None),
+        (manager("aws"), 26, held, Some(Severity::Error)),
+        (manager("external"), 30, rolled, None),
+        (manager("azure"), 28, held, Some(Severity::Error)),
+        (ungated("azure"), 28, rolled, None),
+        (ungated("azure"), 29, held, Some(Severity::Error)),
+        (kubelet("openstack"), 25, "controlPlane replace 3; web held 4", Some(Severity::Error)),
+        (kubelet("vsphere"), 28, rolled, Some(Severity::Warning)),
+    ] {
+        assert_eq!(upgraded(&base, from), (moves.to_owned(), Vec::from_iter(severity)), "from v1.{from}");
+    }
+}
+
+#[test]
 fn a_held_rollout_passes_no_gate_although_its_error_is_ignored() {
     let base = at(&with_argument("apiServer", "cloud-provider", "external"), "v1.32.4");
     let mut report = between(&base, &at(&base, "v1.33.1"));
