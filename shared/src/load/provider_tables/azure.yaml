@@ -23,6 +23,11 @@ kinds:
     pace: {surge: spec.strategy.rollingUpdate.maxSurge, unavailable: spec.strategy.rollingUpdate.maxUnavailable}
     # azure/scope/machinepool.go: setProvisioningStateAndConditions. machinepoolmachine.go: UpdateInstanceStatus.
     progress: {updating: {name: ScaleSetModelUpdated, is: false}, currentFlag: latestModelApplied}
+    # internal/exp/webhooks/azuremachinepool_webhook.go: validateStrategy.
+    invalid:
+      - field: spec.strategy.rollingUpdate.maxSurge
+        why: with maxSurge and maxUnavailable both 0 no node could be replaced
+        when: {is: {spec.strategy.rollingUpdate.maxSurge: [0], spec.strategy.rollingUpdate.maxUnavailable: [0]}}
     rules:
       - {effect: refused, fields: [spec.template.disableVMBootstrapExtension], edits: [changed, removed]}
       - {effect: refused, fields: [spec.systemAssignedIdentityRole.name], edits: [changed]}

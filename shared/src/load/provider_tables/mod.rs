@@ -65,7 +65,7 @@ impl<'a> Table<'a> {
         installation.users_tables.iter().find_map(|it| in_provider(it, true)).or_else(built_in)
     }
 
-    fn holds_for(&self, api_version: &str) -> bool {
+    pub fn holds_for(&self, api_version: &str) -> bool {
         let version = api_version.rsplit('/').next();
         self.rules.versions.is_empty() || self.rules.versions.iter().any(|listed| Some(&**listed) == version)
     }

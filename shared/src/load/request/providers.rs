@@ -54,6 +54,9 @@ wire! {
         /// For each edited field the first rule that fits counts. With none the effect is unknown.
         #[serde(default)]
         pub rules: Vec<FieldRule>,
+        /// The objects that its webhook refuses, whether they are new or edited.
+        #[serde(default)]
+        pub invalid: Vec<InvalidObject>,
         /// Where this does not hold, what would replace nodes reaches only future ones.
         #[serde(default)]
         pub replaces_only_if: FieldTests,
@@ -66,6 +69,17 @@ wire! {
         pub progress: PoolProgress,
         /// How two of its API versions compare. Without it, an edit that comes with a move is unknown.
         pub conversion: Option<Conversion>,
+    }
+
+    /// Values that a webhook refuses together.
+    #[serde(deny_unknown_fields)]
+    pub struct InvalidObject {
+        /// What holds of such an object, with its defaults filled in.
+        pub when: FieldTests,
+        /// The field to point at.
+        pub field: FieldPattern,
+        /// The reason to show.
+        pub why: String,
     }
 
     /// Two API versions whose specs have the same fields, but for those that are listed.

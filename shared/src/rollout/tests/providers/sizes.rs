@@ -70,3 +70,12 @@ fn the_pace_is_the_pools_own_and_absent_where_no_field_says() {
         assert_eq!((report.summary.replace, report.owners[0].pace), (20, expected), "{kind} {spec}");
     }
 }
+
+#[test]
+fn azure_refuses_a_new_scale_set_that_could_replace_no_node() {
+    for (pace, is_admitted) in [("{maxSurge: 0}", false), ("{maxSurge: 0, maxUnavailable: 1}", true), ("{}", true)] {
+        let files = elsewhere("AzureMachinePool", &format!("{{strategy: {{rollingUpdate: {pace}}}}}"));
+        let report = run(crate::validate, &files, &Objects::default(), None, "v1.13");
+        assert_eq!(report.admitted, is_admitted, "{pace}: {:?}", report.findings);
+    }
+}
