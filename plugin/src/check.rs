@@ -101,9 +101,8 @@ pub(crate) fn render(args: ManifestArgs) -> Result<Answer> {
 
 fn path_of(source: Source) -> Option<PathBuf> {
     match source {
-        Source::Path(path) | Source::Kustomize(path) | Source::Flux(path) | Source::ArgoCd(path) => Some(path),
         Source::Chart(chart) => chart.values.last().cloned().or(Some(chart.location)),
-        Source::Command(_) => None,
+        other => other.path().map(PathBuf::from),
     }
 }
 

@@ -8,15 +8,17 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 
 use super::file::{Checked, Release, Sources, Target};
+use super::flag::Flag;
 use crate::files::STDIN;
 use crate::output::Saved;
 use crate::sources::args::SourceArgs;
 use crate::sources::{Chart, Recipe};
 
 /// Any of these on the command line stands for all of a target's sources.
-pub(super) const SOURCES: [&str; 6] = ["filename", "kustomize", "chart", "flux", "argocd", "render"];
+pub(super) const SOURCES: [Flag; 6] =
+    [Flag::Filename, Flag::Kustomize, Flag::Chart, Flag::Flux, Flag::Argocd, Flag::Render];
 /// These add to a target's. Any other flag replaces its key.
-const ADDED: [&str; 3] = ["exclude", "var", "vars-from"];
+const ADDED: [Flag; 3] = [Flag::Exclude, Flag::Var, Flag::VarsFrom];
 
 /// Flags by their long names, in order.
 #[derive(Clone, Default)]
@@ -46,8 +48,8 @@ impl Flags {
         flags
     }
 
-    pub fn add(&mut self, name: &str, values: impl IntoIterator<Item = impl AsRef<OsStr>>) {
-        self.0.extend(values.into_iter().map(|value| (name.into(), Some(value.as_ref().into()))));
+    pub fn add(&mut self, name: impl ToString, values: impl IntoIterator<Item = impl AsRef<OsStr>>) {
+        self.0.extend(values.into_iter().map(|value| (name.to_string(), Some(value.as_ref().into()))));
     }
 
     pub fn switch(&mut self, name: &str, is_on: bool) {
@@ -56,21 +58,21 @@ impl Flags {
         }
     }
 
-    /// The first of `names` that is here.
-    pub fn any_of<'a>(&self, names: &[&'a str]) -> Option<&'a str> {
-        names.iter().copied().find(|name| self.has(name))
+    /// The first of `flags` that is here.
+    pub fn any_of(&self, flags: &[Flag]) -> Option<Flag> {
+        flags.iter().copied().find(|flag| self.has(*flag))
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|(other, _)| other == name)
+    pub fn has(&self, flag: Flag) -> bool {
+        self.0.iter().any(|(name, _)| flag.is(name))
     }
 
-    pub fn value(&self, name: &str) -> Option<&str> {
-        self.0.iter().find(|(other, _)| other == name)?.1.as_ref()?.to_str()
+    pub fn value(&self, flag: Flag) -> Option<&str> {
+        self.0.iter().find(|(name, _)| flag.is(name))?.1.as_ref()?.to_str()
     }
 
-    pub fn remove(&mut self, names: &[&str]) {
-        self.0.retain(|(name, _)| !names.contains(&name.as_str()));
+    pub fn remove(&mut self, flags: &[Flag]) {
+        self.0.retain(|(name, _)| !flags.iter().any(|flag| flag.is(name)));
     }
 
     pub fn only(&self, names: &[&str]) -> Self {
@@ -81,7 +83,8 @@ impl Flags {
         if given.any_of(&SOURCES).is_some() {
             self.remove(&SOURCES);
         }
-        self.0.retain(|(name, _)| ADDED.contains(&name.as_str()) || !given.has(name));
+        let is_given = |name: &String| given.0.iter().any(|(other, _)| other == name);
+        self.0.retain(|(name, _)| ADDED.iter().any(|flag| flag.is(name)) || !is_given(name));
         self.0.extend_from_slice(&given.0);
         self
     }

@@ -3,6 +3,7 @@
 mod coverage;
 mod deciding;
 mod file;
+mod flag;
 mod flags;
 mod run;
 #[cfg(test)]
@@ -19,6 +20,7 @@ use crate::Status;
 use crate::args::Cli;
 use crate::sources::args::MANIFESTS;
 pub(crate) use file::{Release, Sources, Target};
+use flag::Flag;
 use flags::{Flags, SOURCES};
 
 pub(crate) const FILE_NAME: &str = "capi-check.yaml";
@@ -58,10 +60,10 @@ pub(crate) fn run(words: &[OsString], parsed: &Result<ArgMatches, clap::Error>) 
     let Some(command) = root.find_subcommand(name) else { return Ok(None) };
     let (args, given) = (ConfigArgs::from_arg_matches(matches)?, Flags::given(command, matches, None));
     let is_asked_for = args.config.is_some() || !args.target.is_empty();
-    if !is_asked_for && (given.any_of(&SOURCES).is_some() || given.has("delete")) {
+    if !is_asked_for && (given.any_of(&SOURCES).is_some() || given.has(Flag::Delete)) {
         return Ok(None);
     }
-    match deciding::settings(&args, given.value("base-ref").or(given.value("previous-ref")))? {
+    match deciding::settings(&args, given.value(Flag::BaseRef).or(given.value(Flag::PreviousRef)))? {
         Some(settings) => run::targets(&settings, &args.target, command, matches).map(Some),
         None if args.config.is_some() => bail!("there is no {}", args.config.unwrap_or_default().display()),
         None => bail!(

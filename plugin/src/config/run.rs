@@ -10,18 +10,19 @@ use clap::{ArgMatches, Args, CommandFactory, FromArgMatches};
 
 use super::deciding::Settings;
 use super::file::Target;
+use super::flag::Flag;
 use super::flags::{Flags, SOURCES, refusal};
 use super::{FILE_NAME, coverage};
 use crate::Status;
-use crate::args::{Cli, Command};
+use crate::args::{Cli, Command, ManifestArgs, PlanArgs};
 use crate::check::{self, Answer};
 use crate::files::{self, real_path};
 use crate::output::{Outcome, OutputArgs, Several};
 
 /// Each of these speaks of one management cluster.
-const FOR_ONE_TARGET: [&str; 4] = ["base", "previous", "delete", "context"];
+const FOR_ONE_TARGET: [Flag; 4] = [Flag::Base, Flag::Previous, Flag::Delete, Flag::Context];
 /// With one of these, a plan is against what runs.
-const CLUSTER_FLAGS: [&str; 2] = ["context", "kubeconfig"];
+const CLUSTER_FLAGS: [Flag; 2] = [Flag::Context, Flag::Kubeconfig];
 
 struct Run<'a> {
     settings: &'a Settings,
@@ -48,7 +49,7 @@ pub(super) fn targets(
     let given = Flags::given(command, matches, Some(&*here).filter(|here| *here != folder));
     // A pipeline with a job for each target has none yet for a new one, which would go unplanned.
     let is_new = |target: &Target| !settings.config.targets.iter().any(|known| known.name == target.name);
-    let is_for_one = [&SOURCES[..], &FOR_ONE_TARGET, &CLUSTER_FLAGS, &["state", "live", "dry-run"]]
+    let is_for_one = [&SOURCES[..], &FOR_ONE_TARGET, &CLUSTER_FLAGS, &[Flag::State, Flag::Live, Flag::DryRun]]
         .iter()
         .any(|it| given.any_of(it).is_some());
     let takes_new = command.get_name() == "plan" && !is_for_one;
@@ -68,7 +69,7 @@ pub(super) fn targets(
     // What a target that did not run would have read is not known, and the run fails as it is.
     let is_whole = run.is_plan() && answers.iter().all(Result::is_ok) && run.given.any_of(&SOURCES).is_none();
     let mut uncovered = Vec::new();
-    if is_whole && run.given.any_of(&["base", "previous"]).is_none() {
+    if is_whole && run.given.any_of(&[Flag::Base, Flag::Previous]).is_none() {
         let read: HashSet<_> =
             answers.iter().flatten().flat_map(|answer| &answer.read).map(|file| real_path(file)).collect();
         uncovered = coverage::uncovered(settings, read, &others)?;
@@ -104,7 +105,7 @@ impl Run<'_> {
     fn ensure_flags_fit(&self, targets: usize) -> Result<()> {
         let choose = format!("Choose one with --target: {}.", names(&self.settings.config.targets));
         ensure!(targets == 1 || self.subcommand != "render", "render prints one target's objects\n{choose}");
-        let snapshot = (self.is_plan() && self.is_given_a_snapshot()).then_some("state");
+        let snapshot = (self.is_plan() && self.is_given_a_snapshot()).then_some(Flag::State);
         let flag = self.given.any_of(&SOURCES).or(self.given.any_of(&FOR_ONE_TARGET)).or(snapshot);
         if let Some(flag) = flag.filter(|_| self.is_one_of_several) {
             bail!("--{flag} is for one management cluster\n{choose}");
@@ -114,13 +115,13 @@ impl Run<'_> {
 
     /// Beside a base, a state only lends what that lacks.
     fn is_given_a_snapshot(&self) -> bool {
-        self.given.has("state") && self.given.any_of(&["base", "base-ref"]).is_none()
+        self.given.has(Flag::State) && self.given.any_of(&[Flag::Base, Flag::BaseRef]).is_none()
     }
 
     fn implies_cluster(&self, target: &Target) -> bool {
-        let has_snapshot = self.given.has("state") || !target.state.is_empty();
+        let has_snapshot = self.given.has(Flag::State) || !target.state.is_empty();
         self.given.any_of(&CLUSTER_FLAGS).is_some()
-            || (!has_snapshot && self.given.any_of(&["previous", "previous-ref"]).is_some())
+            || (!has_snapshot && self.given.any_of(&[Flag::Previous, Flag::PreviousRef]).is_some())
     }
 
     /// A target that the change gives other sources is checked in both forms.
@@ -145,53 +146,49 @@ impl Run<'_> {
         for chart in &charts {
             files::outputs::check_inputs(chart.values.iter().chain([&chart.location]))?;
         }
-        let providers = self.settings.config.providers.clone();
-        match Cli::from_arg_matches(&matches)?.command {
-            Command::Plan(mut args) => {
-                args.change.sources.charts = charts;
-                args.common.providers = providers;
-                check::plan(args)
-            }
-            Command::Validate(mut args) => {
-                args.change.sources.charts = charts;
-                args.common.providers = providers;
-                check::validate(args)
-            }
-            Command::Render(mut args) => {
-                args.change.sources.charts = charts;
-                args.common.providers = providers;
-                check::render(args)
-            }
+        let mut command = Cli::from_arg_matches(&matches)?.command;
+        // No flag holds these.
+        if let Command::Plan(PlanArgs { change, common, .. })
+        | Command::Validate(ManifestArgs { change, common, .. })
+        | Command::Render(ManifestArgs { change, common, .. }) = &mut command
+        {
+            change.sources.charts = charts;
+            common.providers.clone_from(&self.settings.config.providers);
+        }
+        match command {
+            Command::Plan(args) => check::plan(args),
+            Command::Validate(args) => check::validate(args),
+            Command::Render(args) => check::render(args),
             _ => bail!("{} takes no target", self.subcommand),
         }
     }
 
     fn flags(&self, target: &Target) -> Result<Flags> {
         let mut own = target.flags(self.is_plan());
-        let asks_for_cluster =
-            self.given.any_of(&["live", "dry-run"]).is_some() || (self.is_plan() && self.implies_cluster(target));
+        let asks_for_cluster = self.given.any_of(&[Flag::Live, Flag::DryRun]).is_some()
+            || (self.is_plan() && self.implies_cluster(target));
         if asks_for_cluster {
-            own.remove(&["state"]);
+            own.remove(&[Flag::State]);
         }
         let mut flags = own.overridden_by(&self.given);
-        flags.remove(&["config", "base-ref"]);
-        flags.add("config", [&self.settings.place]);
+        flags.remove(&[Flag::Config, Flag::BaseRef]);
+        flags.add(Flag::Config, [&self.settings.place]);
 
         let is_live = asks_for_cluster || (self.is_plan() && target.is_live());
-        let needs_cluster = is_live || self.given.has("call-extensions");
+        let needs_cluster = is_live || self.given.has(Flag::CallExtensions);
         ensure!(
             !needs_cluster || !self.is_one_of_several || target.is_live(),
             "it names no context, so it would be compared with another target's cluster\nGive it one in {FILE_NAME}."
         );
-        if !self.is_plan() || self.given.has("base") {
+        if !self.is_plan() || self.given.has(Flag::Base) {
             return Ok(flags);
         }
-        let has_previous = self.given.any_of(&["previous", "previous-ref"]).is_some();
+        let has_previous = self.given.any_of(&[Flag::Previous, Flag::PreviousRef]).is_some();
         if is_live || target.has_state() || self.is_given_a_snapshot() || has_previous {
             match &self.settings.base_ref {
                 _ if has_previous => {}
-                Some(base_ref) => flags.add("previous-ref", [base_ref]),
-                None => flags.remove(&["prune"]),
+                Some(base_ref) => flags.add(Flag::PreviousRef, [base_ref]),
+                None => flags.remove(&[Flag::Prune]),
             }
             return Ok(flags);
         }
@@ -200,7 +197,7 @@ impl Run<'_> {
                 "there is nothing to plan against\nSet baseRef, state or context in {FILE_NAME}, or give --base-ref."
             );
         };
-        flags.add("base-ref", [base_ref]);
+        flags.add(Flag::BaseRef, [base_ref]);
         Ok(flags)
     }
 

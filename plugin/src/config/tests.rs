@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use capi_check::providers;
-use clap::CommandFactory;
 use clap::error::ErrorKind;
+use clap::{CommandFactory, ValueEnum};
 use regex::regex;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::file::{Config, Release, Sources, Target};
+use super::flag::Flag;
 use crate::args::Cli;
 
 fn schema() -> Value {
@@ -49,6 +50,7 @@ fn the_schema_has_the_keys_and_types_that_are_read() {
     assert_describes::<providers::ProviderRules>(&schema["definitions"]["provider"]);
     assert_describes::<providers::KindRules>(&schema["definitions"]["kind"]);
     assert_describes::<providers::FieldTests>(&schema["definitions"]["fieldTests"]);
+    assert_describes::<providers::InvalidObject>(&schema["definitions"]["invalidObject"]);
     assert_describes::<providers::PoolSize>(&schema["definitions"]["poolSize"]);
     assert_describes::<providers::PoolPace>(&schema["definitions"]["poolPace"]);
     assert_describes::<providers::PoolProgress>(&schema["definitions"]["poolProgress"]);
@@ -98,4 +100,14 @@ fn a_file_reads_as_people_save_it() {
                 maxReplace: 3\r\n  maxSpareHosts: 2\r\n- <<: *a\r\n  name: b\r\n";
     let words: Vec<_> = Config::parse(text, "f").unwrap().targets[1].flags(true).words().collect();
     assert_eq!(words, ["--filename=a", "--var=V=1.30", "--max-replace=3", "--max-spare-hosts=2"]);
+}
+
+#[test]
+fn each_flag_that_is_asked_about_exists() {
+    let root = Cli::command();
+    let arguments = root.get_subcommands().flat_map(clap::Command::get_arguments);
+    let names: Vec<_> = arguments.filter_map(clap::Arg::get_long).collect();
+    for flag in Flag::value_variants() {
+        assert!(names.iter().any(|name| flag.is(name)), "{flag}");
+    }
 }

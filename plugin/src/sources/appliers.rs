@@ -9,7 +9,8 @@ use regex::regex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::render::{Part, Rendered};
+use super::part::Part;
+use super::render::Rendered;
 use super::side::Side;
 use super::variables::{self, Missing, Values, Variable};
 use crate::files::real_path;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::kustomize;
-use super::render::{Maker, Part};
+use super::part::{Maker, Part};
 use super::side::Side;
 use super::tree::{Authored, Tree};
 use crate::files::folder::{CHART, is_manifest};

@@ -6,7 +6,7 @@ use capi_check::report::ObjectRef;
 use capi_check::{Applier, Delivery};
 
 use super::appliers::ApplierKind;
-use super::render::{Maker, Part};
+use super::part::{Maker, Part};
 use super::side::Side;
 
 pub(super) fn of(new: &Side, base: Option<&Side>) -> Vec<Delivery> {

@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use regex::regex;
 
 use super::appliers::{self, ApplierKind};
-use super::render::{Maker, Part, Rendered, render};
+use super::part::{Maker, Part};
+use super::render::{Rendered, render};
 use super::tree::Tree;
 use super::variables::{Missing, Values, substitute};
 use super::{Recipe, Source, follow};

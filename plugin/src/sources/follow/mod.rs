@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::Source;
 use super::appliers::{self, Applier, ApplierKind};
-use super::render::{Maker, Part};
+use super::part::{Maker, Part};
 use super::side::Side;
 use super::tree::Authored;
 use super::variables::Values;

@@ -11,7 +11,7 @@ use regex::regex;
 use super::applied::Unseen;
 use super::bears_on_clusters;
 use crate::sources::appliers::{Applier, ApplierKind};
-use crate::sources::render::{Maker, Part};
+use crate::sources::part::{Maker, Part};
 use crate::sources::side::Side;
 
 /// Such a control plane runs in the management cluster, so its Cluster is another one.

@@ -12,7 +12,7 @@ use super::{add_ons, bears_on_clusters, edits_a_class, texts};
 use crate::files::folder::{CHART, is_kustomization, is_manifest};
 use crate::files::real_path;
 use crate::sources::appliers::{self, Applier, ApplierKind, Reference, application_sources};
-use crate::sources::render::Part;
+use crate::sources::part::Part;
 use crate::sources::side::Side;
 use crate::sources::tree::Authored;
 use crate::sources::variables::Missing;

@@ -13,7 +13,7 @@ use super::applied::{advice, without_pacing};
 use crate::files::git::Edit;
 use crate::files::real_path;
 use crate::sources::appliers::{ApplierKind, local_paths};
-use crate::sources::render::Part;
+use crate::sources::part::Part;
 use crate::sources::side::Side;
 
 /// `left` has the variables that are still in the manifests, and of which nothing is said yet.

@@ -14,7 +14,8 @@ use capi_check::report::NotRendered;
 use regex::regex;
 use serde_json::Value;
 
-use super::render::{Maker, Part, Rendered};
+use super::part::{Maker, Part};
+use super::render::Rendered;
 use super::side::Side;
 use super::tree::{Authored, Tree};
 use super::{inputs_of, kustomize};

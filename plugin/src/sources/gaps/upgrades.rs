@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::texts;
 use crate::files::folder::CHART;
 use crate::sources::appliers::ApplierKind;
-use crate::sources::render::{Maker, Part};
+use crate::sources::part::{Maker, Part};
 use crate::sources::side::Side;
 use crate::sources::tree::Authored;
 

@@ -11,7 +11,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use capi_check::report::{AuthoredLine, Report, Source};
 
-use super::render::{Maker, Part};
+use super::part::{Maker, Part};
 use super::variables::Use;
 use search::Search;
 

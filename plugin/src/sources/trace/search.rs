@@ -10,7 +10,7 @@ use regex::regex;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::outline::{Document, Line, Outline};
-use crate::sources::render::{Maker, Part};
+use crate::sources::part::{Maker, Part};
 use crate::sources::tree::Authored;
 
 /// A shorter value is inside many others by chance.

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::Job;
 use crate::sources::follow::copy::Workspace;
 use crate::sources::helm;
-use crate::sources::render::{Maker, Part};
+use crate::sources::part::{Maker, Part};
 use crate::sources::tree::Authored;
 
 #[derive(Default, Deserialize)]

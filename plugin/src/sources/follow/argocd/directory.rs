@@ -12,7 +12,7 @@ use super::Job;
 use crate::files::folder::is_manifest;
 use crate::files::read_file;
 use crate::sources::exclude::with_slashes;
-use crate::sources::render::{Maker, Part};
+use crate::sources::part::{Maker, Part};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]

@@ -17,7 +17,7 @@ use super::{Built, values};
 use crate::files::folder::{CHART, kustomization_in};
 use crate::sources::appliers::{Applier, application_sources};
 use crate::sources::identity;
-use crate::sources::render::Part;
+use crate::sources::part::Part;
 use crate::sources::side::Side;
 use crate::sources::tree::Authored;
 

@@ -12,7 +12,7 @@ use crate::files::folder::kustomization_in;
 use crate::sources::follow::copy::Workspace;
 use crate::sources::follow::values;
 use crate::sources::kustomize;
-use crate::sources::render::{Maker, Part};
+use crate::sources::part::{Maker, Part};
 use crate::sources::tree::Authored;
 
 #[derive(Default, Deserialize)]

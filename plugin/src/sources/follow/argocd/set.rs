@@ -13,7 +13,7 @@ use crate::files::folder::is_hidden;
 use crate::sources::appliers::Applier;
 use crate::sources::exclude::with_slashes;
 use crate::sources::follow::Built;
-use crate::sources::render::{Maker, Part};
+use crate::sources::part::{Maker, Part};
 use crate::sources::side::Side;
 
 const MAX_NAME_BYTES: usize = 253;

@@ -14,7 +14,7 @@ use super::{FLUX_SYSTEM, applies_this_commit, artifact, disguise, namespace_of, 
 use crate::sources::appliers::Applier;
 use crate::sources::follow::Built;
 use crate::sources::follow::copy::Workspace;
-use crate::sources::render::{Maker, Part};
+use crate::sources::part::{Maker, Part};
 use crate::sources::side::Side;
 use crate::sources::tree::Authored;
 use crate::sources::variables::{Missing, Values, Variable};

@@ -19,7 +19,7 @@ use crate::sources::appliers::{Applier, Reference};
 use crate::sources::follow::copy::Workspace;
 use crate::sources::follow::{Built, values};
 use crate::sources::helm;
-use crate::sources::render::{Maker, Part};
+use crate::sources::part::{Maker, Part};
 use crate::sources::side::Side;
 use crate::sources::tree::Authored;
 
