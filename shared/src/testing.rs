@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::base::json::Json;
 use crate::base::labels::{CLONED_FROM_GROUP_KIND, CLONED_FROM_NAME, CLUSTER_NAME};
+use crate::pipeline::render_unmasked;
 use crate::report::{Action, Cause, Change, Report, Severity};
 use crate::{Inputs, Manifests, Options};
 
@@ -98,7 +99,7 @@ impl Objects {
     pub fn running(&self) -> Self {
         let mut state = self.clone();
         for cluster in state.0.iter_mut().filter(|object| object.has("spec.topology")) {
-            let report = run(crate::render, &Self(vec![cluster.clone()]), &self.without("Cluster/"), None, "v1.13");
+            let report = run(render_unmasked, &Self(vec![cluster.clone()]), &self.without("Cluster/"), None, "v1.13");
             cluster.set_at("spec.topology.variables", json!(report.clusters[0].variables));
             cluster["status"] = json!({"conditions": [{"type": "TopologyReconciled", "status": "True"}]});
             for (role, field) in [("controlPlane", "controlPlaneRef"), ("infrastructureCluster", "infrastructureRef")] {
@@ -106,7 +107,7 @@ impl Objects {
             }
         }
         if self.0.iter().any(|object| object.has("spec.topology")) {
-            let generated = run(crate::render, self, &Self::default(), None, "v1.13").objects;
+            let generated = run(render_unmasked, self, &Self::default(), None, "v1.13").objects;
             state.0.extend(generated.into_iter().map(|it| it.object));
         }
         for object in &mut state.0 {

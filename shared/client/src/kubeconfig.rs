@@ -87,7 +87,9 @@ impl Kubeconfig {
     /// This context or the current one, with this user or its own.
     pub fn select(&self, context: Option<&str>, user: Option<&str>) -> Result<Selection, BadKubeconfig> {
         let name = context.or(self.current_context.as_deref()).ok_or_else(|| {
-            BadKubeconfig("the kubeconfig has no current context\nChoose one with --context, or pass --state.".into())
+            let help =
+                "Choose one with --context, or pass --state. To plan between manifests, pass --base or --base-ref.";
+            BadKubeconfig(format!("the kubeconfig has no current context\n{help}"))
         })?;
         let context = entry(&self.contexts, "context", name)?;
         let cluster = entry(&self.clusters, "cluster", context.cluster.as_deref().unwrap_or_default())?;

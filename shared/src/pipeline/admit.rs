@@ -11,9 +11,10 @@ use crate::admit::apply;
 use crate::admit::apply::appliers::{Appliers, Scene};
 use crate::admit::apply::cascade::Causes;
 use crate::admit::apply::prune::{self, Deletion};
-use crate::admit::apply::{AppliedObject, Mode, Takeover};
+use crate::admit::apply::{ApiServer, AppliedObject, Mode, Takeover};
 use crate::base::error::Error;
 use crate::base::json::Json;
+use crate::base::release::Release;
 use crate::load::before_after::BeforeAfter;
 use crate::load::manifest::Object;
 use crate::load::request::{Inputs, Options};
@@ -128,6 +129,10 @@ impl<'a> Admitted<'a> {
         self.management.with(&self.after)
     }
 
+    pub fn server(&self) -> ApiServer<'_> {
+        self.management.server(&self.after, self.files)
+    }
+
     /// `named` are those of `gone` that need not exist.
     fn delete(&mut self, gone: &State, named: &State) {
         if gone.all().is_empty() && self.deletions.is_empty() {
@@ -150,6 +155,20 @@ impl<'a> Admitted<'a> {
         self.is_whole &= refusals.is_empty();
         self.findings.extend(refusals);
     }
+}
+
+/// Takes the first two steps again, for other files or from another `origin`, and gives what `then` makes of the result.
+pub(super) fn anew<T>(
+    question: &Question,
+    files: &Files,
+    inputs: &Inputs,
+    options: &Options,
+    origin: Option<Release>,
+    then: impl FnOnce(&Admitted) -> T,
+) -> Result<T, Error> {
+    let management = Management::load(question, files, inputs, options, origin)?;
+    let admitted = Admitted::apply(question, &management, files, inputs, options)?;
+    Ok(then(&admitted))
 }
 
 /// Replicas that a manifest sets for the first time are an edit even where they equal the default that a base assumes,

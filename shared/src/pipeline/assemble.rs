@@ -87,6 +87,9 @@ fn findings_of_change(fleet: &Fleet, judged: &[Judged]) -> Vec<Finding> {
     if fleet.question.plans_a_change() && admitted.management.coverages.is_empty() {
         findings.extend(partial::seemingly_new(admitted));
     }
+    if !fleet.question.applies_files() && admitted.management.coverages.is_empty() {
+        findings.extend(partial::without_owners(&admitted.after, judged));
+    }
     findings.extend(fleet.controller.lint_classes());
     findings
         .extend(admitted.writes.iter().filter_map(|it| owners::contested_replicas(&it.manifest, it.after.as_ref()?)));

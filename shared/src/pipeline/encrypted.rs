@@ -7,9 +7,7 @@ use capi_check_schema::path::{FieldPath, Step};
 use serde_json::Value;
 
 use super::admit::Admitted;
-use super::load::Management;
-use crate::admit::apply::{ApiServer, Mode};
-use crate::admit::webhooks::Context;
+use crate::admit::apply::Mode;
 use crate::base::kinds::CLUSTER;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::{Manifests, Object};
@@ -65,13 +63,12 @@ pub(super) fn blind_spots(admitted: &Admitted, inputs: &Inputs) -> Vec<Finding> 
 
 /// A Cluster that is not written meets no webhook, and a template would take its encrypted switch for a text.
 fn under_an_edited_class(admitted: &Admitted) -> Vec<Finding> {
-    let Admitted { management: Management { installation, crds, .. }, after, files, writes, .. } = admitted;
-    let unwritten = writes.iter().filter(|write| write.manifest.is(CLUSTER) && write.edited().is_none());
+    let unwritten = admitted.writes.iter().filter(|write| write.manifest.is(CLUSTER) && write.edited().is_none());
     let clusters: Vec<_> = unwritten.map(|write| &write.manifest).filter(|cluster| sops::is_in(cluster)).collect();
     if clusters.is_empty() || !topology::edits_a_class(admitted.states()) {
         return Vec::new();
     }
-    let server = ApiServer { installation, crds, admission: Context::new(installation, after, files) };
+    let server = admitted.server();
     let unreadable = |cluster: &Arc<Object>| {
         let issues = server.write(&cluster.parse_intent(), None, &Mode::ClientSide).issues;
         let issue = issues.into_iter().find(|issue| issue.is_blind_spot && *issue.code == ENCRYPTED_VALUE)?;

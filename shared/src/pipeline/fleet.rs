@@ -1,6 +1,5 @@
 //! Steps three and four, for one Cluster at a time: what its class generates, and what becomes of its Machines.
 
-use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::admit::Admitted;
@@ -10,11 +9,11 @@ use super::question::{Clusters, Question};
 use super::selection::Selection;
 use crate::account::Ledger;
 use crate::base::error::Error;
-use crate::base::kinds::CLUSTER;
-use crate::load::ask::{Hook, Request};
 use crate::load::before_after::BeforeAfter;
+use crate::load::coverage::Coverage;
 use crate::load::owners::{ClusterKey, DesiredOwners};
 use crate::load::request::Options;
+use crate::load::state::State;
 use crate::report::codes::input::UNSUPPORTED_RELEASE;
 use crate::report::codes::topology::GENERATED_OBJECT_EDITED;
 use crate::report::{Action, Reason, ReleaseSource, Store};
@@ -29,15 +28,16 @@ pub(super) struct Fleet<'a> {
     pub controller: Controller<'a>,
     /// What no rule covers, when a change is planned.
     pub ledger: Option<Ledger<'a>>,
-    /// The other ways that the apply may turn out, each with the controller that would act on it.
-    alternatives: Vec<(&'a Alternative, Controller<'a>, Ledger<'a>)>,
+    /// The other ways that the apply may turn out, each with the doubt that it casts.
+    alternatives: Vec<(&'a Reason, Scenario<'a>)>,
     releases: Releases<'a>,
 }
 
-pub(super) struct Rendered<'a> {
-    key: &'a ClusterKey,
-    owners: DesiredOwners,
-    reconciled: Reconciled,
+/// Another state that the apply may leave, with the controller that would act on it.
+pub(super) struct Scenario<'a> {
+    states: BeforeAfter<'a>,
+    controller: Controller<'a>,
+    ledger: Ledger<'a>,
 }
 
 pub(super) struct Judged<'a> {
@@ -54,6 +54,13 @@ impl Judged<'_> {
     }
 }
 
+impl<'a> Scenario<'a> {
+    pub fn new(question: &Question, states: BeforeAfter<'a>, files: &'a State, coverages: &'a [Coverage]) -> Self {
+        let controller = Controller::new(states, files, coverages, question.purpose);
+        Self { states, controller, ledger: Ledger::new(states, coverages) }
+    }
+}
+
 impl<'a> Fleet<'a> {
     pub fn new(
         question: &'a Question,
@@ -61,17 +68,15 @@ impl<'a> Fleet<'a> {
         others: &'a [Alternative],
         options: &'a Options,
     ) -> Self {
-        let controller =
-            |states| Controller::new(states, admitted.files, &admitted.management.coverages, question.purpose);
+        let Admitted { management, files, .. } = admitted;
         let alternative = |other: &'a Alternative| {
-            let states = other.states(admitted.management);
-            (other, controller(states), Ledger::new(states, &admitted.management.coverages))
+            (&other.doubt, Scenario::new(question, other.states(management), files, &management.coverages))
         };
         let alternatives = others.iter().map(alternative).collect();
-        let ledger = question.plans_a_change().then(|| {
-            Ledger::new(admitted.states(), &admitted.management.coverages).with_unseen_edits(&admitted.lifted)
-        });
-        let controller = controller(admitted.states());
+        let ledger = question
+            .plans_a_change()
+            .then(|| Ledger::new(admitted.states(), &management.coverages).with_unseen_edits(&admitted.lifted));
+        let controller = Controller::new(admitted.states(), files, &management.coverages, question.purpose);
         let releases = Releases::new(question, admitted, &controller);
         let selection = Selection::new(admitted, options);
         Self { question, admitted, options, selection, controller, ledger, alternatives, releases }
@@ -96,32 +101,18 @@ impl<'a> Fleet<'a> {
         Ok(keys)
     }
 
-    /// An extension may act when it is asked, so it hears only of real Clusters that the user has not left out.
-    pub fn withdraw_questions(&self, clusters: &[ClusterKey]) {
-        let chosen = LazyCell::new(|| {
-            let gated = clusters.iter().filter(|key| self.selection.is_gated(key));
-            gated.map(|key| (&key.namespace, &key.name)).collect::<HashSet<_>>()
-        });
-        self.admitted.management.installation.answers.withdraw(|question| {
-            let about = &question.about;
-            // Discovery tells of no Cluster, and the one question stands for all that need its answer.
-            matches!(&question.request, Request::Hook(call) if call.hook != Hook::Discovery)
-                && about.kind == CLUSTER.name
-                && !chosen.contains(&(&about.namespace, &about.name))
-        });
-    }
-
     pub fn is_in_scope(&self, key: &ClusterKey) -> bool {
         self.selection.is_in_namespace(key) && self.selection.is_gated(key)
     }
 
-    pub fn render<'k>(&self, key: &'k ClusterKey) -> Rendered<'k> {
-        let (owners, reconciled) = self.reconcile(&self.controller, self.admitted.states(), key);
-        Rendered { key, owners, reconciled }
+    /// What the Cluster's class generates is dropped before the thread takes the next.
+    pub fn check<'k>(&self, key: &'k ClusterKey) -> Judged<'k> {
+        let (owners, reconciled) = self.render(&self.controller, self.admitted.states(), key);
+        self.judge(key, owners, reconciled)
     }
 
     /// The order of an upgrade hangs on which owners are held, and only the rollout rules know that.
-    fn reconcile(&self, controller: &Controller, states: BeforeAfter, key: &ClusterKey) -> (DesiredOwners, Reconciled) {
+    fn render(&self, controller: &Controller, states: BeforeAfter, key: &ClusterKey) -> (DesiredOwners, Reconciled) {
         let judges_machines = self.question.judges_machines();
         let judge = |owners| {
             if judges_machines { rollout::judge(states, key, owners).into_fates() } else { Default::default() }
@@ -129,7 +120,7 @@ impl<'a> Fleet<'a> {
         controller.reconcile(key, &judge)
     }
 
-    pub fn judge<'k>(&self, Rendered { key, mut owners, mut reconciled }: Rendered<'k>) -> Judged<'k> {
+    fn judge<'k>(&self, key: &'k ClusterKey, mut owners: DesiredOwners, mut reconciled: Reconciled) -> Judged<'k> {
         let patched = std::mem::take(&mut reconciled.patched);
         let states = self.admitted.states();
         if !self.question.judges_machines() {
@@ -153,24 +144,17 @@ impl<'a> Fleet<'a> {
                 Reason::new(&GENERATED_OBJECT_EDITED, "its owner may act on an edit before the topology undoes it");
             doubt_where_different(&mut outcome, rollout::judge(states, key, DesiredOwners::default()), &doubt);
         }
-        for (other, controller, ledger) in &self.alternatives {
-            let states = other.states(self.admitted.management);
-            let (otherwise, _) = self.judge_in(states, controller, ledger, key);
-            doubt_where_different(&mut outcome, otherwise, &other.doubt);
+        for (doubt, scenario) in &self.alternatives {
+            doubt_where_different(&mut outcome, self.check_in(scenario, key).0, doubt);
         }
         rollout::count_worst_case(&mut outcome);
         Judged { key, reconciled, outcome }
     }
 
-    /// What becomes of a Cluster if the apply leaves `states`, for which `controller` and `ledger` were made.
-    pub fn judge_in(
-        &self,
-        states: BeforeAfter,
-        controller: &Controller,
-        ledger: &Ledger,
-        key: &ClusterKey,
-    ) -> (Outcome, Reconciled) {
-        let (owners, reconciled) = self.reconcile(controller, states, key);
+    /// What becomes of a Cluster in another scenario.
+    pub fn check_in(&self, scenario: &Scenario, key: &ClusterKey) -> (Outcome, Reconciled) {
+        let Scenario { states, ref controller, ref ledger } = *scenario;
+        let (owners, reconciled) = self.render(controller, states, key);
         let mut outcome = rollout::judge(states, key, owners);
         ledger.review(key, &reconciled.patched, &mut outcome);
         rollout::count_worst_case(&mut outcome);

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use super::question::Question;
 use super::{copies, namespaces};
-use crate::admit::apply;
+use crate::admit::apply::{self, ApiServer};
+use crate::admit::webhooks::Context;
 use crate::base::error::Error;
 use crate::base::kinds::{CLUSTER, CRD};
 use crate::base::release::Release;
@@ -118,6 +119,12 @@ impl Management {
     pub fn with<'a>(&'a self, after: &'a State) -> BeforeAfter<'a> {
         let Self { installation, crds, objects, baseline, now, .. } = self;
         BeforeAfter { installation, crds, before: objects, after, now: *now, baseline: *baseline }
+    }
+
+    /// Its API server, while it has `stored` and is being sent `pending`.
+    pub fn server<'a>(&'a self, stored: &'a State, pending: &'a State) -> ApiServer<'a> {
+        let Self { installation, crds, .. } = self;
+        ApiServer { installation, crds, admission: Context::new(installation, stored, pending) }
     }
 
     /// The objects once `base` has been applied and every controller is done. The state lends only what `base` lacks.

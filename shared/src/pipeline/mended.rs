@@ -7,17 +7,14 @@ use capi_check_schema::path::Lookup;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::fleet::{Fleet, Judged};
-use crate::account::Ledger;
+use super::fleet::{Fleet, Judged, Scenario};
 use crate::admit::apply::{ApiServer, AppliedObject, Mode, Write};
-use crate::admit::webhooks::Context;
 use crate::base::json::Json;
 use crate::load::manifest::Object;
 use crate::load::owners::ClusterKey;
 use crate::report::codes::apply::KIND_NOT_SERVED;
 use crate::report::{Action, MendedOwner, Moves, OnceMended, OwnerRef, Severity};
 use crate::rollout::Outcome;
-use crate::topology::Controller;
 
 /// `None` unless a plan has a refused write.
 pub(super) fn foresee(fleet: &Fleet, judged: &[Judged]) -> Option<OnceMended> {
@@ -26,10 +23,7 @@ pub(super) fn foresee(fleet: &Fleet, judged: &[Judged]) -> Option<OnceMended> {
     if refused.is_empty() || !question.plans_a_change() {
         return None;
     }
-    let management = admitted.management;
-    let (installation, crds) = (&management.installation, &management.crds);
-    let server =
-        ApiServer { installation, crds, admission: Context::new(installation, &admitted.after, admitted.files) };
+    let (management, server) = (admitted.management, admitted.server());
     let stored: Vec<_> = refused
         .par_iter()
         .filter_map(|write| as_meant(&server, write, &admitted.appliers.way(&write.manifest, 0).handling.mode))
@@ -37,11 +31,10 @@ pub(super) fn foresee(fleet: &Fleet, judged: &[Judged]) -> Option<OnceMended> {
     let after = admitted.after.with(stored);
 
     let states = management.with(&after);
-    let controller = Controller::new(states, admitted.files, &management.coverages, question.purpose);
-    let ledger = Ledger::new(states, &management.coverages);
+    let mended = Scenario::new(question, states, admitted.files, &management.coverages);
     let now: BTreeMap<_, _> = judged.iter().map(|it| ((&it.key.namespace, &it.key.name), &it.outcome)).collect();
     let of_cluster = |key: &ClusterKey| {
-        let (outcome, reconciled) = fleet.judge_in(states, &controller, &ledger, key);
+        let (outcome, reconciled) = fleet.check_in(&mended, key);
         // What still stops the topology will be mended too, and nothing says how.
         let is_stopped = reconciled.findings.iter().any(|finding| finding.severity == Severity::Error);
         let today = now.get(&(&key.namespace, &key.name)).map(|it| moves(it, false)).unwrap_or_default();

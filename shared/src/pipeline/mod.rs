@@ -25,6 +25,7 @@ mod pruning;
 mod question;
 mod repairs;
 mod replay;
+mod round;
 mod sample_plan;
 mod samples;
 mod scope;
@@ -34,18 +35,16 @@ mod tests;
 mod unseen_upgrade;
 mod updates;
 
-use rayon::prelude::*;
-
 use self::admit::Admitted;
 use self::alternatives::Alternative;
-use self::fleet::{Fleet, Judged};
+use self::fleet::Fleet;
 use self::load::{Files, Management};
 use self::question::Question;
 use self::repairs::Repairs;
 use crate::base::error::Error;
 use crate::load::request::{Inputs, Options};
 use crate::load::sops;
-use crate::report::{Report, Store};
+use crate::report::Report;
 use crate::secrets;
 
 /// What happens if `inputs.deleted` are deleted and `inputs.files` are applied?
@@ -91,36 +90,25 @@ fn answer(question: &Question, inputs: &Inputs, options: &Options) -> Result<Rep
     let admitted = Admitted::apply(question, &management, &files, inputs, options)?;
     let alternatives = if question.judges_machines() { Alternative::all(&admitted) } else { Vec::new() };
 
-    let mut fleet = Fleet::new(question, &admitted, &alternatives, options);
-    // What is asked about a Cluster that the user leaves out is withdrawn below.
-    fleet.controller.may_wait = options.cluster.is_none() && options.selector.is_none();
-    let clusters = fleet.clusters()?;
-    // Nobody reads the report of a round that has questions, so the round ends as soon as one is sure to be asked.
-    let unfinished = || {
-        fleet.withdraw_questions(&clusters);
-        let report = || Report { admitted: false, ..Report::new(question.command) };
-        inputs.answers.has_questions().then(report)
-    };
-    if let Some(report) = unfinished() {
-        return Ok(report);
-    }
-    let store = Store::default();
-    // Each Cluster's generated objects are dropped before its thread takes the next.
-    let mut judged: Vec<Judged> =
-        clusters.par_iter().map(|cluster| fleet.judge(fleet.render(cluster)).shared(&store)).collect();
-    if let Some(report) = unfinished() {
-        return Ok(report);
-    }
-    unseen_upgrade::weigh(&fleet, &files, inputs, &mut judged)?;
-    repairs.weigh(&fleet, inputs, &mut judged)?;
+    round::run(Fleet::new(question, &admitted, &alternatives, options), |fleet, mut judged| {
+        unseen_upgrade::weigh(fleet, &files, inputs, &mut judged)?;
+        repairs.weigh(fleet, inputs, &mut judged)?;
 
-    let troubled = preexisting::troubled(&judged);
-    let once_mended = mended::foresee(&fleet, &judged);
-    let mut report = Report { once_mended, ..assemble::report(&fleet, judged, inputs)? };
-    preexisting::mark(&fleet, inputs, &troubled, &mut report)?;
-    samples::add_findings(&fleet, &mut report);
-    report.findings.extend(repairs.into_warnings());
-    fleet.withdraw_questions(&clusters);
-    dry_run::gather_remarks(&mut report.findings);
+        let troubled = preexisting::troubled(&judged);
+        let once_mended = mended::foresee(fleet, &judged);
+        let mut report = Report { once_mended, ..assemble::report(fleet, judged, inputs)? };
+        preexisting::mark(fleet, inputs, &troubled, &mut report);
+        samples::add_findings(fleet, &mut report);
+        report.findings.extend(repairs.into_warnings());
+        dry_run::gather_remarks(&mut report.findings);
+        Ok(report)
+    })
+}
+
+/// The objects as a controller would write them, from which tests build a running state.
+#[cfg(test)]
+pub(crate) fn render_unmasked(inputs: &Inputs, options: &Options) -> Result<Report, Error> {
+    let mut report = answer(&question::RENDER, inputs, options)?;
+    report.tally();
     Ok(report)
 }

@@ -5,11 +5,14 @@ use std::collections::BTreeSet;
 use capi_check_schema::path::FieldPath;
 
 use super::admit::Admitted;
+use super::fleet::Judged;
 use crate::admit::apply::AppliedObject;
+use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, MACHINE};
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::ClusterSpec;
+use crate::load::state::State;
 use crate::report::Finding;
 use crate::report::codes::scope::NOT_READ;
 
@@ -45,4 +48,28 @@ pub(super) fn seemingly_new(admitted: &Admitted) -> Vec<Finding> {
         error.help("add the Cluster's owners and Machines, or use a snapshot").on(owner).into_blind_spot()
     };
     new.into_iter().filter(|owner| may_run(owner)).map(|owner| finding(owner)).collect()
+}
+
+/// The Clusters that show no Machine, and fewer owners than they declare. One finding stands for all.
+pub(super) fn without_owners(state: &State, judged: &[Judged]) -> Option<Finding> {
+    let without_machines = judged.iter().filter(|it| it.outcome.machines.is_empty() && !it.outcome.is_deleted);
+    let mut lacking = without_machines.filter_map(|Judged { key, outcome, .. }| {
+        state.get(CLUSTER, &key.namespace, &key.name).filter(|it| outcome.owners.len() < declared_owners(it))
+    });
+    let (first, more) = (lacking.next()?, lacking.count());
+    let others = if more > 0 { format!(" and {more} more") } else { String::new() };
+    let message = format!("the state lacks owners of Cluster {}{others}, and shows no Machine to check", first.name());
+    let error = FieldError::new(&NOT_READ, FieldPath::of("metadata.name"), message);
+    Some(error.help("add the Cluster's owners and Machines, or use a snapshot").on(first).into_blind_spot())
+}
+
+fn declared_owners(cluster: &Object) -> usize {
+    let spec = cluster.spec();
+    if !spec.has("controlPlaneRef") && cluster.status().is_object() {
+        // It has never got as far as its control plane.
+        return 0;
+    }
+    let workers = ["topology.workers.machineDeployments", "topology.workers.machinePools"];
+    usize::from(spec.has("controlPlaneRef") || spec.has("topology"))
+        + workers.iter().map(|list| spec.items_at(list).len()).sum::<usize>()
 }

@@ -4,10 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::admit::Admitted;
 use super::fleet::{Fleet, Judged};
-use super::load::{Files, Management};
-use super::{assemble, question};
+use super::load::Files;
+use super::{admit, assemble, question};
 use crate::base::error::Error;
 use crate::base::json::Json;
 use crate::base::kinds::CLUSTER;
@@ -25,18 +24,13 @@ pub(super) fn troubled<'a>(judged: &[Judged<'a>]) -> HashSet<&'a str> {
     judged.iter().filter(has_any).map(|it| it.key.name.as_str()).collect()
 }
 
-pub(super) fn mark(
-    planned: &Fleet,
-    inputs: &Inputs,
-    troubled: &HashSet<&str>,
-    report: &mut Report,
-) -> Result<(), Error> {
-    let Some(base) = inputs.base.as_ref().filter(|_| report.findings.iter().any(is_open)) else { return Ok(()) };
+pub(super) fn mark(planned: &Fleet, inputs: &Inputs, troubled: &HashSet<&str>, report: &mut Report) {
+    let Some(base) = inputs.base.as_ref().filter(|_| report.findings.iter().any(is_open)) else { return };
     // Their copies are dropped in the end, and must not count as new.
     report.tally();
     let subjects = report.findings.iter().filter(|it| is_open(it)).filter_map(|finding| finding.object.as_ref());
     let subjects: Vec<_> = subjects.collect();
-    let old = findings_of(narrowed(base, troubled, &subjects), planned, inputs, &subjects)?;
+    let old = findings_of(narrowed(base, troubled, &subjects), planned, inputs, &subjects);
 
     let mut unmatched: HashMap<_, usize> = HashMap::new();
     old.iter().for_each(|finding| *unmatched.entry(essence(finding)).or_default() += 1);
@@ -46,7 +40,6 @@ pub(super) fn mark(
             finding.preexisting = true;
         }
     }
-    Ok(())
 }
 
 /// The objects of the base, less the topologies that no finding is about, which are most of the work. What reading the
@@ -73,36 +66,34 @@ fn narrowed(base: &Manifests, troubled: &HashSet<&str>, subjects: &[&ObjectRef])
 }
 
 /// Only the Clusters in the namespaces of `subjects` are looked at.
-fn findings_of(
-    objects: Manifests,
-    planned: &Fleet,
-    inputs: &Inputs,
-    subjects: &[&ObjectRef],
-) -> Result<Vec<Finding>, Error> {
+fn findings_of(objects: Manifests, planned: &Fleet, inputs: &Inputs, subjects: &[&ObjectRef]) -> Vec<Finding> {
     let inputs =
         Inputs { files: objects.clone(), base: Some(objects), deleted: Manifests::default(), ..inputs.clone() };
     let options = Options { cluster: None, selector: None, ..planned.options.clone() };
     let files = Files::load(planned.question, &inputs, &options);
-    let management = Management::load(planned.question, &files, &inputs, &options, None)?;
-    // A base that cannot be planned vouches for nothing, and must not stop the change that repairs it.
-    let Ok(admitted) = Admitted::apply(planned.question, &management, &files, &inputs, &options) else {
-        return Ok(Vec::new());
-    };
     let namespaces: HashSet<_> = subjects.iter().map(|object| &*object.namespace).collect();
+    let found = admit::anew(planned.question, &files, &inputs, &options, None, |admitted| {
+        // A plan leaves out some of what is wrong with an object that it does not edit.
+        let mut all = Report::new(planned.question.command);
+        for question in [planned.question, &question::VALIDATE] {
+            let fleet = Fleet::new(question, admitted, &[], &options);
+            all.findings.extend(findings_in(&fleet, &namespaces, &inputs).unwrap_or_default());
+        }
+        all.tally();
+        all.findings
+    });
+    // A base that cannot be planned vouches for nothing, and must not stop the change that repairs it.
+    found.unwrap_or_default()
+}
 
-    // A plan leaves out some of what is wrong with an object that it does not edit.
-    let mut all = Report::new(planned.question.command);
-    for question in [planned.question, &question::VALIDATE] {
-        let fleet = Fleet::new(question, &admitted, &[], &options);
-        let clusters = fleet.clusters()?;
-        let asked = clusters.par_iter().filter(|cluster| namespaces.contains(&*cluster.namespace));
-        let judged: Vec<_> = asked.map(|cluster| fleet.judge(fleet.render(cluster))).collect();
-        let is_narrowed_to_nothing = judged.is_empty() && !clusters.is_empty();
-        let found = assemble::report(&fleet, judged, &inputs).map(|report| report.findings).unwrap_or_default();
-        all.findings.extend(found.into_iter().filter(|it| !(is_narrowed_to_nothing && it.blind_spot)));
-    }
-    all.tally();
-    Ok(all.findings)
+fn findings_in(fleet: &Fleet, namespaces: &HashSet<&str>, inputs: &Inputs) -> Result<Vec<Finding>, Error> {
+    let clusters = fleet.clusters()?;
+    let asked = clusters.par_iter().filter(|cluster| namespaces.contains(&*cluster.namespace));
+    let judged: Vec<_> = asked.map(|cluster| fleet.check(cluster)).collect();
+    let is_narrowed_to_nothing = judged.is_empty() && !clusters.is_empty();
+    let mut findings = assemble::report(fleet, judged, inputs)?.findings;
+    findings.retain(|finding| !(is_narrowed_to_nothing && finding.blind_spot));
+    Ok(findings)
 }
 
 /// All but its place, which any edit above it moves.

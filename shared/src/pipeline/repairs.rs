@@ -8,12 +8,11 @@ use capi_check_schema::path::{FieldPath, Lookup};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::admit::Admitted;
+use super::admit;
 use super::alternatives::doubt_where_different;
 use super::fleet::{Fleet, Judged};
 use super::load::{Files, Management, ManifestSet};
 use crate::admit::apply::{ApiServer, Mode};
-use crate::admit::webhooks::Context;
 use crate::base::error::Error;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
@@ -45,8 +44,7 @@ impl Repairs {
             differs.then(|| (old.clone(), new.clone()))
         };
         let pairs: Vec<_> = files.new.indexed.all().par_iter().filter_map(edited).collect();
-        let Management { installation, crds, objects, .. } = management;
-        let server = ApiServer { installation, crds, admission: Context::new(installation, objects, &base.indexed) };
+        let server = management.server(&management.objects, &base.indexed);
         Self(pairs.par_iter().filter_map(|(old, new)| Repair::between(&server, old, new)).collect())
     }
 
@@ -64,13 +62,16 @@ impl Repairs {
         let Fleet { question, options, .. } = *planned;
         let mut files = Files::load(question, inputs, options);
         replace_in_base(&mut files, self.0.iter().map(|it| it.respelled.as_ref().unwrap_or(&it.mended).clone()));
-        let management = Management::load(question, &files, inputs, options, None)?;
-        let admitted = Admitted::apply(question, &management, &files, inputs, options)?;
-        let fleet = Fleet::new(question, &admitted, &[], options);
+        admit::anew(question, &files, inputs, options, None, |admitted| {
+            Self::doubt_by(&Fleet::new(question, admitted, &[], options), judged);
+        })
+    }
+
+    fn doubt_by(respelled: &Fleet, judged: &mut [Judged]) {
         let message = "the base has a value that was never stored, and nothing shows which one runs";
         let doubt = Reason::new(&BASE_INVALID, format!("{message}; {}", Advice::SupplyState));
         judged.par_iter_mut().for_each(|Judged { key, outcome, .. }| {
-            let mut other = fleet.judge(fleet.render(key)).outcome;
+            let mut other = respelled.check(key).outcome;
             // The refused value may be the time of a rollout, which the mended base has scheduled already.
             if outcome.machines.iter().all(|machine| machine.scheduled_for.is_none()) {
                 for machine in &mut other.machines {
@@ -79,7 +80,6 @@ impl Repairs {
             }
             doubt_where_different(outcome, other, &doubt);
         });
-        Ok(())
     }
 
     pub fn into_warnings(self) -> impl Iterator<Item = Finding> {

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use capi_check_schema::path::FieldPath;
 use rayon::prelude::*;
 
-use super::fleet::Fleet;
-use crate::account::Ledger;
+use super::fleet::{Fleet, Scenario};
 use crate::admit::apply;
 use crate::load::before_after::{Baseline, BeforeAfter};
 use crate::load::field_error::FieldError;
@@ -15,7 +14,7 @@ use crate::load::manifest::Object;
 use crate::load::owners::ClusterKey;
 use crate::report::codes::classes::GENERATED_ROLLOUT;
 use crate::report::{Action, Cause, Finding, Owner, Severity};
-use crate::topology::{self, Controller, Sample, Samples};
+use crate::topology::{self, Sample, Samples};
 
 const MOST_TOLD: usize = 3;
 
@@ -76,12 +75,11 @@ fn effects_on(fleet: &Fleet, samples: &[Sample]) -> Vec<Vec<(Effect, Option<Caus
         topology::assume_generated(BeforeAfter { installation, before: &stored, after: &stored, ..real }, &manifests);
     let (before, after) = (real.before.with(running.iter().cloned()), real.after.with(running));
     let states = BeforeAfter { before: &before, after: &after, baseline: Baseline::Assumed, ..real };
-    let controller = Controller::new(states, fleet.admitted.files, &[], fleet.question.purpose);
-    let ledger = Ledger::new(states, &[]);
+    let scenario = Scenario::new(fleet.question, states, fleet.admitted.files, &[]);
     let effects = |cluster: &Arc<Object>| {
         let key =
             ClusterKey { namespace: cluster.namespace().into(), name: cluster.name().into(), ..Default::default() };
-        let (outcome, reconciled) = fleet.judge_in(states, &controller, &ledger, &key);
+        let (outcome, reconciled) = fleet.check_in(&scenario, &key);
         let error = reconciled.findings.into_iter().find(|finding| finding.severity == Severity::Error);
         let mut effects =
             Vec::from_iter(error.map(|it| (Effect::Stops, Some(Cause { source: it.source, ..Cause::default() }))));

@@ -51,23 +51,29 @@ pub(super) fn add_findings(fleet: &Fleet, report: &mut Report) {
         }
         _ => return,
     };
-    // A real Cluster that fails there says it better.
-    let is_failure = |it: &&Finding| [PATCH_FAILED.name, GENERATED_OBJECT_REFUSED.name].contains(&&*it.code);
-    let failed: HashSet<_> = report.findings.iter().filter(is_failure).filter_map(|it| it.source.as_ref()).collect();
-    let unknown_paths = report.findings.iter().filter(|it| it.code == PATCH_PATH_UNKNOWN.name);
-    let misplaced: HashSet<_> = unknown_paths.map(operation_of).collect();
-    findings.retain(|finding| {
-        let is_told = finding.source.as_ref().is_some_and(|it| failed.contains(it));
-        let is_explained = misplaced.contains(&operation_of(finding));
-        !((finding.code == CLASS_ALWAYS_FAILS.name && is_told)
-            || (finding.code == CLASS_MAY_FAIL.name && (is_told || is_explained)))
-    });
+    drop_those_told_better(&mut findings, &report.findings);
     report.findings.extend(findings);
 }
 
-/// The class and the entry of `jsonPatches` that a finding is about.
-fn operation_of(finding: &Finding) -> (Option<ObjectRef>, Option<String>) {
-    (finding.object.clone(), finding.path.as_deref().map(|path| path.trim_end_matches(".path").to_owned()))
+/// A real Cluster that fails in the same place says it better, and so does the lint of a failing operation's path.
+fn drop_those_told_better(of_samples: &mut Vec<Finding>, others: &[Finding]) {
+    let failures = others.iter().filter(|it| it.is(&PATCH_FAILED) || it.is(&GENERATED_OBJECT_REFUSED));
+    let failed: HashSet<_> = failures.filter_map(|it| it.source.as_ref()).collect();
+    let linted: HashSet<_> = others.iter().filter(|it| it.is(&PATCH_PATH_UNKNOWN)).filter_map(operation_of).collect();
+    of_samples.retain(|finding| {
+        let is_told = finding.source.as_ref().is_some_and(|it| failed.contains(it));
+        let is_explained = || operation_of(finding).is_some_and(|it| linted.contains(&it));
+        if finding.is(&CLASS_MAY_FAIL) {
+            return !is_told && !is_explained();
+        }
+        !(finding.is(&CLASS_ALWAYS_FAILS) && is_told)
+    });
+}
+
+/// The class and the entry of `jsonPatches` that a finding is about. It points at the entry, or at its `path`.
+fn operation_of(finding: &Finding) -> Option<(&ObjectRef, &str)> {
+    let field = finding.path.as_deref()?;
+    Some((finding.object.as_ref()?, field.strip_suffix(".path").unwrap_or(field)))
 }
 
 /// The inputs with the generated Cluster that `options` names, if the objects of one are asked for.

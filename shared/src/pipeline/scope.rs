@@ -9,7 +9,8 @@ use crate::load::request::Options;
 use crate::ocm;
 use crate::report::codes::scope::{NOTHING_CHECKED, OUTSIDE_SCOPE};
 use crate::report::{Excluded, Finding, Machine, Report, Severity, Tally};
-use crate::{timeline, topology};
+use crate::timeline;
+use crate::topology::{self, Purpose};
 
 /// For the Clusters that the report leaves out. Only choosing Clusters by name or label narrows a gate.
 pub(super) fn account_for(fleet: &Fleet, left_out: Vec<Judged>, report: &mut Report) {
@@ -18,8 +19,8 @@ pub(super) fn account_for(fleet: &Fleet, left_out: Vec<Judged>, report: &mut Rep
     if selection.is_narrowed() && fleet.question.judges_machines() {
         report.excluded = Some(excluded(fleet, &others)).filter(|excluded| excluded.clusters > 0);
     }
-    // Labels part a fleet on purpose, and the other part has gates of its own.
-    if fleet.options.cluster.is_some() {
+    // Labels part a fleet on purpose, and the other part has gates of its own. To print objects changes nothing.
+    if fleet.options.cluster.is_some() && fleet.question.purpose != Purpose::Objects {
         others.retain(|cluster| is_reached(cluster, states));
         report.findings.extend(warning(&others, "this report and its gates leave out"));
     }

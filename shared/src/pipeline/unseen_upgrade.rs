@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::admit::Admitted;
+use super::admit;
 use super::alternatives::{Alternative, doubt_where_different, has_every_field, is_caused, stays};
 use super::fleet::{Fleet, Judged};
 use super::load::{Files, Management};
 use crate::base::error::Error;
+use crate::base::release::Release;
 use crate::load::request::Inputs;
 use crate::report::codes::input::RELEASE_UNKNOWN;
 use crate::report::{Advice, Reason};
@@ -25,22 +26,25 @@ pub(super) fn weigh(planned: &Fleet, files: &Files, inputs: &Inputs, judged: &mu
         fitting = origins.iter().collect();
     }
     for &origin in fitting {
-        let management = Management::load(question, files, inputs, options, Some(origin))?;
-        let admitted = Admitted::apply(question, &management, files, inputs, options)?;
-        let alternatives = Alternative::all(&admitted);
-        let fleet = Fleet::new(question, &admitted, &alternatives, options);
-        let message = format!("it may go if {origin} runs today, and nothing shows which release does");
-        let doubt = Reason::new(&RELEASE_UNKNOWN, format!("{message}; {}", Advice::CapiVersion));
-        judged.par_iter_mut().for_each(|Judged { key, outcome, .. }| {
-            let staying = outcome.machines.iter().filter(|machine| stays(machine));
-            let staying: HashSet<_> = staying.map(|machine| &machine.owner).collect();
-            if staying.is_empty() && !outcome.machines.is_empty() {
-                return;
-            }
-            let mut other = fleet.judge(fleet.render(key)).outcome;
-            other.machines.retain(|machine| is_caused(machine) && staying.contains(&machine.owner));
-            doubt_where_different(outcome, other, &doubt);
-        });
+        admit::anew(question, files, inputs, options, Some(origin), |admitted| {
+            let alternatives = Alternative::all(admitted);
+            doubt_by(&Fleet::new(question, admitted, &alternatives, options), origin, judged);
+        })?;
     }
     Ok(())
+}
+
+fn doubt_by(upgraded: &Fleet, origin: Release, judged: &mut [Judged]) {
+    let message = format!("it may go if {origin} runs today, and nothing shows which release does");
+    let doubt = Reason::new(&RELEASE_UNKNOWN, format!("{message}; {}", Advice::CapiVersion));
+    judged.par_iter_mut().for_each(|Judged { key, outcome, .. }| {
+        let staying = outcome.machines.iter().filter(|machine| stays(machine));
+        let staying: HashSet<_> = staying.map(|machine| &machine.owner).collect();
+        if staying.is_empty() && !outcome.machines.is_empty() {
+            return;
+        }
+        let mut other = upgraded.check(key).outcome;
+        other.machines.retain(|machine| is_caused(machine) && staying.contains(&machine.owner));
+        doubt_where_different(outcome, other, &doubt);
+    });
 }

@@ -112,6 +112,10 @@ impl Finding {
         }
     }
 
+    pub(crate) fn is(&self, code: &Code) -> bool {
+        self.code == code.name
+    }
+
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }

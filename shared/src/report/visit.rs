@@ -86,7 +86,7 @@ impl Report {
         for OnceMended { total: Moves { replace: _, delete: _, unknown: _, create: _ }, owners } in once_mended.iter() {
             for MendedOwner { namespace: _, cluster: _, owner: _, moves: _ } in owners {}
         }
-        for Gate { gate: _, crossed: _, approved: _, message } in gates {
+        for Gate { gate: _, crossed: _, approved: _, unapprovable: _, message } in gates {
             visit(Part::Text(message));
         }
         for Owner { namespace, cluster, kind: _, name: _, role: _, create: _, pace: _, autoscaled: _, hosted, progress } in owners {

@@ -11,9 +11,7 @@ pub(super) use releases::{Releases, has_every_field, is_caused};
 
 use super::admit::Admitted;
 use super::load::Management;
-use crate::admit::apply;
-use crate::admit::apply::{ApiServer, prune};
-use crate::admit::webhooks::Context;
+use crate::admit::apply::{self, prune};
 use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, EXTENSION_CONFIG};
 use crate::base::labels::BEFORE_UPGRADE_PREFIX;
@@ -68,9 +66,8 @@ fn pruned(admitted: &Admitted) -> Option<Alternative> {
 }
 
 fn all_fields_owned(admitted: &Admitted) -> Option<Alternative> {
-    let Admitted { management: Management { installation, crds, .. }, after, files, writes, .. } = admitted;
-    let server = ApiServer { installation, crds, admission: Context::new(installation, after, files) };
-    let stored = apply::if_all_fields_were_owned(&server, writes, &admitted.appliers);
+    let Admitted { management: Management { installation, .. }, after, writes, .. } = admitted;
+    let stored = apply::if_all_fields_were_owned(&admitted.server(), writes, &admitted.appliers);
     let message = "the apply may remove fields that the manifests leave out, since their owner is not seen";
     (!stored.is_empty()).then(|| Alternative {
         installation: installation.clone(),

@@ -18,6 +18,7 @@ use crate::load::state::State;
 use crate::migrate::{File, derive_ip_family, is_old, with_stand_ins};
 use crate::pipeline::{plan, render, samples};
 use crate::report::{Finding, Proof, Report, Severity};
+use crate::topology::Samples;
 
 pub(super) struct Prover<'a> {
     pub files: &'a [File<'a>],
@@ -119,33 +120,7 @@ impl Prover<'_> {
         let options = Options { capi_version: Some(self.release.to_string()), ..self.options.clone() };
 
         let generated = samples::generate(&old, &inputs, &options)?;
-        let mut clusters: Vec<_> = generated.iter().flat_map(|it| &it.clusters).map(|it| it.cluster.clone()).collect();
-        let with = |side: &Manifests, clusters: &[Arc<Object>]| -> Manifests {
-            [side.clone(), clusters.iter().cloned().collect()].into_iter().collect()
-        };
-        let errors_on = |side: &Manifests, clusters: &[Arc<Object>]| -> Result<Vec<Finding>, Error> {
-            if clusters.is_empty() {
-                return Ok(Vec::new());
-            }
-            let rendered = render(&Inputs { files: with(side, clusters), ..inputs.clone() }, &options)?;
-            Ok(rendered.findings.into_iter().filter(|it| it.severity == Severity::Error).collect())
-        };
-        let is_about = |error: &Finding, cluster: &Object| {
-            error.object.as_ref().is_some_and(|it| it.namespace == cluster.namespace() && it.name == cluster.name())
-        };
-        // A Cluster that the old class cannot make has no Machines to keep.
-        let errors = errors_on(&old, &clusters)?;
-        clusters.retain(|cluster| !errors.iter().any(|error| is_about(error, cluster)));
-        // Hardly a schema forbids an empty text, and hardly a Cluster has one. It must still replace no Machine.
-        let zeros = generated.iter().flat_map(|it| &it.clusters).filter(|it| it.is_zero);
-        let zeros: Vec<_> = zeros.filter(|it| clusters.iter().any(|kept| Arc::ptr_eq(kept, &it.cluster))).collect();
-        let errors = errors_on(&new, &Vec::from_iter(zeros.iter().map(|it| it.cluster.clone())))?;
-        let mut told = HashSet::new();
-        for sample in zeros {
-            let Some(error) = errors.iter().find(|error| is_about(error, &sample.cluster)) else { continue };
-            clusters.retain(|it| !Arc::ptr_eq(it, &sample.cluster));
-            attempt.findings.extend(told.insert(&error.message).then(|| verdict::stops_when(&sample.choices, error)));
-        }
+        let clusters = fit_for_proof(&generated, [&old, &new], &inputs, &options, &mut attempt.findings)?;
         let report =
             plan(&Inputs { files: with(&new, &clusters), base: Some(with(&old, &clusters)), ..inputs }, &options)?;
 
@@ -204,6 +179,45 @@ impl Attempt {
         self.has_owners |= !plan.owners.is_empty();
         self.findings.extend(faults);
     }
+}
+
+/// The generated Clusters that the plan is made on. `findings` gets those that the new class stops for an empty value.
+fn fit_for_proof(
+    generated: &[Samples],
+    [old, new]: [&Manifests; 2],
+    inputs: &Inputs,
+    options: &Options,
+    findings: &mut Vec<Finding>,
+) -> Result<Vec<Arc<Object>>, Error> {
+    let mut clusters: Vec<_> = generated.iter().flat_map(|it| &it.clusters).map(|it| it.cluster.clone()).collect();
+    let errors_on = |side: &Manifests, clusters: &[Arc<Object>]| -> Result<Vec<Finding>, Error> {
+        if clusters.is_empty() {
+            return Ok(Vec::new());
+        }
+        let rendered = render(&Inputs { files: with(side, clusters), ..inputs.clone() }, options)?;
+        Ok(rendered.findings.into_iter().filter(|it| it.severity == Severity::Error).collect())
+    };
+    let is_about = |error: &Finding, cluster: &Object| {
+        error.object.as_ref().is_some_and(|it| it.namespace == cluster.namespace() && it.name == cluster.name())
+    };
+    // A Cluster that the old class cannot make has no Machines to keep.
+    let errors = errors_on(old, &clusters)?;
+    clusters.retain(|cluster| !errors.iter().any(|error| is_about(error, cluster)));
+    // Hardly a schema forbids an empty text, and hardly a Cluster has one. It must still replace no Machine.
+    let zeros = generated.iter().flat_map(|it| &it.clusters).filter(|it| it.is_zero);
+    let zeros: Vec<_> = zeros.filter(|it| clusters.iter().any(|kept| Arc::ptr_eq(kept, &it.cluster))).collect();
+    let errors = errors_on(new, &Vec::from_iter(zeros.iter().map(|it| it.cluster.clone())))?;
+    let mut told = HashSet::new();
+    for sample in zeros {
+        let Some(error) = errors.iter().find(|error| is_about(error, &sample.cluster)) else { continue };
+        clusters.retain(|it| !Arc::ptr_eq(it, &sample.cluster));
+        findings.extend(told.insert(&error.message).then(|| verdict::stops_when(&sample.choices, error)));
+    }
+    Ok(clusters)
+}
+
+fn with(side: &Manifests, clusters: &[Arc<Object>]) -> Manifests {
+    [side.clone(), clusters.iter().cloned().collect()].into_iter().collect()
 }
 
 /// A class that older releases admitted may be refused by that of the proof, and so is given as it is stored and meant.

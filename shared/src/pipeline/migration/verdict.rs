@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use capi_check_schema::path::FieldPath;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, CLUSTER_CLASS, Kind};
@@ -95,7 +95,7 @@ fn refusals(plan: &Report, before: Option<&Report>) -> Vec<Finding> {
     let old: HashSet<_> = before.iter().flat_map(|it| &it.findings).map(essence).collect();
     let counts = |it: &&Finding| match it.severity {
         // Whether anything was covered is asked of all the plans together.
-        _ if it.code == NOTHING_CHECKED.name => false,
+        _ if it.is(&NOTHING_CHECKED) => false,
         Severity::Error if it.object.as_ref().is_none_or(|object| refused.contains(&object)) => true,
         Severity::Error => !it.preexisting && !old.contains(&essence(it)),
         Severity::Warning => it.blind_spot,
@@ -158,10 +158,8 @@ pub(super) fn uncovered<'a>(
 pub(super) fn reached(files: &Manifests, state: &Manifests, options: &Options) -> Clusters {
     let [files, state] = [files, state].map(|set| State::new(namespaces::defaulted(set, options)));
     let templates: HashSet<_> =
-        files.all().iter().filter(|it| it.group_kind().is_template()).map(|it| format!("\"{}\"", it.name())).collect();
-    let uses_template = |it: &Object| {
-        it.spec_json().is_some_and(|spec| spec.split([':', ',', '}']).any(|word| templates.contains(word.trim())))
-    };
+        files.all().iter().filter(|it| it.group_kind().is_template()).map(|it| it.name()).collect();
+    let uses_template = |it: &Object| !templates.is_empty() && names_any(&it.spec(), &templates);
     let classes = state.of_kind(CLUSTER_CLASS).iter().filter(|it| files.counterpart(it).is_some() || uses_template(it));
     let classes: HashSet<_> = classes.map(|it| it.name()).collect();
     let is_reached = |cluster: &Object| {
@@ -179,4 +177,14 @@ pub(super) fn reached(files: &Manifests, state: &Manifests, options: &Options) -
         .filter(|it| is_reached(it))
         .map(|it| (it.namespace().into(), it.name().into()))
         .collect()
+}
+
+/// Providers keep their references in fields of their own, so any text may be one.
+fn names_any(value: &Value, names: &HashSet<&str>) -> bool {
+    match value {
+        Value::String(text) => names.contains(text.as_str()),
+        Value::Array(items) => items.iter().any(|item| names_any(item, names)),
+        Value::Object(fields) => fields.values().any(|field| names_any(field, names)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => false,
+    }
 }

@@ -310,3 +310,34 @@ fn files_that_repeat_a_namespace_or_only_unrelated_objects_are_the_whole_set() {
         assert_eq!(between(&base, &files).summary.unknown, unknown, "{files:?}");
     }
 }
+
+#[test]
+fn a_rollout_passes_no_replacement_gate_on_clusters_without_their_owners() {
+    let passes = |state: &Objects| {
+        let mut report = run(crate::rollout, &Objects::default(), state, None, "v1.13");
+        report.judge(&Policy { fail_on: vec![Condition::Replace], ..Policy::default() });
+        report.passed()
+    };
+    assert!(passes(&fleet().running()));
+    assert!(!passes(&fleet()));
+    assert!(!passes(&plain().only("Cluster/")));
+}
+
+#[test]
+fn a_gate_on_no_cluster_says_that_no_approval_passes_it() {
+    let inputs =
+        Inputs { files: fleet().manifests(), base: Some(fleet().manifests()), ..Inputs::at(NOW.parse().unwrap()) };
+    for (selector, expected) in [(Some("env=none".to_owned()), true), (None, false)] {
+        let mut report = crate::plan(&inputs, &Options { selector, ..Options::default() }).unwrap();
+        report.judge(&Policy { fail_on: vec![Condition::Replace], ..Policy::default() });
+        assert_eq!(report.gates[0].unapprovable, expected);
+    }
+}
+
+#[test]
+fn rendering_one_cluster_warns_of_no_other() {
+    let files = fleet().and(&fleet().only("Cluster/").set("Cluster/", "metadata.name", json!("till")));
+    let inputs = Inputs { files: files.manifests(), ..Inputs::at(NOW.parse().unwrap()) };
+    let report = crate::render(&inputs, &Options { cluster: Some("shop".into()), ..Options::default() }).unwrap();
+    assert!(!report.objects.is_empty() && !complaints(&report).contains(&"outside-scope"));
+}

@@ -21,6 +21,6 @@ impl Report {
         for gate in self.gates.iter_mut().filter(|gate| gate.crossed && !crossed) {
             (gate.crossed, gate.approved) = (false, true);
         }
-        self.gates.push(Gate { gate: "--approve".into(), crossed, approved: false, message });
+        self.gates.push(Gate::new("--approve".into(), crossed, message));
     }
 }

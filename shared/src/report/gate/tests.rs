@@ -80,10 +80,7 @@ fn gates_pass_or_fail() {
 fn a_gate_says_what_it_counted() {
     let report = judged("md:replace cp:unknown md:held md:keep not-checked", "max-replace=25% ignore=not-checked");
     let message = "2 of 4 Machines (1 replaced, 1 unknown), not counting 1 held; the limit is 1";
-    assert_eq!(
-        report.gates,
-        [Gate { gate: "--max-replace 25%".into(), crossed: true, approved: false, message: message.into() }]
-    );
+    assert_eq!(report.gates, [Gate::new("--max-replace 25%".into(), true, message.into())]);
     assert_eq!((report.ignored, report.summary.warnings), (1, 0));
 }
 

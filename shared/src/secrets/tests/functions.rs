@@ -141,6 +141,7 @@ fn no_construct_lets_a_secret_out() {
     let logins = [(); 2].map(|()| password(&mut random));
     for template in [
         "say x{{ .login }}",
+        "mysql -p{{ .login }}",
         "{{ .login | sha256sum }}",
         "say {{ with .proxy }}{{ .key | upper | swapcase }}{{ end }}",
         r#"{{ define "x" }}{{ sha1sum . }}{{ end }}say {{ template "x" .login }}"#,

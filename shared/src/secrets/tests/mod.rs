@@ -59,7 +59,7 @@ fn text(report: &Report) -> String {
 const COMMANDS: &str = "/spec/template/spec/kubeadmConfigSpec/preKubeadmCommands/-";
 
 /// A class with a patch for each of these control-plane commands, and a Cluster of three Machines.
-/// The variables are not yet [`marked`], so that `running` gives objects with the real values.
+/// Its variables are passwords only once they are [`marked`].
 fn fleet(commands: &[impl AsRef<str>], login: &str) -> Objects {
     let operation = |text: &str| json!({"op": "add", "path": COMMANDS, "valueFrom": {"template": text}});
     patched(commands.iter().map(|text| operation(text.as_ref())).collect(), login)

@@ -177,12 +177,26 @@ fn a_variable_is_withheld_where_a_patch_puts_it_in_a_secrets_place() {
         ("curl -u {{ .login | quote }} https://mirror", "me:SECRET"),
         ("join --token {{ with .proxy }}{{ .key }}{{ end }}", "SECRET"),
         ("export API_KEY={{ with .login }}{{ . }}{{ end }}", "SECRET"),
+        (r#"{{ printf "curl -u %s https://mirror" .login }}"#, "me:SECRET"),
+        (r#"use-mirror {{ printf "http://%s:%s@mirror" .proxy.user .proxy.key }}"#, "SECRET"),
+        (r#"{{ $flag := print "--token=" .login }}join {{ $flag }}"#, "SECRET"),
+        (r#"{{ list "sshpass" "-p" .login "ssh" | join " " }}"#, "SECRET"),
+        (r#"{{ define "word" }}{{ .login }}{{ end }}mysql -p{{ template "word" . }}"#, "SECRET"),
+        (r#"{{ define "db" }}mysql -p{{ .word }}{{ end }}{{ template "db" (dict "word" .proxy.key) }}"#, "SECRET"),
     ] {
         let [old, new] = ["hunter1", "hunter2"].map(|secret| fleet(&[command], &value.replace("SECRET", secret)));
-        let report = planned(&between(&old, &new));
-        assert!(!text(&report).contains("hunter") && report.summary.replace == 3, "{command}: {}", text(&report));
-        assert!(!snapshot_of(&old).contains("hunter"), "{command}");
+        let state = old.running();
+        assert!(json!(state.only("KubeadmConfig/").0).to_string().contains("hunter1"), "{command}");
+        for inputs in [between(&old, &new), against(&state, &new), against(&reopened(&state), &new)] {
+            let report = planned(&inputs);
+            assert!(!text(&report).contains("hunter") && report.summary.replace == 3, "{command}: {}", text(&report));
+        }
+        assert!(!snapshot_of(&state).contains("hunter"), "{command}");
     }
-    let [old, new] = ["a.example", "b.example"].map(|host| fleet(&["use-mirror http://{{ .login }}"], host));
-    assert!(!text(&planned(&between(&old, &new))).contains("withheld"));
+    for command in ["use-mirror http://{{ .login }}", r#"{{ printf "use-mirror http://%s" .login }}"#] {
+        let [old, new] = ["a.example", "b.example"].map(|host| fleet(&[command], host));
+        assert!(!text(&planned(&between(&old, &new))).contains("withheld"), "{command}");
+    }
+    let broken = against(&Objects::default(), &fleet(&["mysql -p{{ .login | qoute }}"], "hunter1"));
+    assert!(!text(&validate(&broken, &Options::default()).unwrap()).contains("hunter"));
 }

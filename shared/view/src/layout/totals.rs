@@ -75,7 +75,7 @@ pub(super) fn assumptions(report: &Report) -> Option<Section> {
 
 /// How each gate fared, and the digest by which the plan can be approved.
 pub(super) fn gates(report: &Report, hints: &Hints) -> Vec<Line> {
-    let needs_approval = report.summary.errors == 0 && !report.passed();
+    let needs_approval = !report.passed() && !report.gates.iter().any(|gate| gate.unapprovable);
     let digest = report.digest.iter().filter(|_| report.summary.errors == 0).map(|digest| match needs_approval {
         true => Line::at(0).plain(format_args!("To let this plan past its gates: {}{digest}", hints.approve)),
         false => Line::at(0).toned(Tone::Quiet, format_args!("Digest: {digest}")),
