@@ -68,8 +68,10 @@ impl Remote {
         if status != StatusCode::OK {
             return Err(self.refusal(status, serde_json::from_slice(&reply).ok()));
         }
-        serde_json::from_slice(&reply).ok().filter(|report: &Report| report.api_version == "capi-check/v1").with_context(|| {
-            format!("the answer of {url} is not a report\nCheck that it is a capi-check-server of this plugin's version.")
+        parse(&reply).with_context(|| {
+            format!(
+                "the answer of {url} is not a report\nCheck that it is a capi-check-server of this plugin's version."
+            )
         })
     }
 
@@ -103,6 +105,12 @@ impl Remote {
             _ => anyhow!("{url} answered {status}: {detail}"),
         }
     }
+}
+
+fn parse(reply: &[u8]) -> Option<Report> {
+    let mut report: Report = serde_json::from_slice(reply).ok()?;
+    report.expand().ok()?;
+    (report.api_version == "capi-check/v1").then_some(report)
 }
 
 fn certificates(file: &Path) -> Result<Vec<Certificate>> {

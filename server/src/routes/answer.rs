@@ -42,8 +42,8 @@ impl Answer {
         let format = presentation.format(request);
         let written = turn.run(move || {
             // The gates go first, so that the digest is that of a local run.
-            let report = audience.word(outcome.map(|report| self.complete(report)))?;
-            let shown = presentation.show(&report, format).or(Err(Refusal::Crashed))?;
+            let mut report = audience.word(outcome.map(|report| self.complete(report)))?;
+            let shown = presentation.show(&mut report, format).or(Err(Refusal::Crashed))?;
             Ok((report.passed(), shown.map_or_else(|| as_json(report), |text| Written::Whole(text.into()))))
         });
         let (passed, written) = written.await?;

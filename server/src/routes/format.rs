@@ -25,6 +25,8 @@ pub(crate) struct Presentation {
     format: Option<Format>,
     /// Show every Cluster, Machine and value in full, in text, Markdown and HTML.
     verbose: Option<bool>,
+    /// In JSON, give each long value of a change once, in `values`.
+    compact: Option<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
@@ -41,11 +43,16 @@ impl Presentation {
         self.format.or_else(|| Format::accepted(&request.get_header()?)).unwrap_or(Format::Json)
     }
 
-    /// `None` for JSON, which is not built as one text.
-    pub fn show(self, report: &Report, format: Format) -> Result<Option<String>, view::Error> {
+    /// `None` for JSON, which is not built as one text. `report` is then as it is to be written.
+    pub fn show(self, report: &mut Report, format: Format) -> Result<Option<String>, view::Error> {
         let detail = Detail { is_full: self.verbose.unwrap_or_default(), hints: &HINTS };
         Ok(Some(match format {
-            Format::Json => return Ok(None),
+            Format::Json => {
+                if self.compact.unwrap_or_default() {
+                    report.compact();
+                }
+                return Ok(None);
+            }
             // The plugin has stderr for the findings. As comments, they leave the answer YAML.
             Format::Text if report.command == Command::Render => {
                 let remarks = view::text(report, detail);

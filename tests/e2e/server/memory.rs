@@ -85,11 +85,14 @@ fn stand_in_machines_are_bounded() {
 }
 
 #[test]
-fn a_reason_that_each_machine_repeats_is_bounded() {
+fn a_reason_that_each_machine_repeats_is_held_once() {
     let server = Server::start(&LIMIT);
     let cluster = clusters(1).replace("replicas: 3", "replicas: 999");
     let with = |letter| class_with_templates(1, &format!("{{{{ repeat 5000 `{letter}` }}}}")) + &cluster;
-    server.never_fits(server.plan_between(&with('a'), &with('b')));
+    let request = json!({"base": file(&with('a')), "files": file(&with('b'))});
+    let report = server.post("/v1/plan?compact=true").json(&request).ok();
+    assert_eq!(report["summary"]["replace"], 999);
+    assert_eq!(report["values"], json!(["a".repeat(5000), "b".repeat(5000)]));
 }
 
 #[test]

@@ -11,6 +11,7 @@ use flate2::read::GzDecoder;
 use serde_json::json;
 use tempfile::TempDir;
 
+use super::memory::class_with_templates;
 use super::{Server, example};
 
 const SECRETS: &str = "\
@@ -37,6 +38,7 @@ impl Files {
         let dir = TempDir::new().unwrap();
         for (name, text) in [
             ("class.yaml", &*class),
+            ("long.yaml", &class_with_templates(1, "{{ repeat 300 `a` }}")),
             ("old.yaml", &cluster),
             ("new.yaml", &cluster.replace("small", "large")),
             ("refused.yaml", &cluster.replace("small", "größte")),
@@ -88,6 +90,8 @@ fn the_output_and_the_exit_status_are_those_of_a_local_run() {
         ("plan --base class.yaml --base old.yaml -f class.yaml -f new.yaml", 0),
         ("plan --base class.yaml --base old.yaml -f class.yaml -f new.yaml --max-replace 2", 1),
         ("plan --base class.yaml --base old.yaml -f class.yaml -f broken.yaml --prune", 1),
+        ("plan --base class.yaml --base old.yaml -f long.yaml -f old.yaml", 0),
+        ("plan --base class.yaml --base old.yaml -f long.yaml -f old.yaml --compact --max-replace 2", 1),
         ("plan --base empty.yaml -f class.yaml -f new.yaml", 2),
         ("plan --base state.yaml -f empty.yaml --prune", 0),
         ("plan --state state.yaml -f edit.yaml --server-side --force-conflicts", 0),
