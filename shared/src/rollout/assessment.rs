@@ -15,7 +15,7 @@ use crate::load::extensions::Fault;
 use crate::load::model::Reference;
 use crate::load::owners::{DesiredOwner, Field, MachineOwner};
 use crate::report::codes::rollout::{INPUT_MISSING, MACHINE_AGE_UNKNOWN, ROLLOUT_AFTER_PASSED, VERSION_CHANGED};
-use crate::report::{Change, Code, Reason};
+use crate::report::{Change, Code, Reason, Store};
 
 /// One Machine, or one MachineSet, against one version of its owner.
 #[derive(Clone, Debug, Default)]
@@ -44,6 +44,17 @@ pub(super) struct Assessment {
     pub against: Comparison,
     /// Why it would be outdated if the topology were not holding its owner back.
     pub waiting: Vec<Reason>,
+}
+
+impl Assessment {
+    /// For an owner that compares each Machine by itself, and so makes the same changes many times.
+    pub fn shared(mut self, store: &Store) -> Self {
+        let Comparison { outdated, doubts, in_place, .. } = &mut self.against;
+        for reason in [outdated, doubts, in_place, &mut self.waiting].into_iter().flatten() {
+            reason.changes = store.list(&reason.changes);
+        }
+        self
+    }
 }
 
 impl Comparison {

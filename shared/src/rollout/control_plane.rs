@@ -15,8 +15,8 @@ use super::{generic_owner, in_place, order};
 use crate::base::{kinds, labels};
 use crate::load::diff::Difference;
 use crate::load::owners::{Amount, DesiredOwner, Hold, MachineOwner};
-use crate::report::Reason;
 use crate::report::codes::rollout::*;
+use crate::report::{Reason, Store};
 
 const CERTIFICATES_EXPIRY: &str = "machine.cluster.x-k8s.io/certificates-expiry";
 
@@ -41,7 +41,9 @@ pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
         generic_owner::doubt_if_unseen(view, &machine, &mut against);
         (Assessment { machine, against, waiting }, provenance.parts)
     };
-    let (mut assessments, parts): (Vec<_>, Vec<_>) = machines.into_iter().map(assess).unzip();
+    let store = Store::default();
+    let assessed = machines.into_iter().map(assess).map(|(assessment, parts)| (assessment.shared(&store), parts));
+    let (mut assessments, parts): (Vec<_>, Vec<_>) = assessed.unzip();
     let surge = usize::from(owner.max_surge != Some(Amount::Count(0)));
     // The spare Machine takes the place of the only one that is outdated, and no extension is asked.
     let is_alone = surge > 0 && assessments.iter().filter(|it| !it.against.is_current()).count() == 1;

@@ -16,9 +16,9 @@ use crate::load::installation::{ProviderRelease, ProviderReleases};
 use crate::load::model::Conditions;
 use crate::load::owners::planes::{Decoded, PlaneRules};
 use crate::load::owners::{DesiredOwner, Hold, MachineOwner};
-use crate::report::Reason;
 use crate::report::codes::input::RELEASE_UNKNOWN;
 use crate::report::codes::rollout::{INFRASTRUCTURE_TEMPLATE_CHANGED, PROVIDER_DECIDES, UPDATED_IN_PLACE};
+use crate::report::{Reason, Store};
 
 struct Plane<'a> {
     view: &'a ClusterView<'a>,
@@ -38,7 +38,8 @@ pub(super) fn rule(view: &ClusterView, target: &DesiredOwner, rules: &'static Pl
     let plane = Plane { view, target, rules, releases, endpoint };
     let doubts = plane.edits_without_rules();
     let machines = cluster_view::or_assumed(view, target, view.machines_of(owner.kind().name, owner.name()));
-    let assessments = machines.into_iter().map(|machine| plane.assess(machine, &doubts)).collect();
+    let store = Store::default();
+    let assessments = machines.into_iter().map(|machine| plane.assess(machine, &doubts).shared(&store)).collect();
 
     let mut plan = control_plane::plan(view, owner, assessments, (rules.strategy)(owner).surge);
     plan.hold = plan.hold.take().or_else(|| plane.hold(&plan));

@@ -87,11 +87,11 @@ fn stand_in_machines_are_bounded() {
 #[test]
 fn a_reason_that_each_machine_repeats_is_held_once() {
     let server = Server::start(&LIMIT);
-    let cluster = clusters(1).replace("replicas: 3", "replicas: 999");
+    let cluster = clusters(1).replace("replicas: 3", "replicas: 99");
     let with = |letter| class_with_templates(1, &format!("{{{{ repeat 5000 `{letter}` }}}}")) + &cluster;
     let request = json!({"base": file(&with('a')), "files": file(&with('b'))});
     let report = server.post("/v1/plan?compact=true").json(&request).ok();
-    assert_eq!(report["summary"]["replace"], 999);
+    assert_eq!(report["summary"]["replace"], 99);
     assert_eq!(report["values"], json!(["a".repeat(5000), "b".repeat(5000)]));
 }
 

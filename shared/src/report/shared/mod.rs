@@ -62,7 +62,8 @@ impl Store {
         lists_of(owners, machines, updates).for_each(|list| replacer.replace(list, |list| Some(self.list(list))));
     }
 
-    pub(super) fn list(&self, list: &Changes) -> Changes {
+    /// The stored copy of `list`.
+    pub fn list(&self, list: &Changes) -> Changes {
         if let Some(stored) = self.lists.lock().get(list) {
             return stored.clone();
         }
