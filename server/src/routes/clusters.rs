@@ -10,10 +10,13 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::Server;
 use super::checks::Check;
+use super::format::Presentation;
+use super::gates::{Gates, MachineGates};
 use crate::live::{ClusterSummary, Live};
 use crate::openapi::ClusterRefusals;
 use crate::problem::Kind;
 use crate::refusal::Refusal;
+use crate::request::parameters;
 
 const DEFAULT_LIMIT: usize = 100;
 const MAX_LIMIT: usize = 1000;
@@ -33,7 +36,7 @@ pub(crate) struct ListQuery {
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 pub(crate) struct RolloutQuery {
     /// The time of the check.
@@ -98,7 +101,7 @@ pub(crate) async fn list(
     params(
         ("namespace" = String, Path, description = "The Cluster's namespace", example = "retail"),
         ("name" = String, Path, description = "The Cluster's name", example = "shop"),
-        RolloutQuery,
+        Presentation, Gates, MachineGates, RolloutQuery,
     ),
     security(("token" = [])),
     responses((status = OK, description = "Every Machine, with the reasons", body = Report), ClusterRefusals),
@@ -107,16 +110,18 @@ pub(crate) async fn rollout(
     server: Data<Server>,
     request: HttpRequest,
     path: Path<(String, String)>,
-    Query(query): Query<RolloutQuery>,
 ) -> Result<HttpResponse, Refusal> {
     let (namespace, name) = path.into_inner();
+    let query: RolloutQuery = parameters::read(&request)?;
     live(&server)?.caller(&request).await?;
     let mut asked = CheckRequest::default();
     asked.at = query.at;
     asked.options.capi_version = query.capi_version;
     asked.options.namespace = Some(namespace);
     asked.options.cluster = Some(name);
-    let check = Check::new(Command::Rollout, asked, None)?;
+    let mut check = Check::new(Command::Rollout, asked, None)?;
+    check.answer.presentation = parameters::read(&request)?;
+    check.answer.policy = parameters::read::<Gates>(&request)?.policy(parameters::read(&request)?)?;
     let share = server.memory.share();
     server.workers.in_turn(share, async |turn| check.answer(capi_check::rollout, &server, &request, turn).await).await
 }

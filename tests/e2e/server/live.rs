@@ -120,6 +120,8 @@ fn a_user_of_one_namespace_sees_nothing_of_another() {
     };
     assert_eq!(refusals("rest-theirs"), refusals("rest-nobodys"));
     server.get("/v1/clusters/rest-mine/absent/rollout").bearer_auth(&user.token).refused(404);
+    let gated = server.get("/v1/clusters/rest-mine/shop/rollout?format=text&maxReplace=0").bearer_auth(&user.token);
+    assert!(gated.answers(200).text().unwrap().contains("Gate crossed (maxReplace=0)"));
 
     // An empty namespace is none, so these manifests go to `default`.
     let files = json!([{"name": "shop.yaml", "content": shop_in("rest-mine").replace("namespace: rest-mine", "")}]);
