@@ -136,7 +136,6 @@ fn aliases_and_gzip_are_bounded() {
 #[test]
 fn findings_and_their_reply_are_bounded() {
     let server = Server::start(&LIMIT);
-    // The first report fits until it is written out as text.
     for (bytes, format) in [(30 * MIB, "text&verbose=true"), (1000 * MIB, "json")] {
         let (path, body) = long_reply(bytes);
         server.never_fits(server.post_yaml(&format!("{path}&format={format}"), body));
