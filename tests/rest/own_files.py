@@ -103,7 +103,7 @@ def read_the_page_of_a_plan(page: Page, url: str) -> None:
     page.set_content(f"<form action=/v1/plan method=post enctype=multipart/form-data>{pickers}<button>Plan</button>")
     page.locator("[name=base]").set_input_files([REPOSITORY / path for path in FLEET])
     page.locator("[name=files]").set_input_files(REPOSITORY / "examples/change/class.yaml")
-    page.get_by_role("button").click()
+    page.get_by_role("button", name="Plan").click()
     expect(page.locator("#query")).to_be_visible()
     expect(page.locator("body")).to_contain_text("3 to replace")
     assert page.evaluate("origin") == "null"
