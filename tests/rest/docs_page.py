@@ -22,6 +22,12 @@ def authorize(page: Page, token: str) -> None:
     dialog.locator("button.btn-done").click()
 
 
+def open_docs(page: Page, url: str, token: str | None) -> None:
+    page.goto(f"{url}/docs")
+    if token:
+        authorize(page, token)
+
+
 def try_out(operation: Locator) -> tuple[str, str]:
     """The status and the body that the page shows."""
     operation.locator(".opblock-summary-control").click()
@@ -61,10 +67,10 @@ def main(url: str, screenshot: str) -> None:
         page.set_default_timeout(120_000)
         page.on("request", lambda request: requested.append(request.url))
         page.on("pageerror", lambda error: errors.append(error.message))
-        page.goto(f"{url}/docs")
-        if token := os.environ.get("CAPI_CHECK_TOKEN"):
-            authorize(page, token)
+        token = os.environ.get("CAPI_CHECK_TOKEN")
+        open_docs(page, url, token)
         run_examples(page, page.request.get(f"{url}/openapi.json").json(), screenshot)
+        open_docs(page, url, token)
         own_files.check(page, url, is_live=bool(token), screenshot=screenshot.replace(".png", "-files.png"))
     elsewhere = [address for address in requested if not address.startswith((f"{url}/", "data:", "blob:"))]
     assert not elsewhere, f"the page needs the internet: {elsewhere}"

@@ -20,10 +20,7 @@ class Form:
         self.page = page
         self.operation = page.locator(".opblock", has=page.locator(f'[data-path="{path}"]'))
         self.operation.locator(".opblock-summary-control").click()
-        self.operation.locator(".try-out__btn").first.wait_for()
-        # An operation whose example was run is still being tried out.
-        if (start := self.operation.get_by_role("button", name="Try it out")).count():
-            start.click()
+        self.operation.get_by_role("button", name="Try it out").click()
         self.operation.locator(".body-param-content-type select").select_option("multipart/form-data")
 
     def pick(self, part: str, *files: FilePayload) -> None:
