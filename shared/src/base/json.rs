@@ -37,7 +37,7 @@ pub(crate) trait Json {
 impl Json for Value {
     fn at(&self, dotted: &str) -> &Value {
         capi_check_go::budget::step();
-        dotted.split(DOT).fold(self, |value, name| &value[name])
+        dotted.split(DOT).try_fold(self, |value, name| field(value.as_object()?, name)).unwrap_or(&Value::Null)
     }
 
     fn set_at(&mut self, dotted: &str, value: Value) {
@@ -73,6 +73,11 @@ impl Json for Value {
             _ => {}
         }
     }
+}
+
+/// In a small map it is faster to try each key, since most differ in their length.
+fn field<'a>(fields: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
+    if fields.len() > 12 { fields.get(name) } else { fields.iter().find(|(key, _)| *key == name).map(|(_, it)| it) }
 }
 
 /// The entries of a map of strings.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use capi_check_schema::path::{ByPath, FieldPath};
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::base::json::Json;
 use crate::base::kinds::Kind;
@@ -127,12 +127,14 @@ impl ApiObject {
 
     /// How it differs from `old` in what people write: the spec, labels and annotations.
     pub fn differences_from(&self, old: &Value) -> Vec<diff::Difference> {
-        let [old, new] = [old, &self.value].map(|object| {
+        let [old_metadata, new_metadata] = [old, &self.value].map(|object| {
             let annotations = labels::without_records(object.at("metadata.annotations"));
             let labels = object.at("metadata.labels").as_object().cloned().unwrap_or_default();
-            json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": object["spec"]})
+            Value::from_iter([("annotations", annotations), ("labels", labels)])
         });
-        diff::between(&old, &new)
+        let mut found = diff::under(&FieldPath::of("metadata"), &old_metadata, &new_metadata);
+        found.extend(diff::under(&FieldPath::of("spec"), &old["spec"], &self.value["spec"]));
+        found
     }
 
     fn locate(&self, path: &FieldPath) -> Option<Source> {

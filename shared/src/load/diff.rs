@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use capi_check_schema::path::{FieldPath, Step, item_name};
 use capi_check_schema::withheld;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::base::json::same_items;
 use crate::report::Change;
@@ -21,8 +21,13 @@ const KEYED_MAPS: [&str; 6] = ["annotations", "labels", "matchLabels", "extraArg
 
 /// Empty exactly when the values are [`equal`]. Named list items are paired by name, and a new order is a difference.
 pub(crate) fn between(old: &Value, new: &Value) -> Vec<Difference> {
+    under(&FieldPath::root(), old, new)
+}
+
+/// As [`between`], for two values that stand at `path`.
+pub(crate) fn under(path: &FieldPath, old: &Value, new: &Value) -> Vec<Difference> {
     let mut found = Vec::new();
-    compare(&FieldPath::root(), old, new, &mut found);
+    compare(path, old, new, &mut found);
     found
 }
 
@@ -31,8 +36,10 @@ pub(crate) fn equal(old: &Value, new: &Value) -> bool {
     capi_check_go::budget::step();
     match (old, new) {
         (Value::Object(a), Value::Object(b)) => {
-            a.iter().all(|(key, value)| equal(value, &new[key]))
-                && b.iter().all(|(key, value)| value.is_null() || a.contains_key(key))
+            // Both are sorted by key.
+            let (mut a, mut b) = (set_fields(a), set_fields(b));
+            a.all(|(key, old)| b.next().is_some_and(|(other, new)| key == other && equal(old, new)))
+                && b.next().is_none()
         }
         (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b)),
         (Value::String(a), Value::String(b)) => withheld::same(a, b),
@@ -42,6 +49,10 @@ pub(crate) fn equal(old: &Value, new: &Value) -> bool {
         (Value::Number(a), Value::Number(b)) => a == b || (a.is_f64() != b.is_f64() && a.as_f64() == b.as_f64()),
         _ => old == new,
     }
+}
+
+fn set_fields(fields: &Map<String, Value>) -> impl Iterator<Item = (&String, &Value)> {
+    fields.iter().filter(|(_, value)| !value.is_null())
 }
 
 /// Splits each map or list that comes or goes whole, so that a field is judged alike however much comes with it.
@@ -88,15 +99,19 @@ impl From<Difference> for Change {
 }
 
 fn compare(path: &FieldPath, old: &Value, new: &Value, found: &mut Vec<Difference>) {
-    if equal(old, new) {
-        return;
+    if !equal(old, new) {
+        compare_unequal(path, old, new, found);
     }
+}
+
+fn compare_unequal(path: &FieldPath, old: &Value, new: &Value, found: &mut Vec<Difference>) {
     match (old, new) {
         (Value::Object(a), Value::Object(b)) => {
             let is_keyed = matches!(path.steps().last(), Some(Step::Field(name)) if KEYED_MAPS.contains(&&**name));
-            for key in a.keys().chain(b.keys()).collect::<BTreeSet<_>>() {
+            let keys = a.keys().chain(b.keys().filter(|key| !a.contains_key(*key)));
+            for key in keys.filter(|key| !equal(&old[*key], &new[*key])).collect::<BTreeSet<_>>() {
                 let path = if is_keyed || key.contains(['.', '/']) { path.key(key) } else { path.field(key) };
-                compare(&path, &old[key], &new[key], found);
+                compare_unequal(&path, &old[key], &new[key], found);
             }
         }
         (Value::Array(a), Value::Array(b)) => compare_lists(path, a, b, found),

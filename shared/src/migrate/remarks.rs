@@ -66,8 +66,8 @@ pub(super) fn ownership(files: &[File], state: &State) -> Vec<Finding> {
     let objects: Vec<_> = objects.filter(|it| is_old(it.api_version(), it.kind())).collect();
     let (mut findings, mut behind) = (Vec::new(), BTreeSet::new());
     for object in &objects {
-        let running = state.counterpart(&object.or_in_namespace("default")).and_then(|it| it.managed_fields_json());
-        let entries: Vec<Value> = running.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+        let running = state.counterpart(&object.or_in_namespace("default")).and_then(|it| it.managed_fields_in_full());
+        let entries: Vec<Value> = running.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
         let writers = || entries.iter().filter(|entry| entry.has("fieldsV1.f:spec"));
         let manager = |entry: &Value| entry.str_at("manager").to_owned();
         behind.extend(writers().filter(|entry| entry.str_at("apiVersion").ends_with("/v1beta1")).map(manager));

@@ -38,6 +38,8 @@ pub(super) fn report(fleet: &Fleet, mut judged: Vec<Judged>, inputs: &Inputs) ->
     // Memory is at its peak here, and a list that grows is held twice.
     report.owners.reserve_exact(judged.iter().map(|it| it.outcome.owners.len()).sum());
     report.machines.reserve_exact(judged.iter().map(|it| it.outcome.machines.len()).sum());
+    report.clusters.reserve_exact(judged.len());
+    report.updates.reserve_exact(judged.iter().map(|it| it.reconciled.updates.len()).sum());
     for Judged { key, reconciled, outcome } in judged {
         let (namespace, name) = (key.namespace.clone(), key.name.clone());
         report.clusters.push(report::Cluster {

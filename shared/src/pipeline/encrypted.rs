@@ -44,10 +44,10 @@ pub(super) fn doubt_replacements(outcome: &mut Outcome) {
 pub(super) fn blind_spots(admitted: &Admitted, inputs: &Inputs) -> Vec<Finding> {
     let is_nameless = |object: &Object| [object.api_version(), object.kind()].into_iter().any(sops::is_one_value);
     let old = inputs.past().into_iter().flat_map(Manifests::objects);
-    let old: HashSet<_> = old.filter(|it| is_nameless(it)).map(|it| it.written()).collect();
+    let old: HashSet<_> = old.filter(|it| is_nameless(it)).map(|it| it.written_in_full()).collect();
     let mut findings = Vec::new();
     for object in admitted.files.all() {
-        if is_nameless(object) && !old.contains(object.written()) {
+        if is_nameless(object) && !old.contains(&object.written_in_full()) {
             findings.push(blind_spot(object, FieldPath::of("kind")).causing(&Effect::ALL));
         } else if object.group_kind().is_cluster_api() && sops::is_in(object) {
             findings.extend(hidden_in(object).into_iter().find(steers).map(|path| blind_spot(object, path)));

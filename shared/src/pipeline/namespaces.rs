@@ -1,6 +1,6 @@
 //! The namespace of a manifest that names none.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
@@ -38,19 +38,24 @@ pub(super) fn misplaced<'a>(
         let namespace = if is_unplaced(object) { default } else { object.namespace() };
         state.get(object.group_kind(), namespace, object.name()).is_some()
     };
+    let previous = inputs.previous.iter().flat_map(Manifests::objects).filter(|object| !is_in(files, object));
+    let manifests = inputs.files.objects().iter().chain(inputs.deleted.objects()).chain(previous);
+    let unmatched: Vec<_> = manifests.filter(|manifest| !is_in(before, manifest)).collect();
+    if unmatched.is_empty() {
+        return Vec::new();
+    }
+    let names: HashSet<_> = unmatched.iter().map(|manifest| manifest.name()).collect();
     let current = inputs.base.iter().chain([&inputs.state]).flat_map(Manifests::objects);
     let mut unclaimed: HashMap<_, &Arc<Object>> = HashMap::new();
     let is_ours = |object: &Object| object.group_kind().is_cluster_api() || ocm::is_part(object);
-    for object in current.filter(|object| is_ours(object) && !is_in(files, object)) {
+    for object in current.filter(|object| names.contains(object.name()) && is_ours(object) && !is_in(files, object)) {
         unclaimed.entry((object.group_kind(), object.name(), is_unplaced(object))).or_insert(object);
     }
     let pair = |manifest: &'a Arc<Object>| {
         let namesake = unclaimed.get(&(manifest.group_kind(), manifest.name(), !is_unplaced(manifest)))?;
         Some(Misplaced { manifest, namesake })
     };
-    let previous = inputs.previous.iter().flat_map(Manifests::objects).filter(|object| !is_in(files, object));
-    let manifests = inputs.files.objects().iter().chain(inputs.deleted.objects()).chain(previous);
-    manifests.filter(|manifest| !is_in(before, manifest)).filter_map(pair).collect()
+    unmatched.into_iter().filter_map(pair).collect()
 }
 
 impl Misplaced<'_> {

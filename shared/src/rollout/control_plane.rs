@@ -1,6 +1,11 @@
 //! The rules of a KubeadmControlPlane, and the scaling and holds that other control planes have in common with it.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
 use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
 
 use super::assessment::{self, Assessment, Comparison, explain, version_reason};
 use super::cluster_view::{self, ClusterView};
@@ -28,16 +33,33 @@ struct Provenance {
     parts: MachineParts,
 }
 
+/// What each version of one control plane asks for, worked out once for all its Machines.
+#[derive(Default)]
+struct Configurations(RefCell<Vec<(Arc<Value>, Rc<DesiredConfig>)>>);
+
+impl Configurations {
+    fn wanted(&self, view: &ClusterView, owner: &MachineOwner) -> Rc<DesiredConfig> {
+        let mut known = self.0.borrow_mut();
+        if let Some((_, config)) = known.iter().find(|(value, _)| Arc::ptr_eq(value, &owner.resource.value)) {
+            return config.clone();
+        }
+        let config = Rc::new(wanted(view, owner));
+        known.push((owner.resource.value.clone(), config.clone()));
+        config
+    }
+}
+
 pub(super) fn rule(view: &ClusterView, target: &DesiredOwner) -> OwnerPlan {
     let owner = target.latest();
     let machines = cluster_view::or_assumed(view, target, view.machines_of(owner.kind().name, owner.name()));
+    let configurations = Configurations::default();
     let assess = |machine: Machine| {
         let provenance = match &target.before {
             Some(before) if machine.is_assumed() => Provenance::assumed(view, before, &machine),
             _ => Provenance::read(view, &machine),
         };
         let (mut against, waiting) =
-            assessment::assess(view, target, |it| compare(view, target, it, &machine, &provenance));
+            assessment::assess(view, target, |it| compare(view, target, it, &machine, &provenance, &configurations));
         generic_owner::doubt_if_unseen(view, &machine, &mut against);
         (Assessment { machine, against, waiting }, provenance.parts)
     };
@@ -99,6 +121,7 @@ fn compare(
     owner: &MachineOwner,
     machine: &Machine,
     made: &Provenance,
+    configurations: &Configurations,
 ) -> Comparison {
     let now = view.states.now;
     let mut comparison = Comparison::default();
@@ -107,7 +130,7 @@ fn compare(
     if made.version != owner.version() {
         comparison.outdated.push(version_reason(owner, &made.version.clone().into()));
     }
-    check_configuration(view, target, owner, made, &mut comparison);
+    check_configuration(view, target, owner, &configurations.wanted(view, owner), made, &mut comparison);
     made.parts.check(view, owner, &mut comparison);
     comparison
 }
@@ -116,10 +139,10 @@ fn check_configuration(
     view: &ClusterView,
     target: &DesiredOwner,
     owner: &MachineOwner,
+    new: &DesiredConfig,
     made: &Provenance,
     comparison: &mut Comparison,
 ) {
-    let new = wanted(view, owner);
     let reason = |differences: Vec<Difference>| {
         let within = owner.configuration.path();
         let changes = differences.into_iter().map(|difference| explain(&owner.resource, &within, difference)).collect();
@@ -130,7 +153,7 @@ fn check_configuration(
     match differing.pop() {
         Some(differences) if matching.is_empty() => {
             let is_as_before = |old| new.differences(&wanted(view, old).as_made(MachineRole::Joiner)).is_empty();
-            let is_drift = target.is_preexisting || target.before.as_ref().is_some_and(is_as_before);
+            let is_drift = || target.is_preexisting || target.before.as_ref().is_some_and(is_as_before);
             let help = made.configurations.last().and_then(|had| new.hidden_cause(had, &differences, is_drift));
             comparison.outdated.push(Reason { help: help.map(String::from), ..reason(differences) });
         }

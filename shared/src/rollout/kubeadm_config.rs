@@ -1,5 +1,7 @@
 //! Whether a control-plane Machine has the kubeadm configuration that its KubeadmControlPlane asks for.
 
+use std::cell::OnceCell;
+
 use capi_check_schema::path::FieldPath;
 use serde_json::{Value, json};
 
@@ -25,6 +27,8 @@ const JOINS_CONTROL_PLANE: &str = "joinConfiguration.controlPlane";
 pub(super) struct DesiredConfig {
     spec: Value,
     release: Release,
+    /// What a Machine of each role is compared with, once one has been.
+    compared: [OnceCell<Value>; 2],
 }
 
 /// What a Machine was made from. What is absent counts as a match, as it does for the controller.
@@ -43,7 +47,7 @@ pub(super) enum MachineRole {
 
 impl DesiredConfig {
     pub fn new(configuration: &Value, version: &str, release: Release) -> Self {
-        let mut spec = as_go_reads(configuration, release);
+        let mut spec = as_go_reads(configuration.clone(), release);
         let version = KubernetesVersion::parse_tolerant(version);
         let has_gate = version.is_some_and(|version| {
             version.minor() >= 31 && (version.minor() < 36 || !release.has(Behaviour::KubeletLocalModeEnds))
@@ -51,11 +55,19 @@ impl DesiredConfig {
         if has_gate && release.has(Behaviour::KubeletLocalModeCompared) {
             spec.set_if_absent("clusterConfiguration.featureGates.ControlPlaneKubeletLocalMode", true.into());
         }
-        Self { spec, release }
+        Self { spec, release, compared: Default::default() }
     }
 
     /// What the controller would have made a Machine from.
     pub fn as_made(&self, role: MachineRole) -> MachineConfig {
+        let mut recorded = self.spec[CLUSTER].clone();
+        if self.release.has(Behaviour::StoresV1Beta2) {
+            recorded.set_at("marshalVersion", "v1beta2".into());
+        }
+        MachineConfig { spec: Some(self.spec_for(role)), annotation: Some(recorded.to_string()) }
+    }
+
+    fn spec_for(&self, role: MachineRole) -> Value {
         let mut spec = self.spec.clone();
         match role {
             MachineRole::First => drop(spec.take_at(JOIN)),
@@ -64,16 +76,12 @@ impl DesiredConfig {
                 spec.set_if_absent(JOINS_CONTROL_PLANE, json!({}));
             }
         }
-        let mut recorded = self.spec[CLUSTER].clone();
-        if self.release.has(Behaviour::StoresV1Beta2) {
-            recorded.set_at("marshalVersion", "v1beta2".into());
-        }
-        MachineConfig { spec: Some(spec), annotation: Some(recorded.to_string()) }
+        spec
     }
 
     /// Empty when the Machine is up to date. Paths are counted from the `kubeadmConfigSpec`.
     pub fn differences(&self, had: &MachineConfig) -> Vec<Difference> {
-        let spec = had.spec.as_ref().map(|spec| as_go_reads(spec, self.release));
+        let spec = had.spec.as_ref().map(|spec| as_go_reads(spec.clone(), self.release));
         if !self.release.has(Behaviour::ClusterConfigurationFromAnnotation) {
             return spec.map(|spec| self.whole_differences(spec)).unwrap_or_default();
         }
@@ -87,7 +95,7 @@ impl DesiredConfig {
         &self,
         had: &MachineConfig,
         differences: &[Difference],
-        is_drift: bool,
+        is_drift: impl FnOnce() -> bool,
     ) -> Option<&'static str> {
         let spec = had.spec.as_ref()?;
         let is_whole = !self.release.has(Behaviour::ClusterConfigurationFromAnnotation);
@@ -97,7 +105,7 @@ impl DesiredConfig {
             );
         }
         let has_more = differences.iter().all(|difference| difference.to.is_none());
-        (is_drift && has_more).then_some("if a webhook adds this to each new KubeadmConfig, the rollout never ends")
+        (has_more && is_drift()).then_some("if a webhook adds this to each new KubeadmConfig, the rollout never ends")
     }
 
     fn cluster_differences(&self, annotation: &str) -> Vec<Difference> {
@@ -114,7 +122,7 @@ impl DesiredConfig {
         let [had, wanted] = [recorded, self.spec[CLUSTER].clone()].map(|configuration| {
             let mut spec = json!({ CLUSTER: configuration });
             spec.take_at("clusterConfiguration.dns");
-            spec = as_go_reads(&spec, self.release);
+            spec = as_go_reads(spec, self.release);
             spec.set_if_absent(CLUSTER, json!({}));
             spec
         });
@@ -133,15 +141,12 @@ impl DesiredConfig {
         apply_defaults(&mut had, self.release);
         apply_defaults(&mut wanted, self.release);
         ignore_unrelated(&mut had, &mut wanted);
-        diff::between(&as_go_reads(&had, self.release), &as_go_reads(&wanted, self.release))
+        diff::between(&as_go_reads(had, self.release), &as_go_reads(wanted, self.release))
     }
 
     /// The first Machine may match as the joiner that would replace it, or as what it is.
     fn whole_differences(&self, had: Value) -> Vec<Difference> {
-        let compare = |had: Value, role| {
-            let [had, wanted] = self.as_compared(had, role);
-            diff::between(&had, &wanted)
-        };
+        let compare = |had: Value, role| diff::between(&self.as_compared(had), self.wanted_of(role));
         if had.has(JOINS_CONTROL_PLANE) {
             return compare(had, MachineRole::Joiner);
         }
@@ -155,20 +160,23 @@ impl DesiredConfig {
 
     /// What a Machine has and what it is to have, as an extension that may update it is shown them.
     pub fn as_compared_in_place(&self, had: &Value) -> [Value; 2] {
-        let had = as_go_reads(had, self.release);
-        self.as_compared(if had.has(JOINS_CONTROL_PLANE) { had } else { self.as_joiner(had) }, MachineRole::Joiner)
+        let had = as_go_reads(had.clone(), self.release);
+        let had = if had.has(JOINS_CONTROL_PLANE) { had } else { self.as_joiner(had) };
+        [self.as_compared(had), self.wanted_of(MachineRole::Joiner).clone()]
     }
 
-    fn as_compared(&self, had: Value, role: MachineRole) -> [Value; 2] {
-        [had, self.as_made(role).spec.unwrap_or_default()].map(|mut spec| {
-            for field in
-                ["clusterConfiguration.controlPlaneEndpoint", "clusterConfiguration.dns", "joinConfiguration.discovery"]
-            {
-                spec.take_at(field);
-            }
-            apply_defaults(&mut spec, self.release);
-            without_health_check_timeout(spec, self.release)
-        })
+    fn wanted_of(&self, role: MachineRole) -> &Value {
+        self.compared[role as usize].get_or_init(|| self.as_compared(self.spec_for(role)))
+    }
+
+    fn as_compared(&self, mut spec: Value) -> Value {
+        for field in
+            ["clusterConfiguration.controlPlaneEndpoint", "clusterConfiguration.dns", "joinConfiguration.discovery"]
+        {
+            spec.take_at(field);
+        }
+        apply_defaults(&mut spec, self.release);
+        without_health_check_timeout(spec, self.release)
     }
 
     fn as_joiner(&self, mut first: Value) -> Value {
@@ -209,14 +217,14 @@ pub(super) fn as_made_before_upgrade(
     MachineConfig { spec: Some(spec), ..made }
 }
 
-fn as_go_reads(spec: &Value, release: Release) -> Value {
-    let mut read = if spec.is_object() { spec.clone() } else { json!({}) };
+fn as_go_reads(spec: Value, release: Release) -> Value {
+    let Value::Object(fields) = spec else { return as_go_reads(json!({}), release) };
+    let is_kept =
+        |value: &Value| value.as_array().is_some_and(Vec::is_empty) && release.has(Behaviour::EmptyListDiffers);
+    let empty_lists: Vec<_> = fields.iter().filter(|(_, value)| is_kept(value)).map(|(name, _)| name.clone()).collect();
+    let mut read = Value::Object(fields);
     kubeadm_spec::as_go_reads(&mut read, ApiVersion::stored_by(release));
-    if release.has(Behaviour::EmptyListDiffers) {
-        for (field, value) in spec.as_object().into_iter().flatten().filter(|(_, value)| **value == json!([])) {
-            read[field] = value.clone();
-        }
-    }
+    empty_lists.into_iter().for_each(|name| read[name] = json!([]));
     read
 }
 
@@ -277,5 +285,5 @@ pub(super) fn ignore_unrelated(had: &mut Value, wanted: &mut Value) {
 fn without_health_check_timeout(mut spec: Value, release: Release) -> Value {
     spec.take_at("initConfiguration.timeouts.controlPlaneComponentHealthCheckSeconds");
     spec.take_at("joinConfiguration.timeouts.controlPlaneComponentHealthCheckSeconds");
-    as_go_reads(&spec, release)
+    as_go_reads(spec, release)
 }

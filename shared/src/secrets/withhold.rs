@@ -45,7 +45,7 @@ impl<'a> Withholder<'a> {
         self.withhold_derived(object.cluster(), &mut withheld);
         self.withhold("", &mut withheld);
         let is_clear = withheld == original && object.fault().is_none();
-        let is_clear = is_clear && !self.search.occurs_in(object.managed_fields_json().unwrap_or_default());
+        let is_clear = is_clear && !self.search.occurs_in(&object.managed_fields_in_full().unwrap_or_default());
         if is_clear
             && let as_it_came = object.json()
             && !as_it_came.contains('\n')

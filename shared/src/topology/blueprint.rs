@@ -38,6 +38,8 @@ pub(super) struct Blueprint {
     pub missing: Vec<TemplateRef>,
     pub extensions: ClassExtensions,
     slots: Vec<Slot>,
+    /// Of `spec.variables`, which each Cluster compares.
+    variables_digest: [u8; 32],
     /// By their text.
     go_templates: HashMap<String, OnceLock<Result<Template, TemplateError>>>,
 }
@@ -128,6 +130,7 @@ impl Blueprint {
             extensions: ClassExtensions::new(states, state, class),
             release: states.installation.core,
             slots,
+            variables_digest: Sha256::digest(converted.at("spec.variables").to_string()).into(),
             go_templates,
         })
     }
@@ -167,9 +170,7 @@ impl Blueprint {
     }
 
     pub fn has_same_variables(&self, other: &Self) -> bool {
-        let has_same_inline = Arc::ptr_eq(&self.object, &other.object)
-            || self.stored.value().at("spec.variables") == other.stored.value().at("spec.variables");
-        has_same_inline && self.entry.discovered == other.entry.discovered
+        self.variables_digest == other.variables_digest && self.entry.discovered == other.entry.discovered
     }
 
     /// Whether the patches of `source` see the variable: only those that it defines itself.

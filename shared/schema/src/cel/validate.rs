@@ -1,5 +1,6 @@
 //! Runs a schema's rules over a value.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -98,7 +99,8 @@ struct Subject<'a> {
 struct Inputs<'a> {
     shape: &'a Shape,
     value: Val,
-    old: Option<Val>,
+    /// Few rules read it.
+    old: &'a dyn Fn() -> Option<Val>,
 }
 
 struct Walk {
@@ -151,8 +153,8 @@ impl Walk {
         }
         let is_resource = if self.path.is_empty() { self.options.resource_root } else { node.embedded_resource };
         let Some(shape) = site.shape.get_or_init(|| Shape::of(node, is_resource)) else { return };
-        let old = subject.old.filter(|old| !old.is_null()).map(|old| to_val(old, node, is_resource));
-        let inputs = Inputs { shape, value: to_val(subject.value, node, is_resource), old };
+        let old = LazyCell::new(|| subject.old.filter(|old| !old.is_null()).map(|old| to_val(old, node, is_resource)));
+        let inputs = Inputs { shape, value: to_val(subject.value, node, is_resource), old: &|| Option::clone(&old) };
 
         for (index, (rule, programs)) in node.rules.iter().zip(&site.programs).enumerate() {
             if rule.rule.trim().is_empty() || self.meter.is_spent() {
@@ -183,10 +185,10 @@ impl Walk {
                 return refused(format!("cannot pass {quoted}, which does not compile: {reason}"));
             }
         };
-        let old = match &inputs.old {
-            old if rule.optional_old_self => Val::optional(old.clone()),
-            None if program.uses_old_self => return None,
-            old => old.clone().unwrap_or(Val::Invalid),
+        let old = match program.uses_old_self {
+            false => Val::Invalid,
+            true if rule.optional_old_self => Val::optional((inputs.old)()),
+            true => (inputs.old)()?,
         };
         self.meter.start_expression();
         match program.run(&inputs.value, &old, &self.meter) {
@@ -226,7 +228,7 @@ impl Walk {
         let program =
             programs.message.get_or_init(|| self.compile(&rule.message_expression, rule, inputs, &Type::String));
         self.meter.start_expression();
-        let old = inputs.old.as_ref().unwrap_or(&Val::Invalid);
+        let old = &(inputs.old)().unwrap_or(Val::Invalid);
         let Ok(Val::String(text)) = program.as_ref().ok()?.run(&inputs.value, old, &self.meter) else { return None };
         let text = text.trim();
         (!text.is_empty() && text.len() <= MAX_COMPUTED_MESSAGE_BYTES && !text.contains('\n')).then(|| text.to_owned())

@@ -1,5 +1,6 @@
 //! How the API server handles one kind in one version: whether it is served, its schema, and the version it is stored in.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use capi_check_schema::path::FieldPath;
@@ -80,6 +81,13 @@ impl<'a> Endpoint<'a> {
             Some(versions) => convert::to(object, versions.stored, self.crds),
             None => object,
         }
+    }
+
+    /// As [`Self::to_stored`], with no copy of what needs no conversion.
+    pub fn as_stored<'v>(&self, object: &'v Value) -> Cow<'v, Value> {
+        let version = ApiVersion::of(object.str_at("apiVersion"));
+        let is_stored = self.versions.is_none_or(|versions| version == Some(versions.stored));
+        if is_stored { Cow::Borrowed(object) } else { Cow::Owned(self.to_stored(object.clone())) }
     }
 
     /// The object as a client of this endpoint sees it.

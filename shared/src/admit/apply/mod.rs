@@ -5,6 +5,7 @@ mod attempt;
 mod batch;
 pub(crate) mod cascade;
 mod client_side;
+mod current;
 pub(crate) mod dry_run;
 mod encrypted;
 mod endpoint;
@@ -22,6 +23,7 @@ mod tried_manifest;
 mod unowned;
 
 pub(crate) use batch::{Applied, all, all_by, assume};
+pub(crate) use current::Current;
 pub(crate) use metadata::last_applied;
 pub(crate) use order::stop_at_refusals;
 pub(crate) use server::{ApiServer, Mode, Write};

@@ -7,6 +7,7 @@ use capi_check_schema::Node;
 use capi_check_schema::path::Lookup;
 use serde_json::Value;
 
+use super::current::Current;
 use super::endpoint::{CRD_RULE, Endpoint};
 use super::hints::Refusal;
 use super::server_side::{Apply, Manager, Takeover};
@@ -78,19 +79,24 @@ struct Request<'a> {
     manifest: Value,
     unknown_fields: Vec<FieldError>,
     /// The current object in the controller's API version.
-    old: Option<Value>,
-    managers: Vec<Manager<'a>>,
+    old: Option<Cow<'a, Value>>,
+    managers: &'a [Manager<'a>],
 }
 
 impl ApiServer<'_> {
     /// Applies a manifest, and reports every reason to refuse it.
     pub fn write(&self, manifest: &Value, current: Option<&Object>, mode: &Mode) -> Write {
+        self.write_over(manifest, current.map(|it| Current::new(it, mode)).as_ref(), mode)
+    }
+
+    /// As [`Self::write`], for an object that has been read.
+    pub fn write_over(&self, manifest: &Value, current: Option<&Current>, mode: &Mode) -> Write {
         let request = self.receive(manifest, current, mode);
         if let Some(refusal) = request.endpoint.refusal() {
             return Write::new(request.manifest, vec![refusal], None);
         }
         if request.endpoint.is_unrelated() {
-            return Write::new(self.store(&request), Vec::new(), request.old.as_ref());
+            return Write::new(self.store(&request), Vec::new(), request.old.as_deref());
         }
         let mut write = self.submit(&request, !mode.takes_over_afterwards());
         // kubectl then takes over the fields of a plain `kubectl apply` and applies again. It only warns if that fails.
@@ -111,12 +117,18 @@ impl ApiServer<'_> {
     /// `managedFields`, the manager is taken to own exactly `previous`, or else the last-applied annotation, and nobody
     /// else anything. With neither, nothing is removed.
     pub fn dry_merge(&self, manifest: &Value, current: Option<&Object>, mode: &Mode) -> Value {
+        self.dry_merge_over(manifest, current.map(|it| Current::new(it, mode)).as_ref(), mode)
+    }
+
+    /// As [`Self::dry_merge`], for an object that has been read.
+    pub fn dry_merge_over(&self, manifest: &Value, current: Option<&Current>, mode: &Mode) -> Value {
         self.store(&self.receive(manifest, current, mode))
     }
 
     /// `current` in the manifest's API version, and what the merge alone makes of it. `None` when nothing is sent.
     pub(super) fn before_and_merged(&self, manifest: &Value, current: &Object, mode: &Mode) -> Option<(Value, Value)> {
-        let request = self.receive(manifest, Some(current), mode);
+        let current = Current::new(current, mode);
+        let request = self.receive(manifest, Some(&current), mode);
         let before = request.live()?.into_owned();
         let mut merged = request.merge(Some(&before), true)?;
         metadata::settle(&mut merged, Some(&before));
@@ -138,7 +150,7 @@ impl ApiServer<'_> {
         issue.between(manifest, other.as_deref())
     }
 
-    fn receive<'r>(&'r self, manifest: &'r Value, current: Option<&'r Object>, mode: &Mode<'r>) -> Request<'r> {
+    fn receive<'r>(&'r self, manifest: &'r Value, current: Option<&'r Current<'r>>, mode: &Mode<'r>) -> Request<'r> {
         let endpoint =
             Endpoint::new(manifest.str_at("apiVersion"), manifest.str_at("kind"), self.installation, self.crds);
         let is_client_side = !matches!(mode, Mode::ServerSide { .. });
@@ -157,8 +169,8 @@ impl ApiServer<'_> {
             mode: *mode,
             manifest: known,
             unknown_fields,
-            old: current.map(|current| endpoint.to_stored(current.parse_intent())),
-            managers: Manager::read_all(current.filter(|_| !is_client_side).and_then(Object::managed_fields_json)),
+            old: current.map(|current| endpoint.as_stored(&current.intent)),
+            managers: current.map_or(&[], |current| &current.managers),
             endpoint,
         }
     }
@@ -166,14 +178,14 @@ impl ApiServer<'_> {
     fn store(&self, request: &Request) -> Value {
         match request.merge(request.live().as_deref(), !request.mode.takes_over_afterwards()) {
             Some(merged) => self.mutate(request, request.with_defaults(merged)).0,
-            None => request.old.clone().unwrap_or_default(),
+            None => request.old.as_deref().cloned().unwrap_or_default(),
         }
     }
 
     /// The issues are the mutating webhook's, in the controller's API version.
     fn mutate(&self, request: &Request, defaulted: Value) -> (Value, Vec<FieldError>) {
         let mut stored = request.endpoint.to_stored(defaulted);
-        let issues = self.admission.mutate(&mut stored, request.old.as_ref());
+        let issues = self.admission.mutate(&mut stored, request.old.as_deref());
         (stored, issues)
     }
 
@@ -182,10 +194,10 @@ impl ApiServer<'_> {
         let live = request.live();
         let mut issues = request.unknown_fields.clone();
         let Some(merged) = request.merge(live.as_deref(), has_migrated) else {
-            return Write { stored: old.clone().unwrap_or_default(), issues, changes_nothing: true };
+            return Write { stored: old.as_deref().cloned().unwrap_or_default(), issues, changes_nothing: true };
         };
         issues.extend(metadata::faults(manifest));
-        issues.extend(metadata::merged_faults(&merged, old.as_ref()));
+        issues.extend(metadata::merged_faults(&merged, old.as_deref()));
         issues.extend(endpoint.bad_durations(manifest));
         if let (Mode::ServerSide { force: false, .. }, Some(live)) = (request.mode, &live) {
             issues.extend(request.server_side(live, has_migrated).iter().flat_map(Apply::conflicts));
@@ -205,15 +217,15 @@ impl ApiServer<'_> {
             issues.extend(endpoint.validate(&request.view_of(&stored), live.as_deref()));
         }
         request.drop_those_of_pruning(&mut issues);
-        of_webhooks.extend(self.admission.validate(&stored, old.as_ref()));
+        of_webhooks.extend(self.admission.validate(&stored, old.as_deref()));
 
         let refused: HashSet<_> =
             issues.iter().filter(|issue| issue.is_error()).map(|issue| issue.path.clone()).collect();
         let of_webhooks = of_webhooks.into_iter().map(|issue| request.in_manifest_version(issue));
         issues.extend(of_webhooks.filter(|issue| !refused.contains(&issue.path)));
-        let mut write = Write::new(stored, Vec::new(), old.as_ref());
+        let mut write = Write::new(stored, Vec::new(), old.as_deref());
         let (manifest, stored, old) =
-            (Lookup::new(manifest), Lookup::new(&write.stored), old.as_ref().map(Lookup::new));
+            (Lookup::new(manifest), Lookup::new(&write.stored), old.as_deref().map(Lookup::new));
         let excused = |issue| encrypted::excused(issue, &manifest, &stored, old.as_ref(), !write.changes_nothing);
         write.issues = issues.into_iter().map(excused).collect();
         write
@@ -223,7 +235,7 @@ impl ApiServer<'_> {
 impl Request<'_> {
     /// The current object in the manifest's API version.
     fn live(&self) -> Option<Cow<'_, Value>> {
-        Some(self.view_of(self.old.as_ref()?))
+        Some(self.view_of(self.old.as_deref()?))
     }
 
     /// `written` is the manifest with the fields that the schema does not declare.
@@ -256,7 +268,7 @@ impl Request<'_> {
     }
 
     fn with_defaults(&self, mut merged: Value) -> Value {
-        metadata::settle(&mut merged, self.old.as_ref());
+        metadata::settle(&mut merged, self.old.as_deref());
         if let Some(schema) = self.endpoint.schema() {
             schema.apply_defaults(&mut merged);
             merged.take_at("status");

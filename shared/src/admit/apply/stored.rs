@@ -47,7 +47,7 @@ pub(super) fn stored_object(
         stored.set_at("status", status);
     }
     if let Some(managers) =
-        before.and_then(|before| capi_check_go::budget::parse_json(before.managed_fields_json()?).ok())
+        before.and_then(|before| capi_check_go::budget::parse_json(&before.managed_fields_in_full()?).ok())
     {
         stored.set_at("metadata.managedFields", managers);
     }

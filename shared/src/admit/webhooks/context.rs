@@ -24,7 +24,7 @@ pub(crate) struct Context<'a> {
     pub pending: &'a State,
     /// By the address of the object, which the slot keeps alive.
     classes: Mutex<HashMap<usize, Arc<ClassSlot>>>,
-    users: OnceLock<Vec<ClassUser>>,
+    users: OnceLock<HashMap<ClassKey, Vec<Arc<Object>>>>,
 }
 
 struct ClassSlot {
@@ -43,11 +43,8 @@ pub(crate) struct ClassEntry {
     pub unreconciled: Option<String>,
 }
 
-/// A stored Cluster that has a topology.
-pub(super) struct ClassUser {
-    pub cluster: Arc<Object>,
-    pub topology: Topology,
-}
+/// A class's namespace and name.
+type ClassKey = (String, String);
 
 impl<'a> Context<'a> {
     pub fn new(installation: &'a Installation, state: &'a State, pending: &'a State) -> Self {
@@ -69,13 +66,18 @@ impl<'a> Context<'a> {
         slot.entry.get_or_init(|| self.read_class(&slot.object).map(Arc::new)).clone()
     }
 
-    /// The stored Clusters of a class, in every namespace.
-    pub(super) fn users_of<'s>(&'s self, class: &'s Class) -> impl Iterator<Item = &'s ClassUser> {
-        let read = |cluster: &Arc<Object>| {
-            Some(ClassUser { topology: Topology::read(&cluster.parse_intent()).ok()??, cluster: cluster.clone() })
-        };
-        let users = self.users.get_or_init(|| self.state.of_kind(CLUSTER).iter().filter_map(read).collect());
-        users.iter().filter(move |user| user.topology.is_of(class))
+    /// The stored Clusters of a class, in every namespace. A fleet's topologies are too large to keep.
+    pub(super) fn users_of(&self, class: &Class) -> &[Arc<Object>] {
+        let users = self.users.get_or_init(|| {
+            let mut users = HashMap::<_, Vec<_>>::new();
+            for cluster in self.state.of_kind(CLUSTER) {
+                if let Ok(Some(topology)) = Topology::read(&cluster.parse_intent()) {
+                    users.entry((topology.class_namespace, topology.class_name)).or_default().push(cluster.clone());
+                }
+            }
+            users
+        });
+        users.get(&(class.namespace.clone(), class.name.clone())).map_or(&[], Vec::as_slice)
     }
 
     fn read_class(&self, object: &Object) -> Result<ClassEntry, FieldError> {

@@ -156,8 +156,9 @@ impl Validation<'_> {
 
 /// The three numbers of a version, with an optional `v` before them and almost any suffix after.
 pub(super) fn loose_version(text: &str) -> Option<KubernetesVersion> {
-    let pattern = regex!(r"^v?((?:(?:0|[1-9][0-9]*)\.){2}(?:0|[1-9][0-9]*))[-+._0-9a-zA-Z]*$");
-    KubernetesVersion::parse_tolerant(&pattern.captures(text)?[1])
+    let numbers = regex!(r"^v?(?:(?:0|[1-9][0-9]*)\.){2}(?:0|[1-9][0-9]*)").find(text)?;
+    let is_suffix = text[numbers.end()..].chars().all(|it| it.is_ascii_alphanumeric() || "-+._".contains(it));
+    KubernetesVersion::parse_tolerant(numbers.as_str()).filter(|_| is_suffix)
 }
 
 pub(super) fn invalid_version(path: FieldPath, version: &str) -> FieldError {

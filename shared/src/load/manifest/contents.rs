@@ -8,7 +8,7 @@ use super::file::{Document, File, Form};
 use super::header::Header;
 use super::numbers::{self, Respelt};
 use super::tokens::{Headroom, offset_in, tokens};
-use super::{Manifests, Object, raw, repeats};
+use super::{Manifests, Object, plain, raw, repeats};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
 use crate::report::{Code, Finding, Source};
 
@@ -81,7 +81,8 @@ pub(super) fn of_list_item(document: &Arc<Document>, json: &str, header: Header)
 }
 
 fn item(document: &Arc<Document>, json: &str, within: Within) -> Contents {
-    match serde_json::from_str(json) {
+    let plain = plain::first_object(json).filter(|(_, length)| *length == json.len());
+    match plain.map_or_else(|| serde_json::from_str(json), |(header, _)| Ok(header)) {
         Ok(header) => value(document, json, header, within),
         Err(_) => fault_at(document, json, "a key or a number in this document cannot be read"),
     }
@@ -160,13 +161,15 @@ fn object(
         Ok(object) => object,
         Err(not_text) => return fault_at(document, not_text, "a name or namespace must be a string: put it in quotes"),
     };
+    if header.is_plain {
+        return Manifests::from_iter([Arc::new(object)]).into();
+    }
     let (mut repeated_keys, mut headroom) = (Vec::new(), Headroom::default());
     let tokens = authored_tokens(json, header);
     // An API server repeats no key, and writes whole numbers as integers.
     if document.file.name.is_empty() {
         headroom = Headroom::of(tokens);
     } else {
-        // A state is large, so one walk looks for all three.
         let mut has_whole_floats = false;
         let walk = tokens.inspect(|token| {
             has_whole_floats |= numbers::as_integer(token).is_some();

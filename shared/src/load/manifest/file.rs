@@ -1,5 +1,6 @@
 //! A file's text, and the way from a byte offset to a line and column.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -17,8 +18,36 @@ const MAX_SNIPPET_BYTES: usize = 240;
 #[derive(Debug)]
 pub(super) struct File {
     pub name: String,
+    /// Offsets count in this text, and lines and columns in the original.
     pub text: String,
+    /// In the order of the text.
+    pub cuts: Vec<Cut>,
     checkpoints: OnceLock<Vec<Position>>,
+}
+
+/// One byte of a file's text that stands for more. See [`super::intake`].
+#[derive(Debug)]
+pub(super) struct Cut {
+    pub at: usize,
+    pub text: Arc<str>,
+}
+
+fn cuts_in<'a>(cuts: &'a [Cut], range: &Range<usize>) -> &'a [Cut] {
+    let from = &cuts[cuts.partition_point(|cut| cut.at < range.start)..];
+    &from[..from.partition_point(|cut| cut.at < range.end)]
+}
+
+/// What `range` of an abridged text stands for.
+pub(super) fn original_parts<'a>(
+    bytes: &'a [u8],
+    cuts: &'a [Cut],
+    range: Range<usize>,
+) -> impl Iterator<Item = &'a [u8]> {
+    let cuts = cuts_in(cuts, &range);
+    let last = &bytes[cuts.last().map_or(range.start, |cut| cut.at + 1)..range.end];
+    let mut from = range.start;
+    let up_to = move |cut: &'a Cut| [&bytes[std::mem::replace(&mut from, cut.at + 1)..cut.at], cut.text.as_bytes()];
+    cuts.iter().flat_map(up_to).chain([last])
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,22 +76,41 @@ pub(super) enum Form {
 
 impl File {
     pub fn new(name: &str, text: String) -> Self {
-        Self { name: name.into(), text, checkpoints: OnceLock::new() }
+        Self::abridged(name, text, Vec::new())
+    }
+
+    pub fn abridged(name: &str, text: String, cuts: Vec<Cut>) -> Self {
+        Self { name: name.into(), text, cuts, checkpoints: OnceLock::new() }
+    }
+
+    pub fn count_cuts(&self, range: &Range<usize>) -> usize {
+        cuts_in(&self.cuts, range).len()
+    }
+
+    /// A range of the text as it was written. `None` unless it is one of whole characters.
+    pub fn original(&self, range: Range<usize>) -> Option<Cow<'_, str>> {
+        let text = self.text.get(range.clone())?;
+        if self.count_cuts(&range) == 0 {
+            return Some(text.into());
+        }
+        let parts: Vec<_> = original_parts(self.text.as_bytes(), &self.cuts, range).collect();
+        String::from_utf8(parts.concat()).ok().map(Cow::from)
     }
 
     /// The place of a byte offset, without the text there.
     pub fn place(&self, offset: usize) -> Source {
         let bytes = self.text.as_bytes();
         let offset = offset.min(bytes.len());
+        let past = |position, range| original_parts(bytes, &self.cuts, range).fold(position, Position::after);
         let checkpoints = self.checkpoints.get_or_init(|| {
             let mut positions = vec![Position { line: 1, column: 1 }];
-            for chunk in bytes.chunks(CHECKPOINT_BYTES) {
-                positions.push(positions[positions.len() - 1].after(chunk));
+            for start in (0..bytes.len()).step_by(CHECKPOINT_BYTES) {
+                positions.push(past(positions[positions.len() - 1], start..bytes.len().min(start + CHECKPOINT_BYTES)));
             }
             positions
         });
         let nearest = offset / CHECKPOINT_BYTES;
-        let Position { line, column } = checkpoints[nearest].after(&bytes[nearest * CHECKPOINT_BYTES..offset]);
+        let Position { line, column } = past(checkpoints[nearest], nearest * CHECKPOINT_BYTES..offset);
         Source { file: self.name.clone(), line, column, snippet: None }
     }
 
@@ -104,16 +152,16 @@ impl File {
     }
 
     fn snippet(&self, span: &Range<usize>) -> Option<Snippet> {
-        let bytes = self.text.as_bytes();
-        let from = span.start.saturating_sub(MAX_SNIPPET_BYTES + 1);
-        let to = bytes.len().min(span.start + MAX_SNIPPET_BYTES + 1);
-        let start = memchr::memrchr(b'\n', bytes.get(from..span.start)?).map_or(from, |at| from + at + 1);
-        let end = memchr::memchr2(b'\n', b'\r', &bytes[span.start..to]).map_or(to, |at| span.start + at);
-        if end - start > MAX_SNIPPET_BYTES {
+        let from = self.text.floor_char_boundary(span.start.saturating_sub(MAX_SNIPPET_BYTES + 1));
+        let to = self.text.ceil_char_boundary(span.start + MAX_SNIPPET_BYTES + 1);
+        let (before, after) = (self.original(from..span.start)?, self.original(span.start..to)?);
+        let (before, after) = (before.rsplit('\n').next()?, after.split(['\n', '\r']).next()?);
+        if before.len() + after.len() > MAX_SNIPPET_BYTES {
             return None;
         }
-        let length = self.text.get(span.start..span.end.min(end))?.trim_end().chars().count();
-        Some(Snippet { text: self.text.get(start..end)?.into(), length })
+        let marked = self.original(span.start..span.end.min(to))?;
+        let length = marked.get(..marked.len().min(after.len()))?.trim_end().chars().count();
+        Some(Snippet { text: [before, after].concat(), length })
     }
 }
 

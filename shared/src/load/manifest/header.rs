@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::raw::{self, Text};
 
 /// The top-level fields of a document, each as its JSON text. Null counts as absent.
-#[derive(Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Header<'a> {
     pub api_version: Option<&'a str>,
     pub kind: Option<&'a str>,
@@ -23,9 +23,11 @@ pub(super) struct Header<'a> {
     pub keys: Vec<(Cow<'a, str>, &'a str)>,
     /// Whether a `kind` replaced another.
     pub has_two_kinds: bool,
+    /// Whether the text is known to parse, and to have no float and no repeated key.
+    pub is_plain: bool,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Metadata<'a> {
     pub name: Option<&'a str>,
     pub namespace: Option<&'a str>,
@@ -36,6 +38,39 @@ pub(super) struct Metadata<'a> {
     pub resource_version: Option<&'a str>,
     pub continue_token: Option<&'a str>,
     pub remaining: Option<&'a str>,
+}
+
+impl<'a> Header<'a> {
+    /// Takes a field other than `metadata` and `items`.
+    pub fn note(&mut self, key: &str, value: Option<&'a str>) {
+        match key {
+            "apiVersion" => self.api_version = value,
+            "kind" => {
+                self.has_two_kinds |= self.kind.is_some() && self.kind != value;
+                self.kind = value;
+            }
+            "spec" => self.spec = value,
+            "status" => self.status = value,
+            _ => {}
+        }
+    }
+}
+
+impl<'a> Metadata<'a> {
+    pub fn note(&mut self, key: &str, value: Option<&'a str>) {
+        match key {
+            "name" => self.name = value,
+            "namespace" => self.namespace = value,
+            "labels" => self.labels = value,
+            "ownerReferences" => self.owner_references = value,
+            "deletionTimestamp" => self.deletion_timestamp = value,
+            "managedFields" => self.managed_fields = value,
+            "resourceVersion" => self.resource_version = value,
+            "continue" => self.continue_token = value,
+            "remainingItemCount" => self.remaining = value,
+            _ => {}
+        }
+    }
 }
 
 /// `None` for anything but a list.
@@ -80,20 +115,13 @@ lenient!(Header {
             capi_check_go::budget::step();
             let key = raw::key(token);
             match &*key {
-                "apiVersion" => self.api_version = text(&mut map)?,
-                "kind" => {
-                    let earlier = std::mem::replace(&mut self.kind, text(&mut map)?);
-                    self.has_two_kinds |= earlier.is_some() && earlier != self.kind;
-                }
                 "metadata" => self.metadata = map.next_value()?,
-                "spec" => self.spec = text(&mut map)?,
-                "status" => self.status = text(&mut map)?,
                 "items" => {
                     let items = map.next_value::<Option<Items>>()?.map(|items| items.0);
                     self.has_odd_items = matches!(items, Some(None));
                     self.items = items.flatten().unwrap_or_default();
                 }
-                _ => drop(map.next_value::<IgnoredAny>()?),
+                _ => self.note(&key, text(&mut map)?),
             }
             self.keys.push((key, token));
         }
@@ -108,19 +136,7 @@ lenient!(Header {
 lenient!(Metadata {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(Text(key)) = map.next_key()? {
-            let value = text(&mut map)?;
-            match &*key {
-                "name" => self.name = value,
-                "namespace" => self.namespace = value,
-                "labels" => self.labels = value,
-                "ownerReferences" => self.owner_references = value,
-                "deletionTimestamp" => self.deletion_timestamp = value,
-                "managedFields" => self.managed_fields = value,
-                "resourceVersion" => self.resource_version = value,
-                "continue" => self.continue_token = value,
-                "remainingItemCount" => self.remaining = value,
-                _ => {}
-            }
+            self.note(&key, text(&mut map)?);
         }
         Ok(self)
     }

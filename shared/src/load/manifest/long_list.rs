@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::contents::{self, Contents};
 use super::file::Document;
 use super::header::Header;
+use super::plain;
 use super::tokens::offset_in;
 
 pub(super) const PIECE_BYTES: usize = 1 << 20;
@@ -65,6 +66,9 @@ fn next_object(text: &str) -> Option<&str> {
 
 /// With the length of its text.
 fn first_value(text: &str) -> Option<(Header<'_>, usize)> {
+    if let Some(plain) = plain::first_object(text) {
+        return Some(plain);
+    }
     let mut values = serde_json::Deserializer::from_str(text).into_iter();
     Some((values.next()?.ok()?, values.byte_offset()))
 }

@@ -8,11 +8,14 @@ mod file;
 #[cfg(test)]
 mod fuzz;
 mod header;
+mod intake;
 mod long_list;
+mod names;
 mod numbers;
 mod object;
 mod outline;
 mod page;
+mod plain;
 mod raw;
 mod read;
 mod repeats;
@@ -26,6 +29,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use intake::Intake;
+pub(crate) use names::identity_hash;
 pub use object::Object;
 pub use page::Page;
 pub use yaml::parse_value as parse_yaml;
@@ -51,12 +56,15 @@ pub struct Manifests {
 impl Manifests {
     /// Reads a YAML or JSON file. `name` is what findings call it. One broken document does not stop the others.
     pub fn read(name: &str, bytes: Vec<u8>) -> Self {
-        let mut read = read::file(name, bytes);
-        // Nobody edits a snapshot, and its report must equal the live one.
-        if read.objects.first().is_some_and(|first| first.is(SNAPSHOT)) {
-            read.objects.iter_mut().for_each(|object| Arc::make_mut(object).forget_file());
+        read::file(name, bytes).without_a_snapshots_file()
+    }
+
+    /// Nobody edits a snapshot, and its report must equal the live one.
+    fn without_a_snapshots_file(mut self) -> Self {
+        if self.objects.first().is_some_and(|first| first.is(SNAPSHOT)) {
+            self.objects.iter_mut().for_each(|object| Arc::make_mut(object).forget_file());
         }
-        read
+        self
     }
 
     /// No objects, and a warning if a file that a search passed over holds some. `cause` says why it was passed over.

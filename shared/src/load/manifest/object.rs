@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::file::{Document, File, Form};
 use super::header::Header;
+use super::names::{Name, Names};
 use super::raw::{self, Entries};
 use super::tokens::{Headroom, tokens};
 use crate::base::json::Json;
@@ -22,15 +23,8 @@ use crate::report::{Finding, ObjectRef, Source};
 /// A Kubernetes object.
 #[derive(Clone, Debug)]
 pub struct Object {
-    api_version: Box<str>,
-    /// How much of `api_version` is the group. Lookups compare it very often.
-    group_bytes: usize,
-    kind: Box<str>,
-    namespace: Box<str>,
-    name: Box<str>,
-    cluster: Box<str>,
-    /// The kind and name of the owner that controls it.
-    controller: Option<(Box<str>, Box<str>)>,
+    names: Names,
+    has_controller: bool,
     is_terminating: bool,
     text: Text,
     origin: Origin,
@@ -44,9 +38,10 @@ pub struct Object {
 struct Text {
     document: Arc<Document>,
     whole: Range<usize>,
-    spec: Option<Range<usize>>,
-    status: Option<Range<usize>>,
-    managed_fields: Option<Range<usize>>,
+    /// These are empty when the object lacks the part.
+    spec: Range<usize>,
+    status: Range<usize>,
+    managed_fields: Range<usize>,
     /// Whether the text lacks the type or the namespace that the object has.
     is_incomplete: bool,
 }
@@ -65,22 +60,22 @@ enum Origin {
 impl Object {
     /// The `apiVersion` field.
     pub fn api_version(&self) -> &str {
-        &self.api_version
+        self.names.get(Name::ApiVersion)
     }
 
     /// The `kind` field.
     pub fn kind(&self) -> &str {
-        &self.kind
+        self.names.get(Name::Kind)
     }
 
     /// Empty when the object has none.
     pub fn namespace(&self) -> &str {
-        &self.namespace
+        self.names.get(Name::Namespace)
     }
 
     /// Empty when the object has none.
     pub fn name(&self) -> &str {
-        &self.name
+        self.names.get(Name::Own)
     }
 
     /// Fails with the text of a name or namespace that is not a string.
@@ -93,7 +88,7 @@ impl Object {
     ) -> Result<Self, &'a str> {
         let metadata = header.metadata.as_ref();
         let string = |text: Option<&'a str>| text.map_or(Ok(Cow::from("")), |text| raw::string(text).ok_or(text));
-        let range = |text: Option<&str>| text.map(|text| document.range_of(text));
+        let range = |text: Option<&str>| text.map(|text| document.range_of(text)).unwrap_or_default();
 
         let in_spec = || header.spec.filter(|_| Kind::of(api_version, kind).group == CORE_GROUP);
         let cluster = (metadata.and_then(|m| Entries::of(m.labels?).string(labels::CLUSTER_NAME)))
@@ -101,16 +96,15 @@ impl Object {
         let owners = metadata.and_then(|m| m.owner_references).map(raw::items).unwrap_or_default();
         let controller = (owners.into_iter().map(Entries::of))
             .find(|owner| owner.find("controller").is_some_and(|flag| flag.value == "true"))
-            .and_then(|owner| Some((owner.string("kind")?.into(), owner.string("name")?.into())));
+            .and_then(|owner| Some((owner.string("kind")?, owner.string("name")?)));
+
+        let (namespace, name) = (string(metadata.and_then(|m| m.namespace))?, string(metadata.and_then(|m| m.name))?);
+        let has_controller = controller.is_some();
+        let (cluster, (controller_kind, controller)) = (cluster.unwrap_or_default(), controller.unwrap_or_default());
 
         Ok(Self {
-            api_version: api_version.into(),
-            group_bytes: Kind::of(api_version, kind).group.len(),
-            kind: kind.into(),
-            namespace: string(metadata.and_then(|m| m.namespace))?.into(),
-            name: string(metadata.and_then(|m| m.name))?.into(),
-            cluster: cluster.unwrap_or_default().into(),
-            controller,
+            names: Names::new([api_version, kind, &namespace, &name, &cluster, &controller_kind, &controller]),
+            has_controller,
             is_terminating: metadata.is_some_and(|m| m.deletion_timestamp.is_some()),
             text: Text {
                 document: document.clone(),
@@ -165,11 +159,11 @@ impl Object {
     /// The object as kubectl would send it when its default namespace is `namespace`.
     pub(crate) fn or_in_namespace(self: &Arc<Self>, namespace: &str) -> Arc<Self> {
         capi_check_go::budget::step();
-        if !self.namespace.is_empty() || self.group_kind().is_cluster_scoped() {
+        if !self.namespace().is_empty() || self.group_kind().is_cluster_scoped() {
             return self.clone();
         }
         let text = Text { is_incomplete: true, ..self.text.clone() };
-        Arc::new(Self { namespace: namespace.into(), text, value: OnceLock::new(), ..Self::clone(self) })
+        Arc::new(Self { names: self.names.in_namespace(namespace), text, value: OnceLock::new(), ..Self::clone(self) })
     }
 
     /// Whether it is the outcome of applying a manifest, rather than a part of the state.
@@ -178,7 +172,12 @@ impl Object {
     }
 
     pub(crate) fn group_kind(&self) -> Kind<'_> {
-        Kind::new(&self.api_version[..self.group_bytes], &self.kind)
+        Kind::new(self.names.group(), self.kind())
+    }
+
+    /// What [`super::identity_hash`] gives for it.
+    pub(crate) fn identity_hash(&self) -> u32 {
+        self.names.identity_hash
     }
 
     pub(crate) fn is(&self, kind: Kind) -> bool {
@@ -187,12 +186,12 @@ impl Object {
 
     /// The Cluster that its label, or else `spec.clusterName`, names. Empty when neither does.
     pub(crate) fn cluster(&self) -> &str {
-        &self.cluster
+        self.names.get(Name::Cluster)
     }
 
     /// The kind and name of the owner that controls it.
     pub(crate) fn controller(&self) -> Option<(&str, &str)> {
-        self.controller.as_ref().map(|(kind, name)| (&**kind, &**name))
+        self.has_controller.then(|| (self.names.get(Name::ControllerKind), self.names.get(Name::Controller)))
     }
 
     /// Whether it has a deletionTimestamp.
@@ -202,7 +201,7 @@ impl Object {
 
     /// Whether it is the CRD of a kind of Cluster API or one of its providers.
     pub(crate) fn defines_cluster_api_kind(&self) -> bool {
-        self.is(CRD) && self.name.split_once('.').is_some_and(|(_, group)| Kind::new(group, "").is_cluster_api())
+        self.is(CRD) && self.name().split_once('.').is_some_and(|(_, group)| Kind::new(group, "").is_cluster_api())
     }
 
     /// The manifest that it is the outcome of.
@@ -257,18 +256,36 @@ impl Object {
         self.part(&self.text.spec)
     }
 
+    /// The managers of the status may have a stand-in for their fields.
     pub(crate) fn managed_fields_json(&self) -> Option<&str> {
         self.part(&self.text.managed_fields)
     }
 
+    /// As [`Self::managed_fields_json`], with no stand-in.
+    pub(crate) fn managed_fields_in_full(&self) -> Option<Cow<'_, str>> {
+        let (document, json) = (&self.text.document, self.managed_fields_json()?);
+        if self.cuts_in_managed_fields() == 0 {
+            Some(json.into())
+        } else {
+            document.file.original(document.span_of(json))
+        }
+    }
+
+    pub(super) fn cuts_in_managed_fields(&self) -> usize {
+        let document = &self.text.document;
+        let json = self.managed_fields_json().filter(|_| !document.file.cuts.is_empty());
+        json.map_or(0, |json| document.file.count_cuts(&document.span_of(json)))
+    }
+
     /// The whole object as JSON text.
     pub(crate) fn json(&self) -> Cow<'_, str> {
+        let written = self.written_in_full();
         if self.text.is_incomplete
-            && let Ok(value) = parse_json(self.written())
+            && let Ok(value) = parse_json(&written)
         {
             return self.completed(value).to_string().into();
         }
-        self.written().into()
+        written
     }
 
     /// Reads just the fields that `T` has. Null counts as absent.
@@ -333,26 +350,35 @@ impl Object {
     }
 
     fn unreadable(&self, cause: &str) -> Finding {
-        let message = format!("{} {} cannot be read: {cause}", self.kind, self.name);
+        let message = format!("{} {} cannot be read: {cause}", self.kind(), self.name());
         let source = self.locate(&FieldPath::root()).map(|source| Source { snippet: None, ..source });
         Finding { object: Some(self.reference()), source, ..Finding::new(&UNREADABLE_DOCUMENT, message) }
     }
 
-    /// Its JSON text, which may lack its type and namespace.
+    /// As [`Self::written`], with no stand-in.
+    pub(crate) fn written_in_full(&self) -> Cow<'_, str> {
+        let Some(Cow::Owned(managers)) = self.managed_fields_in_full() else { return self.written().into() };
+        let (json, Text { whole, managed_fields, .. }) = (self.text.document.json(), &self.text);
+        [&json[whole.start..managed_fields.start], &managers, &json[managed_fields.end..whole.end]].concat().into()
+    }
+
+    /// Its JSON text, which may lack its type and namespace, and has the stand-ins of [`Self::managed_fields_json`].
     pub(crate) fn written(&self) -> &str {
         &self.text.document.json()[self.text.whole.clone()]
     }
 
-    fn part(&self, range: &Option<Range<usize>>) -> Option<&str> {
-        range.clone().map(|range| &self.text.document.json()[range])
+    fn part(&self, range: &Range<usize>) -> Option<&str> {
+        (!range.is_empty()).then(|| &self.text.document.json()[range.clone()])
     }
 
     /// The text with `null` in place of the given parts.
-    fn text_without(&self, parts: &[&Option<Range<usize>>]) -> String {
+    fn text_without(&self, parts: &[&Range<usize>]) -> String {
         let json = self.text.document.json();
-        let mut skipped: Vec<_> = parts.iter().copied().flatten().collect();
+        let mut skipped: Vec<_> = parts.iter().filter(|range| !range.is_empty()).collect();
         skipped.sort_by_key(|range| range.start);
-        let mut kept = String::with_capacity(self.text.whole.len());
+        let mut kept = String::with_capacity(
+            self.text.whole.len() + skipped.len() * "null".len() - skipped.iter().map(|it| it.len()).sum::<usize>(),
+        );
         let mut from = self.text.whole.start;
         for range in skipped {
             kept.extend([&json[from..range.start], "null"]);
@@ -361,7 +387,7 @@ impl Object {
         kept + &json[from..self.text.whole.end]
     }
 
-    fn parse_without(&self, parts: &[&Option<Range<usize>>]) -> Value {
+    fn parse_without(&self, parts: &[&Range<usize>]) -> Value {
         self.completed(parse_json(&self.text_without(parts)).unwrap_or_default())
     }
 
@@ -374,7 +400,7 @@ impl Object {
         if self.text.is_incomplete || value.is_null() {
             value.set_at("apiVersion", self.api_version().into());
             value.set_at("kind", self.kind().into());
-            if !self.namespace.is_empty() {
+            if !self.namespace().is_empty() {
                 value.set_at("metadata.namespace", self.namespace().into());
             }
         }

@@ -21,6 +21,10 @@ pub(super) struct Found<'a> {
 }
 
 pub(super) fn string(json: &str) -> Option<Cow<'_, str>> {
+    // The text is well formed, and most has no escape.
+    if let Some(inner) = json.strip_prefix('"').and_then(|it| it.strip_suffix('"')).filter(|it| !it.contains('\\')) {
+        return Some(inner.into());
+    }
     serde_json::from_str::<Text>(json).ok().map(|text| text.0)
 }
 

@@ -1,6 +1,5 @@
 //! Splitting a file into documents.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,6 +13,7 @@ use super::{MAX_FILE_BYTES, Manifests, long_list, yaml};
 use crate::report::Source;
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
 const KUBECTL_ERRORS: [&str; 4] = ["error: ", "Error from server", "The connection to the server", "Unable to connect"];
 
 pub(super) fn file(name: &str, bytes: Vec<u8>) -> Manifests {
@@ -21,15 +21,23 @@ pub(super) fn file(name: &str, bytes: Vec<u8>) -> Manifests {
     if bytes.len() > MAX_FILE_BYTES {
         return fault(&LIMIT_EXCEEDED, format!("the file is larger than {} GiB", MAX_FILE_BYTES >> 30), start());
     }
-    let text = match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, true) => {
-            let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
-            let place = File::new(name, text.into_owned()).place(offset);
-            return fault(&UNREADABLE_DOCUMENT, "the file is neither UTF-8 nor UTF-16 with a byte-order mark", place);
+    // A state is too large to copy, or to check twice.
+    let text = match String::from_utf8(bytes) {
+        Ok(mut text) => {
+            if text.starts_with(BYTE_ORDER_MARK) {
+                text.remove(0);
+            }
+            text
         }
-        // The bytes are the text already, and a state is too large to copy.
-        (Cow::Borrowed(text), ..) if text.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
-        (text, ..) => text.into_owned(),
+        Err(other) => match encoding_rs::UTF_8.decode(other.as_bytes()) {
+            (text, _, false) => text.into_owned(),
+            (text, _, true) => {
+                let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+                let place = File::new(name, text.into_owned()).place(offset);
+                let message = "the file is neither UTF-8 nor UTF-16 with a byte-order mark";
+                return fault(&UNREADABLE_DOCUMENT, message, place);
+            }
+        },
     };
     let file = Arc::new(File::new(name, text));
     // These lines are valid YAML, and would read as a file with no objects.
@@ -48,7 +56,7 @@ pub(super) fn file(name: &str, bytes: Vec<u8>) -> Manifests {
     })
 }
 
-fn json_stream(file: &Arc<File>) -> Result<Manifests, serde_json::Error> {
+pub(super) fn json_stream(file: &Arc<File>) -> Result<Manifests, serde_json::Error> {
     let document = Arc::new(Document::new(file.clone(), Form::Json));
     if let Some(list) = long_list::read(&document, long_list::PIECE_BYTES) {
         return Ok(list.into_manifests(file));

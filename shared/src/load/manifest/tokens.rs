@@ -34,9 +34,9 @@ pub(super) fn offset_in(json: &str, token: &str) -> usize {
 }
 
 /// serde_json parses no more than 127 levels.
-const SAFE_DEPTH: usize = 120;
+pub(super) const SAFE_DEPTH: usize = 120;
 /// A number with no exponent needs over 300 digits to be too large for a float.
-const SAFE_DIGITS: usize = 300;
+pub(super) const SAFE_DIGITS: usize = 300;
 
 /// Follows the tokens of well-formed JSON, to tell whether it is sure to parse.
 #[derive(Clone, Copy, Default)]

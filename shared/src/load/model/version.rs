@@ -27,6 +27,7 @@ impl KubernetesVersion {
         match (numbers.as_slice(), suffix) {
             (&[major], "") => Some(Version::new(major, 0, 0)),
             (&[major, minor], "") => Some(Version::new(major, minor, 0)),
+            (&[major, minor, patch], "") => Some(Version::new(major, minor, patch)),
             (&[major, minor, patch], _) => format!("{major}.{minor}.{patch}{suffix}").parse().ok(),
             _ => None,
         }

@@ -6,7 +6,6 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Amount, MachineOwner, Matching, Spellings};
-use crate::base::json::Json;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::report::Finding;
@@ -86,8 +85,14 @@ fn first_misfit<'a>(
 
 /// The field itself, or one on the way to it that is no object.
 fn misfit(value: &Value, path: &'static str, wanted: Type) -> Option<(&'static str, Type)> {
-    let parents = path.match_indices('.').map(|(end, _)| (&path[..end], Type::Object));
-    parents.chain([(path, wanted)]).find(|(path, wanted)| !wanted.fits(value.at(path)))
+    let (mut value, mut start) = (value, 0);
+    for (end, _) in path.match_indices(['.']) {
+        (value, start) = (value.get(&path[start..end])?, end + 1);
+        if !Type::Object.fits(value) {
+            return Some((&path[..end], Type::Object));
+        }
+    }
+    (!wanted.fits(&value[&path[start..]])).then_some((path, wanted))
 }
 
 impl Type {

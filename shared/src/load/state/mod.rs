@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::base::kinds::{CRD, Kind, NAMESPACE};
-use crate::load::manifest::Object;
+use crate::load::manifest::{Object, identity_hash};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct State {
@@ -13,6 +13,8 @@ pub(crate) struct State {
     by_name: Vec<Arc<Object>>,
     /// The objects that name a Cluster, sorted by namespace and Cluster, then as above.
     by_cluster: Vec<Arc<Object>>,
+    /// The hash of each identity with its place in `by_name`, sorted. A search of it touches only the object it finds.
+    by_hash: Vec<(u32, u32)>,
     /// What was deleted on the way to this state. Unlike what is merely absent, it is known not to exist.
     lost: Option<Arc<State>>,
 }
@@ -37,9 +39,12 @@ impl State {
             }
             is_same
         });
-        let mut by_cluster: Vec<_> = by_name.iter().filter(|object| !object.cluster().is_empty()).cloned().collect();
+        let mut by_hash: Vec<_> = by_name.iter().map(|object| object.identity_hash()).zip(0..).collect();
+        by_hash.sort_unstable();
+        let mut by_cluster = by_name.clone();
+        by_cluster.retain(|object| !object.cluster().is_empty());
         by_cluster.par_sort_by(|a, b| membership(a).cmp(&membership(b)));
-        Self { by_name, by_cluster, lost: None }
+        Self { by_name, by_cluster, by_hash, lost: None }
     }
 
     /// This state after the given objects have been stored.
@@ -105,13 +110,18 @@ impl State {
 
     /// `namespace` is empty for a kind that has none.
     pub fn get(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Arc<Object>> {
-        let index = self.by_name.binary_search_by(|object| identity(object).cmp(&(kind, namespace, name))).ok()?;
-        Some(&self.by_name[index])
+        self.with_hash(identity_hash(kind, namespace, name)).find(|object| identity(object) == (kind, namespace, name))
     }
 
     /// This state's version of an object from elsewhere.
     pub fn counterpart(&self, object: &Object) -> Option<&Arc<Object>> {
-        self.get(object.group_kind(), object.namespace(), object.name())
+        let is_same = |own: &&Arc<Object>| std::ptr::eq(&***own, object) || identity(own) == identity(object);
+        self.with_hash(object.identity_hash()).find(is_same)
+    }
+
+    fn with_hash(&self, hash: u32) -> impl Iterator<Item = &Arc<Object>> {
+        let from = &self.by_hash[self.by_hash.partition_point(|(own, _)| *own < hash)..];
+        from.iter().take_while(move |(own, _)| *own == hash).map(|(_, place)| &self.by_name[*place as usize])
     }
 
     /// Sorted by namespace and name.

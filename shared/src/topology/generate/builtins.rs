@@ -15,7 +15,7 @@ const NEW_UID: &str = "00000000-0000-0000-0000-000000000000";
 impl Generator<'_, '_> {
     /// `objects` are the group's, before patching.
     pub(super) fn builtins(self, objects: &[Desired]) -> Value {
-        let mut builtins = json!({"cluster": self.cluster_builtins()});
+        let mut builtins = Value::from_iter([("cluster", self.cluster_builtins())]);
         let find =
             |part| objects.iter().find(|object| object.part == part).map_or(&Value::Null, |object| &object.value);
         let name_of = |part| find(part).at("metadata.name").clone();
@@ -76,7 +76,7 @@ impl Generator<'_, '_> {
     /// With what the controller adds and removes in its first pass.
     fn cluster_metadata(self) -> Value {
         let (release, cluster) = (self.release(), &self.inputs.cluster);
-        let mut seen = json!({"metadata": labels::metadata_for_patches(&cluster.value)});
+        let mut seen = Value::from_iter([("metadata", labels::metadata_for_patches(&cluster.value))]);
         seen["metadata"]["labels"][labels::CLUSTER_NAME] = cluster.name().into();
         seen["metadata"]["labels"][labels::TOPOLOGY_OWNED] = "".into();
         if cluster.annotation(labels::UPGRADE_STEP).is_none_or(str::is_empty) {

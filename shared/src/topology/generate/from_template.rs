@@ -175,7 +175,7 @@ fn carry_over_metadata(object: &mut Desired, mut patched: Value) {
 /// Adds labels or annotations, which win over those that are there.
 pub(super) fn merge_into(object: &mut Value, field: &str, entries: &BTreeMap<String, String>) {
     if !entries.is_empty() {
-        let mut merged = object.at(field).as_object().cloned().unwrap_or_default();
+        let mut merged = object.at_mut(field).and_then(Value::as_object_mut).map(std::mem::take).unwrap_or_default();
         merged.extend(entries.iter().map(|(key, value)| (key.clone(), value.as_str().into())));
         object.set_at(field, merged.into());
     }

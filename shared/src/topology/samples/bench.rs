@@ -61,9 +61,10 @@ impl Probe {
 impl<'a> Bench<'a> {
     pub fn new(states: BeforeAfter<'a>, server: &'a ApiServer<'a>, blueprint: &'a Arc<Blueprint>) -> Self {
         let readers = readers::of(blueprint);
-        let templates = blueprint.templates().map(|it| it.object.written().len() + WORK_OF_GROUP / 2);
+        let templates = blueprint.templates().map(|it| it.object.written_in_full().len() + WORK_OF_GROUP / 2);
         let of_reader = |it: &Reader| it.groups.len() * it.place.get(blueprint.stored.value()).map_or(0, size);
-        let weight = blueprint.stored.written().len() + templates.chain(readers.iter().map(of_reader)).sum::<usize>();
+        let weight =
+            blueprint.stored.written_in_full().len() + templates.chain(readers.iter().map(of_reader)).sum::<usize>();
         let (heaviest, builtins, refusals) = Default::default();
         let (mould, allowance, weight) = (Mould::new(blueprint), MOST_WORK.into(), weight.into());
         Self { mould, readers, states, server, blueprint, allowance, weight, heaviest, builtins, refusals }
@@ -84,7 +85,7 @@ impl<'a> Bench<'a> {
     }
 
     fn spend_on_variables(&self) {
-        self.spend(WORK_OF_GROUP + self.blueprint.stored.written().len() / 8);
+        self.spend(WORK_OF_GROUP + self.blueprint.stored.written_in_full().len() / 8);
     }
 
     /// Runs each template once, so that a slow one counts from the first Cluster on.

@@ -70,12 +70,20 @@ impl<'a> Layout<'a> {
             Self::Seen(set) => set.key_of(item),
             _ => item.clone(),
         };
-        let is_merged = match self {
+        self.merges_lists().then(|| items.map(|item| (key(item), item)).collect())
+    }
+
+    pub fn merges_lists(self) -> bool {
+        match self {
             Self::Schema(node) => node.list_type != ListType::Atomic,
             Self::Seen(set) => !set.items.is_empty(),
             Self::Resource(_) | Self::Unknown => false,
-        };
-        is_merged.then(|| items.map(|item| (key(item), item)).collect())
+        }
+    }
+
+    /// Whether applying this value sets it as one piece.
+    pub fn is_whole(self, value: &Value) -> bool {
+        !(value.is_null() || self.splits(value) || (value.is_array() && self.merges_lists()))
     }
 }
 
@@ -93,36 +101,8 @@ impl FieldSet {
             let fields = value.as_object().into_iter().flatten();
             set.fields = fields.map(|(name, field)| (name.clone(), Self::of(field, layout.field(name)))).collect();
         } else {
-            set.is_whole = !value.is_null();
+            set.is_whole = layout.is_whole(value);
         }
         set
-    }
-
-    /// Removes from `value` what is in this set and not in `owned`. An object that nobody owns any part of goes whole.
-    pub fn remove_unless(&self, owned: &FieldSet, value: &mut Value, layout: Layout) {
-        match value {
-            _ if owned.is_whole => {}
-            Value::Object(fields) => {
-                for (name, set) in &self.fields {
-                    let layout = layout.field(name);
-                    // The server sees a list that merges only through its items: it goes with the last of them, or never.
-                    let is_empty_list = |field: &Value| layout.keyed(field).is_some_and(|items| items.is_empty());
-                    let Some(field) = fields.get_mut(name).filter(|field| !is_empty_list(field)) else { continue };
-                    let owned = owned.fields.get(name).inspect(|owned| set.remove_unless(owned, field, layout));
-                    if owned.is_none() || is_empty_list(field) {
-                        fields.remove(name);
-                    }
-                }
-            }
-            Value::Array(items) if !self.items.is_empty() => items.retain_mut(|item| {
-                let key = self.key_of(item);
-                let Some(set) = self.items.get(&key) else { return true };
-                let nothing = FieldSet::default();
-                let owned = owned.items.get(&key).unwrap_or(&nothing);
-                set.remove_unless(owned, item, layout.item(&key));
-                owned.is_member || !set.is_member
-            }),
-            _ => {}
-        }
     }
 }

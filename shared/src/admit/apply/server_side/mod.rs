@@ -1,11 +1,13 @@
 //! Server-side apply: merging by the schema's list types, and removing by who owns what.
 
 mod field_set;
+mod kept;
 mod layout;
 mod merge;
 mod takeover;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use capi_check_schema::syntax::annotations_fit;
@@ -14,6 +16,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use self::field_set::{FieldSet, Part};
+use self::kept::Kept;
 use self::layout::Layout;
 pub(crate) use self::takeover::Takeover;
 use super::endpoint::Endpoint;
@@ -42,6 +45,8 @@ pub(super) struct Manager<'a> {
     subresource: Cow<'a, str>,
     #[serde(borrow, rename = "fieldsV1")]
     fields: Option<&'a RawValue>,
+    #[serde(skip)]
+    recorded: OnceCell<FieldSet>,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
@@ -83,8 +88,9 @@ impl<'a> Manager<'a> {
         self.fields.is_some().then(|| self.recorded().extract(live))
     }
 
-    fn recorded(&self) -> FieldSet {
-        self.fields.and_then(|fields| capi_check_go::budget::parse_json(fields.get()).ok()).unwrap_or_default()
+    fn recorded(&self) -> &FieldSet {
+        let read = |fields: &RawValue| capi_check_go::budget::parse_json(fields.get()).ok();
+        self.recorded.get_or_init(|| self.fields.and_then(read).unwrap_or_default())
     }
 }
 
@@ -108,9 +114,9 @@ impl Apply<'_> {
             merge::merge(&mut merged, self.manifest, layout);
             let before = self.owned_before(layout);
             if !before.is_covered_by(self.manifest) {
-                let mut owned = FieldSet::of(self.manifest, layout);
-                self.others().for_each(|other| owned.add(self.fields_of(other, layout)));
-                before.remove_unless(&owned, &mut merged, layout);
+                let others: Vec<_> = self.others().map(|other| self.fields_of(other, layout)).collect();
+                let kept = Kept { applied: Some(self.manifest), others: others.iter().map(|it| &**it).collect() };
+                kept.remove_rest(&before, &mut merged, layout);
             }
         });
         if let Some(record) = self.live.at("metadata.annotations")[LAST_APPLIED].as_str() {
@@ -153,7 +159,7 @@ impl Apply<'_> {
         let layout = match self.endpoint.schema() {
             Some(schema) => Layout::Schema(schema.root()),
             None => {
-                self.managers.iter().for_each(|manager| seen.add(manager.recorded()));
+                self.managers.iter().for_each(|manager| seen.add(manager.recorded().clone()));
                 Layout::Seen(&seen)
             }
         };
@@ -168,10 +174,10 @@ impl Apply<'_> {
         self.managers.iter().filter(|other| !(self.is_own(other) || self.takeover.takes(other, self.manager)))
     }
 
-    fn owned_before(&self, layout: Layout) -> FieldSet {
+    fn owned_before(&self, layout: Layout) -> Cow<'_, FieldSet> {
         if self.managers.is_empty() {
             let previous = self.previous.cloned().or_else(|| last_applied(self.live));
-            return previous.map(|previous| self.fields_in(previous, layout)).unwrap_or_default();
+            return Cow::Owned(previous.map(|previous| self.fields_in(previous, layout)).unwrap_or_default());
         }
         // All but Flux hand over only what was recorded in the same API version. The rest is left without an owner.
         let is_handed_over = |manager: &Manager| {
@@ -180,18 +186,18 @@ impl Apply<'_> {
         };
         let own = self.managers.iter().filter(|manager| self.is_own(manager) || is_handed_over(manager));
         let merged = own.map(|manager| self.fields_of(manager, layout)).reduce(|mut all, fields| {
-            all.add(fields);
+            all.to_mut().add(fields.into_owned());
             all
         });
         merged.unwrap_or_default()
     }
 
     /// A manager's fields, in the manifest's API version.
-    fn fields_of(&self, manager: &Manager, layout: Layout) -> FieldSet {
-        let Some(version) = self.other_version(&manager.api_version) else { return manager.recorded() };
+    fn fields_of<'m>(&self, manager: &'m Manager, layout: Layout) -> Cow<'m, FieldSet> {
+        let Some(version) = self.other_version(&manager.api_version) else { return Cow::Borrowed(manager.recorded()) };
         let mut part = manager.recorded().extract(&convert::to(self.live.clone(), version, self.endpoint.crds));
         part.set_at("apiVersion", manager.api_version.as_ref().into());
-        self.fields_in(part, layout)
+        Cow::Owned(self.fields_in(part, layout))
     }
 
     /// The fields that applying `part` would own, in the manifest's API version.

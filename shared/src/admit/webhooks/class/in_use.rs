@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use capi_check_schema::path::FieldPath;
+use rayon::prelude::*;
 
 use crate::admit::webhooks::class_compatibility::{Misfit, misfits};
 use crate::admit::webhooks::health_check::Embedded;
@@ -20,15 +21,15 @@ type Loss = (FieldPath, String);
 pub(super) fn check(validation: &mut Validation, old: &Class, new: &Class) {
     let (context, release) = (validation.context, validation.release);
     let mut premature: BTreeMap<Loss, Vec<String>> = BTreeMap::new();
-    for user in context.users_of(new) {
-        let mut stored_losses = losses(&user.topology, old, new, release);
-        if stored_losses.is_empty() {
-            continue;
-        }
+    let with_losses = context.users_of(new).par_iter().filter_map(|user| {
+        let stored_losses = losses(&Topology::read(&user.parse_intent()).ok()??, old, new, release);
+        (!stored_losses.is_empty()).then_some((user, stored_losses))
+    });
+    for (user, mut stored_losses) in with_losses.collect::<Vec<_>>() {
         stored_losses.sort();
         stored_losses.dedup();
-        let lasting = context.pending.counterpart(&user.cluster).map(|next| lasting_losses(next, old, new, release));
-        let cluster = format!("{}/{}", user.cluster.namespace(), user.cluster.name());
+        let lasting = context.pending.counterpart(user).map(|next| lasting_losses(next, old, new, release));
+        let cluster = format!("{}/{}", user.namespace(), user.name());
         for loss in stored_losses {
             if lasting.as_ref().is_some_and(|lasting| !lasting.contains(&loss)) {
                 premature.entry(loss).or_default().push(cluster.clone());
