@@ -8,7 +8,7 @@ use regex::Regex;
 
 /// A module may import only those before it.
 const FLOORS: &str = "
-    base::error base::json base::kinds base::labels base::release
+    base::error base::json base::kinds base::labels base::needles base::release
     report
     load::manifest load::diff load::value_set load::field_error load::state load::coverage load::ask
     load::request load::secret load::sops load::model

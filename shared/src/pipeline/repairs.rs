@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use capi_check_schema::path::{FieldPath, Lookup};
+use capi_check_schema::path::{FieldPath, Lookup, put_all};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -117,18 +117,21 @@ impl Repair {
             let strays: HashSet<_> = faults.iter().filter(|it| it.code == &UNKNOWN_FIELD).map(|it| &it.path).collect();
             let mut by_parent: HashMap<_, Vec<_>> = HashMap::new();
             strays.iter().for_each(|stray| by_parent.entry(stray.parent()).or_default().extend(written.get(stray)));
+            let (mut edits, mut spellings) = (Vec::new(), Vec::new());
             for fault in &faults {
                 // The change may be in another API version, which has the field that this one lacks.
                 let value = wanted.get(&fault.path).filter(|_| !strays.contains(&fault.path));
                 let beside = by_parent.get(&fault.path.parent()).filter(|_| written.get(&fault.path).is_none());
                 let is_spelling = strays.contains(&fault.path)
                     || value.zip(beside).is_some_and(|(value, beside)| was_meant(beside, value));
-                fault.path.put(&mut mended, value.cloned());
+                edits.push((&fault.path, value.cloned()));
                 if is_spelling {
-                    fault.path.put(&mut respelled, value.cloned());
+                    spellings.push((&fault.path, value.cloned()));
                 }
                 warnings.push(warning(old, fault, is_spelling));
             }
+            put_all(&mut mended, edits);
+            put_all(&mut respelled, spellings);
             if faults.is_empty() {
                 break;
             }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::namesakes::Namesakes;
 use super::script::Script;
-use super::slots::{Slot, defaults_of};
+use super::slots::{Slots, defaults_of};
 use super::strays::{visit_strays, visit_texts};
 use crate::admit::variables::{
     class_passwords, cluster_passwords, entries_of, password_fields, undeclared_beside_passwords,
@@ -30,7 +30,7 @@ pub(super) struct Class {
     has_mark: OnceLock<bool>,
     variables: OnceLock<HashSet<String>>,
     pub script: OnceLock<Script>,
-    slots: OnceLock<Vec<Slot>>,
+    slots: OnceLock<Slots>,
 }
 
 impl Classes {
@@ -55,18 +55,18 @@ impl Classes {
         let mut secrets = Vec::new();
         if object.is(kinds::CLUSTER_CLASS) {
             let versions = self.0.possible(object.namespace(), object.name()).into_iter().flatten();
-            for slot in versions.flat_map(Class::slots) {
+            for slots in versions.map(Class::slots).filter(|slots| !slots.is_empty()) {
                 let of_definition =
-                    |it: &Value| slot.secrets_of(it.str_at("name"), &defaults_of(it.at("schema.openAPIV3Schema")));
+                    |it: &Value| slots.secrets_of(it.str_at("name"), &defaults_of(it.at("schema.openAPIV3Schema")));
                 secrets.extend(value.items_at("spec.variables").iter().flat_map(of_definition));
             }
         }
-        let slots: Vec<_> = self.of(value).into_iter().flat_map(Class::slots).collect();
+        let slots: Vec<_> = self.of(value).into_iter().map(Class::slots).filter(|slots| !slots.is_empty()).collect();
         if slots.is_empty() {
             return secrets;
         }
         entries_of(value, &mut |entry| {
-            secrets.extend(slots.iter().flat_map(|slot| slot.secrets_of(entry.str_at("name"), &entry["value"])));
+            secrets.extend(slots.iter().flat_map(|it| it.secrets_of(entry.str_at("name"), &entry["value"])));
         });
         secrets
     }
@@ -136,8 +136,8 @@ impl Class {
         self.variables.get_or_init(names).contains(variable)
     }
 
-    fn slots(&self) -> &[Slot] {
-        self.slots.get_or_init(|| Slot::all_in(self.patches()))
+    fn slots(&self) -> &Slots {
+        self.slots.get_or_init(|| Slots::all_in(self.patches()))
     }
 
     pub fn patches(&self) -> &[Value] {

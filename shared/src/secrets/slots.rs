@@ -1,5 +1,7 @@
 //! Where a class's patches put a variable that only the text around it shows to be secret, as in `curl -u {{ .login }}`.
 
+use std::collections::HashMap;
+
 use capi_check_go::template::{Dialect, Sketch, Template};
 use regex::{Captures, regex};
 use serde_json::Value;
@@ -12,7 +14,10 @@ const PROBES: [&str; 3] = ["Pr0beValue", "probe:Pr0beValue", "probe:Pr0beValue@h
 /// How much of the text on each side of an action may say what it is.
 const CONTEXT_BYTES: usize = 300;
 
-pub(super) struct Slot {
+/// Those of one class, by their variable.
+pub(super) struct Slots(HashMap<String, Vec<Slot>>);
+
+struct Slot {
     variable: String,
     /// The names on the way to the part of it that is shown.
     fields: Vec<String>,
@@ -20,14 +25,29 @@ pub(super) struct Slot {
     after: String,
 }
 
-impl Slot {
-    pub fn all_in(patches: &[Value]) -> Vec<Self> {
+impl Slots {
+    pub fn all_in(patches: &[Value]) -> Self {
         let definitions = patches.iter().flat_map(|patch| patch.items_at("definitions"));
         let operations = definitions.flat_map(|definition| definition.items_at("jsonPatches"));
-        let can_be_secret = |slot: &Self| PROBES.iter().any(|probe| !slot.secrets_in(probe).is_empty());
-        operations.flat_map(Self::of_operation).filter(can_be_secret).collect()
+        let can_be_secret = |slot: &Slot| PROBES.iter().any(|probe| !slot.secrets_in(probe).is_empty());
+        let mut by_variable: HashMap<_, Vec<_>> = HashMap::new();
+        for slot in operations.flat_map(Slot::of_operation).filter(can_be_secret) {
+            by_variable.entry(slot.variable.clone()).or_default().push(slot);
+        }
+        Self(by_variable)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The secrets that they make of the value of a variable.
+    pub fn secrets_of(&self, variable: &str, value: &Value) -> Vec<String> {
+        self.0.get(variable).into_iter().flatten().flat_map(|slot| slot.secrets_of(value)).collect()
+    }
+}
+
+impl Slot {
     fn of_operation(operation: &Value) -> Vec<Self> {
         let target = operation.str_at("path").rsplit('/').next().unwrap_or_default();
         let label = if is_secret_name(target) { format!("{target}: ") } else { String::new() };
@@ -52,12 +72,9 @@ impl Slot {
         holes.into_iter().filter_map(slot).collect()
     }
 
-    /// The secrets that it makes of the value of a variable.
-    pub fn secrets_of(&self, variable: &str, value: &Value) -> Vec<String> {
+    fn secrets_of(&self, value: &Value) -> Vec<String> {
         let mut texts = Vec::new();
-        if self.variable == variable {
-            texts_under(&self.fields, value, true, &mut texts);
-        }
+        texts_under(&self.fields, value, true, &mut texts);
         texts.into_iter().flat_map(|text| self.secrets_in(text)).collect()
     }
 

@@ -57,6 +57,28 @@ impl<'v> Lookup<'v> {
     }
 }
 
+/// As [`FieldPath::put`] of each edit in turn. A list is searched again only for an item that an earlier edit has moved.
+pub fn put_all(root: &mut Value, edits: Vec<(&FieldPath, Option<Value>)>) {
+    let lookup = Lookup::new(root);
+    let places: Vec<_> = edits.iter().map(|(path, _)| lookup.by_position(path)).collect();
+    for ((path, value), place) in edits.into_iter().zip(&places) {
+        let path = if has_stayed(root, path, place) { place } else { path };
+        path.put(root, value);
+    }
+}
+
+/// Whether each item that `path` names is at the index that `place` has for it.
+fn has_stayed(root: &Value, path: &FieldPath, place: &FieldPath) -> bool {
+    let mut value = root;
+    path.steps().iter().zip(place.steps()).all(|(written, placed)| {
+        value = placed.get(value).unwrap_or(&Value::Null);
+        match (written, placed) {
+            (Step::Key(name), Step::Index(_)) => item_name(value) == Some(name.as_str()),
+            _ => true,
+        }
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -80,5 +102,15 @@ mod tests {
             }
         }
         assert_eq!(lookup.by_position(&FieldPath::of("a").key("y").field("v")).to_string(), "a[1].v");
+    }
+
+    #[test]
+    fn edits_follow_the_items_that_earlier_ones_move() {
+        let mut root = json!({"a": [{"name": "x"}, {"name": "y", "v": 1}, {"name": "z", "v": 2}]});
+        let [x, y, z, w] = ["x", "y", "z", "w"].map(|name| FieldPath::of("a").key(name));
+        let [in_y, in_z] = [&y, &z].map(|item| item.field("v"));
+        let new = json!({"name": "w"});
+        put_all(&mut root, vec![(&in_z, Some(json!(3))), (&x, None), (&in_y, None), (&w, Some(new)), (&x, None)]);
+        assert_eq!(root, json!({"a": [{"name": "y"}, {"name": "z", "v": 3}, {"name": "w"}]}));
     }
 }

@@ -8,7 +8,7 @@ use std::fmt;
 use serde_json::Value;
 
 pub use by_path::ByPath;
-pub use lookup::Lookup;
+pub use lookup::{Lookup, put_all};
 
 /// A path that prints as Kubernetes writes it: `spec.topology.variables[region].value`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -91,3 +91,17 @@ fn suggests_only_near_misses() {
         assert_eq!(closest(word, ["auditBackups", "url", "region", "y"]), expected, "{word}");
     }
 }
+
+#[test]
+fn a_large_set_is_searched_around_the_word() {
+    let names: std::collections::BTreeSet<_> = (0..5000).map(|number| format!("name{number:04}x")).collect();
+    let compared = std::cell::Cell::new(0);
+    let meant = |word: &str| {
+        let count = |_: &&str| compared.set(compared.get() + 1);
+        super::closest_in_order(word, |part| names.range::<str, _>(part).map(String::as_str).inspect(count))
+    };
+    assert_eq!(meant("name2500a"), Some("name2500x"));
+    assert_eq!(meant("name2500z"), Some("name2500x"));
+    assert_eq!(meant("region"), None);
+    assert!(compared.get() <= 600, "{}", compared.get());
+}

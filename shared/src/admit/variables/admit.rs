@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use capi_check_schema::path::FieldPath;
-use capi_check_schema::syntax::closest;
+use capi_check_schema::syntax::closest_in_order;
 use serde_json::{Value, json};
 
 use super::definitions::{Definition, Definitions, SCHEMA, Variable};
@@ -163,7 +163,7 @@ impl Definitions {
         }
         let issue =
             FieldError::new(&codes::UNKNOWN_VARIABLE, path.clone(), format!("the class defines no variable {name:?}"));
-        match closest(name, self.variables.keys().map(String::as_str)) {
+        match closest_in_order(name, |part| self.variables.range::<str, _>(part).map(|(known, _)| known.as_str())) {
             Some(meant) => {
                 let place = self.variables[meant].definitions[0].place.field("name");
                 issue.did_you_mean(Some(meant)).related(place, "the class defines this")

@@ -1,11 +1,9 @@
 //! One Cluster's values as its facts have them: without the names that are drawn by lot.
 
-use std::collections::BTreeSet;
-
-use aho_corasick::AhoCorasick;
 use serde::Serialize;
 
 use super::{digest_of, json};
+use crate::base::needles::Needles;
 use crate::report::{Change, Memo, SharedValue};
 
 /// A value of more bytes is not written out for each Cluster.
@@ -20,18 +18,11 @@ pub(super) enum Edit<'a> {
 }
 
 /// Names that are taken out of facts, in this order.
-pub(super) struct Names<'a> {
-    all: Vec<&'a str>,
-    /// Finds those that a text has, when there are too many to look for each.
-    search: Option<AhoCorasick>,
-}
+pub(super) struct Names<'a>(Needles<'a>);
 
 impl<'a> Names<'a> {
-    const FEWEST_FOR_SEARCH: usize = 64;
-
     pub fn new(all: Vec<&'a str>) -> Self {
-        let search = if all.len() < Self::FEWEST_FOR_SEARCH { None } else { AhoCorasick::new(&all).ok() };
-        Self { all, search }
+        Self(Needles::new(all))
     }
 
     /// The values of changes. A bulky edit is given by its sum, which all Clusters share, unless it has a name.
@@ -39,7 +30,7 @@ impl<'a> Names<'a> {
         let edit = |Change { path, from, to, .. }: &'c Change| {
             let values = || from.iter().chain(to);
             let is_bulky = values().any(|value| value.is_longer_than(BULKY));
-            if is_bulky && !values().any(|value| value.has_text(|text| self.occur_in(text))) {
+            if is_bulky && !values().any(|value| value.has_text(|text| self.0.occur_in(text))) {
                 Edit::Sum(path, sums.of(path, from, to, || digest_of(vec![json((from, to))])))
             } else {
                 Edit::Whole(path, from, to)
@@ -48,19 +39,9 @@ impl<'a> Names<'a> {
         changes.iter().map(edit).collect()
     }
 
-    fn occur_in(&self, text: &str) -> bool {
-        match &self.search {
-            Some(search) => search.is_match(text),
-            None => self.all.iter().any(|name| text.contains(name)),
-        }
-    }
-
     /// JSON text has no NUL, so no value can pass for a name that was taken out.
     pub fn taken_out_of(&self, json: String) -> String {
-        let take_out = |text: String, name: &str| if text.contains(name) { text.replace(name, "\0") } else { text };
-        let Some(search) = &self.search else { return self.all.iter().copied().fold(json, take_out) };
-        let found: BTreeSet<_> = search.find_overlapping_iter(&json).map(|it| it.pattern().as_usize()).collect();
-        found.into_iter().map(|at| self.all[at]).fold(json, take_out)
+        self.0.found_in(&json).into_iter().fold(json, |text, name| text.replace(name, "\0"))
     }
 }
 
@@ -72,7 +53,6 @@ mod tests {
     fn many_names_are_taken_out_as_few_are() {
         let names: Vec<_> = (0..=100).rev().map(|number| format!("p{number}")).collect();
         let names = Names::new(names.iter().map(String::as_str).collect());
-        assert!(names.search.is_some());
         assert_eq!(names.taken_out_of("p1 p100 p101 p p7p7".into()), "\0 \0 \u{0}1 p \0\0");
     }
 

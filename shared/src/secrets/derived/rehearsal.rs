@@ -10,6 +10,7 @@ use super::stencil::Stencil;
 use crate::admit::variables::entries_of;
 use crate::base::json::Json;
 use crate::base::labels;
+use crate::base::needles::Needles;
 use crate::load::model::Topology;
 use crate::secrets::classes::Class;
 use crate::secrets::known::{Keeper, Known};
@@ -78,22 +79,28 @@ fn rehearse<'s>(
     script.definitions.fill_defaults(&mut real);
     let [first, second] = DECOYS.map(|decoy| with_decoy(known, real.clone(), decoy));
     let [real, first, second] = [real, first, second].map(|cluster| groups(&cluster));
+    let passwords = class.passwords();
+    let mut variables: Vec<_> = passwords.iter().map(|(variable, _)| variable.as_str()).collect();
+    variables.dedup();
+    let with_password = Needles::new(variables);
+    let names_password = |operation: &Operation| {
+        with_password.found_in(&operation.text).into_iter().any(|variable| {
+            let own = passwords.range((variable.to_owned(), String::new())..).take_while(|(it, _)| it == variable);
+            own.map(|(_, field)| field.as_str()).any(|field| operation.text.contains(field))
+        })
+    };
     let mut bystanders = Vec::new();
     for (((target, real), (_, first)), (_, second)) in real.iter().zip(first).zip(&second) {
-        let differing = real.iter().filter(|(name, value)| first.get(*name) != Some(value)).map(|(name, _)| name);
-        let secrets: Vec<_> = differing.chain(class.passwords().iter().map(|(variable, _)| variable)).collect();
-        let names_secret = |operation: &Operation| secrets.iter().any(|name| operation.text.contains(*name));
+        let differing = real.iter().filter(|(name, value)| first.get(*name) != Some(value));
+        let differing = Needles::new(differing.map(|(name, _)| name.as_str()).collect());
+        let names_secret = |it: &Operation| differing.occur_in(&it.text) || with_password.occur_in(&it.text);
         let own = script.operations.iter().filter(|it| it.targets.has(target) && it.targets[target] != false);
         let (suspects, others): (Vec<_>, Vec<_>) = own.partition(|it| names_secret(it) || it.may_read_any());
 
         for operation in &suspects {
             let [real, first, second] = [real, &first, second].map(|data| operation.output(data));
             // One that shows no secret with these variables may have done so with former ones.
-            let names_password = |(variable, field): &(String, String)| {
-                operation.text.contains(variable) && operation.text.contains(field)
-            };
-            let may_have_before =
-                class.passwords().iter().any(names_password) || (real.is_none() && names_secret(operation));
+            let may_have_before = names_password(operation) || (real.is_none() && names_secret(operation));
             let [real, first, second] = [real, first, second].map(Option::unwrap_or_default);
             if real == first && first == second && may_have_before {
                 stencil.places.insert(operation.place.clone());

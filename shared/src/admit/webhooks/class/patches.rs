@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use capi_check_go::template::{Dialect, ErrorKind, Template};
 use capi_check_schema::path::FieldPath;
-use capi_check_schema::syntax::closest;
+use capi_check_schema::syntax::closest_in_order;
 
 use super::{builtins, selectors};
 use crate::admit::variables::INLINE;
@@ -132,6 +132,6 @@ fn unknown_variable(
             format!("{name:?} {message}"),
         )
         .help(help)
-        .did_you_mean(closest(name, known.iter().copied()))
+        .did_you_mean(closest_in_order(name, |part| known.range::<str, _>(part).copied()))
     })
 }
