@@ -1,15 +1,19 @@
 //! The gauges of `--live`, which are made anew for each scrape from what its caller may see.
 
+use capi_check::overview::ClusterSummary;
+use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
 
-use crate::live::ClusterSummary;
+use crate::live::Live;
 
 /// Label values are names that the API server has validated, so they need no escaping.
 type Labelled = Family<Vec<(&'static str, String)>, Gauge>;
 
-pub(crate) fn of_cache(registry: &mut Registry, is_stale: bool, stale_watches: usize) {
+pub(crate) fn of_cache(registry: &mut Registry, live: &Live, is_stale: bool) {
+    let (stale_watches, spared) = (live.stale_watches(), ConstCounter::new(live.spared_clusters()));
+    registry.register("clusters_spared", "Clusters that checks of their namespace did not have to read", spared);
     registry.register("cache_stale", "1 while the view of the cluster is stale", ConstGauge::new(i64::from(is_stale)));
     registry.register("watches_stale", "Kinds whose watch is interrupted", ConstGauge::new(stale_watches as i64));
 }

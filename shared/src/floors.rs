@@ -10,11 +10,11 @@ use regex::Regex;
 const FLOORS: &str = "
     base::error base::json base::kinds base::labels base::needles base::release
     report
-    load::manifest load::diff load::value_set load::field_error load::state load::coverage load::ask
+    load::manifest load::compiled load::diff load::value_set load::field_error load::state load::coverage load::ask
     load::request load::secret load::sops load::model
     load::controller_flags load::installation load::provider_tables load::api load::before_after
     load::extensions load::owners load::live
-    ask rest sensitive
+    ask rest overview sensitive
     admit::variables admit::webhooks admit::apply
     topology rollout timeline account secrets snapshot ocm migrate pipeline";
 

@@ -23,6 +23,8 @@ pub struct ApiServer {
     dir: TempDir,
     command: Command,
     url: String,
+    /// The URL of its etcd.
+    pub(crate) storage: String,
     pub(crate) http: Client,
     pub(crate) users_taken: AtomicUsize,
     /// By `apiVersion` and kind.
@@ -47,7 +49,7 @@ impl ApiServer {
         let mut apiserver = Process::start(&command, &dir.path().join(LOG));
         let http = wait_until_ready(&mut apiserver, dir.path(), &url);
         let (apiserver, users_taken, resources) = (Mutex::new(apiserver), AtomicUsize::new(0), Mutex::default());
-        Self { apiserver, _etcd: etcd, dir, command, url, http, users_taken, resources }
+        Self { apiserver, _etcd: etcd, dir, command, url, storage, http, users_taken, resources }
     }
 
     /// One server for all tests, with [`cluster_api_crds`] at v1beta2. Keep to namespaces of your own in it.

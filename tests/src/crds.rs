@@ -1,5 +1,7 @@
 //! CRDs that accept any content, in place of upstream's.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 const KINDS: [(&str, &[&str]); 4] = [
@@ -20,6 +22,16 @@ pub fn cluster_api_crds(version: &str) -> Vec<Value> {
     crds.push(open_crd("clusterctl.cluster.x-k8s.io", "Provider", &["v1alpha3"], "Namespaced"));
     crds.push(open_crd("runtime.cluster.x-k8s.io", "ExtensionConfig", &[version], "Cluster"));
     crds
+}
+
+/// An open CRD for each of Cluster API's kinds that the objects have and do not define.
+pub fn open_crds_for(objects: &[Value]) -> Vec<Value> {
+    let defined: BTreeSet<_> = objects.iter().filter_map(|it| it["spec"]["names"]["kind"].as_str()).collect();
+    let types =
+        objects.iter().filter_map(|it| Some((it["apiVersion"].as_str()?.split_once('/')?, it["kind"].as_str()?)));
+    let types: BTreeSet<_> =
+        types.filter(|((group, _), kind)| group.ends_with("x-k8s.io") && !defined.contains(kind)).collect();
+    types.into_iter().map(|((group, version), kind)| open_crd(group, kind, &[version], "Namespaced")).collect()
 }
 
 /// A CRD that keeps every field, `status` included. The first version is stored. `scope` is `Namespaced` or `Cluster`.

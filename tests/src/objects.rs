@@ -23,7 +23,7 @@ pub struct Reply {
 
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Resource {
-    name: String,
+    pub name: String,
     kind: String,
     namespaced: bool,
 }
@@ -123,7 +123,7 @@ impl ApiServer {
         format!("{}{scope}/{}", root_of(api_version), resource.name)
     }
 
-    fn resource(&self, api_version: &str, kind: &str) -> Option<Resource> {
+    pub(crate) fn resource(&self, api_version: &str, kind: &str) -> Option<Resource> {
         let key = (api_version.to_owned(), kind.to_owned());
         let mut known = self.resources.lock().expect("no lookup failed");
         if !known.contains_key(&key) {
@@ -150,6 +150,6 @@ fn root_of(api_version: &str) -> String {
     format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
 }
 
-fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use capi_check::Object;
 use capi_check::live::{Error, Resource};
 use capi_check_client::Connection;
 use parking_lot::Mutex;
 
 use super::STALE;
+use super::censuses::Censuses;
 use super::watch::{Health, Watch};
 
 /// How long a kind that is forbidden or gone is not asked for again.
@@ -26,6 +28,7 @@ pub(super) struct Cache {
     discovery: Mutex<Discovery>,
     /// Set by every change, for the survey to take back.
     pub changed: AtomicBool,
+    pub censuses: Censuses,
 }
 
 struct Discovery {
@@ -38,7 +41,8 @@ impl Cache {
     pub fn new(connection: Connection) -> Arc<Self> {
         let discovery =
             Discovery { connection: Arc::new(connection), made: Instant::now(), trusted_from: Instant::now() };
-        Arc::new(Self { watches: Mutex::default(), discovery: Mutex::new(discovery), changed: AtomicBool::new(false) })
+        let (watches, changed, censuses) = Default::default();
+        Arc::new(Self { watches, discovery: Mutex::new(discovery), changed, censuses })
     }
 
     /// A direct connection, which knows the kinds that are served now.
@@ -85,7 +89,10 @@ impl Cache {
 
     async fn keep(self: Arc<Self>, key: Key, watch: Arc<Watch>) {
         let defines_kinds = key.0.kind == "CustomResourceDefinition";
-        let changed = || {
+        let changed = |object: Option<&Object>| {
+            if let Some(object) = object {
+                self.censuses.note(object);
+            }
             if defines_kinds {
                 self.discovery.lock().trusted_from = Instant::now() + DISCOVERY_DELAY;
             }

@@ -1,10 +1,12 @@
 //! The current objects for a caller's check.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use capi_check::live::{Namespaces, Purpose, Scope, read_state};
-use capi_check::{Inputs, Manifests, Options};
+use capi_check::live::{Namespaces, Purpose, Scope, Source, read_state};
+use capi_check::{Census, Excerpt, Inputs, LeftOut, Options};
 
+use super::cache::Cache;
 use super::{Caller, Live};
 use crate::refusal::Refusal;
 use crate::workers::Turn;
@@ -17,21 +19,23 @@ pub(crate) struct ReadScope {
     pub all_namespaces: bool,
 }
 
-pub(crate) struct State {
-    pub objects: Manifests,
+/// What the report must say of how its state was read.
+pub(crate) struct Reading {
     /// Whether all namespaces were wanted by a caller who may read only some.
     pub is_narrowed: bool,
+    pub left_out: LeftOut,
 }
 
 impl Live {
-    pub async fn state(
+    /// Gives `inputs` their state.
+    pub async fn add_state(
         &self,
         turn: &Turn,
         caller: Arc<Caller>,
         scope: ReadScope,
-        inputs: Arc<Inputs>,
+        mut inputs: Inputs,
         options: &Options,
-    ) -> Result<State, Refusal> {
+    ) -> Result<(Inputs, Reading), Refusal> {
         let options = options.clone();
         // A plan that left out a namespace of its manifests would miss their Machines, so only `rollout` is narrowed.
         let changes_nothing = inputs.files.objects().is_empty() && inputs.leaving().objects().is_empty();
@@ -48,7 +52,17 @@ impl Live {
         }
 
         let is_narrowed = readable.is_some();
-        let objects = self.read_as(turn, caller, async move |source| {
+        // What extensions would say of a Cluster is in no census.
+        let is_one_namespace = !scope.all_namespaces || options.namespace.is_some();
+        let cache = (is_one_namespace && self.calls.is_none()).then(|| self.cache.clone());
+        inputs.compiled = self.compiled.clone();
+        let read = self.read_as(turn, caller, async move |source| {
+            if let Some(cache) = cache
+                && let Some(excerpt) = excerpt(&cache, source, &inputs, &options, scope.purpose).await
+            {
+                let left_out = excerpt.put_in(&mut inputs);
+                return Ok((inputs, left_out));
+            }
             let namespaces = match (&options.namespace, &readable) {
                 (Some(namespace), _) => Namespaces::Only(namespace),
                 (None, Some(readable)) => Namespaces::These(readable),
@@ -57,8 +71,25 @@ impl Live {
             };
             let default_namespace = options.manifest_namespace();
             let (files, deleted) = (&inputs.files, &inputs.leaving());
-            read_state(source, Scope { namespaces, default_namespace, files, deleted, purpose: scope.purpose }).await
+            let scope = Scope { namespaces, default_namespace, files, deleted, purpose: scope.purpose };
+            inputs.state = read_state(source, scope).await?;
+            Ok((inputs, LeftOut::default()))
         });
-        Ok(State { objects: objects.await?, is_narrowed })
+        let (inputs, left_out) = read.await?;
+        self.spared.fetch_add(left_out.clusters() as u64, Ordering::Relaxed);
+        Ok((inputs, Reading { is_narrowed, left_out }))
     }
+}
+
+/// Only the Clusters that the check touches, if its namespace has a census that fits what the caller may read.
+async fn excerpt(
+    cache: &Cache,
+    source: &dyn Source,
+    inputs: &Inputs,
+    options: &Options,
+    purpose: Purpose,
+) -> Option<Excerpt> {
+    let (taken, changed) = cache.censuses.get(&Census::namespace_for(inputs, options, purpose)?)?;
+    let excerpt = taken.census.read_for(source, &changed, (inputs, options), purpose).await?;
+    taken.sources.are_current().then_some(excerpt)
 }

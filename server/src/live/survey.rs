@@ -8,22 +8,22 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use capi_check::live::{Error, Namespaces, Purpose, Scope, list_clusters, read_state};
-use capi_check::report::{Report, Tally};
-use capi_check::{Inputs, Manifests, Options};
+use capi_check::overview::{ClusterSummary, summarise};
+use capi_check::{Census, Compiled, Inputs, Manifests, Object, Options};
 use futures::FutureExt;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use rayon::ThreadPool;
-use serde::Serialize;
 use tokio::runtime::Handle;
 use tokio::time::sleep;
-use utoipa::ToSchema;
 
 use super::cache::Cache;
+use super::censuses::Taken;
 use super::view::{View, Viewer};
-use super::watch::{Health, Watch};
+use super::watch::Sources;
 use crate::account::Account;
 use crate::memory::Memory;
+use crate::refusal::Refusal;
 use crate::workers::{self, STACK_BYTES};
 
 const SHORTEST_REST: Duration = Duration::from_secs(1);
@@ -33,6 +33,8 @@ const LONGEST_REST: Duration = Duration::from_secs(60);
 const REST_PER_WORK: u32 = 3;
 /// Reading a namespace with nothing in it needs just the kinds that every check needs.
 const EMPTY_NAMESPACE: &str = "capi-check-empty";
+/// With fewer Clusters, a check of the whole namespace is quick enough.
+const CROWD: usize = 8;
 
 pub(super) struct Surveyor {
     cache: Arc<Cache>,
@@ -40,47 +42,19 @@ pub(super) struct Surveyor {
     /// A tenant's objects can expand as a request can, so each namespace is checked within the same memory.
     memory: Memory,
     pool: ThreadPool,
+    compiled: Compiled,
 }
 
 pub(crate) struct Survey {
     pub time: Timestamp,
     /// By namespace, and then sorted by name.
     pub clusters: BTreeMap<String, Vec<ClusterSummary>>,
-    sources: Vec<(Arc<Watch>, Health)>,
-}
-
-/// A Cluster, and the state of its rollout.
-#[derive(Clone, Serialize, ToSchema)]
-pub(crate) struct ClusterSummary {
-    /// The Cluster's namespace.
-    pub namespace: String,
-    /// The Cluster's name.
-    pub name: String,
-    /// Absent when the server could not check the Cluster's namespace. Its log says why.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub machines: Option<MachineCounts>,
-}
-
-/// A Cluster's Machines, by the action that `rollout` gives them.
-#[derive(Clone, Copy, Serialize, ToSchema)]
-pub(crate) struct MachineCounts {
-    /// The sum of `replace` and `held`.
-    pub outdated: u32,
-    /// Up to date.
-    pub keep: u32,
-    /// Outdated, and to be replaced.
-    pub replace: u32,
-    /// To be deleted with no replacement.
-    pub delete: u32,
-    /// Outdated, but nothing will move them.
-    pub held: u32,
-    /// Perhaps outdated.
-    pub unknown: u32,
+    sources: Sources,
 }
 
 impl Surveyor {
-    pub fn start(cache: Arc<Cache>, runtime: Handle, memory: Memory) -> anyhow::Result<Arc<Self>> {
-        let surveyor = Arc::new(Self { cache, latest: Mutex::default(), memory, pool: workers::pool()? });
+    pub fn start(cache: Arc<Cache>, runtime: Handle, memory: Memory, compiled: Compiled) -> anyhow::Result<Arc<Self>> {
+        let surveyor = Arc::new(Self { cache, latest: Mutex::default(), memory, pool: workers::pool()?, compiled });
         let running = surveyor.clone();
         let builder = thread::Builder::new().name("survey".into()).stack_size(STACK_BYTES);
         builder.spawn(move || runtime.block_on(running.run()))?;
@@ -90,23 +64,25 @@ impl Surveyor {
     /// The latest survey, unless a watch that it rests on has been interrupted since.
     pub fn current(&self) -> Option<Arc<Survey>> {
         let latest = self.latest.lock().clone();
-        latest.filter(|survey| survey.sources.iter().all(|(watch, health)| watch.health() == *health))
+        latest.filter(|survey| survey.sources.are_current())
     }
 
     async fn run(&self) {
         let mut last_failure = None;
         loop {
             let began = Instant::now();
-            let outcome = match AssertUnwindSafe(self.survey()).catch_unwind().await {
-                Ok(outcome) => outcome.map_err(|error| error.headline()),
-                Err(_) => Err("the survey panicked".into()),
-            };
+            let outcome = guarded(self.survey()).await;
             let failure = outcome.as_ref().err().cloned();
             if failure.is_some() && failure != last_failure {
                 tracing::warn!(cause = failure, "the cluster cannot be surveyed");
             }
             last_failure = failure;
-            *self.latest.lock() = outcome.ok().map(Arc::new);
+            let survey = outcome.ok().map(Arc::new);
+            self.latest.lock().clone_from(&survey);
+            match survey {
+                Some(survey) => self.renew_censuses(&survey).await,
+                None => self.cache.censuses.keep_only(|_| false),
+            }
 
             self.rest(began.elapsed()).await;
         }
@@ -131,31 +107,74 @@ impl Surveyor {
 
         let view = View::new(&self.cache, Viewer::Server);
         read(&view, EMPTY_NAMESPACE, Purpose::Machines).await?;
-        let mut clusters: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let mut listed: BTreeMap<String, Vec<_>> = BTreeMap::new();
         for cluster in list_clusters(&view).await? {
-            let (namespace, name) = (cluster.namespace().to_owned(), cluster.name().into());
-            clusters.entry(namespace.clone()).or_default().push(ClusterSummary { namespace, name, machines: None });
+            listed.entry(cluster.namespace().into()).or_default().push(cluster);
         }
+        let mut clusters = BTreeMap::new();
         // One at a time, so that a fault in one tenant's objects costs no other tenant their counts.
-        for (namespace, clusters) in &mut clusters {
-            match AssertUnwindSafe(self.rollout(&view, namespace, time)).catch_unwind().await {
-                Ok(Ok(report)) => count(&report, clusters),
-                Ok(Err(cause)) => tracing::warn!(namespace, cause, "a namespace cannot be surveyed"),
-                Err(_) => tracing::error!(namespace, "the survey of a namespace panicked"),
-            }
+        for (namespace, listed) in listed {
+            let summaries = self.summaries(&view, &namespace, &listed, time).await.unwrap_or_else(|cause| {
+                tracing::warn!(namespace, cause, "a namespace cannot be surveyed");
+                summarise(&listed, None)
+            });
+            clusters.insert(namespace, summaries);
         }
         let sources = view.used.lock().clone();
         Ok(Survey { time, clusters, sources })
     }
 
-    async fn rollout(&self, view: &View, namespace: &str, time: Timestamp) -> Result<Report, String> {
+    async fn summaries(
+        &self,
+        view: &View,
+        namespace: &str,
+        clusters: &[Arc<Object>],
+        time: Timestamp,
+    ) -> Result<Vec<ClusterSummary>, String> {
         let (mut inputs, mut options) = (Inputs::at(time), Options::default());
-        inputs.state = read(view, namespace, Purpose::Machines).await.map_err(|error| error.headline())?;
+        inputs.state = guarded(read(view, namespace, Purpose::Machines)).await?;
+        inputs.compiled = self.compiled.clone();
         options.namespace = Some(namespace.into());
-        let account = Account::new(self.memory.share());
-        let check = || Ok(capi_check::rollout(&inputs, &options)?);
-        self.pool.install(|| account.run(check)).map_err(|error| error.to_string())
+        let check = || Ok(summarise(clusters, Some((&inputs.state, &capi_check::rollout(&inputs, &options)?))));
+        self.within_memory(check).map_err(|error| error.to_string())
     }
+
+    async fn renew_censuses(&self, survey: &Survey) {
+        let is_crowded = |namespace: &str| survey.clusters.get(namespace).is_some_and(|it| it.len() >= CROWD);
+        self.cache.censuses.keep_only(is_crowded);
+        for namespace in survey.namespaces().filter(|namespace| is_crowded(namespace)) {
+            let revision = self.cache.censuses.revision();
+            // The survey has logged what is wrong with a namespace, and its checks read all of it.
+            let taken = guarded(self.census(namespace)).await.ok().flatten();
+            self.cache.censuses.put(namespace, taken, revision);
+        }
+    }
+
+    /// Judges only the Clusters that have changed, where it can.
+    async fn census(&self, namespace: &str) -> Result<Option<Taken>, Error> {
+        let (view, now) = (View::new(&self.cache, Viewer::Server), Timestamp::now());
+        let census = if let Some((last, changed)) = self.cache.censuses.get(namespace)
+            && let Some(excerpt) = last.census.read_changes(&view, &changed, now).await
+            && last.sources.are_current()
+        {
+            self.within_memory(|| Ok(last.census.renewed(excerpt)))
+        } else {
+            let state = read(&view, namespace, Purpose::Machines).await?;
+            self.within_memory(|| Ok(Census::take(namespace, state, now)))
+        };
+        Ok(census.ok().flatten().map(|census| Taken { census, sources: view.used.into_inner() }))
+    }
+
+    fn within_memory<T: Send>(&self, work: impl FnOnce() -> Result<T, Refusal> + Send) -> Result<T, Refusal> {
+        let account = Account::new(self.memory.share());
+        self.pool.install(|| account.run(work))
+    }
+}
+
+/// Gives the cause of a failure, or of a panic.
+async fn guarded<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, String> {
+    let outcome = AssertUnwindSafe(work).catch_unwind().await.or(Err("the survey panicked"))?;
+    outcome.map_err(|error| error.headline())
 }
 
 impl Survey {
@@ -168,17 +187,4 @@ async fn read(view: &View, namespace: &str, purpose: Purpose) -> Result<Manifest
     let (namespaces, nothing) = (Namespaces::Only(namespace), &Manifests::default());
     read_state(view, Scope { namespaces, default_namespace: namespace, files: nothing, deleted: nothing, purpose })
         .await
-}
-
-fn count(report: &Report, clusters: &mut [ClusterSummary]) {
-    let mut tallies: BTreeMap<&str, Tally> = BTreeMap::new();
-    for machine in &report.machines {
-        tallies.entry(&machine.cluster).or_default().add(machine);
-    }
-    for cluster in clusters {
-        let tally = tallies.remove(&*cluster.name).unwrap_or_default();
-        let counts = [tally.outdated(), tally.keep, tally.replace, tally.delete, tally.held, tally.unknown];
-        let [outdated, keep, replace, delete, held, unknown] = counts.map(|count| count as u32);
-        cluster.machines = Some(MachineCounts { outdated, keep, replace, delete, held, unknown });
-    }
 }

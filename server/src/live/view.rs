@@ -1,5 +1,6 @@
 //! The cache in the place of an API server: as a caller may see it, or as the server itself does.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use capi_check::Object;
@@ -9,15 +10,14 @@ use parking_lot::Mutex;
 
 use super::auth::{Caller, Right};
 use super::cache::Cache;
-use super::watch::{Health, Watch};
+use super::watch::{Sources, Watch};
 
 pub(super) struct View {
     cache: Arc<Cache>,
     viewer: Viewer,
     /// Discovery still asks the API server.
     connection: Arc<Connection>,
-    /// The watches that were read, and how they were then.
-    pub used: Mutex<Vec<(Arc<Watch>, Health)>>,
+    pub used: Mutex<Sources>,
 }
 
 pub(super) enum Viewer {
@@ -29,6 +29,20 @@ pub(super) enum Viewer {
 impl View {
     pub fn new(cache: &Arc<Cache>, viewer: Viewer) -> Self {
         Self { cache: cache.clone(), viewer, connection: cache.connection(), used: Mutex::default() }
+    }
+
+    async fn watch_of(&self, Lookup { resource, namespace, labels, name }: Lookup<'_>) -> Result<Arc<Watch>, Error> {
+        // This comes first, so that a caller without the right neither starts a watch nor learns of its health.
+        if let Viewer::Caller(caller) = &self.viewer {
+            let group = resource.api_version.split_once('/').map_or("", |(group, _)| group);
+            let right = Right::new(group, &resource.plural, namespace, name);
+            if !caller.may(&right).await? {
+                return Err(Error::forbidden(format!("you may not {right}")));
+            }
+        }
+        let (watch, health) = self.cache.current(resource, labels).await?;
+        self.used.lock().add(&watch, health);
+        Ok(watch)
     }
 }
 
@@ -46,22 +60,11 @@ impl Source for View {
     }
 
     fn find<'a>(&'a self, lookup: Lookup<'a>) -> Answer<'a, Vec<Arc<Object>>> {
-        Box::pin(async move {
-            let Lookup { resource, namespace, labels, name } = lookup;
-            // This comes first, so that a caller without the right neither starts a watch nor learns of its health.
-            if let Viewer::Caller(caller) = &self.viewer {
-                let group = resource.api_version.split_once('/').map_or("", |(group, _)| group);
-                let right = Right::new(group, &resource.plural, namespace, name);
-                if !caller.may(&right).await? {
-                    return Err(Error::forbidden(format!("you may not {right}")));
-                }
-            }
-            let (watch, health) = self.cache.current(resource, labels).await?;
-            let mut used = self.used.lock();
-            if !used.iter().any(|(known, _)| Arc::ptr_eq(known, &watch)) {
-                used.push((watch.clone(), health));
-            }
-            Ok(watch.select(namespace, name))
-        })
+        Box::pin(async move { Ok(self.watch_of(lookup).await?.objects().select(lookup.namespace, lookup.name)) })
+    }
+
+    fn find_for<'a>(&'a self, lookup: Lookup<'a>, clusters: &'a BTreeSet<String>) -> Answer<'a, Vec<Arc<Object>>> {
+        let Lookup { namespace: Some(namespace), name: None, .. } = lookup else { return self.find(lookup) };
+        Box::pin(async move { Ok(self.watch_of(lookup).await?.objects().select_for(namespace, clusters)) })
     }
 }

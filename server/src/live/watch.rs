@@ -3,7 +3,6 @@
 //! This is not kube-runtime's watcher, which parses every object and resumes by itself. The cache keeps each object as
 //! its text, and must know from list to list whether it may have missed a change.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,11 +12,13 @@ use capi_check_client::Connection;
 use futures::{AsyncBufReadExt, StreamExt};
 use kube::core::params::WatchParams;
 use kube::core::{Request, Status};
-use parking_lot::RwLock;
+use parking_lot::{RwLock, RwLockReadGuard};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
+
+use super::objects::Objects;
 
 /// The API server is asked to end each watch after this long, so that a dead connection shows as one that goes on.
 const WATCH_TIME: Duration = Duration::from_secs(45);
@@ -27,8 +28,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// An API server that has just started may refuse what it will allow, or not serve what it has.
 const REFUSALS_DOUBTED: u32 = 3;
 
-/// By namespace, then name.
-type Objects = BTreeMap<String, BTreeMap<String, Arc<Object>>>;
+/// The watches that were read, and how they were then.
+#[derive(Clone, Default)]
+pub(super) struct Sources(Vec<(Arc<Watch>, Health)>);
 
 pub(super) struct Watch {
     resource: Resource,
@@ -82,6 +84,19 @@ struct Version {
     resource_version: String,
 }
 
+impl Sources {
+    pub fn add(&mut self, watch: &Arc<Watch>, health: Health) {
+        if !self.0.iter().any(|(known, _)| Arc::ptr_eq(known, watch)) {
+            self.0.push((watch.clone(), health));
+        }
+    }
+
+    /// Whether none has been interrupted since.
+    pub fn are_current(&self) -> bool {
+        self.0.iter().all(|(watch, health)| watch.health() == *health)
+    }
+}
+
 impl Watch {
     pub fn new(resource: Resource, labels: Option<String>) -> Self {
         Self { resource, labels, objects: RwLock::default(), health: watch::Sender::new(Health::Starting) }
@@ -96,14 +111,13 @@ impl Watch {
         self.health.subscribe().wait_for(|health| *health != Health::Starting).await.map_or(Health::Stale, |it| *it)
     }
 
-    /// The objects of one namespace or of all, and of one name or of all.
-    pub fn select(&self, namespace: Option<&str>, name: Option<&str>) -> Vec<Arc<Object>> {
-        let objects = self.objects.read();
-        pick(&objects, namespace).flat_map(|named| pick(named, name)).cloned().collect()
+    pub fn objects(&self) -> RwLockReadGuard<'_, Objects> {
+        self.objects.read()
     }
 
-    /// Follows the kind until it is forbidden or gone. `changed` is called whenever the objects may have changed.
-    pub async fn run(&self, connection: &Connection, changed: impl Fn()) {
+    /// Follows the kind until it is forbidden or gone. `changed` is called whenever the objects may have changed: after
+    /// a list with none, and for an event with each version of its object, before anyone can read the new one.
+    pub async fn run(&self, connection: &Connection, changed: impl Fn(Option<&Object>)) {
         let (mut pause, mut refusals) = (SHORTEST_PAUSE, 0);
         let mut is_in_doubt = false;
         for list in 0.. {
@@ -137,11 +151,11 @@ impl Watch {
         &self,
         connection: &Connection,
         list: u64,
-        changed: &impl Fn(),
+        changed: &impl Fn(Option<&Object>),
     ) -> Result<std::convert::Infallible, Interruption> {
         let listing = connection.list(&self.resource, None, self.labels.as_deref()).await?;
-        let mut objects = Objects::new();
-        listing.objects.into_iter().for_each(|object| insert(&mut objects, object));
+        let mut objects = Objects::default();
+        listing.objects.into_iter().for_each(|object| objects.insert(object));
         *self.objects.write() = objects;
 
         let mut query = WatchParams::default().timeout(WATCH_TIME.as_secs() as u32);
@@ -154,7 +168,7 @@ impl Watch {
                 let mut lines = std::pin::pin!(connection.client().request_stream(request).await?.lines());
                 if self.health.send_replace(Health::Current(list)) != Health::Current(list) {
                     tracing::info!(resource = %self.resource, "a watch is current");
-                    changed();
+                    changed(None);
                 }
                 while let Some(line) = lines.next().await {
                     version = self.apply(&line?, changed)?;
@@ -167,42 +181,28 @@ impl Watch {
     }
 
     /// Gives the resource version from which to go on.
-    fn apply(&self, line: &str, changed: &impl Fn()) -> Result<String, Interruption> {
+    fn apply(&self, line: &str, changed: &impl Fn(Option<&Object>)) -> Result<String, Interruption> {
         let event: Event = serde_json::from_str(line)?;
         let json = event.object.get();
-        let update = match event.r#type {
-            EventType::Added | EventType::Modified => Some(insert as fn(&mut Objects, Arc<Object>)),
-            EventType::Deleted => Some(remove as _),
+        let exists = match event.r#type {
+            EventType::Added | EventType::Modified => Some(true),
+            EventType::Deleted => Some(false),
             EventType::Bookmark => None,
             EventType::Error => {
                 let Status { code, message, .. } = serde_json::from_str(json)?;
                 return Err(Interruption { status: Some(code), cause: message });
             }
         };
-        if let Some(update) = update {
+        if let Some(exists) = exists {
             let object = Manifests::read("", json.into()).objects().first().cloned();
             let object = object.ok_or(Interruption { status: None, cause: "an event holds no object".into() })?;
-            update(&mut self.objects.write(), object);
-            changed();
+            let mut objects = self.objects.write();
+            objects.remove(&object).iter().chain([&object]).for_each(|version| changed(Some(version)));
+            if exists {
+                objects.insert(object);
+            }
         }
         Ok(serde_json::from_str::<Versioned>(json)?.metadata.resource_version)
-    }
-}
-
-fn pick<'a, T>(map: &'a BTreeMap<String, T>, key: Option<&str>) -> impl Iterator<Item = &'a T> + use<'a, T> {
-    let all = key.is_none().then(|| map.values());
-    key.and_then(|key| map.get(key)).into_iter().chain(all.into_iter().flatten())
-}
-
-fn insert(objects: &mut Objects, object: Arc<Object>) {
-    objects.entry(object.namespace().into()).or_default().insert(object.name().into(), object);
-}
-
-fn remove(objects: &mut Objects, object: Arc<Object>) {
-    let Some(named) = objects.get_mut(object.namespace()) else { return };
-    named.remove(object.name());
-    if named.is_empty() {
-        objects.remove(object.namespace());
     }
 }
 

@@ -1,7 +1,5 @@
 //! `plan`, `rollout`, `validate` and `render`. Doc comments on routes are their text in the specification.
 
-use std::sync::Arc;
-
 use actix_web::web::{Data, Payload};
 use actix_web::{HttpRequest, HttpResponse};
 use capi_check::live::Purpose;
@@ -198,20 +196,20 @@ impl Check {
         request: &HttpRequest,
         turn: &Turn,
     ) -> Result<HttpResponse, Refusal> {
-        let Self { mut inputs, mut options, scope, instead, mut answer } = self;
+        let Self { inputs, mut options, scope, instead, mut answer } = self;
         let outcome = if let Some(scope) = scope {
             let live = server.cluster(instead)?;
             let caller = live.caller(request).await?;
-            let shared = Arc::new(inputs);
-            let state = live.state(turn, caller.clone(), scope, shared.clone(), &options).await?;
-            inputs = Arc::unwrap_or_clone(shared);
-            inputs.state = state.objects;
-            answer.assumptions.extend(state.is_narrowed.then(|| "Only the namespaces that you may read count.".into()));
+            let (mut inputs, reading) = live.add_state(turn, caller.clone(), scope, inputs, &options).await?;
+            answer
+                .assumptions
+                .extend(reading.is_narrowed.then(|| "Only the namespaces that you may read count.".into()));
             let read = live.read_as(turn, caller.clone(), async move |source| {
                 read_for_plan(source, &mut inputs, &mut options).await.map(|()| (inputs, options))
             });
             (inputs, options) = read.await?;
-            live.check(turn, caller, inputs, move |inputs| question(inputs, &options)).await?
+            let check = move |inputs: &Inputs| question(inputs, &options).map(|it| reading.left_out.counted_in(it));
+            live.check(turn, caller, inputs, check).await?
         } else {
             turn.run(move || Ok(question(&inputs, &options))).await?
         };

@@ -54,7 +54,7 @@ pub(crate) async fn metrics(
     let mut registry = metrics.registry(&server);
     if let Some(live) = &server.live {
         let survey = live.survey().ok();
-        gauges::of_cache(&mut registry, survey.is_none(), live.stale_watches());
+        gauges::of_cache(&mut registry, live, survey.is_none());
         // A stale server says so to a scraper with a token too, although it may be unable to review that token.
         if let Some(survey) = survey.filter(|_| request.headers().contains_key(AUTHORIZATION)) {
             let namespaces = live.caller(&request).await?.readable(survey.namespaces()).await?;

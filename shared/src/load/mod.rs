@@ -3,6 +3,7 @@
 pub(crate) mod api;
 pub(crate) mod ask;
 pub(crate) mod before_after;
+pub(crate) mod compiled;
 pub(crate) mod controller_flags;
 pub(crate) mod coverage;
 pub(crate) mod diff;

@@ -76,7 +76,8 @@ impl Management {
             options.capi_version.as_deref().map(str::parse::<Release>).transpose().map_err(Error::BadOption)?;
         let (state, mixes_moments) = copies::merge_states(namespaces::defaulted(&inputs.state, options))?;
         let manifests = State::new(files.base.iter().chain([&files.new]).flat_map(|set| &set.written).cloned());
-        let crds = Crds::new(&State::new(state.of_kind(CRD).iter().chain(manifests.of_kind(CRD)).cloned()));
+        let crds = State::new(state.of_kind(CRD).iter().chain(manifests.of_kind(CRD)).cloned());
+        let crds = Crds::reusing(&crds, &inputs.compiled);
         let mut installation = if question.judges_machines() {
             let base = files.base.as_ref().map(|base| &base.indexed);
             Installation::after_change(&state, base, &files.new.indexed, chosen, origin)
@@ -84,6 +85,7 @@ impl Management {
             Installation::detect(&state, &manifests, chosen)
         };
         installation.users_tables = options.providers.as_slice().into();
+        installation.compiled = inputs.compiled.clone();
         installation.hides_gates = coverages.iter().flat_map(|it| &it.gaps).any(|gap| gap.need == Need::FeatureGates);
         let mut answers = inputs.answers.clone();
         answers.is_about_all = !question.applies_files();

@@ -5,6 +5,7 @@ mod alternatives;
 mod assemble;
 mod bystanders;
 mod caveats;
+pub(crate) mod census;
 mod copies;
 mod deletions;
 mod dry_run;

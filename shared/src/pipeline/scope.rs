@@ -57,7 +57,7 @@ fn excluded(fleet: &Fleet, judged: &[Judged]) -> Excluded {
 }
 
 /// Whether the change has a part in what becomes of the Cluster.
-fn is_reached(Judged { key, reconciled, outcome }: &Judged, states: BeforeAfter) -> bool {
+pub(super) fn is_reached(Judged { key, reconciled, outcome }: &Judged, states: BeforeAfter) -> bool {
     let ClusterKey { namespace, name, .. } = key;
     let mut own = states.after.of_cluster(namespace, name).iter().chain(states.after.get(CLUSTER, namespace, name));
     let is_caused =

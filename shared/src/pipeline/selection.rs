@@ -20,11 +20,7 @@ pub(super) struct Selection<'a> {
 
 /// As in kubectl, an empty selector is none.
 pub(super) fn selector_of(options: &Options) -> Result<Option<LabelSelector>, Error> {
-    let parse = |text: &str| {
-        let message = || format!("{text:?} is not a label selector such as env=prod,tier in (a,b),!canary");
-        LabelSelector::parse(text).ok_or_else(|| Error::BadOption(message()))
-    };
-    options.selector.as_deref().filter(|text| !text.trim().is_empty()).map(parse).transpose()
+    options.selector.as_deref().filter(|text| !text.trim().is_empty()).map(LabelSelector::of_option).transpose()
 }
 
 impl<'a> Selection<'a> {

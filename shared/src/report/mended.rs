@@ -9,7 +9,7 @@ wire! {
         /// Of the whole plan, with what it does already.
         pub total: Moves,
         /// The owners whose Machines would fare otherwise than they do now.
-        #[serde(default)]
+        #[always]
         pub owners: Vec<MendedOwner>,
     }
 

@@ -22,7 +22,7 @@ wire! {
         /// Such as `agentNamespace` or `replicas`.
         pub name: String,
         /// The value.
-        #[serde(default)]
+        #[always]
         pub value: Value,
         /// Where it comes from, in words.
         pub origin: String,
@@ -58,10 +58,11 @@ wire! {
         /// Its replicas now, when they change.
         pub previous_replicas: Option<u32>,
         /// The values of its `--feature-gates` arguments, in order.
-        #[serde(default)]
+        #[always]
         pub feature_gates: Vec<String>,
         /// The priority class of its pods.
         #[serde(default)]
+        #[cfg_attr(feature = "openapi", schema(required = true))]
         pub priority_class_name: Option<String>,
         /// What `changes` does not explain.
         pub reason: Option<String>,
@@ -131,10 +132,10 @@ wire! {
         /// The SHA-256 of the embedded certificate authority.
         pub authority_digest: Option<String>,
         /// Whether the server's certificate goes unchecked.
-        #[serde(default)]
+        #[always]
         pub insecure: bool,
         /// How the client signs in. Empty when it is anonymous.
-        #[serde(default)]
+        #[always]
         pub credentials: Vec<Credential>,
         /// Files that it refers to, which must be there wherever it is used.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -15,7 +15,7 @@ wire! {
         /// Those of control planes.
         pub control_plane: Tally,
         /// The control planes without Machines that are upgraded, restarted or unknown.
-        #[serde(default)]
+        #[always]
         pub hosted: usize,
         /// How many have a reason of each code.
         pub reasons: BTreeMap<String, usize>,
@@ -48,10 +48,10 @@ wire! {
         /// Those of `keep` whose replacement the change schedules.
         pub scheduled: usize,
         /// Those of `keep` that their provider updates in place.
-        #[serde(default)]
+        #[always]
         pub update_in_place: usize,
         /// Those of `held` that exist only if the autoscaler has added them.
-        #[serde(default)]
+        #[always]
         pub held_above_minimum: usize,
         /// The earliest time for which it does.
         #[serde(default, skip_serializing_if = "Option::is_none")]

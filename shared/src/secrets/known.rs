@@ -67,7 +67,7 @@ impl Known {
     pub fn among<'a>(sets: impl IntoIterator<Item = &'a Manifests>) -> Self {
         let objects: Vec<_> = sets.into_iter().flat_map(Manifests::objects).cloned().collect();
         let mut known = Self { classes: Classes::among(objects.iter()), ..Self::default() };
-        let finders = ["\"passwd\"", "oken\"", "\"path\""].map(memmem::Finder::new);
+        let finders = finders();
         let finds: Vec<_> =
             objects.par_iter().filter_map(|object| finds_in(object, &known.classes, &finders)).collect();
         for Finds { mut secrets, keeper } in finds {
@@ -81,6 +81,14 @@ impl Known {
             known.credentials.extend(credentials.map(|(secret, _)| secret));
         }
         Self { clusters: with_possible_versions(&known.clusters, &objects), objects, ..known }
+    }
+
+    /// The credentials in more objects, whose classes are among those known.
+    pub fn credentials_in(&self, objects: &[Arc<Object>]) -> Vec<String> {
+        let finders = finders();
+        let secrets = objects.iter().filter_map(|it| finds_in(it, &self.classes, &finders)).flat_map(|it| it.secrets);
+        let credentials = secrets.filter(|(secret, holds)| *holds == Holds::Credential && !is_withheld(secret));
+        credentials.map(|(secret, _)| secret).collect()
     }
 
     /// A copy with null in place of each secret field.
@@ -127,6 +135,10 @@ pub(super) fn text_of(value: &Value, holds: Holds) -> String {
 pub(super) fn is_machinery(object: &Object) -> bool {
     [kinds::CRD, kinds::MACHINE, kinds::MACHINE_SET, kinds::MACHINE_DEPLOYMENT].contains(&object.group_kind())
         || object.controller().is_some_and(|(kind, _)| kind == kinds::MACHINE.name)
+}
+
+fn finders() -> [memmem::Finder<'static>; 3] {
+    ["\"passwd\"", "oken\"", "\"path\""].map(memmem::Finder::new)
 }
 
 fn finds_in<'a>(object: &'a Arc<Object>, classes: &Classes, finders: &[memmem::Finder; 3]) -> Option<Finds<'a>> {

@@ -40,6 +40,7 @@ pub(super) fn reveal<'a>(inputs: &'a Inputs, known: &Known, salts: &BTreeSet<Sal
         base,
         previous: inputs.previous.as_ref().map(reveal),
         secrets: inputs.secrets.clone(),
+        compiled: inputs.compiled.clone(),
         answers: inputs.answers.clone(),
         now: inputs.now,
     })

@@ -47,6 +47,7 @@ fn the_cluster_is_shown_to_nobody_without_a_valid_token() {
     let requests = || {
         [
             server.get("/v1/clusters"),
+            server.get("/v1/clusters/totals"),
             server.get("/v1/clusters/rest-guarded/shop/rollout"),
             server.get("/v1/clusters/rest-guarded/absent/rollout"),
             server.post("/v1/rollout").json(&json!({})),
@@ -92,7 +93,8 @@ fn a_user_of_one_namespace_sees_nothing_of_another() {
 
     let list = server.get("/v1/clusters").bearer_auth(&user.token).ok();
     let machines = json!({"outdated": 1, "keep": 0, "replace": 1, "delete": 0, "held": 0, "unknown": 0});
-    assert_eq!(list["items"], json!([{"namespace": "rest-mine", "name": "shop", "machines": machines}]));
+    let [shop] = &list["items"].as_array().unwrap()[..] else { panic!("{list}") };
+    assert_eq!((&shop["namespace"], &shop["machines"]), (&json!("rest-mine"), &machines));
     let metrics = server.metrics_of(&user);
     assert!(metrics.contains(r#"capi_check_outdated_machines{namespace="rest-mine",cluster="shop"} 1"#), "{metrics}");
     let rollout = server.post("/v1/rollout").json(&json!({})).bearer_auth(&user.token).ok();
@@ -111,6 +113,7 @@ fn a_user_of_one_namespace_sees_nothing_of_another() {
         let borrower = borrower.replace("name: standard", &format!("name: standard, namespace: {namespace}"));
         [
             server.get(&format!("/v1/clusters?namespace={namespace}")),
+            server.get(&format!("/v1/clusters/totals?namespace={namespace}")),
             server.get(&format!("/v1/clusters/{namespace}/shop/rollout")),
             server.post_yaml("/v1/plan", shop_in(namespace)),
             server.post_yaml("/v1/plan?allNamespaces=true", shop_in(namespace)),

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use capi_check_tests::{ApiServer, Grant, Run, open_crd};
+use capi_check_tests::{ApiServer, Grant, Run, open_crds_for};
 use serde_json::Value;
 
 fn main() -> io::Result<()> {
@@ -19,7 +19,7 @@ fn main() -> io::Result<()> {
     let server = ApiServer::start();
     let objects: Vec<Value> =
         serde_json::from_value(serde_json::from_slice::<Value>(&fs::read(&state)?)?["items"].take())?;
-    server.load(crds_for(&objects).into_iter().chain(objects));
+    server.load(open_crds_for(&objects).into_iter().chain(objects));
     let user = server.user(&[Grant::read_all()]);
 
     let mut plan = user.capi_check(&["plan", "-A", "-o", "json", "-f"]);
@@ -40,16 +40,6 @@ fn main() -> io::Result<()> {
     writeln!(out, "live plan of {clusters} clusters, {replaced} to replace: {plan:.3} s")?;
     writeln!(out, "kubectl get -o json of the same {} kinds: {get:.3} s", kinds.len())?;
     writeln!(out, "ratio: {:.2}", get / plan)
-}
-
-/// An open CRD for each of Cluster API's kinds that the objects have and do not define.
-fn crds_for(objects: &[Value]) -> Vec<Value> {
-    let defined: BTreeSet<_> = objects.iter().filter_map(|it| it["spec"]["names"]["kind"].as_str()).collect();
-    let types =
-        objects.iter().filter_map(|it| Some((it["apiVersion"].as_str()?.split_once('/')?, it["kind"].as_str()?)));
-    let types: BTreeSet<_> =
-        types.filter(|((group, _), kind)| group.ends_with("x-k8s.io") && !defined.contains(kind)).collect();
-    types.into_iter().map(|((group, version), kind)| open_crd(group, kind, &[version], "Namespaced")).collect()
 }
 
 /// `plural.group`, from the path of a list.

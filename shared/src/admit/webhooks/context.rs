@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::discovery::{Discovered, discover};
 use crate::admit::variables::Definitions;
+use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, CLUSTER_CLASS};
 use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
@@ -63,7 +64,7 @@ impl<'a> Context<'a> {
         let mut classes = self.classes.lock();
         let slot = classes.entry(Arc::as_ptr(object).addr()).or_insert_with(new_slot).clone();
         drop(classes);
-        slot.entry.get_or_init(|| self.read_class(&slot.object).map(Arc::new)).clone()
+        slot.entry.get_or_init(|| self.compile(&slot.object)).clone()
     }
 
     /// The stored Clusters of a class, in every namespace. A fleet's topologies are too large to keep.
@@ -78,6 +79,16 @@ impl<'a> Context<'a> {
             users
         });
         users.get(&(class.namespace.clone(), class.name.clone())).map_or(&[], Vec::as_slice)
+    }
+
+    fn compile(&self, class: &Arc<Object>) -> Result<Arc<ClassEntry>, FieldError> {
+        let read = || self.read_class(class).map(Arc::new);
+        // What such a class is hangs on this check too.
+        let has_extension = class.value().items_at("spec.patches").iter().any(|patch| patch.has("external"));
+        if has_extension || self.pending.counterpart(class).is_some() {
+            return read();
+        }
+        Arc::unwrap_or_clone(self.installation.compiled.of(class, Some(self.installation.core), read))
     }
 
     fn read_class(&self, object: &Object) -> Result<ClassEntry, FieldError> {

@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 use crate::base::kinds::{CORE_GROUP, CRD, Kind};
 use crate::load::api::go_types::StandIns;
 use crate::load::api::version::ApiVersion;
+use crate::load::compiled::Compiled;
 use crate::load::manifest::Object;
 use crate::load::state::State;
 
@@ -25,7 +26,7 @@ pub(crate) struct Crds {
 #[derive(Debug)]
 pub(crate) struct Crd {
     pub object: Arc<Object>,
-    spec: OnceLock<Spec>,
+    spec: Arc<OnceLock<Spec>>,
     contract: OnceLock<Option<Contract>>,
 }
 
@@ -63,11 +64,16 @@ struct Contract {
 
 impl Crds {
     pub fn new(state: &State) -> Self {
+        Self::reusing(state, &Compiled::default())
+    }
+
+    pub fn reusing(state: &State, compiled: &Compiled) -> Self {
         let mut crds = Self::default();
         for object in state.of_kind(CRD) {
             // The API server insists that a CRD is named `plural.group`.
             let group = object.name().split_once('.').map_or("", |(_, group)| group);
-            let crd = Crd { object: object.clone(), spec: OnceLock::new(), contract: OnceLock::new() };
+            let spec = compiled.of(object, None, OnceLock::new);
+            let crd = Crd { object: object.clone(), spec, contract: OnceLock::new() };
             crds.by_group.entry(group.into()).or_default().push(crd);
         }
         crds

@@ -22,6 +22,7 @@ use crate::base::json::Json;
 use crate::base::kinds::{self, CRD};
 use crate::base::release::{Behaviour, Release};
 use crate::load::ask::Answers;
+use crate::load::compiled::Compiled;
 use crate::load::controller_flags::{ControllerFlags, Setting};
 use crate::load::request::providers::ProviderRules;
 use crate::load::state::State;
@@ -45,6 +46,8 @@ pub(crate) struct Installation {
     pub users_tables: Arc<[ProviderRules]>,
     /// What its extensions may be asked, and have answered.
     pub answers: Answers,
+    /// What earlier checks have compiled of its classes.
+    pub compiled: Compiled,
     /// Those of the core provider before the change.
     pub former_flags: Option<ControllerFlags>,
 }
@@ -103,6 +106,7 @@ impl Installation {
             others: ShownReleases::default(),
             users_tables: Arc::default(),
             answers: Answers::default(),
+            compiled: Compiled::default(),
             former_flags: declared.flags_of(Provider::Core),
         }
     }

@@ -10,6 +10,7 @@ mod resource;
 mod state;
 mod wanted;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use error::{Denial, Error};
@@ -36,6 +37,11 @@ pub trait Source: Sync {
 
     /// The objects that match, as they are stored.
     fn find<'a>(&'a self, lookup: Lookup<'a>) -> Answer<'a, Vec<Arc<Object>>>;
+
+    /// As [`Self::find`]. A source with an index may leave out what is [`Object::part_of`] a Cluster of another name.
+    fn find_for<'a>(&'a self, lookup: Lookup<'a>, _clusters: &'a BTreeSet<String>) -> Answer<'a, Vec<Arc<Object>>> {
+        self.find(lookup)
+    }
 }
 
 /// A list, or with a name a get.
@@ -55,6 +61,12 @@ impl<'a> Lookup<'a> {
     fn list(resource: &'a Resource, namespace: Option<&'a str>) -> Self {
         Self { resource, namespace: if resource.namespaced { namespace } else { None }, labels: None, name: None }
     }
+}
+
+/// What else is listed when these objects are read.
+pub(crate) fn lists_for(objects: &[Arc<Object>]) -> impl std::hash::Hash + use<> {
+    let wanted = objects.iter().flat_map(|object| references::of(object));
+    wanted.map(|it| (it.kind.to_string(), it.namespace, it.api_version)).collect::<BTreeSet<_>>()
 }
 
 /// The kind in `api_version` if the server has that, or else in its most mature version.

@@ -15,7 +15,7 @@ use super::names::{Name, Names};
 use super::raw::{self, Entries};
 use super::tokens::{Headroom, tokens};
 use crate::base::json::Json;
-use crate::base::kinds::{CORE_GROUP, CRD, Kind};
+use crate::base::kinds::{CLUSTER, CLUSTER_CLASS, CORE_GROUP, CRD, Kind};
 use crate::base::labels;
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
 use crate::report::{Finding, ObjectRef, Source};
@@ -187,6 +187,12 @@ impl Object {
     /// The Cluster that its label, or else `spec.clusterName`, names. Empty when neither does.
     pub(crate) fn cluster(&self) -> &str {
         self.names.get(Name::Cluster)
+    }
+
+    /// The Cluster of its namespace that an object of Cluster API is, or is a part of. A class is no Cluster's.
+    pub fn part_of(&self) -> Option<&str> {
+        let name = if self.is(CLUSTER) { self.name() } else { self.cluster() };
+        (!name.is_empty() && self.group_kind().is_cluster_api() && !self.is(CLUSTER_CLASS)).then_some(name)
     }
 
     /// The kind and name of the owner that controls it.

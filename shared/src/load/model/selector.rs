@@ -6,6 +6,7 @@ use capi_check_schema::syntax::{is_label_value, is_qualified_name};
 use serde_json::Value;
 
 use super::Requirement;
+use crate::base::error::Error;
 
 #[derive(Clone, Debug)]
 pub(crate) struct LabelSelector {
@@ -36,6 +37,12 @@ impl LabelSelector {
         });
         let read = |term: &str| order(term).or_else(|| requirement(term.trim()).map(Term::Requirement));
         Some(Self { text: text.into(), terms: terms.map(read).collect::<Option<_>>()? })
+    }
+
+    /// For one that a user gives.
+    pub fn of_option(text: &str) -> Result<Self, Error> {
+        let message = || format!("{text:?} is not a label selector such as env=prod,tier in (a,b),!canary");
+        Self::parse(text).ok_or_else(|| Error::BadOption(message()))
     }
 
     pub fn matches(&self, labels: &Value) -> bool {

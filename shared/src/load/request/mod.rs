@@ -11,6 +11,7 @@ use jiff::Timestamp;
 pub use ocm::{CheckOptions, Reading, Unreadable};
 
 use crate::load::ask::Answers;
+use crate::load::compiled::Compiled;
 use crate::load::manifest::{self, Manifests, first_namespace};
 use crate::report::{Finding, wire};
 
@@ -32,6 +33,8 @@ pub struct Inputs {
     pub secrets: Vec<String>,
     /// What may be asked of extensions, and what they have answered.
     pub answers: Answers,
+    /// What earlier checks have compiled of the same state.
+    pub compiled: Compiled,
     /// The time of the check.
     pub now: Timestamp,
 }
@@ -47,6 +50,7 @@ impl Inputs {
             previous: None,
             secrets: Vec::new(),
             answers: Answers::default(),
+            compiled: Compiled::default(),
             now,
         }
     }
