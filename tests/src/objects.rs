@@ -73,12 +73,16 @@ impl ApiServer {
         self.store_all(&crds);
         crds.iter().for_each(|crd| self.wait_until_served(&crd["spec"]));
 
-        let namespaces: BTreeSet<_> = others.iter().filter_map(|it| it["metadata"]["namespace"].as_str()).collect();
+        self.create_namespaces(&others);
+        self.store_all(&others);
+    }
+
+    pub(crate) fn create_namespaces(&self, objects: &[Value]) {
+        let namespaces: BTreeSet<_> = objects.iter().filter_map(|it| it["metadata"]["namespace"].as_str()).collect();
         for name in namespaces {
             let reply = self.send("POST", "/api/v1/namespaces", &json!({"metadata": {"name": name}}));
             assert!([201, 409].contains(&reply.status), "cannot create the namespace {name}: {reply:?}");
         }
-        self.store_all(&others);
     }
 
     /// The path of an object, from its `apiVersion`, `kind`, namespace and name.

@@ -12,6 +12,7 @@ const BATCH: usize = 64;
 impl ApiServer {
     /// Stores namespaced custom objects as they are, with their `uid`s and times. Their CRDs must be loaded.
     pub fn plant(&self, objects: &[Value]) {
+        self.create_namespaces(objects);
         for batch in objects.chunks(BATCH) {
             let writes: Vec<_> = batch.iter().map(|object| json!({"requestPut": self.record_of(object)})).collect();
             let request = self.http.post(format!("{}/v3/kv/txn", self.storage)).json(&json!({"success": writes}));
