@@ -4,12 +4,13 @@ import os
 from io import BytesIO
 from pathlib import Path
 
-from capi_check_client import Client
+from capi_check_client import AuthenticatedClient
 from capi_check_client.api.checks import plan, validate
 from capi_check_client.models import Action, CheckRequest, InputFile, Options, PlanFilesBody, Problem, Report
 from capi_check_client.types import File
 
-client = Client(base_url=os.environ["CAPI_CHECK_URL"])
+# The generator asks for a token wherever one may be needed. A request with its own state does not use it.
+client = AuthenticatedClient(base_url=os.environ["CAPI_CHECK_URL"], token="unused")
 examples = Path(os.environ["EXAMPLES_DIR"])
 before = "---\n".join((examples / name).read_text() for name in ("class.yaml", "cluster.yaml"))
 after = before.replace("value: small", "value: large")
