@@ -26,6 +26,10 @@ impl Memory {
         Share { memory: self.clone(), bytes: 0 }
     }
 
+    pub fn limit(&self) -> usize {
+        self.limit.cast_unsigned()
+    }
+
     pub fn used(&self) -> isize {
         self.used.load(Ordering::Relaxed)
     }

@@ -39,6 +39,7 @@ kinds! {
     BodyTooLarge = PAYLOAD_TOO_LARGE, "body-too-large", "The body is past the size limit";
     TooManyParts = PAYLOAD_TOO_LARGE, "too-many-parts", "The form has too many parts";
     TooMuchMemory = PAYLOAD_TOO_LARGE, "too-much-memory", "The request needs more memory than one may take";
+    AnswerTooLong = PAYLOAD_TOO_LARGE, "answer-too-long", "The report is past the size limit";
     UnsupportedType = UNSUPPORTED_MEDIA_TYPE, "unsupported-type", "The Content-Type is not accepted";
     UnsupportedEncoding = UNSUPPORTED_MEDIA_TYPE, "unsupported-encoding", "The Content-Encoding is not accepted";
     MissingInput = UNPROCESSABLE_ENTITY, "missing-input", "The check needs an input that was not sent";

@@ -10,6 +10,7 @@ use capi_check::report::{Policy, Report};
 use super::Server;
 use super::advice::Audience;
 use super::format::{Format, Presentation};
+use crate::problem::Kind;
 use crate::refusal::Refusal;
 use crate::streamed;
 use crate::workers::Turn;
@@ -40,11 +41,16 @@ impl Answer {
     ) -> Result<HttpResponse, Refusal> {
         let (audience, presentation) = (Audience::of(request), self.presentation);
         let format = presentation.format(request);
+        let max_bytes = server.memory.limit();
         let written = turn.run(move || {
             // The gates go first, so that the digest is that of a local run.
             let mut report = audience.word(outcome.map(|report| self.complete(report)))?;
             let shown = presentation.show(&mut report, format).or(Err(Refusal::Crashed))?;
-            Ok((report.passed(), shown.map_or_else(|| as_json(report), |text| Written::Whole(text.into()))))
+            let passed = report.passed();
+            match shown {
+                Some(text) => Ok((passed, Written::Whole(text.into()))),
+                None => Ok((passed, as_json(report, max_bytes)?)),
+            }
         });
         let (passed, written) = written.await?;
         let mut response = HttpResponse::Ok();
@@ -56,7 +62,7 @@ impl Answer {
         }
         Ok(match written {
             Written::Whole(bytes) => response.body(bytes),
-            Written::TooLong(report) => response.body(streamed::json(report, server, turn)?),
+            Written::Streamed(report) => response.body(streamed::json(report, server, turn)?),
         })
     }
 
@@ -71,25 +77,39 @@ impl Answer {
 
 enum Written {
     Whole(Vec<u8>),
-    TooLong(Box<Report>),
+    Streamed(Box<Report>),
 }
 
-fn as_json(report: Report) -> Written {
-    let mut json = Capped(Vec::new());
-    match serde_json::to_writer(&mut json, &report) {
-        Ok(()) => Written::Whole(json.0),
-        Err(_) => Written::TooLong(Box::new(report)),
+/// Long JSON is measured first. Its values are shared, so a small request could otherwise ask for endless writing.
+fn as_json(report: Report, max_bytes: usize) -> Result<Written, Refusal> {
+    let mut json = Measured { start: Vec::new(), length: 0, max_bytes };
+    if serde_json::to_writer(&mut json, &report).is_err() {
+        return Err(Kind::AnswerTooLong.because(format!(
+            "the report is longer than the limit of {} MiB (--max-memory-mib): ask for compact=true, or check fewer \
+             Machines at once",
+            max_bytes >> 20
+        )));
     }
+    Ok(if json.start.len() == json.length { Written::Whole(json.start) } else { Written::Streamed(Box::new(report)) })
 }
 
-struct Capped(Vec<u8>);
+/// Keeps the start of a text, and counts the rest.
+struct Measured {
+    start: Vec<u8>,
+    length: usize,
+    max_bytes: usize,
+}
 
-impl io::Write for Capped {
+impl io::Write for Measured {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.0.len() + bytes.len() > MAX_WHOLE_JSON_BYTES {
+        self.length += bytes.len();
+        if self.length > self.max_bytes {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        self.0.write(bytes)
+        if self.length <= MAX_WHOLE_JSON_BYTES {
+            self.start.extend_from_slice(bytes);
+        }
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

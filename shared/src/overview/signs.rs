@@ -115,7 +115,7 @@ fn of_hosted(effect: HostedEffect) -> Verdict {
 fn of_finding(finding: &Finding) -> Option<Verdict> {
     match finding.severity {
         Severity::Error => Some(Verdict::Failing),
-        Severity::Warning if finding.blind_spot => Some(Verdict::Unknown),
+        _ if finding.blind_spot => Some(Verdict::Unknown),
         Severity::Warning => Some(Verdict::UpToDate),
         Severity::Note => None,
     }

@@ -93,6 +93,8 @@ fn a_reason_that_each_machine_repeats_is_held_once() {
     let report = server.post("/v1/plan?compact=true").json(&request).ok();
     assert_eq!(report["summary"]["replace"], 99);
     assert_eq!(report["values"], json!(["a".repeat(5000), "b".repeat(5000)]));
+    let detail = server.post("/v1/plan").json(&request).refused(413);
+    assert!(detail.contains("compact=true"), "{detail}");
 }
 
 #[test]
