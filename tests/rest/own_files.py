@@ -33,6 +33,9 @@ class Form:
     def remove_picker(self, part: str) -> None:
         self.operation.locator(f'tr[data-property-name="{part}"] .json-schema-form-item-remove').click()
 
+    def untick_empty_value(self, part: str) -> None:
+        self.operation.locator(f'tr[data-property-name="{part}"] input[type=checkbox]').uncheck()
+
     def choose(self, parameter: str, value: str) -> None:
         self.operation.locator(f'tr[data-param-name="{parameter}"] select').select_option(value)
 
@@ -58,6 +61,8 @@ def plan_between_files(page: Page, screenshot: str) -> None:
     form.pick("base", *map(file, FLEET))
     form.pick("files", file("examples/change/class.yaml"))
     form.remove_picker("previous")
+    form.answers(422, "untick Send empty value under previous")
+    form.untick_empty_value("previous")
     form.choose("format", "text")
     form.fill("maxReplace", "10%")
     form.answers(200, "Plan: 3 to replace", "Gate crossed (maxReplace=10%)", "(class.yaml:52)")

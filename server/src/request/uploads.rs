@@ -35,9 +35,6 @@ impl Input {
 #[derive(Default)]
 pub(crate) struct Uploads {
     sets: BTreeMap<Input, Vec<Manifests>>,
-    /// Inputs that were sent as one empty text. Swagger UI means by it that there is none, but a failed command looks
-    /// the same.
-    blank: Vec<Input>,
     /// Whether the body was one file, with no place for another.
     pub is_plain: bool,
 }
@@ -50,7 +47,7 @@ impl Uploads {
             );
         }
         let name = filename.as_deref().filter(|name| !name.is_empty()).unwrap_or("<body>");
-        Ok(Self { sets: [(input, vec![Manifests::read(name, bytes)])].into(), blank: Vec::new(), is_plain: true })
+        Ok(Self { sets: [(input, vec![Manifests::read(name, bytes)])].into(), is_plain: true })
     }
 
     pub(super) fn of_form(mut parts: Vec<Part>) -> Result<Self, Refusal> {
@@ -60,10 +57,6 @@ impl Uploads {
 
         let (mut uploads, mut taken) = (Self::default(), HashSet::new());
         for (input, parts) in by_input {
-            if matches!(&*parts, [Part { filename: None, bytes, .. }] if bytes.is_empty()) {
-                uploads.blank.push(input);
-                continue;
-            }
             let labelled: Vec<_> = (1..).zip(parts).map(|(nth, part)| (label(&part, nth, &mut taken), part)).collect();
             let read: Vec<_> = labelled.into_par_iter().map(|(label, part)| read(&label, part)).collect();
             uploads.sets.insert(input, read.into_iter().collect::<Result<_, _>>()?);
@@ -75,8 +68,8 @@ impl Uploads {
         self.sets.contains_key(&input)
     }
 
-    /// Moves the files into `inputs`, and says for the report's assumptions what was left out.
-    pub fn fill(self, inputs: &mut Inputs) -> Vec<String> {
+    /// Moves the files into `inputs`.
+    pub fn fill(self, inputs: &mut Inputs) {
         for (input, files) in self.sets {
             let files = files.into_iter().collect();
             match input {
@@ -87,11 +80,6 @@ impl Uploads {
                 Input::Previous => inputs.previous = Some(files),
             }
         }
-        let names: Vec<_> = self.blank.into_iter().map(Input::name).collect();
-        if names.is_empty() {
-            return Vec::new();
-        }
-        vec![format!("Empty parts of the form count as not sent: {}.", names.join(", "))]
     }
 }
 
@@ -126,6 +114,11 @@ fn read(label: &str, part: Part) -> Result<Manifests, Refusal> {
         Some(_) => format!(
             "{label} in {name} holds no Kubernetes object{cause}: check that the command which wrote it worked, or \
              leave it out"
+        ),
+        // Swagger UI sends this for a picker that was removed, but a failed command looks the same.
+        None if is_blank => format!(
+            "the part {name} is empty: check that the command which wrote it worked, or leave it out. In Swagger UI, \
+             untick Send empty value under {name}"
         ),
         None => format!(
             "a part named {name} is a text that holds no Kubernetes object: pick a file for it, as curl -F \

@@ -185,8 +185,8 @@ impl Check {
         if deletes && inputs.deleted.objects().is_empty() && inputs.deleted.faults().is_empty() {
             return Err(EmptyFile.because("delete holds no Kubernetes object: name what goes, or leave it out"));
         }
-        let answer = Answer { assumptions: uploads.fill(&mut inputs), ..Answer::default() };
-        Ok(Self { inputs, options, scope, instead, answer })
+        uploads.fill(&mut inputs);
+        Ok(Self { inputs, options, scope, instead, answer: Answer::default() })
     }
 
     pub async fn answer(

@@ -116,7 +116,8 @@ fn read<O: Options>(command: Command, route: Route, body: Body, query: CheckQuer
         return Err(Kind::MissingInput.because("there is nothing to check: send the manifests as files"));
     }
     let (mut inputs, options) = request.into_inputs(Timestamp::now());
-    let answer = Answer { presentation: query.presentation, policy, assumptions: uploads.fill(&mut inputs) };
+    uploads.fill(&mut inputs);
+    let answer = Answer { presentation: query.presentation, policy, ..Answer::default() };
     Ok(Check { inputs, options, is_live, answer })
 }
 

@@ -119,10 +119,6 @@ fn pickers_that_were_left_empty_count_as_not_sent() {
     assert_eq!(report["summary"]["replace"], 3);
     assert_eq!(plan(Form::of_change().file("state", "", "").file("files", "", "")), report);
     assert_eq!(plan(Form::of_change().text("state", "string").text("files", "string")), report);
-
-    let with_blanks = plan(Form::of_change().text("state", "").text("delete", ""));
-    assert_eq!(with_blanks["digest"], report["digest"]);
-    assert!(with_blanks["assumptions"].to_string().contains("count as not sent: state, delete."), "{with_blanks:#}");
 }
 
 #[test]
@@ -136,8 +132,15 @@ fn an_upload_that_holds_nothing_never_looks_like_no_change() {
         }
         let without_at = server.post_form("/v1/plan", unchanged().text(name, "new.yaml")).refused(422);
         assert!(without_at.contains(&format!("-F {name}=@FILE")), "{without_at}");
+        let as_text = server.post_form("/v1/plan", unchanged().text(name, "")).refused(422);
+        assert!(as_text.starts_with(&format!("the part {name} is empty")), "{as_text}");
     }
-    server.post_form("/v1/plan", unchanged().text("files", "")).refused(422);
+    // Without its base the Cluster would look new, and pass the gate.
+    let class = example("class.yaml");
+    let lost_base = Form::default().text("base", "").file("state", "class.yaml", class);
+    server
+        .post_form("/v1/plan?maxReplace=0", lost_base.file("files", "shop.yaml", example("cluster.yaml")))
+        .refused(422);
     server.post_form("/v1/plan", unchanged().file("base", "out.yaml", "error: no such folder")).refused(422);
     server.post_form("/v1/plan", unchanged().file("files", "later.yaml", "# nothing yet")).ok();
 }
