@@ -1,5 +1,6 @@
 //! A fleet at a glance: one verdict for each Cluster of a `rollout` report, a choice among them, and their totals.
 
+mod faults;
 mod signs;
 mod summary;
 

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::{ClusterSummary, MachineCounts, MainReason, Verdict};
+use super::{ClusterSummary, MachineCounts, MainReason, Verdict, faults};
 use crate::load::manifest::{Manifests, Object};
+use crate::load::state::State;
 use crate::report::{Action, Code, Finding, HostedEffect, Machine, Reason, Report, Severity, Tally};
 
 /// What a report says of one Cluster.
@@ -18,7 +19,7 @@ struct Signs<'a> {
 
 /// The Clusters of one namespace. `checked` is its state and the `rollout` report of that, unless the check failed.
 pub fn summarise(clusters: &[Arc<Object>], checked: Option<(&Manifests, &Report)>) -> Vec<ClusterSummary> {
-    let signs = checked.map(|(state, report)| signs_in(state, report)).unwrap_or_default();
+    let signs = checked.map(|(state, report)| signs_in(clusters, state, report)).unwrap_or_default();
     let titles: HashMap<_, _> = Code::all().into_iter().map(|code| (code.name, code.title)).collect();
     let summary = |cluster: &Arc<Object>| {
         let signs = signs.get(cluster.name());
@@ -38,12 +39,20 @@ pub fn summarise(clusters: &[Arc<Object>], checked: Option<(&Manifests, &Report)
     clusters.iter().map(summary).collect()
 }
 
-fn signs_in<'a>(state: &'a Manifests, report: &'a Report) -> HashMap<&'a str, Signs<'a>> {
+fn signs_in<'a>(clusters: &[Arc<Object>], state: &'a Manifests, report: &'a Report) -> HashMap<&'a str, Signs<'a>> {
     let mut all: HashMap<&str, Signs> = HashMap::new();
     for cluster in &report.clusters {
         all.entry(&cluster.name)
             .or_default()
             .add(if cluster.deleted { Verdict::Deleting } else { Verdict::UpToDate }, None);
+    }
+    let stored = State::new(state.objects().iter().cloned());
+    for cluster in clusters.iter().filter_map(|listed| stored.counterpart(listed)) {
+        if let Some((verdict, code)) = faults::of(cluster, &stored)
+            && let Some(signs) = all.get_mut(cluster.name())
+        {
+            signs.add(verdict, Some(code.name));
+        }
     }
     for machine in &report.machines {
         let signs = all.entry(&machine.cluster).or_default();
@@ -52,7 +61,8 @@ fn signs_in<'a>(state: &'a Manifests, report: &'a Report) -> HashMap<&'a str, Si
     }
     for owner in &report.owners {
         let signs = all.entry(&owner.cluster).or_default();
-        if owner.create > 0 {
+        // A rollout's last Machine is kept from the start, even if it never comes up.
+        if owner.create > 0 || owner.progress.as_ref().is_some_and(|progress| !progress.waits.is_empty()) {
             signs.add(Verdict::Rolling, None);
         }
         if let Some(hosted) = &owner.hosted {

@@ -24,15 +24,15 @@ wire! {
     /// The state of a Cluster's rollout, the least grave first.
     #[derive(Copy, Eq, PartialOrd, Ord)]
     pub enum Verdict {
-        /// Every Machine stays as it is.
+        /// Every Machine stays as it is, and nothing waits.
         UpToDate,
-        /// Machines are being replaced, updated, added or deleted, or a hosted control plane is changing.
+        /// Machines are being replaced, updated, added or deleted, or are not up, or a hosted control plane is changing.
         Rolling,
         /// Something that cannot be seen may make Machines go.
         Unknown,
         /// Machines are outdated, but nothing will move them.
         Held,
-        /// Its report has an error.
+        /// Its report has an error, its class is missing, or its status says that its topology fails.
         Failing,
         /// The Cluster is being deleted.
         Deleting,

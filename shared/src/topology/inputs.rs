@@ -14,7 +14,7 @@ use crate::base::release::Behaviour;
 use crate::load::before_after::BeforeAfter;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
-use crate::load::model::{Conditions, Named, Target, Topology, Truth, Variable, Worker, WorkerKind};
+use crate::load::model::{Conditions, Named, Target, Topology, Truth, Variable, Worker, WorkerKind, topology_failure};
 
 #[derive(Clone)]
 pub(super) struct TopologyInputs {
@@ -64,7 +64,7 @@ impl Cluster {
     pub fn read(states: BeforeAfter, object: &Arc<Object>) -> Result<Option<Self>, FieldError> {
         let mut value = object.parse();
         let status = value.take_at("status").unwrap_or_default();
-        let (is_reconciled, failure) = (is_reconciled(&status, &value["metadata"]), failure(&status));
+        let (is_reconciled, failure) = (is_reconciled(&status, &value["metadata"]), topology_failure(&status));
         // The status of a paused Cluster says nothing of what has happened to its class since.
         let is_reconciled = is_reconciled && !labels::is_paused(&value);
         let value = states.in_controller_version(value);
@@ -164,13 +164,6 @@ impl Cluster {
 fn is_reconciled(status: &Value, metadata: &Value) -> bool {
     status["observedGeneration"] == metadata["generation"]
         && Conditions::of(status).status("TopologyReconciled") == Some(Truth::True)
-}
-
-fn failure(status: &Value) -> Option<Arc<str>> {
-    let conditions = Conditions::of(status);
-    let condition = conditions.get("TopologyReconciled").filter(|it| it.status == Truth::False)?;
-    let has_failed = matches!(condition.reason.as_deref(), Some("ReconcileFailed" | "TopologyReconcileFailed"));
-    has_failed.then(|| condition.message.as_deref().unwrap_or("it gives no message").into())
 }
 
 impl TopologyInputs {

@@ -66,6 +66,39 @@ fn clusters_are_chosen_by_label_and_verdict_and_counted() {
 }
 
 #[test]
+fn a_cluster_that_is_stuck_with_no_machine_to_replace_is_not_up_to_date() {
+    let (api, namespace) = (ApiServer::shared(), "rest-stuck");
+    let read = |file: &str, name: &str| {
+        objects_in(&example(file).replace("retail", namespace).replace("shop", name).replace("v1.33.2", "v1.33.1"))
+    };
+    let failed = |name: &str| json!({"conditions": [{"type": name, "status": "False", "reason": "ReconcileFailed"}]});
+    let [mut classless, mut failing, mut headless] =
+        ["classless", "failing", "headless"].map(|name| read("cluster.yaml", name).remove(0));
+    classless["spec"]["topology"]["classRef"]["name"] = json!("gone");
+    failing["status"] = failed("TopologyReconciled");
+    headless["spec"] = json!({"controlPlaneRef":
+        {"apiGroup": "controlplane.cluster.x-k8s.io", "kind": "KubeadmControlPlane", "name": "gone"}});
+    let mut objects = read("state.yaml", "waiting");
+    objects.iter_mut().find(|it| it["kind"] == "Machine").unwrap()["status"] = failed("InfrastructureReady");
+    objects.extend(read("class.yaml", "shop"));
+    objects.extend([classless, failing, headless]);
+    api.load(objects);
+
+    let user = api.user(&[Grant::read_all().in_namespace(namespace)]);
+    let server = Server::start_live(&api.admin(), &[]);
+    let page = server.get("/v1/clusters").bearer_auth(&user.token).ok();
+    let row = |it: &Value| json!([it["name"], it["verdict"], it["reason"]["code"]]);
+    let rows: Value = page["items"].as_array().unwrap().iter().map(row).collect();
+    let expected = json!([
+        ["classless", "failing", "class-not-found"],
+        ["failing", "failing", "topology-failing"],
+        ["headless", "unknown", "input-missing"],
+        ["waiting", "rolling", null],
+    ]);
+    assert_eq!(rows, expected);
+}
+
+#[test]
 fn an_answer_is_sent_again_only_when_it_has_changed() {
     let (api, user) = (ApiServer::shared(), fleet_in("rest-polled"));
     let server = Server::start_live(&api.admin(), &["--cors-origin", ORIGIN]);

@@ -1,6 +1,10 @@
 //! What the rollout rules need of a Cluster.
 
-use super::Reference;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Conditions, Reference, Truth};
 use crate::base::json::Json;
 use crate::load::manifest::Object;
 
@@ -23,6 +27,14 @@ impl ClusterSpec {
             topology_version: spec.str_at("topology.version").into(),
         }
     }
+}
+
+/// The error of the topology controller's last reconcile, in its words.
+pub(crate) fn topology_failure(status: &Value) -> Option<Arc<str>> {
+    let conditions = Conditions::of(status);
+    let condition = conditions.get("TopologyReconciled").filter(|it| it.status == Truth::False)?;
+    let has_failed = matches!(condition.reason.as_deref(), Some("ReconcileFailed" | "TopologyReconcileFailed"));
+    has_failed.then(|| condition.message.as_deref().unwrap_or("it gives no message").into())
 }
 
 /// The failure domains that take control-plane Machines: a map in v1beta1, and a list in v1beta2.

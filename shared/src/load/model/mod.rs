@@ -17,7 +17,7 @@ mod topology;
 mod version;
 
 pub(crate) use class::{Class, Naming, WorkerClass};
-pub(crate) use cluster::{ClusterSpec, control_plane_domains};
+pub(crate) use cluster::{ClusterSpec, control_plane_domains, topology_failure};
 pub(crate) use condition::{Condition, Conditions, Truth};
 pub(crate) use cursor::{Cursor, has_placeholder};
 pub(crate) use metadata::Metadata;
