@@ -112,6 +112,8 @@ impl Check {
         args.namespace.take_if(|namespace| namespace.is_empty());
         let mut inputs = Inputs::at(args.at.unwrap_or_else(Timestamp::now));
         inputs.state = state;
+        // `sources` names what it has not rendered.
+        inputs.rendered = true;
         inputs.answers.consent = args.extensions.consent();
         let mut options = Options::default();
         options.capi_version = args.capi_version.clone();

@@ -76,6 +76,8 @@ pub(crate) fn run(mut args: MigrateArgs) -> Result<Status> {
 
     let (mut inputs, mut options) = (Inputs::at(args.at.unwrap_or_else(Timestamp::now)), Options::default());
     (inputs.state, inputs.secrets) = (files::read_state(&args.state)?, values.secrets());
+    // A rewrite changes no chart or kustomization.
+    inputs.rendered = true;
     (options.capi_version, options.default_namespace) = (args.capi_version.clone(), args.namespace.clone());
     if args.live {
         let session = Session::open(&args.connection.access())?;

@@ -11,7 +11,7 @@ const FLOORS: &str = "
     base::error base::json base::kinds base::labels base::needles base::release
     report
     load::manifest load::compiled load::diff load::value_set load::field_error load::state load::coverage load::ask
-    load::request load::secret load::sops load::model
+    load::request load::gitops load::unrendered load::secret load::sops load::model
     load::controller_flags load::installation load::provider_tables load::api load::before_after
     load::extensions load::owners load::live
     ask rest overview sensitive

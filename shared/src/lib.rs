@@ -39,6 +39,7 @@ pub use capi_check_go::budget;
 pub use capi_check_schema::syntax::closest;
 pub use capi_check_schema::withheld::MASK;
 pub use load::compiled::Compiled;
+pub use load::gitops;
 pub use load::live;
 pub use load::manifest::{Intake, MAX_FILE_BYTES, Manifests, Object, parse_yaml};
 pub use load::request::{Applier, Delivery, Inputs, Options, providers};

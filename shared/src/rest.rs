@@ -32,6 +32,9 @@ wire! {
         pub live: bool,
         /// Read every namespace of the server's cluster, not just those that the manifests affect.
         pub all_namespaces: bool,
+        /// Vouch that the manifests have the output of each chart, kustomization and object of Flux or Argo CD among them,
+        /// or that it makes nothing for Cluster API. The server renders nothing, so an edit to one is otherwise a blind spot.
+        pub rendered: bool,
         /// The time of the check. Otherwise now.
         #[serde(skip_serializing_if = "Option::is_none")]
         #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
@@ -79,6 +82,10 @@ pub struct OcmRequest<O> {
     /// Take the current objects from the server's cluster. Only `check` does. Needs a bearer token.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub live: bool,
+    /// Vouch that the manifests have the output of each chart, kustomization and object of Flux or Argo CD among them,
+    /// or that it makes nothing for Cluster API. The server renders nothing, so an edit to one is otherwise a blind spot.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rendered: bool,
     /// The time against which credentials expire. Otherwise now.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
@@ -97,6 +104,7 @@ impl CheckRequest {
         inputs.state = read(self.state);
         inputs.base = self.base.map(read);
         inputs.previous = self.previous.map(read);
+        inputs.rendered = self.rendered;
         (inputs, self.options.without_empty_namespaces())
     }
 }
@@ -109,6 +117,7 @@ impl<O> OcmRequest<O> {
             state: request.state,
             base: request.base,
             live: request.live,
+            rendered: request.rendered,
             at: request.at,
             options,
         }
@@ -116,8 +125,8 @@ impl<O> OcmRequest<O> {
 
     /// As [`CheckRequest::into_inputs`].
     pub fn into_inputs(self, now: Timestamp) -> (Inputs, O) {
-        let Self { files, state, base, at, options, .. } = self;
-        (CheckRequest { files, state, base, at, ..CheckRequest::default() }.into_inputs(now).0, options)
+        let Self { files, state, base, rendered, at, options, .. } = self;
+        (CheckRequest { files, state, base, rendered, at, ..CheckRequest::default() }.into_inputs(now).0, options)
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use capi_check::Object;
+use capi_check::gitops::{ApplierKind, Reference};
 use regex::regex;
 use serde::Deserialize;
 use serde_json::Value;
@@ -31,40 +32,11 @@ pub(super) struct Applier<'a> {
     roots: Arc<[PathBuf]>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum ApplierKind {
-    Kustomization,
-    HelmRelease,
-    Application,
-    /// It stamps out others from a template.
-    Generator,
-}
-
-/// An object that a spec names.
-#[derive(Deserialize)]
-pub(super) struct Reference {
-    pub kind: String,
-    pub name: String,
-    pub namespace: Option<String>,
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct PostBuild {
     substitute: BTreeMap<String, String>,
     substitute_from: Vec<Reference>,
-}
-
-impl ApplierKind {
-    pub fn of(object: &Object) -> Option<Self> {
-        Some(match (object.api_version().split_once('/')?.0, object.kind()) {
-            ("kustomize.toolkit.fluxcd.io", "Kustomization") => Self::Kustomization,
-            ("helm.toolkit.fluxcd.io", "HelmRelease") => Self::HelmRelease,
-            ("argoproj.io", "Application") => Self::Application,
-            ("argoproj.io", "ApplicationSet") | ("fluxcd.controlplane.io", "ResourceSet") => Self::Generator,
-            _ => return None,
-        })
-    }
 }
 
 pub(super) fn all_of<'a>(side: &'a Side) -> Vec<Applier<'a>> {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use capi_check::gitops::ApplierKind;
 use capi_check::report::ObjectRef;
 use capi_check::{Applier, Delivery};
 
-use super::appliers::ApplierKind;
 use super::part::{Maker, Part};
 use super::side::Side;
 

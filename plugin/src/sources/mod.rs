@@ -107,9 +107,7 @@ impl Making {
     }
 
     pub fn add_to(self, report: &mut Report) {
-        if !self.gaps.is_empty() {
-            report.add_not_rendered(self.gaps);
-        }
+        report.add_not_rendered(self.gaps);
         if let Some(revision) = &self.behind {
             report.add_branch_behind(revision);
         }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::Result;
+use capi_check::gitops::ApplierKind;
 use capi_check::{Manifests, Object};
 use rayon::prelude::*;
 use regex::regex;
 
-use super::appliers::{self, ApplierKind};
+use super::appliers::{self};
 use super::part::{Maker, Part};
 use super::render::{Rendered, render};
 use super::tree::Tree;

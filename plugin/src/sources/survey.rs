@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use capi_check::Manifests;
+use capi_check::gitops::ApplierKind;
 use rayon::prelude::*;
 use regex::regex;
 use serde::de::IgnoredAny;
 
-use super::appliers::{ApplierKind, local_paths};
+use super::appliers::local_paths;
 use super::inputs_of;
 use super::tree::{Authored, Tree};
 use crate::files::folder::{CHART, is_hidden, is_kustomization, is_manifest, is_marker};

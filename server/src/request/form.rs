@@ -37,6 +37,7 @@ pub(super) fn read(route: Route, content_type: HeaderValue, body: Vec<u8>) -> Re
             return Err(Kind::TooManyParts.because(detail));
         }
         let input = input_named(route, field.name().unwrap_or_default())?;
+        refuse_encoding(&field)?;
         let mut part = Part { input, filename: filename(&field), bytes: Vec::new() };
         while let Some(piece) = finish(field.try_next()).map_err(broken)? {
             part.bytes.extend_from_slice(&piece);
@@ -56,6 +57,17 @@ fn finish<T>(reading: impl Future<Output = T>) -> T {
             return read;
         }
     }
+}
+
+/// RFC 7578 has senders use none, and an encoded file would be misread.
+fn refuse_encoding(field: &Field) -> Result<(), Refusal> {
+    let is_plain = |name: &HeaderValue| {
+        ["7bit", "8bit", "binary"].iter().any(|it| name.as_bytes().eq_ignore_ascii_case(it.as_bytes()))
+    };
+    if field.headers().get_all("content-transfer-encoding").all(is_plain) {
+        return Ok(());
+    }
+    Err(Kind::UnsupportedEncoding.because("a part has a Content-Transfer-Encoding: send each file as it is"))
 }
 
 fn filename(field: &Field) -> Option<String> {
@@ -81,7 +93,8 @@ fn input_named(route: Route, name: &str) -> Result<Input, Refusal> {
 
 fn broken(_: MultipartError) -> Refusal {
     Kind::BrokenForm.because(
-        "the form is cut short, has a part with no name, or does not use the boundary that its Content-Type names: \
-         let your HTTP client write both the form and that header, as curl -F does",
+        "the form is cut short, has a part with no name or with several files, or does not use the boundary that its \
+         Content-Type names: let your HTTP client write both the form and that header, with a part for each file, as \
+         curl -F files=@a.yaml -F files=@b.yaml does",
     )
 }

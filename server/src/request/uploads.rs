@@ -103,14 +103,15 @@ fn read(label: &str, part: Part) -> Result<Manifests, Refusal> {
     let Part { input, filename, bytes } = part;
     let (is_blank, name) = (is_blank(&bytes), input.name());
     let manifests = Manifests::read(label, bytes);
-    // Among the files to apply, a broken one is a finding, and one of comments alone is harmless.
+    // Among the files to apply, one that is broken or holds something else is a finding.
     let is_for_the_check = input == Input::Files && filename.is_some() && !is_blank;
     if is_for_the_check || !manifests.objects().is_empty() {
         return Ok(manifests);
     }
     let fault = manifests.faults().first().and_then(|fault| Some((fault.source.as_ref()?.line, &fault.message)));
     let cause = fault.map(|(line, message)| format!(" (line {line}: {message})")).unwrap_or_default();
-    Err(Kind::EmptyFile.because(match filename {
+    let kind = if fault.is_some() { Kind::UnusableInput } else { Kind::EmptyFile };
+    Err(kind.because(match filename {
         Some(_) => format!(
             "{label} in {name} holds no Kubernetes object{cause}: check that the command which wrote it worked, or \
              leave it out"

@@ -56,6 +56,8 @@ fn in_a_request(advice: Advice) -> &'static str {
         Advice::DefaultNamespace => "or to default if they are different objects",
         Advice::NoNamespace => "leave out the option namespace to go by the namespaces of the manifests",
         Advice::RenderSample => "to see such a Cluster, render with the option cluster set to",
+        Advice::SaveState => ": check that the command which saved it worked",
+        Advice::SplitTargets => "send each in a request of its own",
         Advice::NoCrds => "because of the option noCrds",
     }
 }

@@ -119,11 +119,12 @@ async fn answer(call: Call, command: Command, question: Question) -> Result<Http
 }
 
 fn read(command: Command, route: Route, body: Body, query: CheckQuery) -> Result<Check, Refusal> {
-    let CheckQuery { presentation, gates, machine_gates, plain, live, all_namespaces, at, options } = query;
+    let CheckQuery { presentation, gates, machine_gates, plain, live, all_namespaces, rendered, at, options } = query;
     let policy = gates.policy(machine_gates)?;
     let (mut request, uploads) = request::read::<CheckRequest>(route, body, plain.filename)?;
     request.live = live.unwrap_or(request.live);
     request.all_namespaces = all_namespaces.unwrap_or(request.all_namespaces);
+    request.rendered = rendered.unwrap_or(request.rendered);
     request.at = at.or(request.at);
     request.options = request::with_options(route, request.options, options)?;
     let mut check = Check::new(command, request, uploads)?;

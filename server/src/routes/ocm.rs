@@ -105,6 +105,7 @@ fn read<O: Options>(command: Command, route: Route, body: Body, query: CheckQuer
     policy.iter().try_for_each(|policy| gates::check_for_ocm(policy, command))?;
     let (mut request, uploads) = request::read::<OcmRequest<O>>(route, body, query.plain.filename)?;
     let uploads = uploads.unwrap_or_default();
+    request.rendered = query.rendered.unwrap_or(request.rendered);
     request.at = query.at.or(request.at);
     request.options = request::with_options(route, request.options, query.options)?;
     let is_live = query.live.unwrap_or(request.live);

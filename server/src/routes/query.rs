@@ -22,6 +22,7 @@ pub(super) struct CheckQuery {
     pub plain: PlainBody,
     pub live: Option<bool>,
     pub all_namespaces: Option<bool>,
+    pub rendered: Option<bool>,
     pub at: Option<Timestamp>,
     /// All the rest, by their names in the request's `options`.
     #[serde(flatten)]

@@ -3,7 +3,7 @@
 use super::Verdict;
 use crate::base::kinds::CLUSTER_CLASS;
 use crate::load::manifest::Object;
-use crate::load::model::{ClusterSpec, Topology, topology_failure};
+use crate::load::model::{ClusterSpec, Reference, Topology, topology_failure};
 use crate::load::state::State;
 use crate::report::Code;
 use crate::report::codes::admission::CLASS_NOT_FOUND;
@@ -21,7 +21,10 @@ pub(super) fn of(cluster: &Object, state: &State) -> Option<(Verdict, &'static C
             return Some((Verdict::Failing, &TOPOLOGY_FAILING));
         }
     }
-    let control_plane = ClusterSpec::of(cluster).control_plane?;
-    let (kind, name) = control_plane.identity();
-    state.get(kind, cluster.namespace(), name).is_none().then_some((Verdict::Unknown, &INPUT_MISSING))
+    let ClusterSpec { control_plane, infrastructure, .. } = ClusterSpec::of(cluster);
+    let is_missing = |reference: Reference| {
+        let (kind, name) = reference.identity();
+        state.get(kind, cluster.namespace(), name).is_none()
+    };
+    control_plane.into_iter().chain(infrastructure).any(is_missing).then_some((Verdict::Unknown, &INPUT_MISSING))
 }

@@ -7,7 +7,11 @@ use std::sync::Arc;
 use super::{ClusterSummary, MachineCounts, MainReason, Verdict, faults};
 use crate::load::manifest::{Manifests, Object};
 use crate::load::state::State;
+use crate::report::codes::topology::{NOT_TOPOLOGY_OWNED, PATCH_FAILED, RECONCILE_FAILS, TEMPLATE_NOT_FOUND};
 use crate::report::{Action, Code, Finding, HostedEffect, Machine, Reason, Report, Severity, Tally};
+
+/// These stop a reconcile, and are warnings only because no change is to blame.
+const STOPS: [&Code; 4] = [&TEMPLATE_NOT_FOUND, &RECONCILE_FAILS, &PATCH_FAILED, &NOT_TOPOLOGY_OWNED];
 
 /// What a report says of one Cluster.
 #[derive(Default)]
@@ -125,6 +129,7 @@ fn of_hosted(effect: HostedEffect) -> Verdict {
 fn of_finding(finding: &Finding) -> Option<Verdict> {
     match finding.severity {
         Severity::Error => Some(Verdict::Failing),
+        _ if STOPS.iter().any(|code| finding.is(code)) && finding.blind_spot => Some(Verdict::Failing),
         _ if finding.blind_spot => Some(Verdict::Unknown),
         Severity::Warning => Some(Verdict::UpToDate),
         Severity::Note => None,

@@ -76,7 +76,8 @@ impl<'a> Fleet<'a> {
         let ledger = question
             .plans_a_change()
             .then(|| Ledger::new(admitted.states(), &management.coverages).with_unseen_edits(&admitted.lifted));
-        let controller = Controller::new(admitted.states(), files, &management.coverages, question.purpose);
+        let mut controller = Controller::new(admitted.states(), files, &management.coverages, question.purpose);
+        controller.diagnoses = !question.applies_files();
         let releases = Releases::new(question, admitted, &controller);
         let selection = Selection::new(admitted, options);
         Self { question, admitted, options, selection, controller, ledger, alternatives, releases }

@@ -44,7 +44,7 @@ use self::question::Question;
 use self::repairs::Repairs;
 use crate::base::error::Error;
 use crate::load::request::{Inputs, Options};
-use crate::load::sops;
+use crate::load::{sops, unrendered};
 use crate::report::Report;
 use crate::secrets;
 
@@ -77,6 +77,8 @@ fn run(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report
         samples::show_chosen(&inputs.files, &all.files, &mut report);
         Ok(report)
     })?;
+    let prunes = options.prune.unwrap_or(options.whole_set);
+    report.add_not_rendered(unrendered::find(inputs, prunes));
     report.seal();
     Ok(report)
 }

@@ -9,12 +9,16 @@ use crate::base::kinds::{CRD, SNAPSHOT};
 use crate::load::manifest::{Manifests, Object};
 use crate::load::request::{Inputs, Options};
 use crate::ocm;
+use crate::report::Advice;
 
 pub(super) fn check(question: &Question, inputs: &Inputs, options: &Options) -> Result<(), Error> {
     let prunes = options.prune == Some(true);
     let is_empty = |set: &Manifests| set.objects().is_empty() && set.faults().is_empty();
     if let Some(namespace) = options.namespace.as_ref().filter(|namespace| !is_dns_label(namespace)) {
         return Err(Error::BadOption(format!("{namespace:?} cannot be the name of a namespace")));
+    }
+    if options.cluster.as_ref().is_some_and(String::is_empty) {
+        return Err(Error::BadOption("the name of the Cluster is empty: give one, or leave it out".into()));
     }
     selection::selector_of(options)?;
     if prunes && inputs.base.is_none() && inputs.previous.is_none() {
@@ -39,9 +43,8 @@ pub(super) fn check(question: &Question, inputs: &Inputs, options: &Options) -> 
     }
     let needs_state = question.judges_machines() && inputs.base.is_none();
     if needs_state && inputs.state.faults().is_empty() && !shows_a_management_cluster(inputs) {
-        let message = "the state holds no object of Cluster API, so everything would look new\n\
-            Check that the command which saved it worked, or save it with `snapshot`.";
-        return Err(Error::BadInput(message.into()));
+        let message = "the state holds no object of Cluster API, so everything would look new";
+        return Err(Error::BadInput(format!("{message}{}", Advice::SaveState)));
     }
     Ok(())
 }

@@ -43,6 +43,8 @@ advice! {
     NoNamespace = "leave out -n to go by the namespaces of the manifests",
     CallExtensions = "ask it with --call-extensions",
     RenderSample = "to see such a Cluster, render with --cluster",
+    SaveState = "\nCheck that the command which saved it worked, or save it with `snapshot`.",
+    SplitTargets = "make each a target in capi-check.yaml, as `kubectl capi-check init` does",
     NoCrds = "because of --no-crds",
 }
 

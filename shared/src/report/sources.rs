@@ -29,7 +29,10 @@ pub struct AuthoredLine {
 
 impl Report {
     /// Adds a blind spot for each of `gaps`.
-    pub fn add_not_rendered(&mut self, gaps: impl IntoIterator<Item = NotRendered>) {
+    pub fn add_not_rendered(&mut self, gaps: Vec<NotRendered>) {
+        if gaps.is_empty() {
+            return;
+        }
         self.findings.extend(gaps.into_iter().map(|NotRendered { file, line, message, help }| Finding {
             source: Some(Source { file, line, column: 1, snippet: None }),
             ..Finding::new(&NOT_RENDERED, message).with_help(help).into_blind_spot()

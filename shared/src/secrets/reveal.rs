@@ -39,6 +39,7 @@ pub(super) fn reveal<'a>(inputs: &'a Inputs, known: &Known, salts: &BTreeSet<Sal
         state,
         base,
         previous: inputs.previous.as_ref().map(reveal),
+        rendered: inputs.rendered,
         secrets: inputs.secrets.clone(),
         compiled: inputs.compiled.clone(),
         answers: inputs.answers.clone(),

@@ -39,6 +39,7 @@ pub struct Upload {
     /// The manifests applied last.
     base: Option<UploadedFile>,
     previous: Option<UploadedFile>,
+    rendered: bool,
     /// What reading the files found, which the server cannot see in their objects.
     warnings: Vec<Finding>,
     known: Known,
@@ -82,12 +83,13 @@ impl Upload {
         let state = UploadedFile::new("state.json", &inputs.state, &withholder);
         let base = inputs.base.as_ref().map(|base| UploadedFile::new("base.json", base, &withholder));
         let previous = inputs.previous.as_ref().map(|set| UploadedFile::new("previous.json", set, &withholder));
-        Self { files, deleted, state, base, previous, warnings, known, salt }
+        Self { files, deleted, state, base, previous, rendered: inputs.rendered, warnings, known, salt }
     }
 
     /// Puts the objects into `request`. One that is `live` gets no state.
     pub fn fill(&self, request: &mut CheckRequest) {
         request.files = self.files.sent();
+        request.rendered = self.rendered;
         let deletes_nothing = self.deleted.lines.is_empty() && self.deleted.faults.is_empty();
         request.delete = if deletes_nothing { Vec::new() } else { self.deleted.sent() };
         request.state = if request.live { Vec::new() } else { self.state.sent() };

@@ -51,6 +51,7 @@ pub(super) fn without_class(
     let finding = || issue.help(Advice::AddClass).on(&cluster.object);
     let finding = match controller.purpose {
         Purpose::Objects if !is_given => Some(Finding { severity: Severity::Error, ..finding() }),
+        Purpose::Changes if controller.diagnoses => Some(finding().into_blind_spot()),
         // The webhook has said so already of a Cluster that is applied.
         Purpose::Changes if is_touched && controller.files.counterpart(&cluster.object).is_none() => {
             Some(finding().into_blind_spot())

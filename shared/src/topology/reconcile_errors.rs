@@ -58,7 +58,8 @@ pub(super) fn before_generating(reconcile: &Reconcile, faults: Vec<FieldError>) 
 pub(super) fn stopped(reconcile: &Reconcile, stops: Vec<Stop>) -> (DesiredOwners, Reconciled) {
     let cluster = &reconcile.new.cluster;
     let is_untouched = reconcile.is_wholly_untouched();
-    let is_blind = stops.iter().all(|stop| stop.is_ours) && !(is_untouched && reconcile.is_settled);
+    let is_stuck = stops.iter().any(|stop| !stop.is_ours);
+    let is_blind = !is_stuck && !(is_untouched && reconcile.is_settled);
     let mut findings: Vec<_> = stops.into_iter().map(|stop| stop.finding).collect();
     let doubt =
         is_blind.then(|| Reason::new(&INPUT_MISSING, format!("its class cannot be applied: {}", findings[0].message)));
@@ -66,7 +67,8 @@ pub(super) fn stopped(reconcile: &Reconcile, stops: Vec<Stop>) -> (DesiredOwners
     if reconcile.purpose() != Purpose::Objects && (is_untouched || cluster.is_paused()) {
         findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
     }
-    findings.iter_mut().for_each(|finding| finding.blind_spot = is_blind || finding.severity == Severity::Error);
+    let hides_a_rollout = is_blind || (is_stuck && reconcile.controller.diagnoses);
+    findings.iter_mut().for_each(|finding| finding.blind_spot = hides_a_rollout || finding.severity == Severity::Error);
     let owners = missing_inputs::as_it_is(reconcile.states, cluster, reconcile.old_cluster, reconcile.current, doubt);
     (owners, Reconciled { findings, ..Reconciled::default() })
 }

@@ -98,9 +98,16 @@ fn a_long_report_is_streamed_and_its_memory_given_back() {
 #[test]
 fn the_compact_form_expands_to_the_full_report() {
     let class = |command: &str| example("class.yaml").replace("swapoff -a", &command.repeat(100));
+    // A template cannot change, so the new one has another name.
+    let renamed = class("echo new; ")
+        .replace("KubeadmControlPlaneTemplate, name: standard", "KubeadmControlPlaneTemplate, name: next")
+        .replace(
+            "KubeadmControlPlaneTemplate\nmetadata: {name: standard",
+            "KubeadmControlPlaneTemplate\nmetadata: {name: next",
+        );
     let form = (Form::default().file("base", "was.yaml", class("echo old; ")))
         .file("base", "shop.yaml", example("cluster.yaml"))
-        .file("files", "class.yaml", class("echo new; "));
+        .file("files", "class.yaml", renamed);
     let server = Server::start(&[]);
     let [full, mut compact] = [false, true].map(|is_compact| {
         let request = server.post_form(&format!("/v1/plan?compact={is_compact}"), form.clone());

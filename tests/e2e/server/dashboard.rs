@@ -72,16 +72,19 @@ fn a_cluster_that_is_stuck_with_no_machine_to_replace_is_not_up_to_date() {
         objects_in(&example(file).replace("retail", namespace).replace("shop", name).replace("v1.33.2", "v1.33.1"))
     };
     let failed = |name: &str| json!({"conditions": [{"type": name, "status": "False", "reason": "ReconcileFailed"}]});
-    let [mut classless, mut failing, mut headless] =
-        ["classless", "failing", "headless"].map(|name| read("cluster.yaml", name).remove(0));
+    let [mut classless, mut failing, mut headless, mut homeless, mut misfit] =
+        ["classless", "failing", "headless", "homeless", "misfit"].map(|name| read("cluster.yaml", name).remove(0));
     classless["spec"]["topology"]["classRef"]["name"] = json!("gone");
     failing["status"] = failed("TopologyReconciled");
     headless["spec"] = json!({"controlPlaneRef":
         {"apiGroup": "controlplane.cluster.x-k8s.io", "kind": "KubeadmControlPlane", "name": "gone"}});
+    homeless["spec"] = json!({"infrastructureRef":
+        {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "AcmeCluster", "name": "gone"}});
+    misfit["spec"]["topology"]["workers"] = json!({"machineDeployments": [{"name": "web", "class": "gone"}]});
     let mut objects = read("state.yaml", "waiting");
     objects.iter_mut().find(|it| it["kind"] == "Machine").unwrap()["status"] = failed("InfrastructureReady");
     objects.extend(read("class.yaml", "shop"));
-    objects.extend([classless, failing, headless]);
+    objects.extend([classless, failing, headless, homeless, misfit]);
     api.load(objects);
 
     let user = api.user(&[Grant::read_all().in_namespace(namespace)]);
@@ -93,6 +96,8 @@ fn a_cluster_that_is_stuck_with_no_machine_to_replace_is_not_up_to_date() {
         ["classless", "failing", "class-not-found"],
         ["failing", "failing", "topology-failing"],
         ["headless", "unknown", "input-missing"],
+        ["homeless", "unknown", "input-missing"],
+        ["misfit", "failing", "reconcile-fails"],
         ["waiting", "rolling", null],
     ]);
     assert_eq!(rows, expected);

@@ -122,6 +122,37 @@ fn pickers_that_were_left_empty_count_as_not_sent() {
 }
 
 #[test]
+fn what_the_server_cannot_render_crosses_the_gates_unless_it_is_vouched_for() {
+    let server = Server::start(&[]);
+    let release = |size: &str| {
+        json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": "workers"},
+            "spec": {"values": {"size": size}}})
+        .to_string()
+    };
+    let unchanged = Form::of_base().file("files", "shop.yaml", example("cluster.yaml"));
+    let edited = unchanged.clone().file("base", "a.yaml", release("small")).file("files", "b.yaml", release("large"));
+    for form in [edited, unchanged.file("files", "out.yaml", "Error: no such chart")] {
+        let passed = |query: &str| {
+            let answer = server.post_form(&format!("/v1/plan?maxReplace=0{query}"), form.clone()).answers(200);
+            answer.headers()["capi-check-passed"] == "true"
+        };
+        assert_eq!([passed(""), passed("&rendered=true")], [false, true]);
+    }
+
+    let file = |name: &str, content: String| json!({"name": name, "content": content});
+    let lost_base = json!({"files": [file("shop.yaml", grown())],
+        "base": [file("class.yaml", example("class.yaml")), file("shop.yaml", String::new())]});
+    let answer = server.post("/v1/plan?maxReplace=0").json(&lost_base).answers(200);
+    assert_eq!(answer.headers()["capi-check-passed"], "false");
+}
+
+#[test]
+fn an_encoded_part_is_refused() {
+    let encoded = Form::of_base().part("name=\"files\"\r\nContent-Transfer-Encoding: quoted-printable", b"kind: =41");
+    assert!(Server::start(&[]).post_form("/v1/plan", encoded).refused(415).contains("Content-Transfer-Encoding"));
+}
+
+#[test]
 fn an_upload_that_holds_nothing_never_looks_like_no_change() {
     let server = Server::start(&[]);
     let unchanged = || Form::of_base().file("files", "class.yaml", example("class.yaml"));

@@ -221,8 +221,13 @@ fn checks_make_no_list_call_and_see_changes_and_new_kinds() {
     let (account, user) = (api.user(&[Grant::read_all(), reviews]), api.user(&[Grant::read_all()]));
     let server = Server::start_live(&account, &[]);
     let plan = |manifests: String| server.post_yaml("/v1/plan", manifests).bearer_auth(&user.token);
-    let lists = || api.requests_of(&account).iter().filter(|request| request.verb == "list").count();
+    let lists = || {
+        let requests = api.requests_of(&account).into_iter();
+        requests.filter(|request| request.verb == "list").map(|request| request.uri).collect::<Vec<_>>()
+    };
 
+    // The API server refuses the first watch of a kind whose own cache is still filling, and it is listed again.
+    wait_for("every watch to be current", || plan(shop_in("retail")).send().unwrap().error_for_status().ok());
     let lists_at_start = lists();
     assert_eq!(plan(shop_in("retail")).ok()["summary"]["replace"], 1);
     plan(example("class.yaml")).ok();

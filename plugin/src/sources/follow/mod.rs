@@ -9,11 +9,12 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use capi_check::gitops::ApplierKind;
 use rayon::prelude::*;
 use serde_json::Value;
 
 use super::Source;
-use super::appliers::{self, Applier, ApplierKind};
+use super::appliers::{self, Applier};
 use super::part::{Maker, Part};
 use super::side::Side;
 use super::tree::Authored;

@@ -6,11 +6,12 @@ use std::collections::HashSet;
 use std::ptr;
 
 use capi_check::Object;
+use capi_check::gitops::ApplierKind;
 use regex::regex;
 
 use super::applied::Unseen;
 use super::bears_on_clusters;
-use crate::sources::appliers::{Applier, ApplierKind};
+use crate::sources::appliers::Applier;
 use crate::sources::part::{Maker, Part};
 use crate::sources::side::Side;
 

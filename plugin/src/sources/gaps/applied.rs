@@ -4,33 +4,19 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use capi_check::Object;
+use capi_check::gitops::{self, ApplierKind, Reference, without_pacing};
 use capi_check::report::NotRendered;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{add_ons, bears_on_clusters, edits_a_class, texts};
 use crate::files::folder::{CHART, is_kustomization, is_manifest};
 use crate::files::real_path;
-use crate::sources::appliers::{self, Applier, ApplierKind, Reference, application_sources};
+use crate::sources::appliers::{self, Applier, application_sources};
 use crate::sources::part::Part;
 use crate::sources::side::Side;
 use crate::sources::tree::Authored;
 use crate::sources::variables::Missing;
 use crate::sources::{follow, identity, inputs_of};
-
-/// Fields that say when and how patiently to apply, and not what.
-const PACING: [&str; 10] = [
-    "interval",
-    "retryInterval",
-    "timeout",
-    "wait",
-    "dependsOn",
-    "healthChecks",
-    "healthCheckExprs",
-    "maxHistory",
-    "revisionHistoryLimit",
-    "info",
-];
 
 /// All that decides an applier's output and that the plan has not seen.
 pub(super) struct Unseen<'a> {
@@ -126,11 +112,8 @@ fn unseen<'a>(side: &'a Side) -> Vec<Unseen<'a>> {
 
 /// The content of the objects that a spec names.
 fn named(applier: &Applier, spec: &Value, side: &Side) -> Vec<Value> {
-    let mut references = Vec::new();
-    gather_references(spec, &mut references);
-    let found = references.iter().filter_map(|reference| applier.find(reference, side));
-    let content = |mut it: Value| json!([without_pacing(it["spec"].take()), it["data"], it["stringData"]]);
-    found.map(|(_, object)| content(object.parse())).collect()
+    let found = Reference::all_in(spec).into_iter().filter_map(|reference| applier.find(&reference, side));
+    found.map(|(_, object)| gitops::content(object)).collect()
 }
 
 fn has_extension(file: &Authored, extension: &str) -> bool {
@@ -218,22 +201,4 @@ pub(super) fn advice(kind: ApplierKind, object: &Object) -> String {
         _ => &format!("follow it with --argocd, or render it with -k, --chart or --render and add {exclusion}"),
     };
     format!("{rendering}, or vouch with {exclusion} that it changes nothing for Cluster API")
-}
-
-pub(super) fn without_pacing(mut spec: Value) -> Value {
-    if let Some(fields) = spec.as_object_mut() {
-        fields.retain(|name, _| !PACING.contains(&&**name));
-    }
-    spec
-}
-
-fn gather_references(value: &Value, references: &mut Vec<Reference>) {
-    match value {
-        Value::Array(items) => items.iter().for_each(|item| gather_references(item, references)),
-        Value::Object(fields) => {
-            references.extend(Reference::deserialize(value).ok());
-            fields.values().for_each(|field| gather_references(field, references));
-        }
-        _ => {}
-    }
 }

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use capi_check::gitops::{ApplierKind, without_pacing};
 use capi_check::report::NotRendered;
 use capi_check::{Manifests, Object};
 use regex::regex;
 use serde_json::Value;
 
-use super::applied::{advice, without_pacing};
+use super::applied::advice;
 use crate::files::git::Edit;
 use crate::files::real_path;
-use crate::sources::appliers::{ApplierKind, local_paths};
+use crate::sources::appliers::local_paths;
 use crate::sources::part::Part;
 use crate::sources::side::Side;
 

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
+use capi_check::gitops::ApplierKind;
 use capi_check::report::NotRendered;
 use regex::regex;
 use serde_json::Value;
 
 use super::texts;
 use crate::files::folder::CHART;
-use crate::sources::appliers::ApplierKind;
 use crate::sources::part::{Maker, Part};
 use crate::sources::side::Side;
 use crate::sources::tree::Authored;

@@ -11,7 +11,8 @@ use super::appliers::{Appliers, Handling};
 use super::attempt::{self, Attempt};
 use super::dry_run::Trial;
 use super::endpoint::Endpoint;
-use super::server::{ApiServer, Mode};
+use super::mode::Mode;
+use super::server::ApiServer;
 use super::spelling::Spellings;
 use super::stored::{AppliedObject, stored_object};
 use super::unowned;
@@ -25,9 +26,6 @@ use crate::load::state::State;
 use crate::report::codes::apply::{CRD_MISSING, DUPLICATE_OBJECT, KIND_NOT_SERVED, STALE_MANIFEST};
 use crate::report::codes::input::UNREADABLE_DOCUMENT;
 use crate::report::{Advice, Finding};
-
-const DUPLICATE_HELP: &str = "remove or rename one of them; if they are for two management clusters, make each a target \
-    in capi-check.yaml, as `kubectl capi-check init` does";
 
 #[derive(Default)]
 pub(crate) struct Applied {
@@ -221,7 +219,9 @@ fn duplicates(copies: &[&Arc<Object>]) -> Vec<Finding> {
     let message = format!("{} {} is given twice, with different content", first.kind(), first.name());
     let issue = FieldError::new(&DUPLICATE_OBJECT, name.clone(), message).related(name, "the other one");
     let differing = rest.iter().filter(|copy| copy.parse_intent() != content);
-    differing.map(|copy| issue.clone().help(DUPLICATE_HELP).between(copy, Some(first))).collect()
+    let help =
+        format!("remove or rename one of them; if they are for two management clusters, {}", Advice::SplitTargets);
+    differing.map(|copy| issue.clone().help(help.clone()).between(copy, Some(first))).collect()
 }
 
 /// No API server holds a value of the wrong type, so what such an edit starts from is not known.

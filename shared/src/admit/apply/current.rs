@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::server::Mode;
+use super::mode::Mode;
 use super::server_side::Manager;
 use crate::load::before_after::ApiObject;
 use crate::load::manifest::Object;

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::current::Current;
 use super::endpoint::{CRD_RULE, Endpoint};
 use super::hints::Refusal;
+use super::mode::Mode;
 use super::server_side::{Apply, Manager, Takeover};
 use super::{client_side, encrypted, metadata};
 use crate::admit::webhooks;
@@ -25,30 +26,6 @@ pub(crate) struct ApiServer<'a> {
     pub installation: &'a Installation,
     pub crds: &'a Crds,
     pub admission: webhooks::Context<'a>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Mode<'a> {
-    /// Plain `kubectl apply`.
-    ClientSide,
-    ServerSide {
-        manager: &'a str,
-        force: bool,
-        /// What `manager` applied last. See [`ApiServer::dry_merge`].
-        previous: Option<&'a Value>,
-        takeover: Takeover,
-    },
-    /// A patch from the manifest that was applied last. Without that, nothing is removed.
-    TwoWay { previous: Option<&'a Value> },
-    /// A whole update.
-    Replace,
-}
-
-impl Mode<'_> {
-    /// Whether kubectl applies once more, after it has taken over the fields of a plain `kubectl apply`.
-    fn takes_over_afterwards(self) -> bool {
-        matches!(self, Self::ServerSide { takeover: Takeover::Kubectl, .. })
-    }
 }
 
 #[derive(Debug)]

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::appliers::Appliers;
 use super::metadata::last_applied;
-use super::server::{ApiServer, Mode, Write};
+use super::mode::Mode;
+use super::server::{ApiServer, Write};
 use super::server_side::{KUBECTL, Manager};
 use super::stored::{AppliedObject, stored_object};
 use crate::base::json::Json;

@@ -7,6 +7,7 @@ use std::io;
 use std::sync::{Arc, LazyLock};
 
 use memchr::memmem;
+use rayon::prelude::*;
 use regex::bytes::Regex;
 use serde_json::value::RawValue;
 
@@ -43,7 +44,7 @@ impl Intake {
         };
         // The cuts were guessed from the text around them. They stand if each is in the `managedFields` of an object.
         let is_proved = |read: &Manifests| {
-            let placed: usize = read.objects.iter().map(|object| object.cuts_in_managed_fields()).sum();
+            let placed: usize = read.objects.par_iter().map(|object| object.cuts_in_managed_fields()).sum();
             read.faults.is_empty() && placed == file.cuts.len()
         };
         let is_json = file.text.trim_start().starts_with('{');

@@ -51,6 +51,15 @@ pub struct Manifests {
     faults: Vec<Finding>,
     repeated_keys: Vec<Finding>,
     passed_over: Vec<Finding>,
+    objectless: Vec<Objectless>,
+}
+
+/// A file that gave neither an object nor a fault, and is not all comments.
+#[derive(Clone, Debug)]
+pub(crate) struct Objectless {
+    pub name: String,
+    /// Of its lines. `None` when it is blank.
+    pub digest: Option<[u8; 32]>,
 }
 
 impl Manifests {
@@ -101,6 +110,10 @@ impl Manifests {
         &self.faults
     }
 
+    pub(crate) fn objectless(&self) -> &[Objectless] {
+        &self.objectless
+    }
+
     /// As [`Self::faults`], with those of objects that have a name but no content that can be parsed.
     pub(crate) fn all_faults(&self) -> impl Iterator<Item = Finding> {
         self.faults.iter().cloned().chain(self.objects.iter().filter_map(|object| object.fault()))
@@ -112,6 +125,7 @@ impl Manifests {
             faults: self.faults.clone(),
             repeated_keys: self.repeated_keys.clone(),
             passed_over: self.passed_over.clone(),
+            objectless: self.objectless.clone(),
         }
     }
 
@@ -120,6 +134,7 @@ impl Manifests {
         self.faults.extend(other.faults);
         self.repeated_keys.extend(other.repeated_keys);
         self.passed_over.extend(other.passed_over);
+        self.objectless.extend(other.objectless);
     }
 }
 

@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use sha2::{Digest, Sha256};
 
 use super::contents::{self, Contents, fault};
 use super::file::{Document, File, Form};
 use super::header::Header;
 use super::tokens::offset_in;
-use super::{MAX_FILE_BYTES, Manifests, long_list, yaml};
+use super::{MAX_FILE_BYTES, Manifests, Objectless, long_list, yaml};
 use crate::report::Source;
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
 
@@ -40,19 +41,38 @@ pub(super) fn file(name: &str, bytes: Vec<u8>) -> Manifests {
         },
     };
     let file = Arc::new(File::new(name, text));
+    let mut read = documents(&file);
+    if read.objects.is_empty() && read.faults.is_empty() {
+        read.objectless.extend(objectless(&file));
+    }
+    read
+}
+
+fn objectless(file: &File) -> Option<Objectless> {
+    let lines: Vec<_> = file.text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    let digest = (!lines.is_empty()).then(|| Sha256::digest(lines.join("\n")).into());
+    let says_something = lines.iter().any(|line| *line != "---" && !line.trim_start().starts_with('#'));
+    (says_something || digest.is_none()).then(|| Objectless { name: file.name.clone(), digest })
+}
+
+fn documents(file: &Arc<File>) -> Manifests {
     // These lines are valid YAML, and would read as a file with no objects.
     if KUBECTL_ERRORS.iter().any(|start| file.text.starts_with(start)) {
-        return fault(&UNREADABLE_DOCUMENT, "this is an error message of kubectl", start());
+        return fault(
+            &UNREADABLE_DOCUMENT,
+            "this is an error message of kubectl",
+            File::new(&file.name, String::new()).place(0),
+        );
     }
     if !file.text.trim_start().starts_with('{') {
-        return yaml_stream(&file);
+        return yaml_stream(file);
     }
-    json_stream(&file).unwrap_or_else(|error| {
+    json_stream(file).unwrap_or_else(|error| {
         // As in kubectl, what starts like JSON may still be YAML in flow style.
-        let as_yaml = yaml_stream(&file);
+        let as_yaml = yaml_stream(file);
         let has_json_key = file.text.trim_start()[1..].trim_start().starts_with('"');
         let is_broken_json = has_json_key && as_yaml.objects.is_empty() && !as_yaml.faults.is_empty();
-        if is_broken_json { json_fault(&file, &error) } else { as_yaml }
+        if is_broken_json { json_fault(file, &error) } else { as_yaml }
     })
 }
 

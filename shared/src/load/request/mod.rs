@@ -29,6 +29,9 @@ pub struct Inputs {
     pub base: Option<Manifests>,
     /// The manifests applied last, while `state` says what runs. They decide what is pruned, and what Helm removes.
     pub previous: Option<Manifests>,
+    /// Whether the caller has rendered the charts, kustomizations and objects of Flux and Argo CD among the manifests, or
+    /// names those that it has not. Otherwise an edit to one is a blind spot.
+    pub rendered: bool,
     /// Texts that went into the manifests from a Secret, and are withheld wherever they turn up.
     pub secrets: Vec<String>,
     /// What may be asked of extensions, and what they have answered.
@@ -48,6 +51,7 @@ impl Inputs {
             state: Manifests::default(),
             base: None,
             previous: None,
+            rendered: false,
             secrets: Vec::new(),
             answers: Answers::default(),
             compiled: Compiled::default(),

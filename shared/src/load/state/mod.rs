@@ -1,66 +1,40 @@
 //! A set of objects, indexed once for the lookups that the rules make.
 
+mod index;
+
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
+use self::index::{Index, identity, membership};
 use crate::base::kinds::{CRD, Kind, NAMESPACE};
 use crate::load::manifest::{Object, identity_hash};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct State {
-    /// Sorted by kind, namespace and name.
-    by_name: Vec<Arc<Object>>,
-    /// The objects that name a Cluster, sorted by namespace and Cluster, then as above.
-    by_cluster: Vec<Arc<Object>>,
-    /// The hash of each identity with its place in `by_name`, sorted. A search of it touches only the object it finds.
-    by_hash: Vec<(u32, u32)>,
+    index: Arc<Index>,
     /// What was deleted on the way to this state. Unlike what is merely absent, it is known not to exist.
     lost: Option<Arc<State>>,
-}
-
-fn identity(object: &Object) -> (Kind<'_>, &str, &str) {
-    (object.group_kind(), object.namespace(), object.name())
-}
-
-fn membership(object: &Object) -> (&str, &str) {
-    (object.namespace(), object.cluster())
 }
 
 impl State {
     /// Of two objects with one identity, the later is kept.
     pub fn new(objects: impl IntoIterator<Item = Arc<Object>>) -> Self {
-        let mut by_name: Vec<_> = objects.into_iter().collect();
-        by_name.par_sort_by(|a, b| identity(a).cmp(&identity(b)));
-        by_name.dedup_by(|later, kept| {
-            let is_same = identity(later) == identity(kept);
-            if is_same {
-                std::mem::swap(later, kept);
-            }
-            is_same
-        });
-        let mut by_hash: Vec<_> = by_name.iter().map(|object| object.identity_hash()).zip(0..).collect();
-        by_hash.sort_unstable();
-        let mut by_cluster = by_name.clone();
-        by_cluster.retain(|object| !object.cluster().is_empty());
-        by_cluster.par_sort_by(|a, b| membership(a).cmp(&membership(b)));
-        Self { by_name, by_cluster, by_hash, lost: None }
+        Self { index: Arc::new(Index::new(&Vec::from_iter(objects))), lost: None }
     }
 
     /// This state after the given objects have been stored.
     pub fn with(&self, stored: impl IntoIterator<Item = Arc<Object>>) -> Self {
-        let mut stored = stored.into_iter().peekable();
-        if stored.peek().is_none() {
+        let stored = Vec::from_iter(stored);
+        if stored.is_empty() {
             return self.clone();
         }
-        Self { lost: self.lost.clone(), ..Self::new(self.by_name.iter().cloned().chain(stored)) }
+        Self { index: Arc::new(self.index.with(&Index::new(&stored))), lost: self.lost.clone() }
     }
 
     /// This state after the given objects have been deleted. They need not be in it.
     pub fn without(&self, deleted: impl IntoIterator<Item = Arc<Object>>) -> Self {
         let as_stored = deleted.into_iter().map(|object| self.counterpart(&object).cloned().unwrap_or(object));
         let lost = self.lost.as_deref().unwrap_or(&Self::default()).with(as_stored);
-        let rest = Self::new(self.by_name.iter().filter(|object| lost.counterpart(object).is_none()).cloned());
+        let rest = Self::new(self.index.by_name.iter().filter(|object| lost.counterpart(object).is_none()).cloned());
         Self { lost: Some(Arc::new(lost)), ..rest }
     }
 
@@ -105,36 +79,33 @@ impl State {
     }
 
     pub fn all(&self) -> &[Arc<Object>] {
-        &self.by_name
+        &self.index.by_name
     }
 
     /// `namespace` is empty for a kind that has none.
     pub fn get(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Arc<Object>> {
-        self.with_hash(identity_hash(kind, namespace, name)).find(|object| identity(object) == (kind, namespace, name))
+        self.index
+            .with_hash(identity_hash(kind, namespace, name))
+            .find(|object| identity(object) == (kind, namespace, name))
     }
 
     /// This state's version of an object from elsewhere.
     pub fn counterpart(&self, object: &Object) -> Option<&Arc<Object>> {
-        let is_same = |own: &&Arc<Object>| std::ptr::eq(&***own, object) || identity(own) == identity(object);
-        self.with_hash(object.identity_hash()).find(is_same)
-    }
-
-    fn with_hash(&self, hash: u32) -> impl Iterator<Item = &Arc<Object>> {
-        let from = &self.by_hash[self.by_hash.partition_point(|(own, _)| *own < hash)..];
-        from.iter().take_while(move |(own, _)| *own == hash).map(|(_, place)| &self.by_name[*place as usize])
+        self.index.counterpart(object)
     }
 
     /// Sorted by namespace and name.
     pub fn of_kind(&self, kind: Kind) -> &[Arc<Object>] {
-        let start = self.by_name.partition_point(|object| object.group_kind() < kind);
-        let length = self.by_name[start..].partition_point(|object| object.is(kind));
-        &self.by_name[start..start + length]
+        let start = self.index.by_name.partition_point(|object| object.group_kind() < kind);
+        let length = self.index.by_name[start..].partition_point(|object| object.is(kind));
+        &self.index.by_name[start..start + length]
     }
 
     /// The objects that name this Cluster, sorted by kind and name.
     pub fn of_cluster(&self, namespace: &str, cluster: &str) -> &[Arc<Object>] {
-        let start = self.by_cluster.partition_point(|object| membership(object) < (namespace, cluster));
-        let length = self.by_cluster[start..].partition_point(|object| membership(object) == (namespace, cluster));
-        &self.by_cluster[start..start + length]
+        let start = self.index.by_cluster.partition_point(|object| membership(object) < (namespace, cluster));
+        let length =
+            self.index.by_cluster[start..].partition_point(|object| membership(object) == (namespace, cluster));
+        &self.index.by_cluster[start..start + length]
     }
 }

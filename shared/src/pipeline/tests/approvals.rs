@@ -89,7 +89,7 @@ fn all_that_a_gate_counts_changes_the_digest() {
     let base = plain().and(&elsewhere);
     let mut unrendered = between(&base, &base);
     let gap = NotRendered { file: "a".into(), line: 1, message: "a chart".into(), help: String::new() };
-    unrendered.add_not_rendered([gap]);
+    unrendered.add_not_rendered(vec![gap]);
     let outside = |replicas: usize| {
         let base = fleet().set("Cluster/", &format!("{WORKERS}.0.replicas"), json!(replicas));
         let files = base.set("KubeadmConfigTemplate/", COMMANDS, json!(["sync"]));

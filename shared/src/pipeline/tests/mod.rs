@@ -9,4 +9,5 @@ mod own_change;
 mod questions;
 mod sharing;
 mod stopping;
+mod unrendered;
 mod wording;

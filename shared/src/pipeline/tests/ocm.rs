@@ -125,7 +125,7 @@ fn what_the_manifests_hide_passes_no_gate() {
     let edge = [klusterlet("edge", "")];
     let mut unrendered = between(&edge, &edge, json!({}));
     let gap = NotRendered { file: "a".into(), line: 1, message: "a chart".into(), help: String::new() };
-    unrendered.add_not_rendered([gap]);
+    unrendered.add_not_rendered(vec![gap]);
     assert_eq!(crossed(&unrendered), EVERY_GATE);
 
     let mut skipped = edge.clone();

@@ -23,7 +23,7 @@ super::codes! {
         explanation: "The input has a kustomization, a chart, values, variables, or an object of Flux or Argo CD that \
             decides what is applied. The report says nothing about its output, so no gate passes. Have it rendered \
             with -k, --chart, --flux, --argocd, --render or --vars-from. If it makes nothing for Cluster API or OCM, \
-            name it with --exclude.",
+            name it with --exclude. Over REST, send its output, or set rendered.",
     }
     BRANCH_BEHIND = "branch-behind", Warning {
         title: "The base has commits that the branch lacks",

@@ -22,7 +22,7 @@ fn the_gate_counts_the_peak_in_every_namespace() {
 fn no_lower_bound_passes() {
     let asking = fleet().set(CLASS, "spec.upgrade.external.generateUpgradePlanExtension", json!("plan.shop"));
     let mut unrendered = between(&plain(), &plain());
-    unrendered.add_not_rendered([NotRendered {
+    unrendered.add_not_rendered(vec![NotRendered {
         file: "a".into(),
         line: 1,
         message: "a chart".into(),

@@ -191,3 +191,17 @@ fn nothing_is_written_for_a_terminating_cluster() {
     assert_eq!(moves(&report), "batch delete 1; controlPlane delete 3; web delete 2");
     assert!(report.updates.iter().all(|update| update.cluster.is_none()), "{:#?}", report.updates);
 }
+
+#[test]
+fn a_stuck_cluster_is_a_blind_spot_of_rollout_but_not_of_somebody_elses_change() {
+    let state = fleet().running();
+    let blind = |report: Report| report.findings.into_iter().filter(|it| it.blind_spot).map(|it| it.code).collect();
+    let unknown_worker_class = state.set(CLUSTER, &format!("{WORKERS}.0.class"), json!("gone"));
+    let stuck = [(state.without(CLASS), "class-not-found"), (unknown_worker_class, "reconcile-fails")];
+    let unrelated = Objects::parse("{apiVersion: v1, kind: ConfigMap, metadata: {name: notes, namespace: retail}}");
+    for (state, code) in stuck {
+        let [of_rollout, of_plan]: [Vec<_>; 2] = [rollout(&state), against(&state, &unrelated)].map(blind);
+        assert!(of_rollout == [code] && of_plan.is_empty(), "{code}: {of_rollout:?} and {of_plan:?}");
+    }
+    assert!(rollout(&state).findings.iter().all(|finding| !finding.blind_spot));
+}

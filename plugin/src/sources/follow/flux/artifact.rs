@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use capi_check::gitops::Reference;
 use regex::regex;
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,7 +12,7 @@ use walkdir::WalkDir;
 
 use crate::files::folder::{is_hidden, is_kustomization, is_manifest, kustomization_in};
 use crate::files::git::ignored_below;
-use crate::sources::appliers::{Applier, Reference};
+use crate::sources::appliers::Applier;
 use crate::sources::side::Side;
 use crate::sources::tree::{Authored, Tree};
 use crate::sources::{Exclusions, Glob, kustomize};

@@ -8,11 +8,12 @@ pub(super) mod release;
 
 use anyhow::anyhow;
 use capi_check::MASK;
+use capi_check::gitops::Reference;
 use regex::{Captures, regex};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::sources::appliers::{Applier, Reference};
+use crate::sources::appliers::Applier;
 use crate::sources::side::Side;
 
 /// What `flux bootstrap` calls its namespace, and the repository that it runs from.

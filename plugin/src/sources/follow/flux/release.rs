@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use capi_check::gitops::Reference;
 use capi_check::sops;
 use data_encoding::HEXLOWER;
 use regex::regex;
@@ -15,7 +16,7 @@ use sha2::{Digest, Sha256};
 use super::post_render::PostRendering;
 use super::{FLUX_SYSTEM, applies_this_commit, artifact, namespace_of, without_secrets};
 use crate::files::folder::CHART;
-use crate::sources::appliers::{Applier, Reference};
+use crate::sources::appliers::Applier;
 use crate::sources::follow::copy::Workspace;
 use crate::sources::follow::{Built, values};
 use crate::sources::helm;

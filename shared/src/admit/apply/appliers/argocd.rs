@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::handling::{Directive, Guard, Handling, Pruning, Recreate, Rules, Skip, Stops, Subject};
-use crate::admit::apply::server::Mode;
+use crate::admit::apply::mode::Mode;
 use crate::admit::apply::server_side::Takeover;
 use crate::base::json::Json;
 use crate::base::kinds::{CRD, Kind, NAMESPACE};

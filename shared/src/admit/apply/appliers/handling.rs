@@ -5,7 +5,7 @@ use std::sync::Arc;
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
-use crate::admit::apply::server::Mode;
+use crate::admit::apply::mode::Mode;
 use crate::admit::apply::server_side::{Manager, Takeover};
 use crate::base::kinds::Kind;
 use crate::load::manifest::Object;

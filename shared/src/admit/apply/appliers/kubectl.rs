@@ -1,7 +1,7 @@
 //! kubectl: each object by itself, and nothing is pruned unless the user says so.
 
 use super::handling::{Handling, Pruning, Rules, Subject};
-use crate::admit::apply::server::Mode;
+use crate::admit::apply::mode::Mode;
 use crate::admit::apply::server_side::{KUBECTL, Takeover};
 use crate::load::request::Applier;
 

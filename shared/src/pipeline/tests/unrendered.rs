@@ -1,0 +1,87 @@
+//! What a caller who renders nothing is told.
+
+use serde_json::json;
+
+use crate::testing::*;
+use crate::{Inputs, Manifests, Options};
+
+const RELEASE: &str = "
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: workers, namespace: retail}
+spec: {interval: 5m, values: {size: small}, valuesFrom: [{kind: ConfigMap, name: sizes}]}
+";
+const SIZES: &str =
+    "{apiVersion: v1, kind: ConfigMap, metadata: {name: sizes, namespace: retail}, data: {DISK: small}}";
+const LISTING: &str = "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, resources: [a.yaml, b.yaml]}";
+
+fn with(objects: &Objects, texts: &[&str]) -> Manifests {
+    let more = texts.iter().map(|text| Manifests::read("more.yaml", text.as_bytes().into()));
+    more.chain([objects.manifests()]).collect()
+}
+
+fn change(old: &[&str], new: &[&str]) -> Inputs {
+    Inputs { base: Some(with(&plain(), old)), files: with(&plain(), new), ..Inputs::at(NOW.parse().unwrap()) }
+}
+
+fn named(inputs: &Inputs, prune: Option<bool>) -> Vec<String> {
+    let report = crate::plan(inputs, &Options { prune, ..Options::default() }).unwrap();
+    let found = report.findings.into_iter().filter(|finding| finding.code == "not-rendered");
+    found.inspect(|finding| assert!(finding.blind_spot)).map(|finding| finding.message).collect()
+}
+
+#[test]
+fn an_applier_is_named_when_what_it_renders_may_change() {
+    let between = |new: &[&str], prune| named(&change(&[RELEASE, SIZES], new), prune);
+    let (release, sizes) = (RELEASE.replace("small", "large"), SIZES.replace("small", "large"));
+    assert_eq!(between(&[&release, SIZES], None), ["HelmRelease workers changes, and was not rendered"]);
+    assert_eq!(between(&[&sizes], None), ["HelmRelease workers reads an object that changes, and was not rendered"]);
+    assert_eq!(between(&[SIZES], Some(true)), ["HelmRelease workers is removed, and what it applied was not rendered"]);
+
+    assert!(between(&[&RELEASE.replace("5m", "1m"), SIZES], Some(true)).is_empty());
+    assert!(between(&[], None).is_empty());
+    assert!(named(&change(&[], &[RELEASE]), None).is_empty());
+    assert!(named(&Inputs { rendered: true, ..change(&[RELEASE], &[&release]) }, None).is_empty());
+}
+
+#[test]
+fn an_applier_is_named_when_it_is_deleted_or_has_no_past() {
+    let deleted = Manifests::read("gone.yaml", RELEASE.into());
+    let named_as = |inputs| named(&inputs, None).concat();
+    assert!(named_as(Inputs { deleted, ..change(&[RELEASE], &[]) }).contains("is deleted"));
+    let against_a_state = Inputs { base: None, state: plain().running().manifests(), ..change(&[], &[RELEASE]) };
+    assert!(named_as(against_a_state).contains("renders manifests that were not read"));
+}
+
+#[test]
+fn a_kustomization_is_named_unless_it_lists_the_same_files() {
+    let patching = LISTING.replace("resources", "patches: [{path: up.yaml}], resources");
+    let shorter = LISTING.replace(", b.yaml", "");
+    for (old, new) in [(LISTING, &*patching), (&patching, LISTING), (&patching, &patching), (LISTING, &shorter)] {
+        let expected = ["more.yaml was not built, and its files were read as they are"];
+        assert_eq!(named(&change(&[old], &[new]), None), expected, "{old} to {new}");
+    }
+    assert!(named(&change(&[LISTING], &[LISTING]), None).is_empty());
+}
+
+#[test]
+fn a_file_without_objects_is_named_unless_it_stays_or_has_only_comments() {
+    for text in ["", " \n", "Error: boom", "version: v1.34.1", "resources: [a.yaml]"] {
+        assert_eq!(named(&change(&[], &[text]), None).len(), 1, "{text:?} among the files");
+        assert_eq!(named(&change(&[text], &[]), None).len(), 1, "{text:?} in the base");
+    }
+    assert!(named(&change(&["version: v1.34.1\n"], &["\u{feff}version: v1.34.1\r\n"]), None).is_empty());
+    assert!(named(&change(&[], &["# later\n---\n"]), None).is_empty());
+}
+
+#[test]
+fn a_variable_that_is_left_is_named_when_its_value_changes() {
+    let user =
+        plain().set("KubeadmControlPlane/", "spec.kubeadmConfigSpec.preKubeadmCommands", json!(["grow ${DISK}"]));
+    let between = |objects: &Objects, new: &str| {
+        named(&Inputs { base: Some(with(objects, &[SIZES])), files: with(objects, &[new]), ..change(&[], &[]) }, None)
+    };
+    let larger = SIZES.replace("small", "large");
+    assert_eq!(between(&user, &larger), ["ConfigMap sizes changes a variable that was not substituted"]);
+    assert!(between(&user, SIZES).is_empty() && between(&plain(), &larger).is_empty());
+}
