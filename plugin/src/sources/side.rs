@@ -10,7 +10,7 @@ use capi_check::{Manifests, Object};
 use rayon::prelude::*;
 use regex::regex;
 
-use super::appliers::{self};
+use super::appliers;
 use super::part::{Maker, Part};
 use super::render::{Rendered, render};
 use super::tree::Tree;

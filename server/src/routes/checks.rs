@@ -132,6 +132,15 @@ fn read(command: Command, route: Route, body: Body, query: CheckQuery) -> Result
     Ok(check)
 }
 
+/// One empty file says that there is none. Beside others it is what a failed command left.
+pub(super) fn refuse_empty_files(input: Input, files: &[InputFile]) -> Result<(), Refusal> {
+    if files.len() > 1 && files.iter().any(|file| file.content.trim().is_empty()) {
+        let input = input.name();
+        return Err(EmptyFile.because(format!("a file of {input} is empty: did the command that wrote it work?")));
+    }
+    Ok(())
+}
+
 /// Refuses inputs that the command cannot use, and says whether they hold current objects.
 fn has_current_objects(command: Command, request: &CheckRequest, uploads: &Uploads) -> Result<bool, Refusal> {
     let (is_plan, is_rollout) = (command == Command::Plan, command == Command::Rollout);
@@ -140,11 +149,12 @@ fn has_current_objects(command: Command, request: &CheckRequest, uploads: &Uploa
     let has_base = uploads.has(Input::Base) || request.base.is_some();
     let deletes = uploads.has(Input::Delete) || !request.delete.is_empty();
     let prunes = request.options.prune == Some(true);
-    // One empty file says that there is none. Beside others it is what a failed command left.
-    let has_gap = |files: &[InputFile]| files.len() > 1 && files.iter().any(|file| file.content.trim().is_empty());
+    refuse_empty_files(Input::State, &request.state)?;
+    refuse_empty_files(Input::Delete, &request.delete)?;
+    refuse_empty_files(Input::Base, request.base.as_deref().unwrap_or_default())?;
+    refuse_empty_files(Input::Previous, request.previous.as_deref().unwrap_or_default())?;
     let has_content = request.files.iter().any(|file| !file.content.is_empty());
     let flaws = [
-        (has_gap(&request.state), EmptyFile, "a file of state is empty: did the command that wrote it work?"),
         (!is_rollout && !has_files && !deletes, MissingInput, "there is nothing to check: send the manifests as files"),
         (is_rollout && has_content, ConflictingInputs, "rollout takes no files: send state, or ask for a plan"),
         (!is_plan && has_base, ConflictingInputs, "only plan takes a base: leave it out, or ask /v1/plan"),

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 
 use super::Server;
 use super::answer::Answer;
-use super::checks::{LEAVE_OUT_LIVE, LIVE_AND_OWN};
+use super::checks::{LEAVE_OUT_LIVE, LIVE_AND_OWN, refuse_empty_files};
 use super::format::Presentation;
 use super::gates::{self, Gates};
 use super::query::{CheckQuery, PlainBody};
@@ -116,6 +116,7 @@ fn read<O: Options>(command: Command, route: Route, body: Body, query: CheckQuer
     if !uploads.has(Input::Files) && request.files.is_empty() {
         return Err(Kind::MissingInput.because("there is nothing to check: send the manifests as files"));
     }
+    refuse_empty_files(Input::Base, request.base.as_deref().unwrap_or_default())?;
     let (mut inputs, options) = request.into_inputs(Timestamp::now());
     uploads.fill(&mut inputs);
     let answer = Answer { presentation: query.presentation, policy, ..Answer::default() };

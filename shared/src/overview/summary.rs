@@ -28,11 +28,11 @@ wire! {
         UpToDate,
         /// Machines are being replaced, updated, added or deleted, or are not up, or a hosted control plane is changing.
         Rolling,
-        /// Something that cannot be seen may make Machines go.
+        /// Something that cannot be seen may make Machines go, or its control plane or infrastructure cluster is missing.
         Unknown,
         /// Machines are outdated, but nothing will move them.
         Held,
-        /// Its report has an error, its class is missing, or its status says that its topology fails.
+        /// Its report has an error, its class is missing or cannot be applied, or its status says that its topology fails.
         Failing,
         /// The Cluster is being deleted.
         Deleting,

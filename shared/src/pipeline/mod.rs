@@ -75,10 +75,9 @@ fn run(question: &Question, inputs: &Inputs, options: &Options) -> Result<Report
     let mut report = secrets::guard(&sops::opened(&all), |revealed| {
         let mut report = replay::with_saved_answers(revealed, |inputs| answer(question, inputs, &options))?;
         samples::show_chosen(&inputs.files, &all.files, &mut report);
+        report.add_not_rendered(unrendered::find(revealed, options.prune != Some(false)));
         Ok(report)
     })?;
-    let prunes = options.prune.unwrap_or(options.whole_set);
-    report.add_not_rendered(unrendered::find(inputs, prunes));
     report.seal();
     Ok(report)
 }

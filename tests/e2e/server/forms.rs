@@ -142,8 +142,7 @@ fn what_the_server_cannot_render_crosses_the_gates_unless_it_is_vouched_for() {
     let file = |name: &str, content: String| json!({"name": name, "content": content});
     let lost_base = json!({"files": [file("shop.yaml", grown())],
         "base": [file("class.yaml", example("class.yaml")), file("shop.yaml", String::new())]});
-    let answer = server.post("/v1/plan?maxReplace=0").json(&lost_base).answers(200);
-    assert_eq!(answer.headers()["capi-check-passed"], "false");
+    assert!(server.post("/v1/plan?rendered=true").json(&lost_base).refused(422).contains("a file of base is empty"));
 }
 
 #[test]

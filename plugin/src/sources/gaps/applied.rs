@@ -1,6 +1,6 @@
 //! Changes to what a Flux Kustomization, a HelmRelease or an Argo CD Application renders.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
 
 use capi_check::Object;
@@ -110,10 +110,18 @@ fn unseen<'a>(side: &'a Side) -> Vec<Unseen<'a>> {
     all
 }
 
-/// The content of the objects that a spec names.
+/// The content of the objects that a spec names, and of those that they name: a HelmChart names its repository.
 fn named(applier: &Applier, spec: &Value, side: &Side) -> Vec<Value> {
-    let found = Reference::all_in(spec).into_iter().filter_map(|reference| applier.find(&reference, side));
-    found.map(|(_, object)| gitops::content(object)).collect()
+    let mut references = VecDeque::from(Reference::all_in(spec));
+    let (mut contents, mut seen) = (Vec::new(), HashSet::new());
+    while let Some(reference) = references.pop_front() {
+        let Some((_, object)) = applier.find(&reference, side) else { continue };
+        if seen.insert(identity(object)) {
+            references.extend(Reference::all_in(&without_pacing(object.parse()["spec"].take())));
+            contents.push(gitops::content(object));
+        }
+    }
+    contents
 }
 
 fn has_extension(file: &Authored, extension: &str) -> bool {

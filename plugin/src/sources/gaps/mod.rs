@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use capi_check::Object;
+use capi_check::gitops::ApplierKind;
 use capi_check::report::NotRendered;
 use regex::regex;
 use serde_json::Value;
@@ -168,11 +169,14 @@ fn changed_values(new: &Side, base: &Side, explained: &HashSet<PathBuf>) -> Vec<
     gaps
 }
 
-/// The variables that are still in a manifest of Cluster API, each with the first part that has it.
+/// The variables that are still in a manifest of Cluster API, Flux or Argo CD, each with the first part that has it.
 fn variables_left<'a>(new: &'a Side) -> BTreeMap<&'a str, &'a Part> {
     let mut left: BTreeMap<&str, &Part> = BTreeMap::new();
     for part in new.parts() {
-        let Some(text) = part.text.as_ref().filter(|text| bears_on_clusters(text)) else { continue };
+        let may_render =
+            |object: &Object| ApplierKind::of(object).is_some() && !new.recipe.exclusions.has_object(object);
+        let matters = |text: &str| bears_on_clusters(text) || part.objects().any(|(_, object)| may_render(object));
+        let Some(text) = part.text.as_ref().filter(|text| matters(text)) else { continue };
         for (_, [escape, name]) in regex!(r"(\$?)\$\{([[:word:]]+)").captures_iter(text).map(|found| found.extract()) {
             if escape.is_empty() && !part.substitutions.uses.iter().any(|used| used.name == name) {
                 left.entry(name).or_insert(part);

@@ -1,9 +1,10 @@
 //! Splitting a file into documents.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
+use regex::Regex;
 use sha2::{Digest, Sha256};
 
 use super::contents::{self, Contents, fault};
@@ -48,11 +49,20 @@ pub(super) fn file(name: &str, bytes: Vec<u8>) -> Manifests {
     read
 }
 
+/// `None` for a file of comments, and for an empty List.
 fn objectless(file: &File) -> Option<Objectless> {
-    let lines: Vec<_> = file.text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
-    let digest = (!lines.is_empty()).then(|| Sha256::digest(lines.join("\n")).into());
-    let says_something = lines.iter().any(|line| *line != "---" && !line.trim_start().starts_with('#'));
-    (says_something || digest.is_none()).then(|| Objectless { name: file.name.clone(), digest })
+    static LIST: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?m)(^kind|"kind"): *"?\w*List\b"#).expect("the pattern is well formed"));
+    let lines = || file.text.lines().map(str::trim_end).filter(|line| !line.is_empty());
+    let name = file.name.clone();
+    if lines().next().is_none() {
+        return Some(Objectless { name, digest: None });
+    }
+    if lines().all(|line| line == "---" || line.trim_start().starts_with('#')) || LIST.is_match(&file.text) {
+        return None;
+    }
+    let digest = lines().fold(Sha256::new(), |digest, line| digest.chain_update(line).chain_update("\n"));
+    Some(Objectless { name, digest: Some(digest.finalize().into()) })
 }
 
 fn documents(file: &Arc<File>) -> Manifests {

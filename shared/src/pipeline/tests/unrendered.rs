@@ -35,11 +35,14 @@ fn an_applier_is_named_when_what_it_renders_may_change() {
     let between = |new: &[&str], prune| named(&change(&[RELEASE, SIZES], new), prune);
     let (release, sizes) = (RELEASE.replace("small", "large"), SIZES.replace("small", "large"));
     assert_eq!(between(&[&release, SIZES], None), ["HelmRelease workers changes, and was not rendered"]);
-    assert_eq!(between(&[&sizes], None), ["HelmRelease workers reads an object that changes, and was not rendered"]);
-    assert_eq!(between(&[SIZES], Some(true)), ["HelmRelease workers is removed, and what it applied was not rendered"]);
+    assert_eq!(
+        between(&[&sizes], Some(false)),
+        ["HelmRelease workers reads an object that changes, and was not rendered"]
+    );
+    assert_eq!(between(&[SIZES], None), ["HelmRelease workers is removed, and what it applied was not rendered"]);
 
     assert!(between(&[&RELEASE.replace("5m", "1m"), SIZES], Some(true)).is_empty());
-    assert!(between(&[], None).is_empty());
+    assert!(between(&[], Some(false)).is_empty());
     assert!(named(&change(&[], &[RELEASE]), None).is_empty());
     assert!(named(&Inputs { rendered: true, ..change(&[RELEASE], &[&release]) }, None).is_empty());
 }
@@ -54,6 +57,26 @@ fn an_applier_is_named_when_it_is_deleted_or_has_no_past() {
 }
 
 #[test]
+fn what_an_applier_reads_is_followed_through_charts_deletions_and_the_state() {
+    let expected = ["HelmRelease workers reads an object that changes, and was not rendered"];
+    let chart = "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart, metadata: {name: c},
+        spec: {sourceRef: {kind: GitRepository, name: g}}}";
+    let source =
+        "{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: g}, spec: {ref: one}}";
+    let release = RELEASE.replace("interval: 5m", "chartRef: {kind: HelmChart, name: c}");
+    let moved = change(&[&release, chart, source], &[&release, chart, &source.replace("one", "two")]);
+    assert_eq!(named(&moved, None), expected);
+
+    let deleted = Manifests::read("gone.yaml", SIZES.into());
+    assert_eq!(named(&Inputs { deleted, ..change(&[RELEASE], &[RELEASE]) }, None), expected);
+
+    let state = with(&plain().running(), &[RELEASE, SIZES]);
+    let against_it = |new: &str| Inputs { base: None, state: state.clone(), ..change(&[], &[new]) };
+    assert_eq!(named(&against_it(&SIZES.replace("small", "large")), None), expected);
+    assert!(named(&against_it(SIZES), None).is_empty());
+}
+
+#[test]
 fn a_kustomization_is_named_unless_it_lists_the_same_files() {
     let patching = LISTING.replace("resources", "patches: [{path: up.yaml}], resources");
     let shorter = LISTING.replace(", b.yaml", "");
@@ -61,7 +84,14 @@ fn a_kustomization_is_named_unless_it_lists_the_same_files() {
         let expected = ["more.yaml was not built, and its files were read as they are"];
         assert_eq!(named(&change(&[old], &[new]), None), expected, "{old} to {new}");
     }
+    let remote = LISTING.replace("b.yaml", "https://charts.example/b.yaml");
+    assert_eq!(named(&change(&[LISTING, &shorter], &[&shorter, &shorter]), None).len(), 1);
+    assert_eq!([change(&[LISTING], &[]), change(&[], &[&remote])].map(|it| named(&it, None).len()), [1, 1]);
     assert!(named(&change(&[LISTING], &[LISTING]), None).is_empty());
+
+    let bare = Manifests::read("kustomization.yaml", "patches: [{path: up.yaml}]".into());
+    let files: Manifests = [bare, plain().manifests()].into_iter().collect();
+    assert_eq!(named(&Inputs { base: Some(files.clone()), files, ..change(&[], &[]) }, None).len(), 1);
 }
 
 #[test]
@@ -71,7 +101,12 @@ fn a_file_without_objects_is_named_unless_it_stays_or_has_only_comments() {
         assert_eq!(named(&change(&[text], &[]), None).len(), 1, "{text:?} in the base");
     }
     assert!(named(&change(&["version: v1.34.1\n"], &["\u{feff}version: v1.34.1\r\n"]), None).is_empty());
-    assert!(named(&change(&[], &["# later\n---\n"]), None).is_empty());
+    assert_eq!(named(&change(&["size: s", "size: l"], &["size: l", "size: s"]), None).len(), 1);
+    for text in
+        ["# later\n---\n", "apiVersion: v1\nitems: []\nkind: List", r#"{"apiVersion":"v1","items":[],"kind":"List"}"#]
+    {
+        assert!(named(&change(&[], &[text]), None).is_empty(), "{text}");
+    }
 }
 
 #[test]
@@ -83,5 +118,10 @@ fn a_variable_that_is_left_is_named_when_its_value_changes() {
     };
     let larger = SIZES.replace("small", "large");
     assert_eq!(between(&user, &larger), ["ConfigMap sizes changes a variable that was not substituted"]);
+    for gone in [&*SIZES.replace("DISK", "OTHER"), "# removed"] {
+        assert_eq!(between(&user, gone).len(), 1, "{gone}");
+    }
+    let release = Objects::parse(&RELEASE.replace("small", "'${DISK}'").replace("name: sizes", "name: other"));
+    assert_eq!(between(&plain().and(&release), &larger).len(), 1);
     assert!(between(&user, SIZES).is_empty() && between(&plain(), &larger).is_empty());
 }

@@ -117,3 +117,22 @@ fn an_edit_outside_the_sources_that_decides_how_they_are_rendered() {
     assert_eq!(named(&files, (files[3].0, moved.0, moved.1), ""), NONE);
     assert_eq!(named(&files, (files[2].0, "10m", "5m"), ""), NONE);
 }
+
+#[test]
+fn what_a_helm_release_reads_indirectly() {
+    let (head, _) = RELEASE.split_once("  chart:").unwrap();
+    let chart =
+        "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart, metadata: {name: edge, namespace: flux-system},
+        spec: {sourceRef: {kind: GitRepository, name: charts}}}";
+    let source = "{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository,
+        metadata: {name: charts, namespace: flux-system}, spec: {ref: {tag: one}}}";
+    let release = format!("{head}  chartRef: {{kind: HelmChart, name: edge}}\n");
+    let files = [("fleet/release.yaml", &*release), ("fleet/chart.yaml", chart), ("fleet/source.yaml", source)];
+    assert_eq!(named(&files, (files[2].0, "one", "two"), ""), ["fleet/release.yaml:4"]);
+
+    let release = format!("{head}  values:\n    disk: ${{DISK}}\n");
+    let sizes = "{apiVersion: v1, kind: ConfigMap, metadata: {name: sizes}, data: {DISK: small}}";
+    let files = [("fleet/release.yaml", &*release), ("fleet/sizes.yaml", sizes)];
+    assert_eq!(named(&files, (files[1].0, "small", "large"), ""), ["fleet/sizes.yaml:1"]);
+    assert_eq!(named(&files, (files[1].0, "small", "large"), "--exclude HelmRelease/edge"), NONE);
+}
