@@ -59,7 +59,8 @@ pub(super) fn stopped(reconcile: &Reconcile, stops: Vec<Stop>) -> (DesiredOwners
     let cluster = &reconcile.new.cluster;
     let is_untouched = reconcile.is_wholly_untouched();
     let is_stuck = stops.iter().any(|stop| !stop.is_ours);
-    let is_blind = !is_stuck && !(is_untouched && reconcile.is_settled);
+    let is_vouched_for = is_untouched && reconcile.is_settled;
+    let is_blind = !is_stuck && !is_vouched_for;
     let mut findings: Vec<_> = stops.into_iter().map(|stop| stop.finding).collect();
     let doubt =
         is_blind.then(|| Reason::new(&INPUT_MISSING, format!("its class cannot be applied: {}", findings[0].message)));

@@ -10,6 +10,7 @@ impl Report {
     /// Moves the long values of changes to `values`. Only serialise the result: judging and wording need them in place.
     pub fn compact(&mut self) {
         let mut values = std::mem::take(&mut self.values);
+        #[expect(clippy::mutable_key_type, reason = "all that changes in a value is the memory of its hash")]
         let mut indexes = HashMap::new();
         self.each_side(|value, index| {
             if let Some(value) = value.take_if(|value| value.is_long()) {
