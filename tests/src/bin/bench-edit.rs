@@ -111,10 +111,17 @@ impl Fleet {
         let replicas = &mut manifest["spec"]["topology"]["workers"]["machineDeployments"][0]["replicas"];
         *replicas = (replicas.as_u64().unwrap_or(1) + 1).into();
         let body = json!({"files": [{"name": "cluster.json", "content": manifest.to_string()}], "options": options});
-        let request = self.http.post(format!("{}/v1/plan", self.url)).bearer_auth(&self.token).json(&body);
-        let start = Instant::now();
-        let reply = request.send().and_then(|it| it.error_for_status()?.bytes()).expect("the server plans");
-        (start.elapsed(), serde_json::from_slice(&reply).expect("the answer is JSON"))
+        // A watch that a check starts may be interrupted while the API server's own cache fills.
+        wait_for("the server's view to be current", || {
+            let request = self.http.post(format!("{}/v1/plan", self.url)).bearer_auth(&self.token).json(&body);
+            let start = Instant::now();
+            let response = request.send().expect("the server answers");
+            if response.status() == 503 {
+                return None;
+            }
+            let reply = response.error_for_status().and_then(|it| it.bytes()).expect("the server plans");
+            Some((start.elapsed(), serde_json::from_slice(&reply).expect("the answer is JSON")))
+        })
     }
 
     fn change_a_machine(&self, round: usize) {
