@@ -1,10 +1,10 @@
 //! Splitting a file into documents.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use regex::Regex;
+use regex::regex;
 use sha2::{Digest, Sha256};
 
 use super::contents::{self, Contents, fault};
@@ -42,6 +42,10 @@ pub(super) fn file(name: &str, bytes: Vec<u8>) -> Manifests {
         },
     };
     let file = Arc::new(File::new(name, text));
+    // These lines are valid YAML, and would read as a file with no objects.
+    if KUBECTL_ERRORS.iter().any(|start| file.text.starts_with(start)) {
+        return fault(&UNREADABLE_DOCUMENT, "this is an error message of kubectl", start());
+    }
     let mut read = documents(&file);
     if read.objects.is_empty() && read.faults.is_empty() {
         read.objectless.extend(objectless(&file));
@@ -51,14 +55,13 @@ pub(super) fn file(name: &str, bytes: Vec<u8>) -> Manifests {
 
 /// `None` for a file of comments, and for an empty List.
 fn objectless(file: &File) -> Option<Objectless> {
-    static LIST: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?m)(^kind|"kind"): *"?\w*List\b"#).expect("the pattern is well formed"));
+    let list = regex!(r#"(?m)(^kind|"kind"): *"?\w*List\b"#);
     let lines = || file.text.lines().map(str::trim_end).filter(|line| !line.is_empty());
     let name = file.name.clone();
     if lines().next().is_none() {
         return Some(Objectless { name, digest: None });
     }
-    if lines().all(|line| line == "---" || line.trim_start().starts_with('#')) || LIST.is_match(&file.text) {
+    if lines().all(|line| line == "---" || line.trim_start().starts_with('#')) || list.is_match(&file.text) {
         return None;
     }
     let digest = lines().fold(Sha256::new(), |digest, line| digest.chain_update(line).chain_update("\n"));
@@ -66,14 +69,6 @@ fn objectless(file: &File) -> Option<Objectless> {
 }
 
 fn documents(file: &Arc<File>) -> Manifests {
-    // These lines are valid YAML, and would read as a file with no objects.
-    if KUBECTL_ERRORS.iter().any(|start| file.text.starts_with(start)) {
-        return fault(
-            &UNREADABLE_DOCUMENT,
-            "this is an error message of kubectl",
-            File::new(&file.name, String::new()).place(0),
-        );
-    }
     if !file.text.trim_start().starts_with('{') {
         return yaml_stream(file);
     }

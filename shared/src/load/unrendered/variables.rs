@@ -1,9 +1,8 @@
 //! Flux puts a ConfigMap's or Secret's `NAME` in the place of `${NAME}`.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 
 use super::change::{Change, gap};
@@ -26,12 +25,11 @@ pub(super) fn changed(change: &Change) -> Vec<NotRendered> {
 
 /// The variables in the manifests of Cluster API, and in what may render such.
 fn names_left(inputs: &Inputs) -> HashSet<&str> {
-    static VARIABLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\$\{([[:word:]]+)").expect("the pattern is well formed"));
     let Some(past) = inputs.past() else { return HashSet::new() };
     let manifests = inputs.files.objects().iter().chain(past.objects());
     let users = manifests.filter(|object| object.group_kind().is_cluster_api() || ApplierKind::of(object).is_some());
-    users.flat_map(|object| VARIABLE.captures_iter(object.written())).map(|found| found.extract::<1>().1[0]).collect()
+    let variable = regex!(r"\$\{([[:word:]]+)");
+    users.flat_map(|object| variable.captures_iter(object.written())).map(|found| found.extract::<1>().1[0]).collect()
 }
 
 fn values_of(holder: &Object, names: &HashSet<&str>) -> BTreeMap<String, String> {
