@@ -3,6 +3,7 @@
 use capi_check_schema::path::FieldPath;
 use serde_json::Value;
 
+use super::cloud;
 use super::obstacle::{Cause, Configuration, Obstacle};
 use super::removed::Component::{self, ApiServer, ControllerManager, Kubeadm, Kubelet, Scheduler};
 use super::removed::{Setting, refused_from};
@@ -18,6 +19,7 @@ pub(super) enum Duty {
 }
 
 const INIT_KUBELET: &str = "initConfiguration.nodeRegistration.kubeletExtraArgs";
+const RKE2_CLOUD: &str = "serverConfig.cloudProviderName";
 const TO_EXTERNAL: &str = "run the cloud's own controller manager and set cloud-provider to external";
 
 /// Where each provider's configuration has the arguments of a component, by the start of its kinds.
@@ -46,10 +48,19 @@ const PLACES: &[(&str, &str, Component)] = &[
 ];
 
 struct Argument<'a> {
-    /// Below the place.
+    /// In the configuration.
     path: FieldPath,
     name: &'a str,
     value: &'a str,
+}
+
+/// A setting that a component refuses.
+struct Refused<'a> {
+    argument: &'a Argument<'a>,
+    setting: Setting,
+    name: &'a str,
+    /// The first minor release that does.
+    from: u64,
 }
 
 pub(super) fn find(configuration: &Configuration, version: &str, duty: Duty) -> Vec<Obstacle> {
@@ -60,54 +71,83 @@ pub(super) fn find(configuration: &Configuration, version: &str, duty: Duty) -> 
         Duty::Work => place != INIT_KUBELET && component == Kubelet,
     };
     let mut found = Vec::new();
+    // Several components get this one, and the first that refuses it speaks for all.
+    let mut implied = implied_cloud(configuration);
     for &(provider, place, component) in PLACES {
         if !configuration.is_of(provider) || !is_run(place, component) {
             continue;
         }
-        let arguments = arguments(configuration.value().at(place));
-        let is_emulating = arguments.iter().any(|argument| argument.name == "emulated-version");
-        let is_waived = |setting| match setting {
-            // A gate's lock follows the emulated version.
-            Setting::GateSetTo(_) => is_emulating,
-            Setting::GatedCloudProvider => (arguments.iter().flat_map(|it| settings(component, it, version.minor())))
-                .any(|it| it == (Setting::GateSetTo(false), "DisableCloudProviders")),
-            _ => false,
-        };
-        for argument in &arguments {
-            for (setting, name) in settings(component, argument, version.minor()) {
-                if is_waived(setting) {
-                    continue;
-                }
-                let Some(minor) = refused_from(setting, name).filter(|minor| *minor <= version.minor()) else {
-                    continue;
-                };
-                let path = configuration.at.fields(place).join(&argument.path);
-                let (fault, help) = in_words(component, setting, name, minor);
-                let cause = Cause::Setting(component, setting, name.into());
-                // A command or a patch that takes out a cloud provider names the flag.
-                let is_value = matches!(setting, Setting::CloudProvider | Setting::GatedCloudProvider);
-                let unless = match (component, setting) {
-                    (Kubelet, Setting::GatedCloudProvider) => Some("its configuration file turns that gate off"),
-                    _ => unless(configuration, duty, (place, component), if is_value { argument.name } else { name }),
-                };
-                found.push(Obstacle { unless, ..Obstacle::new(cause, &configuration.object, path, fault, help) });
-            }
-        }
+        let written = arguments(configuration.value(), place);
+        let mut refused = refusals(component, &written, version.minor());
+        let inherited = implied.as_ref().filter(|_| written.iter().all(|it| it.name != cloud::FLAG));
+        let inherited = inherited.and_then(|it| cloud_refusal(component, it, &written, version.minor()));
+        let is_told = inherited.is_some();
+        refused.extend(inherited);
+        found.extend(refused.into_iter().map(|it| obstacle(configuration, duty, (place, component), it)));
+        implied = implied.filter(|_| !is_told);
     }
     found
 }
 
+/// An argument that a component is given has the last word over it.
+fn implied_cloud(configuration: &Configuration) -> Option<Argument<'_>> {
+    let value = cloud::of_rke2(configuration.value().str_at(RKE2_CLOUD)).filter(|_| configuration.is_of("RKE2"))?;
+    Some(Argument { path: FieldPath::of(RKE2_CLOUD), name: cloud::FLAG, value })
+}
+
+fn refusals<'a>(component: Component, arguments: &'a [Argument<'a>], minor: u64) -> Vec<Refused<'a>> {
+    // A gate's lock follows the emulated version.
+    let is_emulating = arguments.iter().any(|argument| argument.name == "emulated-version");
+    let mut refused = Vec::new();
+    for argument in arguments {
+        for (setting, name) in settings(component, argument, minor) {
+            let is_waived = is_emulating && matches!(setting, Setting::GateSetTo(_));
+            let from = refused_from(setting, name).filter(|from| *from <= minor && !is_waived);
+            refused.extend(from.map(|from| Refused { argument, setting, name, from }));
+        }
+    }
+    let chosen = arguments.iter().rfind(|argument| argument.name == cloud::FLAG);
+    refused.extend(chosen.and_then(|it| cloud_refusal(component, it, arguments, minor)));
+    refused
+}
+
+fn cloud_refusal<'a>(
+    component: Component,
+    argument: &'a Argument<'a>,
+    others: &[Argument],
+    minor: u64,
+) -> Option<Refused<'a>> {
+    let is_off = |gate: &str| {
+        others.iter().flat_map(|it| settings(component, it, minor)).any(|it| it == (Setting::GateSetTo(false), gate))
+    };
+    let (setting, from) = cloud::refusal(component, argument.value, minor, &is_off)?;
+    Some(Refused { argument, setting, name: argument.value, from })
+}
+
+fn obstacle(configuration: &Configuration, duty: Duty, place: (&str, Component), refused: Refused) -> Obstacle {
+    let (component, Refused { argument, setting, name, from }) = (place.1, refused);
+    let (fault, help) = in_words(component, setting, name, from);
+    let unless = match (component, setting) {
+        (Kubelet, Setting::GatedCloudProvider) => Some("its configuration file turns that gate off"),
+        // A command or a patch that takes out a cloud provider names the flag.
+        _ if argument.name == cloud::FLAG => unless(configuration, duty, place, cloud::FLAG),
+        _ => unless(configuration, duty, place, name),
+    };
+    let (cause, path) = (Cause::Setting(component, setting, name.into()), configuration.at.join(&argument.path));
+    Obstacle { unless, ..Obstacle::new(cause, &configuration.object, path, fault, help) }
+}
+
 /// Providers write them as a map, as a list of names and values, or as a list of `name=value`.
-fn arguments(written: &Value) -> Vec<Argument<'_>> {
+fn arguments<'a>(configuration: &'a Value, place: &str) -> Vec<Argument<'a>> {
+    let (written, at) = (configuration.at(place), FieldPath::of(place));
     let of_map = written.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-    let of_map =
-        of_map.map(|(name, value)| (FieldPath::root().key(name), name.as_str(), value.as_str().unwrap_or_default()));
+    let of_map = of_map.map(|(name, value)| (at.key(name), name.as_str(), value.as_str().unwrap_or_default()));
     let of_list = written.as_array().into_iter().flatten().enumerate().map(|(index, item)| match item.as_str() {
         Some(text) => {
             let (name, value) = text.split_once('=').unwrap_or((text, ""));
-            (FieldPath::root().index(index), name, value)
+            (at.index(index), name, value)
         }
-        None => (FieldPath::root().key(item.str_at("name")), item.str_at("name"), item.str_at("value")),
+        None => (at.key(item.str_at("name")), item.str_at("name"), item.str_at("value")),
     });
     of_map
         .chain(of_list)
@@ -122,10 +162,6 @@ fn settings<'a>(component: Component, argument: &Argument<'a>, minor: u64) -> Ve
         (Kubeadm, gate) => vec![(Setting::KubeadmGate, gate)],
         (ApiServer, "enable-admission-plugins" | "disable-admission-plugins") => {
             items.map(|plugin| (Setting::AdmissionPlugin, plugin)).collect()
-        }
-        (ControllerManager | Kubelet, "cloud-provider") => {
-            let is_gone = refused_from(Setting::CloudProvider, argument.value).is_some_and(|from| from <= minor);
-            vec![(if is_gone { Setting::CloudProvider } else { Setting::GatedCloudProvider }, argument.value)]
         }
         (_, "feature-gates") => items.filter_map(|item| item.split_once('=')).map(|it| gate(it, minor)).collect(),
         (_, flag) => vec![(Setting::Flag(component), flag)],
@@ -142,13 +178,21 @@ fn gate<'a>((name, value): (&'a str, &str), minor: u64) -> (Setting, &'a str) {
 
 /// The fault, and its remedy.
 fn in_words(component: Component, setting: Setting, name: &str, minor: u64) -> (String, String) {
+    let gates = || cloud::API_SERVER_GATES.join(" and ");
     let (refused, remedy) = match setting {
         Setting::Flag(_) => (format!("has no flag --{name}"), format!("remove the argument {name}")),
         Setting::AdmissionPlugin => (format!("has no admission plugin {name}"), format!("remove the plugin {name}")),
         Setting::CloudProvider => (format!("has no built-in cloud provider {name}"), TO_EXTERNAL.into()),
+        Setting::GatedCloudProvider if component == ApiServer => {
+            (format!("refuses the cloud provider {name} unless the gates {} are off", gates()), TO_EXTERNAL.into())
+        }
         Setting::GatedCloudProvider => {
             (format!("refuses the cloud provider {name} under the gate DisableCloudProviders"), TO_EXTERNAL.into())
         }
+        Setting::ExternalCloud => (
+            format!("refuses the cloud provider {name} unless the gates {} are on", gates()),
+            "remove those gates".into(),
+        ),
         Setting::Gate | Setting::KubeadmGate => {
             (format!("has no feature gate {name}"), format!("remove the gate {name}"))
         }

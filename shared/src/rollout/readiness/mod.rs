@@ -1,6 +1,7 @@
 //! Whether a rollout will finish: what keeps an owner's new Machines from being made or from coming up.
 
 mod clones;
+mod cloud;
 mod demand;
 mod flags;
 mod obstacle;

@@ -28,6 +28,8 @@ pub(super) enum Setting {
     CloudProvider,
     /// The same while it is still there, behind the gate `DisableCloudProviders`.
     GatedCloudProvider,
+    /// The value `external`, beside a gate that keeps the built-in providers.
+    ExternalCloud,
     KubeadmGate,
     /// A feature gate of any other component.
     Gate,

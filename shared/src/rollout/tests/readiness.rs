@@ -74,6 +74,13 @@ fn a_built_in_cloud_provider_stops_new_machines_once_it_is_gone() {
             gate.clone(),
         )
     };
+    let server = |cloud: &str, gates_off: &[&str]| {
+        let gates = Vec::from_iter(gates_off.iter().map(|gate| format!("{gate}=false"))).join(",");
+        let path = "spec.kubeadmConfigSpec.clusterConfiguration.apiServer.extraArgs.1";
+        let gates = json!({"name": "feature-gates", "value": format!("AllAlpha=false,{gates}")});
+        with_argument("apiServer", "cloud-provider", cloud).set(KCP, path, gates)
+    };
+    let both = ["DisableCloudProviders", "DisableKubeletCloudCredentialProviders"];
     let kubelet = |cloud: &str| plain().set(TEMPLATE, KUBELET, json!([{"name": "cloud-provider", "value": cloud}]));
     for (base, from, moves, severity) in [
         (manager("aws"), 25, rolled, None),
@@ -82,6 +89,15 @@ fn a_built_in_cloud_provider_stops_new_machines_once_it_is_gone() {
         (manager("azure"), 28, held, Some(Severity::Error)),
         (ungated("azure"), 28, rolled, None),
         (ungated("azure"), 29, held, Some(Severity::Error)),
+        (server("aws", &[]), 27, rolled, None),
+        (server("aws", &both), 28, held, Some(Severity::Error)),
+        (server("none", &[]), 28, held, Some(Severity::Error)),
+        (server("azure", &both[..1]), 28, held, Some(Severity::Error)),
+        (server("azure", &both), 28, rolled, None),
+        (server("azure", &both), 29, held, Some(Severity::Error)),
+        (server("gce", &both), 29, rolled, None),
+        (server("external", &both[1..]), 28, held, Some(Severity::Error)),
+        (server("external", &[]), 31, rolled, None),
         (kubelet("openstack"), 25, "controlPlane replace 3; web held 4", Some(Severity::Error)),
         (kubelet("vsphere"), 28, rolled, Some(Severity::Warning)),
     ] {

@@ -46,6 +46,27 @@ fn nearly_everything_rolls_and_go_values_decide() {
 }
 
 #[test]
+fn the_cloud_provider_name_reaches_the_components_unless_rke2_knows_it() {
+    let overridden = "vsphere, serverConfig.kubeControllerManager.extraArgs: [cloud-provider=external], \
+        agentConfig.kubelet.extraArgs: [cloud-provider=external], \
+        serverConfig.kubeAPIServer.extraArgs: [cloud-provider=external]";
+    for (cloud, from, expected) in [
+        ("openstack", 24, ALL),
+        ("openstack", 25, HELD),
+        ("vsphere", 28, HELD),
+        (overridden, 28, ALL),
+        ("aws", 28, ALL),
+        ("harvester", 28, ALL),
+        ("external", 32, ALL),
+    ] {
+        let at = |minor: u64| format!("version: v1.{minor}.4+rke2r1, serverConfig.cloudProviderName: {cloud}");
+        let report = between(&RKE2.with(&at(from)), &RKE2.with(&at(from + 1)));
+        let refusals = report.findings.iter().filter(|it| it.code == "removed-flag").count();
+        assert_eq!((&*moves(&report), refusals), (expected, usize::from(expected == HELD)), "{cloud} from v1.{from}");
+    }
+}
+
+#[test]
 fn some_edits_are_refused_and_some_reach_no_machine() {
     let former = |name: &str| format!("machineTemplate: null, infrastructureRef: {}", TEMPLATE.replace("small", name));
     let report = between(&RKE2.with(&former("small")), &RKE2.with(&former("large")));
