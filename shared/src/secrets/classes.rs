@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::namesakes::Namesakes;
 use super::script::Script;
-use super::slots::{Slots, defaults_of};
+use super::slots::{Slots, Values, defaults_in};
 use super::strays::{visit_strays, visit_texts};
 use crate::admit::variables::{
     class_passwords, cluster_passwords, entries_of, password_fields, undeclared_beside_passwords,
@@ -52,23 +52,20 @@ impl Classes {
 
     /// The parts of a Cluster's variables, or of a class's defaults, that a patch puts where a secret goes.
     pub fn placed_as_secrets(&self, object: &Object, value: &mut Value) -> Vec<String> {
-        let mut secrets = Vec::new();
-        if object.is(kinds::CLUSTER_CLASS) {
-            let versions = self.0.possible(object.namespace(), object.name()).into_iter().flatten();
-            for slots in versions.map(Class::slots).filter(|slots| !slots.is_empty()) {
-                let of_definition =
-                    |it: &Value| slots.secrets_of(it.str_at("name"), &defaults_of(it.at("schema.openAPIV3Schema")));
-                secrets.extend(value.items_at("spec.variables").iter().flat_map(of_definition));
-            }
-        }
-        let slots: Vec<_> = self.of(value).into_iter().map(Class::slots).filter(|slots| !slots.is_empty()).collect();
+        let is_class = object.is(kinds::CLUSTER_CLASS);
+        let classes = match is_class {
+            true => self.0.possible(object.namespace(), object.name()).into_iter().flatten().collect(),
+            false => self.of(value),
+        };
+        let slots: Vec<_> = classes.into_iter().map(Class::slots).filter(|slots| !slots.is_empty()).collect();
         if slots.is_empty() {
-            return secrets;
+            return Vec::new();
         }
+        let mut values = if is_class { defaults_in(value) } else { Values::new() };
         entries_of(value, &mut |entry| {
-            secrets.extend(slots.iter().flat_map(|it| it.secrets_of(entry.str_at("name"), &entry["value"])));
+            values.entry(entry.str_at("name").into()).or_default().push(entry["value"].clone());
         });
-        secrets
+        slots.iter().flat_map(|slots| slots.secrets_of(&values)).collect()
     }
 
     /// Visits the secrets in any value: an object, a part of one, or one that holds others.
@@ -137,7 +134,7 @@ impl Class {
     }
 
     fn slots(&self) -> &Slots {
-        self.slots.get_or_init(|| Slots::all_in(self.patches()))
+        self.slots.get_or_init(|| Slots::all_in(self.object.value()))
     }
 
     pub fn patches(&self) -> &[Value] {

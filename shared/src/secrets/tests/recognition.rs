@@ -200,3 +200,32 @@ fn a_variable_is_withheld_where_a_patch_puts_it_in_a_secrets_place() {
     let broken = against(&Objects::default(), &fleet(&["mysql -p{{ .login | qoute }}"], "hunter1"));
     assert!(!text(&validate(&broken, &Options::default()).unwrap()).contains("hunter"));
 }
+
+#[test]
+fn one_variable_or_its_default_may_be_the_context_of_another() {
+    let with = |tool: &str, is_default: bool, secret: &str| {
+        let objects = fleet(&["{{ .proxy.user }} -p{{ .login }} {{ .builtin.cluster.name }}"], secret);
+        let user = "spec.variables.1.schema.openAPIV3Schema.properties.user.default";
+        match is_default {
+            true => objects.set("ClusterClass/", user, json!(tool)).set(
+                "Cluster/",
+                "spec.topology.variables.1.value",
+                json!({}),
+            ),
+            false => objects.set("Cluster/", "spec.topology.variables.1.value", json!({"user": tool})),
+        }
+    };
+    for is_default in [false, true] {
+        let [old, new] = ["hunter1", "hunter2"].map(|secret| with("mysql", is_default, secret));
+        let state = old.running();
+        for inputs in [between(&old, &new), against(&state, &new), against(&reopened(&state), &new)] {
+            let report = planned(&inputs);
+            assert!(!text(&report).contains("hunter") && report.summary.replace == 3, "{}", text(&report));
+        }
+        assert!(!snapshot_of(&state).contains("hunter"));
+        assert_eq!(planned(&against(&reopened(&state), &old)).summary.keep, 3);
+
+        let [old, new] = ["8080", "8443"].map(|port| with("listen", is_default, port));
+        assert!(!text(&planned(&between(&old, &new))).contains("withheld"));
+    }
+}
