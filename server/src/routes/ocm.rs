@@ -116,6 +116,7 @@ fn read<O: Options>(command: Command, route: Route, body: Body, query: CheckQuer
     if !uploads.has(Input::Files) && request.files.is_empty() {
         return Err(Kind::MissingInput.because("there is nothing to check: send the manifests as files"));
     }
+    refuse_empty_files(Input::State, &request.state)?;
     refuse_empty_files(Input::Base, request.base.as_deref().unwrap_or_default())?;
     let (mut inputs, options) = request.into_inputs(Timestamp::now());
     uploads.fill(&mut inputs);

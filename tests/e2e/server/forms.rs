@@ -143,6 +143,10 @@ fn what_the_server_cannot_render_crosses_the_gates_unless_it_is_vouched_for() {
     let lost_base = json!({"files": [file("shop.yaml", grown())],
         "base": [file("class.yaml", example("class.yaml")), file("shop.yaml", String::new())]});
     assert!(server.post("/v1/plan?rendered=true").json(&lost_base).refused(422).contains("a file of base is empty"));
+    let lost_state = json!({"files": [file("shop.yaml", grown())], "state": lost_base["base"]});
+    for route in ["/v1/plan", "/v1/ocm/check", "/v1/ocm/apply"] {
+        assert!(server.post(route).json(&lost_state).refused(422).contains("a file of state is empty"), "{route}");
+    }
 }
 
 #[test]
