@@ -7,11 +7,12 @@ use std::sync::Arc;
 use super::{ClusterSummary, MachineCounts, MainReason, Verdict, faults};
 use crate::load::manifest::{Manifests, Object};
 use crate::load::state::State;
+use crate::report::codes::admission::CLASS_NOT_FOUND;
 use crate::report::codes::topology::{NOT_TOPOLOGY_OWNED, PATCH_FAILED, RECONCILE_FAILS, TEMPLATE_NOT_FOUND};
 use crate::report::{Action, Code, Finding, HostedEffect, Machine, Reason, Report, Severity, Tally};
 
 /// These stop a reconcile, and are warnings only because no change is to blame.
-const STOPS: [&Code; 4] = [&TEMPLATE_NOT_FOUND, &RECONCILE_FAILS, &PATCH_FAILED, &NOT_TOPOLOGY_OWNED];
+const STOPS: [&Code; 5] = [&CLASS_NOT_FOUND, &TEMPLATE_NOT_FOUND, &RECONCILE_FAILS, &PATCH_FAILED, &NOT_TOPOLOGY_OWNED];
 
 /// What a report says of one Cluster.
 #[derive(Default)]
