@@ -14,7 +14,6 @@ use crate::load::api::convert::ApiVersion;
 use crate::load::api::go_types::{self, Shape, is_own_kind};
 use crate::load::before_after::{ApiObject, BeforeAfter};
 use crate::load::controller_flags;
-use crate::load::coverage::Coverage;
 use crate::load::diff::{self, Difference};
 use crate::load::extensions::{SERVICE, may_serve};
 use crate::load::installation::Role;
@@ -89,7 +88,7 @@ impl<'a> Edit<'a> {
         provider::role_of(self.object?)
     }
 
-    pub fn of_stored(states: BeforeAfter, coverages: &[Coverage], object: &'a Arc<Object>) -> Self {
+    pub fn of_stored(states: BeforeAfter, object: &'a Arc<Object>) -> Self {
         let (kind, name) = (object.group_kind(), object.name());
         let whole = |event| Self {
             kind,
@@ -104,7 +103,7 @@ impl<'a> Edit<'a> {
         };
         match (states.before.counterpart(object), states.after.counterpart(object)) {
             (_, None) => whole(Event::Removed),
-            (None, _) if provider::may_run_already(states, coverages, object) => whole(Event::Unseen),
+            (None, _) if provider::may_run_already(states, object) => whole(Event::Unseen),
             (None, _) if states.is_from_manifests() || kind.is_cluster_api() => whole(Event::Added),
             (None, _) => whole(Event::Unseen),
             (Some(old), Some(new)) => {

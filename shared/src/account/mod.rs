@@ -25,7 +25,6 @@ pub(crate) use unstored::unstored_edit;
 
 use crate::base::kinds::{CLUSTER, MACHINE_POOL};
 use crate::load::before_after::BeforeAfter;
-use crate::load::coverage::Coverage;
 use crate::load::manifest::Object;
 use crate::load::model::ClusterSpec;
 use crate::load::owners::{ClusterKey, Hold};
@@ -54,9 +53,9 @@ pub(crate) struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(states: BeforeAfter<'a>, coverages: &[Coverage]) -> Self {
+    pub fn new(states: BeforeAfter<'a>) -> Self {
         let tables = Tables::new(states);
-        let tallied = |object| (object, Tally::of(&Edit::of_stored(states, coverages, object), &tables));
+        let tallied = |object| (object, Tally::of(&Edit::of_stored(states, object), &tables));
         let tallies: Vec<_> = edit::changed_objects(states).into_par_iter().map(tallied).collect();
         let open = tallies.iter().filter(|(_, tally)| tally.doubt.is_some()).map(|(object, _)| *object);
         let graph = reach::Graph::new(states, open.collect());

@@ -12,6 +12,7 @@ use crate::base::labels;
 use crate::base::release::Release;
 use crate::load::api::convert::{self, ApiVersion};
 use crate::load::api::crds::Crds;
+use crate::load::coverage::Coverage;
 use crate::load::diff;
 use crate::load::installation::Installation;
 use crate::load::manifest::Object;
@@ -25,6 +26,8 @@ pub(crate) struct BeforeAfter<'a> {
     pub before: &'a State,
     /// With the manifests stored, but before any controller has acted on them.
     pub after: &'a State,
+    /// How the state was read. There are none for objects that capi-check did not read itself.
+    pub coverages: &'a [Coverage],
     pub now: Timestamp,
     pub baseline: Baseline,
 }
@@ -53,6 +56,11 @@ pub(crate) struct ApiObject {
 impl BeforeAfter<'_> {
     pub fn is_from_manifests(&self) -> bool {
         self.baseline == Baseline::Assumed
+    }
+
+    /// Whether every object of this kind in the namespace was read, so that what the state lacks does not exist.
+    pub fn was_listed(&self, kind: Kind, namespace: &str) -> bool {
+        self.coverages.iter().any(|coverage| coverage.covers(namespace) && coverage.listed.contains(&kind.into()))
     }
 
     /// The release whose core controllers act on `state`, which is `before` or `after`.

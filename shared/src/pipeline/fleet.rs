@@ -10,7 +10,6 @@ use super::selection::Selection;
 use crate::account::Ledger;
 use crate::base::error::Error;
 use crate::load::before_after::BeforeAfter;
-use crate::load::coverage::Coverage;
 use crate::load::owners::{ClusterKey, DesiredOwners};
 use crate::load::request::Options;
 use crate::load::state::State;
@@ -55,9 +54,9 @@ impl Judged<'_> {
 }
 
 impl<'a> Scenario<'a> {
-    pub fn new(question: &Question, states: BeforeAfter<'a>, files: &'a State, coverages: &'a [Coverage]) -> Self {
-        let controller = Controller::new(states, files, coverages, question.purpose);
-        Self { states, controller, ledger: Ledger::new(states, coverages) }
+    pub fn new(question: &Question, states: BeforeAfter<'a>, files: &'a State) -> Self {
+        let controller = Controller::new(states, files, question.purpose);
+        Self { states, controller, ledger: Ledger::new(states) }
     }
 }
 
@@ -69,14 +68,12 @@ impl<'a> Fleet<'a> {
         options: &'a Options,
     ) -> Self {
         let Admitted { management, files, .. } = admitted;
-        let alternative = |other: &'a Alternative| {
-            (&other.doubt, Scenario::new(question, other.states(management), files, &management.coverages))
-        };
+        let alternative =
+            |other: &'a Alternative| (&other.doubt, Scenario::new(question, other.states(management), files));
         let alternatives = others.iter().map(alternative).collect();
-        let ledger = question
-            .plans_a_change()
-            .then(|| Ledger::new(admitted.states(), &management.coverages).with_unseen_edits(&admitted.lifted));
-        let mut controller = Controller::new(admitted.states(), files, &management.coverages, question.purpose);
+        let ledger =
+            question.plans_a_change().then(|| Ledger::new(admitted.states()).with_unseen_edits(&admitted.lifted));
+        let mut controller = Controller::new(admitted.states(), files, question.purpose);
         controller.diagnoses = !question.applies_files();
         let releases = Releases::new(question, admitted, &controller);
         let selection = Selection::new(admitted, options);

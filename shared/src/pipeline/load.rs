@@ -120,7 +120,15 @@ impl Management {
     /// The management cluster, and what an apply has made of it.
     pub fn with<'a>(&'a self, after: &'a State) -> BeforeAfter<'a> {
         let Self { installation, crds, objects, baseline, now, .. } = self;
-        BeforeAfter { installation, crds, before: objects, after, now: *now, baseline: *baseline }
+        BeforeAfter {
+            installation,
+            crds,
+            before: objects,
+            after,
+            coverages: &self.coverages,
+            now: *now,
+            baseline: *baseline,
+        }
     }
 
     /// Its API server, while it has `stored` and is being sent `pending`.

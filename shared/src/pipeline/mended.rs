@@ -31,7 +31,7 @@ pub(super) fn foresee(fleet: &Fleet, judged: &[Judged]) -> Option<OnceMended> {
     let after = admitted.after.with(stored);
 
     let states = management.with(&after);
-    let mended = Scenario::new(question, states, admitted.files, &management.coverages);
+    let mended = Scenario::new(question, states, admitted.files);
     let now: BTreeMap<_, _> = judged.iter().map(|it| ((&it.key.namespace, &it.key.name), &it.outcome)).collect();
     let of_cluster = |key: &ClusterKey| {
         let (outcome, reconciled) = fleet.check_in(&mended, key);

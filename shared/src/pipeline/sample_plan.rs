@@ -74,8 +74,8 @@ fn effects_on(fleet: &Fleet, samples: &[Sample]) -> Vec<Vec<(Effect, Option<Caus
     let running =
         topology::assume_generated(BeforeAfter { installation, before: &stored, after: &stored, ..real }, &manifests);
     let (before, after) = (real.before.with(running.iter().cloned()), real.after.with(running));
-    let states = BeforeAfter { before: &before, after: &after, baseline: Baseline::Assumed, ..real };
-    let scenario = Scenario::new(fleet.question, states, fleet.admitted.files, &[]);
+    let states = BeforeAfter { before: &before, after: &after, coverages: &[], baseline: Baseline::Assumed, ..real };
+    let scenario = Scenario::new(fleet.question, states, fleet.admitted.files);
     let effects = |cluster: &Arc<Object>| {
         let key =
             ClusterKey { namespace: cluster.namespace().into(), name: cluster.name().into(), ..Default::default() };

@@ -29,7 +29,7 @@ pub(super) fn generate(manifests: &Manifests, inputs: &Inputs, options: &Options
     let management = Management::load(&VALIDATE, &whole, &inputs, options, None)?;
     let files = Files::load(&VALIDATE, &inputs, options);
     let admitted = Admitted::apply(&VALIDATE, &management, &files, &inputs, options)?;
-    let controller = Controller::new(admitted.states(), admitted.files, &management.coverages, VALIDATE.purpose);
+    let controller = Controller::new(admitted.states(), admitted.files, VALIDATE.purpose);
     Ok(admitted.files.of_kind(CLUSTER_CLASS).par_iter().filter_map(|class| controller.try_class(class)).collect())
 }
 

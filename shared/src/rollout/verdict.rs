@@ -212,15 +212,20 @@ fn note_gaps(view: &ClusterView, target: &DesiredOwner, plan: &mut OwnerPlan) {
     for (index, field) in owner.templates().into_iter().enumerate() {
         let Some(reference) = field.value.as_ref().filter(|_| plan.needs_templates) else { continue };
         let old = old_templates.and_then(|old| old[index].value.as_ref());
+        let (states, namespace) = (view.states, &view.key.namespace);
+        let is_deleted = states.after.has_lost(reference.kind(), namespace, &reference.name);
+        if is_deleted || view.written(reference).is_some() || view.stored_after(reference).is_some() {
+            continue;
+        }
         // An export that leaves out a template in use is common, and says nothing about the cluster.
         let is_new = old != Some(reference) || view.stored_before(reference).is_some();
-        let is_deleted = view.states.after.has_lost(reference.kind(), &view.key.namespace, &reference.name);
-        if !is_new || is_deleted || view.written(reference).is_some() || view.stored_after(reference).is_some() {
+        let is_absent = !states.is_from_manifests() && states.was_listed(reference.kind(), namespace);
+        if !is_new && !is_absent {
             continue;
         }
         let what = format!("{} {}", reference.kind().name, reference.name);
-        let issue =
-            FieldError::new(&REFERENCE_NOT_FOUND, field.path().field("name"), format!("{what} is not in the input"));
+        let fault = if is_absent { "does not exist" } else { "is not in the input" };
+        let issue = FieldError::new(&REFERENCE_NOT_FOUND, field.path().field("name"), format!("{what} {fault}"));
         plan.issues.push(issue.help("add it, or correct the name: no Machine can be made while it does not exist"));
         let doubt = Reason::new(&INPUT_MISSING, format!("it is replaced only if {what} exists, which the input lacks"));
         for assessment in plan.assessments.iter_mut().filter(|it| !it.against.outdated.is_empty()) {

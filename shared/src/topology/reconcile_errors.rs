@@ -12,7 +12,6 @@ use super::role::Group;
 use super::{Purpose, Reconciled, missing_inputs, ownership};
 use crate::admit::apply::last_applied;
 use crate::base::json::Json;
-use crate::load::coverage::Coverage;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
 use crate::load::model::{KubernetesVersion, TemplateRef};
@@ -103,8 +102,7 @@ fn misfits(reconcile: &Reconcile, faults: Vec<FieldError>) -> Vec<Stop> {
 fn absent_template(reconcile: &Reconcile, template: &TemplateRef) -> Option<Stop> {
     let (kind, namespace, name) = (template.group_kind(), &template.namespace, &template.name);
     let is_deleted = reconcile.states.after.has_lost(kind, namespace, name);
-    let was_listed = |coverage: &Coverage| coverage.covers(namespace) && coverage.listed.contains(&kind.into());
-    if !is_deleted && !reconcile.controller.coverages.iter().any(was_listed) {
+    if !is_deleted && !reconcile.states.was_listed(kind, namespace) {
         return None;
     }
     let fate = if is_deleted { "is deleted" } else { "does not exist" };

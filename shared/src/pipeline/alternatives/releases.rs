@@ -42,7 +42,7 @@ impl<'a> Releases<'a> {
         let (states, management) = (admitted.states(), admitted.management);
         let under = |installation: &'a Installation| {
             let states = BeforeAfter { installation, ..states };
-            let controller = Controller::new(states, admitted.files, &management.coverages, question.purpose);
+            let controller = Controller::new(states, admitted.files, question.purpose);
             UnderRelease { states, controller, has_every_field: OnceLock::new() }
         };
         let candidates: Vec<_> = management.candidates.iter().map(under).collect();

@@ -241,3 +241,21 @@ fn only_the_loss_of_every_worker_is_warned_of() {
     let scaled = |replicas: usize| between(&plain(), &plain().set(MD, "spec.replicas", json!(replicas)));
     assert_eq!((complaints(&scaled(0)), complaints(&scaled(1))), (vec!["no-workers-left"], vec![]));
 }
+
+#[test]
+fn a_template_in_use_is_missed_only_where_its_kind_was_listed() {
+    let state = |namespace: &str| {
+        let spec = json!({"formatVersion": 1, "namespaces": [namespace],
+            "listed": ["KubeadmConfigTemplate.bootstrap.cluster.x-k8s.io"]});
+        let header =
+            json!({"apiVersion": "capi-check/v1", "kind": "Snapshot", "metadata": {"name": "state"}, "spec": spec});
+        plain().running().without(TEMPLATE).and(&Objects(vec![header]))
+    };
+    let resized = plain().only(MD).set(MD, SIZE, json!("large"));
+    let now = |state| run(crate::rollout, &Objects::default(), &state, None, "v1.13");
+    let warning = vec![Severity::Warning];
+    assert_eq!(told(&now(state("retail")), "reference-not-found"), (String::new(), warning.clone()));
+    assert_eq!(told(&against(&state("retail"), &resized), "reference-not-found"), ("web unknown 4".into(), warning));
+    assert_eq!(told(&now(state("elsewhere")), "reference-not-found").1, []);
+    assert_eq!(told(&against(&state("elsewhere"), &resized), "reference-not-found"), ("web replace 4".into(), vec![]));
+}
