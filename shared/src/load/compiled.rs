@@ -1,4 +1,4 @@
-//! What is compiled of stored objects, kept from one check to the next.
+//! What is compiled of an object, kept through a check and, for a stored object, from one check to the next.
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
@@ -11,23 +11,31 @@ use crate::load::manifest::Object;
 
 /// The schemas of CRDs and classes, for a front that runs many checks on the same objects. The default keeps nothing.
 #[derive(Clone, Debug, Default)]
-pub struct Compiled(Option<Arc<Mutex<Entries>>>);
+pub struct Compiled {
+    of_stored: Option<Arc<Mutex<Entries>>>,
+    /// Of any other object, for as long as one check lasts.
+    of_check: Option<Arc<Mutex<Entries>>>,
+}
 
 /// By the address of the object. An edited object is another one, so no entry is ever out of date.
-type Entries = HashMap<(usize, TypeId), Entry>;
+type Entries = HashMap<(usize, TypeId, Option<Release>), Entry>;
 
 #[derive(Debug)]
 struct Entry {
     /// Keeps the address from being used again.
     object: Weak<Object>,
-    release: Option<Release>,
     value: Arc<dyn Any + Send + Sync>,
 }
 
 impl Compiled {
     /// Its clones share what they compile, for as long as each object lives.
     pub fn kept() -> Self {
-        Self(Some(Arc::default()))
+        Self { of_stored: Some(Arc::default()), of_check: None }
+    }
+
+    /// A check reads a class for each state, and for each release that may be running.
+    pub(crate) fn for_check(&self) -> Self {
+        Self { of_stored: self.of_stored.clone(), of_check: Some(Arc::default()) }
     }
 
     /// `compile` must depend on nothing but the object and the release.
@@ -37,17 +45,20 @@ impl Compiled {
         release: Option<Release>,
         compile: impl FnOnce() -> T,
     ) -> Arc<T> {
-        let is_stored = !object.is_derived() && object.file_name().is_empty();
-        let Some(entries) = self.0.as_ref().filter(|_| is_stored) else { return Arc::new(compile()) };
-        let key = (Arc::as_ptr(object).addr(), TypeId::of::<T>());
-        let known = entries.lock().get(&key).filter(|it| it.release == release).map(|it| it.value.clone());
+        let of_stored = self.of_stored.as_ref().filter(|_| !object.is_derived() && object.file_name().is_empty());
+        let Some(entries) = of_stored.or(self.of_check.as_ref()) else { return Arc::new(compile()) };
+        let key = (Arc::as_ptr(object).addr(), TypeId::of::<T>(), release);
+        let known = entries.lock().get(&key).map(|it| it.value.clone());
         if let Some(Ok(value)) = known.map(Arc::downcast) {
             return value;
         }
         let value = Arc::new(compile());
         let mut entries = entries.lock();
-        entries.retain(|_, entry| entry.object.strong_count() > 0);
-        entries.insert(key, Entry { object: Arc::downgrade(object), release, value: value.clone() });
+        if of_stored.is_some() {
+            // Requests choose the release, so only the last one is kept.
+            entries.retain(|old, entry| entry.object.strong_count() > 0 && (old.0, old.1) != (key.0, key.1));
+        }
+        entries.insert(key, Entry { object: Arc::downgrade(object), value: value.clone() });
         value
     }
 }
@@ -67,6 +78,19 @@ mod tests {
         assert_eq!(*compiled.of(&second, None, || 3), 3);
         drop(first);
         assert_eq!(*compiled.of(&second, Some(Release::NEWEST), || 4), 4);
+        assert_eq!(Arc::strong_count(&kept), 1);
+        assert_eq!(*compiled.of(&second, None, || 5), 5);
+    }
+
+    #[test]
+    fn a_value_of_a_manifest_goes_with_its_check() {
+        let manifests = crate::testing::plain().manifests();
+        let (compiled, manifest) = (Compiled::kept(), &manifests.objects()[0]);
+        let check = compiled.for_check();
+        let kept = check.of(manifest, None, || 1);
+        assert_eq!(*check.clone().of(manifest, None, || 2), 1);
+        assert_eq!(*compiled.for_check().of(manifest, None, || 3), 3);
+        drop(check);
         assert_eq!(Arc::strong_count(&kept), 1);
     }
 }

@@ -85,7 +85,7 @@ impl Management {
             Installation::detect(&state, &manifests, chosen)
         };
         installation.users_tables = options.providers.as_slice().into();
-        installation.compiled = inputs.compiled.clone();
+        installation.compiled = inputs.compiled.for_check();
         installation.hides_gates = coverages.iter().flat_map(|it| &it.gaps).any(|gap| gap.need == Need::FeatureGates);
         let mut answers = inputs.answers.clone();
         answers.is_about_all = !question.applies_files();

@@ -52,6 +52,11 @@ struct Slot {
     digest: [u8; 32],
 }
 
+struct Digests {
+    variables: [u8; 32],
+    patches: Vec<[u8; 32]>,
+}
+
 #[derive(PartialEq)]
 enum SlotKey {
     InfrastructureCluster,
@@ -82,8 +87,7 @@ impl Blueprint {
         let entry = admission.class(&stored)?;
         let class = &entry.class;
 
-        let of_patches: Vec<_> = converted.items_at("spec.patches").iter().map(digest_of).collect();
-        let of_variables = digest_of(converted.at("spec.variables"));
+        let digests = states.installation.compiled.of(&stored, None, || Digests::of(converted));
         let mut missing = Vec::new();
         let mut slot = |target: Target, raw: &Value, references: &[Option<&TemplateRef>]| {
             let is_missing = |it: &&TemplateRef| {
@@ -97,8 +101,8 @@ impl Blueprint {
             };
             let contents: Vec<_> = templates.iter().map(|template| &template.value).collect();
             let mut digest = Sha256::new().chain_update(digest_of((&class.namespace, &class.name, raw, contents)));
-            digest.update(of_variables);
-            let patches = class.patches.iter().zip(&of_patches).filter(|(patch, _)| reaches(patch));
+            digest.update(digests.variables);
+            let patches = class.patches.iter().zip(&digests.patches).filter(|(patch, _)| reaches(patch));
             patches.for_each(|(_, of_patch)| digest.update(of_patch));
             Slot { target: target.into(), templates, digest: digest.finalize().into() }
         };
@@ -130,7 +134,7 @@ impl Blueprint {
             extensions: ClassExtensions::new(states, state, class),
             release: states.installation.core,
             slots,
-            variables_digest: Sha256::digest(converted.at("spec.variables").to_string()).into(),
+            variables_digest: digests.variables,
             go_templates,
         })
     }
@@ -178,6 +182,13 @@ impl Blueprint {
         let (definitions, from) = (&self.entry.definitions, &variable.definition_from);
         (!self.release.has(Behaviour::DefinitionFromSelects) || from.is_empty() || from == source)
             && (definitions.is_defined_by(&variable.name, source) || (source != INLINE && !definitions.is_complete()))
+    }
+}
+
+impl Digests {
+    fn of(class: &Value) -> Self {
+        let patches = class.items_at("spec.patches").iter().map(digest_of).collect();
+        Self { variables: digest_of(class.at("spec.variables")), patches }
     }
 }
 

@@ -8,7 +8,6 @@ use serde_json::Value;
 
 use super::discovery::{Discovered, discover};
 use crate::admit::variables::Definitions;
-use crate::base::json::Json;
 use crate::base::kinds::{CLUSTER, CLUSTER_CLASS};
 use crate::base::release::Behaviour;
 use crate::load::field_error::FieldError;
@@ -36,8 +35,8 @@ struct ClassSlot {
 /// A ClusterClass, read and compiled for all its Clusters.
 #[derive(Debug)]
 pub(crate) struct ClassEntry {
-    pub class: Class,
-    pub definitions: Definitions,
+    pub class: Arc<Class>,
+    pub definitions: Arc<Definitions>,
     /// What its extensions were asked for, where the status does not do.
     pub discovered: Discovered,
     /// Why its variables never become ready, if they do not.
@@ -64,7 +63,7 @@ impl<'a> Context<'a> {
         let mut classes = self.classes.lock();
         let slot = classes.entry(Arc::as_ptr(object).addr()).or_insert_with(new_slot).clone();
         drop(classes);
-        slot.entry.get_or_init(|| self.compile(&slot.object)).clone()
+        slot.entry.get_or_init(|| self.compile(&slot.object).map(Arc::new)).clone()
     }
 
     /// The stored Clusters of a class, in every namespace. A fleet's topologies are too large to keep.
@@ -81,23 +80,14 @@ impl<'a> Context<'a> {
         users.get(&(class.namespace.clone(), class.name.clone())).map_or(&[], Vec::as_slice)
     }
 
-    fn compile(&self, class: &Arc<Object>) -> Result<Arc<ClassEntry>, FieldError> {
-        let read = || self.read_class(class).map(Arc::new);
-        // What such a class is hangs on this check too.
-        let has_extension = class.value().items_at("spec.patches").iter().any(|patch| patch.has("external"));
-        if has_extension || self.pending.counterpart(class).is_some() {
-            return read();
-        }
-        Arc::unwrap_or_clone(self.installation.compiled.of(class, Some(self.installation.core), read))
-    }
-
-    fn read_class(&self, object: &Object) -> Result<ClassEntry, FieldError> {
-        let release = self.installation.core;
-        let class = Class::read(object.value())?;
-        let mut definitions = Definitions::of_class(object.value(), release);
-        let discovered = discover(&self.installation.answers, self.state, object, &class, &definitions);
+    fn compile(&self, object: &Arc<Object>) -> Result<ClassEntry, FieldError> {
+        let Installation { core: release, ref compiled, ref answers, .. } = *self.installation;
+        let class = Arc::unwrap_or_clone(compiled.of(object, None, || Class::read(object.value()).map(Arc::new)))?;
+        let mut definitions = compiled.of(object, Some(release), || Definitions::of_class(object.value(), release));
+        let discovered = discover(answers, self.state, object, &class, &definitions);
         if !discovered.is_empty() {
-            definitions = Definitions::with_answers(object.value(), release, |it| discovered.get(it)?.as_deref().ok());
+            let answered = |patch: &str| discovered.get(patch)?.as_deref().ok();
+            definitions = Definitions::with_answers(object.value(), release, answered).into();
         }
         let conflicts = definitions.conflicts();
         let unreconciled = if !conflicts.is_empty() && !release.has(Behaviour::DefinitionFromSelects) {

@@ -46,7 +46,7 @@ pub(crate) struct Installation {
     pub users_tables: Arc<[ProviderRules]>,
     /// What its extensions may be asked, and have answered.
     pub answers: Answers,
-    /// What earlier checks have compiled of its classes.
+    /// What this check and earlier ones have compiled of its classes.
     pub compiled: Compiled,
     /// Those of the core provider before the change.
     pub former_flags: Option<ControllerFlags>,
