@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::mixtures::Mixtures;
 use super::namesakes::Namesakes;
 use super::script::Script;
-use super::slots::{Slots, Values, defaults_in};
+use super::slots::{Slots, defaults_of};
 use super::strays::{visit_strays, visit_texts};
 use crate::admit::variables::{
     class_passwords, cluster_passwords, entries_of, password_fields, undeclared_beside_passwords,
@@ -31,14 +32,15 @@ pub(super) struct Class {
     variables: OnceLock<HashSet<String>>,
     pub script: OnceLock<Script>,
     slots: OnceLock<Slots>,
+    mixtures: OnceLock<Option<Mixtures>>,
 }
 
 impl Classes {
     pub fn among<'a>(objects: impl Iterator<Item = &'a Arc<Object>>) -> Self {
         let mut classes = Self::default();
         for object in objects.filter(|object| object.is(kinds::CLUSTER_CLASS)) {
-            let (passwords, has_mark, variables, script, slots) = Default::default();
-            let class = Class { object: object.clone(), passwords, has_mark, variables, script, slots };
+            let (passwords, has_mark, variables, script, slots, mixtures) = Default::default();
+            let class = Class { object: object.clone(), passwords, has_mark, variables, script, slots, mixtures };
             classes.0.slot(object.namespace(), object.name()).push(class);
         }
         classes
@@ -52,20 +54,27 @@ impl Classes {
 
     /// The parts of a Cluster's variables, or of a class's defaults, that a patch puts where a secret goes.
     pub fn placed_as_secrets(&self, object: &Object, value: &mut Value) -> Vec<String> {
-        let is_class = object.is(kinds::CLUSTER_CLASS);
-        let classes = match is_class {
-            true => self.0.possible(object.namespace(), object.name()).into_iter().flatten().collect(),
-            false => self.of(value),
-        };
-        let slots: Vec<_> = classes.into_iter().map(Class::slots).filter(|slots| !slots.is_empty()).collect();
-        if slots.is_empty() {
-            return Vec::new();
+        let mut secrets = Vec::new();
+        if object.is(kinds::CLUSTER_CLASS) {
+            let versions = self.0.possible(object.namespace(), object.name()).into_iter().flatten();
+            for slots in versions.map(Class::slots).filter(|slots| !slots.is_empty()) {
+                let of_definition =
+                    |it: &Value| slots.secrets_of(it.str_at("name"), &defaults_of(it.at("schema.openAPIV3Schema")));
+                secrets.extend(value.items_at("spec.variables").iter().flat_map(of_definition));
+            }
+            let sets_nothing = json!({"spec": {"topology": {}}});
+            let versions = self.0.possible(object.namespace(), object.name()).into_iter().flatten();
+            secrets.extend(versions.filter_map(Class::mixtures).flat_map(|it| it.secrets_of(&sets_nothing)));
         }
-        let mut values = if is_class { defaults_in(value) } else { Values::new() };
+        secrets.extend(self.of(value).into_iter().filter_map(Class::mixtures).flat_map(|it| it.secrets_of(value)));
+        let slots: Vec<_> = self.of(value).into_iter().map(Class::slots).filter(|slots| !slots.is_empty()).collect();
+        if slots.is_empty() {
+            return secrets;
+        }
         entries_of(value, &mut |entry| {
-            values.entry(entry.str_at("name").into()).or_default().push(entry["value"].clone());
+            secrets.extend(slots.iter().flat_map(|it| it.secrets_of(entry.str_at("name"), &entry["value"])));
         });
-        slots.iter().flat_map(|slots| slots.secrets_of(&values)).collect()
+        secrets
     }
 
     /// Visits the secrets in any value: an object, a part of one, or one that holds others.
@@ -134,7 +143,11 @@ impl Class {
     }
 
     fn slots(&self) -> &Slots {
-        self.slots.get_or_init(|| Slots::all_in(self.object.value()))
+        self.slots.get_or_init(|| Slots::all_in(self.patches()))
+    }
+
+    fn mixtures(&self) -> Option<&Mixtures> {
+        self.mixtures.get_or_init(|| Mixtures::of(self.object.value())).as_ref()
     }
 
     pub fn patches(&self) -> &[Value] {

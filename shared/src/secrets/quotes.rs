@@ -11,6 +11,7 @@ use regex::regex;
 use serde_json::Value;
 
 use super::known::Known;
+use crate::base::json::Json;
 use crate::load::manifest::Object;
 use crate::report::codes::input::DUPLICATE_KEY;
 use crate::report::codes::variables::UNKNOWN_FIELD;
@@ -83,6 +84,10 @@ impl<'a> Quotes<'a> {
         let placed = self.known.classes.placed_as_secrets(object, &mut original);
         let mut erased = self.known.erased(&original);
         status_messages::withhold_values(&mut erased);
+        // What makes a default secret may be in a Cluster.
+        if let Some(definitions) = erased.at_mut("spec.variables") {
+            rewrite("", definitions, Seek::All, &|text, seek| self.search.replace(text, seek, |_, _| String::new()));
+        }
         rewrite("", &mut erased, Seek::All, &|text, seek| {
             // The search of a line passes over a weak password, so the values that a patch makes secret are found here.
             if placed.iter().any(|secret| text.contains(secret)) {

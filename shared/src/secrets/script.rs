@@ -42,7 +42,7 @@ pub(super) struct Script {
 pub(super) struct Operation {
     pub place: Place,
     /// The selector's `matchResources`.
-    pub targets: Value,
+    targets: Value,
     /// The template, or the path of the variable.
     pub text: String,
     source: ValueFrom,
@@ -77,7 +77,7 @@ impl Script {
 }
 
 impl Operation {
-    fn read(operation: &Value, targets: &Value) -> Option<Self> {
+    pub fn read(operation: &Value, targets: &Value) -> Option<Self> {
         let (text, source) = match operation.str_at("valueFrom.variable") {
             "" => {
                 let text = operation.at("valueFrom.template").as_str()?;
@@ -89,6 +89,20 @@ impl Operation {
         let names = segments.filter(|it| *it != "-" && it.parse::<usize>().is_err());
         let place = place_of(names.map(|name| name.replace("~1", "/").replace("~0", "~")).collect());
         Some(Self { place, targets: targets.clone(), text: text.into(), source })
+    }
+
+    /// `target` is a field of `matchResources`.
+    pub fn is_for(&self, target: &str) -> bool {
+        self.targets.has(target) && self.targets[target] != false
+    }
+
+    /// Whether one part of the variables may be printed beside another.
+    pub fn mixes_values(&self) -> bool {
+        let ValueFrom::Template(template) = &self.source else { return false };
+        let holes = template.sketch().holes;
+        let of_variables = holes.iter().filter(|(_, path)| path.first().is_none_or(|name| name != "builtin"));
+        let places = BTreeSet::from_iter(of_variables.map(|(at, _)| at));
+        places.len() > 1 || (!places.is_empty() && self.text.contains("range"))
     }
 
     /// `None` when it fails.

@@ -1,178 +1,90 @@
 //! Where a class's patches put a variable that only the text around it shows to be secret, as in `curl -u {{ .login }}`.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use capi_check_go::template::{Dialect, Sketch, Template};
 use regex::{Captures, regex};
 use serde_json::Value;
 
 use crate::base::json::Json;
-use crate::sensitive::{Hit, MIN_WORD_BYTES, Search, Seek, is_secret_name};
+use crate::sensitive::{Search, Seek, findable, is_secret_name};
 
-/// No secret on their own, and one wherever a password, a token or a URL's authority is expected.
-const PROBES: [&str; 3] = ["Pr0beValue", "probe:Pr0beValue", "probe:Pr0beValue@host"];
+/// No secret on their own, and one wherever a password, a token, a URL's authority or a login's flag is expected.
+const PROBES: [&str; 5] =
+    ["Pr0beValue", "probe:Pr0beValue", "probe:Pr0beValue@host", "-pPr0beValue", "-u probe:Pr0beValue"];
 /// How much of the text on each side of an action may say what it is.
 const CONTEXT_BYTES: usize = 300;
 
-/// Those of one class.
-pub(super) struct Slots {
-    by_variable: HashMap<String, Vec<Slot>>,
-    lines: Vec<Line>,
-    defaults: Values,
-}
+/// Those of one class, by their variable.
+pub(super) struct Slots(HashMap<String, Vec<Slot>>);
 
-/// What fills a hole of a template.
-#[derive(Clone)]
-struct Filling {
+struct Slot {
     variable: String,
     /// The names on the way to the part of it that is shown.
     fields: Vec<String>,
-}
-
-struct Slot {
-    filling: Filling,
     before: String,
     after: String,
 }
 
-/// A line in which one variable may be the context of another, as in `{{ .tool }} -u {{ .login }}`.
-struct Line {
-    text: String,
-    holes: Vec<(usize, Filling)>,
-}
-
-/// By variable. A Cluster has several for one that it overrides.
-pub(super) type Values = HashMap<String, Vec<Value>>;
-
 impl Slots {
-    pub fn all_in(class: &Value) -> Self {
-        let definitions = class.items_at("spec.patches").iter().flat_map(|patch| patch.items_at("definitions"));
-        let can_be_secret =
-            |slot: &Slot| PROBES.iter().any(|probe| !secrets_between(&slot.before, probe, &slot.after).is_empty());
-        let (mut by_variable, mut lines) = (HashMap::<_, Vec<_>>::new(), Vec::new());
-        for operation in definitions.flat_map(|definition| definition.items_at("jsonPatches")) {
-            let Sketch { text, holes } = sketch_of(operation);
-            let holes: Vec<_> = holes.into_iter().filter_map(|(at, path)| Some((at, Filling::of(&path)?))).collect();
-            for slot in holes.iter().map(|(at, filling)| Slot::at(&text, *at, filling)).filter(can_be_secret) {
-                by_variable.entry(slot.filling.variable.clone()).or_default().push(slot);
-            }
-            lines.extend(Line::all_in(&text, &holes));
+    pub fn all_in(patches: &[Value]) -> Self {
+        let definitions = patches.iter().flat_map(|patch| patch.items_at("definitions"));
+        let operations = definitions.flat_map(|definition| definition.items_at("jsonPatches"));
+        let can_be_secret = |slot: &Slot| PROBES.iter().any(|probe| !slot.secrets_in(probe).is_empty());
+        let mut by_variable: HashMap<_, Vec<_>> = HashMap::new();
+        for slot in operations.flat_map(Slot::of_operation).filter(can_be_secret) {
+            by_variable.entry(slot.variable.clone()).or_default().push(slot);
         }
-        let defaults = if lines.is_empty() { Values::new() } else { defaults_in(class) };
-        Self { by_variable, lines, defaults }
+        Self(by_variable)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.by_variable.is_empty() && self.lines.is_empty()
+        self.0.is_empty()
     }
 
-    /// The secrets that they make of these values.
-    pub fn secrets_of(&self, values: &Values) -> Vec<String> {
-        let slots = values.keys().filter_map(|variable| self.by_variable.get(variable)).flatten();
-        let of_slot = |slot: &Slot| -> Vec<_> {
-            let texts = slot.filling.texts(values).into_iter();
-            texts.flat_map(|text| secrets_between(&slot.before, text, &slot.after)).collect()
-        };
-        let in_lines = self.lines.iter().flat_map(|line| line.secrets_of(values, &self.defaults));
-        slots.flat_map(of_slot).chain(in_lines).collect()
-    }
-}
-
-impl Filling {
-    fn of(path: &[String]) -> Option<Self> {
-        let (variable, fields) = path.split_first().filter(|(variable, _)| *variable != "builtin")?;
-        Some(Self { variable: variable.clone(), fields: fields.to_vec() })
-    }
-
-    fn texts<'a>(&self, values: &'a Values) -> Vec<&'a str> {
-        let mut texts = Vec::new();
-        for value in values.get(&self.variable).into_iter().flatten() {
-            texts_under(&self.fields, value, true, &mut texts);
-        }
-        texts
+    /// The secrets that they make of the value of a variable.
+    pub fn secrets_of(&self, variable: &str, value: &Value) -> Vec<String> {
+        self.0.get(variable).into_iter().flatten().flat_map(|slot| slot.secrets_of(value)).collect()
     }
 }
 
 impl Slot {
-    fn at(text: &str, at: usize, filling: &Filling) -> Self {
-        Self {
-            filling: filling.clone(),
-            before: text[text.floor_char_boundary(at.saturating_sub(CONTEXT_BYTES))..at].into(),
-            after: text[at + 1..text.floor_char_boundary(at + CONTEXT_BYTES)].into(),
-        }
-    }
-}
-
-impl Line {
-    /// Those with several holes. `holes` are in the order of the text.
-    fn all_in(text: &str, holes: &[(usize, Filling)]) -> Vec<Self> {
-        let lines = holes.chunk_by(|(left, _), (right, _)| !text[*left..*right].contains('\n'));
-        let line = |holes: &[(usize, Filling)]| {
-            let (first, last) = (holes.first()?.0, holes.last()?.0);
-            let start = text[..first].rfind('\n').map_or(0, |at| at + 1);
-            let end = text[last..].find('\n').map_or(text.len(), |at| last + at);
-            let holes = holes.iter().map(|(at, filling)| (at - start, filling.clone())).collect();
-            (first < last).then(|| Self { text: text[start..end].into(), holes })
-        };
-        lines.filter_map(line).collect()
-    }
-
-    /// Fills it with the variables' texts in step, as a `range` does. One that has run out gives its first again, as a
-    /// variable does beside another's overrides.
-    fn secrets_of(&self, values: &Values, defaults: &Values) -> Vec<String> {
-        let of_hole = |alike: &[(usize, Filling)]| {
-            let texts_in = |values| Vec::from_iter(alike.iter().flat_map(|(_, filling)| filling.texts(values)));
-            let given = texts_in(values);
-            (alike[0].0, if given.is_empty() { texts_in(defaults) } else { given })
-        };
-        let holes = self.holes.chunk_by(|left, right| left.0 == right.0).map(of_hole);
-        let holes: Vec<_> = holes.filter(|(_, texts)| !texts.is_empty()).collect();
-        let turns = holes.iter().map(|(_, texts)| texts.len()).max().filter(|_| holes.len() > 1);
-        let of_turn = |turn: usize| {
-            let (mut text, mut places, mut done) = (String::new(), Vec::new(), 0);
-            for (at, texts) in &holes {
-                let value = texts.get(turn).unwrap_or(&texts[0]);
-                text.extend([&self.text[done..*at], value]);
-                places.push(text.len() - value.len()..text.len());
-                done = at + 1;
+    fn of_operation(operation: &Value) -> Vec<Self> {
+        let target = operation.str_at("path").rsplit('/').next().unwrap_or_default();
+        let label = if is_secret_name(target) { format!("{target}: ") } else { String::new() };
+        let template = operation.str_at("valueFrom.template");
+        let Sketch { text, holes } = match operation.str_at("valueFrom.variable") {
+            "" if template.trim_start().starts_with("{{") => sketch(&format!("{label}{}", template.trim_start())),
+            "" => sketch(template),
+            path => {
+                let names = path.split('.').filter_map(|step| step.split('[').next()).map(String::from);
+                Sketch { text: format!("{label}x"), holes: vec![(label.len(), names.collect())] }
             }
-            secrets_within(&(text + &self.text[done..]), &places)
         };
-        (0..turns.unwrap_or(0)).flat_map(of_turn).collect()
+        let slot = |(at, path): (usize, Vec<String>)| {
+            let (variable, fields) = path.split_first()?;
+            Some(Self {
+                variable: variable.clone(),
+                fields: fields.to_vec(),
+                before: text[text.floor_char_boundary(at.saturating_sub(CONTEXT_BYTES))..at].into(),
+                after: text[at + 1..text.floor_char_boundary(at + CONTEXT_BYTES)].into(),
+            })
+        };
+        holes.into_iter().filter_map(slot).collect()
     }
-}
 
-fn secrets_between(before: &str, value: &str, after: &str) -> Vec<String> {
-    let place = before.len()..before.len() + value.len();
-    secrets_within(&[before, value, after].concat(), &[place])
-}
-
-/// The secrets of a text, as far as they lie in the values that stand at `places`, which are in order.
-fn secrets_within(text: &str, places: &[Range<usize>]) -> Vec<String> {
-    let mut secrets = Vec::new();
-    for Hit { range, .. } in Search::default().hits(text, Seek::All) {
-        let first = places.partition_point(|place| place.end <= range.start);
-        for place in places[first..].iter().take_while(|place| place.start < range.end).filter(|it| !it.is_empty()) {
-            let part = range.start.max(place.start)..range.end.min(place.end);
-            // Copies of a very short secret are not sought, so the whole value stands for it.
-            secrets.push(text[if part.len() < MIN_WORD_BYTES { place.clone() } else { part }].into());
-        }
+    fn secrets_of(&self, value: &Value) -> Vec<String> {
+        let mut texts = Vec::new();
+        texts_under(&self.fields, value, true, &mut texts);
+        texts.into_iter().flat_map(|text| self.secrets_in(text)).collect()
     }
-    secrets
-}
 
-fn sketch_of(operation: &Value) -> Sketch {
-    let target = operation.str_at("path").rsplit('/').next().unwrap_or_default();
-    let label = if is_secret_name(target) { format!("{target}: ") } else { String::new() };
-    let template = operation.str_at("valueFrom.template");
-    match operation.str_at("valueFrom.variable") {
-        "" if template.trim_start().starts_with("{{") => sketch(&format!("{label}{}", template.trim_start())),
-        "" => sketch(template),
-        path => {
-            let names = path.split('.').filter_map(|step| step.split('[').next()).map(String::from);
-            Sketch { text: format!("{label}x"), holes: vec![(label.len(), names.collect())] }
-        }
+    fn secrets_in(&self, value: &str) -> Vec<String> {
+        let text = format!("{}{value}{}", self.before, self.after);
+        let (start, end) = (self.before.len(), self.before.len() + value.len());
+        let parts = Search::default().hits(&text, Seek::All).into_iter();
+        let parts = parts.map(|hit| hit.range.start.max(start)..hit.range.end.min(end)).filter(|part| !part.is_empty());
+        parts.map(|part| findable(value, part.start - start..part.end - start).into()).collect()
     }
 }
 
@@ -206,17 +118,8 @@ fn texts_under<'a>(names: &[String], value: &'a Value, is_named: bool, texts: &m
     }
 }
 
-pub(super) fn defaults_in(class: &Value) -> Values {
-    let mut defaults = Values::new();
-    for definition in class.items_at("spec.variables") {
-        let schema = definition.at("schema.openAPIV3Schema");
-        defaults.entry(definition.str_at("name").into()).or_default().push(defaults_of(schema));
-    }
-    defaults
-}
-
 /// The value that a schema's defaults make up.
-fn defaults_of(schema: &Value) -> Value {
+pub(super) fn defaults_of(schema: &Value) -> Value {
     let properties = schema["properties"].as_object().into_iter().flatten();
     let of_parts = Value::from_iter(properties.map(|(name, part)| (name.clone(), defaults_of(part))));
     let of_items = schema.get("items").map(defaults_of).unwrap_or_default();

@@ -10,7 +10,7 @@ mod texts;
 
 pub(crate) use fields::{Fields, Holds, Visitor, visit_all, visit_entries, visit_keys};
 pub(crate) use names::{is_secret_name, is_secret_path};
-pub(crate) use search::{Hit, MIN_WORD_BYTES, Search, Seek, automaton_of, decoded, forms_of, is_distinctive};
+pub(crate) use search::{MIN_WORD_BYTES, Search, Seek, automaton_of, decoded, findable, forms_of, is_distinctive};
 use serde_json::Value;
 pub(crate) use texts::{edit_json, in_secret_files, rewrite, shaped_in};
 

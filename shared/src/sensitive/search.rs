@@ -157,9 +157,8 @@ impl Search {
     fn known_in(&self, text: &str, seek: Seek) -> impl Iterator<Item = Range<usize>> {
         let found = self.automaton.iter().flat_map(move |automaton| automaton.find_overlapping_iter(text));
         let counts = move |found: &aho_corasick::Match| {
-            let stands_out = || found.len() >= MIN_JOINED_BYTES || is_a_word(text, found.range());
             is_distinctive(&self.forms[found.pattern()])
-                || (matches!(seek, Seek::All | Seek::Lines | Seek::Message) && stands_out())
+                || (matches!(seek, Seek::All | Seek::Lines | Seek::Message) && stands_out(text, found.range()))
         };
         found.filter(counts).map(|found| found.range())
     }
@@ -187,6 +186,15 @@ pub(crate) fn forms_of(secret: &str) -> Vec<String> {
 
 pub(crate) fn is_distinctive(secret: &str) -> bool {
     secret.len() >= 16 || (secret.len() >= 8 && !secret.chars().all(|c| c.is_ascii_alphabetic() || c == '-'))
+}
+
+/// What to seek for the secret at `range` of a value: itself, or the whole value where it would be passed over.
+pub(crate) fn findable(value: &str, range: Range<usize>) -> &str {
+    if stands_out(value, range.clone()) { &value[range] } else { value }
+}
+
+fn stands_out(text: &str, range: Range<usize>) -> bool {
+    range.len() >= MIN_JOINED_BYTES || is_a_word(text, range)
 }
 
 fn is_a_word(text: &str, range: Range<usize>) -> bool {

@@ -23,6 +23,7 @@ pub(crate) fn rewrite(field: &str, value: &mut Value, seek: Seek, edit: Rewrite)
         // Schemas and templates are full of words such as `password`.
         kinds::CLUSTER_CLASS => Seek::Source,
         _ if ["rule", "messageExpression", "pattern"].contains(&field) && seek == Seek::Source => Seek::Distinctive,
+        _ if field == "default" && seek == Seek::Source => Seek::All,
         _ if field == "labels" || field == "matchLabels" || field == "managedFields" => Seek::Distinctive,
         _ => seek,
     };

@@ -1,9 +1,9 @@
 //! A line of a patch's output with holes where a secret goes.
 
+use crate::secrets::groups::GENERATED_NAME;
+
 /// What stands for every secret in the two runs. They differ in length, and in every character.
 pub(super) const DECOYS: [&str; 2] = ["Qd3coyFirst7x", "zE8KWt2ndUnlikeItAll4"];
-/// Stands for the names that only the controller knows.
-pub(super) const GENERATED_NAME: &str = "gen3rated-name";
 
 /// The texts before, between and after the holes. They come from the runs with decoys, and so from no secret.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

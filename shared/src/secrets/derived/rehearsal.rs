@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use capi_check_schema::path::ITEM_NAME_FIELDS;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::pattern::{DECOYS, GENERATED_NAME, Pattern};
+use super::pattern::{DECOYS, Pattern};
 use super::stencil::Stencil;
 use crate::admit::variables::entries_of;
 use crate::base::json::Json;
 use crate::base::labels;
 use crate::base::needles::Needles;
-use crate::load::model::Topology;
 use crate::secrets::classes::Class;
+use crate::secrets::groups::{Data, GENERATED_NAME, groups};
 use crate::secrets::known::{Keeper, Known};
 use crate::secrets::script::{Operation, Place, Script, Templates, lines_in};
 use crate::sensitive::{Holds, Search, Seek, is_distinctive, rewrite};
@@ -23,8 +23,6 @@ const SCRIPTS: &str = "files.content bootCommands preKubeadmCommands postKubeadm
     additionalUserData strategicPatches configPatches";
 /// A Machine may record these under the name that another API version of k0s has.
 const RENAMED: [[&str; 2]; 2] = [["preStartCommands", "preK0sCommands"], ["postStartCommands", "postK0sCommands"]];
-
-type Data = Map<String, Value>;
 
 pub(super) fn stencil(known: &Known, templates: &Templates, keeper: &Keeper) -> Stencil {
     let (mut stencil, mut copies) = (Stencil::default(), BTreeSet::new());
@@ -94,7 +92,7 @@ fn rehearse<'s>(
         let differing = real.iter().filter(|(name, value)| first.get(*name) != Some(value));
         let differing = Needles::new(differing.map(|(name, _)| name.as_str()).collect());
         let names_secret = |it: &Operation| differing.occur_in(&it.text) || with_password.occur_in(&it.text);
-        let own = script.operations.iter().filter(|it| it.targets.has(target) && it.targets[target] != false);
+        let own = script.operations.iter().filter(|it| it.is_for(target));
         let (suspects, others): (Vec<_>, Vec<_>) = own.partition(|it| names_secret(it) || it.may_read_any());
 
         for operation in &suspects {
@@ -125,52 +123,6 @@ fn with_decoy(known: &Known, mut cluster: Value, decoy: &str) -> Value {
     let replace = |text: &str, seek| Search::default().substitute(text, seek, &|_| decoy.into());
     entries_of(&mut cluster, &mut |entry| rewrite("", entry, Seek::All, &replace));
     cluster
-}
-
-/// What the patches of each group see, with the field of a selector that chooses the group.
-fn groups(cluster: &Value) -> Vec<(&'static str, Data)> {
-    let topology = cluster.at("spec.topology");
-    let data = |owner: &Value, key: &str| {
-        let entries = topology.items_at("variables").iter().chain(owner.items_at("variables.overrides"));
-        let mut data: Data = entries.map(|entry| (entry.str_at("name").into(), entry["value"].clone())).collect();
-        data.insert("builtin".into(), builtins(cluster, owner, key));
-        data
-    };
-    let mut groups = vec![
-        ("infrastructureCluster", data(&Value::Null, "")),
-        ("controlPlane", data(&topology["controlPlane"], "controlPlane")),
-    ];
-    for (target, list, key) in [
-        ("machineDeploymentClass", "workers.machineDeployments", "machineDeployment"),
-        ("machinePoolClass", "workers.machinePools", "machinePool"),
-    ] {
-        // The Machines of a worker outlast its entry.
-        let workers = Some(topology.items_at(list)).filter(|it| !it.is_empty()).unwrap_or(&[Value::Null]);
-        groups.extend(workers.iter().map(|worker| (target, data(worker, key))));
-    }
-    groups
-}
-
-/// As near as the Cluster alone tells. Where they are wrong, a line that could be shown is withheld.
-fn builtins(cluster: &Value, owner: &Value, key: &str) -> Value {
-    let (metadata, network) = (&cluster["metadata"], cluster.at("spec.clusterNetwork"));
-    let (namespace, class) = Topology::class_key(cluster).unwrap_or_default();
-    let version = cluster.at("spec.topology.version");
-    let generated = json!({"name": GENERATED_NAME});
-    let mut builtins = json!({"cluster": {
-        "name": metadata["name"], "namespace": metadata["namespace"], "uid": GENERATED_NAME, "metadata": metadata,
-        "topology": {"version": version, "class": class, "classNamespace": namespace,
-            "classRef": {"name": class, "namespace": namespace}},
-        "network": {"serviceDomain": network["serviceDomain"], "ipFamily": GENERATED_NAME,
-            "pods": network.at("pods.cidrBlocks"), "services": network.at("services.cidrBlocks")},
-    }});
-    builtins[key] = json!({
-        "name": GENERATED_NAME, "version": version, "replicas": owner["replicas"], "metadata": owner["metadata"],
-        "topologyName": owner["name"], "class": owner["class"], "infrastructureRef": generated,
-        "machineTemplate": {"infrastructureRef": generated}, "bootstrap": {"configRef": generated},
-    });
-    builtins.drop_nulls();
-    builtins
 }
 
 impl Stencil {

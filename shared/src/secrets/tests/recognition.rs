@@ -174,6 +174,8 @@ fn a_variable_is_withheld_where_a_patch_puts_it_in_a_secrets_place() {
         ("use-mirror http://{{ .login }}", "me:SECRET@mirror"),
         ("use-mirror http://me:{{ .proxy.key }}@mirror", "SECRET"),
         ("mysql -p{{ .login }}", "SECRET"),
+        ("mysql {{ .login }}", "-pSECRET"),
+        ("curl {{ .login }} https://mirror", "-s -u me:SECRET"),
         ("curl -u {{ .login | quote }} https://mirror", "me:SECRET"),
         ("join --token {{ with .proxy }}{{ .key }}{{ end }}", "SECRET"),
         ("export API_KEY={{ with .login }}{{ . }}{{ end }}", "SECRET"),
@@ -227,5 +229,52 @@ fn one_variable_or_its_default_may_be_the_context_of_another() {
 
         let [old, new] = ["8080", "8443"].map(|port| with("listen", is_default, port));
         assert!(!text(&planned(&between(&old, &new))).contains("withheld"));
+    }
+}
+
+#[test]
+fn the_context_is_whatever_the_template_prints_for_each_group() {
+    let with_variables = |template: &str, login: Value| {
+        let objects = fleet(&[template], "8080").set("Cluster/", "spec.topology.variables.0.value", login);
+        objects.set("Cluster/", "spec.topology.variables.1.value", json!({"user": "mysql"}))
+    };
+    let mut cases = Vec::from_iter(
+        [
+            (
+                "{{ if .proxy.key }}{{ .proxy.key }}{{ else }}{{ .proxy.user }}{{ end }} -p{{ .login }}",
+                json!("hunter1"),
+            ),
+            (r#"{{ .proxy.key | default "mysql" }} -p{{ .login }}"#, json!("hunter1")),
+            ("{{ .proxy.user }}{{ range .login }} {{ . }}{{ end }}", json!(["-h8080", "-phunter1"])),
+            (
+                "export{{ range .login }} {{ .k }}={{ .v | default 1 }}{{ end }}",
+                json!([{"k": "DEBUG"}, {"k": "API_KEY", "v": "hunter1"}, {"k": "PORT", "v": "8080"}]),
+            ),
+        ]
+        .map(|(template, login)| with_variables(template, login)),
+    );
+    let overridden = with_variables("{{ .proxy.user }} -p{{ .login }}", json!("8080"));
+    let overrides = json!([{"name": "login", "value": "hunter1"}, {"name": "proxy", "value": {"user": "mysql"}}]);
+    cases.push((overridden.set("Cluster/", "spec.topology.variables.1.value.user", json!("listen"))).set(
+        "Cluster/",
+        "spec.topology.controlPlane.variables.overrides",
+        overrides,
+    ));
+    for objects in cases {
+        let saved = snapshot_of(&objects);
+        let has_port = json!(objects.0).to_string().contains("8080");
+        assert!(!saved.contains("hunter") && saved.contains("8080") == has_port, "{saved}");
+    }
+}
+
+#[test]
+fn a_default_is_withheld_when_a_cluster_supplies_its_context() {
+    let [old, new] = ["hunterAAA", "hunterBBB"].map(|secret| {
+        fleet(&["{{ .proxy.user }} -p{{ .login }}"], "")
+            .set("ClusterClass/", "spec.variables.0.schema.openAPIV3Schema.default", json!(secret))
+            .set("Cluster/", "spec.topology.variables", json!([{"name": "proxy", "value": {"user": "mysql"}}]))
+    });
+    for text in [text(&planned(&between(&old, &new))), snapshot_of(&old)] {
+        assert!(!text.contains("hunter"), "{text}");
     }
 }

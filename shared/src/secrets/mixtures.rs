@@ -1,0 +1,72 @@
+//! Variables that are secret only by what other variables put around them, as in `{{ .tool }} -p{{ .login }}`.
+
+use std::collections::BTreeSet;
+
+use capi_check_schema::withheld::is_withheld;
+use serde_json::Value;
+
+use super::groups::{Data, groups};
+use super::script::Operation;
+use crate::admit::variables::Definitions;
+use crate::base::json::Json;
+use crate::base::needles::Needles;
+use crate::base::release::Release;
+use crate::sensitive::{Holds, MIN_WORD_BYTES, findable, shaped_in, visit_all};
+
+/// The operations of a class that print several values together.
+pub(super) struct Mixtures {
+    operations: Vec<Operation>,
+    definitions: Definitions,
+}
+
+impl Mixtures {
+    pub fn of(class: &Value) -> Option<Self> {
+        let mut operations = Vec::new();
+        for definition in class.items_at("spec.patches").iter().flat_map(|patch| patch.items_at("definitions")) {
+            let read = |operation| Operation::read(operation, definition.at("selector.matchResources"));
+            operations
+                .extend(definition.items_at("jsonPatches").iter().filter_map(read).filter(Operation::mixes_values));
+        }
+        (!operations.is_empty())
+            .then(|| Self { operations, definitions: Definitions::of_class(class, Release::NEWEST) })
+    }
+
+    /// The parts of a Cluster's variables, and of the defaults that it takes, that are secrets in what these print.
+    pub fn secrets_of(&self, cluster: &Value) -> Vec<String> {
+        let mut cluster = cluster.clone();
+        self.definitions.fill_defaults(&mut cluster);
+        let of_group = |(target, data): (&str, Data)| {
+            let printed_by = |operation: &Operation| {
+                let secrets = shaped_in(&mut operation.output(&data).unwrap_or_default()).into_iter();
+                Vec::from_iter(secrets.filter(|secret| !is_withheld(secret) && !operation.text.contains(secret)))
+            };
+            let printed: BTreeSet<_> =
+                self.operations.iter().filter(|it| it.is_for(target)).flat_map(printed_by).collect();
+            if printed.is_empty() { Vec::new() } else { from_variables(printed, data) }
+        };
+        groups(&cluster).into_iter().flat_map(of_group).collect()
+    }
+}
+
+/// The secrets that are part of a variable's text, and the texts that the others are put together from.
+fn from_variables(secrets: BTreeSet<String>, mut data: Data) -> Vec<String> {
+    data.remove("builtin");
+    let mut texts = BTreeSet::new();
+    visit_all(&mut data.into(), Holds::Unsure, &mut |value, _| texts.extend(value.as_str().map(String::from)));
+    let (mut found, mut composed) = (Vec::new(), secrets.clone());
+    let needles = needles_of(&secrets);
+    for text in &texts {
+        for secret in needles.found_in(text).into_iter().chain(secrets.get(text).map(String::as_str)) {
+            found.extend(text.find(secret).map(|at| findable(text, at..at + secret.len()).to_owned()));
+            composed.remove(secret);
+        }
+    }
+    let needles = needles_of(&texts);
+    found.extend(composed.iter().flat_map(|secret| needles.found_in(secret)).map(String::from));
+    found
+}
+
+/// A shorter text may be inside another by chance.
+fn needles_of(texts: &BTreeSet<String>) -> Needles<'_> {
+    Needles::new(texts.iter().map(String::as_str).filter(|text| text.len() >= MIN_WORD_BYTES).collect())
+}
