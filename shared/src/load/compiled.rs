@@ -45,20 +45,20 @@ impl Compiled {
         release: Option<Release>,
         compile: impl FnOnce() -> T,
     ) -> Arc<T> {
-        let of_stored = self.of_stored.as_ref().filter(|_| !object.is_derived() && object.file_name().is_empty());
-        let Some(entries) = of_stored.or(self.of_check.as_ref()) else { return Arc::new(compile()) };
         let key = (Arc::as_ptr(object).addr(), TypeId::of::<T>(), release);
-        let known = entries.lock().get(&key).map(|it| it.value.clone());
-        if let Some(Ok(value)) = known.map(Arc::downcast) {
+        let of_stored = self.of_stored.as_ref().filter(|_| object.has_no_source());
+        let known = |entries: Option<&Arc<Mutex<Entries>>>| entries?.lock().get(&key)?.value.clone().downcast().ok();
+        if let Some(value) = known(self.of_check.as_ref()).or_else(|| known(of_stored)) {
             return value;
         }
         let value = Arc::new(compile());
-        let mut entries = entries.lock();
-        if of_stored.is_some() {
-            // Requests choose the release, so only the last one is kept.
-            entries.retain(|old, entry| entry.object.strong_count() > 0 && (old.0, old.1) != (key.0, key.1));
+        if let Some(entries) = of_stored {
+            // Requests choose the release, so only the last one outlasts its check.
+            entries.lock().retain(|old, entry| entry.object.strong_count() > 0 && (old.0, old.1) != (key.0, key.1));
         }
-        entries.insert(key, Entry { object: Arc::downgrade(object), value: value.clone() });
+        for entries in self.of_check.iter().chain(of_stored) {
+            entries.lock().insert(key, Entry { object: Arc::downgrade(object), value: value.clone() });
+        }
         value
     }
 }

@@ -171,6 +171,11 @@ impl Object {
         matches!(self.origin, Origin::Derived(_))
     }
 
+    /// Whether it is neither in a file nor made from an object that is, as those of an API server are not.
+    pub(crate) fn has_no_source(&self) -> bool {
+        matches!(self.origin, Origin::Nowhere) && self.file_name().is_empty()
+    }
+
     pub(crate) fn group_kind(&self) -> Kind<'_> {
         Kind::new(self.names.group(), self.kind())
     }
