@@ -8,13 +8,13 @@ use capi_check_schema::path::{FieldPath, Lookup};
 use super::causes::Authorship;
 use super::failure::Failure;
 use super::reconcile::Reconcile;
-use super::role::Group;
+use super::role::{Group, Part};
 use super::{Purpose, Reconciled, missing_inputs, ownership};
 use crate::admit::apply::last_applied;
 use crate::base::json::Json;
 use crate::load::field_error::FieldError;
 use crate::load::manifest::Object;
-use crate::load::model::{KubernetesVersion, TemplateRef};
+use crate::load::model::{KubernetesVersion, Reference, TemplateRef};
 use crate::load::owners::DesiredOwners;
 use crate::report::codes::rollout::INPUT_MISSING;
 use crate::report::codes::topology::*;
@@ -50,7 +50,11 @@ impl Stop {
 pub(super) fn before_generating(reconcile: &Reconcile, faults: Vec<FieldError>) -> Vec<Stop> {
     let misfits = misfits(reconcile, faults.into_iter().filter(FieldError::is_error).collect()).into_iter();
     let absent = reconcile.new.blueprint.missing.iter().filter_map(|template| absent_template(reconcile, template));
-    misfits.chain(absent).chain(ownership::faults(reconcile).into_iter().map(Stop::at)).collect()
+    misfits
+        .chain(absent)
+        .chain(absent_generated(reconcile))
+        .chain(ownership::faults(reconcile).into_iter().map(Stop::at))
+        .collect()
 }
 
 /// The controller writes nothing, unless it is only we who cannot go on.
@@ -113,6 +117,28 @@ fn absent_template(reconcile: &Reconcile, template: &TemplateRef) -> Option<Stop
         source: reconcile.controller.locator.find(&reconcile.new.blueprint.object, &template.path.field("name")),
         ..Finding::new(&TEMPLATE_NOT_FOUND, message).with_help("add it, or correct the name")
     }))
+}
+
+/// The controller reads the templates that it has made, and makes none of them again.
+fn absent_generated(reconcile: &Reconcile) -> Vec<Stop> {
+    let (states, cluster) = (reconcile.states, &reconcile.new.cluster.object);
+    let is_absent = |it: &&Reference| {
+        let (kind, namespace) = (it.kind(), cluster.namespace());
+        let is_unseen =
+            [states.before, states.after].iter().all(|state| state.get(kind, namespace, &it.name).is_none());
+        is_unseen && !states.is_from_manifests() && states.was_listed(kind, namespace)
+    };
+    let stop = |reference: &Reference| {
+        let (kind, name) = (reference.kind().name, &reference.name);
+        let message = format!("the generated {kind} {name} does not exist, so the Cluster stops reconciling");
+        let issue = FieldError::new(&TEMPLATE_NOT_FOUND, FieldPath::of("spec.topology"), message);
+        Stop::at(Finding { severity: Severity::Error, ..issue.help("restore it from a backup").on(cluster) })
+    };
+    let workers = reconcile.current.workers().map(|(_, existing)| existing);
+    let owners = reconcile.current.get(Group::ControlPlane).into_iter().chain(workers);
+    let staying = owners.filter(|it| it.object(states, Part::Owner).is_some_and(|owner| !owner.is_terminating()));
+    let references = staying.flat_map(|it| [Part::Bootstrap, Part::Infrastructure].map(|part| it.reference(part)));
+    references.flatten().filter(is_absent).map(stop).collect()
 }
 
 pub(super) fn of_failure(reconcile: &Reconcile, group: Group, failure: Failure) -> Stop {

@@ -46,7 +46,8 @@ super::codes! {
         title: "A template of the class is not in the input",
         explanation: "Nothing can be generated without it. If it does not exist in the cluster either, every Cluster \
             of the class stops reconciling. It is an error for render, when the change itself deletes it, and when the \
-            cluster or a snapshot shows that it does not exist.",
+            cluster or a snapshot shows that it does not exist. A Cluster also stops when a template that was generated \
+            for it does not exist.",
     }
     PATCH_PATH_UNKNOWN = "patch-path-unknown", Warning {
         title: "A patch names a field that the template's API version lacks",

@@ -153,6 +153,24 @@ fn a_template_of_a_kind_that_was_listed_is_known_to_be_absent_even_if_no_worker_
 }
 
 #[test]
+fn a_generated_template_that_is_known_to_be_absent_stops_every_group() {
+    let mut state = fleet().running();
+    let is_generated = |it: &serde_json::Value| {
+        it["kind"] == "KubeadmConfigTemplate"
+            && it["metadata"]["labels"].get(crate::base::labels::TOPOLOGY_OWNED).is_some()
+    };
+    state.0.remove(state.0.iter().position(is_generated).unwrap());
+    let spec = json!({"formatVersion": 1, "served": ["Cluster.cluster.x-k8s.io"],
+        "listed": ["KubeadmConfigTemplate.bootstrap.cluster.x-k8s.io"]});
+    let header =
+        json!({"apiVersion": "capi-check/v1", "kind": "Snapshot", "metadata": {"name": "state"}, "spec": spec});
+    let upgrade = fleet().only(CLUSTER).set(CLUSTER, "spec.topology.version", json!("v1.33.9"));
+    assert!(moves(&against(&state, &upgrade)).contains("controlPlane replace"));
+    let report = against(&state.and(&Objects(vec![header])), &upgrade);
+    assert_eq!((&*moves(&report), &*report.findings[0].code, report.passed()), ("", "template-not-found", false));
+}
+
+#[test]
 fn a_cluster_that_could_not_be_planned_passes_no_gate_with_its_finding_ignored() {
     let broken = |text: &str| fleet().with_worker_command("swap", &format!("{{{{ fail \"{text}\" }}}}"));
     let even = fleet().set(CLUSTER, "spec.topology.controlPlane.replicas", json!(4));
