@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use capi_check::Object;
-use capi_check::gitops::{ApplierKind, Reference};
+use capi_check::gitops::{self, ApplierKind, Reference, application_sources};
 use regex::regex;
 use serde::Deserialize;
 use serde_json::Value;
@@ -70,14 +70,6 @@ fn locate(path: &str, roots: &[impl AsRef<Path>]) -> Option<PathBuf> {
     let within =
         |root: &Path| Some(real_path(&root.join(path.trim_start_matches('/')))).filter(|it| it.starts_with(root));
     roots.iter().map(AsRef::as_ref).filter_map(within).find(|place| place.exists())
-}
-
-/// An Application's `source` counts only if it has no `sources`.
-pub(super) fn application_sources(spec: &Value) -> &[Value] {
-    match spec["sources"].as_array() {
-        Some(sources) if !sources.is_empty() => sources,
-        _ => std::slice::from_ref(&spec["source"]),
-    }
 }
 
 /// The folders and the values files that a spec names, as far as one of `roots` has them.
@@ -178,6 +170,11 @@ impl Applier<'_> {
         let namespace = reference.namespace.as_deref().unwrap_or(self.object.namespace());
         let is_there = |object: &Object| namespace.is_empty() || ["", namespace].contains(&object.namespace());
         side.named(&reference.kind, &reference.name).find(|(_, object)| is_there(object))
+    }
+
+    /// What `spec` leads to, which is its own or a part of it.
+    pub fn reads<'s>(&self, spec: &Value, side: &'s Side) -> Vec<&'s Object> {
+        gitops::read_by(spec, |reference| Some(self.find(reference, side)?.1))
     }
 
     /// How many names its folder's path has, if that holds `place`.

@@ -1,8 +1,12 @@
 //! The objects by which Flux and Argo CD are told to render something.
 
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use regex::regex;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::base::json::Json;
 use crate::load::manifest::Object;
 
 /// Fields that say when and how patiently to apply, and not what.
@@ -28,7 +32,7 @@ pub enum ApplierKind {
     HelmRelease,
     /// Argo CD's.
     Application,
-    /// It stamps out others from a template.
+    /// It stamps out others from a template, or supplies the inputs for that.
     Generator,
 }
 
@@ -50,7 +54,8 @@ impl ApplierKind {
             ("kustomize.toolkit.fluxcd.io", "Kustomization") => Self::Kustomization,
             ("helm.toolkit.fluxcd.io", "HelmRelease") => Self::HelmRelease,
             ("argoproj.io", "Application") => Self::Application,
-            ("argoproj.io", "ApplicationSet") | ("fluxcd.controlplane.io", "ResourceSet") => Self::Generator,
+            ("argoproj.io", "ApplicationSet") => Self::Generator,
+            ("fluxcd.controlplane.io", "ResourceSet" | "ResourceSetInputProvider") => Self::Generator,
             _ => return None,
         })
     }
@@ -58,14 +63,20 @@ impl ApplierKind {
 
 impl Reference {
     /// Those at any depth of a spec.
-    pub fn all_in(spec: &Value) -> Vec<Self> {
+    pub(crate) fn all_in(spec: &Value) -> Vec<Self> {
         match spec {
             Value::Array(items) => items.iter().flat_map(Self::all_in).collect(),
             Value::Object(fields) => {
-                Self::deserialize(spec).into_iter().chain(fields.values().flat_map(Self::all_in)).collect()
+                let own = Self::deserialize(spec).ok().or_else(|| Self::of_include(spec));
+                own.into_iter().chain(fields.values().flat_map(Self::all_in)).collect()
             }
             _ => Vec::new(),
         }
+    }
+
+    /// A GitRepository names those that it includes without their kind.
+    fn of_include(entry: &Value) -> Option<Self> {
+        Some(Self { kind: "GitRepository".into(), name: entry.at("repository.name").as_str()?.into(), namespace: None })
     }
 }
 
@@ -81,4 +92,68 @@ pub fn without_pacing(mut spec: Value) -> Value {
 pub fn content(object: &Object) -> Value {
     let mut value = object.parse();
     serde_json::json!([without_pacing(value["spec"].take()), value["data"], value["stringData"]])
+}
+
+/// The objects that a spec names, and those that they name: a HelmChart names its repository.
+pub fn read_by<'a>(spec: &Value, find: impl Fn(&Reference) -> Option<&'a Object>) -> Vec<&'a Object> {
+    let mut references = VecDeque::from(Reference::all_in(spec));
+    let (mut read, mut seen) = (Vec::new(), HashSet::new());
+    while let Some(reference) = references.pop_front() {
+        capi_check_go::budget::step();
+        let Some(object) = find(&reference).filter(|it| seen.insert((it.kind(), it.namespace(), it.name()))) else {
+            continue;
+        };
+        let home = || Some(object.namespace().to_owned()).filter(|namespace| !namespace.is_empty());
+        for Reference { kind, name, namespace } in Reference::all_in(&without_pacing(object.spec())) {
+            references.push_back(Reference { kind, name, namespace: namespace.or_else(home) });
+        }
+        read.push(object);
+    }
+    read
+}
+
+/// The sources of an Argo CD Application.
+pub fn application_sources(spec: &Value) -> &[Value] {
+    match spec["sources"].as_array() {
+        Some(sources) if !sources.is_empty() => sources,
+        _ => std::slice::from_ref(&spec["source"]),
+    }
+}
+
+/// The versions, tags, branches and commits that an applier and the objects that it reads ask for, in words. A digest
+/// knows only a blind spot's message, and an approval is for one version, so the message has them.
+pub fn revisions(spec: &Value, read: &[&Object]) -> Option<String> {
+    let specs: Vec<_> = read.iter().map(|object| object.spec()).collect();
+    let sources = [spec, spec.at("template.spec")].into_iter().flat_map(application_sources);
+    let asked = sources.map(|source| &source["targetRevision"]).chain([spec.at("chart.spec.version")]);
+    let pins = specs
+        .iter()
+        .flat_map(|it| it["ref"].as_object().into_iter().flat_map(|pin| pin.values()).chain([&it["version"]]));
+    let all: Vec<_> = asked.chain(pins).filter_map(Value::as_str).collect();
+    (!all.is_empty()).then(|| all.join(" and "))
+}
+
+/// Each `NAME` of a `${NAME}` that Flux would fill in. `$${NAME}` is its escape.
+pub fn variables_in(text: &str) -> impl Iterator<Item = &str> {
+    let found = regex!(r"(\$?)\$\{#?([[:word:]]+)").captures_iter(text).map(|found| found.extract().1);
+    found.filter(|[escape, _]| escape.is_empty()).map(|[_, name]| name)
+}
+
+/// The ConfigMaps and Secrets that supply one of `names` and have variables themselves, and those that supply these.
+pub fn relays<'a>(mut names: Vec<&'a str>, objects: impl Iterator<Item = &'a Object>) -> Vec<&'a Object> {
+    let holders = objects.filter(|it| ["ConfigMap", "Secret"].contains(&it.kind()));
+    let mut unused: Vec<_> = holders.filter(|it| variables_in(it.written()).next().is_some()).map(Some).collect();
+    let mut suppliers = HashMap::<_, Vec<_>>::new();
+    for (at, content) in unused.iter().flatten().map(|holder| holder.parse()).enumerate() {
+        let entries = [&content["data"], &content["stringData"]].into_iter().filter_map(Value::as_object).flatten();
+        entries.for_each(|(name, _)| suppliers.entry(name.clone()).or_default().push(at));
+    }
+    let mut relays = Vec::new();
+    while let Some(name) = names.pop() {
+        for holder in suppliers.remove(name).into_iter().flatten().filter_map(|at| unused[at].take()) {
+            names.extend(variables_in(holder.written()));
+            relays.push(holder);
+        }
+    }
+    relays
 }

@@ -1,17 +1,17 @@
 //! Changes to what a Flux Kustomization, a HelmRelease or an Argo CD Application renders.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use capi_check::Object;
-use capi_check::gitops::{self, ApplierKind, Reference, without_pacing};
+use capi_check::gitops::{self, ApplierKind, application_sources, without_pacing};
 use capi_check::report::NotRendered;
 use serde_json::Value;
 
 use super::{add_ons, bears_on_clusters, edits_a_class, texts};
 use crate::files::folder::{CHART, is_kustomization, is_manifest};
 use crate::files::real_path;
-use crate::sources::appliers::{self, Applier, application_sources};
+use crate::sources::appliers::{self, Applier};
 use crate::sources::part::Part;
 use crate::sources::side::Side;
 use crate::sources::tree::Authored;
@@ -24,6 +24,7 @@ pub(super) struct Unseen<'a> {
     spec: Value,
     /// The content of the objects that it names, such as its values and its chart's repository.
     pub named: Vec<Value>,
+    revisions: Option<String>,
     /// The files that it renders and no source read.
     files: Vec<Authored>,
     /// Whether files of this repository show that it makes objects of Cluster API. `None` for a source elsewhere.
@@ -37,7 +38,8 @@ pub(super) fn changes(new: &Side, base: Option<&Side>, explained: &mut HashSet<P
     let is_vouched_for = |it: &Unseen| new.recipe.exclusions.has_object(it.applier.object);
     let Some(then) = then else {
         let named = now.iter().filter(|it| !is_vouched_for(it) && it.seems_to_make_clusters());
-        return named.map(|it| it.gap("renders manifests that were not read")).collect();
+        let at = |it: &Unseen| it.revisions.as_ref().map(|revisions| format!("at {revisions} ")).unwrap_or_default();
+        return named.map(|it| it.gap(&format!("{}renders manifests that were not read", at(it)))).collect();
     };
     let mut gaps = Vec::new();
     let hiding = || now.iter().filter(|it| !is_vouched_for(it) && it.hides_a_topology());
@@ -54,9 +56,8 @@ pub(super) fn changes(new: &Side, base: Option<&Side>, explained: &mut HashSet<P
         gaps.push(match twins.iter().find(|twin| !then.iter().any(|it| it.renders_as(twin))).or(twins.first()) {
             None if old.applier.unseen.is_some() => continue,
             None => old.gap("is removed, and what it applied was not rendered"),
-            // The message is what a digest knows of it, and an approval is for one version.
-            Some(twin) if twin.revisions() != old.revisions() && !twin.revisions().is_empty() => {
-                twin.gap(&format!("changes to {}, and was not rendered", twin.revisions().join(" and ")))
+            Some(twin @ Unseen { revisions: Some(revisions), .. }) if twin.revisions != old.revisions => {
+                twin.gap(&format!("changes to {revisions}, and was not rendered"))
             }
             Some(twin) if twin.spec != old.spec => twin.gap("changes, and was not rendered"),
             Some(twin) if twin.named != old.named => twin.gap("reads an object that changes, and was not rendered"),
@@ -110,20 +111,6 @@ fn unseen<'a>(side: &'a Side) -> Vec<Unseen<'a>> {
     all
 }
 
-/// The content of the objects that a spec names, and of those that they name: a HelmChart names its repository.
-fn named(applier: &Applier, spec: &Value, side: &Side) -> Vec<Value> {
-    let mut references = VecDeque::from(Reference::all_in(spec));
-    let (mut contents, mut seen) = (Vec::new(), HashSet::new());
-    while let Some(reference) = references.pop_front() {
-        let Some((_, object)) = applier.find(&reference, side) else { continue };
-        if seen.insert(identity(object)) {
-            references.extend(Reference::all_in(&without_pacing(object.parse()["spec"].take())));
-            contents.push(gitops::content(object));
-        }
-    }
-    contents
-}
-
 fn has_extension(file: &Authored, extension: &str) -> bool {
     file.place.extension().is_some_and(|it| it == extension)
 }
@@ -154,28 +141,25 @@ impl<'a> Unseen<'a> {
         if is_substituted && let Some(fields) = spec.as_object_mut() {
             fields.remove("postBuild");
         }
-        Self { named: named(&applier, &spec, side), applier, spec, files, bears_on_clusters: bears }
+        Self::new(applier, spec, files, bears, side)
     }
 
     /// `spec` is what its output does not show.
     fn of_followed(applier: Applier<'a>, spec: Value, has_clusters: bool, side: &Side) -> Self {
-        let bears_on_clusters = Some(has_clusters);
-        Self { named: named(&applier, &spec, side), applier, spec, files: Vec::new(), bears_on_clusters }
+        Self::new(applier, spec, Vec::new(), Some(has_clusters), side)
+    }
+
+    fn new(applier: Applier<'a>, spec: Value, files: Vec<Authored>, bears: Option<bool>, side: &Side) -> Self {
+        let read = applier.reads(&spec, side);
+        let revisions = gitops::revisions(&applier.spec, &read);
+        let named = read.into_iter().map(gitops::content).collect();
+        Self { applier, spec, named, revisions, files, bears_on_clusters: bears }
     }
 
     fn renders_as(&self, other: &Unseen) -> bool {
         self.applier.title() == other.applier.title()
             && (&self.spec, &self.named) == (&other.spec, &other.named)
             && texts(&self.files) == texts(&other.files)
-    }
-
-    /// The versions, tags, branches and commits that it and its sources ask for.
-    fn revisions(&self) -> Vec<&str> {
-        let spec = &self.applier.spec;
-        let sources = [spec, &spec["template"]["spec"]].into_iter().flat_map(application_sources);
-        let pins = self.named.iter().filter_map(|content| content[0]["ref"].as_object()).flat_map(|pin| pin.values());
-        let asked = sources.map(|source| &source["targetRevision"]).chain([&spec["chart"]["spec"]["version"]]);
-        asked.chain(pins).filter_map(Value::as_str).collect()
     }
 
     fn hides_a_topology(&self) -> bool {

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use capi_check::Object;
-use capi_check::gitops::ApplierKind;
+use capi_check::gitops::{relays, variables_in};
 use capi_check::report::NotRendered;
 use regex::regex;
 use serde_json::Value;
@@ -19,7 +19,7 @@ use super::part::{Maker, Part};
 use super::render::Rendered;
 use super::side::Side;
 use super::tree::{Authored, Tree};
-use super::{inputs_of, kustomize};
+use super::{appliers, identity, inputs_of, kustomize};
 use crate::files::folder::CHART;
 use crate::files::real_path;
 
@@ -169,18 +169,30 @@ fn changed_values(new: &Side, base: &Side, explained: &HashSet<PathBuf>) -> Vec<
     gaps
 }
 
-/// The variables that are still in a manifest of Cluster API, Flux or Argo CD, each with the first part that has it.
+/// The variables that are still in a manifest of Cluster API, Flux or Argo CD, or in one that those read, each with the
+/// first part that has it.
 fn variables_left<'a>(new: &'a Side) -> BTreeMap<&'a str, &'a Part> {
+    let mut read = HashSet::new();
+    for applier in appliers::all_of(new).iter().filter(|it| !new.recipe.exclusions.has_object(it.object)) {
+        read.extend(applier.reads(&applier.spec, new).into_iter().chain([applier.object]).map(identity));
+    }
+    let left = variables_of(new, &read);
+    if left.is_empty() {
+        return left;
+    }
+    let objects = new.parts().flat_map(Part::objects).map(|(_, object)| object);
+    read.extend(relays(left.into_keys().collect(), objects).into_iter().map(identity));
+    variables_of(new, &read)
+}
+
+/// Those of the parts that bear on Clusters, or have an object that is `read`.
+fn variables_of<'a>(side: &'a Side, read: &HashSet<[String; 4]>) -> BTreeMap<&'a str, &'a Part> {
     let mut left: BTreeMap<&str, &Part> = BTreeMap::new();
-    for part in new.parts() {
-        let may_render =
-            |object: &Object| ApplierKind::of(object).is_some() && !new.recipe.exclusions.has_object(object);
-        let matters = |text: &str| bears_on_clusters(text) || part.objects().any(|(_, object)| may_render(object));
-        let Some(text) = part.text.as_ref().filter(|text| matters(text)) else { continue };
-        for (_, [escape, name]) in regex!(r"(\$?)\$\{([[:word:]]+)").captures_iter(text).map(|found| found.extract()) {
-            if escape.is_empty() && !part.substitutions.uses.iter().any(|used| used.name == name) {
-                left.entry(name).or_insert(part);
-            }
+    for part in side.parts() {
+        let is_read = || part.objects().any(|(_, object)| read.contains(&identity(object)));
+        let Some(text) = part.text.as_ref().filter(|text| bears_on_clusters(text) || is_read()) else { continue };
+        for name in variables_in(text).filter(|name| part.substitutions.uses.iter().all(|used| used.name != *name)) {
+            left.entry(name).or_insert(part);
         }
     }
     left

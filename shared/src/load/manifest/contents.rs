@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use sha2::{Digest, Sha256};
 
 use super::file::{Document, File, Form};
 use super::header::Header;
 use super::numbers::{self, Respelt};
 use super::tokens::{Headroom, offset_in, tokens};
-use super::{Manifests, Object, plain, raw, repeats};
+use super::{Manifests, Object, Objectless, plain, raw, repeats};
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
 use crate::report::{Code, Finding, Source};
 
@@ -21,6 +22,7 @@ pub(super) struct Contents {
     pub manifests: Manifests,
     /// Where values start that are nothing like an object.
     fragments: Vec<usize>,
+    has_list: bool,
 }
 
 /// The list that a value is an item of.
@@ -36,12 +38,13 @@ impl Contents {
         self.manifests.append(other.manifests);
         self.fragments.extend(other.fragments);
         self.fragments.truncate(MAX_FRAGMENTS);
+        self.has_list |= other.has_list;
         self
     }
 
     /// Whatever a List holds is meant for an object, even if none of it is one.
     pub fn in_a_list(self, file: &File) -> Self {
-        let Some(&offset) = self.fragments.first() else { return self };
+        let Some(&offset) = self.fragments.first() else { return Self { has_list: true, ..self } };
         let fault = fault(&UNREADABLE_DOCUMENT, "this item of a List has no apiVersion and kind", file.place(offset));
         Self::from(self.manifests).join(fault.into())
     }
@@ -54,6 +57,8 @@ impl Contents {
             for offset in self.fragments {
                 self.manifests.append(fault(&UNREADABLE_DOCUMENT, message, file.place(offset)));
             }
+        } else if self.manifests.faults.is_empty() && !(self.has_list && self.fragments.is_empty()) {
+            self.manifests.objectless.extend(objectless(file));
         }
         self.manifests
     }
@@ -61,8 +66,22 @@ impl Contents {
 
 impl From<Manifests> for Contents {
     fn from(manifests: Manifests) -> Self {
-        Self { manifests, fragments: Vec::new() }
+        Self { manifests, ..Self::default() }
     }
+}
+
+/// `None` for a file of comments.
+fn objectless(file: &File) -> Option<Objectless> {
+    let lines = || file.text.lines().map(str::trim_end).filter(|line| !line.is_empty());
+    let name = file.name.clone();
+    if lines().next().is_none() {
+        return Some(Objectless { name, digest: None });
+    }
+    if lines().all(|line| line == "---" || line.trim_start().starts_with('#')) {
+        return None;
+    }
+    let digest = lines().fold(Sha256::new(), |digest, line| digest.chain_update(line).chain_update("\n"));
+    Some(Objectless { name, digest: Some(digest.finalize().into()) })
 }
 
 pub(super) fn of_whole(document: Document) -> Contents {
@@ -107,6 +126,8 @@ fn value(document: &Arc<Document>, json: &str, header: Header, within: Within) -
         (Some("v1"), Some("Status"), _) => {
             fault_at(document, json, "this is the API server's answer to a failed request")
         }
+        // A chart's values may have such a field.
+        (None, _, Some(_)) if header.keys.iter().all(|(key, _)| key != "items") => fragment(document, json),
         (api_version, _, Some(kind)) => {
             let item_type = api_version.filter(|_| !kind.is_empty()).map(|api_version| (api_version, kind));
             list(document, json, &header, Within { item_type, ..within }).in_a_list(&document.file)
@@ -199,7 +220,7 @@ fn authored_tokens<'a>(json: &'a str, header: &Header) -> impl Iterator<Item = &
 }
 
 fn fragment(document: &Document, json: &str) -> Contents {
-    Contents { manifests: Manifests::default(), fragments: vec![document.span_of(json).start] }
+    Contents { fragments: vec![document.span_of(json).start], ..Contents::default() }
 }
 
 fn fault_at(document: &Document, token: &str, message: &str) -> Contents {

@@ -54,7 +54,7 @@ pub struct Manifests {
     objectless: Vec<Objectless>,
 }
 
-/// A file that gave neither an object nor a fault, and is not all comments.
+/// A file that gave neither an object nor a fault, and is not all comments or empty Lists.
 #[derive(Clone, Debug)]
 pub(crate) struct Objectless {
     pub name: String,

@@ -4,14 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use regex::regex;
-use sha2::{Digest, Sha256};
 
 use super::contents::{self, Contents, fault};
 use super::file::{Document, File, Form};
 use super::header::Header;
 use super::tokens::offset_in;
-use super::{MAX_FILE_BYTES, Manifests, Objectless, long_list, yaml};
+use super::{MAX_FILE_BYTES, Manifests, long_list, yaml};
 use crate::report::Source;
 use crate::report::codes::input::{LIMIT_EXCEEDED, UNREADABLE_DOCUMENT};
 
@@ -46,26 +44,7 @@ pub(super) fn file(name: &str, bytes: Vec<u8>) -> Manifests {
     if KUBECTL_ERRORS.iter().any(|start| file.text.starts_with(start)) {
         return fault(&UNREADABLE_DOCUMENT, "this is an error message of kubectl", start());
     }
-    let mut read = documents(&file);
-    if read.objects.is_empty() && read.faults.is_empty() {
-        read.objectless.extend(objectless(&file));
-    }
-    read
-}
-
-/// `None` for a file of comments, and for an empty List.
-fn objectless(file: &File) -> Option<Objectless> {
-    let list = regex!(r#"(?m)(^kind|"kind"): *"?\w*List\b"#);
-    let lines = || file.text.lines().map(str::trim_end).filter(|line| !line.is_empty());
-    let name = file.name.clone();
-    if lines().next().is_none() {
-        return Some(Objectless { name, digest: None });
-    }
-    if lines().all(|line| line == "---" || line.trim_start().starts_with('#')) || list.is_match(&file.text) {
-        return None;
-    }
-    let digest = lines().fold(Sha256::new(), |digest, line| digest.chain_update(line).chain_update("\n"));
-    Some(Objectless { name, digest: Some(digest.finalize().into()) })
+    documents(&file)
 }
 
 fn documents(file: &Arc<File>) -> Manifests {

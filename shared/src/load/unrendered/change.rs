@@ -11,7 +11,7 @@ use crate::report::NotRendered;
 pub(super) const HELP: &str =
     "send what it renders to instead, or set rendered if the files have that, or if it makes nothing for Cluster API";
 
-/// A kind and a name. Either side may leave the namespace to its applier.
+/// A kind and a name. A reference may lead to any namesake, since a manifest may leave its namespace to its applier.
 pub(super) type Key<'a> = (&'a str, &'a str);
 
 pub(super) struct Change<'a> {
@@ -57,6 +57,14 @@ impl<'a> Change<'a> {
         let objects: &BTreeMap<Key, Namesakes<'a>> = &self.objects;
         let object = objects.get(&(&*reference.kind, &*reference.name))?.all().next()?;
         Some((object.kind(), object.name()))
+    }
+
+    /// The object that a reference in `home` leads to after the change, or else one of its namesakes.
+    pub fn latest(&self, reference: &Reference, home: &str) -> Option<&'a Object> {
+        let namesakes = &self.objects[&self.key_of(reference)?];
+        let namespace = reference.namespace.as_deref().unwrap_or(home);
+        let is_there = |object: &&Object| namespace.is_empty() || ["", namespace].contains(&object.namespace());
+        namesakes.all().find(is_there).or_else(|| namesakes.all().next())
     }
 }
 

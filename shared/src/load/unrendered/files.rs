@@ -42,6 +42,8 @@ pub(super) fn kustomizations(inputs: &Inputs, prunes: bool) -> Vec<NotRendered> 
     let (new, old) = (parsed(&inputs.files), inputs.past().map(parsed).unwrap_or_default());
     let edited = new.iter().zip(&old).filter(|((_, now), (_, then))| now != then).map(|(now, _)| now);
     let removed = old.iter().skip(new.len()).filter(|_| prunes);
+    // A build drops the files that it does not list.
+    let added = new.iter().skip(old.len()).filter(|_| prunes && inputs.past().is_some());
     let transforming = new.iter().chain(&old).filter(|(_, content)| !only_lists(content));
     let gap = |(kustomization, _): &(&Object, Value)| NotRendered {
         file: kustomization.file_name().into(),
@@ -49,7 +51,7 @@ pub(super) fn kustomizations(inputs: &Inputs, prunes: bool) -> Vec<NotRendered> 
         message: format!("{} was not built, and its files were read as they are", kustomization.file_name()),
         help: HELP.into(),
     };
-    edited.chain(removed).chain(transforming).map(gap).collect()
+    edited.chain(removed).chain(added).chain(transforming).map(gap).collect()
 }
 
 fn parsed(side: &Manifests) -> Vec<(&Object, Value)> {

@@ -9,6 +9,7 @@ mod variables;
 
 use std::collections::HashSet;
 
+use self::appliers::Reach;
 use self::change::Change;
 use crate::load::request::Inputs;
 use crate::report::NotRendered;
@@ -19,10 +20,11 @@ pub(crate) fn find(inputs: &Inputs, prunes: bool) -> Vec<NotRendered> {
         return Vec::new();
     }
     let change = Change::new(inputs, prunes);
+    let reach = Reach::of(&change);
     let mut gaps = files::without_objects(inputs);
     gaps.extend(files::kustomizations(inputs, prunes));
-    gaps.extend(appliers::changed(&change));
-    gaps.extend(variables::changed(&change));
+    gaps.extend(appliers::changed(&change, &reach));
+    gaps.extend(variables::changed(&change, &reach));
     let mut seen = HashSet::new();
     gaps.retain(|gap| seen.insert((gap.file.clone(), gap.message.clone())));
     gaps

@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use regex::regex;
 use serde_json::Value;
 
-use super::change::{Change, gap};
-use crate::load::gitops::ApplierKind;
+use super::appliers::Reach;
+use super::change::{Change, Namesakes, gap};
+use crate::load::gitops::{relays, variables_in};
 use crate::load::manifest::Object;
-use crate::load::request::Inputs;
 use crate::report::NotRendered;
 
-pub(super) fn changed(change: &Change) -> Vec<NotRendered> {
-    let left = names_left(change.inputs);
+pub(super) fn changed<'a>(change: &Change<'a>, reach: &Reach<'a>) -> Vec<NotRendered> {
+    let left = names_left(change, reach);
     if left.is_empty() {
         return Vec::new();
     }
@@ -23,13 +22,18 @@ pub(super) fn changed(change: &Change) -> Vec<NotRendered> {
     changed.map(|holder| gap(holder, "changes a variable that was not substituted")).collect()
 }
 
-/// The variables in the manifests of Cluster API, and in what may render such.
-fn names_left(inputs: &Inputs) -> HashSet<&str> {
-    let Some(past) = inputs.past() else { return HashSet::new() };
-    let manifests = inputs.files.objects().iter().chain(past.objects());
-    let users = manifests.filter(|object| object.group_kind().is_cluster_api() || ApplierKind::of(object).is_some());
-    let variable = regex!(r"\$\{([[:word:]]+)");
-    users.flat_map(|object| variable.captures_iter(object.written())).map(|found| found.extract::<1>().1[0]).collect()
+/// The variables in the manifests of Cluster API, in what may render such, and in what that reads.
+fn names_left<'a>(change: &Change<'a>, reach: &Reach<'a>) -> HashSet<&'a str> {
+    let Some(past) = change.inputs.past() else { return HashSet::new() };
+    let manifests = change.inputs.files.objects().iter().chain(past.objects()).map(|object| &**object);
+    let users = manifests.filter(|object| object.group_kind().is_cluster_api());
+    let users = users.chain(reach.keys().flat_map(|key| change.objects[key].all()));
+    let mut names: HashSet<_> = users.flat_map(|object| variables_in(object.written())).collect();
+    if !names.is_empty() {
+        let relays = relays(names.iter().copied().collect(), change.objects.values().flat_map(Namesakes::all));
+        names.extend(relays.into_iter().flat_map(|holder| variables_in(holder.written())));
+    }
+    names
 }
 
 fn values_of(holder: &Object, names: &HashSet<&str>) -> BTreeMap<String, String> {

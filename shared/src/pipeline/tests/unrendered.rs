@@ -77,6 +77,38 @@ fn what_an_applier_reads_is_followed_through_charts_deletions_and_the_state() {
 }
 
 #[test]
+fn what_is_named_without_its_kind_is_followed_too() {
+    let release = RELEASE.replace("interval: 5m", "chart: {spec: {sourceRef: {kind: GitRepository, name: outer}}}");
+    let repository = |name: &str, spec: &str| {
+        format!(
+            "{{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {{name: {name}}}, spec: {spec}}}"
+        )
+    };
+    let outer = repository("outer", "{include: [{repository: {name: inner}}]}");
+    let inputs = "{apiVersion: fluxcd.controlplane.io/v1, kind: ResourceSetInputProvider, metadata: {name: sizes},
+        spec: {defaultValues: {size: one}}}";
+    for old in [&*repository("inner", "{ref: {tag: one}}"), inputs] {
+        let edit = change(&[&release, &outer, old], &[&release, &outer, &old.replace("one", "two")]);
+        assert_eq!(named(&edit, None).len(), 1, "{old}");
+    }
+}
+
+#[test]
+fn each_version_of_a_chart_has_its_own_digest() {
+    let pinned = RELEASE.replace("interval: 5m", "chart: {spec: {chart: fleet, version: TAG}}");
+    let by_reference = RELEASE.replace("interval: 5m", "chartRef: {kind: OCIRepository, name: fleet}")
+        + "---\n{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: fleet},
+            spec: {ref: {tag: TAG}}}";
+    for text in [pinned, by_reference] {
+        let between = |tag| change(&[&text.replace("TAG", "v1")], &[&text.replace("TAG", tag)]);
+        let live = |tag| Inputs { base: None, state: plain().running().manifests(), ..between(tag) };
+        let digest = |inputs| crate::plan(&inputs, &Options::default()).unwrap().digest;
+        assert_ne!(digest(between("v2")), digest(between("v9")), "{text}");
+        assert_ne!(digest(live("v2")), digest(live("v9")), "{text}");
+    }
+}
+
+#[test]
 fn a_kustomization_is_named_unless_it_lists_the_same_files() {
     let patching = LISTING.replace("resources", "patches: [{path: up.yaml}], resources");
     let shorter = LISTING.replace(", b.yaml", "");
@@ -88,6 +120,7 @@ fn a_kustomization_is_named_unless_it_lists_the_same_files() {
     assert_eq!(named(&change(&[LISTING, &shorter], &[&shorter, &shorter]), None).len(), 1);
     assert_eq!([change(&[LISTING], &[]), change(&[], &[&remote])].map(|it| named(&it, None).len()), [1, 1]);
     assert!(named(&change(&[LISTING], &[LISTING]), None).is_empty());
+    assert_eq!([Some(true), Some(false)].map(|prune| named(&change(&[], &[LISTING]), prune).len()), [1, 0]);
 
     let bare = Manifests::read("kustomization.yaml", "patches: [{path: up.yaml}]".into());
     let files: Manifests = [bare, plain().manifests()].into_iter().collect();
@@ -96,7 +129,10 @@ fn a_kustomization_is_named_unless_it_lists_the_same_files() {
 
 #[test]
 fn a_file_without_objects_is_named_unless_it_stays_or_has_only_comments() {
-    for text in ["", " \n", "Error: boom", "version: v1.34.1", "resources: [a.yaml]"] {
+    let list_like = [r#"{"acl": {"kind": "PrefixList"}}"#, "kind: AllowList", "{kind: List, items: []}\n---\nsize: s"];
+    for text in
+        ["", " \n", "null", "Error: boom", "version: v1.34.1", "resources: [a.yaml]"].into_iter().chain(list_like)
+    {
         assert_eq!(named(&change(&[], &[text]), None).len(), 1, "{text:?} among the files");
         assert_eq!(named(&change(&[text], &[]), None).len(), 1, "{text:?} in the base");
     }
@@ -123,5 +159,13 @@ fn a_variable_that_is_left_is_named_when_its_value_changes() {
     }
     let release = Objects::parse(&RELEASE.replace("small", "'${DISK}'").replace("name: sizes", "name: other"));
     assert_eq!(between(&plain().and(&release), &larger).len(), 1);
+    let values = |text: &str| {
+        let values = SIZES.replace("sizes", "other").replace("DISK: small", &format!("values.yaml: 'disk: {text}'"));
+        plain().and(&Objects::parse(&format!("{}---\n{values}", RELEASE.replace("name: sizes", "name: other"))))
+    };
+    assert_eq!(["${DISK}", "${#DISK}", "$${DISK}"].map(|text| between(&values(text), &larger).len()), [1, 1, 0]);
+    let relay = Objects::parse(&SIZES.replace("sizes", "relay").replace("DISK: small", "SIZE: '${DISK}'"));
+    let indirect = plain().set("KubeadmControlPlane/", "spec.kubeadmConfigSpec.preKubeadmCommands", json!(["${SIZE}"]));
+    assert_eq!([&indirect, &plain()].map(|it| between(&it.and(&relay), &larger).len()), [1, 0]);
     assert!(between(&user, SIZES).is_empty() && between(&plain(), &larger).is_empty());
 }

@@ -129,9 +129,18 @@ fn what_a_helm_release_reads_indirectly() {
     let release = format!("{head}  chartRef: {{kind: HelmChart, name: edge}}\n");
     let files = [("fleet/release.yaml", &*release), ("fleet/chart.yaml", chart), ("fleet/source.yaml", source)];
     assert_eq!(named(&files, (files[2].0, "one", "two"), ""), ["fleet/release.yaml:4"]);
+    let elsewhere =
+        release.replace("flux-system", "retail").replace("name: edge}\n", "name: edge, namespace: flux-system}\n");
+    let apart = [("fleet/release.yaml", &*elsewhere), files[1], files[2]];
+    assert_eq!(named(&apart, (files[2].0, "one", "two"), ""), ["fleet/release.yaml:4"]);
+
+    let sizes = "{apiVersion: v1, kind: ConfigMap, metadata: {name: sizes}, data: {DISK: small}}";
+    let relay = "{apiVersion: v1, kind: ConfigMap, metadata: {name: relay}, data: {TAG: '${DISK}'}}";
+    let tagged = source.replace("one", "'${TAG}'");
+    let files = [files[0], files[1], (files[2].0, &*tagged), ("fleet/sizes.yaml", sizes), ("fleet/relay.yaml", relay)];
+    assert_eq!(named(&files, (files[3].0, "small", "large"), ""), ["fleet/sizes.yaml:1"]);
 
     let release = format!("{head}  values:\n    disk: ${{DISK}}\n");
-    let sizes = "{apiVersion: v1, kind: ConfigMap, metadata: {name: sizes}, data: {DISK: small}}";
     let files = [("fleet/release.yaml", &*release), ("fleet/sizes.yaml", sizes)];
     assert_eq!(named(&files, (files[1].0, "small", "large"), ""), ["fleet/sizes.yaml:1"]);
     assert_eq!(named(&files, (files[1].0, "small", "large"), "--exclude HelmRelease/edge"), NONE);

@@ -9,13 +9,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use capi_check::gitops::application_sources;
 use regex::{Captures, regex};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Built, values};
 use crate::files::folder::{CHART, kustomization_in};
-use crate::sources::appliers::{Applier, application_sources};
+use crate::sources::appliers::Applier;
 use crate::sources::identity;
 use crate::sources::part::Part;
 use crate::sources::side::Side;
