@@ -10,18 +10,20 @@ pub(super) const GENERATED_NAME: &str = "gen3rated-name";
 
 pub(super) type Data = Map<String, Value>;
 
-/// What the patches of each group see, with the field of a selector that chooses the group.
-pub(super) fn groups(cluster: &Value) -> Vec<(&'static str, Data)> {
+pub(super) struct Group<'a> {
+    /// The field of a selector that chooses it.
+    pub target: &'static str,
+    /// Its part of `builtin`.
+    key: &'static str,
+    owner: &'a Value,
+    cluster: &'a Value,
+}
+
+pub(super) fn groups(cluster: &Value) -> Vec<Group<'_>> {
     let topology = cluster.at("spec.topology");
-    let data = |owner: &Value, key: &str| {
-        let entries = topology.items_at("variables").iter().chain(owner.items_at("variables.overrides"));
-        let mut data: Data = entries.map(|entry| (entry.str_at("name").into(), entry["value"].clone())).collect();
-        data.insert("builtin".into(), builtins(cluster, owner, key));
-        data
-    };
     let mut groups = vec![
-        ("infrastructureCluster", data(&Value::Null, "")),
-        ("controlPlane", data(&topology["controlPlane"], "controlPlane")),
+        Group { target: "infrastructureCluster", key: "", owner: &Value::Null, cluster },
+        Group { target: "controlPlane", key: "controlPlane", owner: &topology["controlPlane"], cluster },
     ];
     for (target, list, key) in [
         ("machineDeploymentClass", "workers.machineDeployments", "machineDeployment"),
@@ -29,9 +31,24 @@ pub(super) fn groups(cluster: &Value) -> Vec<(&'static str, Data)> {
     ] {
         // The Machines of a worker outlast its entry.
         let workers = Some(topology.items_at(list)).filter(|it| !it.is_empty()).unwrap_or(&[Value::Null]);
-        groups.extend(workers.iter().map(|worker| (target, data(worker, key))));
+        groups.extend(workers.iter().map(|owner| Group { target, key, owner, cluster }));
     }
     groups
+}
+
+impl Group<'_> {
+    /// Those of the Cluster, and then its overrides.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &Value)> {
+        let lists = [self.cluster.items_at("spec.topology.variables"), self.owner.items_at("variables.overrides")];
+        lists.into_iter().flatten().map(|entry| (entry.str_at("name"), &entry["value"]))
+    }
+
+    /// What its patches see.
+    pub fn data(&self) -> Data {
+        let mut data: Data = self.variables().map(|(name, value)| (name.into(), value.clone())).collect();
+        data.insert("builtin".into(), builtins(self.cluster, self.owner, self.key));
+        data
+    }
 }
 
 /// Where they are wrong, a line that could be shown is withheld.

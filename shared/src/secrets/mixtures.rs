@@ -1,21 +1,24 @@
 //! Variables that are secret only by what other variables put around them, as in `{{ .tool }} -p{{ .login }}`.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashSet};
 
 use capi_check_schema::withheld::is_withheld;
 use serde_json::Value;
 
-use super::groups::{Data, groups};
+use super::groups::{Group, groups};
 use super::script::Operation;
 use crate::admit::variables::Definitions;
 use crate::base::json::Json;
+use crate::base::labels;
 use crate::base::needles::Needles;
 use crate::base::release::Release;
 use crate::sensitive::{Holds, MIN_WORD_BYTES, findable, shaped_in, visit_all};
 
 /// The operations of a class that print several values together.
 pub(super) struct Mixtures {
-    operations: Vec<Operation>,
+    /// Each with the variables that it may print.
+    operations: Vec<(Operation, BTreeSet<String>)>,
     definitions: Definitions,
 }
 
@@ -24,8 +27,8 @@ impl Mixtures {
         let mut operations = Vec::new();
         for definition in class.items_at("spec.patches").iter().flat_map(|patch| patch.items_at("definitions")) {
             let read = |operation| Operation::read(operation, definition.at("selector.matchResources"));
-            operations
-                .extend(definition.items_at("jsonPatches").iter().filter_map(read).filter(Operation::mixes_values));
+            let mixing = |operation: Operation| operation.mixed_variables().map(|variables| (operation, variables));
+            operations.extend(definition.items_at("jsonPatches").iter().filter_map(read).filter_map(mixing));
         }
         (!operations.is_empty())
             .then(|| Self { operations, definitions: Definitions::of_class(class, Release::NEWEST) })
@@ -34,25 +37,31 @@ impl Mixtures {
     /// The parts of a Cluster's variables, and of the defaults that it takes, that are secrets in what these print.
     pub fn secrets_of(&self, cluster: &Value) -> Vec<String> {
         let mut cluster = cluster.clone();
+        cluster.set_at("metadata.annotations", labels::without_records(cluster.at("metadata.annotations")).into());
         self.definitions.fill_defaults(&mut cluster);
-        let of_group = |(target, data): (&str, Data)| {
-            let printed_by = |operation: &Operation| {
-                let secrets = shaped_in(&mut operation.output(&data).unwrap_or_default()).into_iter();
-                Vec::from_iter(secrets.filter(|secret| !is_withheld(secret) && !operation.text.contains(secret)))
-            };
-            let printed: BTreeSet<_> =
-                self.operations.iter().filter(|it| it.is_for(target)).flat_map(printed_by).collect();
-            if printed.is_empty() { Vec::new() } else { from_variables(printed, data) }
-        };
-        groups(&cluster).into_iter().flat_map(of_group).collect()
+        groups(&cluster).iter().flat_map(|group| self.secrets_in(group)).collect()
+    }
+
+    fn secrets_in(&self, group: &Group) -> Vec<String> {
+        let given: HashSet<_> = group.variables().map(|(name, _)| name).chain([""]).collect();
+        let prints_any = |variables: &BTreeSet<String>| variables.iter().any(|name| given.contains(name.as_str()));
+        let data = LazyCell::new(|| group.data());
+        let mut printed = BTreeSet::new();
+        for (operation, _) in
+            self.operations.iter().filter(|(it, variables)| it.is_for(group.target) && prints_any(variables))
+        {
+            let secrets = shaped_in(&mut operation.output(&data).unwrap_or_default()).into_iter();
+            printed.extend(secrets.filter(|secret| !is_withheld(secret) && !operation.text.contains(secret)));
+        }
+        if printed.is_empty() { Vec::new() } else { from_variables(printed, group) }
     }
 }
 
 /// The secrets that are part of a variable's text, and the texts that the others are put together from.
-fn from_variables(secrets: BTreeSet<String>, mut data: Data) -> Vec<String> {
-    data.remove("builtin");
+fn from_variables(secrets: BTreeSet<String>, group: &Group) -> Vec<String> {
+    let mut values: Value = group.variables().map(|(_, value)| value.clone()).collect();
     let mut texts = BTreeSet::new();
-    visit_all(&mut data.into(), Holds::Unsure, &mut |value, _| texts.extend(value.as_str().map(String::from)));
+    visit_all(&mut values, Holds::Unsure, &mut |value, _| texts.extend(value.as_str().map(String::from)));
     let (mut found, mut composed) = (Vec::new(), secrets.clone());
     let needles = needles_of(&secrets);
     for text in &texts {

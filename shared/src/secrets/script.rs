@@ -96,13 +96,13 @@ impl Operation {
         self.targets.has(target) && self.targets[target] != false
     }
 
-    /// Whether one part of the variables may be printed beside another.
-    pub fn mixes_values(&self) -> bool {
-        let ValueFrom::Template(template) = &self.source else { return false };
-        let holes = template.sketch().holes;
-        let of_variables = holes.iter().filter(|(_, path)| path.first().is_none_or(|name| name != "builtin"));
-        let places = BTreeSet::from_iter(of_variables.map(|(at, _)| at));
-        places.len() > 1 || (!places.is_empty() && self.text.contains("range"))
+    /// The variables that it may print, if it may print one value beside another. An empty name stands for any.
+    pub fn mixed_variables(&self) -> Option<BTreeSet<String>> {
+        let ValueFrom::Template(template) = &self.source else { return None };
+        let holes =
+            template.sketch().holes.into_iter().map(|(at, path)| (at, path.into_iter().next().unwrap_or_default()));
+        let (places, variables): (BTreeSet<_>, BTreeSet<_>) = holes.filter(|(_, name)| name != "builtin").unzip();
+        (places.len() > 1 || (!places.is_empty() && self.text.contains("range"))).then_some(variables)
     }
 
     /// `None` when it fails.

@@ -76,7 +76,8 @@ fn rehearse<'s>(
     real.set_at("metadata.annotations", labels::without_records(cluster.at("metadata.annotations")).into());
     script.definitions.fill_defaults(&mut real);
     let [first, second] = DECOYS.map(|decoy| with_decoy(known, real.clone(), decoy));
-    let [real, first, second] = [real, first, second].map(|cluster| groups(&cluster));
+    let seen_by_groups = |cluster: Value| Vec::from_iter(groups(&cluster).iter().map(|it| (it.target, it.data())));
+    let [real, first, second] = [real, first, second].map(seen_by_groups);
     let passwords = class.passwords();
     let mut variables: Vec<_> = passwords.iter().map(|(variable, _)| variable.as_str()).collect();
     variables.dedup();
