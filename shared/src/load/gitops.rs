@@ -112,7 +112,7 @@ pub fn read_by<'a>(spec: &Value, find: impl Fn(&Reference) -> Option<&'a Object>
     read
 }
 
-/// The sources of an Argo CD Application.
+/// The sources of an Argo CD Application. Its `source` counts only if it has no `sources`.
 pub fn application_sources(spec: &Value) -> &[Value] {
     match spec["sources"].as_array() {
         Some(sources) if !sources.is_empty() => sources,
