@@ -167,9 +167,8 @@ impl Applier<'_> {
     }
 
     pub fn find<'s>(&self, reference: &Reference, side: &'s Side) -> Option<(&'s Part, &'s Object)> {
-        let namespace = reference.namespace.as_deref().unwrap_or(self.object.namespace());
-        let is_there = |object: &Object| namespace.is_empty() || ["", namespace].contains(&object.namespace());
-        side.named(&reference.kind, &reference.name).find(|(_, object)| is_there(object))
+        let home = self.object.namespace();
+        side.named(&reference.kind, &reference.name).find(|(_, object)| reference.may_mean(object, home))
     }
 
     /// What `spec` leads to, which is its own or a part of it.

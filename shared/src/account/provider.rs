@@ -6,7 +6,6 @@ use crate::base::json::Json;
 use crate::base::kinds::Kind;
 use crate::base::labels;
 use crate::load::before_after::BeforeAfter;
-use crate::load::coverage::Coverage;
 use crate::load::installation::{PROVIDER_KINDS, ProviderName, Role};
 use crate::load::manifest::Object;
 
@@ -23,10 +22,9 @@ pub(super) fn only_kind_of(object: &Object) -> Option<Kind<'static>> {
 /// Whether the object is for a provider that may be running, although the old side lacks the object.
 pub(super) fn may_run_already(states: BeforeAfter, object: &Object) -> bool {
     let Some(name) = ProviderName::of(object) else { return false };
-    let kind = object.group_kind().into();
-    let shows_absence =
-        |it: &Coverage| !it.served.contains(&kind) || (it.listed.contains(&kind) && it.covers(object.namespace()));
-    let is_absent = states.is_from_manifests() || states.coverages.iter().any(shows_absence);
+    let kind = object.group_kind();
+    let is_unserved = states.coverages.iter().any(|it| !it.served.contains(&kind.into()));
+    let is_absent = states.is_from_manifests() || is_unserved || states.was_listed(kind, object.namespace());
     let mut others = PROVIDER_KINDS.into_iter().chain([object.group_kind()]).flat_map(|it| states.before.of_kind(it));
     !is_absent || others.any(|other| ProviderName::of(other).as_ref() == Some(&name))
 }

@@ -13,7 +13,7 @@ use crate::load::manifest::Object;
 #[derive(Clone, Debug, Default)]
 pub struct Compiled {
     of_stored: Option<Arc<Mutex<Entries>>>,
-    /// Of any other object, for as long as one check lasts.
+    /// Of any object, for as long as one check lasts.
     of_check: Option<Arc<Mutex<Entries>>>,
 }
 

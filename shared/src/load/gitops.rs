@@ -74,6 +74,12 @@ impl Reference {
         }
     }
 
+    /// Whether a namesake is in the namespace that it means from `home`. An empty namespace may turn out to be any.
+    pub fn may_mean(&self, namesake: &Object, home: &str) -> bool {
+        let namespace = self.namespace.as_deref().unwrap_or(home);
+        namespace.is_empty() || ["", namespace].contains(&namesake.namespace())
+    }
+
     /// A GitRepository names those that it includes without their kind.
     fn of_include(entry: &Value) -> Option<Self> {
         Some(Self { kind: "GitRepository".into(), name: entry.at("repository.name").as_str()?.into(), namespace: None })

@@ -56,18 +56,20 @@ impl Classes {
     pub fn placed_as_secrets(&self, object: &Object, value: &mut Value) -> Vec<String> {
         let mut secrets = Vec::new();
         if object.is(kinds::CLUSTER_CLASS) {
-            let versions = self.0.possible(object.namespace(), object.name()).into_iter().flatten();
-            for slots in versions.map(Class::slots).filter(|slots| !slots.is_empty()) {
+            let sets_nothing = json!({"spec": {"topology": {}}});
+            for version in self.0.possible(object.namespace(), object.name()).into_iter().flatten() {
+                let slots = version.slots();
                 let of_definition =
                     |it: &Value| slots.secrets_of(it.str_at("name"), &defaults_of(it.at("schema.openAPIV3Schema")));
-                secrets.extend(value.items_at("spec.variables").iter().flat_map(of_definition));
+                if !slots.is_empty() {
+                    secrets.extend(value.items_at("spec.variables").iter().flat_map(of_definition));
+                }
+                secrets.extend(version.mixtures().into_iter().flat_map(|it| it.secrets_of(&sets_nothing)));
             }
-            let sets_nothing = json!({"spec": {"topology": {}}});
-            let versions = self.0.possible(object.namespace(), object.name()).into_iter().flatten();
-            secrets.extend(versions.filter_map(Class::mixtures).flat_map(|it| it.secrets_of(&sets_nothing)));
         }
-        secrets.extend(self.of(value).into_iter().filter_map(Class::mixtures).flat_map(|it| it.secrets_of(value)));
-        let slots: Vec<_> = self.of(value).into_iter().map(Class::slots).filter(|slots| !slots.is_empty()).collect();
+        let classes = self.of(value);
+        secrets.extend(classes.iter().filter_map(|class| class.mixtures()).flat_map(|it| it.secrets_of(value)));
+        let slots: Vec<_> = classes.into_iter().map(Class::slots).filter(|slots| !slots.is_empty()).collect();
         if slots.is_empty() {
             return secrets;
         }

@@ -2,7 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::admit::variables::Definitions;
 use crate::base::json::Json;
+use crate::base::labels;
 use crate::load::model::Topology;
 
 /// Stands for the names that only the controller knows.
@@ -17,6 +19,14 @@ pub(super) struct Group<'a> {
     key: &'static str,
     owner: &'a Value,
     cluster: &'a Value,
+}
+
+/// With the class's defaults, and without the annotations that hold a copy of it.
+pub(super) fn as_patches_see(cluster: &Value, definitions: &Definitions) -> Value {
+    let mut seen = cluster.clone();
+    seen.set_at("metadata.annotations", labels::without_records(cluster.at("metadata.annotations")).into());
+    definitions.fill_defaults(&mut seen);
+    seen
 }
 
 pub(super) fn groups(cluster: &Value) -> Vec<Group<'_>> {

@@ -6,11 +6,9 @@ use std::collections::{BTreeSet, HashSet};
 use capi_check_schema::withheld::is_withheld;
 use serde_json::Value;
 
-use super::groups::{Group, groups};
+use super::groups::{Group, as_patches_see, groups};
 use super::script::Operation;
 use crate::admit::variables::Definitions;
-use crate::base::json::Json;
-use crate::base::labels;
 use crate::base::needles::Needles;
 use crate::base::release::Release;
 use crate::sensitive::{Holds, MIN_WORD_BYTES, findable, shaped_in, visit_all};
@@ -24,21 +22,15 @@ pub(super) struct Mixtures {
 
 impl Mixtures {
     pub fn of(class: &Value) -> Option<Self> {
-        let mut operations = Vec::new();
-        for definition in class.items_at("spec.patches").iter().flat_map(|patch| patch.items_at("definitions")) {
-            let read = |operation| Operation::read(operation, definition.at("selector.matchResources"));
-            let mixing = |operation: Operation| operation.mixed_variables().map(|variables| (operation, variables));
-            operations.extend(definition.items_at("jsonPatches").iter().filter_map(read).filter_map(mixing));
-        }
+        let mixing = |operation: Operation| operation.mixed_variables().map(|variables| (operation, variables));
+        let operations: Vec<_> = Operation::all_in(class).filter_map(mixing).collect();
         (!operations.is_empty())
             .then(|| Self { operations, definitions: Definitions::of_class(class, Release::NEWEST) })
     }
 
     /// The parts of a Cluster's variables, and of the defaults that it takes, that are secrets in what these print.
     pub fn secrets_of(&self, cluster: &Value) -> Vec<String> {
-        let mut cluster = cluster.clone();
-        cluster.set_at("metadata.annotations", labels::without_records(cluster.at("metadata.annotations")).into());
-        self.definitions.fill_defaults(&mut cluster);
+        let cluster = as_patches_see(cluster, &self.definitions);
         groups(&cluster).iter().flat_map(|group| self.secrets_in(group)).collect()
     }
 

@@ -56,14 +56,8 @@ enum ValueFrom {
 
 impl Script {
     pub fn of(class: &Object, templates: &Templates) -> Self {
-        let (mut operations, mut lines) = (Vec::new(), Vec::new());
-        for definition in class.value().items_at("spec.patches").iter().flat_map(|patch| patch.items_at("definitions"))
-        {
-            for operation in definition.items_at("jsonPatches") {
-                lines_in(&operation["value"], &mut lines);
-                operations.extend(Operation::read(operation, definition.at("selector.matchResources")));
-            }
-        }
+        let (operations, mut lines) = (Operation::all_in(class.value()).collect(), Vec::new());
+        written_in(class.value()).for_each(|(operation, _)| lines_in(&operation["value"], &mut lines));
         let mut names = Vec::new();
         for part in ["infrastructure", "controlPlane", "workers"] {
             lines_in(&class.value()["spec"][part], &mut names);
@@ -76,8 +70,22 @@ impl Script {
     }
 }
 
+/// Each operation of a class, with its selector's `matchResources`.
+fn written_in(class: &Value) -> impl Iterator<Item = (&Value, &Value)> {
+    let definitions = class.items_at("spec.patches").iter().flat_map(|patch| patch.items_at("definitions"));
+    definitions.flat_map(|definition| {
+        let targets = definition.at("selector.matchResources");
+        definition.items_at("jsonPatches").iter().map(move |operation| (operation, targets))
+    })
+}
+
 impl Operation {
-    pub fn read(operation: &Value, targets: &Value) -> Option<Self> {
+    /// Those of a class that take their value from variables.
+    pub fn all_in(class: &Value) -> impl Iterator<Item = Self> {
+        written_in(class).filter_map(|(operation, targets)| Self::read(operation, targets))
+    }
+
+    fn read(operation: &Value, targets: &Value) -> Option<Self> {
         let (text, source) = match operation.str_at("valueFrom.variable") {
             "" => {
                 let text = operation.at("valueFrom.template").as_str()?;

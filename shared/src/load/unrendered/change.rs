@@ -62,9 +62,7 @@ impl<'a> Change<'a> {
     /// The object that a reference in `home` leads to after the change, or else one of its namesakes.
     pub fn latest(&self, reference: &Reference, home: &str) -> Option<&'a Object> {
         let namesakes = &self.objects[&self.key_of(reference)?];
-        let namespace = reference.namespace.as_deref().unwrap_or(home);
-        let is_there = |object: &&Object| namespace.is_empty() || ["", namespace].contains(&object.namespace());
-        namesakes.all().find(is_there).or_else(|| namesakes.all().next())
+        namesakes.all().find(|object| reference.may_mean(object, home)).or_else(|| namesakes.all().next())
     }
 }
 

@@ -9,10 +9,9 @@ use super::pattern::{DECOYS, Pattern};
 use super::stencil::Stencil;
 use crate::admit::variables::entries_of;
 use crate::base::json::Json;
-use crate::base::labels;
 use crate::base::needles::Needles;
 use crate::secrets::classes::Class;
-use crate::secrets::groups::{Data, GENERATED_NAME, groups};
+use crate::secrets::groups::{Data, GENERATED_NAME, as_patches_see, groups};
 use crate::secrets::known::{Keeper, Known};
 use crate::secrets::script::{Operation, Place, Script, Templates, lines_in};
 use crate::sensitive::{Holds, Search, Seek, is_distinctive, rewrite};
@@ -72,9 +71,7 @@ fn rehearse<'s>(
     if script.operations.is_empty() {
         return Vec::new();
     }
-    let mut real = cluster.clone();
-    real.set_at("metadata.annotations", labels::without_records(cluster.at("metadata.annotations")).into());
-    script.definitions.fill_defaults(&mut real);
+    let real = as_patches_see(cluster, &script.definitions);
     let [first, second] = DECOYS.map(|decoy| with_decoy(known, real.clone(), decoy));
     let seen_by_groups = |cluster: Value| Vec::from_iter(groups(&cluster).iter().map(|it| (it.target, it.data())));
     let [real, first, second] = [real, first, second].map(seen_by_groups);
